@@ -1,0 +1,1 @@
+//! The granum and granum-bench commands.

@@ -1,0 +1,155 @@
+//! The numbers that steer a step. `docs/solver.md` gives the reasons.
+//!
+//! The constants are written once: the GPU backend turns [`CONSTANTS`] into WGSL.
+
+use glam::DVec3;
+
+use super::Units;
+use crate::{FrictionLaw, Method, Scene};
+
+macro_rules! shared_constants {
+    ($($(#[$doc:meta])* $name:ident: $kind:ty = $value:expr;)*) => {
+        $($(#[$doc])* pub const $name: $kind = $value;)*
+        /// The name, Rust type and value of every constant of this module.
+        pub const CONSTANTS: &[(&str, &str, f64)] =
+            &[$((stringify!($name), stringify!($kind), $name as f64)),*];
+    };
+}
+
+shared_constants! {
+    /// Ticks of the clock in the longest step. An f32 holds every such count exactly.
+    TICKS_PER_STEP: u32 = 1 << 23;
+    /// The fastest grain travels at most this many mean radii in a step.
+    MAX_TRAVEL: f64 = 1.0;
+    /// In flow, loaded contacts slip by about this many mean radii in a step.
+    FLOW_TRAVEL: f64 = 1.0 / 80.0;
+    /// Flow shortens the step down to this share of the pace.
+    FLOW_FLOOR: f64 = 0.25;
+    /// A step is at most this many times as long as the one before.
+    STEP_GROWTH: f64 = 1.25;
+    /// The last steps before a landing time, up to this many, are made equal.
+    EVEN_STEPS: u32 = 8;
+    /// After this many halvings a step is committed whatever its overlap.
+    MAX_HALVINGS: u32 = 6;
+    /// After this many searches for missed pairs a step is committed too.
+    MAX_RESEARCHES: u32 = 16;
+
+    /// An envelope reaches this many of the grain's radii beyond its expected travel.
+    ENVELOPE_MARGIN: f64 = 0.05;
+    /// A grain that left its envelope gets one this many times its travel.
+    ESCAPE_FACTOR: f64 = 1.5;
+    /// Pairs are searched again when the envelopes are this many times as wide as needed.
+    ENVELOPE_EXCESS: f64 = 1.5;
+    /// The finest grid takes grains whose radius plus envelope is up to this many mean radii.
+    FINEST_REACH: f64 = 1.6;
+    /// Contacts that find none of this many colours free are swept one by one.
+    COLOURS: u32 = 32;
+
+    /// The share of an overlap that one step removes.
+    RECOVERY: f64 = 0.5;
+    /// Without much gravity, this share of the top speed is the scale of speeds.
+    TOP_SPEED_SHARE: f64 = 1.0 / 64.0;
+    /// A contact that closes faster than this many speed scales keeps its normal for a step.
+    LANDING_SPEED: f64 = 0.01;
+    /// A contact that closes faster than this many speed scales bounces.
+    BOUNCE_SPEED: f64 = 0.25;
+
+    /// The cap on Nesterov's momentum factor; Coulomb friction stalls nearer to 1.
+    MAX_MOMENTUM: f64 = 0.9;
+    /// The load depth forgets by at most this factor a step.
+    DEPTH_DECAY: f64 = 0.95;
+    /// A solve that is redone or resumed makes at least this many more sweeps.
+    EXTRA_SWEEPS: u32 = 2;
+    /// A failed check multiplies the change at which sweeps pause by this.
+    TIGHTENING: f64 = 0.7;
+
+    /// Passes that move overlapping input apart before the first step, at most.
+    SEPARATION_PASSES: u32 = 64;
+    /// The overlap that one such pass removes at most, in radii.
+    SEPARATION_DEPTH: f64 = 0.1;
+    /// The sweeps of one such pass.
+    SEPARATION_SWEEPS: u32 = 48;
+}
+
+/// The settings of one scene, resolved and in internal units.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Recipe {
+    /// The acceleration of gravity.
+    pub gravity: DVec3,
+    /// The mean radius.
+    pub radius: f64,
+    /// The step that gravity allows in a bed at rest.
+    pub rest_step: f64,
+    /// The length of a tick.
+    pub tick: f64,
+    /// Whether every step is [`TICKS_PER_STEP`] long.
+    pub fixed_step: bool,
+    /// The share of the pace that a step of this method may take.
+    pub step_share: f64,
+    /// The overlap that the guard allows, in radii: a little under `max_overlap`.
+    pub overlap_limit: f64,
+    /// The overlap that is left alone, in radii.
+    pub slop: f64,
+    /// Whether the method is projected Gauss-Jacobi.
+    pub jacobi: bool,
+    /// Whether the friction law is the convex relaxation.
+    pub relaxed: bool,
+    /// The step factor of Gauss-Jacobi.
+    pub omega: f64,
+    /// The damping factor of Gauss-Jacobi.
+    pub lambda: f64,
+    /// The natural residual asked for, or 0 for the automatic rule.
+    pub tolerance: f64,
+    /// The automatic rule stops when no contact's speed changes by more speed scales than this.
+    pub settled_change: f64,
+    /// The fewest sweeps of a step.
+    pub min_sweeps: u32,
+    /// The fewest sweeps of a step for each layer of load depth.
+    pub sweeps_per_depth: f64,
+    /// The most sweeps of one attempt.
+    pub max_sweeps: u32,
+}
+
+impl Recipe {
+    /// The step of a bed at rest, in s, for grains of mean `radius` that start at up to `top_speed`.
+    pub(super) fn rest_step(radius: f64, gravity: f64, top_speed: f64) -> f64 {
+        // The second bound only matters without gravity, where it keeps ticks fine enough.
+        let step = (0.125 * (radius / gravity).sqrt()).min(64.0 * radius / top_speed);
+        // Nothing moves and nothing will: any step is exact.
+        if step.is_finite() { step } else { 1.0 / 256.0 }
+    }
+
+    /// `radius` and `rest_step` are in SI.
+    pub(super) fn new(scene: &Scene, units: &Units, radius: f64, rest_step: f64) -> Self {
+        let solver = scene.solver();
+        let jacobi = solver.method() == Method::Pgj;
+        let automatic = solver.tolerance().is_none();
+        let max_sweeps = solver
+            .max_iterations()
+            .unwrap_or(if automatic { 500 } else { 20_000 });
+        let longest_step = solver.time_step().unwrap_or(rest_step);
+        Self {
+            gravity: scene.gravity() * units.time / units.speed(),
+            radius: radius / units.length,
+            rest_step: rest_step / units.time,
+            tick: longest_step / units.time / f64::from(TICKS_PER_STEP),
+            fixed_step: solver.time_step().is_some(),
+            step_share: if jacobi { 1.0 / 16.0 } else { 1.0 },
+            overlap_limit: 0.9 * solver.max_overlap(),
+            slop: 0.1 * solver.max_overlap().min(0.01),
+            jacobi,
+            relaxed: solver.friction_law() == FrictionLaw::Relaxed,
+            omega: solver.omega().unwrap_or(1.0),
+            lambda: solver.lambda().unwrap_or(1.0),
+            tolerance: solver.tolerance().unwrap_or(0.0),
+            settled_change: 16.0 * solver.max_overlap().min(0.01),
+            min_sweeps: match (automatic, jacobi) {
+                (false, _) => 1,
+                (true, false) => 4,
+                (true, true) => 8,
+            },
+            sweeps_per_depth: if automatic { 0.4 } else { 0.0 },
+            max_sweeps,
+        }
+    }
+}
