@@ -6,8 +6,13 @@
 mod contact;
 pub mod engine;
 mod error;
+mod fill;
 mod grain;
+#[doc(hidden)]
+pub mod grid;
 mod material;
+#[doc(hidden)]
+pub mod random;
 mod report;
 mod scene;
 mod solver;
@@ -17,6 +22,7 @@ mod world;
 
 pub use contact::Contact;
 pub use error::{Error, ErrorKind, Result};
+pub use fill::{Fill, Region, Sizes};
 pub use grain::{Grain, GrainId};
 pub use material::{Material, MaterialId};
 pub use report::{Load, Report, Warning};

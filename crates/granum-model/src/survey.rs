@@ -1,18 +1,175 @@
 //! A look over a whole scene before it runs.
 
-use crate::{Result, Scene};
+use glam::DVec3;
 
-/// What a scene holds as it starts.
+use crate::engine::{Face, Problem, Units};
+use crate::grid::visit_overlaps;
+use crate::{Error, GrainId, Result, Scene};
+
+/// Centres closer than this share of the smaller radius give no direction in which to part.
+const COINCIDENT: f64 = 1e-6;
+/// No packing has a grain overlap this many of its own size or larger. Refusing one that does
+/// also keeps the search linear.
+const CROWD: usize = 128;
+
+/// What a scene holds as it starts. Without grains, every measure is zero.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Survey {
     /// The deepest overlap of a grain with another or with a wall, as a share of the smaller radius.
     pub initial_overlap: f64,
+    /// The lowest and highest corner of the box around the grains' surfaces, in m.
+    pub bounds: [DVec3; 2],
+    /// In m.
+    pub radius_min: f64,
+    /// In m.
+    pub radius_max: f64,
+    /// Of all grains, in kg.
+    pub mass: f64,
 }
 
 impl Scene {
     /// Checks what only the whole scene shows, and measures it.
+    ///
+    /// It refuses coincident centres, a centre behind a plane, a heap of grains in one place,
+    /// and sizes or positions too far apart to be solved together.
     pub fn survey(&self) -> Result<Survey> {
-        Ok(Survey::default())
+        let (units, _) = Problem::scales(self)?;
+        if self.grains().is_empty() {
+            return Ok(Survey::default());
+        }
+        let mut survey = Survey {
+            initial_overlap: grain_overlap(self)?.max(wall_overlap(self, &units)?),
+            bounds: [DVec3::INFINITY, DVec3::NEG_INFINITY],
+            radius_min: f64::INFINITY,
+            ..Survey::default()
+        };
+        for grain in self.grains() {
+            survey.bounds[0] = survey.bounds[0].min(grain.position() - grain.radius());
+            survey.bounds[1] = survey.bounds[1].max(grain.position() + grain.radius());
+            survey.radius_min = survey.radius_min.min(grain.radius());
+            survey.radius_max = survey.radius_max.max(grain.radius());
+            survey.mass += self.mass(grain);
+        }
+        Ok(survey)
+    }
+}
+
+fn grain_overlap(scene: &Scene) -> Result<f64> {
+    let grains = scene.grains();
+    let mut deepest = 0.0f64;
+    visit_overlaps(grains, |id, others| {
+        let grain = &grains[id as usize];
+        for &other_id in others {
+            let other = &grains[other_id as usize];
+            let distance = grain.position().distance(other.position());
+            let smaller = grain.radius().min(other.radius());
+            if distance < COINCIDENT * smaller {
+                let (first, second) = (id.min(other_id), id.max(other_id));
+                let center = grain.position().to_array();
+                return Err(Error::input(
+                    format!("grains {first} and {second} have coincident centres, at {center:?}"),
+                    "remove one of them, or move it",
+                )
+                .for_grains([GrainId(first), GrainId(second)]));
+            }
+            deepest = deepest.max((grain.radius() + other.radius() - distance) / smaller);
+        }
+        if others.len() > CROWD {
+            return Err(Error::input(
+                format!(
+                    "grain {id}, with a radius of {:?} m, overlaps more than {CROWD} others",
+                    grain.radius()
+                ),
+                "check that radii and positions are both in metres",
+            )
+            .for_grains([GrainId(id)]));
+        }
+        Ok(())
+    })?;
+    Ok(deepest)
+}
+
+fn wall_overlap(scene: &Scene, units: &Units) -> Result<f64> {
+    let faces = Face::of(scene, units);
+    let mut deepest = 0.0f64;
+    for (grain, id) in scene.grains().iter().zip(0..) {
+        let (center, radius) = (units.point(grain.position()), grain.radius() / units.length);
+        for face in &faces {
+            let (distance, _) = face.distance(center);
+            if distance < 0.0 {
+                return Err(Error::input(
+                    format!(
+                        "grain {id}, at {:?}, has its centre behind the plane {:?}",
+                        grain.position().to_array(),
+                        scene.walls()[face.wall as usize].name()
+                    ),
+                    "move the grain or the plane; a plane's normal points towards the grains",
+                )
+                .for_grains([GrainId(id)]));
+            }
+            deepest = deepest.max(1.0 - distance / radius);
+        }
+    }
+    Ok(deepest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Grain, Material, MaterialId, Shape, Wall};
+
+    fn scene_of(spheres: impl IntoIterator<Item = ([f64; 3], f64)>) -> Scene {
+        let mut scene = Scene::new();
+        let glass = Material::new("glass", 0.4).with_density(3000.0);
+        let glass = scene.add_material(glass).unwrap();
+        for (center, radius) in spheres {
+            let grain = Grain::sphere(center, radius, glass);
+            scene.add_grain(grain).unwrap();
+        }
+        scene
+    }
+
+    fn walled(mut scene: Scene, shape: Shape) -> Scene {
+        let wall = Wall::new("wall", shape, MaterialId(0));
+        scene.add_wall(wall).unwrap();
+        scene
+    }
+
+    #[test]
+    fn overlap_is_a_share_of_the_smaller_radius_despite_an_outlier() {
+        let spheres = [([0.0; 3], 1.0), ([20.75, 0.0, 0.0], 20.0), ([1e6; 3], 1.0)];
+        let survey = scene_of(spheres).survey().unwrap();
+        assert_eq!(survey.initial_overlap, 0.25);
+        assert_eq!((survey.radius_min, survey.radius_max), (1.0, 20.0));
+        assert_eq!(survey.bounds[0], DVec3::new(-1.0, -20.0, -20.0));
+        assert!((survey.mass / (4000.0 * std::f64::consts::PI * 8002.0) - 1.0).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_bin_ends_at_its_rim() {
+        let overlap = |center| {
+            let scene = walled(scene_of([(center, 1.0)]), Shape::bin([0.0; 3], [8.0; 3]));
+            scene.survey().unwrap().initial_overlap
+        };
+        assert_eq!(overlap([0.5, 4.0, 4.0]), 0.5);
+        assert_eq!(overlap([0.5, 4.0, 9.0]), 0.0);
+    }
+
+    #[test]
+    fn a_centre_behind_a_plane_is_refused() {
+        let scene = scene_of([([0.0, 0.0, 5.0], 1.0), ([0.0, 0.0, -0.1], 1.0)]);
+        let scene = walled(scene, Shape::plane([0.0; 3], DVec3::Z));
+        assert_eq!(scene.survey().unwrap_err().grains(), [GrainId(1)]);
+    }
+
+    #[test]
+    fn heaps_are_refused_without_comparing_every_pair() {
+        let identical = scene_of((0..1_000_000).map(|_| ([1.0; 3], 0.01)));
+        let error = identical.survey().unwrap_err();
+        assert_eq!(error.grains(), [GrainId(0), GrainId(1)]);
+
+        let crowded = scene_of((0..1_000_000).map(|i| ([1e-5 * f64::from(i), 0.0, 0.0], 5.0)));
+        assert!(crowded.survey().unwrap_err().help().contains("metres"));
     }
 }
