@@ -1,1 +1,4 @@
-//! The run loop of granum.
+//! A study over any [`World`](granum_model::World): the run loop, its output folder, and the
+//! benchmark scenes.
+
+pub mod settle;
