@@ -1,1 +1,19 @@
-//! The CPU backend of granum.
+//! The CPU backend of granum: a threaded f32 SIMD path, and an f64 reference that follows the
+//! GPU's schedule. `step.rs` is the table of contents, and each stage has a module of its name.
+
+mod build_contacts;
+mod control;
+mod find_pairs;
+mod grid;
+mod guard;
+mod integrate;
+mod lanes;
+mod snapshot;
+mod sort_grains;
+mod step;
+mod sweep;
+mod tile;
+mod tile_contacts;
+mod world;
+
+pub use world::{CpuWorld, estimate_bytes, reference};

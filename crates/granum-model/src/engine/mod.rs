@@ -97,3 +97,16 @@ pub fn diverged() -> Error {
         "lower omega or time_step if you set them; the world stands at its last whole step",
     )
 }
+
+/// The error for a step so long that a grain could reach more than
+/// [`MAX_OWNED_PAIRS`](recipe::MAX_OWNED_PAIRS) others.
+pub fn crowded() -> Error {
+    Error::new(
+        ErrorKind::TooLarge,
+        format!(
+            "a grain could reach more than {} others within one step",
+            recipe::MAX_OWNED_PAIRS
+        ),
+        "lower time_step or omega if you set them, and check for grains piled on one spot",
+    )
+}

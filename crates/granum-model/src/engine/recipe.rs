@@ -42,13 +42,22 @@ shared_constants! {
     ENVELOPE_EXCESS: f64 = 1.5;
     /// The finest grid takes grains whose radius plus envelope is up to this many mean radii.
     FINEST_REACH: f64 = 1.6;
+    /// No grain owns more pairs. The smaller grain of a pair owns it, so only a step in which
+    /// grains travel many diameters comes near this, and memory would soon run out.
+    MAX_OWNED_PAIRS: u32 = 1024;
+    /// The grains of a tile on the GPU.
+    GPU_TILE: u32 = 256;
     /// Contacts that find none of this many colours free are swept one by one.
     COLOURS: u32 = 32;
 
     /// The share of an overlap that one step removes.
     RECOVERY: f64 = 0.5;
+    /// A solve that moves a grain by more mean radii than this has diverged.
+    MAX_SOLVED_TRAVEL: f64 = 1e5;
     /// Without much gravity, this share of the top speed is the scale of speeds.
     TOP_SPEED_SHARE: f64 = 1.0 / 64.0;
+    /// A grain is in free flight if contacts undo less than this share of gravity.
+    FREE_FLIGHT: f64 = 0.01;
     /// A contact that closes faster than this many speed scales keeps its normal for a step.
     LANDING_SPEED: f64 = 0.01;
     /// A contact that closes faster than this many speed scales bounces.
@@ -80,6 +89,8 @@ pub struct Recipe {
     pub radius: f64,
     /// The step that gravity allows in a bed at rest.
     pub rest_step: f64,
+    /// The least scale of speeds: √(gR) under gravity.
+    pub rest_speed: f64,
     /// The length of a tick.
     pub tick: f64,
     /// Whether every step is [`TICKS_PER_STEP`] long.
@@ -111,6 +122,11 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// No step is longer.
+    pub fn longest_step(&self) -> f64 {
+        self.tick * f64::from(TICKS_PER_STEP)
+    }
+
     /// The step of a bed at rest, in s, for grains of mean `radius` that start at up to `top_speed`.
     pub(super) fn rest_step(radius: f64, gravity: f64, top_speed: f64) -> f64 {
         // The second bound only matters without gravity, where it keeps ticks fine enough.
@@ -132,6 +148,7 @@ impl Recipe {
             gravity: scene.gravity() * units.time / units.speed(),
             radius: radius / units.length,
             rest_step: rest_step / units.time,
+            rest_speed: 0.125 * radius / rest_step / units.speed(),
             tick: longest_step / units.time / f64::from(TICKS_PER_STEP),
             fixed_step: solver.time_step().is_some(),
             step_share: if jacobi { 1.0 / 16.0 } else { 1.0 },
@@ -152,4 +169,9 @@ impl Recipe {
             max_sweeps,
         }
     }
+}
+
+/// The spatial hash for this many grains has 2 to the power of this many buckets.
+pub fn bucket_bits(grains: usize) -> u32 {
+    (2 * grains).next_power_of_two().ilog2().max(6)
 }

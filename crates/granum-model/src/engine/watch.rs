@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::Body;
 
 /// The stages of a step. They carry these names in both backends and in the shaders.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     /// Sizes the envelopes and puts the grains in the order of the spatial hash.
     SortGrains,
@@ -88,7 +88,7 @@ pub struct Profile {
     pub snapshots: Vec<Snapshot>,
 }
 
-/// The state after one stage. What the stage has not yet produced is empty or zero.
+/// The state after one stage. What the stage has not yet produced means nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Snapshot {
     /// The stage that just ran.

@@ -1,0 +1,273 @@
+//! A tile: a run of grains in sorted order, the contacts that they own, and a private copy of
+//! every grain that those contacts touch.
+
+use fearless_simd::prelude::*;
+use glam::DVec3;
+
+use crate::lanes::{LANES, Lanes, Real, Vectors, Wide, Wide3, load, splat, transpose};
+
+/// The value of `rebound` for a contact that has not just landed.
+pub const NOT_LANDED: f64 = -1.0;
+
+/// A grain in the solve, as one SIMD register: velocity, split inverse mass, spin, inverse mass.
+///
+/// The split inverse mass is that of one copy: the inverse mass times the number of copies.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Motion<T>(pub Lanes<T>);
+
+impl<T: Real> Motion<T> {
+    pub fn new(velocity: DVec3, spin: DVec3, inverse_mass: f64, copies: u32) -> Self {
+        let split = inverse_mass * f64::from(copies.max(1));
+        let (v, s) = (velocity, spin);
+        Self([v.x, v.y, v.z, split, s.x, s.y, s.z, inverse_mass].map(T::from_f64))
+    }
+
+    pub fn velocity(&self) -> DVec3 {
+        DVec3::new(self.0[0].into(), self.0[1].into(), self.0[2].into())
+    }
+
+    pub fn spin(&self) -> DVec3 {
+        DVec3::new(self.0[4].into(), self.0[5].into(), self.0[6].into())
+    }
+}
+
+/// What a sweep needs of eight contacts that share no grain.
+///
+/// A wall, and both ends of an unused lane, point at the tile's last copy, which never moves.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Pack<T> {
+    /// Indices into the tile's copies.
+    pub owner: Lanes<u32>,
+    pub other: Lanes<u32>,
+    /// Towards the owner.
+    pub normal: Vectors<T>,
+    /// The closing speed that is allowed.
+    pub bias: Lanes<T>,
+    /// The normal impulse that one sweep adds for a unit of closing speed; 0 in an unused lane.
+    pub gain: Lanes<T>,
+    pub friction: Lanes<T>,
+    /// On the owner, in world axes.
+    pub impulse: Vectors<T>,
+    /// The impulse before the last sweep.
+    pub previous: Vectors<T>,
+}
+
+/// What only the start and end of a step need of the same eight contacts.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Detail<T> {
+    /// Between spheres, from the other's centre to the owner's at the last search.
+    pub offset: Vectors<T>,
+    /// Between spheres, the sum of the radii; otherwise 0.
+    pub touch: Lanes<T>,
+    /// 1 against a wall and 0 against a grain.
+    pub on_wall: Lanes<T>,
+    /// The smaller radius.
+    pub radius: Lanes<T>,
+    pub friction: Lanes<T>,
+    pub restitution: Lanes<T>,
+    /// Along the normal.
+    pub gap: Lanes<T>,
+    /// If the contact landed in the last step, the speed at which it is to part.
+    pub rebound: Lanes<T>,
+    /// What `rebound` becomes if this step loads the contact.
+    pub next_rebound: Lanes<T>,
+}
+
+/// A grain's claim on something near it.
+#[derive(Clone, Copy)]
+pub struct Pair {
+    /// The index of the other grain, or `NONE`.
+    pub other: u32,
+    /// The stable name of the other: see `FACE_KEY`.
+    pub key: u32,
+    pub colour: u32,
+    /// The contact's pack times `LANES`, plus its lane.
+    pub row: u32,
+}
+
+/// A contact whose geometry is not that of two spheres.
+#[derive(Clone, Copy)]
+pub struct Special {
+    /// The index of the owner among all grains.
+    pub owner: u32,
+    pub other: u32,
+    pub row: u32,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    Face(usize),
+    Supplied(usize),
+}
+
+/// What a loaded contact keeps across a search.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    pub key: u32,
+    pub impulse: DVec3,
+    pub normal: DVec3,
+    pub rebound: f64,
+}
+
+/// Lists of varying length, stored end to end.
+#[derive(Clone)]
+pub struct Lists<X> {
+    pub starts: Vec<u32>,
+    pub items: Vec<X>,
+}
+
+impl<X> Default for Lists<X> {
+    fn default() -> Self {
+        Self {
+            starts: vec![0],
+            items: Vec::new(),
+        }
+    }
+}
+
+impl<X> Lists<X> {
+    pub fn clear(&mut self) {
+        self.starts.truncate(1);
+        self.items.clear();
+    }
+
+    /// Ends the list that the items pushed since the last call make up.
+    pub fn close(&mut self) {
+        self.starts.push(self.items.len() as u32);
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn range(&self, list: usize) -> std::ops::Range<usize> {
+        self.starts[list] as usize..self.starts[list + 1] as usize
+    }
+
+    pub fn get(&self, list: usize) -> &[X] {
+        &self.items[self.range(list)]
+    }
+
+    pub fn bytes(&self) -> usize {
+        bytes(&self.starts) + bytes(&self.items)
+    }
+}
+
+pub fn bytes<X>(list: &Vec<X>) -> usize {
+    list.capacity() * size_of::<X>()
+}
+
+#[derive(Default)]
+pub struct Tile<T> {
+    /// The index of the tile's first grain.
+    pub first: usize,
+    /// For each of the tile's grains, the pairs that it owns. Written by `find_pairs`.
+    pub pairs: Lists<Pair>,
+    /// The grains of other tiles that the pairs touch. From here on written by `tile_contacts`.
+    pub ghosts: Vec<u32>,
+    /// Whether each of the tile's own grains has a contact in it.
+    pub used: Vec<bool>,
+    /// In the order of the sweep.
+    pub packs: Vec<Pack<T>>,
+    pub details: Vec<Detail<T>>,
+    pub specials: Vec<Special>,
+    /// The tile's own grains, then its ghosts, then one that stands still.
+    pub copies: Vec<Motion<T>>,
+    /// A second set of copies, for stages that read two things of each grain.
+    pub spare: Vec<Motion<T>>,
+}
+
+impl<T: Real> Tile<T> {
+    /// Fills the copies from an array over all grains.
+    #[inline(always)]
+    pub fn load_copies(&mut self, grains: &[Motion<T>]) {
+        self.copies.clear();
+        self.copies
+            .extend_from_slice(&grains[self.first..][..self.pairs.len()]);
+        self.copies
+            .extend(self.ghosts.iter().map(|&ghost| grains[ghost as usize]));
+        self.copies.push(Motion::default());
+    }
+
+    pub fn bytes(&self) -> usize {
+        let contacts = self.pairs.bytes() + bytes(&self.packs) + bytes(&self.details);
+        let grains = bytes(&self.ghosts) + bytes(&self.copies) + bytes(&self.spare);
+        contacts + bytes(&self.specials) + grains + bytes(&self.used)
+    }
+}
+
+/// The pack and lane of a row.
+pub fn split(row: u32) -> (usize, usize) {
+    (row as usize / LANES, row as usize % LANES)
+}
+
+/// The two grains of eight contacts, seen together.
+pub struct Relative<S: Simd, T: Real> {
+    /// Of the owner's centre, less the other's.
+    pub velocity: Wide3<S, T>,
+    /// The sum of both.
+    pub spin: Wide3<S, T>,
+    pub split_inverse_mass: Wide<S, T>,
+    pub inverse_mass: Wide<S, T>,
+}
+
+impl<S: Simd, T: Real> Relative<S, T> {
+    /// The velocity of the owner's surface against the other's.
+    #[inline(always)]
+    pub fn at_contact(&self, normal: Wide3<S, T>) -> Wide3<S, T> {
+        self.velocity - self.spin.cross(normal)
+    }
+}
+
+/// Multiplies the other grain's `Motion`: velocities subtract and all else adds.
+#[inline(always)]
+fn other_sign<S: Simd, T: Real>(simd: S) -> Wide<S, T> {
+    let (minus, plus) = (T::from_f64(-1.0), T::from_f64(1.0));
+    load(simd, &[minus, minus, minus, plus, plus, plus, plus, plus])
+}
+
+impl<T: Real> Pack<T> {
+    /// Rows are combined before the transpose, so that one transpose serves both grains.
+    #[inline(always)]
+    pub fn gather<S: Simd>(&self, simd: S, copies: &[Motion<T>]) -> Relative<S, T> {
+        let sign = other_sign::<S, T>(simd);
+        let mut rows = [sign; LANES];
+        for (lane, row) in rows.iter_mut().enumerate() {
+            let owner = load(simd, &copies[self.owner[lane] as usize].0);
+            let other = load(simd, &copies[self.other[lane] as usize].0);
+            *row = other.mul_add(sign, owner);
+        }
+        let [vx, vy, vz, split_inverse_mass, sx, sy, sz, inverse_mass] = transpose::<S, T>(rows);
+        Relative {
+            velocity: Wide3::new(vx, vy, vz),
+            spin: Wide3::new(sx, sy, sz),
+            split_inverse_mass,
+            inverse_mass,
+        }
+    }
+
+    /// Applies `impulse` to the owners and its opposite to the others.
+    #[inline(always)]
+    pub fn apply<S: Simd>(&self, simd: S, impulse: Wide3<S, T>, copies: &mut [Motion<T>]) {
+        let zero = splat::<S, T>(simd, 0.0);
+        // A solid sphere's moment of inertia is m r² / 2.5.
+        let twist = impulse.cross(self.normal.load(simd)) * splat::<S, T>(simd, 2.5);
+        let columns = [
+            impulse.x, impulse.y, impulse.z, zero, twist.x, twist.y, twist.z, zero,
+        ];
+        let sign = other_sign::<S, T>(simd);
+        let rows = transpose::<S, T>(columns);
+        for (lane, &change) in rows.iter().enumerate() {
+            let owner = &mut copies[self.owner[lane] as usize].0;
+            *owner = change.mul_add(owner[3], load(simd, owner)).to_array();
+            let other = &mut copies[self.other[lane] as usize].0;
+            *other = (change * sign)
+                .mul_add(other[3], load(simd, other))
+                .to_array();
+        }
+    }
+}

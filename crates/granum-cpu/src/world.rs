@@ -1,0 +1,149 @@
+//! `CpuWorld`: a simulation and the threads that run it.
+
+use std::fmt;
+use std::num::NonZero;
+
+use granum_model::engine::{Body, Engine, Goal, Ledger, Problem, StepRecord, Supplied};
+use granum_model::{Error, Result, Scene};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::step::{Schedule, Simulation};
+
+const MAX_THREADS: usize = 1024;
+/// Steps made before their records are handed on, so that a long run does not pile them up.
+const STEPS_PER_CALL: usize = 256;
+
+/// About the most memory that a bed of this many grains needs on the CPU, in bytes.
+pub fn estimate_bytes(grains: usize) -> u64 {
+    1700 * grains as u64
+}
+
+/// A simulation on the CPU, stepped through [`World`](granum_model::World).
+///
+/// The result does not depend on the number of threads.
+pub struct CpuWorld {
+    ledger: Ledger,
+    threads: ThreadPool,
+    simulation: Precision,
+    /// A failed step leaves the solver's arrays unusable, so its error stays.
+    failure: Option<Error>,
+}
+
+enum Precision {
+    Single(Simulation<f32>),
+    Double(Simulation<f64>),
+}
+
+/// Evaluates `$body` with `$name` bound to the simulation, whatever its number type.
+macro_rules! with_simulation {
+    ($precision:expr, $name:ident => $body:expr) => {
+        match $precision {
+            Precision::Single($name) => $body,
+            Precision::Double($name) => $body,
+        }
+    };
+}
+
+/// A world that solves in f64 with the GPU's tiles and colours, against which the GPU is tested.
+pub fn reference(scene: &Scene) -> Result<CpuWorld> {
+    CpuWorld::build(scene, 1, |problem| {
+        Precision::Double(Simulation::new(problem, Schedule::Gpu))
+    })
+}
+
+impl CpuWorld {
+    /// Starts `scene` with a thread for each core.
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self::with_threads(scene, cores.min(MAX_THREADS))
+    }
+
+    /// Starts `scene` with this many threads.
+    pub fn with_threads(scene: &Scene, threads: usize) -> Result<Self> {
+        Self::build(scene, threads, |problem| {
+            Precision::Single(Simulation::new(problem, Schedule::Cpu))
+        })
+    }
+
+    fn build(scene: &Scene, threads: usize, start: fn(Problem) -> Precision) -> Result<Self> {
+        if !(1..=MAX_THREADS).contains(&threads) {
+            return Err(Error::input(
+                format!("threads is {threads}, but it must be from 1 to {MAX_THREADS}"),
+                "give the number of cores to use",
+            ));
+        }
+        let problem = Problem::new(scene)?;
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .map_err(|cause| {
+                Error::input(
+                    format!("{threads} threads could not be started: {cause}"),
+                    "ask for fewer threads",
+                )
+            })?;
+        Ok(Self {
+            ledger: problem.ledger.clone(),
+            threads: pool,
+            simulation: start(problem),
+            failure: None,
+        })
+    }
+}
+
+impl fmt::Debug for CpuWorld {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CpuWorld")
+            .field("device", &self.device_name())
+            .finish_non_exhaustive()
+    }
+}
+
+impl Engine for CpuWorld {
+    const BACKEND: &'static str = "cpu";
+
+    fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    fn ledger_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
+    }
+
+    fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        let mut now = self.ledger.ticks();
+        let (simulation, profile) = (&mut self.simulation, &mut self.ledger.profile);
+        let outcome = self.threads.install(|| {
+            while now < goal.pause && records.len() < STEPS_PER_CALL {
+                let record = with_simulation!(simulation, s => s.step(goal.end - now, profile))?;
+                now += u64::from(record.ticks);
+                records.push(record);
+            }
+            Ok(())
+        });
+        self.failure = outcome.clone().err();
+        outcome
+    }
+
+    fn bodies(&mut self) -> Result<Vec<Body>> {
+        Ok(with_simulation!(&self.simulation, s => s.bodies.clone()))
+    }
+
+    fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
+        with_simulation!(&mut self.simulation, s => {
+            s.supplied = contacts;
+            s.control.stale = true;
+        });
+        Ok(())
+    }
+
+    fn device_name(&self) -> String {
+        match self.threads.current_num_threads() {
+            1 => "CPU, 1 thread".into(),
+            threads => format!("CPU, {threads} threads"),
+        }
+    }
+}
