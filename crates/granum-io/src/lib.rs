@@ -1,1 +1,13 @@
-//! The file formats of granum.
+//! The files of granum: scenes, the grain files that they name, and results.
+//!
+//! Programs use [`SceneFile`] through the `granum` crate. The rest serves granum's own crates.
+
+mod grain_file;
+mod memory;
+mod message;
+pub mod results;
+mod scene;
+mod text;
+
+pub use memory::{HOST_BYTES_PER_GRAIN, require_memory};
+pub use scene::SceneFile;

@@ -1,0 +1,136 @@
+//! Splitting a line into cells, and reading a cell as a number.
+
+use std::borrow::Cow;
+
+use csv_core::{ReadFieldResult, ReaderBuilder};
+use granum_model::{Error, Result};
+
+use crate::message::quoted;
+
+/// In the order tried. The comma comes late, since it may be a decimal mark; a space stands for
+/// any run of white space.
+pub(super) const SEPARATORS: [u8; 5] = *b";\t|, ";
+/// What spreadsheets put in a failed cell, which must not pass for a comment.
+const SHEET_ERRORS: [&str; 9] = [
+    "#N/A", "#DIV/", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#NV",
+];
+
+/// The text after the mark, if `line` is a comment.
+pub(super) fn comment(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let is_failed_cell = SHEET_ERRORS.iter().any(|error| line.starts_with(error));
+    let mut marks = ["#", "%", "//", "```"].into_iter();
+    marks.find_map(|mark| line.strip_prefix(mark).filter(|_| !is_failed_cell))
+}
+
+/// The trimmed cells of `line`, without a comment at its end.
+pub(super) fn split(line: &str, separator: u8) -> Vec<Cow<'_, str>> {
+    let has_quotes = line.contains('"');
+    if has_quotes && separator != b' ' {
+        return split_quoted(line, separator);
+    }
+    let end = line.match_indices('#').find(|&(index, _)| {
+        line[..index].ends_with(char::is_whitespace) && comment(&line[index..]).is_some()
+    });
+    let line = &line[..end.map_or(line.len(), |(index, _)| index)];
+    if separator != b' ' {
+        let cells = line.split(char::from(separator));
+        return cells.map(|cell| cell.trim().into()).collect();
+    }
+    let mut cells: Vec<Cow<str>> = Vec::new();
+    for word in line.split_whitespace().map(|word| word.trim_matches('"')) {
+        // A unit belongs to the name before it, as in `x [mm]`.
+        match cells.last_mut() {
+            Some(name) if word.starts_with(['[', '(']) && !name.ends_with([']', ')']) => {
+                name.to_mut().push_str(word);
+            }
+            _ => cells.push(word.into()),
+        }
+    }
+    cells
+}
+
+fn split_quoted(line: &str, separator: u8) -> Vec<Cow<'static, str>> {
+    let mut reader = ReaderBuilder::new().delimiter(separator).build();
+    let (mut input, mut cells) = (line.as_bytes(), Vec::new());
+    let (mut output, mut length) = (vec![0; line.len() + 1], 0);
+    loop {
+        if length == 0 {
+            // A quote counts only at the very start of a cell.
+            input = &input[input.iter().take_while(|&&byte| byte == b' ').count()..];
+        }
+        let (result, used, written) = reader.read_field(input, &mut output[length..]);
+        (input, length) = (&input[used..], length + written);
+        match result {
+            ReadFieldResult::InputEmpty => {}
+            ReadFieldResult::Field { .. } => {
+                let cell = String::from_utf8_lossy(&output[..std::mem::take(&mut length)]);
+                cells.push(cell.trim().to_owned().into());
+            }
+            ReadFieldResult::OutputFull | ReadFieldResult::End => return cells,
+        }
+    }
+}
+
+/// Whether `line` ends inside a quoted cell. A quote within a cell, as in `2" pipe`, opens none.
+pub(super) fn ends_in_quotes(line: &str, separator: u8) -> bool {
+    let (mut is_open, mut may_open) = (false, true);
+    for byte in line.bytes() {
+        if byte == b'"' && (is_open || may_open) {
+            (is_open, may_open) = (!is_open, true);
+        } else {
+            may_open = byte == separator || (may_open && byte == b' ');
+        }
+    }
+    is_open
+}
+
+/// The name and the unit of a header cell such as `x [mm]` or `x (mm)`.
+pub(super) fn split_unit(cell: &str) -> (&str, &str) {
+    match cell.split_once(['[', '(']) {
+        Some((name, unit)) => (name, unit.trim_end_matches([']', ')']).trim()),
+        None => (cell, ""),
+    }
+}
+
+/// A number with either decimal mark, a typographic minus, or Fortran's exponent.
+pub(super) fn number(cell: &str) -> Option<f64> {
+    let respell = |letter| match letter {
+        ',' => '.',
+        '−' => '-',
+        'D' | 'd' => 'e',
+        other => other,
+    };
+    let respelled = || cell.chars().map(respell).collect::<String>().parse().ok();
+    cell.parse().ok().or_else(respelled)
+}
+
+/// Reads the numbers of one file, which must agree on the decimal mark.
+#[derive(Debug, Default)]
+pub(super) struct Numbers {
+    mark: Option<char>,
+}
+
+impl Numbers {
+    pub fn read(&mut self, name: &str, cell: &str) -> Result<f64> {
+        let Some(value) = number(cell).filter(|value| value.is_finite()) else {
+            return Err(Error::input(
+                format!("{name} is {}, but it must be a finite number", quoted(cell)),
+                "write it like -0.25 or 5e-4, without a unit or thousands marks, or remove the row",
+            ));
+        };
+        if let Some(mark) = cell.chars().find(|letter| matches!(letter, '.' | ','))
+            && let earlier = *self.mark.get_or_insert(mark)
+            && earlier != mark
+        {
+            return Err(Error::input(
+                format!(
+                    "{name} is {}, but earlier numbers have \"{earlier}\" as their decimal mark",
+                    quoted(cell)
+                ),
+                "use one decimal mark throughout, and no thousands marks",
+            ));
+        }
+        Ok(value)
+    }
+}

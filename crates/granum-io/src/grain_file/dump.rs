@@ -1,0 +1,196 @@
+//! Text dumps of LAMMPS and LIGGGHTS, in the `custom` and `atom` styles.
+
+use glam::DVec3;
+use granum_model::{Error, Result};
+
+use super::cells::Numbers;
+use super::columns::Columns;
+use super::{GrainFile, Options, atom_count};
+use crate::message::quoted;
+use crate::text::{Line, Lines};
+
+/// The endings of the names of coordinates, best first, and whether they are shares of the box.
+const COORDINATES: [(&str, bool); 4] = [("", false), ("u", false), ("s", true), ("su", true)];
+const WHOLE_DUMP: &str = "give a dump as `dump custom` writes it";
+
+pub(super) fn recognise(head: &[Line]) -> bool {
+    let first = head.iter().find(|line| !is_comment(line));
+    first.is_some_and(|line| item(line).is_some())
+}
+
+/// What the items before a frame's atoms have said.
+#[derive(Default)]
+struct Frame {
+    timestep: String,
+    atoms: Option<usize>,
+    /// The lowest and highest corner, unless the box is tilted.
+    bounds: Option<[DVec3; 2]>,
+}
+
+pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
+    let (mut frame, mut frames) = (Frame::default(), 0u64);
+    // The last whole frame, its timestep, and the line of its column names.
+    let mut last: Option<(GrainFile, String, u64)> = None;
+    let mut is_whole = true;
+    while let Some(line) = next(lines)? {
+        let Some(words) = item(&line) else {
+            let message = format!("expected an ITEM line, but found {}", quoted(&line.text));
+            let help = "check that the number of atoms matches the rows";
+            return Err(lines.refuse(line.number, message, help));
+        };
+        is_whole = false;
+        match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["timestep"] => frame.timestep = value(lines, frames)?.text.trim().into(),
+            ["time"] => drop(value(lines, frames)?),
+            ["units"] => check_units(&value(lines, frames)?, lines, options)?,
+            ["number", "of", "atoms"] => {
+                let line = value(lines, frames)?;
+                let count = atom_count(&line.text).map_err(|e| e.at(lines.place(line.number)));
+                frame.atoms = Some(count?);
+            }
+            ["box", "bounds", ref flags @ ..] => {
+                let is_tilted = flags.contains(&"xy") || flags.contains(&"abc");
+                frame.bounds = Some(bounds(lines, frames)?).filter(|_| !is_tilted);
+            }
+            ["atoms", ref names @ ..] => {
+                let frame = std::mem::take(&mut frame);
+                let is_wanted = options.frame.is_none_or(|n| u64::from(n) == frames);
+                let file = atoms(lines, line.number, names, &frame, frames, is_wanted)?;
+                if is_wanted && options.frame.is_some() {
+                    return Ok(file);
+                }
+                (last, is_whole) = (Some((file, frame.timestep, line.number)), true);
+                frames += 1;
+            }
+            _ => {
+                let message = format!("{} is not part of a dump of atoms", quoted(&line.text));
+                return Err(lines.refuse(line.number, message, WHOLE_DUMP));
+            }
+        }
+    }
+    let Some((mut file, timestep, line)) = last.filter(|_| is_whole) else {
+        return Err(cut_short(lines, frames));
+    };
+    if let Some(wanted) = options.frame {
+        let message = format!("frame is {wanted}, but the dump has {frames} frames");
+        let help = format!("give a frame from 0 to {}", frames - 1);
+        return Err(Error::input(message, help).for_key("frame"));
+    }
+    if frames > 1 {
+        file.warnings.push(format!(
+            "{}: the last of {frames} frames is used, of timestep {}; frame = {} says so, and \
+             frame = 0 takes the first",
+            lines.place(line),
+            quoted(&timestep),
+            frames - 1
+        ));
+    }
+    Ok(file)
+}
+
+/// Reads the rows of frame number `index`, whose columns `names` stand on line `line`.
+fn atoms(
+    lines: &mut Lines,
+    line: u64,
+    names: &[&str],
+    frame: &Frame,
+    index: u64,
+    is_wanted: bool,
+) -> Result<GrainFile> {
+    let Some(count) = frame.atoms else {
+        return Err(lines.refuse(line, "the frame has no NUMBER OF ATOMS", WHOLE_DUMP));
+    };
+    let has_all = |end: &str| {
+        ["x", "y", "z"]
+            .map(|axis| format!("{axis}{end}"))
+            .iter()
+            .all(|name| names.contains(&&**name))
+    };
+    let kind = COORDINATES.into_iter().find(|(end, _)| has_all(end));
+    let (end, are_shares) = kind.unwrap_or(COORDINATES[0]);
+    let plain = names.iter().map(|name| match name.strip_suffix(end) {
+        Some(axis @ ("x" | "y" | "z")) => axis,
+        _ => name,
+    });
+    let columns = Columns::new(&plain.collect::<Vec<_>>());
+    let mut file = GrainFile::new(columns.map_err(|error| error.at(lines.place(line)))?);
+    for read in 0..count {
+        let row = value(lines, index)?;
+        if item(&row).is_some() {
+            let message = format!("the frame has {read} rows, but promises {count} atoms");
+            return Err(lines.refuse(row.number, message, "correct the number of atoms"));
+        }
+        if is_wanted {
+            let cells: Vec<&str> = row.text.split_whitespace().collect();
+            (file.push(&cells, row.number)).map_err(|error| error.at(lines.place(row.number)))?;
+        }
+    }
+    if are_shares {
+        let Some([low, high]) = frame.bounds else {
+            let message = "scaled coordinates need the bounds of a box that is not tilted";
+            return Err(lines.refuse(line, message, "dump x y z instead"));
+        };
+        for row in &mut file.rows {
+            row.position = low + row.position * (high - low);
+        }
+    }
+    Ok(file)
+}
+
+fn bounds(lines: &mut Lines, frame: u64) -> Result<[DVec3; 2]> {
+    let mut corners = [DVec3::ZERO; 2];
+    for axis in 0..3 {
+        let line = value(lines, frame)?;
+        let mut words = line.text.split_whitespace();
+        for corner in &mut corners {
+            let bound = Numbers::default().read("a box bound", words.next().unwrap_or(""));
+            corner[axis] = bound.map_err(|error| error.at(lines.place(line.number)))?;
+        }
+    }
+    Ok(corners)
+}
+
+fn check_units(line: &Line, lines: &Lines, options: &Options) -> Result<()> {
+    if options.is_scaled || line.text.trim().eq_ignore_ascii_case("si") {
+        return Ok(());
+    }
+    Err(lines.refuse(
+        line.number,
+        format!("the dump's units are {}, not SI", quoted(line.text.trim())),
+        "give the [[grains]] entry a scale in metres a unit, and a velocity unless time is in s",
+    ))
+}
+
+/// The words after `ITEM:`, in lower case.
+fn item(line: &Line) -> Option<Vec<String>> {
+    let (mark, words) = line.text.trim_start().split_at_checked("ITEM:".len())?;
+    (mark.eq_ignore_ascii_case("ITEM:"))
+        .then(|| words.split_whitespace().map(str::to_lowercase).collect())
+}
+
+fn is_comment(line: &Line) -> bool {
+    line.text.trim_start().starts_with('#')
+}
+
+fn next(lines: &mut Lines) -> Result<Option<Line>> {
+    loop {
+        match lines.next()? {
+            Some(line) if is_comment(&line) => {}
+            line => return Ok(line),
+        }
+    }
+}
+
+/// The next line, which frame number `frame` needs.
+fn value(lines: &mut Lines, frame: u64) -> Result<Line> {
+    next(lines)?.ok_or_else(|| cut_short(lines, frame))
+}
+
+fn cut_short(lines: &Lines, frame: u64) -> Error {
+    let help = match frame.checked_sub(1) {
+        Some(whole) => format!("take the last whole one, with frame = {whole}"),
+        None => "copy or write the whole file again".into(),
+    };
+    let message = format!("the file ends in the middle of frame {frame}");
+    lines.refuse(lines.last_number(), message, &help)
+}

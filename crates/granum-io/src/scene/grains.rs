@@ -1,0 +1,109 @@
+//! `[[grains]]`: which source an entry has, the keys that all share, and grains given inline.
+
+use std::collections::HashSet;
+
+use glam::DVec3;
+use granum_model::{Grain, Result, Scene};
+
+use super::origins::Origin;
+use super::table::{Names, Setting, Table};
+use super::{Draft, fill, grains_from_file, materials};
+use crate::message::quoted;
+
+const SHARED_KEYS: [&str; 6] = [
+    "name",
+    "material",
+    "radius",
+    "diameter",
+    "velocity",
+    "angular_velocity",
+];
+/// The keys of each source. The first chooses it.
+const SOURCES: [&[&str]; 3] = [&["positions"], grains_from_file::KEYS, fill::KEYS];
+
+pub(super) fn read_all(tables: Vec<Table>, draft: &mut Draft) -> Result<()> {
+    let mut names = HashSet::new();
+    for mut table in tables {
+        let source = source(&table)?;
+        if let Some(name) = table.get::<String>("name")?
+            && let Some(name) = names.replace(name)
+        {
+            let message = format!("grains named {} exist already", quoted(&name));
+            let help = "give each entry a name of its own";
+            return Err(table.place_of("name").refuse(message, help));
+        }
+        let first = draft.scene.grains().len();
+        let origin = match source {
+            "positions" => inline(&mut table, &mut draft.scene),
+            "file" => grains_from_file::read(&mut table, draft),
+            _ => fill::read(&mut table, &mut draft.scene),
+        };
+        let origin = origin.map_err(|error| table.locate(error))?;
+        let ids = first..draft.scene.grains().len();
+        draft.origins.push(ids, table.place, origin);
+    }
+    Ok(())
+}
+
+/// Checks the keys, and returns the one that chooses the source.
+fn source(table: &Table) -> Result<&'static str> {
+    table.allow(&Names {
+        known: &[&SHARED_KEYS[..], &SOURCES.concat()].concat(),
+        planned: &["mass"],
+    })?;
+    let help = "give an entry one source: positions, a file, or a region with a count";
+    let Some(chosen) = SOURCES.iter().find(|keys| table.has(keys[0])) else {
+        return Err(table.place.refuse("[[grains]] has no grains", help));
+    };
+    let others = SOURCES.iter().filter(|keys| *keys != chosen);
+    match others.flat_map(|keys| *keys).find(|key| table.has(key)) {
+        Some(stray) => Err(table.place_of(stray).refuse(
+            format!("{stray} does not go with {}", chosen[0]),
+            format!("remove {stray}; {help}"),
+        )),
+        None => Ok(chosen[0]),
+    }
+}
+
+/// The key that gives the size, if there is one, and the radius that its unit value means.
+pub(super) fn size_key(table: &Table) -> Result<Option<(&'static str, f64)>> {
+    match (table.has("radius"), table.has("diameter")) {
+        (true, true) => Err(table
+            .place_of("diameter")
+            .refuse("both radius and diameter are given", "remove one of them")),
+        (true, false) => Ok(Some(("radius", 1.0))),
+        (false, true) => Ok(Some(("diameter", 0.5))),
+        (false, false) => Ok(None),
+    }
+}
+
+/// The one radius of an entry's grains, in m, if it gives one.
+pub(super) fn radius(table: &Table) -> Result<Option<f64>> {
+    let Some((key, factor)) = size_key(table)? else {
+        return Ok(None);
+    };
+    let size = table.positive(key, &format!("give the {key} in metres"))?;
+    Ok(size.map(|size| factor * size))
+}
+
+pub(super) fn need_radius(table: &Table) -> Result<f64> {
+    radius(table)?.ok_or_else(|| table.missing("radius", "a number of metres"))
+}
+
+fn inline(table: &mut Table, scene: &mut Scene) -> Result<Origin> {
+    let (material, radius) = (materials::of(table, scene)?, need_radius(table)?);
+    let velocity = table.or("velocity", DVec3::ZERO)?;
+    let spin = table.or("angular_velocity", DVec3::ZERO)?;
+    let mut places = Vec::new();
+    for node in table.list("positions")? {
+        let grain = Grain::sphere(DVec3::read(node, "a position")?, radius, material)
+            .with_velocity(velocity)
+            .with_angular_velocity(spin);
+        scene.add_grain(grain).map_err(|error| match error.key() {
+            Some("position") => error.at(node.place.to_string()),
+            _ => error,
+        })?;
+        places.push(node.place.clone());
+    }
+    Ok(Origin::Inline(places))
+}

@@ -1,0 +1,55 @@
+//! Where each grain came from, for errors that only the whole scene shows.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use granum_model::GrainId;
+
+use super::tree::Place;
+
+/// How one `[[grains]]` entry gave its grains.
+#[derive(Debug)]
+pub(super) enum Origin {
+    Fill,
+    /// The place of each position.
+    Inline(Vec<Place>),
+    /// The file, and each grain's line in it.
+    File(PathBuf, Vec<u64>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Origins {
+    /// Per entry, the ids of its grains and its place.
+    entries: Vec<(Range<usize>, Place, Origin)>,
+}
+
+impl Origins {
+    pub fn push(&mut self, ids: Range<usize>, entry: Place, origin: Origin) {
+        self.entries.push((ids, entry, origin));
+    }
+
+    /// Such as `a.csv:3 and scene.toml:12`.
+    pub fn of_grains(&self, grains: &[GrainId]) -> Option<String> {
+        let mut places: Vec<String> = grains.iter().filter_map(|&id| self.of(id)).collect();
+        places.dedup();
+        (!places.is_empty()).then(|| places.join(" and "))
+    }
+
+    /// The entry that gave the most grains.
+    pub fn largest_entry(&self) -> Option<String> {
+        let (_, place, _) = self.entries.iter().max_by_key(|(ids, ..)| ids.len())?;
+        Some(place.to_string())
+    }
+
+    fn of(&self, grain: GrainId) -> Option<String> {
+        let id = grain.index();
+        let (ids, entry, origin) = self.entries.iter().find(|(ids, ..)| ids.contains(&id))?;
+        Some(match origin {
+            Origin::Fill => entry.to_string(),
+            Origin::Inline(places) => places.get(id - ids.start)?.to_string(),
+            Origin::File(path, lines) => {
+                format!("{}:{}", path.display(), lines.get(id - ids.start)?)
+            }
+        })
+    }
+}

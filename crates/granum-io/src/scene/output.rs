@@ -1,0 +1,25 @@
+//! `[output]`.
+
+use granum_model::Result;
+
+use super::table::{Names, Table};
+
+const KEYS: Names = Names::only(&["series_interval", "frame_interval", "checkpoint_interval"]);
+/// The rows after the first that a run gets by default, whatever its time scale.
+const DEFAULT_ROWS: f64 = 100.0;
+
+/// When results are written, in s.
+#[derive(Clone, Debug)]
+pub(super) struct Output {
+    pub series_interval: f64,
+}
+
+pub(super) fn read(mut table: Table, duration: f64) -> Result<Output> {
+    table.allow(&KEYS)?;
+    table.allow_only_zero(&["frame_interval", "checkpoint_interval"])?;
+    let help = "give the seconds between rows; one shorter than a step gives a row each step";
+    let usual = Some(duration / DEFAULT_ROWS).filter(|&interval| interval > 0.0);
+    let series_interval = (table.positive("series_interval", help)?.or(usual)).unwrap_or(1.0);
+    table.resolve("series_interval", &series_interval);
+    Ok(Output { series_interval })
+}

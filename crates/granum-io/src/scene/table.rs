@@ -1,0 +1,313 @@
+//! Typed access to one table of a scene file.
+//!
+//! A table's module names its keys with [`Table::allow`] and then reads each in one line.
+//! Defaults are written back, so that the tree ends as the resolved scene.
+
+use glam::DVec3;
+use granum_model::{Error, Result};
+
+use super::tree::{Entries, Node, Place, Value, find, find_or_add};
+use crate::message::{excerpt, listed, quoted, suggest};
+
+/// A type that a key may have.
+pub(super) trait Setting: Sized {
+    /// Completes "it must be".
+    const FORM: &'static str;
+    const EXAMPLE: &'static str;
+
+    fn from_value(value: &Value) -> Option<Self>;
+
+    fn to_value(&self, place: &Place) -> Value;
+
+    /// Reads `node`, which an error calls `key`.
+    fn read(node: &Node, key: &str) -> Result<Self> {
+        Self::from_value(&node.value).ok_or_else(|| {
+            node.place.refuse(
+                format!("{key} is {}, but it must be {}", node.value, Self::FORM),
+                format!("write it like {}", Self::EXAMPLE),
+            )
+        })
+    }
+}
+
+impl Setting for f64 {
+    const FORM: &'static str = "a finite number";
+    const EXAMPLE: &'static str = "0.5 or 5e-4, in SI units and without quotes";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        match *value {
+            Value::Number(number) if number.is_finite() => Some(number),
+            Value::Integer(number) => Some(number as f64),
+            _ => None,
+        }
+    }
+
+    fn to_value(&self, _: &Place) -> Value {
+        Value::Number(*self)
+    }
+}
+
+impl Setting for u32 {
+    const FORM: &'static str = "a whole number from 0 to 4294967295";
+    const EXAMPLE: &'static str = "100";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        // Going through f64 lets a count be written as 1e6.
+        let number = f64::from_value(value)?;
+        (f64::from(number as u32) == number).then_some(number as u32)
+    }
+
+    fn to_value(&self, _: &Place) -> Value {
+        Value::Integer((*self).into())
+    }
+}
+
+impl Setting for String {
+    const FORM: &'static str = "text";
+    const EXAMPLE: &'static str = "\"name\", in quotes";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        match value {
+            Value::Text(text) => Some(text.clone()),
+            _ => None,
+        }
+    }
+
+    fn to_value(&self, _: &Place) -> Value {
+        Value::Text(self.clone())
+    }
+}
+
+impl Setting for DVec3 {
+    const FORM: &'static str = "three finite numbers";
+    const EXAMPLE: &'static str = "[0, 0, 1.5]";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        let Value::List(items) = value else {
+            return None;
+        };
+        let [x, y, z] = items.as_array()?.each_ref();
+        let number = |node: &Node| f64::from_value(&node.value);
+        Some(Self::new(number(x)?, number(y)?, number(z)?))
+    }
+
+    fn to_value(&self, place: &Place) -> Value {
+        let node = |number| Node {
+            value: Value::Number(number),
+            place: place.clone(),
+        };
+        Value::List(self.to_array().map(node).into())
+    }
+}
+
+/// The names that one position accepts.
+pub(super) struct Names<'a> {
+    pub known: &'a [&'a str],
+    /// Reserved for features that are not built, and refused as such.
+    pub planned: &'a [&'a str],
+}
+
+impl<'a> Names<'a> {
+    pub const fn only(known: &'a [&'a str]) -> Self {
+        Self {
+            known,
+            planned: &[],
+        }
+    }
+}
+
+pub(super) struct Table<'a> {
+    entries: &'a mut Entries,
+    pub place: Place,
+    /// As a message calls it, such as `[solver]`.
+    title: String,
+}
+
+impl<'a> Table<'a> {
+    pub fn open(node: &'a mut Node, title: impl Into<String>) -> Result<Self> {
+        let (place, title) = (node.place.clone(), title.into());
+        match &mut node.value {
+            Value::Table(entries) => Ok(Self {
+                entries,
+                place,
+                title,
+            }),
+            other => Err(place.refuse(
+                format!("{title} is {other}, but it must be a table"),
+                "write it as { key = value, ... }, or under a heading in single brackets",
+            )),
+        }
+    }
+
+    /// Refuses every key that is not among the known ones.
+    pub fn allow(&self, keys: &Names) -> Result<()> {
+        let is_stray = |(key, _): &&(String, Node)| !keys.known.contains(&key.as_str());
+        let Some((key, node)) = self.entries.iter().find(is_stray) else {
+            return Ok(());
+        };
+        if keys.planned.contains(&key.as_str()) {
+            return Err(unsupported(&node.place, key, format!("remove {key}")));
+        }
+        let (title, listing) = (&self.title, node.place.listing());
+        Err(node.place.refuse(
+            format!("unknown key {} in {title}{listing}", quoted(key)),
+            suggest(key, keys.known, "keys here"),
+        ))
+    }
+
+    /// Refuses a value other than 0 for `keys`, whose features are not built.
+    pub fn allow_only_zero(&self, keys: &[&str]) -> Result<()> {
+        for key in keys {
+            if let Some(value) = self.get::<f64>(key)?.filter(|&value| value != 0.0) {
+                let help = format!("remove {key}, or set it to 0");
+                let what = format!("{key} = {value:?}");
+                return Err(unsupported(self.place_of(key), &what, help));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn node(&self, key: &str) -> Option<&Node> {
+        find(self.entries, key)
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.node(key).is_some()
+    }
+
+    /// Where `key` is, or else the table.
+    pub fn place_of(&self, key: &str) -> &Place {
+        self.node(key).map_or(&self.place, |node| &node.place)
+    }
+
+    pub fn get<T: Setting>(&self, key: &str) -> Result<Option<T>> {
+        self.node(key).map(|node| T::read(node, key)).transpose()
+    }
+
+    pub fn need<T: Setting>(&self, key: &str) -> Result<T> {
+        self.get(key)?.ok_or_else(|| self.missing(key, T::FORM))
+    }
+
+    /// The value of `key`, or else `default`, which the resolved scene then shows.
+    pub fn or<T: Setting>(&mut self, key: &str, default: T) -> Result<T> {
+        let value = self.get(key)?.unwrap_or(default);
+        self.resolve(key, &value);
+        Ok(value)
+    }
+
+    /// Passes `key`, if it is there, to a method of `builder`.
+    pub fn apply<B, T: Setting>(&self, key: &str, builder: B, with: fn(B, T) -> B) -> Result<B> {
+        Ok(match self.get(key)? {
+            Some(value) => with(builder, value),
+            None => builder,
+        })
+    }
+
+    /// Sets what the resolved scene shows for `key`.
+    pub fn resolve(&mut self, key: &str, value: &impl Setting) {
+        let node = find_or_add(self.entries, key, &self.place);
+        node.value = value.to_value(&node.place);
+    }
+
+    /// A number above zero, if `key` is there.
+    pub fn positive(&self, key: &str, help: &str) -> Result<Option<f64>> {
+        match self.get::<f64>(key)? {
+            Some(value) if value <= 0.0 => Err(self
+                .place_of(key)
+                .refuse(format!("{key} is {value:?}, but it must be positive"), help)),
+            value => Ok(value),
+        }
+    }
+
+    /// Which of the known `words` the key holds; without a `default` it is needed.
+    pub fn word<'w>(
+        &mut self,
+        key: &str,
+        words: &Names<'w>,
+        default: Option<&str>,
+    ) -> Result<&'w str> {
+        let choices = format!("one of: {}", listed(words.known));
+        let word = match default {
+            Some(default) => self.or(key, default.to_owned())?,
+            None => self.get(key)?.ok_or_else(|| self.missing(key, &choices))?,
+        };
+        if let Some(known) = words.known.iter().find(|known| **known == word) {
+            return Ok(known);
+        }
+        let (place, what) = (self.place_of(key), format!("{key} {}", quoted(&word)));
+        Err(match words.planned.contains(&word.as_str()) {
+            true => unsupported(place, &what, format!("use {choices}")),
+            false => place.refuse(
+                format!("unknown {what} in {}", self.title),
+                suggest(&word, words.known, "choices"),
+            ),
+        })
+    }
+
+    /// The items of the list `key`; none if it is absent.
+    pub fn list(&self, key: &str) -> Result<&[Node]> {
+        match self.node(key) {
+            None => Ok(&[]),
+            Some(Node {
+                value: Value::List(items),
+                ..
+            }) => Ok(items),
+            Some(node) => Err(node.place.refuse(
+                format!("{key} is {}, but it must be a list", node.value),
+                format!("put the items in [ ], or head each table with [[{key}]]"),
+            )),
+        }
+    }
+
+    /// The table under `key`, which is needed.
+    pub fn table(&mut self, key: &str) -> Result<Table<'_>> {
+        if !self.has(key) {
+            return Err(self.missing(key, "a table such as { type = \"...\", ... }"));
+        }
+        Table::open(find_or_add(self.entries, key, &self.place), key)
+    }
+
+    /// The table `[key]`, empty if it is absent.
+    pub fn section(&mut self, key: &str) -> Result<Table<'_>> {
+        let node = find_or_add(self.entries, key, &self.place);
+        Table::open(node, format!("[{key}]"))
+    }
+
+    /// The tables `[[key]]`.
+    pub fn sections(&mut self, key: &str) -> Result<Vec<Table<'_>>> {
+        self.list(key)?;
+        let entry = self.entries.iter_mut().find(|(name, _)| name == key);
+        match entry.map(|(_, node)| &mut node.value) {
+            Some(Value::List(items)) => (items.iter_mut())
+                .map(|item| Table::open(item, format!("[[{key}]]")))
+                .collect(),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// The keys and values of a table whose keys the user chooses.
+    pub fn entries(&mut self) -> impl Iterator<Item = (&str, &mut Node)> {
+        (self.entries.iter_mut()).map(|(key, node)| (key.as_str(), node))
+    }
+
+    /// Gives an error of the model the line of its key, here or in a table within this one.
+    pub fn locate(&self, error: Error) -> Error {
+        let inner = |key| self.entries.iter().find_map(|(_, node)| node.get(key));
+        let node = error.key().and_then(|key| self.node(key).or(inner(key)));
+        let place = node.map_or(&self.place, |node| &node.place);
+        match error.place() {
+            Some(_) => error,
+            None => error.at(place.to_string()),
+        }
+    }
+
+    pub fn missing(&self, key: &str, form: &str) -> Error {
+        let message = format!("{} has no {key}", self.title);
+        self.place.refuse(message, format!("add {key}, as {form}"))
+    }
+}
+
+fn unsupported(place: &Place, what: &str, help: String) -> Error {
+    let (what, version) = (excerpt(what), env!("CARGO_PKG_VERSION"));
+    place.refuse(format!("{what} is not supported by granum {version}"), help)
+}

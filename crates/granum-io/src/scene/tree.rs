@@ -1,0 +1,180 @@
+//! A scene file's values, each with the place it came from.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use granum_model::{Error, Result};
+use toml_edit::{Document, Item, TableLike};
+
+use crate::message::{excerpt, quoted};
+
+/// A position in a scene file, or an override.
+#[derive(Clone, Debug)]
+pub(super) struct Place {
+    source: Arc<Source>,
+    /// In bytes. `None` stands for the source as a whole.
+    offset: Option<usize>,
+}
+
+#[derive(Debug)]
+struct Source {
+    name: String,
+    text: String,
+}
+
+impl Place {
+    /// All of `text`, which errors call `name`.
+    pub fn whole(name: String, text: String) -> Self {
+        Self {
+            source: Arc::new(Source { name, text }),
+            offset: None,
+        }
+    }
+
+    /// The place of `span`, unless there is none or the source has no lines to tell apart.
+    fn narrowed(&self, span: Option<Range<usize>>) -> Self {
+        let span = span.filter(|_| !self.source.text.is_empty());
+        Self {
+            source: self.source.clone(),
+            offset: span.map(|span| span.start).or(self.offset),
+        }
+    }
+
+    fn line_number(&self) -> Option<usize> {
+        let before = self.source.text.bytes().take(self.offset?);
+        Some(1 + before.filter(|&byte| byte == b'\n').count())
+    }
+
+    /// The line itself, to end a message with.
+    pub fn listing(&self) -> String {
+        self.line_number().map_or(String::new(), |number| {
+            let line = self.source.text.lines().nth(number - 1).unwrap_or("");
+            format!("\n  {number} | {}", excerpt(line.trim()))
+        })
+    }
+
+    /// An error here.
+    pub fn refuse(&self, message: impl Into<String>, help: impl Into<String>) -> Error {
+        Error::input(message, help).at(self.to_string())
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line_number() {
+            Some(number) => write!(f, "{}:{number}", self.source.name),
+            None => f.write_str(&self.source.name),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Node {
+    pub value: Value,
+    pub place: Place,
+}
+
+/// The keys of a table, in the file's order.
+pub(super) type Entries = Vec<(String, Node)>;
+
+#[derive(Clone, Debug)]
+pub(super) enum Value {
+    Number(f64),
+    Integer(i64),
+    Text(String),
+    Flag(bool),
+    List(Vec<Node>),
+    Table(Entries),
+}
+
+impl Node {
+    /// Parses the TOML document that `place` holds.
+    pub fn parse(place: &Place) -> Result<Self> {
+        let document = Document::parse(place.source.text.as_str()).map_err(|error| {
+            let place = place.narrowed(error.span());
+            place.refuse(
+                format!("not valid TOML: {}{}", error.message(), place.listing()),
+                "write text in straight quotes, numbers as 0.5 or 5e-4, and each key once",
+            )
+        })?;
+        Ok(Self::from_table(document.as_table(), place.clone()))
+    }
+
+    pub fn from_value(value: &toml_edit::Value, outer: &Place) -> Self {
+        use toml_edit::Value as Toml;
+        let place = outer.narrowed(value.span());
+        let value = match value {
+            Toml::Float(number) => Value::Number(*number.value()),
+            Toml::Integer(number) => Value::Integer(*number.value()),
+            Toml::String(text) => Value::Text(text.value().clone()),
+            Toml::Datetime(date) => Value::Text(date.value().to_string()),
+            Toml::Boolean(flag) => Value::Flag(*flag.value()),
+            Toml::Array(list) => {
+                Value::List(list.iter().map(|v| Self::from_value(v, &place)).collect())
+            }
+            Toml::InlineTable(table) => return Self::from_table(table, place),
+        };
+        Self { value, place }
+    }
+
+    fn from_table(table: &dyn TableLike, place: Place) -> Self {
+        let entries = table.iter().filter_map(|(key, item)| {
+            let place = place.narrowed(table.key(key).and_then(toml_edit::Key::span));
+            let section = |t: &toml_edit::Table| Self::from_table(t, place.narrowed(t.span()));
+            let node = match item {
+                Item::None => return None,
+                Item::Value(value) => Self::from_value(value, &place),
+                Item::Table(table) => section(table),
+                Item::ArrayOfTables(tables) => Self {
+                    value: Value::List(tables.iter().map(section).collect()),
+                    place,
+                },
+            };
+            Some((key.to_owned(), node))
+        });
+        let value = Value::Table(entries.collect());
+        Self { value, place }
+    }
+
+    /// The value of `key`, if this is a table that has it.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        match &self.value {
+            Value::Table(entries) => find(entries, key),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn find<'a>(entries: &'a Entries, key: &str) -> Option<&'a Node> {
+    let entry = entries.iter().find(|(name, _)| name == key);
+    entry.map(|(_, node)| node)
+}
+
+/// The value of `key`, which is first added as an empty table at `place` if it is absent.
+pub(super) fn find_or_add<'a>(entries: &'a mut Entries, key: &str, place: &Place) -> &'a mut Node {
+    let index = entries.iter().position(|(name, _)| name == key);
+    let index = index.unwrap_or_else(|| {
+        let (value, place) = (Value::Table(Vec::new()), place.clone());
+        entries.push((key.to_owned(), Node { value, place }));
+        entries.len() - 1
+    });
+    &mut entries[index].1
+}
+
+/// As a message shows it.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number:?}"),
+            Self::Integer(number) => write!(f, "{number}"),
+            Self::Text(text) => f.write_str(&quoted(text)),
+            Self::Flag(flag) => write!(f, "{flag}"),
+            Self::List(items) => {
+                let items = items.iter().take(40).map(|item| item.value.to_string());
+                write!(f, "[{}]", excerpt(&items.collect::<Vec<_>>().join(", ")))
+            }
+            Self::Table(_) => f.write_str("a table"),
+        }
+    }
+}

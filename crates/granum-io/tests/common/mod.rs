@@ -1,0 +1,116 @@
+//! Scenes and grain files in a scratch folder.
+#![allow(dead_code, reason = "each test file uses its own share")]
+
+use std::fs;
+
+use granum_io::SceneFile;
+use granum_model::{Error, Grain, Result};
+use tempfile::TempDir;
+
+/// Eight lines, so that what follows starts on line 9.
+pub const HEAD: &str = "format = 1
+duration = 0.5
+[materials.glass]
+density = 2500
+friction = 0.4
+[materials.steel]
+density = 7800
+friction = 0.2
+";
+
+pub const TABLE: &str = "x,y,z,radius\n0.1,0.2,0.3,0.01\n1.25,-0.2,0.5,0.012\n";
+
+pub const DUMP: &str = "ITEM: TIMESTEP
+100
+ITEM: NUMBER OF ATOMS
+2
+ITEM: BOX BOUNDS ff ff ff
+0 2
+-1 1
+0 4
+ITEM: ATOMS id type x y z radius vx vy vz fx
+7 1 0.1 0.2 0.3 0.01 1 2 3 9
+3 1 1.25 -0.2 0.5 0.012 0 0 0 9
+";
+
+pub const DATA: &str = "Two beads, 2 sizes
+
+2 atoms
+2 atom types
+
+0 2 xlo xhi
+-1 1 ylo yhi
+0 4 zlo zhi
+
+Atoms # sphere
+
+7 1 0.02 2500 0.1 0.2 0.3
+3 1 0.024 2500 1.25 -0.2 0.5 0 1 0
+
+Velocities
+
+3 0 0 0 0 0 0
+7 1.0E+000 2 3 0 0 0
+";
+
+/// Loads `scene.toml` with `grains.txt` beside it.
+pub fn load_in(
+    folder: &TempDir,
+    scene: impl AsRef<[u8]>,
+    grains: impl AsRef<[u8]>,
+    overrides: &[&str],
+) -> Result<SceneFile> {
+    fs::write(folder.path().join("grains.txt"), grains).unwrap();
+    let path = folder.path().join("scene.toml");
+    fs::write(&path, scene).unwrap();
+    SceneFile::load_with(path, overrides)
+}
+
+pub fn load(body: &str, overrides: &[&str]) -> Result<SceneFile> {
+    let scene = format!("{HEAD}{body}");
+    load_in(&TempDir::new().unwrap(), scene, TABLE, overrides)
+}
+
+/// Loads a grain file through an entry whose `keys` start on line 11.
+pub fn load_entry(content: impl AsRef<[u8]>, keys: &str) -> Result<SceneFile> {
+    let scene = format!("{HEAD}[[grains]]\nfile = 'grains.txt'\n{keys}\n");
+    load_in(&TempDir::new().unwrap(), scene, content, &[])
+}
+
+/// Loads a grain file of glass; `keys` start on line 12.
+pub fn load_glass(content: impl AsRef<[u8]>, keys: &str) -> Result<SceneFile> {
+    load_entry(content, &format!("material = 'glass'\n{keys}"))
+}
+
+pub fn grains_of(content: impl AsRef<[u8]>, keys: &str) -> Vec<Grain> {
+    let content = content.as_ref();
+    match load_glass(content, keys) {
+        Ok(file) => file.scene().grains().to_vec(),
+        Err(error) => panic!("{error}\nin:\n{}", String::from_utf8_lossy(content)),
+    }
+}
+
+/// Checks that `outcome` is an error at `place` that says all of `words` and gives a way out.
+#[track_caller]
+pub fn assert_refused(outcome: Result<SceneFile>, place: &str, words: &[&str]) -> Error {
+    let Err(error) = outcome else {
+        panic!("accepted, though {place} should have said {words:?}");
+    };
+    assert!(
+        error.place().is_some_and(|found| found.ends_with(place)),
+        "not at {place}: {error}"
+    );
+    for word in words {
+        assert!(error.to_string().contains(word), "no {word:?} in: {error}");
+    }
+    assert!(!error.help().is_empty());
+    error
+}
+
+#[track_caller]
+pub fn assert_warns(file: &SceneFile, words: &[&str]) {
+    let [warning] = file.warnings() else {
+        panic!("expected one warning: {:?}", file.warnings());
+    };
+    assert!(words.iter().all(|word| warning.contains(word)), "{warning}");
+}
