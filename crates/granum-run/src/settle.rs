@@ -1,6 +1,6 @@
 //! The `settle` benchmark: a jittered lattice of spheres falls into a bin and comes to rest.
 //!
-//! `benches/make_spheres.py` and `benches/score.py` do the same for other programs.
+//! `granum-bench` and the programs in `benches/peers` share this scene and its scorer.
 
 use std::convert::Infallible;
 
@@ -77,7 +77,7 @@ pub enum Quality {
 }
 
 impl Quality {
-    /// The word that `score.py` prints.
+    /// The word that reports use.
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",

@@ -1,10 +1,10 @@
-//! The lattice and the scorer agree with `benches/make_spheres.py` and `benches/score.py`.
+//! The lattice and the scorer agree with values from an independent program in NumPy and SciPy.
 
 use granum_model::Grain;
 use granum_run::settle::{self, Quality};
 
 #[test]
-fn the_lattice_is_that_of_make_spheres() {
+fn the_lattice_has_the_reference_positions() {
     let scene = settle::scene(4, 3, 5, 7).unwrap();
     let row = |index: usize| {
         let grain = scene.grains()[index];
@@ -29,7 +29,7 @@ fn a_count_gives_a_lattice_of_about_that_size() {
 }
 
 #[test]
-fn a_squashed_lattice_scores_as_in_score_py() {
+fn a_squashed_lattice_has_the_reference_scores() {
     let scene = settle::scene(4, 3, 5, 7).unwrap();
     let squash = |grain: &Grain| {
         let center = grain.position();
