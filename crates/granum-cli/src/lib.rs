@@ -1,1 +1,11 @@
-//! The granum and granum-bench commands.
+//! The commands `granum` and `granum-bench`: arguments in, exit code out. Not API.
+
+mod adapters;
+mod backend;
+pub mod bench;
+mod check;
+pub mod command;
+mod console;
+mod interrupt;
+mod progress;
+mod run;

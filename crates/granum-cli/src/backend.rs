@@ -1,0 +1,117 @@
+//! Choosing the device, and starting a world on it.
+
+use clap::{Args, ValueEnum};
+use granum_cpu::CpuWorld;
+use granum_gpu::{Adapter, Gpu, GpuWorld};
+use granum_io::require_memory;
+use granum_model::engine::{Engine, Profile};
+use granum_model::{Error, Result, Scene, World};
+
+use crate::console;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Backend {
+    /// A hardware GPU if there is one, else the CPU
+    Auto,
+    /// A GPU or a software adapter; never the CPU backend
+    Gpu,
+    /// The CPU, with SIMD and threads
+    Cpu,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub(crate) struct Options {
+    /// Where to simulate
+    #[arg(long, value_enum, default_value = "auto")]
+    backend: Backend,
+    /// The GPU adapter to use, by a part of its name in `granum adapters`
+    #[arg(long, value_name = "NAME")]
+    adapter: Option<String>,
+    /// Threads of the CPU backend [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+}
+
+pub(crate) enum Device {
+    Cpu { threads: Option<usize> },
+    Gpu(Box<Gpu>),
+}
+
+/// A world whose work can be counted and timed.
+pub(crate) trait Profiled: World {
+    fn profile(&mut self) -> &mut Profile;
+}
+
+impl<E: Engine> Profiled for E {
+    fn profile(&mut self) -> &mut Profile {
+        &mut self.ledger_mut().profile
+    }
+}
+
+/// The adapter that `auto` takes among `adapters`, which come best first.
+pub(crate) fn automatic(adapters: &[Adapter]) -> Option<&Adapter> {
+    adapters.first().filter(|best| best.is_hardware())
+}
+
+impl Options {
+    pub fn open(&self) -> Result<Device> {
+        let cpu = Device::Cpu {
+            threads: self.threads,
+        };
+        let gpu = match (self.backend, &self.adapter) {
+            (Backend::Cpu, None) => return Ok(cpu),
+            (Backend::Cpu, Some(name)) => {
+                return Err(Error::input(
+                    format!("--adapter {name:?} names a GPU, but the backend is cpu"),
+                    "remove --adapter, or use --backend gpu",
+                ));
+            }
+            (_, Some(name)) => Gpu::open_named(name)?,
+            (Backend::Auto, None) if automatic(&Gpu::adapters()).is_none() => {
+                console::say("no hardware GPU was found, so the CPU is used");
+                return Ok(cpu);
+            }
+            (_, None) => Gpu::open()?,
+        };
+        if self.threads.is_some() {
+            console::say("--threads is not used on the GPU");
+        }
+        Ok(Device::Gpu(Box::new(gpu)))
+    }
+}
+
+impl Device {
+    /// Whether this is a GPU adapter that runs on the CPU.
+    pub fn is_software(&self) -> bool {
+        matches!(self, Self::Gpu(gpu) if !gpu.adapter().is_hardware())
+    }
+
+    /// Refuses more grains than the host's memory holds, where they live in it.
+    pub fn require_memory(&self, grains: usize) -> Result<()> {
+        match self {
+            Self::Cpu { .. } => require_memory(grains, granum_cpu::estimate_bytes(grains)),
+            _ if self.is_software() => require_memory(grains, granum_gpu::estimate_bytes(grains)),
+            _ => require_memory(grains, grains as u64 * granum_io::HOST_BYTES_PER_GRAIN),
+        }
+    }
+
+    pub fn start(&self, scene: &Scene) -> Result<Box<dyn Profiled>> {
+        self.require_memory(scene.grains().len())?;
+        Ok(match self {
+            Self::Cpu { threads: None } => Box::new(CpuWorld::new(scene)?),
+            Self::Cpu { threads: Some(n) } => Box::new(CpuWorld::with_threads(scene, *n)?),
+            Self::Gpu(gpu) => Box::new(GpuWorld::on(gpu, scene)?),
+        })
+    }
+
+    /// The backend and device of `world`, which was started here.
+    pub fn describe(&self, world: &dyn World) -> String {
+        let kind = if self.is_software() {
+            ", a software adapter"
+        } else {
+            ""
+        };
+        format!("{} ({}{kind})", world.backend(), world.adapter())
+    }
+}

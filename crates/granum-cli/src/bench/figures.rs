@@ -1,0 +1,143 @@
+//! What a benchmark run reached and cost, for people and for programs.
+
+use granum_model::engine::Stage;
+use granum_run::settle::Score;
+use serde_json::{Map, Value, json};
+
+use super::measure::Measurement;
+use crate::console::{brief, percent};
+
+pub(super) struct Figures {
+    pub backend: &'static str,
+    pub adapter: String,
+    pub is_software: bool,
+    pub has_stages: bool,
+    pub lattice: [usize; 3],
+    pub score: Score,
+    /// The wall force over the weight.
+    pub support: f64,
+    pub run: Measurement,
+}
+
+impl Figures {
+    pub fn as_json(&self) -> Value {
+        let (run, score) = (&self.run, &self.score);
+        let stages = self
+            .stages()
+            .map(|(name, seconds)| (name.into(), seconds.into()));
+        let warnings = run.whole.warnings().into_iter().map(|w| w.to_string());
+        let [dispatches, readbacks] = self.device_calls().map_or([None; 2], |c| c.map(Some));
+        json!({
+            "case": "settle",
+            "backend": self.backend,
+            "adapter": self.adapter,
+            "software_adapter": self.is_software,
+            "grains": self.grains(),
+            "lattice": self.lattice,
+            "quality": score.quality.name(),
+            "max_overlap": score.max_overlap,
+            "rms_speed": score.rms_speed,
+            "escaped": score.escaped,
+            "bed_height": score.bed_height,
+            "peak_overlap": run.whole.peak_overlap(),
+            "support_over_weight": self.support,
+            "accuracy_met": run.whole.accuracy_met(),
+            "warnings": warnings.collect::<Value>(),
+            "time": run.whole.seconds(),
+            "steps": run.whole.steps(),
+            "iterations": run.whole.iterations(),
+            "searches": run.profile.searches,
+            "redos": run.profile.redos,
+            "stepping_seconds": run.seconds,
+            "stage_seconds": self.has_stages.then(|| stages.collect::<Map<_, _>>()),
+            "contact_updates_per_second": self.update_rate(),
+            "bytes_per_grain": self.bytes_per_grain(),
+            "dispatches_per_step": dispatches,
+            "readbacks_per_step": readbacks,
+        })
+    }
+
+    pub fn as_rows(&self) -> Vec<(&'static str, String)> {
+        let (run, score, [nx, ny, nz]) = (&self.run, &self.score, self.lattice);
+        let caveat = if self.is_software {
+            " (a software adapter: not a GPU figure)"
+        } else {
+            ""
+        };
+        let quality = format!(
+            "{}: final overlap {} of the mean radius, rms speed {:.1e} m/s, {} escaped",
+            score.quality.name(),
+            percent(score.max_overlap),
+            score.rms_speed,
+            score.escaped
+        );
+        let steps = format!(
+            "{} over {} s, with {} sweeps, {} searches for pairs and {} redone",
+            run.whole.steps(),
+            brief(run.whole.seconds()),
+            run.whole.iterations(),
+            run.profile.searches,
+            run.profile.redos
+        );
+        let mut rows = vec![
+            (
+                "case",
+                format!("settle, {} grains ({nx} x {ny} x {nz})", self.grains()),
+            ),
+            ("backend", format!("{} ({})", self.backend, self.adapter)),
+            ("quality", quality),
+            ("bed height", format!("{:.4} m", score.bed_height)),
+            ("peak overlap", percent(run.whole.peak_overlap())),
+            ("wall force / weight", format!("{:.4}", self.support)),
+            ("steps", steps),
+            ("stepping time", format!("{:.3} s{caveat}", run.seconds)),
+            (
+                "contact updates",
+                format!("{:.1} million a second", self.update_rate() / 1e6),
+            ),
+            (
+                "memory",
+                format!("{:.0} bytes a grain", self.bytes_per_grain()),
+            ),
+        ];
+        if let Some([dispatches, readbacks]) = self.device_calls() {
+            rows.push(("dispatches", format!("{dispatches:.1} a step")));
+            rows.push(("readbacks", format!("{readbacks:.3} a step")));
+        }
+        if self.has_stages {
+            let total: f64 = run.profile.stage_seconds.iter().sum();
+            let source = match self.device_calls() {
+                Some(_) => ", from a second run that waits after each",
+                None => "",
+            };
+            rows.push(("all stages", format!("{total:.3} s{source}")));
+            let row = |seconds: f64| format!("{seconds:.3} s  {:3.0}%", 100.0 * seconds / total);
+            rows.extend(self.stages().map(|(name, seconds)| (name, row(seconds))));
+        }
+        rows
+    }
+
+    fn grains(&self) -> usize {
+        self.lattice.iter().product()
+    }
+
+    fn stages(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let names = Stage::ALL.into_iter().map(Stage::name);
+        names.zip(self.run.profile.stage_seconds)
+    }
+
+    fn update_rate(&self) -> f64 {
+        self.run.profile.contact_updates / self.run.seconds
+    }
+
+    fn bytes_per_grain(&self) -> f64 {
+        self.run.profile.peak_bytes as f64 / self.grains() as f64
+    }
+
+    /// On the GPU, the dispatches and readbacks a step.
+    fn device_calls(&self) -> Option<[f64; 2]> {
+        let (profile, steps) = (&self.run.profile, self.run.whole.steps() as f64);
+        let calls = [profile.dispatches, profile.readbacks];
+        (self.backend == "gpu").then(|| calls.map(|count| count as f64 / steps))
+    }
+}

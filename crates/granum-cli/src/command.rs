@@ -1,0 +1,49 @@
+//! The arguments of `granum`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser};
+use granum_io::SceneFile;
+use granum_model::Result;
+
+use crate::{adapters, check, console, run};
+
+/// Granular dynamics with rigid contacts, on any GPU or on the CPU.
+#[derive(Parser)]
+#[command(name = "granum", version)]
+enum Command {
+    /// Simulate a scene and write its results to a folder
+    Run(run::Options),
+    /// Validate a scene without running it
+    Check(check::Options),
+    /// List the GPU adapters, their limits, and which one `auto` takes
+    Adapters,
+}
+
+#[derive(Args)]
+pub(crate) struct SceneOptions {
+    /// The scene file (TOML)
+    pub scene: PathBuf,
+    /// Override a key, as in solver.max_overlap=0.002; lists go by name or zero-based index
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl SceneOptions {
+    /// Loads the scene and shows its warnings.
+    pub fn load(&self) -> Result<SceneFile> {
+        let file = SceneFile::load_with(&self.scene, &self.set)?;
+        file.warnings().iter().for_each(console::warn);
+        Ok(file)
+    }
+}
+
+/// Does what the process's arguments say.
+pub fn main() -> ExitCode {
+    console::exit(match Command::parse() {
+        Command::Run(options) => run::run(&options),
+        Command::Check(options) => check::check(&options),
+        Command::Adapters => adapters::list(),
+    })
+}

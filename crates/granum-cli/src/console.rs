@@ -1,0 +1,79 @@
+//! Results go to standard output, messages to standard error, and errors become exit codes.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use granum_io::results::unwritable;
+use granum_model::{Error, ErrorKind};
+
+const RUN_FAILED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+
+/// Why a command did not finish.
+pub(crate) enum Failure {
+    /// Before the first step.
+    Start(Error),
+    /// While stepping, when a scene that outgrows its device is no longer bad input.
+    Stepping(Error),
+    /// By the signal of this number.
+    Interrupted(u8),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Start(error)
+    }
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+
+pub(crate) fn exit(outcome: Outcome) -> ExitCode {
+    let (error, is_bad_input) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Interrupted(signal)) => return (128 + signal).into(),
+        Err(Failure::Start(error)) if error.kind() == ErrorKind::TooLarge => (error, true),
+        Err(Failure::Start(error) | Failure::Stepping(error)) => {
+            let is_bad_input = error.kind() == ErrorKind::Input;
+            (error, is_bad_input)
+        }
+    };
+    say(format_args!("error: {error}"));
+    if is_bad_input { BAD_INPUT } else { RUN_FAILED }.into()
+}
+
+/// Prints a result. A reader that has left, such as `head`, is no failure.
+pub(crate) fn print(result: impl Display) -> Outcome {
+    match writeln!(io::stdout(), "{result}") {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(unwritable(Path::new("standard output"), &cause).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints a result as labelled lines.
+pub(crate) fn print_rows(rows: &[(&str, String)]) -> Outcome {
+    let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    (rows.iter()).try_for_each(|(label, value)| print(format_args!("{label:width$}  {value}")))
+}
+
+/// Shows a message. A run must not end because nobody listens.
+pub(crate) fn say(message: impl Display) {
+    writeln!(io::stderr(), "{message}").ok();
+}
+
+pub(crate) fn warn(warning: impl Display) {
+    say(format_args!("warning: {warning}"));
+}
+
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.3}%", 100.0 * share)
+}
+
+/// A number with six significant digits at most.
+pub(crate) fn brief(number: f64) -> String {
+    let rounded: f64 = format!("{number:.5e}").parse().unwrap_or(number);
+    format!("{rounded:?}").trim_end_matches(".0").to_owned()
+}

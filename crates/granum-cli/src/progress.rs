@@ -1,0 +1,53 @@
+//! A run's progress: a bar on a terminal, and a line now and then in a log.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+
+use crate::console::{self, brief};
+
+/// The positions of the bar.
+const LENGTH: u64 = 1_000_000;
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+const TEMPLATE: &str = "{bar:24} {percent:>3}%  {eta} left  {wide_msg}";
+
+pub(crate) struct Progress {
+    bar: ProgressBar,
+    device: String,
+    /// To simulate, in s.
+    duration: f64,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new(device: String, duration: f64) -> Self {
+        let style = ProgressStyle::with_template(TEMPLATE);
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self {
+            bar: ProgressBar::new(LENGTH).with_style(style),
+            device,
+            duration,
+            last_line: Instant::now(),
+        }
+    }
+
+    /// Shows that the simulated `time`, in s, is reached.
+    pub fn show(&mut self, time: f64) {
+        let (share, device) = (time / self.duration, &self.device);
+        let state = format!("t = {} s on {device}", brief(time));
+        self.bar.set_position((share * LENGTH as f64) as u64);
+        if !self.bar.is_hidden() {
+            self.bar.set_message(state);
+        } else if self.last_line.elapsed() >= LOG_INTERVAL {
+            self.last_line = Instant::now();
+            let left = HumanDuration(self.bar.eta());
+            console::say(format_args!("{:3.0}%  {left} left  {state}", 100.0 * share));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
