@@ -1,1 +1,17 @@
-//! The GPU backend of granum.
+//! The GPU backend of granum. The step itself is in `shaders/`; this crate owns the device, the
+//! arrays and the pipelines, and records the phases that `schedule.rs` lists.
+
+mod adapter;
+mod arrays;
+mod layout;
+mod machine;
+mod program;
+mod protocol;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod watch;
+mod world;
+
+pub use adapter::{Adapter, Gpu};
+pub use world::{GpuWorld, Tuning, estimate_bytes, tuned};

@@ -50,8 +50,8 @@ shared_constants! {
     /// Contacts that find none of this many colours free are swept one by one.
     COLOURS: u32 = 32;
 
-    /// The share of an overlap that one step removes.
-    RECOVERY: f64 = 0.5;
+    /// The share of an overlap that one step removes. At 0.5 a bed 25 grains deep can keep hopping.
+    RECOVERY: f64 = 0.2;
     /// A solve that moves a grain by more mean radii than this has diverged.
     MAX_SOLVED_TRAVEL: f64 = 1e5;
     /// Without much gravity, this share of the top speed is the scale of speeds.

@@ -1,0 +1,278 @@
+//! The state machine on the device, as the host sees it: give it work, ask where it stands, and
+//! make room when it waits.
+
+use std::collections::HashMap;
+
+use granum_model::Result;
+use granum_model::engine::{Body, MAX_MATERIALS, Problem, StepRecord};
+use wgpu::BufferUsages;
+
+use crate::adapter::Gpu;
+use crate::arrays::{Array, Arrays, STORAGE, decode};
+use crate::layout::{self, Face, Grain, Params, Place, Record, WallLoad};
+use crate::program::{Fixed, Resource, Variant};
+use crate::protocol::{Domain, Fault, LOG_LENGTH, Phase, Tally};
+use crate::schedule::{Block, Launch};
+use crate::world::Tuning;
+
+/// Room for any of the small buffers.
+const FIXED_BYTES: u64 = 4096;
+/// A launch is three counts of workgroups, padded to a `vec4u`.
+const LAUNCH_BYTES: u64 = 16;
+
+/// The words of `tally`.
+#[derive(Clone, Default)]
+pub struct Status(Vec<u32>);
+
+impl Status {
+    pub fn get(&self, word: Tally) -> u32 {
+        self.0.get(word as usize).copied().unwrap_or(0)
+    }
+
+    pub fn phase(&self) -> Phase {
+        Phase::ALL
+            .get(self.get(Tally::Phase) as usize)
+            .copied()
+            .unwrap_or(Phase::Failed)
+    }
+
+    pub fn fault(&self) -> Fault {
+        Fault::ALL
+            .get(self.get(Tally::Fault) as usize)
+            .copied()
+            .unwrap_or(Fault::None)
+    }
+}
+
+pub struct Machine {
+    pub gpu: Gpu,
+    /// Reaches the device with the next `send_params`.
+    pub params: Params,
+    pub arrays: Arrays,
+    /// As last read.
+    pub status: Status,
+    /// Recorded so far.
+    pub dispatches: u64,
+    tuning: Tuning,
+    fixed: [wgpu::Buffer; 6],
+    kernels: HashMap<String, (wgpu::ComputePipeline, wgpu::BindGroup)>,
+}
+
+impl Machine {
+    /// A machine whose arrays are all zeros.
+    pub fn empty(gpu: &Gpu, params: Params, mut tuning: Tuning) -> Result<Self> {
+        tuning.binding_bytes = tuning.binding_bytes.min(gpu.adapter().max_binding_bytes());
+        let fixed =
+            |name: Fixed, usage| gpu.buffer(&format!("{name:?}"), FIXED_BYTES, STORAGE | usage);
+        let mut machine = Self {
+            gpu: gpu.clone(),
+            params: params.clone(),
+            arrays: Arrays::new(gpu, tuning.binding_bytes),
+            status: Status::default(),
+            dispatches: 0,
+            tuning,
+            fixed: [
+                fixed(Fixed::Params, BufferUsages::UNIFORM)?,
+                fixed(Fixed::Materials, BufferUsages::UNIFORM)?,
+                fixed(Fixed::Plan, BufferUsages::UNIFORM)?,
+                fixed(Fixed::Control, STORAGE)?,
+                fixed(Fixed::Tally, STORAGE)?,
+                fixed(Fixed::Launches, BufferUsages::INDIRECT)?,
+            ],
+            kernels: HashMap::new(),
+        };
+        machine.resize(params)?;
+        Ok(machine)
+    }
+
+    pub fn load(&self, problem: &Problem) -> Result<()> {
+        let mut materials = [[0.0f32; 4]; MAX_MATERIALS];
+        for (entry, surface) in materials.iter_mut().zip(&problem.surfaces) {
+            *entry = [
+                surface.friction as f32,
+                surface.restitution as f32,
+                0.0,
+                0.0,
+            ];
+        }
+        self.write(Fixed::Materials, bytemuck::cast_slice(&materials));
+        self.arrays
+            .upload(Array::Place, problem.bodies.iter().map(Place::from))?;
+        self.arrays
+            .upload(Array::Grain, problem.bodies.iter().map(Grain::from))?;
+        self.arrays
+            .upload(Array::Face, problem.faces.iter().map(Face::from))
+    }
+
+    pub fn write(&self, fixed: Fixed, bytes: &[u8]) {
+        self.gpu
+            .queue()
+            .write_buffer(&self.fixed[fixed as usize], 0, bytes);
+    }
+
+    /// Takes on new counts, and grows the arrays to them.
+    pub fn resize(&mut self, params: Params) -> Result<()> {
+        let program = self.gpu.program(&Variant::new(
+            &params,
+            self.tuning.binding_bytes,
+            self.tuning.slots,
+        ))?;
+        self.arrays.grow(&params)?;
+        self.params = params;
+        for (name, kernel) in &program.0 {
+            let entries = kernel.bindings.iter().map(|&(binding, resource)| {
+                let buffer = match resource {
+                    Resource::Fixed(fixed) => &self.fixed[fixed as usize],
+                    Resource::Page(array, page) => &self.arrays.pages(array)[page],
+                };
+                wgpu::BindGroupEntry {
+                    binding,
+                    resource: buffer.as_entire_binding(),
+                }
+            });
+            let group = self
+                .gpu
+                .device()
+                .create_bind_group(&wgpu::BindGroupDescriptor {
+                    label: Some(name),
+                    layout: &kernel.pipeline.get_bind_group_layout(0),
+                    entries: &entries.collect::<Vec<_>>(),
+                });
+            self.kernels
+                .insert(name.clone(), (kernel.pipeline.clone(), group));
+        }
+        self.gpu.check()
+    }
+
+    /// Grows what the device waits for, if anything.
+    pub fn make_room(&mut self) -> Result<()> {
+        let mut params = self.params.clone();
+        let (room, word) = match self.status.phase() {
+            Phase::AwaitPairs => (&mut params.pair_room, Tally::Pairs),
+            Phase::AwaitGhosts => (&mut params.ghost_room, Tally::Ghosts),
+            _ => return Ok(()),
+        };
+        let needed = self.status.get(word);
+        if needed > 1 << 31 {
+            return Err(self
+                .gpu
+                .too_large(&format!("it has {needed} or more pairs of grains")));
+        }
+        *room = needed + (f64::from(needed) * self.tuning.headroom) as u32;
+        self.resize(params)
+    }
+
+    pub fn send_params(&self) -> Result<()> {
+        let mut bytes = encase::UniformBuffer::new(Vec::new());
+        bytes
+            .write(&self.params)
+            .map_err(|cause| self.gpu.failed(cause))?;
+        self.write(Fixed::Params, &bytes.into_inner());
+        Ok(())
+    }
+
+    /// Submits what `record` puts in one compute pass, without waiting.
+    pub fn submit(&mut self, record: impl FnOnce(&mut Recorder<'_>)) {
+        let mut encoder = self
+            .gpu
+            .device()
+            .create_command_encoder(&Default::default());
+        let pass = encoder.begin_compute_pass(&Default::default());
+        let mut recorder = Recorder {
+            machine: self,
+            pass,
+            dispatches: 0,
+        };
+        record(&mut recorder);
+        let dispatches = recorder.dispatches;
+        drop(recorder);
+        self.dispatches += dispatches;
+        self.gpu.queue().submit([encoder.finish()]);
+    }
+
+    /// Waits for the work submitted, reads the status, and appends the steps committed since the
+    /// last call.
+    pub fn read(&mut self, records: &mut Vec<StepRecord>) -> Result<()> {
+        let pages = [Array::Log, Array::WallLog].map(|array| self.arrays.pages(array));
+        let tally = (
+            &self.fixed[Fixed::Tally as usize],
+            4 * Tally::ALL.len() as u64,
+        );
+        let logs = pages.into_iter().flatten().map(|page| (page, page.size()));
+        let bytes = self
+            .gpu
+            .download(&[tally].into_iter().chain(logs).collect::<Vec<_>>())?;
+        let (words, logs) = bytes.split_at(tally.1 as usize);
+        let (log, loads) = logs.split_at(Array::Log.bytes(&self.params) as usize);
+        let log: Vec<Record> = decode(log).collect();
+        let loads: Vec<WallLoad> = decode(loads).collect();
+
+        let known = self.status.get(Tally::Steps);
+        self.status = Status(decode(words).collect());
+        let walls = self.params.walls as usize;
+        for step in 0..self.status.get(Tally::Steps).wrapping_sub(known) {
+            let entry = (known.wrapping_add(step) % LOG_LENGTH) as usize;
+            records.push(log[entry].with_loads(&loads[entry * walls..][..walls]));
+        }
+        Ok(())
+    }
+
+    /// The grains in the device's order, and their envelopes.
+    pub fn bodies(&self) -> Result<(Vec<Body>, Vec<f64>)> {
+        let places: Vec<Place> = self
+            .arrays
+            .download(Array::Place, self.params.grains.into())?;
+        let grains: Vec<Grain> = self
+            .arrays
+            .download(Array::Grain, self.params.grains.into())?;
+        Ok(places
+            .iter()
+            .zip(&grains)
+            .map(|(place, grain)| (layout::body(place, grain), f64::from(place.envelope)))
+            .unzip())
+    }
+}
+
+pub struct Recorder<'a> {
+    machine: &'a Machine,
+    pass: wgpu::ComputePass<'a>,
+    dispatches: u64,
+}
+
+impl Recorder<'_> {
+    /// A whole block, with its kernels repeated.
+    pub fn block(&mut self, block: &Block, repeats: u32) {
+        for _ in 0..repeats {
+            self.kernels(block.phase, block.kernels);
+        }
+        self.direct(block.control, 1);
+    }
+
+    /// Kernels that have workgroups only while the device is in `phase`.
+    pub fn kernels(&mut self, phase: Phase, kernels: &[Launch]) {
+        let params = &self.machine.params;
+        for &(name, domain, _) in kernels {
+            if domain == Domain::Supplied && params.supplied == 0 {
+                continue;
+            }
+            let launch = phase as usize * Domain::ALL.len() + domain as usize;
+            self.select(name);
+            let launches = &self.machine.fixed[Fixed::Launches as usize];
+            self.pass
+                .dispatch_workgroups_indirect(launches, launch as u64 * LAUNCH_BYTES);
+        }
+    }
+
+    /// A kernel that runs in any phase.
+    pub fn direct(&mut self, name: &str, groups: u32) {
+        self.select(name);
+        self.pass.dispatch_workgroups(groups, 1, 1);
+    }
+
+    fn select(&mut self, name: &str) {
+        let (pipeline, group) = &self.machine.kernels[name];
+        self.pass.set_pipeline(pipeline);
+        self.pass.set_bind_group(0, group, &[]);
+        self.dispatches += 1;
+    }
+}

@@ -1,0 +1,293 @@
+//! Puts the WGSL module together and compiles its kernels.
+
+use std::collections::HashMap;
+
+use granum_model::engine::MAX_MATERIALS;
+use granum_model::{Error, ErrorKind, Result};
+use granum_shaders::SOURCES;
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+
+use crate::adapter::Gpu;
+use crate::arrays::Array;
+use crate::layout::Params;
+use crate::protocol::{self, Domain, Phase, Tally, snake_case};
+
+/// What the generated part of the module depends on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// For each array, its pages.
+    pages: Vec<u64>,
+    binding_bytes: u64,
+    slots: u32,
+}
+
+/// The small buffers, which never have pages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fixed {
+    Params,
+    Materials,
+    Plan,
+    Control,
+    Tally,
+    Launches,
+}
+
+/// What a binding stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    Fixed(Fixed),
+    Page(Array, usize),
+}
+
+/// The text of the module, and the resource of each binding number.
+#[derive(Default)]
+pub struct Source {
+    pub text: String,
+    pub resources: Vec<Resource>,
+}
+
+impl Variant {
+    pub fn new(params: &Params, binding_bytes: u64, slots: u32) -> Self {
+        let pages = Array::ALL
+            .iter()
+            .map(|array| array.pages(params, binding_bytes))
+            .collect();
+        Self {
+            pages,
+            binding_bytes,
+            slots,
+        }
+    }
+
+    pub fn source(&self) -> Source {
+        let mut source = Source {
+            text: protocol::constants(self.slots),
+            ..Source::default()
+        };
+        let (storage, tallies) = ("storage, read_write", Tally::ALL.len());
+        let launches = Phase::ALL.len() * Domain::ALL.len();
+        for (fixed, space, declaration) in [
+            (Fixed::Params, "uniform", "params: Params".to_owned()),
+            (
+                Fixed::Materials,
+                "uniform",
+                format!("materials: array<vec4f, {MAX_MATERIALS}>"),
+            ),
+            // The stages read the plan that the control kernels write.
+            (Fixed::Plan, "uniform", "plan: Plan".to_owned()),
+            (Fixed::Plan, storage, "next_plan: Plan".to_owned()),
+            (Fixed::Control, storage, "control: Control".to_owned()),
+            (
+                Fixed::Tally,
+                storage,
+                format!("tally: array<atomic<u32>, {tallies}>"),
+            ),
+            (
+                Fixed::Launches,
+                storage,
+                format!("launches: array<vec4u, {launches}>"),
+            ),
+        ] {
+            source.bind(Resource::Fixed(fixed), space, &declaration);
+        }
+        for &array in Array::ALL {
+            self.declare(array, &mut source);
+        }
+        for (path, text) in SOURCES {
+            source.text += &format!("{FILE_MARK}{path}\n{text}");
+        }
+        source
+    }
+
+    /// Binds an array's pages, and writes the functions through which kernels reach it.
+    fn declare(&self, array: Array, source: &mut Source) {
+        let (name, element) = (snake_case(array), array.element().0);
+        let (pages, length) = (
+            self.pages[array as usize],
+            array.page_length(self.binding_bytes),
+        );
+        let mut view = |view: &str, element: &str, functions: &[(String, &str)]| {
+            for page in 0..pages {
+                let declaration = format!("{name}_{view}{page}: array<{element}>");
+                source.bind(
+                    Resource::Page(array, page as usize),
+                    "storage, read_write",
+                    &declaration,
+                );
+            }
+            // In a body, `@` stands for the element.
+            for (signature, body) in functions {
+                source.text += &format!("fn {signature} {{\n");
+                for page in 0..pages {
+                    let body =
+                        body.replace('@', &format!("{name}_{view}{page}[i - {}u]", page * length));
+                    source.text += &match page + 1 < pages {
+                        true => format!("    if i < {}u {{ {body} }}\n", (page + 1) * length),
+                        false => format!("    {body}\n}}\n"),
+                    };
+                }
+            }
+        };
+        let load = (format!("load_{name}(i: u32) -> {element}"), "return @;");
+        let store = (
+            format!("store_{name}(i: u32, value: {element})"),
+            "@ = value; return;",
+        );
+        view("page", element, &[load, store]);
+        // A kernel uses an array either plainly or atomically, never both ways.
+        if array.is_atomic() {
+            let claim = "var seen = NONE; loop { let attempt = atomicCompareExchangeWeak(&@, NONE, value); \
+                         seen = attempt.old_value; if attempt.exchanged || seen != NONE { break; } } return seen;";
+            let functions = [
+                ("add", "return atomicAdd(&@, value);"),
+                ("exchange", "return atomicExchange(&@, value);"),
+                // Stores the value where there was NONE, and returns what was there.
+                ("claim", claim),
+            ];
+            let signature = |verb| format!("{verb}_{name}(i: u32, value: u32) -> u32");
+            view(
+                "atomic",
+                "atomic<u32>",
+                &functions.map(|(verb, body)| (signature(verb), body)),
+            );
+        }
+    }
+}
+
+/// Starts the line before each file, so that a fault's place can be found.
+const FILE_MARK: &str = "// file: ";
+
+impl Source {
+    fn bind(&mut self, resource: Resource, space: &str, declaration: &str) {
+        self.text += &format!(
+            "@group(0) @binding({}) var<{space}> {declaration};\n",
+            self.resources.len()
+        );
+        self.resources.push(resource);
+    }
+
+    /// Parses and validates the module, allowing only core WebGPU.
+    pub fn analyse(&self) -> Result<(naga::Module, ModuleInfo)> {
+        let module = naga::front::wgsl::parse_str(&self.text).map_err(|error| {
+            self.fault(error.location(&self.text), error.emit_to_string(&self.text))
+        })?;
+        let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
+            .validate(&module)
+            .map_err(|error| {
+                self.fault(error.location(&self.text), error.emit_to_string(&self.text))
+            })?;
+        Ok((module, info))
+    }
+
+    fn fault(&self, location: Option<naga::SourceLocation>, message: String) -> Error {
+        let before = &self.text[..location.map_or(0, |location| location.offset as usize)];
+        let (_, file) = before.rsplit_once(FILE_MARK).unwrap_or(("", "generated"));
+        let place = format!(
+            "shaders/{}:{}",
+            file.lines().next().unwrap_or(""),
+            file.matches('\n').count()
+        );
+        Error::new(
+            ErrorKind::Device,
+            message,
+            "this is a fault in granum; please report it",
+        )
+        .at(place)
+    }
+}
+
+/// The binding numbers that an entry point uses, and how many of them are storage buffers.
+pub fn bindings_of(
+    module: &naga::Module,
+    info: &ModuleInfo,
+    entry_point: usize,
+) -> (Vec<u32>, usize) {
+    let uses = info.get_entry_point(entry_point);
+    let used = module
+        .global_variables
+        .iter()
+        .filter(|(handle, _)| !uses[*handle].is_empty());
+    let bound: Vec<_> = used
+        .filter_map(|(_, variable)| Some((variable.binding.as_ref()?.binding, variable.space)))
+        .collect();
+    let storage = bound
+        .iter()
+        .filter(|(_, space)| *space != naga::AddressSpace::Uniform)
+        .count();
+    (
+        bound.into_iter().map(|(binding, _)| binding).collect(),
+        storage,
+    )
+}
+
+pub struct Kernel {
+    pub pipeline: wgpu::ComputePipeline,
+    pub bindings: Vec<(u32, Resource)>,
+}
+
+/// Every kernel, by the name of its entry point.
+pub struct Program(pub HashMap<String, Kernel>);
+
+impl Program {
+    pub fn compile(gpu: &Gpu, variant: &Variant) -> Result<Self> {
+        let allowed = gpu.adapter().max_storage_buffers() as usize;
+        let refuse = |needed: usize| {
+            gpu.too_large(&format!(
+                "its arrays need at least {needed} bindings of {} bytes in one kernel, and the adapter has {allowed}",
+                variant.binding_bytes
+            ))
+        };
+        let most_pages = variant.pages.iter().copied().max().unwrap_or(0) as usize;
+        if most_pages > allowed {
+            return Err(refuse(most_pages));
+        }
+        let source = variant.source();
+        let (module, info) = source.analyse()?;
+        let uses: Vec<_> = (0..module.entry_points.len())
+            .map(|index| bindings_of(&module, &info, index))
+            .collect();
+        let needed = uses.iter().map(|(_, storage)| *storage).max().unwrap_or(0);
+        if needed > allowed {
+            return Err(refuse(needed));
+        }
+
+        let shader = gpu
+            .device()
+            .create_shader_module(wgpu::ShaderModuleDescriptor {
+                label: Some("granum"),
+                source: wgpu::ShaderSource::Wgsl(source.text.as_str().into()),
+            });
+        let kernels = module
+            .entry_points
+            .iter()
+            .zip(uses)
+            .map(|(entry_point, (bindings, _))| {
+                let pipeline =
+                    gpu.device()
+                        .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                            label: Some(&entry_point.name),
+                            layout: None,
+                            module: &shader,
+                            entry_point: Some(&entry_point.name),
+                            // Kernels write workgroup memory before they read it.
+                            compilation_options: wgpu::PipelineCompilationOptions {
+                                zero_initialize_workgroup_memory: false,
+                                ..Default::default()
+                            },
+                            cache: None,
+                        });
+                let bindings = bindings
+                    .into_iter()
+                    .map(|binding| (binding, source.resources[binding as usize]));
+                (
+                    entry_point.name.clone(),
+                    Kernel {
+                        pipeline,
+                        bindings: bindings.collect(),
+                    },
+                )
+            });
+        let program = Self(kernels.collect());
+        gpu.check().map(|()| program)
+    }
+}

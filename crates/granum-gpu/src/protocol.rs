@@ -1,0 +1,168 @@
+//! The numbers on which host and kernels agree. They are written here, and the WGSL is generated.
+
+use std::fmt::{Debug, Write};
+
+use granum_model::engine::{self, recipe};
+
+/// The elements that one workgroup scans.
+pub const SCAN_BLOCK: u32 = 4096;
+/// The workgroups in one line of a dispatch.
+const DISPATCH_WIDTH: u32 = 1024;
+/// The steps that the device can record before the host must read them.
+pub const LOG_LENGTH: u32 = 64;
+/// The copies that a tile keeps in workgroup memory, of which every adapter has 16 KiB.
+pub const SLOTS: u32 = 496;
+
+/// Defines an enum whose variants are numbered from 0, with `ALL` to list them.
+macro_rules! numbered {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($(#[$variant_doc])* $variant),* }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+    };
+}
+
+numbered! {
+    /// Where the device stands in a step.
+    Phase {
+        New,
+        /// Between steps.
+        Ready,
+        Measure,
+        Sort,
+        Count,
+        /// The pairs do not fit, and the host must make room.
+        AwaitPairs,
+        List,
+        /// Likewise the ghosts.
+        AwaitGhosts,
+        Tile,
+        Prepare,
+        Sweep,
+        Check,
+        Commit,
+        Failed,
+    }
+}
+
+numbered! {
+    /// What a kernel has one workgroup for.
+    Domain {
+        Single,
+        Tiles,
+        BucketBlocks,
+        GrainBlocks,
+        Walls,
+        Supplied,
+    }
+}
+
+numbered! {
+    /// The words of `tally`, where kernels count, keep maxima and leave word for each other.
+    Tally {
+        Phase,
+        Fault,
+        /// Committed since the start; it wraps.
+        Steps,
+        Pairs,
+        Ghosts,
+        /// The bounds of the grains.
+        Reach,
+        LowX,
+        LowY,
+        LowZ,
+        HighX,
+        HighY,
+        HighZ,
+        FreeSpeed,
+        /// From `reconcile` to `sweep`: the sweeps done, and whether to do no more.
+        Sweeps,
+        Paused,
+        /// From `sweep` to `reconcile`: the sweeps done if one just ran, and its largest change.
+        Swept,
+        Change,
+        LastChange,
+        /// The findings of the guard.
+        Residual,
+        Overlap,
+        TooDeep,
+        MissedPair,
+        Loaded,
+        TopSpeed,
+        Urgency,
+    }
+}
+
+numbered! {
+    /// Why the device stopped. The later wins.
+    Fault {
+        None,
+        Diverged,
+        LoopLimit,
+        Crowded,
+    }
+}
+
+/// The WGSL declarations of all shared constants.
+pub fn constants(slots: u32) -> String {
+    let mut text = String::new();
+    let mut declare = |name: &str, kind: &str, value: f64| {
+        let line = match kind {
+            "u32" => writeln!(text, "const {name}: u32 = {value};"),
+            _ => writeln!(text, "const {name}: f32 = {value:?};"),
+        };
+        // Writing to a string cannot fail.
+        line.unwrap_or_default();
+    };
+    for (name, kind, value) in recipe::CONSTANTS {
+        declare(name, kind, *value);
+    }
+    declare("POSITION_RANGE", "f32", engine::POSITION_RANGE);
+    let counts = [
+        ("NONE", engine::NONE),
+        ("FACE_KEY", engine::FACE_KEY),
+        ("SUPPLIED_KEY", engine::SUPPLIED_KEY),
+        ("MAX_MATERIALS", engine::MAX_MATERIALS as u32),
+        ("MAX_WALLS", engine::MAX_WALLS as u32),
+        ("SCAN_BLOCK", SCAN_BLOCK),
+        ("DISPATCH_WIDTH", DISPATCH_WIDTH),
+        ("LOG_LENGTH", LOG_LENGTH),
+        ("SLOTS", slots),
+        ("DOMAINS", Domain::ALL.len() as u32),
+    ];
+    let variants = [
+        names("PHASE", Phase::ALL),
+        names("DOMAIN", Domain::ALL),
+        names("TALLY", Tally::ALL),
+        names("FAULT", Fault::ALL),
+    ];
+    for (name, value) in counts {
+        declare(name, "u32", value.into());
+    }
+    for (number, name) in variants.iter().flat_map(|names| names.iter().enumerate()) {
+        declare(name, "u32", number as f64);
+    }
+    text
+}
+
+/// `PHASE_AWAIT_PAIRS` for `AwaitPairs`, and so on.
+fn names(prefix: &str, variants: &[impl Debug]) -> Vec<String> {
+    let name = |variant| format!("{prefix}_{}", snake_case(variant).to_uppercase());
+    variants.iter().map(name).collect()
+}
+
+/// `await_pairs` for `AwaitPairs`.
+pub fn snake_case(variant: impl Debug) -> String {
+    let mut name = String::new();
+    for letter in format!("{variant:?}").chars() {
+        if letter.is_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}

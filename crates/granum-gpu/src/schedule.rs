@@ -1,0 +1,140 @@
+//! One step as the host records it: each phase's kernels, then the control kernel that chooses
+//! the next phase.
+
+use granum_model::engine::Stage::{self, *};
+
+use crate::protocol::Domain::{self, *};
+use crate::protocol::Phase;
+
+/// A kernel's entry point, what it has a workgroup for, and the stage that it belongs to.
+pub type Launch = (&'static str, Domain, Stage);
+
+pub struct Block {
+    pub phase: Phase,
+    pub kernels: &'static [Launch],
+    pub control: &'static str,
+}
+
+const fn block(phase: Phase, kernels: &'static [Launch], control: &'static str) -> Block {
+    Block {
+        phase,
+        kernels,
+        control,
+    }
+}
+
+pub const STEP: &[Block] = &[
+    block(Phase::Ready, &[], "begin_step"),
+    block(
+        Phase::Measure,
+        &[
+            ("remember_contacts", Tiles, SortGrains),
+            ("size_envelopes", Tiles, SortGrains),
+            ("empty_buckets", BucketBlocks, SortGrains),
+        ],
+        "plan_grid",
+    ),
+    block(
+        Phase::Sort,
+        &[
+            ("count_buckets", Tiles, SortGrains),
+            ("reduce_blocks", BucketBlocks, SortGrains),
+            ("scan_block_sums", Single, SortGrains),
+            ("scan_blocks", BucketBlocks, SortGrains),
+            ("enter_buckets", Tiles, SortGrains),
+            ("rank_grains", Tiles, SortGrains),
+        ],
+        "begin_count",
+    ),
+    block(
+        Phase::Count,
+        &[
+            ("find_pairs", Tiles, FindPairs),
+            ("reduce_blocks", GrainBlocks, FindPairs),
+            ("scan_block_sums", Single, FindPairs),
+            ("scan_blocks", GrainBlocks, FindPairs),
+        ],
+        "admit_pairs",
+    ),
+    block(
+        Phase::List,
+        &[
+            ("find_pairs", Tiles, FindPairs),
+            ("name_pairs", Tiles, FindPairs),
+            ("find_ghosts", Tiles, TileContacts),
+        ],
+        "admit_ghosts",
+    ),
+    block(
+        Phase::Tile,
+        &[
+            ("link_ghosts", Tiles, TileContacts),
+            ("colour_pairs", Tiles, TileContacts),
+            ("order_copies", Tiles, TileContacts),
+            ("fill_rows", Tiles, TileContacts),
+        ],
+        "end_search",
+    ),
+    block(
+        Phase::Prepare,
+        &[
+            ("apply_gravity", Tiles, BuildContacts),
+            ("place_supplied", Supplied, BuildContacts),
+            ("place_faces", Tiles, BuildContacts),
+            ("build_contacts", Tiles, BuildContacts),
+            ("warm_start", Tiles, WarmStart),
+            ("reconcile_warm_start", Tiles, WarmStart),
+        ],
+        "begin_sweeps",
+    ),
+    // The host repeats these two as often as it expects them to be needed.
+    block(
+        Phase::Sweep,
+        &[("sweep", Tiles, Sweep), ("reconcile", Tiles, Sweep)],
+        "end_sweeps",
+    ),
+    block(
+        Phase::Check,
+        &[
+            ("check_contacts", Tiles, Guard),
+            ("check_grains", Tiles, Guard),
+        ],
+        "judge",
+    ),
+    block(
+        Phase::Commit,
+        &[
+            ("sum_tile_loads", Tiles, Integrate),
+            ("log_wall_loads", Walls, Integrate),
+            ("move_supplied", Supplied, Integrate),
+            ("note_landings", Tiles, Integrate),
+            ("move_grains", Tiles, Integrate),
+        ],
+        "end_step",
+    ),
+];
+
+/// The block that gets the device out of `phase`.
+pub fn block_for(phase: Phase) -> &'static Block {
+    let phase = match phase {
+        Phase::AwaitPairs => Phase::Count,
+        Phase::AwaitGhosts => Phase::List,
+        other => other,
+    };
+    STEP.iter()
+        .find(|block| block.phase == phase)
+        .unwrap_or(&STEP[0])
+}
+
+/// The blocks of one round, each with how often its kernels repeat. A round makes at most one
+/// step, and has room for the guard to send the solve back once.
+pub fn round(sweeps: u32) -> impl Iterator<Item = (&'static Block, u32)> {
+    STEP.iter().flat_map(move |block| match block.phase {
+        Phase::Sweep => vec![
+            (block, sweeps),
+            (block_for(Phase::Check), 1),
+            (block, sweeps.div_ceil(2)),
+        ],
+        _ => vec![(block, 1)],
+    })
+}

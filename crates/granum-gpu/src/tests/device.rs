@@ -1,0 +1,69 @@
+//! A device that fails, or is too small, gives an error value.
+
+use granum_model::{ErrorKind, Grain, Material, Scene, World};
+
+use crate::{Gpu, GpuWorld, Tuning, tuned};
+
+fn row_of(grains: u32) -> Scene {
+    let mut scene = Scene::new();
+    let glass = scene
+        .add_material(Material::new("glass", 0.4).with_density(2500.0))
+        .unwrap();
+    for number in 0..grains {
+        scene
+            .add_grain(Grain::sphere(
+                [0.03 * f64::from(number), 0.0, 0.0],
+                0.01,
+                glass,
+            ))
+            .unwrap();
+    }
+    scene
+}
+
+#[test]
+fn a_lost_device_is_an_error_value() {
+    let gpu = Gpu::open().unwrap();
+    let mut world = GpuWorld::on(&gpu, &row_of(3)).unwrap();
+    world.step().unwrap();
+    let time = world.time();
+
+    gpu.device().destroy();
+    let errors = [
+        world.step().unwrap_err(),
+        world.advance(1.0).unwrap_err(),
+        world.grains().unwrap_err(),
+        world.set_contacts(&[]).unwrap_err(),
+        GpuWorld::on(&gpu, &row_of(3)).unwrap_err(),
+    ];
+    for error in errors {
+        assert_eq!(error.kind(), ErrorKind::Device, "{error}");
+        assert!(error.message().contains(gpu.adapter().name()), "{error}");
+    }
+    assert_eq!(world.time(), time);
+}
+
+#[test]
+fn a_scene_too_large_for_the_device_is_refused() {
+    let tuning = Tuning {
+        binding_bytes: 4096,
+        ..Tuning::default()
+    };
+    let gpu = Gpu::open().unwrap();
+    // More pages than any adapter has bindings.
+    let grains = 40 * (gpu.adapter().max_storage_buffers() + 1).min(1 << 21);
+    let error = tuned(&gpu, &row_of(grains), tuning).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::TooLarge);
+    assert!(
+        error.message().contains(&format!("{grains} grains")),
+        "{error}"
+    );
+    assert!(error.help().contains("CPU backend"), "{error}");
+}
+
+#[test]
+fn an_unknown_adapter_name_lists_the_known() {
+    let error = Gpu::open_named("abacus").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::NoAdapter);
+    assert!(error.help().contains(Gpu::adapters()[0].name()), "{error}");
+}

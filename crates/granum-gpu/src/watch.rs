@@ -1,0 +1,111 @@
+//! Running one phase at a time, to time the stages or to look at what each left.
+
+use std::time::Instant;
+
+use granum_model::Result;
+use granum_model::engine::{ContactState, Profile, Snapshot, Stage, StepRecord, Watch};
+
+use crate::arrays::Array;
+use crate::layout::{Impulse, Motion, Pair, Row};
+use crate::machine::Machine;
+use crate::protocol::{Phase, Tally};
+use crate::schedule::block_for;
+
+impl Machine {
+    /// Runs the phase in hand, with this many sweeps if it has any, and waits after each stage.
+    pub fn run_phase(
+        &mut self,
+        sweeps: u32,
+        profile: &mut Profile,
+        records: &mut Vec<StepRecord>,
+    ) -> Result<()> {
+        let block = block_for(self.status.phase());
+        let repeats = if block.phase == Phase::Sweep {
+            sweeps
+        } else {
+            1
+        };
+        let kernels = if block.phase == self.status.phase() {
+            block.kernels
+        } else {
+            &[]
+        };
+        let mut ran = None;
+        for stage_kernels in kernels.chunk_by(|a, b| a.2 == b.2) {
+            let stage = stage_kernels[0].2;
+            self.leave(ran.replace(stage), profile)?;
+            let start = Instant::now();
+            self.submit(|recorder| {
+                (0..repeats).for_each(|_| recorder.kernels(block.phase, stage_kernels))
+            });
+            self.gpu.wait()?;
+            profile.stage_seconds[stage as usize] += start.elapsed().as_secs_f64();
+        }
+        self.submit(|recorder| recorder.direct(block.control, 1));
+        self.read(records)?;
+        let next = block_for(self.status.phase());
+        let goes_on =
+            next.phase != self.status.phase() || next.kernels.first().map(|kernel| kernel.2) == ran;
+        self.leave(ran.filter(|_| !goes_on), profile)
+    }
+
+    fn leave(&self, stage: Option<Stage>, profile: &mut Profile) -> Result<()> {
+        if let Some(stage) = stage.filter(|_| profile.watch == Watch::Snapshots) {
+            profile.snapshots.push(self.snapshot(stage)?);
+        }
+        Ok(())
+    }
+
+    fn snapshot(&self, stage: Stage) -> Result<Snapshot> {
+        let (bodies, envelopes) = self.bodies()?;
+        let motions: Vec<Motion> = self.arrays.download(Array::Motion, bodies.len() as u64)?;
+        let velocities = motions
+            .iter()
+            .map(|motion| [motion.velocity.as_dvec3(), motion.spin.as_dvec3()]);
+        let mut snapshot = Snapshot {
+            stage,
+            bodies,
+            envelopes,
+            velocities: velocities.collect(),
+            contacts: Vec::new(),
+        };
+        if stage < Stage::TileContacts {
+            return Ok(snapshot);
+        }
+        let (count, first) = (
+            self.status.get(Tally::Pairs).into(),
+            self.params.pair_starts(),
+        );
+        let counter: Vec<u32> = self
+            .arrays
+            .download(Array::Counter, first + u64::from(self.params.grains) + 1)?;
+        let pairs: Vec<Pair> = self.arrays.download(Array::Pair, count)?;
+        let rows: Vec<Row> = self.arrays.download(Array::Row, count)?;
+        let impulses: Vec<Impulse> = self.arrays.download(Array::Impulse, count)?;
+        for (owner, range) in snapshot
+            .bodies
+            .iter()
+            .zip(counter[first as usize..].windows(2))
+        {
+            snapshot
+                .contacts
+                .extend(
+                    pairs[range[0] as usize..range[1] as usize]
+                        .iter()
+                        .map(|pair| {
+                            let row = &rows[pair.row as usize];
+                            ContactState {
+                                owner: owner.id,
+                                key: pair.key,
+                                colour: pair.colour,
+                                normal: row.normal.as_dvec3(),
+                                gap: row.gap.into(),
+                                bias: row.bias.into(),
+                                impulse: impulses[pair.row as usize].current.as_dvec3(),
+                            }
+                        }),
+                );
+        }
+        Ok(snapshot)
+    }
+}

@@ -1,0 +1,252 @@
+//! `GpuWorld`: sizes batches of work for the device, and collects what they did.
+
+use std::fmt;
+
+use granum_model::engine::recipe::{GPU_TILE, TICKS_PER_STEP};
+use granum_model::engine::{
+    Body, Engine, Goal, Ledger, Problem, StepRecord, Supplied, Watch, crowded, diverged,
+};
+use granum_model::{Error, ErrorKind, Result, Scene};
+
+use crate::adapter::Gpu;
+use crate::arrays::Array;
+use crate::layout::{self, Params, words};
+use crate::machine::Machine;
+use crate::protocol::{Fault, LOG_LENGTH, Phase, SLOTS, Tally};
+use crate::schedule;
+
+/// Contact-updates in one submission. Even a weak GPU does them long before a watchdog's 2 s.
+const UPDATES_PER_ROUND: u64 = 100_000_000;
+/// The same for a batch, after which a long call can report progress or make room.
+const UPDATES_PER_BATCH: u64 = 4_000_000_000;
+const MOST_SWEEPS_PER_ROUND: u64 = 128;
+
+/// How the work is cut up. None of it changes a result, and the tests vary it to show that.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// The most bytes in one binding, if below the adapter's limit.
+    pub binding_bytes: u64,
+    /// The copies that a tile keeps in workgroup memory.
+    pub slots: u32,
+    /// The room for pairs at the start, per grain. Ghosts get a quarter as much.
+    pub pairs_per_grain: f64,
+    /// The share of extra room given when an array has to grow.
+    pub headroom: f64,
+    /// The rounds of a batch and the sweeps of a round, if not chosen from the last steps.
+    pub batch: Option<(u32, u32)>,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        // Below 2 GiB, byte offsets are safe in drivers that hold them in an i32.
+        Self {
+            binding_bytes: i32::MAX as u64,
+            slots: SLOTS,
+            pairs_per_grain: 4.0,
+            headroom: 0.2,
+            batch: None,
+        }
+    }
+}
+
+impl Tuning {
+    fn with_room(&self, params: Params) -> Params {
+        let pair_room = (f64::from(params.grains) * self.pairs_per_grain) as u32;
+        Params {
+            pair_room,
+            ghost_room: pair_room / 4,
+            ..params
+        }
+    }
+}
+
+/// About the most device memory that a bed of this many grains needs, in bytes.
+pub fn estimate_bytes(grains: usize) -> u64 {
+    // The most that the falling lattice of the `settle` benchmark takes.
+    let tuning = Tuning {
+        pairs_per_grain: 7.0,
+        ..Tuning::default()
+    };
+    let params = tuning.with_room(Params::for_grains(grains));
+    Array::ALL.iter().map(|array| array.bytes(&params)).sum()
+}
+
+/// A simulation on a GPU, stepped through [`World`](granum_model::World).
+///
+/// Grains, contacts and step control live on the device. Stepping downloads only a short record
+/// of each step.
+pub struct GpuWorld {
+    ledger: Ledger,
+    machine: Machine,
+    batch: Option<(u32, u32)>,
+    /// The ticks and sweeps that the next steps are expected to take.
+    expected: (u32, u32),
+    /// A failed step leaves the solver's arrays unusable, so its error stays.
+    failure: Option<Error>,
+}
+
+/// A world with other than the default [`Tuning`].
+pub fn tuned(gpu: &Gpu, scene: &Scene, mut tuning: Tuning) -> Result<GpuWorld> {
+    let problem = Problem::new(scene)?;
+    tuning.slots = tuning.slots.clamp(GPU_TILE, SLOTS);
+    let machine = gpu.guarded(|| {
+        let machine = Machine::empty(gpu, tuning.with_room(Params::new(&problem)), tuning)?;
+        machine.load(&problem).map(|()| machine)
+    });
+    let machine = machine.map_err(|error| with_count(error, problem.bodies.len()))?;
+    let expected = (TICKS_PER_STEP, problem.recipe.min_sweeps);
+    Ok(GpuWorld {
+        ledger: problem.ledger,
+        machine,
+        batch: tuning.batch,
+        expected,
+        failure: None,
+    })
+}
+
+fn with_count(error: Error, grains: usize) -> Error {
+    match error.kind() {
+        ErrorKind::TooLarge => Error::new(
+            error.kind(),
+            format!("with {grains} grains {}", error.message()),
+            error.help(),
+        ),
+        _ => error,
+    }
+}
+
+impl GpuWorld {
+    /// Starts `scene` on the best adapter, which may be a software driver.
+    pub fn new(scene: &Scene) -> Result<Self> {
+        Self::on(&Gpu::open()?, scene)
+    }
+
+    /// Starts `scene` on an open adapter.
+    pub fn on(gpu: &Gpu, scene: &Scene) -> Result<Self> {
+        tuned(gpu, scene, Tuning::default())
+    }
+
+    /// The rounds of the next batch, and the sweeps of each. Too few or too many only cost time.
+    fn size_batch(&self, goal: Goal) -> (u32, u32) {
+        let (ticks, sweeps) = self.expected;
+        let pairs = u64::from(
+            self.machine
+                .status
+                .get(Tally::Pairs)
+                .max(self.machine.params.grains),
+        )
+        .max(1);
+        let most_sweeps = (UPDATES_PER_ROUND / pairs).clamp(1, MOST_SWEEPS_PER_ROUND);
+        let rounds_per_step = u64::from(sweeps).div_ceil(most_sweeps).max(1);
+        let sweeps = u64::from(sweeps + 1).min(most_sweeps);
+        let steps = (goal.pause - self.ledger.ticks()).div_ceil(ticks.into());
+        let rounds = steps
+            .saturating_mul(rounds_per_step)
+            .min(UPDATES_PER_BATCH / (pairs * sweeps));
+        let (rounds, sweeps) = self.batch.unwrap_or((rounds as u32, sweeps as u32));
+        (rounds.clamp(1, LOG_LENGTH / 2), sweeps.max(1))
+    }
+
+    fn run_batch(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
+        let (rounds, sweeps) = self.size_batch(goal);
+        let (machine, profile) = (&mut self.machine, &mut self.ledger.profile);
+        (machine.params.pause, machine.params.end) = (words(goal.pause), words(goal.end));
+        machine.send_params()?;
+        if profile.watch == Watch::Counts {
+            for _ in 0..rounds {
+                machine.submit(|recorder| {
+                    schedule::round(sweeps)
+                        .for_each(|(block, repeats)| recorder.block(block, repeats))
+                });
+            }
+            machine.read(records)?;
+        } else {
+            machine.run_phase(sweeps, profile, records)?;
+        }
+        profile.readbacks += 1;
+        profile.dispatches = machine.dispatches;
+        profile.peak_bytes = profile.peak_bytes.max(machine.arrays.bytes());
+
+        let recent = &records[records.len().saturating_sub(4)..];
+        if let Some(last) = recent.last() {
+            let sweeps = recent
+                .iter()
+                .map(|record| u64::from(record.sweeps))
+                .sum::<u64>()
+                / recent.len() as u64;
+            self.expected = (last.ticks, sweeps as u32);
+        } else if machine.status.phase() == Phase::Sweep {
+            self.expected.1 = self.expected.1.max(machine.status.get(Tally::Sweeps));
+        }
+        match (machine.status.phase(), machine.status.fault()) {
+            (Phase::Failed, Fault::Diverged) => Err(diverged()),
+            (Phase::Failed, Fault::Crowded) => Err(crowded()),
+            (Phase::Failed, _) => Err(Error::new(
+                ErrorKind::Device,
+                format!(
+                    "the driver of {} cut a kernel's loop short, as Mesa 22 does after 65535 rounds",
+                    machine.gpu.adapter().name()
+                ),
+                "use a newer driver or the CPU backend; the world stands at its last whole step",
+            )),
+            _ => machine
+                .make_room()
+                .map_err(|error| with_count(error, machine.params.grains as usize)),
+        }
+    }
+
+    /// Runs `call` unless an earlier one has failed.
+    fn unless_failed(&mut self, call: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.failure.is_none() {
+            self.failure = self.machine.gpu.clone().guarded(|| call(self)).err();
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+}
+
+impl fmt::Debug for GpuWorld {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GpuWorld")
+            .field("gpu", &self.machine.gpu)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Engine for GpuWorld {
+    const BACKEND: &'static str = "gpu";
+
+    fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    fn ledger_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
+    }
+
+    fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
+        self.unless_failed(|world| world.run_batch(goal, records))
+    }
+
+    fn bodies(&mut self) -> Result<Vec<Body>> {
+        self.machine.gpu.guarded(|| Ok(self.machine.bodies()?.0))
+    }
+
+    fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
+        self.unless_failed(|world| {
+            let machine = &mut world.machine;
+            let supplies = machine.params.supplies.wrapping_add(1);
+            machine.resize(Params {
+                supplied: contacts.len() as u32,
+                supplies,
+                ..machine.params.clone()
+            })?;
+            machine
+                .arrays
+                .upload(Array::Supplied, contacts.iter().map(layout::Supplied::from))
+        })
+    }
+
+    fn device_name(&self) -> String {
+        self.machine.gpu.adapter().name().to_owned()
+    }
+}

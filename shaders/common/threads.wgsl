@@ -1,0 +1,104 @@
+// Who a thread is, and how threads combine their results.
+
+// Dispatches are DISPATCH_WIDTH workgroups wide, since one dimension ends at 65535. The last line
+// may reach past the work. `num_workgroups` is never read: it is 0 in an indirect call on DX12.
+struct Thread {
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+}
+
+fn group_number(group: vec3u) -> u32 {
+    return group.y * DISPATCH_WIDTH + group.x;
+}
+
+fn thread_number(thread: Thread) -> u32 {
+    return group_number(thread.group) * GPU_TILE + thread.lane;
+}
+
+// `counter` holds the start of each bucket, then of each grain's pairs, then the scan's blocks.
+fn pair_starts() -> u32 {
+    return (1u << params.bucket_bits) + 1u;
+}
+
+fn block_sums() -> u32 {
+    return pair_starts() + params.grains + 1u;
+}
+
+// Where a grain's pairs start and end. Past the last grain there are none.
+fn pairs_of(grain: u32) -> vec2u {
+    let first = load_counter(pair_starts() + min(grain, params.grains));
+    return vec2u(first, load_counter(pair_starts() + min(grain + 1u, params.grains)));
+}
+
+// Keeps the largest value. Looking first spares nearly all threads the contended write.
+fn raise(word: u32, value: u32) {
+    if value > atomicLoad(&tally[word]) {
+        atomicMax(&tally[word], value);
+    }
+}
+
+// The same for a float, of which only the positive count. Their bits are ordered as they are.
+fn raise_real(word: u32, value: f32) {
+    raise(word, u32(max(bitcast<i32>(value), 0)));
+}
+
+// Reads a word and leaves 0 for its next use.
+fn take(word: u32) -> u32 {
+    return atomicExchange(&tally[word], 0u);
+}
+
+fn take_real(word: u32) -> f32 {
+    return bitcast<f32>(take(word));
+}
+
+// Mesa 22 silently ends all loops after 65535 rounds in all. This notices, at a kernel's end.
+fn check_loops() {
+    var rounds = 0u;
+    for (var round = 0u; round < params.two; round++) {
+        rounds = 3u * rounds + 1u;
+    }
+    if rounds != 4u {
+        raise(TALLY_FAULT, FAULT_LOOP_LIMIT);
+    }
+}
+
+// Fast math folds `x != x`, so the exponent is tested.
+fn is_finite(value: vec3f) -> bool {
+    let exponent = vec3u(0x7f800000u);
+    return all((bitcast<vec3u>(value) & exponent) != exponent);
+}
+
+fn squared(value: vec3f) -> f32 {
+    return dot(value, value);
+}
+
+var<workgroup> addends: array<vec4f, GPU_TILE>;
+var<workgroup> subtotals: array<vec4f, 16>;
+
+// Sums over a workgroup in a fixed order. Only lane 0 gets the sum.
+fn workgroup_sum(lane: u32, value: vec4f) -> vec4f {
+    addends[lane] = value;
+    workgroupBarrier();
+    var sum = vec4f();
+    if lane < 16u {
+        for (var i = lane; i < GPU_TILE; i += 16u) {
+            sum += addends[i];
+        }
+        subtotals[lane] = sum;
+    }
+    workgroupBarrier();
+    if lane == 0u {
+        for (var i = 1u; i < 16u; i++) {
+            sum += subtotals[i];
+        }
+    }
+    return sum;
+}
+
+// Leaves the workgroup's sum for the control kernel, which adds up the tiles.
+fn store_tile_sum(thread: Thread, value: vec4f) {
+    let sum = workgroup_sum(thread.lane, value);
+    if thread.lane == 0u {
+        store_partial(group_number(thread.group), sum);
+    }
+}

@@ -1,0 +1,320 @@
+// Step control: how long a step is, when a solve stops, and what follows it.
+// CPU twins: `control.rs`, which explains the fields, and `step.rs`.
+//
+// The host records every phase of a step, over and over. Only the phase in hand has workgroups in
+// `launches`; the kernel here that follows it chooses the next. So a step resumes wherever a batch
+// of work ends, and its result never depends on where that is.
+
+struct Control {
+    now: vec2u,
+    supplies: u32,
+    separation_passes: u32,
+    stale: u32,
+    ticks: u32,
+    halvings: u32,
+    researches: u32,
+    wanted: f32,
+    previous_step: f32,
+    impulse_span: f32,
+    load_depth: f32,
+    flow_speed: f32,
+    next_flow_speed: f32,
+    free_speed: f32,
+    top_speed: f32,
+    speed_sum: f32,
+    envelope_sum: f32,
+    urgency: f32,            // one over the longest step that the envelopes cover
+    record: Record,
+}
+
+fn phase() -> u32 {
+    return atomicLoad(&tally[TALLY_PHASE]);
+}
+
+fn groups_in(domain: u32) -> u32 {
+    switch domain {
+        case DOMAIN_TILES: { return params.tiles; }
+        case DOMAIN_BUCKET_BLOCKS: { return scan_block_count(pair_starts()); }
+        case DOMAIN_GRAIN_BLOCKS: { return scan_block_count(params.grains + 1u); }
+        case DOMAIN_WALLS: { return params.walls; }
+        case DOMAIN_SUPPLIED: { return (params.supplied + GPU_TILE - 1u) / GPU_TILE; }
+        default: { return 1u; }
+    }
+}
+
+fn enter(wanted: u32) {
+    let next = select(wanted, PHASE_FAILED, atomicLoad(&tally[TALLY_FAULT]) != 0u);
+    for (var domain = 0u; domain < DOMAINS; domain++) {
+        let groups = groups_in(domain);
+        let lines = (groups + DISPATCH_WIDTH - 1u) / DISPATCH_WIDTH;
+        launches[phase() * DOMAINS + domain] = vec4u();
+        launches[next * DOMAINS + domain] = vec4u(min(groups, DISPATCH_WIDTH), lines, 1u, 0u);
+    }
+    atomicStore(&tally[TALLY_PHASE], next);
+}
+
+// The sum over the tiles, for lane 0, if the phase in hand is the one that left it.
+fn sum_tiles(lane: u32, leaving_phase: u32) -> vec4f {
+    var sum = vec4f();
+    let tiles = select(0u, params.tiles, phase() == leaving_phase);
+    for (var tile = lane; tile < tiles; tile += GPU_TILE) {
+        sum += load_partial(tile);
+    }
+    return workgroup_sum(lane, sum);
+}
+
+// The ticks until `time`, up to 2³¹.
+fn ticks_until(time: vec2u) -> u32 {
+    let high = i32(time.y - control.now.y - u32(time.x < control.now.x));
+    let never = all(time == vec2u(NONE));
+    if high < 0 && !never {
+        return 0u;
+    }
+    return select(1u << 31u, min(time.x - control.now.x, 1u << 31u), high == 0);
+}
+
+fn separating() -> bool {
+    return control.separation_passes > 0u;
+}
+
+// The step that gravity and the fastest grain allow.
+fn pace() -> f32 {
+    return min(params.rest_step, MAX_TRAVEL * params.radius / max(control.top_speed, TINY));
+}
+
+fn step_length() -> f32 {
+    return f32(control.ticks) * params.tick;
+}
+
+fn speed_scale() -> f32 {
+    return max(params.rest_speed, TOP_SPEED_SHARE * control.top_speed);
+}
+
+fn choose_ticks() -> u32 {
+    if separating() {
+        return TICKS_PER_STEP;
+    }
+    let flowing = max(FLOW_TRAVEL * params.radius / max(control.flow_speed, TINY), FLOW_FLOOR * pace());
+    control.wanted = min(min(flowing, params.step_share * pace()), STEP_GROWTH * control.wanted);
+    let fixed_step = params.fixed_step != 0u;
+    let wanted = u32(clamp(round(control.wanted / params.tick), 1.0, f32(TICKS_PER_STEP)));
+    let ticks = select(wanted, TICKS_PER_STEP, fixed_step);
+    let remaining = ticks_until(params.end);
+    let steps = (remaining + ticks - 1u) / ticks;
+    return select(ticks, (remaining + steps - 1u) / steps, steps <= select(EVEN_STEPS, 2u, fixed_step));
+}
+
+// Whether the envelopes are too tight for the step in hand, or wastefully wide.
+fn needs_search() -> bool {
+    let step = step_length();
+    let at_rest = ENVELOPE_MARGIN * params.radius + length(params.gravity) * step * step;
+    let needed = at_rest * f32(params.grains) + step * control.speed_sum;
+    return control.stale != 0u || step * control.urgency > 1.0 || control.envelope_sum > ENVELOPE_EXCESS * needed;
+}
+
+fn begin_attempt(search: bool) {
+    let step = step_length();
+    // Gauss-Jacobi keeps its published first-order scheme; `auto` is a leapfrog.
+    let span = select((step + control.previous_step) / 2.0, step, params.jacobi != 0u);
+    next_plan.separating = u32(separating());
+    next_plan.step = step;
+    next_plan.span = span;
+    next_plan.lag = select(step / 2.0, 0.0, params.jacobi != 0u);
+    next_plan.horizon = max(step, control.previous_step);
+    next_plan.widening = u32(control.researches > 0u);
+    next_plan.gravity = select(params.gravity, vec3f(), separating());
+    next_plan.carry = select(0.0, span / max(control.impulse_span, TINY), control.impulse_span > 0.0);
+    next_plan.recovery_rate = select(RECOVERY / max(step, FLOW_FLOOR * pace()), 1.0 / step, separating());
+    next_plan.recovery_depth = select(params.overlap_limit, SEPARATION_DEPTH, separating());
+    next_plan.speed_scale = speed_scale();
+    control.impulse_span = span;
+    enter(select(PHASE_PREPARE, PHASE_MEASURE, search));
+}
+
+@compute @workgroup_size(1)
+fn begin_step() {
+    if phase() == PHASE_NEW {
+        control.separation_passes = params.overlapping * SEPARATION_PASSES;
+        control.stale = 1u;
+        control.wanted = params.rest_step;
+        control.top_speed = params.top_speed;
+        enter(PHASE_READY);
+    }
+    if phase() != PHASE_READY || ticks_until(params.pause) == 0u { return; }
+    control.stale |= u32(control.supplies != params.supplies);
+    control.supplies = params.supplies;
+    control.halvings = 0u;
+    control.researches = 0u;
+    control.ticks = choose_ticks();
+    begin_attempt(needs_search());
+}
+
+fn take_corner(word: u32) -> vec3i {
+    return vec3i(vec3u(take(word), take(word + 1u), take(word + 2u))) - COORDINATE_BIAS;
+}
+
+@compute @workgroup_size(1)
+fn plan_grid() {
+    if phase() != PHASE_MEASURE { return; }
+    let reach = take_real(TALLY_REACH);
+    let low = -take_corner(TALLY_LOW_X);
+    let extent = vec3u(take_corner(TALLY_HIGH_X) - low);
+    let cell = max(u32(ceil(2.0 * min(reach, FINEST_REACH * params.radius))), 1u);
+    next_plan.grid_low = low;
+    next_plan.grid_extent = extent;
+    next_plan.cell = cell;
+    next_plan.top_level = level_of(reach, cell);
+
+    // The axes take bits in turn until each has what it needs, so that a flat bed spends few on
+    // its height and one far grain cannot starve the other axes.
+    var axis_bits = vec3u();
+    var bit = 0u;
+    for (var turn = 0u; turn < 3u * 32u && bit < params.bucket_bits; turn++) {
+        if (extent[turn % 3u] / cell) >> (turn / 3u) != 0u {
+            axis_bits |= select(vec3u(), vec3u(1u << bit), vec3u(turn % 3u) == vec3u(0u, 1u, 2u));
+            bit++;
+        }
+    }
+    next_plan.axis_bits = axis_bits;
+    next_plan.scan_first = 0u;
+    next_plan.scan_length = (1u << bit) + 1u;
+    enter(PHASE_SORT);
+}
+
+@compute @workgroup_size(1)
+fn begin_count() {
+    if phase() != PHASE_SORT { return; }
+    next_plan.scan_first = pair_starts();
+    next_plan.scan_length = params.grains + 1u;
+    enter(PHASE_COUNT);
+}
+
+// Waits while the pairs do not fit; the host then makes room.
+@compute @workgroup_size(1)
+fn admit_pairs() {
+    if phase() != PHASE_COUNT && phase() != PHASE_AWAIT_PAIRS { return; }
+    let pairs = pairs_of(params.grains).x;
+    atomicStore(&tally[TALLY_PAIRS], pairs);
+    atomicStore(&tally[TALLY_GHOSTS], 0u);
+    next_plan.scan_length = 0u;
+    enter(select(PHASE_LIST, PHASE_AWAIT_PAIRS, pairs > params.pair_room));
+}
+
+@compute @workgroup_size(1)
+fn admit_ghosts() {
+    if phase() != PHASE_LIST && phase() != PHASE_AWAIT_GHOSTS { return; }
+    enter(select(PHASE_TILE, PHASE_AWAIT_GHOSTS, atomicLoad(&tally[TALLY_GHOSTS]) > params.ghost_room));
+}
+
+@compute @workgroup_size(1)
+fn end_search() {
+    if phase() != PHASE_TILE { return; }
+    control.stale = 0u;
+    control.record.searches++;
+    enter(PHASE_PREPARE);
+}
+
+fn resume_sweeps() {
+    // Without grains no thread would ever pause them.
+    atomicStore(&tally[TALLY_PAUSED], u32(params.grains == 0u));
+    enter(PHASE_SWEEP);
+}
+
+// Sets the stopping rule.
+@compute @workgroup_size(GPU_TILE)
+fn begin_sweeps(@builtin(local_invocation_index) lane: u32) {
+    let sums = sum_tiles(lane, PHASE_PREPARE);
+    if lane != 0u || phase() != PHASE_PREPARE { return; }
+    control.free_speed = take_real(TALLY_FREE_SPEED);
+    var least = EXTRA_SWEEPS;
+    if control.halvings + control.researches == 0u && !separating() {
+        let depth = select(0.0, sqrt(sums.x) / sqrt(max(sums.y, TINY)), sums.y > 0.0);
+        control.load_depth = max(depth, DEPTH_DECAY * control.load_depth);
+        least = max(params.min_sweeps, u32(min(ceil(params.sweeps_per_depth * control.load_depth), 1e9)));
+    }
+    let threshold = select(params.settled_change * speed_scale(), params.tolerance * control.free_speed, params.tolerance > 0.0);
+    next_plan.sweep_floor = select(least, SEPARATION_SWEEPS, separating());
+    next_plan.sweep_cap = select(params.max_sweeps, SEPARATION_SWEEPS, separating());
+    next_plan.threshold = threshold;
+    atomicStore(&tally[TALLY_SWEEPS], 0u);
+    resume_sweeps();
+}
+
+@compute @workgroup_size(1)
+fn end_sweeps() {
+    if phase() == PHASE_SWEEP && atomicLoad(&tally[TALLY_PAUSED]) != 0u {
+        enter(PHASE_CHECK);
+    }
+}
+
+// Sweeps on, redoes the step, or commits it.
+@compute @workgroup_size(GPU_TILE)
+fn judge(@builtin(local_invocation_index) lane: u32) {
+    let sums = sum_tiles(lane, PHASE_CHECK);
+    if lane != 0u || phase() != PHASE_CHECK { return; }
+    let sweeps = atomicLoad(&tally[TALLY_SWEEPS]);
+    let too_deep = take(TALLY_TOO_DEEP) != 0u;
+    let missed_pair = take(TALLY_MISSED_PAIR) != 0u;
+    let residual = take_real(TALLY_RESIDUAL) / max(control.free_speed, TINY);
+    let settled = take_real(TALLY_LAST_CHANGE) <= params.settled_change * speed_scale();
+    let converged = select(settled, residual <= params.tolerance, params.tolerance > 0.0);
+    control.record.residual = residual;
+    control.record.converged = u32(converged && !missed_pair);
+    control.record.overlap = take_real(TALLY_OVERLAP);
+    control.record.contacts = take(TALLY_LOADED);
+    control.next_flow_speed = sqrt(max(sums.z, 0.0) / max(sums.y, TINY));
+    if (!converged || too_deep) && sweeps < next_plan.sweep_cap {
+        next_plan.sweep_floor = sweeps + EXTRA_SWEEPS;
+        next_plan.threshold *= TIGHTENING;
+        resume_sweeps();
+        return;
+    }
+
+    control.record.sweeps += sweeps;
+    control.record.contact_updates += f32(sweeps) * f32(atomicLoad(&tally[TALLY_PAIRS]));
+    if too_deep && params.fixed_step == 0u && !separating() && control.halvings < MAX_HALVINGS {
+        control.halvings++;
+        control.record.redos++;
+        control.ticks = max(control.ticks / 2u, 1u);
+        control.wanted = step_length();
+        begin_attempt(false);
+    } else if missed_pair && control.researches < MAX_RESEARCHES {
+        control.researches++;
+        control.record.redos++;
+        begin_attempt(true);
+    } else {
+        next_plan.log_entry = atomicLoad(&tally[TALLY_STEPS]) % LOG_LENGTH;
+        enter(PHASE_COMMIT);
+    }
+}
+
+@compute @workgroup_size(GPU_TILE)
+fn end_step(@builtin(local_invocation_index) lane: u32) {
+    let sums = sum_tiles(lane, PHASE_COMMIT);
+    if lane != 0u || phase() != PHASE_COMMIT { return; }
+    let top_speed = take_real(TALLY_TOP_SPEED);
+    let urgency = take_real(TALLY_URGENCY);
+    enter(PHASE_READY);
+    if separating() {
+        let apart = control.record.overlap <= params.overlap_limit / 2.0;
+        control.separation_passes = select(control.separation_passes - 1u, 0u, apart);
+        control.impulse_span = 0.0;
+        control.stale = 1u;
+        return;
+    }
+    control.previous_step = step_length();
+    control.flow_speed = control.next_flow_speed;
+    control.top_speed = top_speed;
+    control.urgency = urgency;
+    control.speed_sum = sums.y;
+    control.envelope_sum = sums.z;
+    let low = control.now.x + control.ticks;
+    control.now = vec2u(low, control.now.y + u32(low < control.ticks));
+
+    control.record.ticks = control.ticks;
+    control.record.span = next_plan.span;
+    control.record.kinetic_energy = sums.x;
+    store_log(next_plan.log_entry, control.record);
+    atomicAdd(&tally[TALLY_STEPS], 1u);
+    control.record = Record();
+}

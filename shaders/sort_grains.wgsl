@@ -1,0 +1,108 @@
+// Sizes each grain's envelope, and puts the grains in the order of the spatial hash by a counting
+// sort. One thread a grain. CPU twin: `sort_grains.rs`.
+
+// Added to a whole coordinate, or to its negative, to make it positive.
+const COORDINATE_BIAS = 1 << 30;
+
+// Keeps the history of a grain's loaded contacts, which are about to be rebuilt.
+@compute @workgroup_size(GPU_TILE)
+fn remember_contacts(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= params.grains { return; }
+    let pairs = pairs_of(index);
+    var grain = load_grain(index);
+    grain.first_memory = pairs.x;
+    grain.memories = 0u;
+    for (var p = pairs.x; p < pairs.y; p++) {
+        let pair = load_pair(p);
+        let impulse = load_impulse(pair.row);
+        if any(impulse.current != vec3f()) || impulse.rebound >= 0.0 {
+            let memory = Memory(impulse.current, pair.key, load_row(pair.row).normal, impulse.rebound);
+            store_memory(pairs.x + grain.memories, memory);
+            grain.memories++;
+        }
+    }
+    store_grain(index, grain);
+}
+
+// How far a grain may move before the pairs must be searched again.
+fn envelope_for(index: u32, place: Place, grain: Grain) -> f32 {
+    let margin = ENVELOPE_MARGIN * place.radius;
+    let speed = select(length(grain.velocity), 0.0, plan.separating != 0u);
+    let expected = margin + plan.horizon * (speed + length(plan.gravity) * plan.horizon);
+    if plan.widening == 0u {
+        return expected;
+    }
+    let travel = plan.step * load_motion(index).velocity;
+    let escaped = length(grain.moved + travel) > place.envelope;
+    let solved = margin + length(travel) * select(1.0, ESCAPE_FACTOR, escaped);
+    return max(max(expected, place.envelope), solved);
+}
+
+// Also moves each place to its grain, and finds the bounds of all.
+@compute @workgroup_size(GPU_TILE)
+fn size_envelopes(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= params.grains { return; }
+    var place = load_place(index);
+    var grain = load_grain(index);
+    place.envelope = envelope_for(index, place, grain);
+    let offset = place.offset + grain.moved;
+    place.anchor += vec3i(floor(offset));
+    place.offset = offset - floor(offset);
+    grain.moved = vec3f();
+    store_place(index, place);
+    store_grain(index, grain);
+
+    raise_real(TALLY_REACH, reach_of(place));
+    let low = vec3u(COORDINATE_BIAS - place.anchor);
+    let high = vec3u(COORDINATE_BIAS + place.anchor);
+    for (var axis = 0u; axis < 3u; axis++) {
+        raise(TALLY_LOW_X + axis, low[axis]);
+        raise(TALLY_HIGH_X + axis, high[axis]);
+    }
+}
+
+// One workgroup for each block of the scan.
+@compute @workgroup_size(GPU_TILE)
+fn empty_buckets(thread: Thread) {
+    let first = group_number(thread.group) * SCAN_BLOCK;
+    for (var i = first + thread.lane; i < min(first + SCAN_BLOCK, pair_starts()); i += GPU_TILE) {
+        store_counter(i, 0u);
+    }
+}
+
+@compute @workgroup_size(GPU_TILE)
+fn count_buckets(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= params.grains { return; }
+    var grain = load_grain(index);
+    grain.ticket = add_counter(bucket_of(load_place(index)), 1u);
+    store_grain(index, grain);
+}
+
+// After the scan. Within a bucket the order is that of the tickets, which is arbitrary.
+@compute @workgroup_size(GPU_TILE)
+fn enter_buckets(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= params.grains { return; }
+    let entry = Shuffled(load_place(index), load_grain(index));
+    store_shuffled(load_counter(bucket_of(entry.place)) + entry.grain.ticket, entry);
+}
+
+// Ids break the ties, so that the order depends only on the state.
+@compute @workgroup_size(GPU_TILE)
+fn rank_grains(thread: Thread) {
+    if thread_number(thread) >= params.grains { return; }
+    let entry = load_shuffled(thread_number(thread));
+    let bucket = bucket_of(entry.place);
+    var index = load_counter(bucket);
+    let end = load_counter(bucket + 1u);
+    for (var i = index; i < end; i++) {
+        index += u32(load_shuffled(i).grain.id < entry.grain.id);
+    }
+    store_place(index, entry.place);
+    store_grain(index, entry.grain);
+    store_index_of(entry.grain.id, index);
+    check_loops();
+}

@@ -1,0 +1,297 @@
+// Finds each tile's ghosts, sorts its pairs into colours that share no grain, and recalls their
+// history. One workgroup a tile, one thread a grain. CPU twin: `tile_contacts.rs`.
+
+fn is_ghost(pair: Pair, tile: u32) -> bool {
+    return pair.other != NONE && pair.other / GPU_TILE != tile;
+}
+
+var<workgroup> ghost_count: atomic<u32>;
+
+// Enters the ghosts in an open-addressed set, the tile's part of `ghost_table`, and reserves
+// their copies. Where those lie is arbitrary, and changes no sum.
+@compute @workgroup_size(GPU_TILE)
+fn find_ghosts(thread: Thread) {
+    let tile = group_number(thread.group);
+    if tile >= params.tiles { return; }
+    let first = pairs_of(tile * GPU_TILE).x;
+    let end = pairs_of((tile + 1u) * GPU_TILE).x;
+    for (var entry = first + thread.lane; entry < end; entry += GPU_TILE) {
+        exchange_ghost_table(entry, NONE);
+    }
+    if thread.lane == 0u {
+        atomicStore(&ghost_count, 0u);
+    }
+    storageBarrier();
+    workgroupBarrier();
+
+    let pairs = pairs_of(thread_number(thread));
+    for (var p = pairs.x; p < pairs.y; p++) {
+        var pair = load_pair(p);
+        if !is_ghost(pair, tile) { continue; }
+        pair.entry = first + ((pair.other * 0x9e3779b9u) >> 4u) % (end - first);
+        loop {
+            let holder = claim_ghost_table(pair.entry, pair.other);
+            if holder == NONE {
+                atomicAdd(&ghost_count, 1u);
+            }
+            if holder == NONE || holder == pair.other { break; }
+            pair.entry = select(pair.entry + 1u, first, pair.entry + 1u == end);
+        }
+        store_pair(p, pair);
+    }
+    if thread_number(thread) < params.grains {
+        store_ghost_head(thread_number(thread), NONE);
+    }
+    workgroupBarrier();
+    if thread.lane == 0u {
+        let ghosts = atomicLoad(&ghost_count);
+        store_tile(tile, Tile(first, end, atomicAdd(&tally[TALLY_GHOSTS], ghosts), ghosts));
+    }
+    check_loops();
+}
+
+// Numbers the tile's ghosts, leaves each number in the table, and chains each to its grain.
+@compute @workgroup_size(GPU_TILE)
+fn link_ghosts(thread: Thread) {
+    let number = group_number(thread.group);
+    if number >= params.tiles { return; }
+    if thread.lane == 0u {
+        atomicStore(&ghost_count, 0u);
+    }
+    workgroupBarrier();
+    let tile = load_tile(number);
+    for (var entry = tile.first_row + thread.lane; entry < tile.end_row; entry += GPU_TILE) {
+        let grain = load_ghost_table(entry);
+        if grain == NONE { continue; }
+        let rank = atomicAdd(&ghost_count, 1u);
+        let ghost = tile.first_ghost + rank;
+        store_ghost_table(entry, rank);
+        store_ghost(ghost, Ghost(grain, number, exchange_ghost_head(grain, ghost)));
+    }
+}
+
+// Ghosts share masks by their index, which can only cost a colour, never a conflict.
+const MASKS = 4u * GPU_TILE;
+const LANE_WORDS = GPU_TILE / 32u;
+
+// Per grain, the colours of its contacts, and the strongest claim on it.
+var<workgroup> taken: array<u32, MASKS>;
+var<workgroup> claims: array<atomic<u32>, MASKS>;
+// Per colour, a bit for each lane that owns a pair of it. The last line marks the grains that a
+// pair without a colour touches.
+var<workgroup> owners: array<atomic<u32>, (COLOURS + 1u) * LANE_WORDS>;
+var<workgroup> uncoloured: array<u32, GPU_TILE>;
+var<workgroup> colour_sizes: array<u32, COLOURS>;
+// The last round that left a pair waiting, and the most pairs that a lane owns.
+var<workgroup> busy_round: atomic<u32>;
+var<workgroup> most_pairs: atomic<u32>;
+
+fn mask_of_other(pair: Pair, tile: u32, lane: u32) -> u32 {
+    if is_ghost(pair, tile) {
+        return GPU_TILE + pair.other % (MASKS - GPU_TILE);
+    }
+    return select(pair.other % GPU_TILE, lane, pair.other == NONE);
+}
+
+fn mark_lane(colour: u32, lane: u32) {
+    atomicOr(&owners[colour * LANE_WORDS + lane / 32u], 1u << (lane % 32u));
+}
+
+// How many lanes below `lane` own a pair of this colour.
+fn owners_below(colour: u32, lane: u32) -> u32 {
+    var count = 0u;
+    for (var word = 0u; 32u * word < lane; word++) {
+        let bits = atomicLoad(&owners[colour * LANE_WORDS + word]);
+        count += countOneBits(extractBits(bits, 0u, min(lane - 32u * word, 32u)));
+    }
+    return count;
+}
+
+// Gives each pair the lowest colour that both its grains have free, or COLOURS if there is none.
+//
+// All lanes paint their first pair, then their second, and so on. In a round each waiting pair
+// claims both its grains and is painted if it wins both. That gives the colours of one thread
+// going through the lanes by priority; bit reversal keeps neighbours from forming long queues.
+fn paint_pairs(tile: u32, lane: u32, pairs: vec2u) {
+    atomicMax(&most_pairs, pairs.y - pairs.x);
+    let ranks = workgroupUniformLoad(&most_pairs);
+    let priority = GPU_TILE - 1u - (reverseBits(lane) >> 24u);
+    var round = 0u;
+    for (var rank = 0u; rank < ranks; rank++) {
+        var waiting = pairs.x + rank < pairs.y;
+        var pair = Pair();
+        if waiting {
+            pair = load_pair(pairs.x + rank);
+        }
+        let other = mask_of_other(pair, tile, lane);
+        loop {
+            round++;
+            let claim = round * GPU_TILE + priority;
+            var colour = COLOURS;
+            if waiting {
+                colour = countTrailingZeros(~(taken[lane] | taken[other]));
+                atomicMax(&claims[lane], claim);
+                atomicMax(&claims[other], claim);
+            }
+            workgroupBarrier();
+            if waiting {
+                // Colours are never freed, so a pair that has none need not wait for its turn.
+                let won = atomicLoad(&claims[lane]) == claim && atomicLoad(&claims[other]) == claim;
+                waiting = !won && colour < COLOURS;
+                if waiting {
+                    atomicStore(&busy_round, round);
+                } else {
+                    paint(colour, lane, other);
+                    pair.colour = colour;
+                    store_pair(pairs.x + rank, pair);
+                }
+            }
+            if workgroupUniformLoad(&busy_round) != round { break; }
+        }
+    }
+}
+
+fn paint(colour: u32, lane: u32, other: u32) {
+    mark_lane(colour, lane);
+    if colour < COLOURS {
+        taken[lane] |= 1u << colour;
+        taken[other] |= 1u << colour;
+    } else {
+        uncoloured[lane]++;
+        mark_lane(COLOURS, select(lane, other, other < GPU_TILE));
+    }
+}
+
+// Colours the pairs, and gives each its row: by colour, then by owner.
+@compute @workgroup_size(GPU_TILE)
+fn colour_pairs(thread: Thread) {
+    let number = group_number(thread.group);
+    if number >= params.tiles { return; }
+    let lane = thread.lane;
+    for (var i = lane; i < MASKS; i += GPU_TILE) {
+        taken[i] = 0u;
+        atomicStore(&claims[i], 0u);
+    }
+    for (var i = lane; i < (COLOURS + 1u) * LANE_WORDS; i += GPU_TILE) {
+        atomicStore(&owners[i], 0u);
+    }
+    uncoloured[lane] = 0u;
+    atomicStore(&busy_round, 0u);
+    atomicStore(&most_pairs, 0u);
+    workgroupBarrier();
+
+    let pairs = pairs_of(thread_number(thread));
+    paint_pairs(number, lane, pairs);
+    if lane < COLOURS {
+        colour_sizes[lane] = owners_below(lane, GPU_TILE);
+    }
+    workgroupBarrier();
+
+    let first_row = load_tile(number).first_row;
+    if lane < COLOURS {
+        store_colour_end(number * COLOURS + lane, first_row + rows_before(lane + 1u));
+    }
+    assign_rows(first_row, lane, pairs);
+    if thread_number(thread) < params.grains {
+        let strays = atomicLoad(&owners[COLOURS * LANE_WORDS + lane / 32u]);
+        let at_home = u32((taken[lane] | extractBits(strays, lane % 32u, 1u)) != 0u);
+        store_share(thread_number(thread), Share(NONE, at_home, at_home));
+    }
+    check_loops();
+}
+
+fn rows_before(colour: u32) -> u32 {
+    var rows = 0u;
+    for (var earlier = 0u; earlier < colour; earlier++) {
+        rows += colour_sizes[earlier];
+    }
+    return rows;
+}
+
+fn assign_rows(first_row: u32, lane: u32, pairs: vec2u) {
+    var earlier_uncoloured = 0u;
+    for (var below = 0u; below < select(0u, lane, uncoloured[lane] > 0u); below++) {
+        earlier_uncoloured += uncoloured[below];
+    }
+    for (var p = pairs.x; p < pairs.y; p++) {
+        var pair = load_pair(p);
+        pair.row = first_row + rows_before(pair.colour);
+        if pair.colour < COLOURS {
+            pair.row += owners_below(pair.colour, lane);
+        } else {
+            pair.row += earlier_uncoloured;
+            earlier_uncoloured++;
+        }
+        store_pair(p, pair);
+    }
+}
+
+fn link_after(ghost: u32, next: u32) {
+    var linked = load_ghost(ghost);
+    linked.next = next;
+    store_ghost(ghost, linked);
+}
+
+// Sorts a grain's chain of ghosts by tile, so that its copies are summed in a fixed order.
+// The chain runs from the latest tile back, roughly, so most insertions are at the head.
+@compute @workgroup_size(GPU_TILE)
+fn order_copies(thread: Thread) {
+    let grain = thread_number(thread);
+    if grain >= params.grains { return; }
+    var share = load_share(grain);
+    for (var index = load_ghost_head(grain); index != NONE; share.copies++) {
+        let ghost = load_ghost(index);
+        var before = NONE;
+        var after = share.first_ghost;
+        while after != NONE && load_ghost(after).tile < ghost.tile {
+            before = after;
+            after = load_ghost(after).next;
+        }
+        link_after(index, after);
+        if before == NONE {
+            share.first_ghost = index;
+        } else {
+            link_after(before, index);
+        }
+        index = ghost.next;
+    }
+    store_share(grain, share);
+    check_loops();
+}
+
+// The history that `grain` kept under `key`; its key is NONE if there is none.
+fn find_memory(grain: Grain, key: u32) -> Memory {
+    for (var m = grain.first_memory; m < grain.first_memory + grain.memories; m++) {
+        if load_memory(m).key == key {
+            return load_memory(m);
+        }
+    }
+    return Memory(vec3f(), NONE, vec3f(), NOT_LANDED);
+}
+
+fn recall(owner: Grain, pair: Pair) -> Memory {
+    let own = find_memory(owner, pair.key);
+    if own.key != NONE || pair.key >= FACE_KEY {
+        return own;
+    }
+    let theirs = find_memory(load_grain(pair.other), owner.id);
+    return Memory(-theirs.impulse, pair.key, -theirs.normal, theirs.rebound);
+}
+
+@compute @workgroup_size(GPU_TILE)
+fn fill_rows(thread: Thread) {
+    if thread_number(thread) >= params.grains { return; }
+    let owner = load_grain(thread_number(thread));
+    let pairs = pairs_of(thread_number(thread));
+    for (var p = pairs.x; p < pairs.y; p++) {
+        let pair = load_pair(p);
+        var slot = select(pair.other % GPU_TILE, STILL, pair.other == NONE);
+        if pair.entry != NONE {
+            slot = GPU_TILE + load_ghost_table(pair.entry);
+        }
+        let memory = recall(owner, pair);
+        store_row(pair.row, Row(memory.normal, 0.0, thread.lane + GPU_TILE * slot, 0.0, 0.0, p));
+        store_impulse(pair.row, Impulse(memory.impulse, memory.rebound, vec3f(), NOT_LANDED));
+    }
+    check_loops();
+}
