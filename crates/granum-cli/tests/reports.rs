@@ -1,0 +1,91 @@
+//! What `granum check`, `granum adapters` and `granum-bench` print.
+
+mod common;
+
+use std::f64::consts::PI;
+use std::process::Command;
+
+use common::{BACKENDS, BEADS, Ended, Study, assert_near, number};
+use serde_json::json;
+
+#[test]
+fn check_measures_a_scene_without_running_it() {
+    let study = Study::new(
+        "format = 1
+         duration = 1
+         materials.glass = { density = 3000, friction = 0.5 }
+         materials.steel = { friction = 0.25 }
+         grains = [
+             { material = 'glass', radius = 1, positions = [[0, 0, 2]] },
+             { material = 'glass', diameter = 4, positions = [[2.75, 0, 2]] },
+         ]
+         [[walls]]
+         name = 'floor'
+         material = 'steel'
+         shape = { type = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }",
+    );
+    let found = study.granum("check scene.toml --json").json();
+    assert_near(number(&found, "mass"), 4000.0 * PI * 9.0, 1e-12);
+    let pair = |other, friction| json!({ "materials": ["glass", other], "friction": friction, "restitution": 0.0 });
+    for (key, expected) in [
+        ("grains", json!(2)),
+        ("radius_min", json!(1.0)),
+        ("radius_max", json!(2.0)),
+        ("initial_overlap", json!(0.25)),
+        ("walls", json!([{ "name": "floor", "type": "plane" }])),
+        (
+            "material_pairs",
+            json!([pair("glass", 0.5), pair("steel", 0.25)]),
+        ),
+    ] {
+        assert_eq!(found[key], expected, "{key}");
+    }
+    let ended = study.granum("check scene.toml").done();
+    assert!(ended.out.contains("[-1, -2, 0] to [4.75, 2, 4] m"));
+    assert!(ended.err.contains("initial overlap of 25.000%"));
+    assert!(!study.path("scene.out").exists());
+}
+
+#[test]
+fn a_listed_adapter_can_be_chosen_by_name() {
+    let study = Study::new(BEADS);
+    let listing = study.granum("adapters").done().out;
+    assert!(listing.contains("largest binding") && listing.contains("auto takes"));
+    let name = listing.lines().next().unwrap();
+    let mut command = study.command("run scene.toml --set duration=0.01 --adapter");
+    Ended::of(command.arg(name.to_uppercase())).done();
+    assert_eq!(study.summary()["adapter"], name);
+}
+
+fn bench(arguments: &str) -> Ended {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_granum-bench"));
+    Ended::of(command.args(arguments.split_whitespace()))
+}
+
+#[test]
+fn the_benchmark_reports_quality_and_cost() {
+    for backend in BACKENDS {
+        let arguments = format!("settle --grains 108 --backend {backend} --json");
+        let figures = bench(&arguments).json();
+        assert_eq!(figures["backend"], backend);
+        assert_eq!(figures["quality"], "strict", "{figures}");
+        assert_near(number(&figures, "grains"), 108.0, 0.1);
+        assert_near(number(&figures, "time"), 1.0, 1e-6);
+        assert_near(number(&figures, "support_over_weight"), 1.0, 0.005);
+        for key in ["contact_updates_per_second", "bytes_per_grain"] {
+            assert!(number(&figures, key) > 0.0, "{figures}");
+        }
+        for key in ["dispatches_per_step", "readbacks_per_step"] {
+            assert_eq!(figures[key].is_number(), backend == "gpu", "{figures}");
+        }
+        assert!(number(&figures["stage_seconds"], "sweep") > 0.0);
+    }
+}
+
+#[test]
+fn the_benchmark_grants_no_quality_to_a_falling_bed() {
+    let table = bench("--grains 2000 --backend cpu --steps 10").done().out;
+    assert!(table.contains("2000 grains (10 x 10 x 20)"), "{table}");
+    assert!(table.contains("none: final overlap"), "{table}");
+    assert_eq!(bench("--grains 0").code, Some(2));
+}
