@@ -3,13 +3,13 @@
 /// A message shows this many characters of a user's text.
 const SHOWN: usize = 80;
 
-/// `text` cut to a readable length, with control characters spelled out.
+/// `text` cut to a readable length, with control characters and unusual spaces spelled out.
 pub(crate) fn excerpt(text: &str) -> String {
     let mut shown = String::new();
     for (count, letter) in text.chars().enumerate() {
         if count == SHOWN {
             return shown + "...";
-        } else if letter.is_control() {
+        } else if letter.is_control() || (letter.is_whitespace() && letter != ' ') {
             shown.extend(letter.escape_default());
         } else {
             shown.push(letter);

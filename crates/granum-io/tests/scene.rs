@@ -282,6 +282,12 @@ fn a_mistake_is_named_with_its_line() {
 }
 
 #[test]
+fn a_pasted_no_break_space_is_made_visible() {
+    let outcome = load("[solver]\nmax_overlap = 0.01\u{a0}\n", &[]);
+    assert_refused(outcome, "scene.toml:10", &["0.01\\u{a0}", "plain spaces"]);
+}
+
+#[test]
 fn a_missing_key_points_at_its_table() {
     let wall = "[[walls]]\nname = 'floor'\nmaterial = 'glass'\n";
     assert_refused(load(wall, &[]), "scene.toml:9", &["[[walls]] has no shape"]);

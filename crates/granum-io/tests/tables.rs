@@ -29,6 +29,7 @@ fn spellings_give_the_clean_result() {
         TABLE.trim_end().to_uppercase(),
         TABLE.replace("x,y,z,radius", "Pos_X [m],Pos Y (m),z [m],Radius [m]"),
         TABLE.replace("radius\n", "radius\nm,m,m,m\n"),
+        TABLE.replace("radius\n", "radius\n-,[-],-,-\n"),
         semicolons.replace('.', ","),
         format!("sep=;\n{semicolons}"),
         format!("\u{feff}{TABLE}"),

@@ -80,10 +80,11 @@ fn next_row(lines: &mut Lines, first_row: u64, separator: u8) -> Result<Option<L
     Ok(None)
 }
 
-/// The units, if `cells` are a row of them such as `mm,mm,mm` or `[m] [m] [m]`.
+/// The units, if `cells` are a row of them such as `mm,mm,mm` or `[m] [m] [m]`. A dash is none.
 fn units_row(cells: &[impl AsRef<str>]) -> Option<Vec<&str>> {
-    let units = cells.iter().map(AsRef::as_ref);
-    let units: Vec<&str> = (units.map(|cell| cell.trim_matches(['[', ']', '(', ')']))).collect();
+    let bare = |cell| str::trim_matches(cell, ['[', ']', '(', ')', '-']);
+    let units: Vec<&str> = cells.iter().map(|cell| bare(cell.as_ref())).collect();
     let has_length = units.iter().any(|unit| metres_in(unit).is_some());
-    (has_length && units.iter().all(|unit| number(unit).is_none())).then_some(units)
+    let is_blank = units.iter().all(|unit| unit.is_empty());
+    ((has_length || is_blank) && units.iter().all(|unit| number(unit).is_none())).then_some(units)
 }

@@ -50,7 +50,7 @@ impl Place {
     pub fn listing(&self) -> String {
         self.line_number().map_or(String::new(), |number| {
             let line = self.source.text.lines().nth(number - 1).unwrap_or("");
-            format!("\n  {number} | {}", excerpt(line.trim()))
+            format!("\n  {number} | {}", excerpt(line.trim_ascii()))
         })
     }
 
@@ -95,7 +95,7 @@ impl Node {
             let place = place.narrowed(error.span());
             place.refuse(
                 format!("not valid TOML: {}{}", error.message(), place.listing()),
-                "write text in straight quotes, numbers as 0.5 or 5e-4, and each key once",
+                "use plain spaces, straight quotes around text, numbers like 5e-4, and each key once",
             )
         })?;
         Ok(Self::from_table(document.as_table(), place.clone()))
