@@ -1,5 +1,7 @@
 //! Choosing the device, and starting a world on it.
 
+use std::env;
+
 use clap::{Args, ValueEnum};
 use granum_cpu::CpuWorld;
 use granum_gpu::{Adapter, Gpu, GpuWorld};
@@ -46,6 +48,21 @@ pub(crate) trait Profiled: World {
 impl<E: Engine> Profiled for E {
     fn profile(&mut self) -> &mut Profile {
         &mut self.ledger_mut().profile
+    }
+}
+
+/// Keeps Mesa from printing an "error" about `XDG_RUNTIME_DIR` on a machine with no desktop, where
+/// its layer that picks the display's GPU has nothing to pick.
+///
+/// It changes the environment, so it must run before any thread starts.
+pub(crate) fn silence_display_probe() {
+    let uses_layer = ["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"];
+    if cfg!(target_os = "linux") && uses_layer.iter().all(|name| env::var_os(name).is_none()) {
+        #[expect(unsafe_code, reason = "the Vulkan loader has no other switch")]
+        // SAFETY: both commands call this first, while they have one thread.
+        unsafe {
+            env::set_var("NODEVICE_SELECT", "1");
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use clap::{Args, Parser};
 use granum_io::SceneFile;
 use granum_model::Result;
 
-use crate::{adapters, check, console, run};
+use crate::{adapters, backend, check, console, run};
 
 /// Granular dynamics with rigid contacts, on any GPU or on the CPU.
 #[derive(Parser)]
@@ -41,6 +41,7 @@ impl SceneOptions {
 
 /// Does what the process's arguments say.
 pub fn main() -> ExitCode {
+    backend::silence_display_probe();
     console::exit(match Command::parse() {
         Command::Run(options) => run::run(&options),
         Command::Check(options) => check::check(&options),

@@ -57,6 +57,13 @@ fn a_listed_adapter_can_be_chosen_by_name() {
     assert_eq!(study.summary()["adapter"], name);
 }
 
+#[test]
+fn looking_for_adapters_without_a_desktop_prints_no_error() {
+    let study = Study::new("");
+    let ended = Ended::of(study.command("adapters").env_remove("XDG_RUNTIME_DIR")).done();
+    assert!(!ended.err.contains("XDG_RUNTIME_DIR"), "{ended:?}");
+}
+
 fn bench(arguments: &str) -> Ended {
     let mut command = Command::new(env!("CARGO_BIN_EXE_granum-bench"));
     Ended::of(command.args(arguments.split_whitespace()))

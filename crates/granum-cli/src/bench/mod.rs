@@ -52,6 +52,7 @@ struct Options {
 
 /// Does what the process's arguments say.
 pub fn main() -> ExitCode {
+    backend::silence_display_probe();
     console::exit(bench(&Options::parse()))
 }
 
