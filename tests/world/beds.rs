@@ -1,0 +1,133 @@
+//! Whole beds, by their bulk measures.
+
+use granum::{CpuWorld, DVec3, GpuWorld, Grain, Method, Scene, Shape, Solver, Wall, World};
+use granum_run::settle::{self, PITCH, Quality, Score};
+
+use crate::common::*;
+
+/// Runs `settle` on a lattice `side` wide that starts at `corner`, and checks all but the score.
+fn settled(world: &mut dyn World, scene: &Scene, side: usize, corner: DVec3) -> Score {
+    let mut report = world.advance_toward(1.0, 0.9).unwrap();
+    let resting = world.advance_toward(1.0, 1.0).unwrap();
+    report.merge(&resting);
+    assert_eq!(report.warnings(), []);
+    assert!(report.peak_overlap() <= 0.01, "{report:?}");
+    let force = resting.wall_load(scene.wall_id("bin").unwrap()).force;
+    assert_within(
+        force.distance(-weight(scene) * DVec3::Z),
+        0.0,
+        0.005 * weight(scene),
+    );
+    let grains: Vec<Grain> = world
+        .grains()
+        .unwrap()
+        .iter()
+        .map(|grain| moved(grain, -corner))
+        .collect();
+    let score = settle::score(&grains, side, side);
+    println!("{score:?}");
+    score
+}
+
+fn moved(grain: &Grain, shift: DVec3) -> Grain {
+    Grain::sphere(grain.position() + shift, grain.radius(), grain.material())
+        .with_velocity(grain.velocity())
+}
+
+#[test]
+fn settle_2k_is_strict_on_both_backends_and_the_reference() {
+    let scene = settle::scene(10, 10, 20, 1).unwrap();
+    let reference: Box<dyn Watched> = Box::new(granum_cpu::reference(&scene).unwrap());
+    for mut world in both(&scene).chain([reference]) {
+        let score = settled(&mut *world, &scene, 10, DVec3::ZERO);
+        assert_eq!(score.quality, Quality::Strict);
+        // Converged beds of this lattice stand 0.276 m high, with a scatter of 0.002 m.
+        assert_near(score.bed_height, 0.276, 0.025);
+    }
+}
+
+#[test]
+fn settle_10k_is_strict_on_both_backends() {
+    let scene = settle::scene(20, 20, 25, 1).unwrap();
+    for mut world in both(&scene) {
+        let score = settled(&mut *world, &scene, 20, DVec3::ZERO);
+        assert_eq!(score.quality, Quality::Strict);
+        assert!((0.325..=0.340).contains(&score.bed_height));
+    }
+}
+
+#[test]
+fn pgj_settles_a_bed_with_its_defaults() {
+    let scene = with_solver(
+        settle::scene(4, 4, 6, 1).unwrap(),
+        Solver::new().with_method(Method::Pgj),
+    );
+    for mut world in both(&scene) {
+        assert!(settled(&mut *world, &scene, 4, DVec3::ZERO).quality >= Quality::Draft);
+    }
+}
+
+#[test]
+fn a_bin_a_kilometre_away_settles_as_well() {
+    let (near, corner) = (
+        settle::scene(8, 8, 12, 1).unwrap(),
+        DVec3::new(1000.0, -1000.0, 1000.0),
+    );
+    let (mut scene, glass) = scene_of(0.4, 0.0);
+    let bin = Shape::bin(corner, corner + PITCH * DVec3::new(8.0, 8.0, 16.0));
+    scene.add_wall(Wall::new("bin", bin, glass)).unwrap();
+    for grain in near.grains() {
+        scene.add_grain(moved(grain, corner)).unwrap();
+    }
+    // Grains as far on the other side keep the internal origin from following the bin.
+    scene
+        .add_wall(Wall::new("far", Shape::plane(-corner, DVec3::Z), glass))
+        .unwrap();
+    for grain in near.grains() {
+        let position = grain.position() * 3.0 + DVec3::X * grain.position().z * 30.0;
+        add_ball(&mut scene, glass, position.with_z(R) - corner, DVec3::ZERO);
+    }
+    for mut world in both(&scene) {
+        world.advance(0.9).unwrap();
+        let force = world
+            .advance(0.1)
+            .unwrap()
+            .wall_load(scene.wall_id("bin").unwrap())
+            .force;
+        assert_near(force.z, -weight(&near), 0.005);
+        let grains = &world.grains().unwrap()[..near.grains().len()];
+        let grains: Vec<Grain> = grains.iter().map(|grain| moved(grain, -corner)).collect();
+        assert_eq!(settle::score(&grains, 8, 8).quality, Quality::Strict);
+    }
+}
+
+#[test]
+fn a_million_grains_take_ten_steps_in_bindings_of_128_mib() {
+    let scene = settle::scene(200, 200, 25, 1).unwrap();
+    let tuning = granum_gpu::Tuning {
+        binding_bytes: 128 << 20,
+        ..Default::default()
+    };
+    let mut gpu: GpuWorld = granum_gpu::tuned(gpu(), &scene, tuning).unwrap();
+    let mut cpu = CpuWorld::new(&scene).unwrap();
+    let mut report = gpu.step().unwrap();
+    for _ in 1..10 {
+        report.merge(&gpu.step().unwrap());
+    }
+    assert!(
+        report.accuracy_met() && report.contacts() > 40_000,
+        "{report:?}"
+    );
+    let expected = cpu.advance(gpu.time()).unwrap();
+    assert_near(report.kinetic_energy(), expected.kinetic_energy(), 0.01);
+
+    // The top layer has met nothing yet.
+    let (grains, fall) = (gpu.grains().unwrap(), G * gpu.time().powi(2) / 2.0);
+    for (now, before) in grains.iter().zip(scene.grains()).skip(960_000) {
+        assert_within(
+            now.position().distance(before.position() - fall * DVec3::Z),
+            0.0,
+            1e-7,
+        );
+    }
+}

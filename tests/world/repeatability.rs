@@ -1,0 +1,92 @@
+//! How the work is cut up never changes a bit of the result.
+
+use granum::{CpuWorld, Grain, Report, Scene, World};
+use granum_gpu::{Tuning, tuned};
+use granum_model::engine::Watch;
+
+use crate::common::*;
+
+const DURATION: f64 = 0.06;
+
+fn outcome(world: &mut dyn World) -> (Report, Vec<Grain>) {
+    let report = world.advance(DURATION).unwrap();
+    assert!(report.steps() > 10 && report.contacts() > 100);
+    (report, world.grains().unwrap())
+}
+
+fn on_gpu(scene: &Scene, tuning: Tuning) -> (Report, Vec<Grain>) {
+    outcome(&mut tuned(gpu(), scene, tuning).unwrap())
+}
+
+#[test]
+fn threads_change_nothing() {
+    let scene = agitated_bed(16, 1);
+    let run = |threads| outcome(&mut CpuWorld::with_threads(&scene, threads).unwrap());
+    let first = run(1);
+    for threads in [1, 2, 5] {
+        assert!(run(threads) == first, "{threads} threads");
+    }
+}
+
+#[test]
+fn batches_and_room_change_nothing() {
+    let (scene, usual) = (agitated_bed(10, 1), Tuning::default());
+    let first = on_gpu(&scene, usual);
+    for tuning in [
+        usual,
+        Tuning {
+            batch: Some((1, 1)),
+            ..usual
+        },
+        Tuning {
+            batch: Some((5, 3)),
+            ..usual
+        },
+        Tuning {
+            batch: Some((32, 50)),
+            ..usual
+        },
+        Tuning {
+            pairs_per_grain: 0.0,
+            headroom: 0.0,
+            ..usual
+        },
+        Tuning {
+            pairs_per_grain: 40.0,
+            ..usual
+        },
+    ] {
+        assert!(on_gpu(&scene, tuning) == first, "{tuning:?}");
+    }
+}
+
+#[test]
+fn bindings_of_1_mib_change_nothing() {
+    // The rows of its 35,000 pairs and more need a second binding, as do the grains in the sort.
+    let scene = agitated_bed(23, 1);
+    let tuning = Tuning {
+        binding_bytes: 1 << 20,
+        ..Tuning::default()
+    };
+    assert!(on_gpu(&scene, tuning) == on_gpu(&scene, Tuning::default()));
+}
+
+#[test]
+fn pausing_and_watching_change_nothing() {
+    let scene = agitated_bed(8, 1);
+    for (mut straight, mut paused) in both(&scene).zip(both(&scene)) {
+        let mut report = Report::default();
+        paused.profile().watch = Watch::Times;
+        while paused.time() < DURATION {
+            report.merge(
+                &paused
+                    .advance_toward(DURATION, paused.time() + 0.0037)
+                    .unwrap(),
+            );
+            paused.grains().unwrap();
+        }
+        let (expected, grains) = outcome(&mut *straight);
+        assert_eq!(report.iterations(), expected.iterations());
+        assert!(paused.grains().unwrap() == grains);
+    }
+}

@@ -1,0 +1,200 @@
+//! Each stage on the GPU against the f64 reference, which follows the same tiles and colours.
+
+use granum::{DVec3, FrictionLaw, GpuWorld, Grain, Method, Scene, Solver, World};
+use granum_gpu::{Tuning, tuned};
+use granum_model::engine::recipe::COLOURS;
+use granum_model::engine::{Snapshot, Stage};
+
+use crate::common::*;
+use crate::pairs::assert_pairs_are_those_of_brute_force;
+
+/// Of the mean radius, for lengths, and absolute for directions. An f32 resolves 1e-7, but a normal
+/// at a grazing touch is a square root of that.
+const GEOMETRY: f64 = 1e-4;
+/// Of the largest value of its kind, for speeds and impulses.
+const DYNAMICS: f64 = 1e-3;
+
+fn assert_vectors(
+    what: &str,
+    gpu: impl Iterator<Item = DVec3>,
+    reference: impl Iterator<Item = DVec3>,
+    tolerance: impl Fn(f64) -> f64,
+) {
+    let pairs: Vec<_> = gpu.zip(reference).collect();
+    let scale = pairs
+        .iter()
+        .map(|(_, reference)| reference.length())
+        .fold(0.0, f64::max);
+    for (index, (gpu, reference)) in pairs.into_iter().enumerate() {
+        assert!(
+            gpu.distance(reference) <= tolerance(scale),
+            "{what} {index}: {gpu} against {reference}, of {scale}"
+        );
+    }
+}
+
+fn assert_same_stage(gpu: &Snapshot, reference: &Snapshot, radius: f64) {
+    let stage = reference.stage;
+    println!("after {stage:?}");
+    let (length, direction, dynamic) = (
+        |_| GEOMETRY * radius,
+        |_| GEOMETRY,
+        |scale| DYNAMICS * scale,
+    );
+    macro_rules! compare {
+        ($list:ident, $tolerance:expr, $value:expr) => {
+            assert_eq!(gpu.$list.len(), reference.$list.len());
+            assert_vectors(
+                stringify!($value),
+                gpu.$list.iter().map($value),
+                reference.$list.iter().map($value),
+                $tolerance,
+            )
+        };
+    }
+    assert!(
+        gpu.bodies
+            .iter()
+            .map(|body| body.id)
+            .eq(reference.bodies.iter().map(|body| body.id))
+    );
+    compare!(bodies, length, |body| body.position);
+    compare!(bodies, dynamic, |body| body.velocity);
+    compare!(bodies, dynamic, |body| body.spin);
+    compare!(bodies, direction, |body| body.orientation.xyz());
+    compare!(envelopes, length, |&envelope| envelope * DVec3::X);
+    if stage >= Stage::TileContacts {
+        let names = |snapshot: &Snapshot| {
+            snapshot
+                .contacts
+                .iter()
+                .map(|c| (c.owner, c.key, c.colour))
+                .collect::<Vec<_>>()
+        };
+        assert!(
+            names(gpu) == names(reference),
+            "the pairs or their colours differ"
+        );
+        compare!(contacts, dynamic, |contact| contact.impulse);
+    }
+    if stage == Stage::TileContacts {
+        assert_pairs_are_those_of_brute_force(gpu);
+    }
+    if stage >= Stage::BuildContacts {
+        compare!(contacts, direction, |contact| contact.normal);
+        compare!(contacts, length, |contact| contact.gap * DVec3::X);
+        compare!(contacts, dynamic, |contact| contact.bias * DVec3::X);
+        compare!(velocities, dynamic, |motion| motion[0]);
+        compare!(velocities, dynamic, |motion| motion[1]);
+    }
+}
+
+/// Later steps start from slightly different input, but only they have a warm start and rebounds.
+pub fn assert_same_steps(scene: &Scene, mut gpu: GpuWorld, steps: usize) -> Vec<Snapshot> {
+    let mut reference = granum_cpu::reference(scene).unwrap();
+    let mut seen = Vec::new();
+    for _ in 0..steps {
+        let (ours, theirs) = (gpu.watch_step(), reference.watch_step());
+        let stages = |snapshots: &[Snapshot]| {
+            snapshots
+                .iter()
+                .map(|snapshot| snapshot.stage)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(stages(&ours), stages(&theirs));
+        for (ours, theirs) in ours.iter().zip(&theirs) {
+            assert_same_stage(ours, theirs, R / gpu.units().length);
+        }
+        seen.extend(ours);
+    }
+    assert!(
+        Stage::ALL
+            .iter()
+            .all(|&stage| seen.iter().any(|snapshot| snapshot.stage == stage))
+    );
+
+    let (ours, theirs) = (gpu.step().unwrap(), reference.step().unwrap());
+    assert_eq!(ours.iterations(), theirs.iterations());
+    assert_near(ours.seconds(), theirs.seconds(), DYNAMICS);
+    assert_near(ours.kinetic_energy(), theirs.kinetic_energy(), DYNAMICS);
+    assert_near(ours.residual(), theirs.residual(), 0.01);
+    assert_within(ours.peak_overlap(), theirs.peak_overlap(), GEOMETRY);
+    for wall in scene
+        .walls()
+        .iter()
+        .filter_map(|wall| scene.wall_id(wall.name()))
+    {
+        let (ours, theirs) = (ours.wall_load(wall), theirs.wall_load(wall));
+        assert_within(
+            ours.force.distance(theirs.force),
+            0.0,
+            DYNAMICS * theirs.force.length(),
+        );
+        assert_within(
+            ours.torque.distance(theirs.torque),
+            0.0,
+            DYNAMICS * theirs.torque.length(),
+        );
+    }
+    seen
+}
+
+#[test]
+fn each_stage_matches_for_every_method_and_law() {
+    let pgj = Solver::new().with_method(Method::Pgj).with_time_step(2e-3);
+    for solver in [Solver::new(), pgj] {
+        for law in [FrictionLaw::Coulomb, FrictionLaw::Relaxed] {
+            println!("{:?} with {law:?}", solver.method());
+            let scene = with_solver(agitated_bed(10, 1), solver.clone().with_friction_law(law));
+            let seen = assert_same_steps(&scene, GpuWorld::on(gpu(), &scene).unwrap(), 2);
+            let loaded = seen
+                .last()
+                .unwrap()
+                .contacts
+                .iter()
+                .filter(|contact| contact.impulse != DVec3::ZERO);
+            assert!(loaded.count() > 50);
+        }
+    }
+}
+
+#[test]
+fn tiles_that_overflow_workgroup_memory_match() {
+    let scene = agitated_bed(10, 2);
+    let tuning = Tuning {
+        slots: 256,
+        ..Tuning::default()
+    };
+    assert_same_steps(&scene, tuned(gpu(), &scene, tuning).unwrap(), 2);
+}
+
+#[test]
+fn a_grain_with_more_contacts_than_colours_matches() {
+    let (mut scene, glass) = scene_of(0.4, 0.0);
+    scene.set_gravity(DVec3::ZERO).unwrap();
+    scene
+        .add_grain(Grain::sphere(DVec3::ZERO, 15.0 * R, glass))
+        .unwrap();
+    let mut draws = Draws(3, 0);
+    for number in 0..600 {
+        // A Fibonacci spiral spreads them evenly.
+        let z = 1.0 - (f64::from(number) + 0.5) / 300.0;
+        let (sin, cos) = (2.399963 * f64::from(number)).sin_cos();
+        let outward = DVec3::new(cos, sin, 0.0) * (1.0 - z * z).sqrt() + z * DVec3::Z;
+        add_ball(
+            &mut scene,
+            glass,
+            16.01 * R * outward,
+            0.1 * draws.vector() - 0.3 * outward,
+        );
+    }
+    let scene = with_solver(scene, Solver::new().with_time_step(1e-3));
+    let seen = assert_same_steps(&scene, GpuWorld::on(gpu(), &scene).unwrap(), 1);
+    assert!(
+        seen.last()
+            .unwrap()
+            .contacts
+            .iter()
+            .any(|contact| contact.colour == COLOURS)
+    );
+}

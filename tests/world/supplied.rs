@@ -1,0 +1,61 @@
+//! Contacts that the program supplies.
+
+use granum::{Contact, DVec3, Grain, Shape, Wall};
+
+use crate::common::*;
+
+#[test]
+fn supplied_contacts_hold_grains_until_they_are_replaced() {
+    let (mut scene, glass) = scene_of(0.4, 0.0);
+    let shelf = scene
+        .add_wall(Wall::new("shelf", Shape::External, glass))
+        .unwrap();
+    let [lower, upper] = [0.0, 1.0].map(|z| {
+        scene
+            .add_grain(Grain::sphere([0.0, 0.0, z], R, glass))
+            .unwrap()
+    });
+    let contacts = [
+        Contact::between(upper, lower, DVec3::Z, 0.005),
+        Contact::against(lower, shelf, DVec3::Z, 0.02),
+    ];
+    for mut world in both(&scene) {
+        world.set_contacts(&contacts).unwrap();
+        world.advance(0.3).unwrap();
+        assert_near(
+            world.advance(0.1).unwrap().wall_load(shelf).force.z,
+            -2.0 * MASS * G,
+            1e-3,
+        );
+        assert_within(world.grain(0).position().z, -0.02, 0.002 * R);
+        assert_within(world.grain(1).position().z, 0.975, 0.004 * R);
+
+        world.set_contacts(&[]).unwrap();
+        assert_eq!(
+            world.advance(0.1).unwrap().wall_load(shelf).force,
+            DVec3::ZERO
+        );
+        assert_near(world.grain(0).velocity().z, -0.1 * G, 0.03);
+    }
+}
+
+#[test]
+fn a_bad_contact_is_refused_with_its_place() {
+    let (mut scene, glass) = scene_of(0.4, 0.0);
+    let [a, b] = [0.0, 1.0].map(|x| {
+        scene
+            .add_grain(Grain::sphere([x, 0.0, 0.0], R, glass))
+            .unwrap()
+    });
+    let good = Contact::between(a, b, DVec3::X, 0.0);
+    for mut world in both(&scene) {
+        for bad in [
+            Contact::between(a, a, DVec3::X, 0.0),
+            Contact::between(a, b, DVec3::ZERO, 0.0),
+            Contact::between(a, b, DVec3::X, f64::NAN),
+        ] {
+            let error = world.set_contacts(&[good, bad]).unwrap_err();
+            assert!(error.to_string().contains("contact 1"), "{error}");
+        }
+    }
+}
