@@ -2,9 +2,11 @@
 //!
 //! Everything here is in the scene's internal [`Units`] unless it says otherwise.
 
+pub mod geometry;
 mod ledger;
 mod problem;
 pub mod recipe;
+mod setting;
 mod units;
 mod watch;
 
@@ -15,6 +17,7 @@ use crate::{Error, ErrorKind, Result};
 pub use ledger::Ledger;
 pub use problem::{Body, Face, FaceShape, POSITION_RANGE, Problem, Supplied, Surface};
 pub use recipe::Recipe;
+pub use setting::{Cell, Course, Gate, Piston, SETTING_STEPS, Setting, Turning, Wave, Zone};
 pub use units::Units;
 pub use watch::{ContactState, Profile, Snapshot, Stage, Watch};
 

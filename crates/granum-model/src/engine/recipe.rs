@@ -50,6 +50,19 @@ shared_constants! {
     /// Contacts that find none of this many colours free are swept one by one.
     COLOURS: u32 = 32;
 
+    /// A grain has at most this many contacts with one wall, the nearest. The guard sees the rest.
+    MAX_TOUCHES: u32 = 12;
+    /// A wall is searched along a grain's path at points this many of its radii apart.
+    PROBE_SPACING: f64 = 0.5;
+    /// A path has at most this many such points.
+    MAX_PROBES: u32 = 8;
+    /// Within this many radii of such a point, the contacts found there hold to the tolerance.
+    SHORT_TRAVEL: f64 = 0.03;
+    /// The most rounds that turn a wall's contact to the point of impact.
+    TOUCH_REFINEMENTS: u32 = 8;
+    /// Adhesion acts across gaps up to this many of the smaller radius.
+    ADHESION_RANGE: f64 = 0.01;
+
     /// The share of an overlap that one step removes. At 0.5 a bed 25 grains deep can keep hopping.
     RECOVERY: f64 = 0.2;
     /// A solve that moves a grain by more mean radii than this has diverged.

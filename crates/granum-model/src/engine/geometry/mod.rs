@@ -1,0 +1,118 @@
+//! The shapes of walls, in their own axes, and where a sphere touches them.
+//! Twin of `shaders/common/shapes.wgsl`.
+//!
+//! Every shape answers one question: its nearest point that known contacts do not already shield.
+//! `touches.rs` builds a grain's contacts from the answers, alike for all shapes.
+
+mod touches;
+mod tree;
+
+use glam::{DVec2, DVec3};
+
+pub use touches::{Path, Touch, Touches};
+pub use tree::{LEAF, Node, Tree};
+
+use touches::Shields;
+
+/// A wall's surface. All but the plane have two sides and no thickness.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Geometry {
+    /// Nothing.
+    Empty,
+    /// The half-space below z = 0.
+    Plane,
+    /// A line turned about the z axis.
+    Revolved {
+        /// Its corners, as distance from the axis and height. There are at least two.
+        profile: Vec<DVec2>,
+        /// The surface lies this far out from the line: a sphere's or capsule's radius.
+        rounding: f64,
+    },
+    /// Triangles.
+    Mesh(Tree),
+}
+
+/// A point of a geometry, seen from a query point.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Nearest {
+    /// A unit vector towards the query point.
+    pub normal: DVec3,
+    /// Negative behind a plane, or inside a rounding.
+    pub distance: f64,
+    /// The number of the triangle.
+    pub triangle: u32,
+}
+
+impl Geometry {
+    /// The nearest point of the surface, if it is closer than `within`.
+    pub fn nearest(&self, point: DVec3, within: f64) -> Option<Nearest> {
+        let rounding = self.rounding();
+        let nearest = self.nearest_exposed(point, within + rounding, &Shields::NONE)?;
+        Some(Nearest {
+            distance: nearest.distance - rounding,
+            ..nearest
+        })
+    }
+
+    /// How far the surface lies out from the points that `nearest_exposed` finds.
+    pub fn rounding(&self) -> f64 {
+        match *self {
+            Self::Revolved { rounding, .. } => rounding,
+            _ => 0.0,
+        }
+    }
+
+    fn nearest_exposed(&self, point: DVec3, within: f64, shields: &Shields<'_>) -> Option<Nearest> {
+        match self {
+            Self::Empty => None,
+            Self::Plane => {
+                let nearest = Nearest {
+                    normal: DVec3::Z,
+                    distance: point.z,
+                    triangle: 0,
+                };
+                (point.z < within && !shields.hide(&nearest)).then_some(nearest)
+            }
+            Self::Revolved { profile, .. } => nearest_revolved(profile, point, within, shields),
+            Self::Mesh(tree) => tree.nearest_exposed(point, within, shields),
+        }
+    }
+}
+
+/// A sphere near the axis can touch a whole ring, for which four meridians stand in.
+fn nearest_revolved(
+    profile: &[DVec2],
+    point: DVec3,
+    mut within: f64,
+    shields: &Shields<'_>,
+) -> Option<Nearest> {
+    let own = point.truncate().normalize_or(DVec2::X);
+    let meridians = [own, -own, own.perp(), -own.perp()];
+    let mut best = None;
+    for outward in &meridians[..if shields.is_empty() { 1 } else { 4 }] {
+        let seen = DVec2::new(point.truncate().dot(*outward), point.z);
+        let aside = point.truncate().dot(outward.perp());
+        for ends in profile.windows(2) {
+            let away = from_segment(seen, ends[0], ends[1]);
+            let away = (away.x * outward + aside * outward.perp()).extend(away.y);
+            if away.length_squared() < within * within {
+                let nearest = Nearest {
+                    normal: away.normalize_or(DVec3::Z),
+                    distance: away.length(),
+                    triangle: 0,
+                };
+                if !shields.hide(&nearest) {
+                    (best, within) = (Some(nearest), nearest.distance);
+                }
+            }
+        }
+    }
+    best
+}
+
+/// From the nearest point of a segment to `point`.
+fn from_segment(point: DVec2, from: DVec2, to: DVec2) -> DVec2 {
+    let (along, offset) = (to - from, point - from);
+    let share = offset.dot(along) / along.length_squared().max(f64::MIN_POSITIVE);
+    offset - share.clamp(0.0, 1.0) * along
+}

@@ -1,0 +1,272 @@
+//! A grain's contacts with one wall. Twin of `shaders/common/touches.wgsl`.
+//!
+//! A contact is a plane that the grain must stay above. One is made for each point of the wall
+//! that is nearer than its surroundings, so seams between triangles make none. The search is
+//! repeated along the grain's path, which finds the facets that a hollow surface turns towards it.
+
+use glam::DVec3;
+
+use super::tree::Node;
+use super::{Geometry, Nearest};
+use crate::engine::recipe::{
+    MAX_PROBES, MAX_TOUCHES, PROBE_SPACING, SHORT_TRAVEL, TOUCH_REFINEMENTS,
+};
+
+/// A point is the nearest of its surroundings if a ball this many radii wide fits against it.
+const GAUGE: f64 = 0.25;
+/// The ball may be cut by this share of its radius, which lets its normal err by 3.6°.
+const GAUGE_PLAY: f64 = 0.002;
+
+/// A grain's expected motion in one step, in the wall's axes.
+#[derive(Clone, Copy, Debug)]
+pub struct Path {
+    /// Its centre.
+    pub start: DVec3,
+    /// Where it would go if nothing stopped it.
+    pub travel: DVec3,
+    /// Its radius.
+    pub radius: f64,
+    /// How far it may go in any direction.
+    pub envelope: f64,
+    /// The overlap, in radii, that a contact may leave unseen.
+    pub tolerance: f64,
+}
+
+/// A plane that the grain must stay above.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Touch {
+    /// Towards the grain.
+    pub normal: DVec3,
+    /// At the start of the path.
+    pub gap: f64,
+    /// The number of the triangle.
+    pub triangle: u32,
+}
+
+/// The planes found so far.
+#[derive(Clone, Debug, Default)]
+pub struct Touches {
+    list: [Touch; MAX_TOUCHES as usize],
+    count: usize,
+}
+
+impl Touches {
+    /// The planes, in the order found.
+    pub fn as_slice(&self) -> &[Touch] {
+        &self.list[..self.count]
+    }
+
+    fn is_full(&self) -> bool {
+        self.count == self.list.len()
+    }
+
+    fn push(&mut self, touch: Touch) {
+        self.list[self.count] = touch;
+        self.count += 1;
+    }
+}
+
+/// Known planes, as they stand to a query point.
+pub(super) struct Shields<'a> {
+    planes: &'a [Touch],
+    /// From the start of the path to the query point.
+    moved: DVec3,
+    /// With the geometry's rounding.
+    radius: f64,
+    /// The radius less the tolerance.
+    core: f64,
+    envelope: f64,
+}
+
+impl Shields<'_> {
+    pub const NONE: Self = Self {
+        planes: &[],
+        moved: DVec3::ZERO,
+        radius: 0.0,
+        core: 0.0,
+        envelope: 0.0,
+    };
+
+    pub fn is_empty(&self) -> bool {
+        self.planes.is_empty()
+    }
+
+    /// Whether a grain that keeps above some plane, and within its envelope, cannot reach a point.
+    pub fn hide(&self, point: &Nearest) -> bool {
+        self.planes.iter().any(|plane| {
+            let depth = point.distance * point.normal.dot(plane.normal);
+            self.out_of_reach(plane, depth, depth, point.distance * point.distance)
+        })
+    }
+
+    /// The same for all of a box, whose nearest point is at the root of `distance2`.
+    pub fn hide_box(&self, offset: DVec3, node: &Node, distance2: f64) -> bool {
+        self.planes.iter().any(|plane| {
+            let depth = offset.dot(plane.normal);
+            let half = DVec3::from(node.axes.map(|axis| axis.dot(plane.normal)))
+                .abs()
+                .dot(node.size);
+            self.out_of_reach(plane, depth - half, depth.abs() + half, distance2)
+        })
+    }
+
+    /// The depths are below the query point, along the plane's normal.
+    fn out_of_reach(
+        &self,
+        plane: &Touch,
+        least_depth: f64,
+        most_depth: f64,
+        distance2: f64,
+    ) -> bool {
+        let below =
+            (least_depth - plane.gap - plane.normal.dot(self.moved)).clamp(0.0, self.radius);
+        let aside =
+            ((distance2 - most_depth * most_depth).max(0.0).sqrt() - self.envelope).max(0.0);
+        below * below + aside * aside >= self.core * self.core
+    }
+}
+
+impl Geometry {
+    /// The contacts of a grain on `path`. Returns where it is expected to end, from its start.
+    pub fn touches(&self, path: &Path, touches: &mut Touches) -> DVec3 {
+        touches.count = 0;
+        self.probe(path, DVec3::ZERO, touches);
+        if touches.count == 0 || matches!(self, Self::Plane) {
+            return path.travel;
+        }
+        let length = path.travel.length() / path.radius;
+        if length < SHORT_TRAVEL {
+            return DVec3::ZERO;
+        }
+        for index in 0..touches.count {
+            touches.list[index] = self.at_impact(path, touches.list[index]);
+        }
+        let probes = (length / PROBE_SPACING).ceil().min(MAX_PROBES.into());
+        let mut moved = DVec3::ZERO;
+        for _ in 0..probes as u32 {
+            let before = moved;
+            moved = slide(moved + path.travel / probes, touches);
+            if moved.distance(before) >= SHORT_TRAVEL * path.radius / probes {
+                self.probe(path, moved, touches);
+            }
+        }
+        moved
+    }
+
+    /// Adds the planes that are needed where the grain has `moved` to.
+    fn probe(&self, path: &Path, moved: DVec3, touches: &mut Touches) {
+        let (point, radius) = (path.start + moved, path.radius + self.rounding());
+        let envelope = (path.envelope - moved.length()).max(SHORT_TRAVEL * path.radius);
+        // A point that fails the gauge makes no contact, but still hides what is behind it.
+        let mut planes = touches.clone();
+        while !planes.is_full() {
+            let core = radius - path.tolerance * path.radius;
+            let shields = Shields {
+                planes: planes.as_slice(),
+                moved,
+                radius,
+                core,
+                envelope,
+            };
+            let Some(nearest) = self.nearest_exposed(point, radius + envelope, &shields) else {
+                return;
+            };
+            let touch = plane_at(&nearest, moved, radius);
+            let gauge = GAUGE * path.radius;
+            let gauge_center = point - (nearest.distance - gauge) * nearest.normal;
+            if planes.count == 0
+                || self
+                    .nearest_exposed(gauge_center, gauge * (1.0 - GAUGE_PLAY), &Shields::NONE)
+                    .is_none()
+            {
+                touches.push(touch);
+            }
+            planes.push(touch);
+        }
+    }
+
+    /// Turns a plane to where the path really meets the wall, or passes it: Newton's method on the
+    /// distance. Otherwise a rim would deflect a grain that misses it.
+    fn at_impact(&self, path: &Path, mut touch: Touch) -> Touch {
+        let radius = path.radius + self.rounding();
+        let mut moved = DVec3::ZERO;
+        for _ in 0..TOUCH_REFINEMENTS {
+            let closing = -touch.normal.dot(path.travel);
+            if touch.gap <= 0.0 || closing <= touch.gap {
+                break;
+            }
+            let before = std::mem::replace(&mut moved, touch.gap / closing * path.travel);
+            if moved.distance(before) < path.tolerance * path.radius {
+                break;
+            }
+            // Looking from near the plane finds this part of the wall, not another that is closer.
+            let lowered = (1.0 - GAUGE) * path.radius * touch.normal;
+            let within = radius + path.envelope;
+            let Some(near) =
+                self.nearest_exposed(path.start + moved - lowered, within, &Shields::NONE)
+            else {
+                break;
+            };
+            let away = near.distance * near.normal + lowered;
+            let mut normal = away.normalize_or(touch.normal);
+            if normal.dot(touch.normal) > 1.0 - 1e-6 {
+                return Touch {
+                    triangle: near.triangle,
+                    ..touch
+                };
+            }
+            if normal.dot(path.travel) > 0.0 {
+                // The path has passed the point, so the plane is that of their closest approach.
+                normal = normal.reject_from(path.travel).normalize_or(touch.normal);
+            }
+            let gap = (away - moved).dot(normal) - radius;
+            if gap < 0.0 {
+                break;
+            }
+            touch = Touch {
+                normal,
+                gap,
+                triangle: near.triangle,
+            };
+        }
+        touch
+    }
+
+    /// The deepest overlap, in radii, of a sphere anywhere on the way from `start` by `travel`.
+    pub fn overlap_along(&self, start: DVec3, travel: DVec3, radius: f64) -> f64 {
+        let mut overlap = 0.0f64;
+        let (length, mut left) = (travel.length(), 0.0);
+        // From the end backwards, by strides that cannot leap over the surface.
+        for _ in 0..4 * MAX_PROBES {
+            let point = start + travel * (1.0 - left / length.max(f64::MIN_POSITIVE));
+            let within = radius + length - left;
+            let distance = self
+                .nearest(point, within)
+                .map_or(within, |nearest| nearest.distance);
+            overlap = overlap.max(1.0 - distance / radius);
+            left += distance.max(PROBE_SPACING * radius);
+            if left >= length {
+                break;
+            }
+        }
+        overlap
+    }
+}
+
+fn plane_at(nearest: &Nearest, moved: DVec3, radius: f64) -> Touch {
+    Touch {
+        normal: nearest.normal,
+        gap: nearest.distance - radius - nearest.normal.dot(moved),
+        triangle: nearest.triangle,
+    }
+}
+
+/// Lifts a displacement out of the planes.
+fn slide(mut moved: DVec3, touches: &Touches) -> DVec3 {
+    for _ in 0..3 {
+        for touch in touches.as_slice() {
+            moved -= (touch.gap.max(0.0) + touch.normal.dot(moved)).min(0.0) * touch.normal;
+        }
+    }
+    moved
+}
