@@ -1,12 +1,14 @@
 //! Granular dynamics with rigid contacts, on any GPU or on the CPU.
 
-pub use glam::{DQuat, DVec3};
+pub use glam::{DMat3, DQuat, DVec3};
 pub use granum_cpu::CpuWorld;
 pub use granum_gpu::{Adapter, Gpu, GpuWorld};
 pub use granum_io::SceneFile;
 pub use granum_model::{
-    Contact, Error, ErrorKind, Fill, FrictionLaw, Grain, GrainId, Load, Material, MaterialId,
-    Method, Region, Report, Result, Scene, Shape, Sizes, Solver, Survey, Wall, WallId, Warning,
-    World,
+    Bulk, Contact, ContactForce, ContactProperties, Error, ErrorKind, Event, EventId, Fill,
+    FrictionLaw, Grain, GrainId, Inserter, InserterId, Keyframe, Load, MassBalance, Material,
+    MaterialId, MaterialPair, Mesh, Method, Moment, Motion, Oscillation, Partner, Periodic, Pose,
+    Probe, ProbeId, Region, Report, Result, Scene, Shape, Sink, SinkId, Sizes, Solver, Survey,
+    Tally, TriangleLoad, Wall, WallId, Warning, When, World,
 };
 pub use granum_run::{Run, Status, Summary};

@@ -1,4 +1,4 @@
-//! Contacts that a program finds with its own collision code.
+//! Contacts that a program finds with its own collision code, and those that it reads back.
 
 use glam::DVec3;
 
@@ -16,10 +16,32 @@ pub struct Contact {
     pub(crate) gap: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Partner {
+/// What a grain touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Partner {
+    /// Another grain.
     Grain(GrainId),
+    /// A wall.
     Wall(WallId),
+}
+
+/// A contact that carried load in the last step, from [`World::contacts`](crate::World::contacts).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ContactForce {
+    /// Of two grains, the one with the lower id.
+    pub grain: GrainId,
+    /// What it touches.
+    pub partner: Partner,
+    /// Where, on the surface of `grain`, in m.
+    pub point: DVec3,
+    /// A unit vector from `partner` to `grain`.
+    pub normal: DVec3,
+    /// In m; negative for an overlap.
+    pub gap: f64,
+    /// The mean force on `grain` over the step, friction and adhesion included, in N.
+    pub force: DVec3,
 }
 
 impl Contact {

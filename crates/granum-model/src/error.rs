@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 use crate::GrainId;
 
@@ -159,4 +159,52 @@ pub(crate) fn require_direction(key: &'static str, value: DVec3) -> Result<()> {
         "give a vector that is not zero, such as [0, 0, 1]",
     )
     .for_key(key))
+}
+
+/// Refuses a length whose cube would not be a usable number.
+pub(crate) fn require_length(key: &'static str, value: f64) -> Result<()> {
+    let help = "give it in metres";
+    require_positive(key, value, help)?;
+    let usable = (1e-60..=1e60).contains(&value);
+    require(key, value, usable, "from 1e-60 to 1e60", help)
+}
+
+pub(crate) fn require_seconds(key: &'static str, value: f64) -> Result<()> {
+    require(
+        key,
+        value,
+        value >= 0.0,
+        "zero or more",
+        "give it in seconds",
+    )
+}
+
+pub(crate) fn require_rotation(key: &'static str, value: DQuat) -> Result<()> {
+    if (value.length() - 1.0).abs() < 1e-3 {
+        return Ok(());
+    }
+    let message = format!("{key} is {value}, which is not a unit quaternion");
+    Err(Error::input(message, "normalise it, or leave it out").for_key(key))
+}
+
+/// Refuses corners that enclose no volume.
+pub(crate) fn require_box(min: DVec3, max: DVec3) -> Result<()> {
+    require_finite("min", min, ", in metres")?;
+    require_finite("max", max, ", in metres")?;
+    if max.cmpgt(min).all() {
+        return Ok(());
+    }
+    Err(Error::input(
+        format!("max is {max}, but it must exceed min, {min}, on every axis"),
+        "give the lowest corner as min and the highest as max",
+    )
+    .for_key("max"))
+}
+
+/// Refuses the measures of a cylinder, or of a shape like one.
+pub(crate) fn require_cylinder(center: DVec3, axis: DVec3, radius: f64, length: f64) -> Result<()> {
+    require_finite("center", center, ", in metres")?;
+    require_direction("axis", axis)?;
+    require_length("radius", radius)?;
+    require_length("length", length)
 }

@@ -4,41 +4,36 @@ use std::f64::consts::PI;
 
 use glam::{DQuat, DVec3};
 
-use crate::MaterialId;
-use crate::error::{Error, Result, require_finite, require_positive};
-
-/// A grain of one [`Scene`](crate::Scene). Ids count from 0 in the order of adding and never change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct GrainId(pub(crate) u32);
-
-impl GrainId {
-    /// The id as a number: the `id` column of `final.csv`.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+use crate::error::{Error, Result, require_finite, require_positive, require_rotation};
+use crate::{GrainId, MaterialId};
 
 /// A grain's size, material and state, in SI units and world axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grain {
+    id: Option<GrainId>,
     radius: f64,
     material: MaterialId,
     position: DVec3,
     orientation: DQuat,
     velocity: DVec3,
     angular_velocity: DVec3,
+    locked_rotation: bool,
+    fixed: bool,
 }
 
 impl Grain {
     /// A solid sphere at rest, with its centre at `position`.
     pub fn sphere(position: impl Into<DVec3>, radius: f64, material: MaterialId) -> Self {
         Self {
+            id: None,
             radius,
             material,
             position: position.into(),
             orientation: DQuat::IDENTITY,
             velocity: DVec3::ZERO,
             angular_velocity: DVec3::ZERO,
+            locked_rotation: false,
+            fixed: false,
         }
     }
 
@@ -63,6 +58,31 @@ impl Grain {
         self
     }
 
+    /// Keeps the grain from turning, so that it can only slide.
+    #[must_use]
+    pub fn with_locked_rotation(mut self, locked: bool) -> Self {
+        self.locked_rotation = locked;
+        self
+    }
+
+    /// Holds the grain in place, as part of a rough floor. No sink removes it, and it may
+    /// overlap walls and other fixed grains.
+    #[must_use]
+    pub fn with_fixed(mut self, fixed: bool) -> Self {
+        self.fixed = fixed;
+        self
+    }
+
+    pub(crate) fn with_id(mut self, id: GrainId) -> Self {
+        self.id = Some(id);
+        self
+    }
+
+    /// The id, which every grain read from a scene or a world has.
+    pub fn id(&self) -> Option<GrainId> {
+        self.id
+    }
+
     /// The radius in m.
     pub fn radius(&self) -> f64 {
         self.radius
@@ -70,7 +90,7 @@ impl Grain {
 
     /// The volume in m³.
     pub fn volume(&self) -> f64 {
-        4.0 / 3.0 * PI * self.radius.powi(3)
+        sphere_volume(self.radius)
     }
 
     /// What the grain is made of.
@@ -98,21 +118,44 @@ impl Grain {
         self.angular_velocity
     }
 
+    /// Whether the grain is kept from turning.
+    pub fn has_locked_rotation(&self) -> bool {
+        self.locked_rotation
+    }
+
+    /// Whether the grain is held in place.
+    pub fn is_fixed(&self) -> bool {
+        self.fixed
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         require_positive("radius", self.radius, "give the radius in metres")?;
         require_finite("position", self.position, ", in metres")?;
         require_finite("velocity", self.velocity, ", in m/s")?;
         require_finite("angular_velocity", self.angular_velocity, ", in rad/s")?;
-        if (self.orientation.length() - 1.0).abs() < 1e-3 {
-            return Ok(());
-        }
-        Err(Error::input(
-            format!(
-                "orientation is {}, which is not a unit quaternion",
-                self.orientation
+        require_rotation("orientation", self.orientation)?;
+        let spin = self.angular_velocity;
+        let held = [
+            ("velocity", self.velocity, self.fixed, "is fixed"),
+            ("angular_velocity", spin, self.fixed, "is fixed"),
+            (
+                "angular_velocity",
+                spin,
+                self.locked_rotation,
+                "has its rotation locked",
             ),
-            "normalise it, or leave it out",
-        )
-        .for_key("orientation"))
+        ];
+        for (key, value, is_held, how) in held {
+            if is_held && value != DVec3::ZERO {
+                let message = format!("{key} is {value}, but the grain {how}");
+                let help = format!("leave {key} out, or free the grain");
+                return Err(Error::input(message, help).for_key(key));
+            }
+        }
+        Ok(())
     }
+}
+
+pub(crate) fn sphere_volume(radius: f64) -> f64 {
+    4.0 / 3.0 * PI * radius.powi(3)
 }

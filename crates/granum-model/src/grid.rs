@@ -2,13 +2,15 @@
 
 use glam::{DVec3, I64Vec3};
 
-use crate::engine::NONE;
+use crate::engine::{Cell, NONE};
 use crate::{Grain, random};
 
 /// Numbered spheres, sorted into grids whose cells double in width from level to level.
 pub(crate) struct Grid {
     /// Level `l` takes radii up to this times 2^l, in cells twice as wide.
     finest: f64,
+    /// Spheres are filed under their image in this cell.
+    periodic: Cell,
     /// The levels that have held a sphere.
     levels: Vec<i32>,
     /// Per bucket, the first sphere of its chain. The length is a power of two.
@@ -26,10 +28,12 @@ struct Node {
 }
 
 impl Grid {
-    /// Room for the spheres numbered below `capacity`.
-    pub(crate) fn new(finest: f64, capacity: usize) -> Self {
+    /// Room for the spheres numbered below `capacity`. The finest level takes radii up to once
+    /// or twice `typical`, so that `largest` just fits its own: that keeps a narrow mix tight.
+    pub(crate) fn new([typical, largest]: [f64; 2], capacity: usize, periodic: Cell) -> Self {
         Self {
-            finest,
+            finest: largest / (largest / typical).log2().floor().max(0.0).exp2(),
+            periodic,
             levels: Vec::new(),
             heads: vec![NONE; (2 * capacity).max(1024).next_power_of_two()],
             nodes: vec![Node::default(); capacity],
@@ -47,7 +51,7 @@ impl Grid {
         if !self.levels.contains(&level) {
             self.levels.push(level);
         }
-        let bucket = self.bucket(level, self.cell(level, center));
+        let bucket = self.bucket(level, self.cell(level, self.periodic.wrap(center)));
         let next = std::mem::replace(&mut self.heads[bucket], index);
         self.nodes[index as usize] = Node {
             center,
@@ -64,7 +68,7 @@ impl Grid {
             next,
         } = self.nodes[index as usize];
         let level = self.level(radius);
-        let bucket = self.bucket(level, self.cell(level, center));
+        let bucket = self.bucket(level, self.cell(level, self.periodic.wrap(center)));
         let before = self
             .chain(bucket)
             .find(|&other| self.nodes[other as usize].next == index);
@@ -75,25 +79,37 @@ impl Grid {
         self.insert(index, to, radius);
     }
 
-    /// Lists in rising order the spheres that overlap the given one. The search is slow if the
-    /// grid holds levels much finer than `radius`.
+    /// Lists in rising order the spheres that overlap the given one or an image of it. The search
+    /// is slow if the grid holds levels much finer than `radius`.
     pub(crate) fn search(&self, center: DVec3, radius: f64, found: &mut Vec<u32>) {
         let overlaps = |&index: &u32| {
             let (other_center, other_radius) = self.sphere(index);
-            center.distance_squared(other_center) < (radius + other_radius).powi(2)
+            self.periodic
+                .shortest(center - other_center)
+                .length_squared()
+                < (radius + other_radius).powi(2)
         };
         found.clear();
         for &level in &self.levels {
             let reach = radius + self.largest(level);
-            let low = self.cell(level, center - reach);
-            let high = self.cell(level, center + reach);
-            for z in low.z..=high.z {
-                for y in low.y..=high.y {
-                    for x in low.x..=high.x {
-                        let bucket = self.bucket(level, I64Vec3::new(x, y, z));
-                        found.extend(self.chain(bucket).filter(overlaps));
+            let mut visit = |center: DVec3| {
+                let low = self.cell(level, center - reach);
+                let high = self.cell(level, center + reach);
+                for z in low.z..=high.z {
+                    for y in low.y..=high.y {
+                        for x in low.x..=high.x {
+                            let bucket = self.bucket(level, I64Vec3::new(x, y, z));
+                            found.extend(self.chain(bucket).filter(overlaps));
+                        }
                     }
                 }
+            };
+            let (cell, half) = (&self.periodic, self.periodic.size / 2.0 + reach);
+            if cell.periodic.any() {
+                (cell.images(cell.wrap(center), cell.center - half, cell.center + half))
+                    .for_each(visit);
+            } else {
+                visit(center);
             }
         }
         // Two cells may share a bucket.
@@ -134,6 +150,15 @@ impl Grid {
 /// under the smaller grain unless the sizes are alike. It stops at the first error.
 pub fn visit_overlaps<E>(
     grains: &[Grain],
+    visit: impl FnMut(u32, &[u32]) -> Result<(), E>,
+) -> Result<(), E> {
+    visit_periodic_overlaps(grains, Cell::default(), visit)
+}
+
+/// As [`visit_overlaps`], in a periodic cell given in metres.
+pub(crate) fn visit_periodic_overlaps<E>(
+    grains: &[Grain],
+    periodic: Cell,
     mut visit: impl FnMut(u32, &[u32]) -> Result<(), E>,
 ) -> Result<(), E> {
     let radii = || grains.iter().map(Grain::radius);
@@ -141,9 +166,7 @@ pub fn visit_overlaps<E>(
     else {
         return Ok(());
     };
-    // The largest grain just fits its level, which keeps the cells of a narrow mix tight.
-    let finest = largest / (largest / smallest).log2().floor().exp2();
-    let mut grid = Grid::new(finest, grains.len());
+    let mut grid = Grid::new([smallest, largest], grains.len(), periodic);
     // Coarse levels go in first, so that no grain searches cells much smaller than itself.
     let levels: Vec<i16> = radii().map(|radius| grid.level(radius) as i16).collect();
     let mut found = Vec::new();

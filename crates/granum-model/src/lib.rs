@@ -3,31 +3,58 @@
 //! This crate knows no device and no file. Programs use it through the `granum` crate, which
 //! re-exports the public part; [`engine`] is the contract with the backends and is not API.
 
+mod bulk;
 mod contact;
 pub mod engine;
 mod error;
+mod event;
+mod feed;
 mod fill;
 mod grain;
 #[doc(hidden)]
 pub mod grid;
+mod hull;
+mod ids;
 mod material;
+mod mesh;
+mod motion;
+mod packing;
+mod periodic;
+mod probe;
 #[doc(hidden)]
 pub mod random;
+mod region;
 mod report;
+mod room;
 mod scene;
+mod shape;
+mod sizes;
 mod solver;
 mod survey;
+mod tally;
 mod wall;
 mod world;
 
-pub use contact::Contact;
+pub use bulk::Bulk;
+pub use contact::{Contact, ContactForce, Partner};
 pub use error::{Error, ErrorKind, Result};
-pub use fill::{Fill, Region, Sizes};
-pub use grain::{Grain, GrainId};
-pub use material::{Material, MaterialId};
+pub use event::{Event, Moment, When};
+pub use feed::{Inserter, Sink};
+pub use fill::Fill;
+pub use grain::Grain;
+pub use ids::{EventId, GrainId, InserterId, MaterialId, ProbeId, SinkId, WallId};
+pub use material::{ContactProperties, Material, MaterialPair};
+pub use mesh::Mesh;
+pub use motion::{Keyframe, Motion, Oscillation};
+pub use periodic::Periodic;
+pub use probe::Probe;
+pub use region::Region;
 pub use report::{Load, Report, Warning};
 pub use scene::Scene;
+pub use shape::Shape;
+pub use sizes::Sizes;
 pub use solver::{FrictionLaw, Method, Solver};
 pub use survey::Survey;
-pub use wall::{Shape, Wall, WallId};
+pub use tally::{MassBalance, Tally, TriangleLoad};
+pub use wall::{Pose, Wall};
 pub use world::World;

@@ -1,10 +1,11 @@
 //! What stepping reached: work done, accuracy, warnings and wall loads.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use glam::DVec3;
 
-use crate::WallId;
+use crate::{Tally, WallId};
 
 /// The mean action of the grains on a wall, in world axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -17,7 +18,7 @@ pub struct Load {
 }
 
 /// Something that a user of the results should know.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Warning {
     /// The input overlapped by more than the solver allows, so grains were moved apart first.
@@ -43,6 +44,22 @@ pub enum Warning {
         steps: u64,
         /// The largest residual of any step.
         residual: f64,
+    },
+    /// An inserter found no room for its grains for some time, or ended owing some.
+    #[non_exhaustive]
+    Shortfall {
+        /// Its name.
+        inserter: String,
+        /// The most by which it was behind, in kg.
+        mass: f64,
+    },
+    /// Grains left the domain, or fell far below all equipment, and were removed.
+    #[non_exhaustive]
+    Escaped {
+        /// How many.
+        grains: u64,
+        /// In kg.
+        mass: f64,
     },
 }
 
@@ -71,6 +88,17 @@ impl fmt::Display for Warning {
                 "accuracy missed: {steps} steps ran out of iterations, with residuals up to \
                  {residual:.1e}; raise max_iterations or lower time_step"
             ),
+            Self::Shortfall { ref inserter, mass } => write!(
+                f,
+                "shortfall: the inserter {inserter:?} found no room and fell behind by up to \
+                 {mass:.3e} kg; enlarge its region, raise its velocity, or ask for less"
+            ),
+            Self::Escaped { grains, mass } => write!(
+                f,
+                "{grains} {} of {mass:.3e} kg in all escaped from the domain; if that is meant, \
+                 add a sink, and otherwise look for a gap in the walls",
+                if grains == 1 { "grain" } else { "grains" }
+            ),
         }
     }
 }
@@ -94,6 +122,9 @@ pub struct Report {
     pub(crate) impulse_seconds: f64,
     /// Per wall, in N s and N m s.
     pub(crate) wall_impulses: Vec<[DVec3; 2]>,
+    pub(crate) escaped: Tally,
+    /// By the inserter's name, in kg.
+    pub(crate) shortfalls: BTreeMap<String, f64>,
 }
 
 impl Report {
@@ -148,7 +179,7 @@ impl Report {
         self.overlapping_steps == 0 && self.unconverged_steps == 0
     }
 
-    /// At most one warning of each kind.
+    /// At most one warning of each kind, or for each inserter.
     pub fn warnings(&self) -> Vec<Warning> {
         let initial = self
             .initial_overlap
@@ -162,14 +193,30 @@ impl Report {
             steps: self.unconverged_steps,
             residual: self.residual,
         });
-        [initial, exceeded, unconverged]
+        let Tally { grains, mass } = self.escaped;
+        let escaped = (grains > 0).then_some(Warning::Escaped { grains, mass });
+        let shortfalls = self
+            .shortfalls
+            .iter()
+            .map(|(name, &mass)| Warning::Shortfall {
+                inserter: name.clone(),
+                mass,
+            });
+        [initial, exceeded, unconverged, escaped]
             .into_iter()
             .flatten()
+            .chain(shortfalls)
             .collect()
     }
 
     /// Extends this report by the one that followed it on the same world.
     pub fn merge(&mut self, later: &Self) {
+        self.escaped.grains += later.escaped.grains;
+        self.escaped.mass += later.escaped.mass;
+        for (name, &mass) in &later.shortfalls {
+            let most = self.shortfalls.entry(name.clone()).or_default();
+            *most = most.max(mass);
+        }
         if later.steps == 0 {
             return;
         }

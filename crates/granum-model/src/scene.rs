@@ -1,18 +1,29 @@
 //! The description from which a world starts.
 
+use std::collections::BTreeMap;
+
 use glam::DVec3;
 
-use crate::error::{Error, ErrorKind, Result, require, require_finite};
-use crate::{Grain, GrainId, Material, MaterialId, Solver, Wall, WallId};
+use crate::error::{Error, ErrorKind, Result, require, require_box, require_finite};
+use crate::{
+    ContactProperties, Event, EventId, Grain, GrainId, Inserter, InserterId, Material, MaterialId,
+    MaterialPair, Periodic, Probe, ProbeId, Sink, SinkId, Solver, Wall, WallId,
+};
 
-/// The GPU keeps the materials in one small uniform table.
+/// The backends keep a table with an entry for every two materials.
 pub const MAX_MATERIALS: usize = 256;
 /// Every grain is tested against every wall.
 pub const MAX_WALLS: usize = 256;
 /// Grains and their contacts are numbered in 32 bits.
 pub const MAX_GRAINS: usize = 1 << 28;
+/// Every grain is tested against every sink and flow probe.
+pub const MAX_SINKS: usize = 64;
+/// See [`MAX_SINKS`].
+pub const MAX_PROBES: usize = 64;
+const MAX_INSERTERS: usize = 256;
+const MAX_EVENTS: usize = 1024;
 
-/// Materials, grains, walls, gravity and solver settings. Each is checked as it is added.
+/// Materials, grains, equipment, gravity and solver settings. Each is checked as it is added.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
     gravity: DVec3,
@@ -20,6 +31,14 @@ pub struct Scene {
     materials: Vec<Material>,
     grains: Vec<Grain>,
     walls: Vec<Wall>,
+    /// By the two materials, the lower id first.
+    pairs: BTreeMap<[MaterialId; 2], ContactProperties>,
+    inserters: Vec<Inserter>,
+    sinks: Vec<Sink>,
+    probes: Vec<Probe>,
+    events: Vec<Event>,
+    domain: Option<[DVec3; 2]>,
+    periodic: Option<Periodic>,
 }
 
 impl Default for Scene {
@@ -30,6 +49,13 @@ impl Default for Scene {
             materials: Vec::new(),
             grains: Vec::new(),
             walls: Vec::new(),
+            pairs: BTreeMap::new(),
+            inserters: Vec::new(),
+            sinks: Vec::new(),
+            probes: Vec::new(),
+            events: Vec::new(),
+            domain: None,
+            periodic: None,
         }
     }
 }
@@ -55,47 +81,114 @@ impl Scene {
         Ok(())
     }
 
+    /// Sets the box, by its corners in m, outside which a grain's centre counts as escaped: the
+    /// grain is removed and reported. It sets no limit along periodic axes.
+    ///
+    /// Without one, grains escape only if they miss the equipment and fall far below it: by
+    /// four times the scene's diagonal, and at least 512 mean radii.
+    pub fn set_domain(&mut self, min: impl Into<DVec3>, max: impl Into<DVec3>) -> Result<()> {
+        let (min, max) = (min.into(), max.into());
+        require_box(min, max)?;
+        self.domain = Some([min, max]);
+        Ok(())
+    }
+
+    /// Makes space repeat. Set it before a [`fill`](Self::fill), which then heeds it.
+    pub fn set_periodic(&mut self, periodic: Periodic) -> Result<()> {
+        periodic.validate(&self.events)?;
+        self.periodic = Some(periodic);
+        Ok(())
+    }
+
     /// Adds a material, whose name must be new.
     pub fn add_material(&mut self, material: Material) -> Result<MaterialId> {
         material.validate()?;
         if self.material_id(material.name()).is_some() {
-            return Err(name_taken("material", material.name()));
+            return Err(name_taken("material", material.name(), "material"));
         }
         push(&mut self.materials, material, MAX_MATERIALS, "materials").map(MaterialId)
     }
 
+    /// Gives two materials properties of their own, once for each pair.
+    pub fn add_material_pair(&mut self, pair: MaterialPair) -> Result<()> {
+        let properties = pair.resolve(&self.materials)?;
+        if self.pairs.contains_key(&pair.materials()) {
+            let [first, second] = pair.materials().map(|id| self.materials[id.index()].name());
+            let message = format!("the pair of {first:?} and {second:?} is given twice");
+            return Err(Error::input(message, "merge the two entries").for_key("materials"));
+        }
+        self.pairs.insert(pair.materials(), properties);
+        Ok(())
+    }
+
     /// Adds a grain, whose material must have a density.
     pub fn add_grain(&mut self, grain: Grain) -> Result<GrainId> {
-        grain.validate()?;
-        let material = self.material(grain.material())?;
-        if material.density().is_none() {
-            return Err(Error::input(
-                format!(
-                    "the material {:?} has no density, which a grain needs",
-                    material.name()
-                ),
-                "give the material a density in kg/m³",
-            )
-            .for_key("material"));
-        }
-        require(
-            "radius",
-            grain.radius(),
-            (1e-100..1e100).contains(&self.mass(&grain)),
-            "of a size that gives a usable mass",
-            "give the radius in metres and the density in kg/m³",
-        )?;
+        self.check_grain(&grain)?;
+        let grain = grain.with_id(GrainId(self.grains.len() as u32));
         push(&mut self.grains, grain, MAX_GRAINS, "grains").map(GrainId)
     }
 
     /// Adds a wall, whose name must be new.
     pub fn add_wall(&mut self, wall: Wall) -> Result<WallId> {
-        wall.validate()?;
-        self.material(wall.material())?;
-        if self.wall_id(wall.name()).is_some() {
-            return Err(name_taken("wall", wall.name()));
-        }
+        check_name(
+            "wall",
+            wall.name(),
+            self.wall_id(wall.name()).map(|_| "wall"),
+        )?;
+        wall.validate(&self.events)?;
+        wall.material().among(&self.materials)?;
         push(&mut self.walls, wall, MAX_WALLS, "walls").map(WallId)
+    }
+
+    /// Adds an inserter.
+    pub fn add_inserter(&mut self, inserter: Inserter) -> Result<InserterId> {
+        self.check_column("inserter", inserter.name())?;
+        inserter.validate(self)?;
+        push(&mut self.inserters, inserter, MAX_INSERTERS, "inserters").map(InserterId)
+    }
+
+    /// Adds a sink.
+    pub fn add_sink(&mut self, sink: Sink) -> Result<SinkId> {
+        self.check_column("sink", sink.name())?;
+        sink.validate(self)?;
+        push(&mut self.sinks, sink, MAX_SINKS, "sinks").map(SinkId)
+    }
+
+    /// Adds a probe.
+    pub fn add_probe(&mut self, probe: Probe) -> Result<ProbeId> {
+        self.check_column("probe", probe.name())?;
+        probe.validate()?;
+        push(&mut self.probes, probe, MAX_PROBES, "probes").map(ProbeId)
+    }
+
+    /// Adds an event, whose name must be new.
+    pub fn add_event(&mut self, event: Event) -> Result<EventId> {
+        check_name(
+            "event",
+            event.name(),
+            self.event_id(event.name()).map(|_| "event"),
+        )?;
+        event.validate(self)?;
+        push(&mut self.events, event, MAX_EVENTS, "events").map(EventId)
+    }
+
+    /// Replaces an event, so that it can watch something that needed the event's id to be made:
+    /// a sink that closes once it has removed some mass, say.
+    pub fn replace_event(&mut self, id: EventId, event: Event) -> Result<()> {
+        id.among(&self.events)?;
+        let namesake = self.event_id(event.name()).filter(|&other| other != id);
+        check_name("event", event.name(), namesake.map(|_| "event"))?;
+        event.validate(self)?;
+        let mut earlier = std::iter::successors(event.after, |e| self.events[e.index()].after);
+        if earlier.any(|other| other == id) {
+            return Err(Error::input(
+                format!("the event {:?} waits for itself", event.name()),
+                "remove `after` from one of the events in the circle",
+            )
+            .for_key("after"));
+        }
+        self.events[id.index()] = event;
+        Ok(())
     }
 
     /// Gravity in m/s².
@@ -123,16 +216,77 @@ impl Scene {
         &self.walls
     }
 
+    /// The inserters, in the order of their ids.
+    pub fn inserters(&self) -> &[Inserter] {
+        &self.inserters
+    }
+
+    /// The sinks, in the order of their ids.
+    pub fn sinks(&self) -> &[Sink] {
+        &self.sinks
+    }
+
+    /// The probes, in the order of their ids.
+    pub fn probes(&self) -> &[Probe] {
+        &self.probes
+    }
+
+    /// The events, in the order of their ids.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// The lowest and highest corner of the domain in m, if set.
+    pub fn domain(&self) -> Option<[DVec3; 2]> {
+        self.domain
+    }
+
+    /// The periodic cell, if set.
+    pub fn periodic(&self) -> Option<&Periodic> {
+        self.periodic.as_ref()
+    }
+
     /// The material of this name.
     pub fn material_id(&self, name: &str) -> Option<MaterialId> {
-        let index = self.materials.iter().position(|m| m.name() == name)?;
-        Some(MaterialId(index as u32))
+        find(&self.materials, Material::name, name).map(MaterialId)
     }
 
     /// The wall of this name.
     pub fn wall_id(&self, name: &str) -> Option<WallId> {
-        let index = self.walls.iter().position(|w| w.name() == name)?;
-        Some(WallId(index as u32))
+        find(&self.walls, Wall::name, name).map(WallId)
+    }
+
+    /// The inserter of this name.
+    pub fn inserter_id(&self, name: &str) -> Option<InserterId> {
+        find(&self.inserters, Inserter::name, name).map(InserterId)
+    }
+
+    /// The sink of this name.
+    pub fn sink_id(&self, name: &str) -> Option<SinkId> {
+        find(&self.sinks, Sink::name, name).map(SinkId)
+    }
+
+    /// The probe of this name.
+    pub fn probe_id(&self, name: &str) -> Option<ProbeId> {
+        find(&self.probes, Probe::name, name).map(ProbeId)
+    }
+
+    /// The event of this name.
+    pub fn event_id(&self, name: &str) -> Option<EventId> {
+        find(&self.events, Event::name, name).map(EventId)
+    }
+
+    /// What holds where these two materials meet.
+    pub fn contact_properties(
+        &self,
+        first: MaterialId,
+        second: MaterialId,
+    ) -> Result<ContactProperties> {
+        let pair = MaterialPair::new(first, second);
+        match self.pairs.get(&pair.materials()) {
+            Some(&properties) => Ok(properties),
+            None => pair.resolve(&self.materials),
+        }
     }
 
     /// The mass in kg of a grain made of one of this scene's materials; otherwise NaN.
@@ -141,15 +295,42 @@ impl Scene {
         material.and_then(Material::density).unwrap_or(f64::NAN) * grain.volume()
     }
 
-    fn material(&self, id: MaterialId) -> Result<&Material> {
-        self.materials.get(id.index()).ok_or_else(|| {
+    pub(crate) fn density(&self, id: MaterialId) -> Result<f64> {
+        let material = id.among(&self.materials)?;
+        material.density().ok_or_else(|| {
+            let name = material.name();
             Error::input(
-                format!("material {} is not in this scene", id.index()),
-                "use an id that this scene's `add_material` returned",
+                format!("the material {name:?} has no density, which a grain needs"),
+                "give the material a density in kg/m³",
             )
             .for_key("material")
         })
     }
+
+    pub(crate) fn check_grain(&self, grain: &Grain) -> Result<()> {
+        grain.validate()?;
+        let mass = self.density(grain.material())? * grain.volume();
+        require(
+            "radius",
+            grain.radius(),
+            (1e-100..1e100).contains(&mass),
+            "of a size that gives a usable mass",
+            "give the radius in metres and the density in kg/m³",
+        )
+    }
+
+    /// Inserters, sinks and probes head columns of the same names, so they must all differ.
+    fn check_column(&self, what: &str, name: &str) -> Result<()> {
+        let holder = (self.inserter_id(name).map(|_| "inserter"))
+            .or(self.sink_id(name).map(|_| "sink"))
+            .or(self.probe_id(name).map(|_| "probe"));
+        check_name(what, name, holder)
+    }
+}
+
+fn find<T>(list: &[T], name_of: fn(&T) -> &str, name: &str) -> Option<u32> {
+    let index = list.iter().position(|item| name_of(item) == name)?;
+    Some(index as u32)
 }
 
 fn push<T>(list: &mut Vec<T>, item: T, most: usize, what: &str) -> Result<u32> {
@@ -164,9 +345,26 @@ fn push<T>(list: &mut Vec<T>, item: T, most: usize, what: &str) -> Result<u32> {
     Ok(list.len() as u32 - 1)
 }
 
-fn name_taken(what: &str, name: &str) -> Error {
+/// `holder` is the kind of thing that has the name already.
+fn check_name(what: &str, name: &str, holder: Option<&str>) -> Result<()> {
+    if name.is_empty() || name.contains('.') {
+        return Err(Error::input(
+            format!("the {what} name {name:?} is empty or has a dot"),
+            "use a plain word; a dot separates the name from a column or key",
+        )
+        .for_key("name"));
+    }
+    holder.map_or(Ok(()), |holder| Err(name_taken(what, name, holder)))
+}
+
+fn name_taken(what: &str, name: &str, holder: &str) -> Error {
+    let article = if holder.starts_with(['e', 'i']) {
+        "an"
+    } else {
+        "a"
+    };
     Error::input(
-        format!("a {what} named {name:?} exists already"),
+        format!("{article} {holder} named {name:?} exists already"),
         format!("give each {what} a name of its own"),
     )
     .for_key("name")

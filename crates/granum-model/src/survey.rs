@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use crate::engine::{Face, Problem, Units};
-use crate::grid::visit_overlaps;
-use crate::{Error, GrainId, Result, Scene};
+use crate::engine::{Scales, Start, Units, first_cell};
+use crate::grid::visit_periodic_overlaps;
+use crate::{Error, GrainId, Result, Scene, Shape};
 
 /// Centres closer than this share of the smaller radius give no direction in which to part.
 const COINCIDENT: f64 = 1e-6;
@@ -17,6 +17,7 @@ const CROWD: usize = 128;
 #[non_exhaustive]
 pub struct Survey {
     /// The deepest overlap of a grain with another or with a wall, as a share of the smaller radius.
+    /// That of fixed grains with each other and with walls does not count.
     pub initial_overlap: f64,
     /// The lowest and highest corner of the box around the grains' surfaces, in m.
     pub bounds: [DVec3; 2],
@@ -31,15 +32,19 @@ pub struct Survey {
 impl Scene {
     /// Checks what only the whole scene shows, and measures it.
     ///
-    /// It refuses coincident centres, a centre behind a plane, a heap of grains in one place,
-    /// and sizes or positions too far apart to be solved together.
+    /// It refuses coincident centres, a centre behind a plane or in a solid, a heap of grains in
+    /// one place, too short a periodic cell, and sizes or positions too far apart to be solved together.
     pub fn survey(&self) -> Result<Survey> {
-        let (units, _) = Problem::scales(self)?;
+        let scales = Scales::of(self)?;
+        self.survey_from(&Start::new(self, &scales)?, &scales.units)
+    }
+
+    pub(crate) fn survey_from(&self, start: &Start, units: &Units) -> Result<Survey> {
         if self.grains().is_empty() {
             return Ok(Survey::default());
         }
         let mut survey = Survey {
-            initial_overlap: grain_overlap(self)?.max(wall_overlap(self, &units)?),
+            initial_overlap: grain_overlap(self)?.max(wall_overlap(self, start, units)?),
             bounds: [DVec3::INFINITY, DVec3::NEG_INFINITY],
             radius_min: f64::INFINITY,
             ..Survey::default()
@@ -58,11 +63,15 @@ impl Scene {
 fn grain_overlap(scene: &Scene) -> Result<f64> {
     let grains = scene.grains();
     let mut deepest = 0.0f64;
-    visit_overlaps(grains, |id, others| {
+    let cell = first_cell(scene, &Units::SI);
+    visit_periodic_overlaps(grains, cell, |id, others| {
         let grain = &grains[id as usize];
         for &other_id in others {
             let other = &grains[other_id as usize];
-            let distance = grain.position().distance(other.position());
+            if grain.is_fixed() && other.is_fixed() {
+                continue;
+            }
+            let distance = cell.shortest(grain.position() - other.position()).length();
             let smaller = grain.radius().min(other.radius());
             if distance < COINCIDENT * smaller {
                 let (first, second) = (id.min(other_id), id.max(other_id));
@@ -90,23 +99,33 @@ fn grain_overlap(scene: &Scene) -> Result<f64> {
     Ok(deepest)
 }
 
-fn wall_overlap(scene: &Scene, units: &Units) -> Result<f64> {
-    let faces = Face::of(scene, units);
+fn wall_overlap(scene: &Scene, start: &Start, units: &Units) -> Result<f64> {
+    let obstacles = start.obstacles(units);
     let mut deepest = 0.0f64;
-    for (grain, id) in scene.grains().iter().zip(0..) {
-        let (center, radius) = (units.point(grain.position()), grain.radius() / units.length);
-        for face in &faces {
-            let (distance, _) = face.distance(center);
-            if distance < 0.0 {
-                return Err(Error::input(
-                    format!(
-                        "grain {id}, at {:?}, has its centre behind the plane {:?}",
-                        grain.position().to_array(),
-                        scene.walls()[face.wall as usize].name()
+    for (grain, id) in (scene.grains().iter().zip(0..)).filter(|(grain, _)| !grain.is_fixed()) {
+        let center = start.cell.wrap(units.point(grain.position()));
+        let radius = grain.radius() / units.length;
+        for obstacle in &obstacles {
+            let Some((distance, _)) = obstacle.distance(center, radius) else {
+                continue;
+            };
+            // A centre on the surface must not be refused for rounding.
+            if distance < -COINCIDENT * radius {
+                let wall = &scene.walls()[obstacle.wall];
+                let (place, help) = match wall.shape() {
+                    Shape::Plane { .. } => (
+                        "behind the plane",
+                        "move the grain or the plane; a plane's normal points towards the grains",
                     ),
-                    "move the grain or the plane; a plane's normal points towards the grains",
-                )
-                .for_grains([GrainId(id)]));
+                    _ => (
+                        "inside the solid",
+                        "move the grain or the wall; a drum, a bin and a mesh are hollow",
+                    ),
+                };
+                let (position, name) = (grain.position().to_array(), wall.name());
+                let message =
+                    format!("grain {id}, at {position:?}, has its centre {place} {name:?}");
+                return Err(Error::input(message, help).for_grains([GrainId(id)]));
             }
             deepest = deepest.max(1.0 - distance / radius);
         }
@@ -117,7 +136,7 @@ fn wall_overlap(scene: &Scene, units: &Units) -> Result<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Grain, Material, MaterialId, Shape, Wall};
+    use crate::{Grain, Material, MaterialId, Wall};
 
     fn scene_of(spheres: impl IntoIterator<Item = ([f64; 3], f64)>) -> Scene {
         let mut scene = Scene::new();

@@ -1,112 +1,134 @@
-//! Fixed surfaces that grains rest on and push against.
+//! Surfaces that grains rest on and push against, and where they are.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
-use crate::MaterialId;
-use crate::error::{Error, Result, require_direction, require_finite};
+use crate::error::{Error, Result, require_finite, require_rotation};
+use crate::event::Window;
+use crate::{Event, MaterialId, Moment, Motion, Shape};
 
-/// A wall of one [`Scene`](crate::Scene).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct WallId(pub(crate) u32);
-
-impl WallId {
-    /// The position in [`Scene::walls`](crate::Scene::walls).
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
+/// Where a shape is: its point `p` lies at `position + rotation * p`. The default is the identity.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Pose {
+    /// Of the shape's origin, in m.
+    pub position: DVec3,
+    /// From the shape's axes to the world's.
+    pub rotation: DQuat,
 }
 
-/// The geometry of a wall, in metres.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Shape {
-    /// See [`Shape::plane`].
-    #[non_exhaustive]
-    Plane {
-        /// Any point of the plane.
-        point: DVec3,
-        /// Points to the side where the grains are.
-        normal: DVec3,
-    },
-    /// See [`Shape::bin`].
-    #[non_exhaustive]
-    Bin {
-        /// The lowest corner.
-        min: DVec3,
-        /// The highest corner, on the rim.
-        max: DVec3,
-    },
-    /// No geometry: the wall acts only through [`World::set_contacts`](crate::World::set_contacts).
-    External,
-}
-
-impl Shape {
-    /// An endless plane through `point`, solid behind `normal`.
-    pub fn plane(point: impl Into<DVec3>, normal: impl Into<DVec3>) -> Self {
-        Self::Plane {
-            point: point.into(),
-            normal: normal.into(),
+impl Pose {
+    /// Turned by `rotation` about its origin, which is then put at `position`, in m.
+    pub fn new(position: impl Into<DVec3>, rotation: DQuat) -> Self {
+        Self {
+            position: position.into(),
+            rotation,
         }
     }
 
-    /// A floor and four sides of no thickness, open towards +z. The sides end at the rim.
-    pub fn bin(min: impl Into<DVec3>, max: impl Into<DVec3>) -> Self {
-        Self::Bin {
-            min: min.into(),
-            max: max.into(),
-        }
+    /// Moved to `position`, in m, and not turned.
+    pub fn at(position: impl Into<DVec3>) -> Self {
+        Self::new(position, DQuat::IDENTITY)
     }
 
-    fn validate(&self) -> Result<()> {
-        match *self {
-            Self::Plane { point, normal } => {
-                require_finite("point", point, ", in metres")?;
-                require_direction("normal", normal)
-            }
-            Self::Bin { min, max } => require_box(min, max),
-            Self::External => Ok(()),
-        }
+    /// Where a point of the shape lies in the world.
+    pub fn transform_point(&self, point: impl Into<DVec3>) -> DVec3 {
+        self.position + self.rotation * point.into()
+    }
+
+    /// Which point of the shape lies at this point of the world.
+    pub(crate) fn local(&self, point: DVec3) -> DVec3 {
+        self.rotation.inverse() * (point - self.position)
+    }
+
+    pub(crate) fn normalized(self) -> Self {
+        Self::new(self.position, self.rotation.normalize())
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        require_finite("position", self.position, ", in metres")?;
+        require_rotation("rotation", self.rotation)
     }
 }
 
-/// Refuses corners that enclose no volume.
-pub(crate) fn require_box(min: DVec3, max: DVec3) -> Result<()> {
-    require_finite("min", min, ", in metres")?;
-    require_finite("max", max, ", in metres")?;
-    if max.cmpgt(min).all() {
-        return Ok(());
-    }
-    Err(Error::input(
-        format!("max is {max}, but it must exceed min, {min}, on every axis"),
-        "give the lowest corner as min and the highest as max",
-    )
-    .for_key("max"))
-}
-
-/// A named, fixed surface whose load is reported.
+/// A named surface whose load is reported. Walls do not touch each other or fixed grains, and
+/// are not repeated across a periodic cell.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Wall {
     name: String,
     shape: Shape,
     material: MaterialId,
-    torque_center: DVec3,
+    pose: Pose,
+    pub(crate) motion: Motion,
+    pub(crate) surface_velocity: DVec3,
+    torque_center: Option<DVec3>,
+    pub(crate) window: Window,
+    mapped: bool,
 }
 
 impl Wall {
-    /// A wall. Its name is unique in the scene and has no dots.
+    /// A wall that stands still and always exists. Its name is its own among walls and has no dots.
     pub fn new(name: impl Into<String>, shape: Shape, material: MaterialId) -> Self {
         Self {
             name: name.into(),
             shape,
             material,
-            torque_center: DVec3::ZERO,
+            pose: Pose::default(),
+            motion: Motion::default(),
+            surface_velocity: DVec3::ZERO,
+            torque_center: None,
+            window: Window::default(),
+            mapped: false,
         }
     }
 
-    /// Sets the point about which torque is reported; the default is the origin.
+    /// Places the shape.
+    #[must_use]
+    pub fn with_pose(mut self, pose: Pose) -> Self {
+        self.pose = pose;
+        self
+    }
+
+    /// Moves the wall from its pose.
+    #[must_use]
+    pub fn with_motion(mut self, motion: Motion) -> Self {
+        self.motion = motion;
+        self
+    }
+
+    /// Makes the surface a belt, which moves no geometry. The velocity is in m/s and in world axes
+    /// as the wall starts, and turns with the wall. Only its part along the surface acts.
+    #[must_use]
+    pub fn with_surface_velocity(mut self, velocity: impl Into<DVec3>) -> Self {
+        self.surface_velocity = velocity.into();
+        self
+    }
+
+    /// Sets a fixed point, in m, about which torque is reported. The default is the wall's centre
+    /// of rotation, which moves with it: see [`Motion::with_center`].
     #[must_use]
     pub fn with_torque_center(mut self, center: impl Into<DVec3>) -> Self {
-        self.torque_center = center.into();
+        self.torque_center = Some(center.into());
+        self
+    }
+
+    /// Makes the wall appear at a time in s, or at an event.
+    #[must_use]
+    pub fn with_from(mut self, moment: impl Into<Moment>) -> Self {
+        self.window.from = Some(moment.into());
+        self
+    }
+
+    /// Makes the wall vanish at a time in s, or at an event.
+    #[must_use]
+    pub fn with_until(mut self, moment: impl Into<Moment>) -> Self {
+        self.window.until = Some(moment.into());
+        self
+    }
+
+    /// Sums the load on each triangle over every step, for
+    /// [`World::triangle_loads`](crate::World::triangle_loads). The shape must have triangles.
+    #[must_use]
+    pub fn with_map(mut self, mapped: bool) -> Self {
+        self.mapped = mapped;
         self
     }
 
@@ -125,20 +147,36 @@ impl Wall {
         self.material
     }
 
-    /// The point about which torque is reported, in m.
-    pub fn torque_center(&self) -> DVec3 {
+    /// Where the shape is before any motion.
+    pub fn pose(&self) -> Pose {
+        self.pose
+    }
+
+    /// The fixed point about which torque is reported, in m, if set.
+    pub fn torque_center(&self) -> Option<DVec3> {
         self.torque_center
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
-        if self.name.is_empty() || self.name.contains('.') {
+    /// Whether the load on each triangle is summed.
+    pub fn has_map(&self) -> bool {
+        self.mapped
+    }
+
+    pub(crate) fn validate(&self, events: &[Event]) -> Result<()> {
+        self.shape.validate()?;
+        self.pose.validate()?;
+        self.motion.validate(events)?;
+        self.window.validate(events)?;
+        require_finite("surface_velocity", self.surface_velocity, ", in m/s")?;
+        let center = self.torque_center.unwrap_or_default();
+        require_finite("torque_center", center, ", in metres")?;
+        if self.mapped && self.shape.to_mesh().is_none() {
             return Err(Error::input(
-                format!("the wall name {:?} is empty or has a dot", self.name),
-                "use a name such as \"bin\"; a dot separates it from a column or key",
+                format!("the wall {:?} has no triangles to map", self.name),
+                "map a mesh, bin, box or hull; give any other shape as a mesh",
             )
-            .for_key("name"));
+            .for_key("map"));
         }
-        require_finite("torque_center", self.torque_center, ", in metres")?;
-        self.shape.validate()
+        Ok(())
     }
 }

@@ -1,8 +1,14 @@
 //! The trait through which every backend is stepped and read.
 
-use crate::engine::{Engine, Goal};
-use crate::error::{Result, require};
-use crate::{Contact, Grain, Report};
+use glam::DVec3;
+
+use crate::engine::direction::{move_wall, run_to};
+use crate::engine::{Engine, Goal, readings};
+use crate::error::require_seconds;
+use crate::{
+    Bulk, Contact, ContactForce, EventId, Grain, InserterId, MassBalance, Pose, ProbeId, Region,
+    Report, Result, SinkId, Tally, TriangleLoad, WallId,
+};
 
 mod sealed {
     pub trait Sealed {}
@@ -26,6 +32,10 @@ pub trait World: sealed::Sealed + Send {
     /// [`advance`](Self::advance) to it. A world short of `end` makes at least one step.
     fn advance_toward(&mut self, end: f64, pause: f64) -> Result<Report>;
 
+    /// As [`advance_toward`](Self::advance_toward), but returns as soon as `event` has fired,
+    /// and at once if it has already.
+    fn advance_until(&mut self, event: EventId, end: f64, pause: f64) -> Result<Report>;
+
     /// The simulated time in s.
     fn time(&self) -> f64;
 
@@ -37,6 +47,44 @@ pub trait World: sealed::Sealed + Send {
     /// They stay until the next call. Each keeps its normal, and its gap follows the motion.
     fn set_contacts(&mut self, contacts: &[Contact]) -> Result<()>;
 
+    /// Sweeps a wall evenly to `pose` over the next `seconds`, so that it pushes, and holds it
+    /// there. This replaces the motion that it had.
+    fn move_wall_to(&mut self, wall: WallId, pose: Pose, seconds: f64) -> Result<()>;
+
+    /// Puts a wall at `pose` at once, without a velocity. This ends the motion that it had.
+    fn teleport_wall(&mut self, wall: WallId, pose: Pose) -> Result<()>;
+
+    /// Where a wall's shape is now.
+    fn wall_pose(&self, wall: WallId) -> Result<Pose>;
+
+    /// The grains that have come and gone since the start, and those present.
+    fn mass_balance(&self) -> MassBalance;
+
+    /// What an inserter has brought since the start, returned grains included.
+    fn inserted_by(&self, inserter: InserterId) -> Result<Tally>;
+
+    /// What a sink has removed since the start.
+    fn removed_by(&self, sink: SinkId) -> Result<Tally>;
+
+    /// The net mass in kg that has crossed a flow probe since the start.
+    fn mass_through(&mut self, probe: ProbeId) -> Result<f64>;
+
+    /// The state of the grains in a region now. On the GPU this is a download.
+    fn measure(&mut self, region: &Region) -> Result<Bulk>;
+
+    /// The contacts that carried load in the last step, in the order of their grains' ids.
+    fn contacts(&mut self) -> Result<Vec<ContactForce>>;
+
+    /// The map of a wall that has [one](crate::Wall::with_map), in the order of
+    /// [`Shape::to_mesh`](crate::Shape::to_mesh).
+    fn triangle_loads(&mut self, wall: WallId) -> Result<Vec<TriangleLoad>>;
+
+    /// When an event fired, in s; none if it has not.
+    fn event_time(&self, event: EventId) -> Option<f64>;
+
+    /// The lowest and highest corner of the periodic cell now, in m, if there is one.
+    fn periodic_cell(&self) -> Option<[DVec3; 2]>;
+
     /// `"gpu"` or `"cpu"`.
     fn backend(&self) -> &'static str;
 
@@ -46,35 +94,22 @@ pub trait World: sealed::Sealed + Send {
 
 impl<E: Engine> World for E {
     fn step(&mut self) -> Result<Report> {
-        let pause = self.ledger().ticks() + 1;
-        run_to(
-            self,
-            Goal {
-                pause,
-                end: u64::MAX,
-            },
-        )
+        let (pause, end) = (self.ledger().ticks() + 1, u64::MAX);
+        run_to(self, Goal { pause, end }, None)
     }
 
     fn advance(&mut self, seconds: f64) -> Result<Report> {
-        require(
-            "duration",
-            seconds,
-            seconds >= 0.0,
-            "zero or more",
-            "give it in seconds",
-        )?;
+        require_seconds("duration", seconds)?;
         let end = self.time() + seconds;
         self.advance_toward(end, end)
     }
 
     fn advance_toward(&mut self, end: f64, pause: f64) -> Result<Report> {
-        let goal = self.ledger().goal(end, pause)?;
-        let report = run_to(self, goal)?;
-        if self.ledger().ticks() >= goal.end {
-            self.ledger_mut().land_on(end);
-        }
-        Ok(report)
+        advance(self, end, pause, None)
+    }
+
+    fn advance_until(&mut self, event: EventId, end: f64, pause: f64) -> Result<Report> {
+        advance(self, end, pause, Some(event))
     }
 
     fn time(&self) -> f64 {
@@ -82,17 +117,60 @@ impl<E: Engine> World for E {
     }
 
     fn grains(&mut self) -> Result<Vec<Grain>> {
-        let mut bodies = self.bodies()?;
-        bodies.sort_unstable_by_key(|body| body.id);
-        Ok(bodies
-            .iter()
-            .map(|body| self.ledger().grain(body))
-            .collect())
+        readings::grains(self)
     }
 
     fn set_contacts(&mut self, contacts: &[Contact]) -> Result<()> {
         let supplied = self.ledger().supplied(contacts)?;
         self.supply(supplied)
+    }
+
+    fn move_wall_to(&mut self, wall: WallId, pose: Pose, seconds: f64) -> Result<()> {
+        move_wall(self, wall, pose, Some(seconds))
+    }
+
+    fn teleport_wall(&mut self, wall: WallId, pose: Pose) -> Result<()> {
+        move_wall(self, wall, pose, None)
+    }
+
+    fn wall_pose(&self, wall: WallId) -> Result<Pose> {
+        self.ledger().wall_pose(wall)
+    }
+
+    fn mass_balance(&self) -> MassBalance {
+        self.ledger().mass_balance()
+    }
+
+    fn inserted_by(&self, inserter: InserterId) -> Result<Tally> {
+        self.ledger().inserted_by(inserter)
+    }
+
+    fn removed_by(&self, sink: SinkId) -> Result<Tally> {
+        self.ledger().removed_by(sink)
+    }
+
+    fn mass_through(&mut self, probe: ProbeId) -> Result<f64> {
+        readings::mass_through(self, probe)
+    }
+
+    fn measure(&mut self, region: &Region) -> Result<Bulk> {
+        readings::measure(self, region)
+    }
+
+    fn contacts(&mut self) -> Result<Vec<ContactForce>> {
+        readings::contacts(self)
+    }
+
+    fn triangle_loads(&mut self, wall: WallId) -> Result<Vec<TriangleLoad>> {
+        readings::triangle_loads(self, wall)
+    }
+
+    fn event_time(&self, event: EventId) -> Option<f64> {
+        self.ledger().event_time(event)
+    }
+
+    fn periodic_cell(&self) -> Option<[DVec3; 2]> {
+        self.ledger().cell_corners()
     }
 
     fn backend(&self) -> &'static str {
@@ -104,15 +182,16 @@ impl<E: Engine> World for E {
     }
 }
 
-fn run_to(engine: &mut impl Engine, goal: Goal) -> Result<Report> {
-    let mut report = engine.ledger().empty_report();
-    let mut records = Vec::new();
-    while engine.ledger().ticks() < goal.pause {
-        let outcome = engine.run(goal, &mut records);
-        for record in records.drain(..) {
-            report.merge(&engine.ledger_mut().enter(&record));
-        }
-        outcome?;
+fn advance(
+    engine: &mut impl Engine,
+    end: f64,
+    pause: f64,
+    stop: Option<EventId>,
+) -> Result<Report> {
+    let goal = engine.ledger().goal(end, pause)?;
+    let report = run_to(engine, goal, stop)?;
+    if engine.ledger().ticks() >= goal.end {
+        engine.ledger_mut().land_on(end);
     }
     Ok(report)
 }

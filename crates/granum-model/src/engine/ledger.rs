@@ -2,10 +2,17 @@
 
 use glam::DVec3;
 
-use super::{Body, Goal, NONE, Profile, Recipe, StepRecord, Supplied, Units};
-use crate::contact::Partner;
+use super::direction::Agenda;
+use super::feeder::Feeder;
+use super::roster::{Count, Roster};
+use super::surroundings::Surroundings;
+use super::timeline::Timeline;
+use super::{Goal, NONE, Profile, Recipe, Scales, Start, StepRecord, Supplied, Units};
 use crate::error::{Result, require, require_direction};
-use crate::{Contact, Error, Grain, MaterialId, Report, Scene};
+use crate::{Contact, Error, GrainId, Partner, Report, Scene};
+
+/// Grains are at rest below this share of the least scale of speeds.
+const REST_SPEED: f64 = 0.1;
 
 /// What the host keeps for any backend.
 #[derive(Clone, Debug)]
@@ -14,50 +21,72 @@ pub struct Ledger {
     pub units: Units,
     /// The work done so far.
     pub profile: Profile,
-    ticks: u64,
-    /// In s.
-    tick: f64,
-    /// In s: `ticks` times `tick`, or the time asked for if a step landed on it.
-    time: f64,
+    pub(super) recipe: Recipe,
+    pub(super) timeline: Timeline,
+    pub(super) agenda: Agenda,
+    pub(super) surroundings: Surroundings,
+    pub(super) roster: Roster,
+    /// One for each inserter.
+    pub(super) feeders: Vec<Feeder>,
+    /// Per probe, the number of its gate.
+    pub(super) gates: Vec<Option<usize>>,
+    /// The grains returned since the last step, whose contacts in it were elsewhere.
+    pub(super) newcomers: Vec<u32>,
+    /// That of the last step; 0 before the first.
+    pub(super) span: f64,
+    /// In s: see [`Scales::beat`].
+    pub(super) beat: f64,
     /// In m/s².
-    gravity: DVec3,
+    pub(super) gravity: DVec3,
+    /// In s: that of the ticks, or the time asked for if a step landed on it.
+    time: f64,
     max_overlap: f64,
     /// Overlap of the input that the next step's report is to mention.
     initial_overlap: Option<f64>,
-    /// In m, by id, so that radii come back exactly as given.
-    radii: Vec<f64>,
-    /// Per wall, its material and its torque centre in m.
-    walls: Vec<(MaterialId, DVec3)>,
+    /// The escaped grains that reports have mentioned.
+    reported: Count,
 }
 
 impl Ledger {
     pub(super) fn new(
         scene: &Scene,
-        units: Units,
-        recipe: &Recipe,
+        scales: &Scales,
+        start: Start,
         initial_overlap: Option<f64>,
     ) -> Self {
+        let feeder = |number| Feeder::new(scene, number, scales, &start.timeline);
+        let mut gates = 0..;
+        let gates = (scene.probes().iter()).map(|p| {
+            if p.region().is_none() {
+                gates.next()
+            } else {
+                None
+            }
+        });
         Self {
-            units,
+            units: scales.units,
             profile: Profile::default(),
-            ticks: 0,
-            tick: recipe.tick * units.time,
-            time: 0.0,
+            recipe: scales.recipe,
+            feeders: (0..scene.inserters().len()).map(feeder).collect(),
+            timeline: start.timeline,
+            agenda: Agenda::START,
+            surroundings: start.surroundings,
+            roster: Roster::new(scene, scales.units.mass),
+            gates: gates.collect(),
+            newcomers: Vec::new(),
+            span: 0.0,
+            beat: scales.beat,
             gravity: scene.gravity(),
+            time: 0.0,
             max_overlap: scene.solver().max_overlap(),
             initial_overlap,
-            radii: scene.grains().iter().map(Grain::radius).collect(),
-            walls: scene
-                .walls()
-                .iter()
-                .map(|w| (w.material(), w.torque_center()))
-                .collect(),
+            reported: Count::default(),
         }
     }
 
     /// The ticks of all steps entered.
     pub fn ticks(&self) -> u64 {
-        self.ticks
+        self.timeline.now
     }
 
     pub(crate) fn time(&self) -> f64 {
@@ -65,7 +94,7 @@ impl Ledger {
     }
 
     pub(crate) fn goal(&self, end: f64, pause: f64) -> Result<Goal> {
-        let latest = self.tick * (u64::MAX / 2) as f64;
+        let latest = self.timeline.seconds(u64::MAX / 2);
         require(
             "duration",
             end,
@@ -80,10 +109,9 @@ impl Ledger {
             "a time",
             "give it in seconds",
         )?;
-        let ticks = |seconds: f64| (seconds / self.tick).round() as u64;
-        let end = ticks(end).max(self.ticks);
+        let end = self.timeline.ticks(end).max(self.ticks());
         Ok(Goal {
-            pause: ticks(pause).max(self.ticks + 1).min(end),
+            pause: self.timeline.ticks(pause).max(self.ticks() + 1).min(end),
             end,
         })
     }
@@ -101,23 +129,35 @@ impl Ledger {
 
     /// Moves the clock by one step and reports that step.
     pub(crate) fn enter(&mut self, record: &StepRecord) -> Report {
-        self.ticks += u64::from(record.ticks);
-        self.time = self.ticks as f64 * self.tick;
+        self.timeline.now += u64::from(record.ticks);
+        self.time = self.timeline.seconds(self.timeline.now);
+        self.span = record.span;
+        self.newcomers.clear();
         self.profile.searches += u64::from(record.searches);
         self.profile.redos += u64::from(record.redos);
         self.profile.contact_updates += record.contact_updates;
 
         let units = self.units;
-        let impulses = record.wall_impulses.iter().zip(&self.walls);
-        let impulses = impulses.map(|([linear, angular], (_, center))| {
-            let about_center = angular - units.point(*center).cross(*linear);
+        let slow = REST_SPEED * self.recipe.rest_speed * units.speed();
+        self.timeline
+            .note_speed(record.top_speed * units.speed(), slow);
+        let tracks = &mut self.surroundings.tracks;
+        for (track, &piston) in tracks.iter_mut().zip(&record.pistons) {
+            track.piston = piston;
+        }
+        for track in tracks.iter_mut().filter(|track| track.is_present) {
+            track.exposure += record.span;
+        }
+        let impulses = record.wall_impulses.iter().zip(&self.surroundings.tracks);
+        let impulses = impulses.map(|([linear, angular], track)| {
+            let about_center = angular + track.lever.cross(*linear);
             [
                 linear * units.impulse(),
                 about_center * units.impulse() * units.length,
             ]
         });
         Report {
-            seconds: f64::from(record.ticks) * self.tick,
+            seconds: self.timeline.seconds(record.ticks.into()),
             steps: 1,
             iterations: record.sweeps.into(),
             residual: record.residual,
@@ -130,17 +170,24 @@ impl Ledger {
             unconverged_steps: (!record.converged).into(),
             impulse_seconds: record.span * units.time,
             wall_impulses: impulses.collect(),
+            ..Report::default()
         }
     }
 
-    pub(crate) fn grain(&self, body: &Body) -> Grain {
-        let units = &self.units;
-        let radius = self.radii[body.id as usize];
-        let position = units.origin + body.position * units.length;
-        Grain::sphere(position, radius, MaterialId(body.material))
-            .with_orientation(body.orientation)
-            .with_velocity(body.velocity * units.speed() + self.gravity * body.lag * units.time)
-            .with_angular_velocity(body.spin * units.speed() / radius)
+    /// Gives `report` the escapes and shortfalls since the last one.
+    pub(super) fn add_notices(&mut self, report: &mut Report) {
+        report.escaped = self.roster.tally(self.roster.escaped.minus(self.reported));
+        self.reported = self.roster.escaped;
+        for feeder in self
+            .feeders
+            .iter_mut()
+            .filter(|feeder| feeder.shortfall > 0.0)
+        {
+            let name = feeder.inserter.name().to_owned();
+            report
+                .shortfalls
+                .insert(name, std::mem::take(&mut feeder.shortfall));
+        }
     }
 
     /// Checks and converts a program's contacts, and sorts them by grain.
@@ -159,15 +206,12 @@ impl Ledger {
     }
 
     fn convert(&self, contact: &Contact) -> Result<Supplied> {
-        let unknown = |what: &str, index: usize| {
-            Error::input(
-                format!("{what} {index} is not in this world"),
-                "use ids of the scene from which the world was made",
-            )
-        };
-        let known = |id: crate::GrainId| match self.radii.get(id.index()) {
-            Some(_) => Ok(id.0),
-            None => Err(unknown("grain", id.index())),
+        let known = |id: GrainId| match id.among(&self.roster.is_present)? {
+            true => Ok(id.0),
+            false => Err(Error::input(
+                format!("grain {} has left this world", id.0),
+                "use the ids of the grains that `grains` now returns",
+            )),
         };
         let grain = known(contact.grain)?;
         let (other, wall, material) = match contact.partner {
@@ -178,10 +222,11 @@ impl Ledger {
                 ));
             }
             Partner::Grain(other) => (known(other)?, NONE, 0),
-            Partner::Wall(wall) => match self.walls.get(wall.index()) {
-                Some((material, _)) => (NONE, wall.0, material.0),
-                None => return Err(unknown("wall", wall.index())),
-            },
+            Partner::Wall(wall) => (
+                NONE,
+                wall.0,
+                wall.among(&self.surroundings.tracks)?.material,
+            ),
         };
         require_direction("normal", contact.normal)?;
         let gap = contact.gap / self.units.length;

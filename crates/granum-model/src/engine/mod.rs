@@ -2,31 +2,44 @@
 //!
 //! Everything here is in the scene's internal [`Units`] unless it says otherwise.
 
+pub(crate) mod direction;
+mod feeder;
+mod form;
 pub mod geometry;
 mod ledger;
 mod problem;
+pub(crate) mod readings;
 pub mod recipe;
+mod roster;
+mod scales;
 mod setting;
+mod surroundings;
+mod timeline;
+mod track;
 mod units;
 mod watch;
 
 use glam::DVec3;
 
-pub use crate::scene::{MAX_GRAINS, MAX_MATERIALS, MAX_WALLS};
+pub use crate::mesh::MAX_TRIANGLES;
+pub use crate::scene::{MAX_GRAINS, MAX_MATERIALS, MAX_PROBES, MAX_SINKS, MAX_WALLS};
 use crate::{Error, ErrorKind, Result};
+pub(crate) use form::Obstacle;
 pub use ledger::Ledger;
-pub use problem::{Body, Face, FaceShape, POSITION_RANGE, Problem, Supplied, Surface};
+pub use problem::{Barrier, Body, POSITION_RANGE, Problem, Supplied, Surface};
 pub use recipe::Recipe;
+pub(crate) use scales::Scales;
 pub use setting::{Cell, Course, Gate, Piston, SETTING_STEPS, Setting, Turning, Wave, Zone};
+pub(crate) use surroundings::{Start, first_cell};
 pub use units::Units;
 pub use watch::{ContactState, Profile, Snapshot, Stage, Watch};
 
 /// Stands for "no grain", "no wall" and the like among 32-bit indices.
 pub const NONE: u32 = u32::MAX;
 /// A contact's history is kept under its owner and a key: the other grain's id, or one of these
-/// plus the face's number, or plus the contact's rank among those supplied for the owner.
-pub const FACE_KEY: u32 = 1 << 31;
-/// See [`FACE_KEY`].
+/// plus the wall's number, or plus the contact's rank among those supplied for the owner.
+pub const WALL_KEY: u32 = 1 << 31;
+/// See [`WALL_KEY`].
 pub const SUPPLIED_KEY: u32 = 3 << 30;
 
 /// How far to step, in ticks of the clock.
@@ -63,8 +76,37 @@ pub struct StepRecord {
     pub contacts: u32,
     /// The kinetic energy afterwards.
     pub kinetic_energy: f64,
-    /// Per wall, the impulse on it and the moment of that about the internal origin.
+    /// The speed of the fastest grain afterwards.
+    pub top_speed: f64,
+    /// Per wall, the impulse on it and the moment of that about [`Course::torque_center`], or
+    /// else about the moving pivot.
     pub wall_impulses: Vec<[DVec3; 2]>,
+    /// Per wall, a piston's travel since the setting began and its speed; zeros for other walls.
+    pub pistons: Vec<[f64; 2]>,
+}
+
+/// A grain that a sink removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Departure {
+    /// The grain's id.
+    pub id: u32,
+    /// The index in the [`Setting::sinks`] in force.
+    pub sink: u32,
+}
+
+/// A contact that carried load in the last step. Each is reported once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ContactLoad {
+    /// The id of one grain.
+    pub grain: u32,
+    /// The other grain's id, or [`WALL_KEY`] plus the wall's number, also for a supplied contact.
+    pub key: u32,
+    /// Towards `grain`.
+    pub normal: DVec3,
+    /// Along the normal.
+    pub gap: f64,
+    /// On `grain`, net of adhesion, over the last step's span.
+    pub impulse: DVec3,
 }
 
 /// A backend. Implementing this gives it [`World`](crate::World).
@@ -82,8 +124,31 @@ pub trait Engine: Send {
     /// also when it then fails.
     fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()>;
 
-    /// The grains, in any order.
+    /// The live grains, in any order. They may lie a little outside the cell.
     fn bodies(&mut self) -> Result<Vec<Body>>;
+
+    /// The live grains whose sphere's box meets this box, also by a periodic image, in any order.
+    /// There may be a few more.
+    fn bodies_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Body>>;
+
+    /// Replaces the setting between steps. Its time restarts at 0.
+    fn restate(&mut self, setting: &Setting) -> Result<()>;
+
+    /// Adds grains between steps. Their ids are new, or have departed.
+    fn add(&mut self, bodies: &[Body]) -> Result<()>;
+
+    /// The grains removed since the last call, in any order. It costs nothing if there are none.
+    fn departures(&mut self) -> Result<Vec<Departure>>;
+
+    /// Per gate, the net mass that has passed since the start.
+    fn passed(&mut self) -> Result<Vec<f64>>;
+
+    /// The contacts loaded in the last step, in any order. They may name a departed grain.
+    fn contact_loads(&mut self) -> Result<Vec<ContactLoad>>;
+
+    /// Per triangle of a mapped wall, since the start: the normal impulse, the impact energy,
+    /// and the normal force times the sliding distance.
+    fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>>;
 
     /// Replaces the supplied contacts, which come sorted by grain.
     fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()>;

@@ -166,6 +166,24 @@ impl Cell {
         let offset = point - self.center;
         point + (self.shortest(offset) - offset)
     }
+
+    /// `point`, and those of its images one period away that lie between two corners.
+    pub(crate) fn images(
+        &self,
+        point: DVec3,
+        low: DVec3,
+        high: DVec3,
+    ) -> impl Iterator<Item = DVec3> {
+        let size = self.size;
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            let repeats = self.periodic.test(axis);
+            let first = -i8::from(repeats && point[axis] - size[axis] >= low[axis]);
+            first..=i8::from(repeats && point[axis] + size[axis] <= high[axis])
+        });
+        let plane = ys.flat_map(move |y| xs.clone().map(move |x| (x, y)));
+        zs.flat_map(move |z| plane.clone().map(move |(x, y)| [x, y, z].map(f64::from)))
+            .map(move |shift| point + DVec3::from(shift) * size)
+    }
 }
 
 /// A part of space.

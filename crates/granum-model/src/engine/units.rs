@@ -18,6 +18,14 @@ pub struct Units {
 }
 
 impl Units {
+    /// SI itself, for work that is done before a scene's scales are known.
+    pub(crate) const SI: Self = Self {
+        origin: DVec3::ZERO,
+        length: 1.0,
+        time: 1.0,
+        mass: 1.0,
+    };
+
     pub(super) fn new(center: DVec3, radius: f64, step: f64, mass: f64) -> Self {
         let length = power_of_two_below(radius) / 8.0;
         Self {
@@ -41,6 +49,11 @@ impl Units {
     /// A point given in metres, in internal coordinates.
     pub fn point(&self, metres: DVec3) -> DVec3 {
         (metres - self.origin) / self.length
+    }
+
+    /// A point given in internal coordinates, in metres.
+    pub fn metres(&self, point: DVec3) -> DVec3 {
+        self.origin + point * self.length
     }
 }
 

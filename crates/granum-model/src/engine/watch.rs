@@ -108,7 +108,7 @@ pub struct Snapshot {
 pub struct ContactState {
     /// The id of the grain that owns it.
     pub owner: u32,
-    /// What the owner touches: see [`FACE_KEY`](super::FACE_KEY).
+    /// What the owner touches: see [`WALL_KEY`](super::WALL_KEY).
     pub key: u32,
     /// Its colour in the owner's tile.
     pub colour: u32,

@@ -1,0 +1,213 @@
+//! From a wall's shape to the geometry that backends search, and what is inside a solid.
+
+use std::sync::Arc;
+
+use glam::{DQuat, DVec2, DVec3};
+
+use super::geometry::{Geometry, Tree};
+use super::timeline::Timeline;
+use super::track::Track;
+use super::{POSITION_RANGE, Units};
+use crate::mesh::{bounds, corners};
+use crate::region::{FAR, foot};
+use crate::{Mesh, Pose, Scene, Shape, Wall};
+
+/// A shape in internal units.
+#[derive(Clone, Debug)]
+pub(crate) struct Form {
+    pub geometry: Arc<Geometry>,
+    /// From the geometry's coordinates, in m, to the shape's.
+    pub frame: Pose,
+    /// For a convex solid whose geometry is only its shell: a point inside, and the distance from
+    /// there beyond which all is outside.
+    core: Option<(DVec3, f64)>,
+}
+
+/// A shape that is a line turned about an axis, in m. An endless plate ends at infinity.
+struct Turned {
+    frame: Pose,
+    profile: Vec<DVec2>,
+    rounding: f64,
+}
+
+impl Turned {
+    fn of(shape: &Shape) -> Option<Self> {
+        let (axis, profile, rounding) = match *shape {
+            Shape::Drum {
+                axis,
+                radius,
+                length,
+                ..
+            }
+            | Shape::Cylinder {
+                axis,
+                radius,
+                length,
+                ..
+            } => {
+                let half = length / 2.0;
+                (
+                    axis,
+                    vec![[0.0, -half], [radius, -half], [radius, half], [0.0, half]],
+                    0.0,
+                )
+            }
+            Shape::Orifice {
+                normal,
+                hole_diameter,
+                outer_diameter,
+                ..
+            } => {
+                let diameters = [hole_diameter, outer_diameter.unwrap_or(f64::INFINITY)];
+                (normal, diameters.map(|d| [d / 2.0, 0.0]).to_vec(), 0.0)
+            }
+            Shape::Funnel {
+                axis,
+                outlet_diameter,
+                top_diameter,
+                height,
+                straight_height,
+                ..
+            } => {
+                let mut profile = vec![[outlet_diameter / 2.0, 0.0], [top_diameter / 2.0, height]];
+                if straight_height > 0.0 {
+                    profile.push([top_diameter / 2.0, height + straight_height]);
+                }
+                (axis, profile, 0.0)
+            }
+            Shape::Sphere { radius, .. } => (DVec3::Z, vec![[0.0; 2]; 2], radius),
+            Shape::Capsule {
+                axis,
+                radius,
+                length,
+                ..
+            } => (
+                axis,
+                vec![[0.0, -length / 2.0], [0.0, length / 2.0]],
+                radius,
+            ),
+            _ => return None,
+        };
+        Some(Self {
+            frame: Pose::new(shape.center(), turn_z_to(axis.normalize())),
+            profile: profile.into_iter().map(DVec2::from).collect(),
+            rounding,
+        })
+    }
+}
+
+/// Unlike `from_rotation_arc`, this stays accurate when `axis` is near ±z.
+fn turn_z_to(axis: DVec3) -> DQuat {
+    let about = DVec3::Z.cross(axis);
+    DQuat::from_axis_angle(about.normalize_or(DVec3::X), about.length().atan2(axis.z))
+}
+
+/// The corners of a box around a placed wall, in m. None if it is endless or has no geometry.
+pub(super) fn extent(wall: &Wall) -> Option<[DVec3; 8]> {
+    let own = match Turned::of(wall.shape()) {
+        Some(Turned {
+            frame,
+            profile,
+            rounding,
+        }) => {
+            let points = profile
+                .iter()
+                .flat_map(|p| [-p.x, p.x].map(|x| DVec3::new(x, x, p.y)));
+            let [low, high] = bounds(points);
+            let corners = corners([low - rounding, high + rounding]);
+            high.is_finite()
+                .then(|| corners.map(|c| frame.transform_point(c)))?
+        }
+        None => corners(bounds(wall.shape().to_mesh()?.points())),
+    };
+    Some(own.map(|corner| wall.pose().normalized().transform_point(corner)))
+}
+
+impl Form {
+    pub fn new(wall: &Wall, units: &Units) -> Self {
+        // The middle of the grains, in the shape's coordinates.
+        let middle = wall.pose().normalized().local(units.origin);
+        let shape = wall.shape();
+        let (geometry, frame, core) = if let Some(turned) = Turned::of(shape) {
+            let mut profile: Vec<DVec2> = turned.profile.iter().map(|p| p / units.length).collect();
+            if profile[1].x == f64::INFINITY {
+                profile[1].x = POSITION_RANGE.max(2.0 * profile[0].x);
+            }
+            let core =
+                matches!(shape, Shape::Cylinder { .. }).then(|| (DVec3::ZERO, profile[1].length()));
+            let rounding = turned.rounding / units.length;
+            (Geometry::Revolved { profile, rounding }, turned.frame, core)
+        } else if let Shape::Plane { point, normal } = *shape {
+            let normal = normal.normalize();
+            let origin = middle + foot((point - middle) / units.length, normal) * units.length;
+            (Geometry::Plane, Pose::new(origin, turn_z_to(normal)), None)
+        } else if let Shape::Bin { min, max } = *shape {
+            let far = FAR * units.length;
+            let [min, max] = [min, max].map(|corner| corner.max(middle - far).min(middle + far));
+            return Self::of_mesh(&Mesh::cuboid(min, max, false), false, units);
+        } else if let Some(mesh) = shape.to_mesh() {
+            return Self::of_mesh(&mesh, !matches!(shape, Shape::Mesh { .. }), units);
+        } else {
+            (Geometry::Empty, Pose::default(), None)
+        };
+        Self {
+            geometry: Arc::new(geometry),
+            frame,
+            core,
+        }
+    }
+
+    fn of_mesh(mesh: &Mesh, is_solid: bool, units: &Units) -> Self {
+        let [low, high] = bounds(mesh.points());
+        let origin = low.midpoint(high);
+        let local = |point: DVec3| (point - origin) / units.length;
+        let tree = Tree::new(mesh.triangles().iter().map(|corners| corners.map(local)));
+        let core = is_solid.then(|| {
+            let mean = mesh.points().map(local).sum::<DVec3>() / (3 * tree.triangles()) as f64;
+            (mean, mean.length() + local(high).length())
+        });
+        Self {
+            geometry: Arc::new(Geometry::Mesh(tree)),
+            frame: Pose::at(origin),
+            core,
+        }
+    }
+}
+
+/// A wall where it stands at one time, in internal units.
+pub(crate) struct Obstacle {
+    /// The number of the wall.
+    pub wall: usize,
+    pub form: Form,
+    /// Of the geometry.
+    pub pose: Pose,
+}
+
+impl Obstacle {
+    /// The walls that exist as a scene starts, in metres.
+    pub fn at_start(scene: &Scene) -> Vec<Self> {
+        let timeline = Timeline::new(scene.events(), f64::MIN_POSITIVE);
+        let present =
+            (scene.walls().iter().enumerate()).filter(|(_, w)| timeline.is_open(w.window));
+        let obstacle = |(number, wall)| {
+            Track::new(wall, &Units::SI, [DVec3::ZERO; 2]).obstacle(number, &timeline, &Units::SI)
+        };
+        present.map(obstacle).collect()
+    }
+
+    /// The distance of `point` from the surface, negative in a solid, and the way out.
+    /// None if it is not less than `within`.
+    pub fn distance(&self, point: DVec3, within: f64) -> Option<(f64, DVec3)> {
+        let point = self.pose.local(point);
+        let core = (self.form.core).filter(|&(inside, reach)| point.distance(inside) < reach);
+        let search = core.map_or(within, |(_, reach)| within + reach);
+        let nearest = self.form.geometry.nearest(point, search)?;
+        // Seen from inside a convex shell, the nearest point's normal faces the core.
+        let surface = point - nearest.distance * nearest.normal;
+        let is_inside =
+            core.is_some_and(|(inside, _)| (surface - inside).dot(nearest.normal) < 0.0);
+        let side = if is_inside { -1.0 } else { 1.0 };
+        let distance = side * nearest.distance;
+        (distance < within).then(|| (distance, self.pose.rotation * (side * nearest.normal)))
+    }
+}

@@ -1,0 +1,197 @@
+//! What a program reads from a world, converted from a backend's numbers. None of it changes a run.
+
+use std::collections::HashSet;
+
+use glam::DVec3;
+
+use super::{Body, ContactLoad, Engine, Ledger, Units, WALL_KEY};
+use crate::bulk::{self, Member};
+use crate::region::near;
+use crate::{
+    Bulk, ContactForce, Error, EventId, Grain, GrainId, InserterId, MassBalance, Partner, Pose,
+    ProbeId, Region, Result, SinkId, Tally, TriangleLoad, WallId,
+};
+
+/// In the order of their ids.
+fn converted(ledger: &Ledger, mut bodies: Vec<Body>) -> Vec<Grain> {
+    bodies.sort_unstable_by_key(|body| body.id);
+    let (units, cell) = (
+        &ledger.units,
+        ledger.surroundings.cell(&ledger.timeline, &ledger.units),
+    );
+    let grain = |body: &Body| {
+        let (entry, position) = (
+            ledger.roster.entries[body.id as usize],
+            cell.wrap(body.position),
+        );
+        let is_fixed = body.inverse_mass == 0.0;
+        let velocity = body.velocity + cell.strain_rate() * (position - cell.center);
+        let velocity = velocity * units.speed() + ledger.gravity * body.lag * units.time;
+        (entry.grain(units.metres(position)))
+            .with_id(GrainId(body.id))
+            .with_fixed(is_fixed)
+            .with_orientation(body.orientation)
+            .with_velocity(if is_fixed { DVec3::ZERO } else { velocity })
+            .with_angular_velocity(body.spin * units.speed() / entry.radius)
+    };
+    bodies.iter().map(grain).collect()
+}
+
+pub(crate) fn grains(engine: &mut impl Engine) -> Result<Vec<Grain>> {
+    let bodies = engine.bodies()?;
+    Ok(converted(engine.ledger(), bodies))
+}
+
+/// The loaded contacts of grains that are still where the last step left them, each under its
+/// lower id, in order.
+fn loads(engine: &mut impl Engine) -> Result<Vec<ContactLoad>> {
+    if engine.ledger().span == 0.0 {
+        return Ok(Vec::new());
+    }
+    let mut loads = engine.contact_loads()?;
+    let Ledger {
+        roster, newcomers, ..
+    } = engine.ledger();
+    let newcomers: HashSet<u32> = newcomers.iter().copied().collect();
+    let stayed =
+        |key: u32| key >= WALL_KEY || roster.is_present[key as usize] && !newcomers.contains(&key);
+    loads.retain(|load| stayed(load.grain) && stayed(load.key));
+    for load in loads.iter_mut().filter(|load| load.key < load.grain) {
+        (load.grain, load.key) = (load.key, load.grain);
+        (load.normal, load.impulse) = (-load.normal, -load.impulse);
+    }
+    loads.sort_unstable_by_key(|l| (l.grain, l.key, l.normal.to_array().map(f64::to_bits)));
+    Ok(loads)
+}
+
+/// The position of a grain among `grains`, which are in the order of their ids.
+fn rank(grains: &[Grain], id: u32) -> Option<usize> {
+    grains
+        .binary_search_by_key(&Some(GrainId(id)), Grain::id)
+        .ok()
+}
+
+pub(crate) fn contacts(engine: &mut impl Engine) -> Result<Vec<ContactForce>> {
+    let (loads, grains) = (loads(engine)?, grains(engine)?);
+    let ledger = engine.ledger();
+    let contact = |load: &ContactLoad| {
+        let grain = &grains[rank(&grains, load.grain)?];
+        Some(ContactForce {
+            grain: GrainId(load.grain),
+            partner: match load.key.checked_sub(WALL_KEY) {
+                Some(wall) => Partner::Wall(WallId(wall)),
+                None => Partner::Grain(GrainId(load.key)),
+            },
+            point: grain.position() - grain.radius() * load.normal,
+            normal: load.normal,
+            gap: load.gap * ledger.units.length,
+            force: ledger.force(load),
+        })
+    };
+    Ok(loads.iter().filter_map(contact).collect())
+}
+
+pub(crate) fn measure(engine: &mut impl Engine, region: &Region) -> Result<Bulk> {
+    let Ledger {
+        surroundings,
+        timeline,
+        units,
+        ..
+    } = engine.ledger();
+    let cell = surroundings.cell(timeline, &Units::SI);
+    let room = bulk::room_of(region, &cell)?;
+    let [low, high] = room.bounds().map(|corner| near(units.point(corner)));
+    let (bodies, loads) = (engine.bodies_within(low, high)?, loads(engine)?);
+    let ledger = engine.ledger();
+    let grains = converted(ledger, bodies);
+    let member = |&grain: &Grain| Member::new(grain, ledger.roster.mass(&(&grain).into()));
+    let mut members: Vec<Member> = grains.iter().map(member).collect();
+    for load in &loads {
+        for rank in [load.grain, load.key]
+            .into_iter()
+            .filter_map(|id| rank(&grains, id))
+        {
+            members[rank].touch(load.normal, ledger.force(load));
+        }
+    }
+    Ok(Bulk::of(&members, &room, &cell))
+}
+
+pub(crate) fn mass_through(engine: &mut impl Engine, probe: ProbeId) -> Result<f64> {
+    let Some(gate) = *probe.among(&engine.ledger().gates)? else {
+        let message = format!(
+            "probe {} has a region, so nothing flows through it",
+            probe.0
+        );
+        return Err(Error::input(message, "give its region to `measure`"));
+    };
+    Ok(engine.passed()?[gate] * engine.ledger().units.mass)
+}
+
+pub(crate) fn triangle_loads(engine: &mut impl Engine, wall: WallId) -> Result<Vec<TriangleLoad>> {
+    let track = wall.among(&engine.ledger().surroundings.tracks)?;
+    let Some(mesh) = track.shape.to_mesh().filter(|_| track.is_mapped) else {
+        let message = format!("wall {} has no map", wall.0);
+        return Err(Error::input(message, "ask for one with `Wall::with_map`"));
+    };
+    let (exposure, units) = (track.exposure, engine.ledger().units);
+    let (pose, sums) = (
+        engine.ledger().wall_pose(wall)?,
+        engine.wall_map(wall.index())?,
+    );
+    let energy = units.impulse() * units.speed();
+    let load = |(&corners @ [a, b, c], [impulse, impact, wear]): (&[DVec3; 3], [f64; 3])| {
+        let area = (b - a).cross(c - a).length() / 2.0;
+        let dose = area * exposure * units.time;
+        TriangleLoad {
+            corners: corners.map(|corner| pose.transform_point(corner)),
+            area,
+            pressure: if dose > 0.0 {
+                impulse * units.impulse() / dose
+            } else {
+                0.0
+            },
+            impact_energy: impact * energy,
+            wear_load: wear * energy,
+        }
+    };
+    Ok(mesh.triangles().iter().zip(sums).map(load).collect())
+}
+
+impl Ledger {
+    /// In N.
+    fn force(&self, load: &ContactLoad) -> DVec3 {
+        load.impulse * self.units.impulse() / (self.span * self.units.time)
+    }
+
+    pub(crate) fn wall_pose(&self, wall: WallId) -> Result<Pose> {
+        Ok(wall
+            .among(&self.surroundings.tracks)?
+            .pose(&self.timeline, &self.units))
+    }
+
+    pub(crate) fn mass_balance(&self) -> MassBalance {
+        self.roster.balance()
+    }
+
+    pub(crate) fn inserted_by(&self, inserter: InserterId) -> Result<Tally> {
+        Ok(self
+            .roster
+            .tally(*inserter.among(&self.roster.by_inserter)?))
+    }
+
+    pub(crate) fn removed_by(&self, sink: SinkId) -> Result<Tally> {
+        Ok(self.roster.tally(*sink.among(&self.roster.by_sink)?))
+    }
+
+    pub(crate) fn event_time(&self, event: EventId) -> Option<f64> {
+        self.timeline.fired_at(event)
+    }
+
+    pub(crate) fn cell_corners(&self) -> Option<[DVec3; 2]> {
+        let periodic = self.surroundings.periodic.as_ref()?;
+        let grown =
+            (self.surroundings.cell(&self.timeline, &Units::SI).size - periodic.size()) / 2.0;
+        Some([periodic.min - grown, periodic.max + grown])
+    }
+}

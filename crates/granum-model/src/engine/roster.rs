@@ -1,0 +1,178 @@
+//! Every grain that a run has had, and the mass that has come and gone.
+
+use glam::DVec3;
+
+use crate::grain::sphere_volume;
+use crate::{Grain, MassBalance, MaterialId, Scene, Tally};
+
+/// What stays the same of a grain.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    /// In m, so that radii come back exactly as given.
+    pub radius: f64,
+    pub material: MaterialId,
+    pub locked_rotation: bool,
+}
+
+impl Entry {
+    /// At rest, with its centre at `position` in m.
+    pub fn grain(&self, position: DVec3) -> Grain {
+        Grain::sphere(position, self.radius, self.material)
+            .with_locked_rotation(self.locked_rotation)
+    }
+}
+
+impl From<&Grain> for Entry {
+    fn from(grain: &Grain) -> Self {
+        Self {
+            radius: grain.radius(),
+            material: grain.material(),
+            locked_rotation: grain.has_locked_rotation(),
+        }
+    }
+}
+
+/// Mass in whole quanta, whose sum does not depend on the order in which grains are reported.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Count {
+    pub grains: u64,
+    quanta: u128,
+}
+
+impl Count {
+    fn add(&mut self, quanta: u128) {
+        self.grains += 1;
+        self.quanta = self.quanta.saturating_add(quanta);
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        Self {
+            grains: self.grains - other.grains,
+            quanta: self.quanta.saturating_sub(other.quanta),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Roster {
+    /// By id.
+    pub entries: Vec<Entry>,
+    /// By id.
+    pub is_present: Vec<bool>,
+    /// Per material, in kg/m³.
+    densities: Vec<f64>,
+    /// In kg.
+    quantum: f64,
+    fixed: u64,
+    /// The most free grains that there have been.
+    pub peak: u64,
+    inserted: Count,
+    removed: Count,
+    pub escaped: Count,
+    pub by_inserter: Vec<Count>,
+    pub by_sink: Vec<Count>,
+    /// Per sink, the number of the inserter to which it returns grains.
+    returns_to: Vec<Option<usize>>,
+    /// Per inserter, the ids returned to it since its last batch, in any order.
+    pub returned: Vec<Vec<u32>>,
+}
+
+impl Roster {
+    /// `mass` is the internal unit, in kg.
+    pub fn new(scene: &Scene, mass: f64) -> Self {
+        let mut roster = Self {
+            entries: Vec::with_capacity(scene.grains().len()),
+            is_present: Vec::with_capacity(scene.grains().len()),
+            densities: scene
+                .materials()
+                .iter()
+                .map(|m| m.density().unwrap_or(0.0))
+                .collect(),
+            quantum: mass / (1u128 << 64) as f64,
+            fixed: scene
+                .grains()
+                .iter()
+                .filter(|grain| grain.is_fixed())
+                .count() as u64,
+            peak: 0,
+            inserted: Count::default(),
+            removed: Count::default(),
+            escaped: Count::default(),
+            by_inserter: vec![Count::default(); scene.inserters().len()],
+            by_sink: vec![Count::default(); scene.sinks().len()],
+            returns_to: scene
+                .sinks()
+                .iter()
+                .map(|s| s.return_to.map(|id| id.index()))
+                .collect(),
+            returned: vec![Vec::new(); scene.inserters().len()],
+        };
+        for (grain, id) in scene.grains().iter().zip(0..) {
+            roster.arrive(id, grain.into(), None);
+        }
+        roster
+    }
+
+    /// In kg.
+    pub fn mass(&self, entry: &Entry) -> f64 {
+        self.densities[entry.material.index()] * sphere_volume(entry.radius)
+    }
+
+    fn quanta(&self, id: u32) -> u128 {
+        (self.mass(&self.entries[id as usize]) / self.quantum) as u128
+    }
+
+    /// `id` is the next new one, or that of a grain that has left.
+    pub fn arrive(&mut self, id: u32, entry: Entry, inserter: Option<usize>) {
+        if id as usize == self.entries.len() {
+            self.entries.push(entry);
+            self.is_present.push(true);
+        }
+        self.is_present[id as usize] = true;
+        let quanta = self.quanta(id);
+        self.inserted.add(quanta);
+        if let Some(inserter) = inserter {
+            self.by_inserter[inserter].add(quanta);
+        }
+        self.peak = self.peak.max(self.free());
+    }
+
+    /// A grain that no sink took has escaped.
+    pub fn depart(&mut self, id: u32, sink: Option<usize>) {
+        self.is_present[id as usize] = false;
+        let quanta = self.quanta(id);
+        let Some(sink) = sink else {
+            return self.escaped.add(quanta);
+        };
+        self.removed.add(quanta);
+        self.by_sink[sink].add(quanta);
+        if let Some(inserter) = self.returns_to[sink] {
+            self.returned[inserter].push(id);
+        }
+    }
+
+    fn present(&self) -> Count {
+        self.inserted.minus(self.removed).minus(self.escaped)
+    }
+
+    /// The grains present that are not fixed.
+    pub fn free(&self) -> u64 {
+        self.present().grains.saturating_sub(self.fixed)
+    }
+
+    pub fn tally(&self, count: Count) -> Tally {
+        Tally {
+            grains: count.grains,
+            mass: count.quanta as f64 * self.quantum,
+        }
+    }
+
+    pub fn balance(&self) -> MassBalance {
+        MassBalance {
+            inserted: self.tally(self.inserted),
+            removed: self.tally(self.removed),
+            escaped: self.tally(self.escaped),
+            present: self.tally(self.present()),
+        }
+    }
+}

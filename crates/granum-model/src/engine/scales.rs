@@ -1,0 +1,312 @@
+//! The scales of a scene, from which its units and its longest step follow.
+
+use glam::DVec3;
+
+use super::problem::surfaces;
+use super::surroundings::{first_cell, strain_pace};
+use super::track::{Pace, Plan};
+use super::{MAX_GRAINS, POSITION_RANGE, Recipe, Units};
+use crate::feed::Resolved;
+use crate::mesh::bounds;
+use crate::{Error, ErrorKind, Grain, Inserter, Moment, Result, Scene};
+
+/// Radii, and travel in a fixed step, lie within this factor of the mean radius.
+const SIZE_RANGE: f64 = 1e4;
+/// Masses lie within this factor of the mean, so that squared impulses fit an f32.
+const MASS_RANGE: f64 = 1e12;
+/// An inserter without a known end counts in the means as at least this many grains.
+const ENDLESS_COUNT: f64 = 1000.0;
+
+/// In SI, apart from `recipe`.
+pub(crate) struct Scales {
+    pub units: Units,
+    pub recipe: Recipe,
+    /// The lowest and highest corner of where grains start or are inserted.
+    pub bounds: [DVec3; 2],
+    /// Of any grain that the scene may come to hold.
+    pub largest_radius: f64,
+    /// A time in which the scene changes little. The host's chores recur at multiples of it.
+    pub beat: f64,
+    /// Per inserter.
+    pub stocks: Vec<Resolved>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    count: f64,
+    position: DVec3,
+    radius: f64,
+    mass: f64,
+}
+
+impl Sums {
+    fn add(&mut self, count: f64, position: DVec3, radius: f64, mass: f64) {
+        self.count += count;
+        self.position += count * position;
+        self.radius += count * radius;
+        self.mass += count * mass;
+    }
+}
+
+impl Scales {
+    /// Chooses the units, and refuses a scene whose numbers do not fit them.
+    pub fn of(scene: &Scene) -> Result<Self> {
+        let stocks = scene.inserters().iter().map(|i| i.stock.resolve(scene));
+        let stocks = stocks.collect::<Result<Vec<_>>>()?;
+        let cell = first_cell(scene, &Units::SI);
+        let (mut all, mut free) = (Sums::default(), Sums::default());
+        for grain in scene.grains() {
+            let (position, mass) = (cell.wrap(grain.position()), scene.mass(grain));
+            all.add(1.0, position, grain.radius(), mass);
+            free.add(f64::from(!grain.is_fixed()), position, grain.radius(), mass);
+        }
+        let rooms = || stocks.iter().map(|stock| stock.room.within(&cell).0);
+        for ((inserter, stock), room) in scene.inserters().iter().zip(&stocks).zip(rooms()) {
+            let (count, grading) = (expected_count(inserter, stock), &stock.grading);
+            for sums in [&mut all, &mut free] {
+                sums.add(
+                    count,
+                    room.center(),
+                    grading.mean_radius,
+                    stock.density * grading.mean_volume,
+                );
+            }
+        }
+        if all.count == 0.0 {
+            all.add(1.0, cell.center, 0.01, 1.0);
+        }
+        let moving = if free.count > 0.0 { free } else { all };
+        let (center, mass) = (moving.position / moving.count, moving.mass / moving.count);
+        let radius = all.radius / all.count;
+        let centers = scene
+            .grains()
+            .iter()
+            .map(|grain| cell.wrap(grain.position()));
+        let bounds = bounds(
+            centers
+                .chain(rooms().flat_map(|room| room.bounds()))
+                .chain([center]),
+        );
+
+        let pace = top_pace(scene, bounds);
+        let acceleration = top_acceleration(scene, free.mass);
+        // Following an oscillation must leave enough ticks in a step.
+        let rest_step = Recipe::rest_step(
+            radius,
+            acceleration,
+            pace.speed.max(pace.step_rate * radius),
+        );
+        let step = checked_step(scene, rest_step, radius, pace.speed, acceleration)?;
+        let units = Units::new(center, radius, step, mass);
+        let radii = scene.grains().iter().map(Grain::radius);
+        let scales = Self {
+            units,
+            recipe: Recipe::new(scene, &units, radius, rest_step),
+            bounds,
+            largest_radius: radii
+                .chain(stocks.iter().map(|s| s.grading.largest))
+                .fold(0.0, f64::max),
+            beat: rest_step.min(4.0 * radius / pace.speed),
+            stocks,
+        };
+        scales.check_grains(scene)?;
+        scales.check_equipment(scene)?;
+        Ok(scales)
+    }
+
+    /// What is wrong with a grain of this mass in kg, if anything, and the way out.
+    fn misfit(&self, grain: &Grain, mass: f64) -> Option<(String, &'static str)> {
+        let (units, radius) = (&self.units, grain.radius());
+        if !is_within(radius / units.length / self.recipe.radius, SIZE_RANGE)
+            || !is_within(mass / units.mass, MASS_RANGE)
+        {
+            return Some((
+                format!(
+                    "has a radius of {radius:?} m and a mass of {mass:.3e} kg, too far from the scene's means"
+                ),
+                "keep radii within a factor of 1e4 of the mean, and masses within 1e12",
+            ));
+        }
+        let spin = grain.angular_velocity();
+        (spin.length() * radius / units.speed() > POSITION_RANGE).then(|| {
+            (
+                format!("spins at {:?} rad/s", spin.to_array()),
+                "check the angular velocity and its units",
+            )
+        })
+    }
+
+    /// What is wrong with a grain at this place, if anything, and the way out.
+    fn remote(&self, position: DVec3) -> Option<(String, &'static str)> {
+        let (position, reach) = (
+            position.to_array(),
+            POSITION_RANGE / 2.0 * self.units.length,
+        );
+        ((DVec3::from(position) - self.units.origin)
+            .abs()
+            .max_element()
+            > reach)
+            .then(|| {
+                let what = format!(
+                    "is at {position:?}, more than {reach:.3e} m from the middle of the grains"
+                );
+                (what, "check the position and its units")
+            })
+    }
+
+    fn check_grains(&self, scene: &Scene) -> Result<()> {
+        let cell = first_cell(scene, &Units::SI);
+        // The farthest grain is the one to blame: an outlier drags the centre away from all others.
+        let distance = |g: &Grain| {
+            (cell.wrap(g.position()) - self.units.origin)
+                .abs()
+                .max_element()
+        };
+        let farthest = (scene.grains().iter()).max_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let remote = farthest.and_then(|g| Some((g, self.remote(cell.wrap(g.position()))?)));
+        let misfit =
+            || (scene.grains().iter()).find_map(|g| Some((g, self.misfit(g, scene.mass(g))?)));
+        if let Some((grain, (what, help))) = remote.or_else(misfit) {
+            let message = format!("grain {} {what}", grain.id().map_or(0, |id| id.0));
+            return Err(too_large(message, help).for_grains(grain.id()));
+        }
+        for (inserter, stock) in scene.inserters().iter().zip(&self.stocks) {
+            let radii = [stock.grading.smallest, stock.grading.largest];
+            for (corner, radius) in stock.room.within(&cell).0.bounds().into_iter().zip(radii) {
+                let grain = inserter.stock.grain(corner, radius);
+                if let Some((what, help)) = self
+                    .remote(corner)
+                    .or(self.misfit(&grain, scene.mass(&grain)))
+                {
+                    let message = format!("a grain of the inserter {:?} {what}", inserter.name());
+                    return Err(too_large(message, help));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_equipment(&self, scene: &Scene) -> Result<()> {
+        for wall in scene.walls() {
+            if let Some((_, mass)) = wall.motion.piston
+                && !is_within(mass / self.units.mass, MASS_RANGE * MAX_GRAINS as f64)
+            {
+                let message = format!(
+                    "the piston {:?} has a mass of {mass:?} kg, out of all proportion to the grains'",
+                    wall.name()
+                );
+                return Err(too_large(message, "give the mass in kg"));
+            }
+        }
+        let count = scene.materials().len();
+        let surfaces = surfaces(scene, &self.units)?;
+        if let Some(index) = surfaces.iter().position(|s| s.adhesion > MASS_RANGE) {
+            let [a, b] = [index / count, index % count].map(|n| scene.materials()[n].name());
+            let message = format!(
+                "the adhesion_energy between {a:?} and {b:?} is out of all proportion to the grains' mass"
+            );
+            return Err(too_large(
+                message,
+                "give it in J/m²; dry powders have about 0.05",
+            ));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn too_large(message: String, help: &str) -> Error {
+    Error::new(ErrorKind::TooLarge, message, help)
+}
+
+fn is_within(ratio: f64, range: f64) -> bool {
+    (1.0 / range..=range).contains(&ratio)
+}
+
+/// About how many grains an inserter will bring of its own, and at least 1.
+fn expected_count(inserter: &Inserter, stock: &Resolved) -> f64 {
+    let timed = match (
+        inserter.rate,
+        inserter.window.from.unwrap_or(Moment::Time(0.0)),
+        inserter.window.until,
+    ) {
+        (Some(rate), Moment::Time(from), Some(Moment::Time(until))) => {
+            Some(stock.count(rate) * (until - from))
+        }
+        _ => None,
+    };
+    let known = inserter
+        .total
+        .map(|total| stock.count(total))
+        .into_iter()
+        .chain(timed)
+        .reduce(f64::min);
+    let endless = inserter.rate.map(|_| stock.capacity().max(ENDLESS_COUNT));
+    known
+        .or(endless)
+        .unwrap_or(0.0)
+        .max(1.0)
+        .min(MAX_GRAINS as f64)
+}
+
+fn top_pace(scene: &Scene, grains: [DVec3; 2]) -> Pace {
+    let velocities = (scene.grains().iter().map(Grain::velocity)).chain(
+        scene
+            .inserters()
+            .iter()
+            .map(|inserter| inserter.stock.velocity),
+    );
+    let paces = velocities.map(|velocity| Pace {
+        speed: velocity.length(),
+        step_rate: 0.0,
+    });
+    let walls = scene
+        .walls()
+        .iter()
+        .map(|wall| Plan::new(wall, grains).top_pace());
+    let strain = scene
+        .periodic()
+        .map(|cell| strain_pace(cell.strain_rate, cell.size()));
+    paces
+        .chain(walls)
+        .chain(strain)
+        .fold(Pace::default(), Pace::max)
+}
+
+/// In m/s². A piston presses a bed as gravity would, and a light one needs short steps itself.
+fn top_acceleration(scene: &Scene, grains_mass: f64) -> f64 {
+    let pistons = scene.walls().iter().filter_map(|wall| wall.motion.piston);
+    pistons
+        .map(|(force, mass)| force.length() / (mass + grains_mass).min(64.0 * mass))
+        .fold(scene.gravity().length(), f64::max)
+}
+
+/// The longest step, in s.
+fn checked_step(
+    scene: &Scene,
+    rest_step: f64,
+    radius: f64,
+    speed: f64,
+    acceleration: f64,
+) -> Result<f64> {
+    if rest_step < 1e-100 {
+        return Err(too_large(
+            format!(
+                "a speed, frequency or force is so large that steps would last {rest_step:.1e} s"
+            ),
+            "check the velocities and the walls' motions, and their units",
+        ));
+    }
+    let step = scene.solver().time_step().unwrap_or(rest_step);
+    let travel = step * (speed + acceleration * step) / radius;
+    if travel > SIZE_RANGE || step < 1e-9 * rest_step {
+        return Err(Error::input(
+            format!(
+                "time_step is {step:?} s, out of all proportion to the {rest_step:.1e} s \
+                 that these grains call for"
+            ),
+            "give it in seconds, or leave the step to the solver",
+        )
+        .for_key("time_step"));
+    }
+    Ok(step)
+}

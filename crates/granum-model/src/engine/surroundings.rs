@@ -1,0 +1,326 @@
+//! The walls, sinks and cell of a run, from which each [`Setting`] is made.
+
+use glam::DVec3;
+
+use super::form::Obstacle;
+use super::scales::too_large;
+use super::timeline::{NEVER, Timeline};
+use super::track::{Pace, Plan, Track};
+use super::{Cell, POSITION_RANGE, Scales, Setting, Units, Zone};
+use crate::event::Window;
+use crate::mesh::{bounds, corners};
+use crate::probe::Target;
+use crate::region::{FAR, is_near, near};
+use crate::{Error, Grain, Periodic, Result, Scene, Shape, Wall};
+
+/// The most strain of a step.
+const STRAIN_PER_STEP: f64 = 0.002;
+/// A period holds this many of the largest diameters, so that two grains touch only once.
+const LEAST_PERIOD: f64 = 3.0;
+
+/// A scene's equipment at time 0.
+pub(crate) struct Start {
+    pub(super) surroundings: Surroundings,
+    pub(super) timeline: Timeline,
+    pub cell: Cell,
+}
+
+impl Start {
+    /// Refuses equipment that does not fit the scene's scales.
+    pub fn new(scene: &Scene, scales: &Scales) -> Result<Self> {
+        let timeline = Timeline::new(scene.events(), scales.recipe.tick * scales.units.time);
+        let surroundings = Surroundings::new(scene, scales)?;
+        Ok(Self {
+            cell: surroundings.cell(&timeline, &scales.units),
+            surroundings,
+            timeline,
+        })
+    }
+
+    pub fn obstacles(&self, units: &Units) -> Vec<Obstacle> {
+        self.surroundings.obstacles(&self.timeline, units)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Surroundings {
+    pub tracks: Vec<Track>,
+    sinks: Vec<(Zone, Window)>,
+    /// Where grains count as escaped.
+    escape: Option<Zone>,
+    /// Per zone of the setting in force, the number of its sink; none for `escape`.
+    pub zone_sinks: Vec<Option<usize>>,
+    pub periodic: Option<Periodic>,
+    /// The shortest and the longest that a period may be, in m.
+    periods: [f64; 2],
+}
+
+impl Surroundings {
+    fn new(scene: &Scene, scales: &Scales) -> Result<Self> {
+        let units = &scales.units;
+        let mut tracks = Vec::new();
+        for wall in scene.walls() {
+            let plan = Plan::new(wall, scales.bounds);
+            let is_bin = matches!(wall.shape(), Shape::Bin { .. });
+            let points = plan.extent().filter(|_| !is_bin).into_iter().flatten();
+            let orifice = matches!(wall.shape(), Shape::Orifice { .. })
+                .then(|| wall.pose().transform_point(wall.shape().center()));
+            let mut points = points
+                .chain(orifice)
+                .chain(plan.moving_center())
+                .chain(wall.torque_center());
+            if !points.all(|point| is_near(units.point(point))) {
+                return Err(out_of_reach(&format!("wall {:?}", wall.name()), units));
+            }
+            tracks.push(Track::new(wall, units, scales.bounds));
+        }
+        let sinks = scene
+            .sinks()
+            .iter()
+            .map(|sink| match sink.region.zone(units) {
+                Some(zone) => Ok((zone, sink.window)),
+                None => Err(out_of_reach(&format!("sink {:?}", sink.name()), units)),
+            });
+        let surroundings = Self {
+            sinks: sinks.collect::<Result<_>>()?,
+            escape: domain(scene, units).or_else(|| pit(scene, &tracks, scales)),
+            tracks,
+            zone_sinks: Vec::new(),
+            periodic: scene.periodic().cloned(),
+            periods: [
+                2.0 * LEAST_PERIOD * scales.largest_radius,
+                POSITION_RANGE / 2.0 * units.length,
+            ],
+        };
+        surroundings.check_periods()?;
+        check_probes(scene, units)?;
+        Ok(surroundings)
+    }
+
+    fn check_periods(&self) -> Result<()> {
+        let (Some(periodic), [least, most]) = (&self.periodic, self.periods) else {
+            return Ok(());
+        };
+        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+            let length = periodic.size()[axis];
+            // A cell of exactly three diameters must not fail by rounding.
+            if periodic.axes.test(axis) && !(least * (1.0 - 1e-9)..=most).contains(&length) {
+                return Err(Error::input(
+                    format!(
+                        "the periodic cell is {length:?} m long along {name}, but it must be from \
+                         {least:.3e} m, three of the largest diameters, to {most:.3e} m"
+                    ),
+                    "change the cell's min and max, or the grains' sizes",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The tick at which strain takes a period to a limit.
+    fn strain_limit(&self, timeline: &Timeline) -> u64 {
+        let Some(periodic) = self
+            .periodic
+            .as_ref()
+            .filter(|p| timeline.is_open(p.window))
+        else {
+            return NEVER;
+        };
+        let (size, rate) = (periodic.size(), periodic.strain_rate);
+        let seconds = (0..3).filter(|&axis| rate[axis] != 0.0).map(|axis| {
+            (self.periods[usize::from(rate[axis] > 0.0)] / size[axis] - 1.0) / rate[axis]
+        });
+        let ticks = timeline.ticks(seconds.fold(f64::INFINITY, f64::min));
+        timeline.span(periodic.window).start.saturating_add(ticks)
+    }
+
+    /// Refuses to strain the cell beyond its limits.
+    pub fn check_strain(&self, timeline: &Timeline) -> Result<()> {
+        if !timeline.reached(self.strain_limit(timeline)) {
+            return Ok(());
+        }
+        let (size, [least, most]) = (self.cell(timeline, &Units::SI).size, self.periods);
+        Err(too_large(
+            format!(
+                "at {:.4e} s the periodic cell has strained to {size} m, but a period must stay \
+                 from {least:.3e} m, three of the largest diameters, to {most:.3e} m",
+                timeline.seconds(timeline.now)
+            ),
+            "end the strain sooner with `until`, or start from another cell",
+        ))
+    }
+
+    /// The cell now, in `units`.
+    pub fn cell(&self, timeline: &Timeline, units: &Units) -> Cell {
+        self.periodic.as_ref().map_or(Cell::default(), |periodic| {
+            let first = unstrained(periodic, units);
+            let seconds = timeline.seconds(timeline.elapsed(periodic.window));
+            let growth = first.size * periodic.strain_rate;
+            Cell {
+                size: first.size + growth * seconds,
+                growth: if timeline.is_open(periodic.window) {
+                    growth * units.time
+                } else {
+                    DVec3::ZERO
+                },
+                ..first
+            }
+        })
+    }
+
+    /// The walls that exist now.
+    pub fn obstacles(&self, timeline: &Timeline, units: &Units) -> Vec<Obstacle> {
+        let present = (self.tracks.iter().enumerate()).filter(|(_, t)| timeline.is_open(t.window));
+        present
+            .map(|(wall, track)| track.obstacle(wall, timeline, units))
+            .collect()
+    }
+
+    /// The next tick at which the setting changes abruptly.
+    pub fn next_landing(&self, timeline: &Timeline) -> u64 {
+        let windows =
+            (self.sinks.iter().map(|sink| sink.1)).chain(self.periodic.iter().map(|p| p.window));
+        let edges = windows.map(|window| timeline.next_edge(window));
+        let walls = self.tracks.iter().map(|track| track.next_landing(timeline));
+        timeline.first_ahead(edges.chain(walls).chain([self.strain_limit(timeline)]))
+    }
+
+    /// Begins a new setting, now. `gravity` is in m/s².
+    pub fn restate(&mut self, timeline: &Timeline, units: &Units, gravity: DVec3) -> Setting {
+        let cell = self.cell(timeline, units);
+        let (courses, paces): (Vec<_>, Vec<_>) = (self
+            .tracks
+            .iter_mut()
+            .map(|track| track.restate(timeline, units, gravity)))
+        .unzip();
+        let pace = paces.into_iter().fold(Pace::default(), Pace::max);
+        let open = (self.sinks.iter().enumerate()).filter(|(_, sink)| timeline.is_open(sink.1));
+        let zones = open.map(|(number, sink)| (Some(number), sink.0));
+        let sinks;
+        (self.zone_sinks, sinks) = zones.chain(self.escape.map(|zone| (None, zone))).unzip();
+        Setting {
+            courses,
+            sinks,
+            cell,
+            top_speed: pace.speed / units.speed(),
+            step_rate: (pace.step_rate * units.time)
+                .max(strain_pace(cell.strain_rate(), cell.size).step_rate),
+        }
+    }
+}
+
+fn unstrained(periodic: &Periodic, units: &Units) -> Cell {
+    let center = units.point(periodic.min.midpoint(periodic.max));
+    Cell {
+        periodic: periodic.axes,
+        center: DVec3::select(periodic.axes, center, DVec3::ZERO),
+        size: periodic.size() / units.length,
+        growth: DVec3::ZERO,
+    }
+}
+
+/// The cell at time 0 in `units`, without its growth.
+pub(crate) fn first_cell(scene: &Scene, units: &Units) -> Cell {
+    scene
+        .periodic()
+        .map_or(Cell::default(), |periodic| unstrained(periodic, units))
+}
+
+pub(super) fn strain_pace(rate: DVec3, size: DVec3) -> Pace {
+    Pace {
+        speed: (rate * size).length() / 2.0,
+        step_rate: rate.abs().max_element() / STRAIN_PER_STEP,
+    }
+}
+
+pub(super) fn out_of_reach(what: &str, units: &Units) -> Error {
+    let reach = FAR * units.length;
+    too_large(
+        format!("the {what} reaches more than {reach:.3e} m from the middle of the grains"),
+        "check its size, its position and their units",
+    )
+}
+
+fn check_probes(scene: &Scene, units: &Units) -> Result<()> {
+    for probe in scene.probes() {
+        match &probe.target {
+            Target::Flow {
+                point,
+                radius: Some(_),
+                ..
+            } if !is_near(units.point(*point)) => {
+                return Err(out_of_reach(&format!("probe {:?}", probe.name()), units));
+            }
+            Target::Region(region) => {
+                let room = crate::bulk::room_of(region, &first_cell(scene, &Units::SI));
+                room.map_err(|error| error.at(format!("probe {:?}", probe.name())))?;
+            }
+            Target::Flow { .. } => {}
+        }
+    }
+    Ok(())
+}
+
+fn domain(scene: &Scene, units: &Units) -> Option<Zone> {
+    let [low, high] = scene.domain()?.map(|corner| near(units.point(corner)));
+    let (endless, far) = (first_cell(scene, units).periodic, DVec3::splat(FAR));
+    Some(Zone::Outside(
+        DVec3::select(endless, -far, low),
+        DVec3::select(endless, far, high),
+    ))
+}
+
+/// A half-space far below equipment that grains can miss. Grains that fell for ever would
+/// shorten the step for ever.
+fn pit(scene: &Scene, tracks: &[Track], scales: &Scales) -> Option<Zone> {
+    let units = &scales.units;
+    let periodic = first_cell(scene, units).periodic;
+    let down = DVec3::select(periodic, DVec3::ZERO, scene.gravity()).try_normalize()?;
+    let catches = |wall: &Wall| match *wall.shape() {
+        Shape::Plane { normal, .. } => {
+            (wall.pose().rotation * normal.normalize()).dot(down) < -1e-9
+        }
+        _ => false,
+    };
+    let can_be_missed = |wall: &Wall| {
+        catches(wall) || !matches!(wall.shape(), Shape::Plane { .. } | Shape::External)
+    };
+    let walls = scene.walls();
+    if walls
+        .iter()
+        .any(|wall| catches(wall) && wall.window.until.is_none())
+        || !(walls.iter().any(can_be_missed) || scene.grains().iter().any(Grain::is_fixed))
+    {
+        return None;
+    }
+    let anchor =
+        |(wall, track): (&Wall, &Track)| wall.pose().transform_point(track.form.frame.position);
+    let probes = scene.probes().iter().flat_map(|probe| match &probe.target {
+        Target::Flow { point, .. } => [*point; 2],
+        Target::Region(region) => region.bounds(),
+    });
+    let points = (tracks
+        .iter()
+        .filter_map(|track| track.plan.extent())
+        .flatten())
+    .chain(
+        walls
+            .iter()
+            .zip(tracks)
+            .filter(|(wall, _)| can_be_missed(wall))
+            .map(anchor),
+    )
+    .chain(scene.sinks().iter().flat_map(|sink| sink.region.bounds()))
+    .chain(probes)
+    .chain(scales.bounds);
+    let [low, high] = bounds(points.map(|point| near(units.point(point))));
+    let lowest = corners([low, high])
+        .map(|c| c.dot(down))
+        .into_iter()
+        .fold(f64::MIN, f64::max);
+    let depth = lowest + (4.0 * low.distance(high)).max(512.0 * scales.recipe.radius);
+    Some(Zone::HalfSpace(
+        depth.min(0.9 * POSITION_RANGE) * down,
+        down,
+    ))
+}

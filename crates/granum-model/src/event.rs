@@ -1,0 +1,171 @@
+//! When things happen: at a time, or once the grains have reached some state.
+
+use crate::error::{require, require_positive, require_seconds};
+use crate::{EventId, InserterId, Result, Scene, SinkId};
+
+/// When something starts or ends. A number of seconds and an [`EventId`] both convert into it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Moment {
+    /// A time in s. A step ends exactly on it.
+    Time(f64),
+    /// When this event fires.
+    Event(EventId),
+}
+
+impl From<f64> for Moment {
+    fn from(seconds: f64) -> Self {
+        Self::Time(seconds)
+    }
+}
+
+impl From<EventId> for Moment {
+    fn from(event: EventId) -> Self {
+        Self::Event(event)
+    }
+}
+
+/// When something exists or acts: by default from time 0, for ever.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Window {
+    pub from: Option<Moment>,
+    pub until: Option<Moment>,
+}
+
+impl Window {
+    pub fn validate(&self, events: &[Event]) -> Result<()> {
+        for (key, moment) in [("from", self.from), ("until", self.until)] {
+            match moment {
+                Some(Moment::Time(seconds)) => require_seconds(key, seconds)?,
+                Some(Moment::Event(id)) => _ = id.among(events).map_err(|e| e.for_key(key))?,
+                None => {}
+            }
+        }
+        if let (Some(Moment::Time(from)), Some(Moment::Time(until))) = (self.from, self.until) {
+            let rule = format!("later than from, {from:?}");
+            let help = "give the start as from and the end as until";
+            require("until", until, until > from, &rule, help)?;
+        }
+        Ok(())
+    }
+}
+
+/// What makes an [`Event`] fire.
+///
+/// The state of the grains is looked at every √(R/g) seconds, for the mean radius R, and more
+/// often in a fast scene. So an event that waits for a state fires up to that much later.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct When(pub(crate) Condition);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Condition {
+    Time(f64),
+    AtRest { seconds: f64, speed: Option<f64> },
+    Finished(InserterId),
+    Removed(SinkId, f64),
+    GrainsLeft(usize),
+}
+
+impl When {
+    /// The clock has reached this time in s.
+    pub fn time(seconds: f64) -> Self {
+        Self(Condition::Time(seconds))
+    }
+
+    /// For this many seconds there have been free grains, none new and none faster than a tenth
+    /// of √(gR), for the mean radius R. The wait is never so short that a grain could not fall.
+    pub fn at_rest(seconds: f64) -> Self {
+        Self(Condition::AtRest {
+            seconds,
+            speed: None,
+        })
+    }
+
+    /// As [`at_rest`](Self::at_rest), with a speed of your own in m/s.
+    pub fn slower_than(speed: f64, seconds: f64) -> Self {
+        Self(Condition::AtRest {
+            seconds,
+            speed: Some(speed),
+        })
+    }
+
+    /// The inserter has brought its total, or reached its `until`.
+    pub fn finished(inserter: InserterId) -> Self {
+        Self(Condition::Finished(inserter))
+    }
+
+    /// The sink has removed at least this mass in kg.
+    pub fn removed(sink: SinkId, mass: f64) -> Self {
+        Self(Condition::Removed(sink, mass))
+    }
+
+    /// At most this many free grains are left. A scene that inserters are still to fill does not
+    /// count until it has held more.
+    pub fn grains_left(count: usize) -> Self {
+        Self(Condition::GrainsLeft(count))
+    }
+}
+
+/// Something that happens once, and by which walls, motions, inserters and sinks start and stop.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    name: String,
+    pub(crate) condition: Condition,
+    pub(crate) after: Option<EventId>,
+    pub(crate) delay: f64,
+}
+
+impl Event {
+    /// An event. Its name is its own among events and has no dots.
+    pub fn new(name: impl Into<String>, when: When) -> Self {
+        Self {
+            name: name.into(),
+            condition: when.0,
+            after: None,
+            delay: 0.0,
+        }
+    }
+
+    /// Watches for the condition only once this other event has fired.
+    #[must_use]
+    pub fn with_after(mut self, event: EventId) -> Self {
+        self.after = Some(event);
+        self
+    }
+
+    /// Fires this many seconds after the condition is met.
+    #[must_use]
+    pub fn with_delay(mut self, seconds: f64) -> Self {
+        self.delay = seconds;
+        self
+    }
+
+    /// The name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn validate(&self, scene: &Scene) -> Result<()> {
+        require_seconds("delay", self.delay)?;
+        if let Some(after) = self.after {
+            after
+                .among(scene.events())
+                .map_err(|e| e.for_key("after"))?;
+        }
+        match self.condition {
+            Condition::Time(seconds) => require_seconds("time", seconds),
+            Condition::AtRest { seconds, speed } => {
+                require_seconds("at_rest", seconds)?;
+                speed.map_or(Ok(()), |speed| {
+                    require_positive("speed", speed, "give it in m/s")
+                })
+            }
+            Condition::Finished(inserter) => inserter.among(scene.inserters()).map(drop),
+            Condition::Removed(sink, mass) => {
+                sink.among(scene.sinks())?;
+                require_positive("mass", mass, "give it in kg")
+            }
+            Condition::GrainsLeft(_) => Ok(()),
+        }
+    }
+}

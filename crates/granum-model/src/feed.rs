@@ -1,0 +1,278 @@
+//! Grains that come and go during a run.
+
+use glam::DVec3;
+
+use crate::error::{require, require_positive};
+use crate::event::Window;
+use crate::room::Room;
+use crate::sizes::Grading;
+use crate::{Grain, InserterId, MaterialId, Moment, Region, Result, Scene, Sizes};
+
+/// What a fill or an inserter makes, and where.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Stock {
+    pub region: Region,
+    pub sizes: Sizes,
+    pub material: MaterialId,
+    pub seed: u64,
+    pub velocity: DVec3,
+    pub angular_velocity: DVec3,
+    pub locked_rotation: bool,
+    pub fixed: bool,
+}
+
+impl Stock {
+    pub fn new(region: Region, sizes: Sizes, material: MaterialId) -> Self {
+        Self {
+            region,
+            sizes,
+            material,
+            seed: 1,
+            velocity: DVec3::ZERO,
+            angular_velocity: DVec3::ZERO,
+            locked_rotation: false,
+            fixed: false,
+        }
+    }
+
+    pub fn grain(&self, center: DVec3, radius: f64) -> Grain {
+        Grain::sphere(center, radius, self.material)
+            .with_velocity(self.velocity)
+            .with_angular_velocity(self.angular_velocity)
+            .with_locked_rotation(self.locked_rotation)
+            .with_fixed(self.fixed)
+    }
+
+    /// Refuses all that `add_grain` would refuse of any of its grains.
+    pub fn resolve(&self, scene: &Scene) -> Result<Resolved> {
+        let (room, grading) = (self.region.bounded()?, self.sizes.grading()?);
+        let (largest, width) = (grading.largest, room.width());
+        let rule = format!("at most half the region's width of {width:?} m");
+        let help = "widen the region, and give both in metres";
+        require("radius", largest, 2.0 * largest <= width, &rule, help)?;
+        let [low, high] = room.bounds();
+        scene.check_grain(&self.grain(low, grading.smallest))?;
+        scene.check_grain(&self.grain(high, largest))?;
+        let density = scene.density(self.material)?;
+        Ok(Resolved {
+            room,
+            grading,
+            density,
+        })
+    }
+}
+
+/// What follows from a valid [`Stock`], in SI.
+#[derive(Clone, Debug)]
+pub(crate) struct Resolved {
+    pub room: Room,
+    pub grading: Grading,
+    pub density: f64,
+}
+
+impl Resolved {
+    /// About how many grains make up `amount`.
+    pub fn count(&self, amount: Amount) -> f64 {
+        match amount {
+            Amount::Count(count) => count,
+            Amount::Mass(mass) => mass / (self.density * self.grading.mean_volume),
+        }
+    }
+
+    /// How many grains have the region's volume.
+    pub fn capacity(&self) -> f64 {
+        self.room.volume() / self.grading.mean_volume
+    }
+}
+
+/// A number of grains or a mass in kg; as a rate, that much each second.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Amount {
+    Count(f64),
+    Mass(f64),
+}
+
+/// Brings grains into a region during a run, in batches, each grain wholly inside and
+/// overlapping nothing.
+///
+/// Grains that find no room wait for a later batch. If that lasts, the report has a
+/// [`Warning::Shortfall`](crate::Warning::Shortfall).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inserter {
+    name: String,
+    pub(crate) stock: Stock,
+    pub(crate) rate: Option<Amount>,
+    pub(crate) total: Option<Amount>,
+    pub(crate) window: Window,
+}
+
+impl Inserter {
+    /// An inserter that brings nothing of its own until it is given a rate or a total. With a
+    /// total alone it is as fast as room allows. Grains that a [`Sink`] returns come on top.
+    pub fn new(
+        name: impl Into<String>,
+        region: Region,
+        sizes: Sizes,
+        material: MaterialId,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            stock: Stock::new(region, sizes, material),
+            rate: None,
+            total: None,
+            window: Window::default(),
+        }
+    }
+
+    /// Sets the rate in kg/s, in place of any other rate.
+    #[must_use]
+    pub fn with_mass_rate(mut self, rate: f64) -> Self {
+        self.rate = Some(Amount::Mass(rate));
+        self
+    }
+
+    /// Sets the rate in grains a second, in place of any other rate.
+    #[must_use]
+    pub fn with_count_rate(mut self, rate: f64) -> Self {
+        self.rate = Some(Amount::Count(rate));
+        self
+    }
+
+    /// Stops at the grain that comes nearest to this mass in kg, in place of any other total.
+    #[must_use]
+    pub fn with_total_mass(mut self, mass: f64) -> Self {
+        self.total = Some(Amount::Mass(mass));
+        self
+    }
+
+    /// Stops after this many grains, in place of any other total.
+    #[must_use]
+    pub fn with_total_count(mut self, count: usize) -> Self {
+        self.total = Some(Amount::Count(count as f64));
+        self
+    }
+
+    /// Sets every grain's velocity in m/s.
+    #[must_use]
+    pub fn with_velocity(mut self, velocity: impl Into<DVec3>) -> Self {
+        self.stock.velocity = velocity.into();
+        self
+    }
+
+    /// Sets every grain's spin in rad/s.
+    #[must_use]
+    pub fn with_angular_velocity(mut self, angular_velocity: impl Into<DVec3>) -> Self {
+        self.stock.angular_velocity = angular_velocity.into();
+        self
+    }
+
+    /// Keeps the new grains from turning.
+    #[must_use]
+    pub fn with_locked_rotation(mut self, locked: bool) -> Self {
+        self.stock.locked_rotation = locked;
+        self
+    }
+
+    /// Chooses other sizes and places. The default is 1.
+    #[must_use]
+    pub fn with_seed(mut self, seed: u64) -> Self {
+        self.stock.seed = seed;
+        self
+    }
+
+    /// Starts at a time in s, or at an event.
+    #[must_use]
+    pub fn with_from(mut self, moment: impl Into<Moment>) -> Self {
+        self.window.from = Some(moment.into());
+        self
+    }
+
+    /// Stops at a time in s, or at an event, with a last batch.
+    #[must_use]
+    pub fn with_until(mut self, moment: impl Into<Moment>) -> Self {
+        self.window.until = Some(moment.into());
+        self
+    }
+
+    /// The name, which heads the inserter's columns in `series.csv`. It has no dots, and no
+    /// sink, probe or other inserter has it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn validate(&self, scene: &Scene) -> Result<()> {
+        self.stock.resolve(scene)?;
+        match self.rate {
+            Some(Amount::Mass(rate)) => require_positive("mass_rate", rate, "give it in kg/s")?,
+            Some(Amount::Count(rate)) => {
+                require_positive("count_rate", rate, "give it in grains a second")?
+            }
+            None => {}
+        }
+        match self.total {
+            Some(Amount::Mass(mass)) => require_positive("total_mass", mass, "give it in kg")?,
+            Some(Amount::Count(count)) => {
+                require_positive("total_count", count, "insert at least one grain")?
+            }
+            None => {}
+        }
+        self.window.validate(scene.events())
+    }
+}
+
+/// Removes, and counts, each free grain whose centre ends a step in a region.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sink {
+    name: String,
+    pub(crate) region: Region,
+    pub(crate) return_to: Option<InserterId>,
+    pub(crate) window: Window,
+}
+
+impl Sink {
+    /// A sink. Where sinks overlap, the one added first takes the grain.
+    pub fn new(name: impl Into<String>, region: Region) -> Self {
+        Self {
+            name: name.into(),
+            region,
+            return_to: None,
+            window: Window::default(),
+        }
+    }
+
+    /// Hands each grain to an inserter, which brings it back with its id, size and material.
+    /// It then counts as removed and as inserted again.
+    #[must_use]
+    pub fn with_return_to(mut self, inserter: InserterId) -> Self {
+        self.return_to = Some(inserter);
+        self
+    }
+
+    /// Starts at a time in s, or at an event.
+    #[must_use]
+    pub fn with_from(mut self, moment: impl Into<Moment>) -> Self {
+        self.window.from = Some(moment.into());
+        self
+    }
+
+    /// Stops at a time in s, or at an event.
+    #[must_use]
+    pub fn with_until(mut self, moment: impl Into<Moment>) -> Self {
+        self.window.until = Some(moment.into());
+        self
+    }
+
+    /// The name, which heads the sink's columns in `series.csv`. It has no dots, and no
+    /// inserter, probe or other sink has it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn validate(&self, scene: &Scene) -> Result<()> {
+        self.region.validate()?;
+        if let Some(inserter) = self.return_to {
+            (inserter.among(scene.inserters())).map_err(|error| error.for_key("return_to"))?;
+        }
+        self.window.validate(scene.events())
+    }
+}

@@ -1,0 +1,229 @@
+//! Placing spheres at random in a region, clear of each other, of earlier ones and of walls.
+//!
+//! Random tries alone jam near a solid fraction of 0.3, so a sphere that is squeezed in takes the
+//! roomiest place it saw and its neighbours make way.
+
+use std::collections::VecDeque;
+
+use glam::{BVec3, DVec3};
+
+use crate::engine::{Cell, Obstacle};
+use crate::grid::Grid;
+use crate::random;
+use crate::room::Room;
+
+/// Places that a grain compares, among those clear of walls and earlier grains.
+const CHOICES: u32 = 12;
+/// Places that a grain tries before the region counts as blocked.
+const TRIES: u64 = 20_000;
+/// Moves allowed in all, besides `MOVES_PER_GRAIN`: together they keep a hopeless fill linear.
+const SPARE_MOVES: u64 = 100_000;
+const MOVES_PER_GRAIN: u64 = 40;
+/// The gap left around a grain, in its radii, so that rounding cannot make an overlap.
+const CLEARANCE: f64 = 1e-6;
+/// A move overshoots by this many radii, so that overlaps end rather than just shrink.
+const OVERSHOOT: f64 = 0.03;
+/// Each of two new grains moves by this share of their overlap; above a half it ends sooner.
+const SHARE: f64 = 0.75;
+
+/// The radius of the mean volume. Cells of about this size make a search cost as much as the
+/// volume searched, whatever the spread of sizes.
+pub(crate) fn typical_radius(radii: impl Iterator<Item = f64> + Clone) -> f64 {
+    let largest = radii.clone().fold(0.0, f64::max);
+    let (sum, count) = radii.fold((0.0, 0.0), |(sum, count), r| {
+        (sum + (r / largest).powi(3), count + 1.0)
+    });
+    largest * (sum / count).cbrt()
+}
+
+/// Spheres being placed, in any unit of length.
+pub(crate) struct Packing {
+    room: Room,
+    /// The axes on which the room spans the periodic cell.
+    endless: BVec3,
+    cell: Cell,
+    obstacles: Vec<Obstacle>,
+    /// Earlier grains near the room, then the new ones.
+    grid: Grid,
+    /// How many of the spheres are earlier grains, which never move.
+    fixed: u32,
+    /// How many spheres there are.
+    count: u32,
+    moves_left: u64,
+    /// Spheres that may overlap something, each at most once.
+    restless: VecDeque<u32>,
+    is_restless: Vec<bool>,
+    /// The spheres that the last `press` found.
+    touching: Vec<u32>,
+    /// The moves by which the new grains among them would make way.
+    nudges: Vec<(u32, DVec3)>,
+}
+
+/// What a sphere overlaps.
+#[derive(Default)]
+struct Pressure {
+    /// The sum of the depths.
+    depth: f64,
+    /// A move that relieves them.
+    relief: DVec3,
+    /// Whether a wall or an earlier grain is among them.
+    blocked: bool,
+}
+
+impl Packing {
+    /// For at most `count` new spheres beside the `earlier` ones. `radii` are the
+    /// [typical](typical_radius) and the largest of the new.
+    pub fn new(
+        room: Room,
+        cell: Cell,
+        obstacles: Vec<Obstacle>,
+        earlier: &[(DVec3, f64)],
+        count: usize,
+        radii: [f64; 2],
+    ) -> Self {
+        let (room, endless) = room.within(&cell);
+        let mut grid = Grid::new(radii, earlier.len() + count, cell);
+        for (&(center, radius), index) in earlier.iter().zip(0..) {
+            grid.insert(index, center, radius);
+        }
+        Self {
+            room,
+            endless,
+            cell,
+            obstacles,
+            grid,
+            fixed: earlier.len() as u32,
+            count: earlier.len() as u32,
+            moves_left: SPARE_MOVES,
+            restless: VecDeque::new(),
+            is_restless: vec![false; earlier.len() + count],
+            touching: Vec::new(),
+            nudges: Vec::new(),
+        }
+    }
+
+    /// The centres and radii of the new spheres, in the order of adding.
+    pub fn spheres(&self) -> impl Iterator<Item = (DVec3, f64)> {
+        let spheres = (self.fixed..self.count).map(|index| self.grid.sphere(index));
+        spheres.map(|(center, radius)| (self.cell.wrap(center), radius))
+    }
+
+    /// Adds a sphere at the first free place among `tries` of the random `stream`, if any.
+    pub fn scatter(&mut self, radius: f64, stream: u64, tries: u64) -> Option<DVec3> {
+        let inset = self.room.inset(radius, self.endless);
+        let mut places = (0..tries).map(|attempt| inset.point(random::in_cube(stream, attempt)));
+        let center = places.find(|&center| self.press(self.count, center, radius).depth == 0.0)?;
+        self.grid.insert(self.count, center, radius);
+        self.count += 1;
+        Some(self.cell.wrap(center))
+    }
+
+    /// Adds a sphere, moving other new ones if need be, and says whether it fitted.
+    /// If not, the packing is of no more use.
+    pub fn squeeze(&mut self, radius: f64, stream: u64) -> bool {
+        let index = self.count;
+        let Some(center) = self.roomiest_place(index, radius, stream) else {
+            return false;
+        };
+        self.grid.insert(index, center, radius);
+        self.count += 1;
+        self.moves_left += MOVES_PER_GRAIN;
+        self.wake(index);
+        self.make_way()
+    }
+
+    fn roomiest_place(&mut self, index: u32, radius: f64, stream: u64) -> Option<DVec3> {
+        let inset = self.room.inset(radius, self.endless);
+        let (mut best, mut least_depth, mut choices) = (None, f64::INFINITY, 0);
+        for attempt in 0..TRIES {
+            let center = inset.point(random::in_cube(stream, attempt));
+            let pressure = self.press(index, center, radius);
+            if pressure.blocked {
+                continue;
+            }
+            if pressure.depth < least_depth {
+                (best, least_depth) = (Some(center), pressure.depth);
+            }
+            choices += 1;
+            if least_depth == 0.0 || choices == CHOICES {
+                break;
+            }
+        }
+        best
+    }
+
+    /// Moves new grains until none overlaps anything, and says whether that came about.
+    fn make_way(&mut self) -> bool {
+        while let Some(index) = self.restless.pop_front() {
+            self.is_restless[index as usize] = false;
+            let (center, radius) = self.grid.sphere(index);
+            let pressure = self.press(index, center, radius);
+            if pressure.depth == 0.0 {
+                continue;
+            }
+            if self.moves_left == 0 {
+                return false;
+            }
+            self.moves_left -= 1;
+            while let Some((other, nudge)) = self.nudges.pop() {
+                self.shift(other, nudge);
+            }
+            self.shift(index, pressure.relief);
+        }
+        true
+    }
+
+    fn shift(&mut self, index: u32, by: DVec3) {
+        let (center, radius) = self.grid.sphere(index);
+        let moved = self
+            .room
+            .inset(radius, self.endless)
+            .confine(center + by, self.endless);
+        self.grid.relocate(index, moved);
+        self.wake(index);
+    }
+
+    fn wake(&mut self, index: u32) {
+        if !self.is_restless[index as usize] {
+            self.is_restless[index as usize] = true;
+            self.restless.push_back(index);
+        }
+    }
+
+    fn press(&mut self, index: u32, center: DVec3, radius: f64) -> Pressure {
+        let reach = radius * (1.0 + CLEARANCE);
+        self.grid.search(center, reach, &mut self.touching);
+        self.touching.retain(|&other| other != index);
+        let mut pressure = Pressure::default();
+        self.nudges.clear();
+        let spheres = self.touching.iter().map(|&other| {
+            let (other_center, other_radius) = self.grid.sphere(other);
+            let away = self.cell.shortest(center - other_center);
+            let movable = (other >= self.fixed).then_some((other, other_radius));
+            (
+                away.length() - other_radius,
+                away.normalize_or(DVec3::Z),
+                movable,
+            )
+        });
+        let walls = self.obstacles.iter().filter_map(|obstacle| {
+            let (distance, away) = obstacle.distance(self.cell.wrap(center), reach)?;
+            Some((distance, away, None))
+        });
+        for (distance, away, movable) in spheres.chain(walls).filter(|&(gap, ..)| gap < reach) {
+            let depth = reach - distance;
+            pressure.depth += depth;
+            if let Some((other, other_radius)) = movable {
+                let parting = 2.0 * SHARE * (depth + OVERSHOOT * radius.min(other_radius)) * away;
+                // The smaller gives way, or a large sphere would be tossed about by many small ones.
+                let own_part = 1.0 / (1.0 + (radius / other_radius).powi(3));
+                pressure.relief += own_part * parting;
+                self.nudges.push((other, (own_part - 1.0) * parting));
+            } else {
+                pressure.relief += (depth + OVERSHOOT * radius) * away;
+                pressure.blocked = true;
+            }
+        }
+        pressure
+    }
+}

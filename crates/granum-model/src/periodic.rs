@@ -1,0 +1,90 @@
+//! Space that repeats.
+
+use glam::{BVec3, DVec3};
+
+use crate::error::{require_box, require_finite};
+use crate::event::Window;
+use crate::{Error, Event, Moment, Result};
+
+/// A cell along the axes, which a grain leaves on one side to enter on the other.
+///
+/// On each axis that repeats it must stay at least three of the largest diameters long.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Periodic {
+    pub(crate) axes: BVec3,
+    pub(crate) min: DVec3,
+    pub(crate) max: DVec3,
+    pub(crate) strain_rate: DVec3,
+    pub(crate) window: Window,
+}
+
+impl Periodic {
+    /// Repeats those of x, y and z that `axes` marks, between two corners in m.
+    /// The corners' other coordinates have no effect.
+    pub fn new(axes: [bool; 3], min: impl Into<DVec3>, max: impl Into<DVec3>) -> Self {
+        Self {
+            axes: axes.into(),
+            min: min.into(),
+            max: max.into(),
+            strain_rate: DVec3::ZERO,
+            window: Window::default(),
+        }
+    }
+
+    /// Grows the cell about its centre by this share of its first length each second, per axis;
+    /// a negative rate shrinks it.
+    ///
+    /// The cell carries the grains along. Velocities given to grains and inserters come on top
+    /// of that even flow, and those read from a world include it.
+    #[must_use]
+    pub fn with_strain_rate(mut self, rate: impl Into<DVec3>) -> Self {
+        self.strain_rate = rate.into();
+        self
+    }
+
+    /// Starts the strain at a time in s, or at an event.
+    #[must_use]
+    pub fn with_from(mut self, moment: impl Into<Moment>) -> Self {
+        self.window.from = Some(moment.into());
+        self
+    }
+
+    /// Stops the strain at a time in s, or at an event.
+    #[must_use]
+    pub fn with_until(mut self, moment: impl Into<Moment>) -> Self {
+        self.window.until = Some(moment.into());
+        self
+    }
+
+    /// Which of x, y and z repeat.
+    pub fn axes(&self) -> [bool; 3] {
+        self.axes.into()
+    }
+
+    /// The first lengths in m, and 0 on the axes that do not repeat.
+    pub(crate) fn size(&self) -> DVec3 {
+        DVec3::select(self.axes, self.max - self.min, DVec3::ZERO)
+    }
+
+    pub(crate) fn validate(&self, events: &[Event]) -> Result<()> {
+        if !self.axes.any() {
+            let help = "name at least one of x, y and z, or leave the periodic cell out";
+            return Err(Error::input("no axis is periodic", help).for_key("axes"));
+        }
+        require_finite("min", self.min, ", in metres")?;
+        require_finite("max", self.max, ", in metres")?;
+        if (self.axes & self.max.cmple(self.min)).any() {
+            require_box(self.min, self.max)?;
+        }
+        let rate = self.strain_rate;
+        require_finite("strain_rate", rate, ", in 1/s")?;
+        if (!self.axes & rate.cmpne(DVec3::ZERO)).any() {
+            return Err(Error::input(
+                format!("strain_rate is {rate}, which strains an axis that is not periodic"),
+                "give 0 for that axis, or make it periodic",
+            )
+            .for_key("strain_rate"));
+        }
+        self.window.validate(events)
+    }
+}

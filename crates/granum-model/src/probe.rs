@@ -1,0 +1,82 @@
+//! Named places at which a run is measured.
+
+use glam::DVec3;
+
+use crate::error::{require_direction, require_finite, require_length};
+use crate::{Region, Result};
+
+/// A place to measure. Measuring never changes the motion.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Probe {
+    name: String,
+    pub(crate) target: Target,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Target {
+    Flow {
+        point: DVec3,
+        normal: DVec3,
+        radius: Option<f64>,
+    },
+    Region(Region),
+}
+
+impl Probe {
+    /// Counts the mass of the grains whose centres cross a plane, for
+    /// [`World::mass_through`](crate::World::mass_through): positive along `normal`. With a
+    /// `radius`, in m, only the disc around `point` counts.
+    pub fn flow(
+        name: impl Into<String>,
+        point: impl Into<DVec3>,
+        normal: impl Into<DVec3>,
+        radius: Option<f64>,
+    ) -> Self {
+        let (point, normal) = (point.into(), normal.into());
+        Self {
+            name: name.into(),
+            target: Target::Flow {
+                point,
+                normal,
+                radius,
+            },
+        }
+    }
+
+    /// Names a region whose [`Bulk`](crate::Bulk) a run records.
+    pub fn bulk(name: impl Into<String>, region: Region) -> Self {
+        Self {
+            name: name.into(),
+            target: Target::Region(region),
+        }
+    }
+
+    /// The name, which heads the probe's columns in `series.csv`. It has no dots, and no
+    /// inserter, sink or other probe has it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The region to give to [`World::measure`](crate::World::measure); none for a flow probe.
+    pub fn region(&self) -> Option<&Region> {
+        match &self.target {
+            Target::Region(region) => Some(region),
+            Target::Flow { .. } => None,
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        match self.target {
+            Target::Flow {
+                point,
+                normal,
+                radius,
+            } => {
+                require_finite("point", point, ", in metres")?;
+                require_direction("normal", normal)?;
+                radius.map_or(Ok(()), |radius| require_length("radius", radius))
+            }
+            Target::Region(ref region) => region.bounded().map(drop),
+        }
+    }
+}
