@@ -8,16 +8,16 @@
 @compute @workgroup_size(GPU_TILE)
 fn apply_gravity(thread: Thread) {
     let index = thread_number(thread);
-    if index >= params.grains { return; }
-    let motion = free_motion(load_grain(index), load_share(index).copies);
+    if index >= plan.grains { return; }
+    let motion = free_motion(load_grain(index));
     store_motion(index, motion);
-    store_predicted(index, motion);
+    store_predicted(index, part_of(motion, parts_of(load_share(index))));
 }
 
-fn store_geometry(number: u32, contact: Away) {
+fn store_geometry(number: u32, touch: Touch) {
     var row = load_row(number);
-    row.normal = contact.normal;
-    row.gap = contact.distance;
+    row.normal = touch.normal;
+    row.gap = touch.gap;
     store_row(number, row);
 }
 
@@ -26,45 +26,30 @@ fn store_geometry(number: u32, contact: Away) {
 fn place_supplied(thread: Thread) {
     if thread_number(thread) >= params.supplied { return; }
     let contact = load_supplied(thread_number(thread));
-    store_geometry(load_pair(contact.pair).row, Away(contact.normal, contact.gap));
+    if load_index_of(contact.grain) == NONE { return; }
+    let pair = load_pair(contact.pair);
+    // A contact with a grain that has left is kept farther open than a step can close.
+    let orphaned = pair.other == NONE && contact.other != NONE;
+    store_geometry(pair.row, Touch(contact.normal, select(contact.gap, 8.0 * params.radius, orphaned)));
 }
 
-// One thread a grain. Its faces come last among the pairs that the search found.
+// One thread a grain.
 @compute @workgroup_size(GPU_TILE)
-fn place_faces(thread: Thread) {
+fn place_touches(thread: Thread) {
     let index = thread_number(thread);
-    let pairs = pairs_of(index);
-    for (var p = pairs.y; p > pairs.x; p--) {
-        let pair = load_pair(p - 1u);
-        if pair.key < FACE_KEY { break; }
-        if pair.key >= SUPPLIED_KEY { continue; }
-        let place = load_place(index);
-        let face = seen_from(load_face(pair.key - FACE_KEY), place);
-        let landed = load_impulse(pair.row).rebound >= 0.0;
-        let held = load_row(pair.row).normal;
-        store_geometry(pair.row, face_contact(face, load_grain(index), place.radius, landed, held));
+    if index >= plan.grains { return; }
+    let grain = load_grain(index);
+    let end = pairs_of(index).y;
+    for (var p = end - touches_of(grain); p < end; p++) {
+        let row = load_pair(p).row;
+        var touch = load_touch(p);
+        touch.gap += dot(touch.normal, grain.moved);
+        // A grain that has landed on a bulge and slid off it ends its impact along the same normal.
+        if load_impulse(row).rebound >= 0.0 && touch.gap > params.slop * load_place(index).radius {
+            touch = Touch(load_row(row).normal, 0.0);
+        }
+        store_geometry(row, touch);
     }
-}
-
-// A contact that has just `landed` ends its impact along the `held` normal.
-fn face_contact(face: NearFace, grain: Grain, radius: f32, landed: bool, held: vec3f) -> Away {
-    let away = away_from(face, grain.moved);
-    let nearest = Away(away.normal, away.distance - radius);
-    if !face.is_panel {
-        return nearest;
-    }
-    // The nearest face, edge or corner is endless along the axes where its normal is zero.
-    let travel = plan.step * free_motion(grain, 1u).velocity;
-    let across = select(vec3f(), travel, away.normal != vec3f());
-    let share = share_until_touch(away.distance * away.normal, across, radius);
-    let normal = select(away_from(face, grain.moved + share * travel).normal, held, landed);
-    let support = select(face.low, face.high, normal > vec3f());
-    let gap = dot(grain.moved - support, normal) - radius;
-    // Past a corner the half-space may already hold the grain; the nearest point's never does.
-    if gap < min(nearest.distance, 0.0) {
-        return nearest;
-    }
-    return Away(normal, gap);
 }
 
 // A contact's two grains, seen together.
@@ -72,23 +57,32 @@ struct Meeting {
     offset: vec3f,           // from the other's centre to the owner's
     touch: f32,              // the sum of the radii
     radius: f32,             // the smaller
-    surface: vec2f,          // friction and restitution
+    materials: u32,          // the entry in `surfaces`
+    curvatures: vec2f,       // one over the radii; 0 for a wall
     owner: Motion,
     other: Motion,
+    drift: Drift,
 }
 
-fn meeting_of(owner: u32, pair: Pair) -> Meeting {
+fn meeting_of(owner: u32, pair: Pair, normal: vec3f) -> Meeting {
     let place = load_place(owner);
     let grain = load_grain(owner);
-    let surface = min(materials[grain.material], materials[pair.partner % MAX_MATERIALS]).xy;
-    var meeting = Meeting(vec3f(), 0.0, place.radius, surface, free_motion(grain, 1u), Motion());
+    var meeting = Meeting();
+    meeting.radius = place.radius;
+    meeting.materials = material_of(grain) * MAX_MATERIALS + pair.partner % MAX_MATERIALS;
+    meeting.curvatures.x = 1.0 / place.radius;
+    meeting.owner = free_motion(grain);
     if pair.other != NONE {
         let near = load_place(pair.other);
         let other = load_grain(pair.other);
         meeting.offset = between(place, near) + (grain.moved - other.moved);
         meeting.touch = place.radius + near.radius;
         meeting.radius = min(place.radius, near.radius);
-        meeting.other = free_motion(other, 1u);
+        meeting.curvatures.y = 1.0 / near.radius;
+        meeting.other = free_motion(other);
+        meeting.drift = Drift(select(vec3f(), -strain_rate() * meeting.offset, pair.key < WALL_KEY), NONE);
+    } else if HAS_DRIFT {
+        meeting.drift = wall_drift(wall_of(pair), point_of(place, grain.moved), place.radius, normal, meeting.owner.velocity);
     }
     return meeting;
 }
@@ -99,49 +93,81 @@ fn allowed_closing(gap: f32, radius: f32) -> f32 {
     return select(depth * plan.recovery_rate, gap / plan.step, gap > 0.0);
 }
 
-// An impact lands without bouncing, and parts in the next step at the speed given here.
 // `approach` is the closing speed at the step's start, and `fall` the acceleration that adds to it.
+fn impact_speed2(approach: f32, fall: f32, gap: f32) -> f32 {
+    return max(approach * approach + 2.0 * fall * max(gap, 0.0), 0.0);
+}
+
+// An impact lands without bouncing, and parts in the next step at the speed given here.
 fn rebound_after(approach: f32, fall: f32, gap: f32, restitution: f32) -> f32 {
-    let impact = sqrt(max(approach * approach + 2.0 * fall * max(gap, 0.0), 0.0));
+    let impact = sqrt(impact_speed2(approach, fall, gap));
     let parting = select(0.0, impact * restitution, approach > BOUNCE_SPEED * plan.speed_scale);
     return select(NOT_LANDED, parting, approach > LANDING_SPEED * plan.speed_scale);
 }
 
+// The impulse of adhesion: the pull-off force, for as long as the gap stays in its range at the
+// `parting` speed. The work of leaving that range is taken from a rebound.
+fn adhere(meeting: Meeting, gap: f32, parting: f32, rebound: ptr<function, f32>) -> f32 {
+    let force = adhesions[meeting.materials / 4u][meeting.materials % 4u] / (meeting.curvatures.x + meeting.curvatures.y);
+    let range = ADHESION_RANGE * meeting.radius;
+    let left = max(range - gap, 0.0);
+    let lost = 2.0 * force * range * (meeting.owner.inverse_mass + meeting.other.inverse_mass);
+    *rebound = min(*rebound, sqrt(max(*rebound * *rebound - lost, 0.0)));
+    return select(force * plan.span * (left / max(max(plan.step * parting, left), TINY)), 0.0, plan.separating != 0u);
+}
+
+fn build_turning(number: u32, pair: Pair, meeting: Meeting) {
+    let torque = plan.carry * load_turning(number).torque;
+    let limits = surfaces[meeting.materials].zw / (meeting.curvatures.x + meeting.curvatures.y);
+    let wall_spin = select(vec3f(), frames[wall_of(pair)].angular_velocity, pair.other == NONE);
+    store_turning(number, Turning(torque, limits.x, torque, limits.y, wall_spin, 0.0, meeting.curvatures));
+}
+
 // Returns the contact's squared speed before the solve, and its inverse mass times its squared
-// normal impulse.
+// pressure.
 fn build_contact(tile: u32, number: u32) -> vec2f {
     var row = load_row(number);
     var impulse = load_impulse(number);
     let pair = load_pair(row.pair);
-    let meeting = meeting_of(tile * GPU_TILE + owner_slot(row), pair);
-    let velocity = meeting.owner.velocity - meeting.other.velocity;
+    let meeting = meeting_of(tile * GPU_TILE + owner_slot(row), pair, row.normal);
+    let velocity = meeting.owner.velocity - meeting.other.velocity - meeting.drift.velocity;
     let landed = impulse.rebound >= 0.0;
-    if pair.key < FACE_KEY {
+    if pair.key < WALL_KEY {
         let travel = plan.step * velocity;
         let swept = meeting.offset + share_until_touch(meeting.offset, travel, meeting.touch) * travel;
         row.normal = select(swept / sqrt(max(squared(swept), TINY)), row.normal, landed);
         row.gap = dot(meeting.offset, row.normal) - meeting.touch;
     }
 
-    // Gravity closes a contact only against a wall: two grains fall alike.
-    let fall = select(0.0, -dot(plan.gravity, row.normal), pair.other == NONE);
+    // Gravity closes a contact only if one side is held: two free grains fall alike.
+    let fall = dot(plan.gravity, row.normal) * (sign(meeting.other.inverse_mass) - sign(meeting.owner.inverse_mass));
     let half_step_fall = fall * plan.step / 2.0;
     let closing = -dot(velocity, row.normal);
     row.bias = allowed_closing(row.gap, meeting.radius);
     if impulse.rebound > 0.0 {
         row.bias = min(row.bias, min(half_step_fall - impulse.rebound, 0.0));
     }
-    row.friction = select(meeting.surface.x, 0.0, plan.separating != 0u);
-    let rebound = rebound_after(closing - half_step_fall, fall, row.gap, meeting.surface.y);
+    let surface = surfaces[meeting.materials];
+    row.friction = select(surface.x, 0.0, plan.separating != 0u);
+    var rebound = rebound_after(closing - half_step_fall, fall, row.gap, surface.y);
+    var pull = 0.0;
+    if HAS_ADHESION {
+        pull = adhere(meeting, row.gap, fall * plan.span - closing, &rebound);
+    }
     impulse.next_rebound = select(rebound, NOT_LANDED, landed);
     impulse.current *= plan.carry;
     impulse.previous = impulse.current;
     store_row(number, row);
     store_impulse(number, impulse);
+    store_pull(number, pull);
+    store_drift(number, meeting.drift);
+    if HAS_TURNING {
+        build_turning(number, pair, meeting);
+    }
 
-    let slip = contact_velocity(meeting.owner, meeting.other, row.normal) + closing * row.normal;
+    let slip = across(contact_velocity(meeting.owner, meeting.other, row.normal) - meeting.drift.velocity, row.normal);
     let parting = row.bias - closing;
-    let pressure = dot(impulse.current, row.normal);
+    let pressure = dot(impulse.current, row.normal) - pull;
     let inverse_mass = meeting.owner.inverse_mass + meeting.other.inverse_mass;
     return vec2f(max(parting * parting, squared(slip)), inverse_mass * pressure * pressure);
 }
@@ -150,7 +176,7 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
 @compute @workgroup_size(GPU_TILE)
 fn build_contacts(thread: Thread) {
     let number = group_number(thread.group);
-    if number >= params.tiles { return; }
+    if number >= plan.tiles { return; }
     let tile = load_tile(number);
     var free_speed2 = 0.0;
     var load = 0.0;

@@ -7,7 +7,11 @@
 
 struct Control {
     now: vec2u,
-    supplies: u32,
+    setting_start: vec2u,
+    supplies: u32,           // these three as last seen in `params`
+    settings: u32,
+    added: u32,
+    present: u32,            // the grains that have not left
     separation_passes: u32,
     stale: u32,
     ticks: u32,
@@ -20,7 +24,8 @@ struct Control {
     flow_speed: f32,
     next_flow_speed: f32,
     free_speed: f32,
-    top_speed: f32,
+    pace_speed: f32,
+    piston_speed: f32,
     speed_sum: f32,
     envelope_sum: f32,
     urgency: f32,            // one over the longest step that the envelopes cover
@@ -33,9 +38,9 @@ fn phase() -> u32 {
 
 fn groups_in(domain: u32) -> u32 {
     switch domain {
-        case DOMAIN_TILES: { return params.tiles; }
-        case DOMAIN_BUCKET_BLOCKS: { return scan_block_count(pair_starts()); }
-        case DOMAIN_GRAIN_BLOCKS: { return scan_block_count(params.grains + 1u); }
+        case DOMAIN_TILES: { return next_plan.tiles; }
+        case DOMAIN_BUCKET_BLOCKS: { return scan_block_count((1u << next_plan.bucket_bits) + 1u); }
+        case DOMAIN_GRAIN_BLOCKS: { return scan_block_count(next_plan.grains + 1u); }
         case DOMAIN_WALLS: { return params.walls; }
         case DOMAIN_SUPPLIED: { return (params.supplied + GPU_TILE - 1u) / GPU_TILE; }
         default: { return 1u; }
@@ -56,7 +61,7 @@ fn enter(wanted: u32) {
 // The sum over the tiles, for lane 0, if the phase in hand is the one that left it.
 fn sum_tiles(lane: u32, leaving_phase: u32) -> vec4f {
     var sum = vec4f();
-    let tiles = select(0u, params.tiles, phase() == leaving_phase);
+    let tiles = select(0u, next_plan.tiles, phase() == leaving_phase);
     for (var tile = lane; tile < tiles; tile += GPU_TILE) {
         sum += load_partial(tile);
     }
@@ -77,9 +82,14 @@ fn separating() -> bool {
     return control.separation_passes > 0u;
 }
 
-// The step that gravity and the fastest grain allow.
+fn top_speed() -> f32 {
+    return max(control.pace_speed, params.wall_speed + control.piston_speed);
+}
+
+// The step that gravity, the surroundings and the fastest grain allow.
 fn pace() -> f32 {
-    return min(params.rest_step, MAX_TRAVEL * params.radius / max(control.top_speed, TINY));
+    let rate = max(params.step_rate, top_speed() / (MAX_TRAVEL * params.radius));
+    return min(params.rest_step, 1.0 / max(rate, TINY));
 }
 
 fn step_length() -> f32 {
@@ -87,7 +97,7 @@ fn step_length() -> f32 {
 }
 
 fn speed_scale() -> f32 {
-    return max(params.rest_speed, TOP_SPEED_SHARE * control.top_speed);
+    return max(params.rest_speed, TOP_SPEED_SHARE * top_speed());
 }
 
 fn choose_ticks() -> u32 {
@@ -108,8 +118,8 @@ fn choose_ticks() -> u32 {
 fn needs_search() -> bool {
     let step = step_length();
     let at_rest = ENVELOPE_MARGIN * params.radius + length(params.gravity) * step * step;
-    let needed = at_rest * f32(params.grains) + step * control.speed_sum;
-    return control.stale != 0u || step * control.urgency > 1.0 || control.envelope_sum > ENVELOPE_EXCESS * needed;
+    let needed = at_rest * f32(next_plan.grains) + step * control.speed_sum;
+    return (control.stale | params.moving) != 0u || step * control.urgency > 1.0 || control.envelope_sum > ENVELOPE_EXCESS * needed;
 }
 
 fn begin_attempt(search: bool) {
@@ -131,18 +141,39 @@ fn begin_attempt(search: bool) {
     enter(select(PHASE_PREPARE, PHASE_MEASURE, search));
 }
 
+fn set_grains(grains: u32) {
+    next_plan.grains = grains;
+    next_plan.tiles = (grains + GPU_TILE - 1u) / GPU_TILE;
+    atomicStore(&tally[TALLY_GRAINS], grains);
+    atomicStore(&tally[TALLY_ADDED], control.added);
+}
+
+// Takes in what the host has changed since the last step.
+fn catch_up() {
+    let added = params.added - control.added;
+    let restated = control.settings != params.settings;
+    control.stale |= u32(added > 0u || restated || control.supplies != params.supplies);
+    control.supplies = params.supplies;
+    control.settings = params.settings;
+    control.added = params.added;
+    control.present += added;
+    control.pace_speed = max(control.pace_speed, select(0.0, params.added_speed, added > 0u));
+    control.setting_start = select(control.setting_start, control.now, restated);
+    set_grains(next_plan.grains + added);
+    next_plan.bucket_bits = firstLeadingBit(max(2u * control.present, 64u) - 1u) + 1u;
+    // A setting in which anything moves ends long before this wraps.
+    next_plan.time = f32(control.now.x - control.setting_start.x) * params.tick;
+}
+
 @compute @workgroup_size(1)
 fn begin_step() {
     if phase() == PHASE_NEW {
         control.separation_passes = params.overlapping * SEPARATION_PASSES;
-        control.stale = 1u;
         control.wanted = params.rest_step;
-        control.top_speed = params.top_speed;
         enter(PHASE_READY);
     }
     if phase() != PHASE_READY || ticks_until(params.pause) == 0u { return; }
-    control.stale |= u32(control.supplies != params.supplies);
-    control.supplies = params.supplies;
+    catch_up();
     control.halvings = 0u;
     control.researches = 0u;
     control.ticks = choose_ticks();
@@ -158,7 +189,7 @@ fn plan_grid() {
     if phase() != PHASE_MEASURE { return; }
     let reach = take_real(TALLY_REACH);
     let low = -take_corner(TALLY_LOW_X);
-    let extent = vec3u(take_corner(TALLY_HIGH_X) - low);
+    let extent = select(vec3u(take_corner(TALLY_HIGH_X) - low), vec3u(), control.present == 0u);
     let cell = max(u32(ceil(2.0 * min(reach, FINEST_REACH * params.radius))), 1u);
     next_plan.grid_low = low;
     next_plan.grid_extent = extent;
@@ -169,14 +200,15 @@ fn plan_grid() {
     // its height and one far grain cannot starve the other axes.
     var axis_bits = vec3u();
     var bit = 0u;
-    for (var turn = 0u; turn < 3u * 32u && bit < params.bucket_bits; turn++) {
+    for (var turn = 0u; turn < 3u * 32u && bit < next_plan.bucket_bits; turn++) {
         if (extent[turn % 3u] / cell) >> (turn / 3u) != 0u {
             axis_bits |= select(vec3u(), vec3u(1u << bit), vec3u(turn % 3u) == vec3u(0u, 1u, 2u));
             bit++;
         }
     }
     next_plan.axis_bits = axis_bits;
-    next_plan.scan_first = 0u;
+    next_plan.listed = control.present;
+    next_plan.scan_first = params.first_bucket;
     next_plan.scan_length = (1u << bit) + 1u;
     enter(PHASE_SORT);
 }
@@ -184,8 +216,9 @@ fn plan_grid() {
 @compute @workgroup_size(1)
 fn begin_count() {
     if phase() != PHASE_SORT { return; }
-    next_plan.scan_first = pair_starts();
-    next_plan.scan_length = params.grains + 1u;
+    set_grains(control.present);
+    next_plan.scan_first = 0u;
+    next_plan.scan_length = next_plan.grains + 1u;
     enter(PHASE_COUNT);
 }
 
@@ -193,7 +226,7 @@ fn begin_count() {
 @compute @workgroup_size(1)
 fn admit_pairs() {
     if phase() != PHASE_COUNT && phase() != PHASE_AWAIT_PAIRS { return; }
-    let pairs = pairs_of(params.grains).x;
+    let pairs = load_counter(next_plan.grains);
     atomicStore(&tally[TALLY_PAIRS], pairs);
     atomicStore(&tally[TALLY_GHOSTS], 0u);
     next_plan.scan_length = 0u;
@@ -216,7 +249,7 @@ fn end_search() {
 
 fn resume_sweeps() {
     // Without grains no thread would ever pause them.
-    atomicStore(&tally[TALLY_PAUSED], u32(params.grains == 0u));
+    atomicStore(&tally[TALLY_PAUSED], u32(next_plan.grains == 0u));
     enter(PHASE_SWEEP);
 }
 
@@ -255,6 +288,7 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
     let sweeps = atomicLoad(&tally[TALLY_SWEEPS]);
     let too_deep = take(TALLY_TOO_DEEP) != 0u;
     let missed_pair = take(TALLY_MISSED_PAIR) != 0u;
+    let missed_wall = take(TALLY_MISSED_WALL) != 0u;
     let residual = take_real(TALLY_RESIDUAL) / max(control.free_speed, TINY);
     let settled = take_real(TALLY_LAST_CHANGE) <= params.settled_change * speed_scale();
     let converged = select(settled, residual <= params.tolerance, params.tolerance > 0.0);
@@ -272,12 +306,14 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
 
     control.record.sweeps += sweeps;
     control.record.contact_updates += f32(sweeps) * f32(atomicLoad(&tally[TALLY_PAIRS]));
-    if too_deep && params.fixed_step == 0u && !separating() && control.halvings < MAX_HALVINGS {
+    let may_halve = params.fixed_step == 0u && !separating() && control.halvings < MAX_HALVINGS;
+    // A wall that wider envelopes did not catch bends too much for the step.
+    if (too_deep || (missed_wall && control.researches > 0u)) && may_halve {
         control.halvings++;
         control.record.redos++;
         control.ticks = max(control.ticks / 2u, 1u);
         control.wanted = step_length();
-        begin_attempt(false);
+        begin_attempt(true);
     } else if missed_pair && control.researches < MAX_RESEARCHES {
         control.researches++;
         control.record.redos++;
@@ -292,7 +328,8 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
 fn end_step(@builtin(local_invocation_index) lane: u32) {
     let sums = sum_tiles(lane, PHASE_COMMIT);
     if lane != 0u || phase() != PHASE_COMMIT { return; }
-    let top_speed = take_real(TALLY_TOP_SPEED);
+    control.record.top_speed = take_real(TALLY_TOP_SPEED);
+    let pace_speed = take_real(TALLY_PACE_SPEED);
     let urgency = take_real(TALLY_URGENCY);
     enter(PHASE_READY);
     if separating() {
@@ -304,7 +341,11 @@ fn end_step(@builtin(local_invocation_index) lane: u32) {
     }
     control.previous_step = step_length();
     control.flow_speed = control.next_flow_speed;
-    control.top_speed = top_speed;
+    control.pace_speed = pace_speed;
+    control.piston_speed = take_real(TALLY_PISTON_SPEED);
+    let leaving = take(TALLY_LEAVING);
+    control.present -= leaving;
+    control.stale = u32(leaving > 0u);
     control.urgency = urgency;
     control.speed_sum = sums.y;
     control.envelope_sum = sums.z;

@@ -1,14 +1,26 @@
-// Lists, for each grain, the pairs that it owns: grains and faces within both envelopes, and the
-// contacts supplied for it. One thread a grain. CPU twin: `find_pairs.rs`.
+// Lists, for each grain, the pairs that it owns: grains within both envelopes, and the contacts
+// supplied for it. One thread a grain. CPU twin: `find_pairs.rs`.
 //
 // The grain on the finer level owns a pair, or on one level the earlier, so that a large grain
 // never has to search among many small ones. The search runs twice: to count, and to list.
 
-fn add_pair(pairs: ptr<function, vec2u>, other: u32, key: u32, partner: u32) {
+fn add_pair(pairs: ptr<function, vec2u>, other: u32) {
     if (*pairs).x < (*pairs).y {
-        store_pair((*pairs).x, Pair(other, key, partner, NONE, 0u, 0u));
+        store_pair((*pairs).x, Pair(other, NONE, NONE, NONE, 0u, 0u));
     }
     (*pairs).x++;
+}
+
+fn is_listing() -> bool {
+    return plan.scan_length == 0u;
+}
+
+// Whether `other` makes a pair with this image of a grain. In a narrow cell only the nearest counts.
+fn is_partner(owner: u32, place: Place, image: vec3i, other: u32, walk: Walk) -> bool {
+    let near = load_place(other);
+    return within_reach(place, near) && cell_holds(walk, near)
+        && (!PERIODIC || all(image_of(seen_from(place.anchor, place.offset, point_of(near, vec3f()))) == image))
+        && (!HAS_FIXED || load_grain(owner).inverse_mass + load_grain(other).inverse_mass > 0.0);
 }
 
 // Writes pairs from `room.x` on while they stay below `room.y`, and returns how many there are.
@@ -16,24 +28,21 @@ fn add_pair(pairs: ptr<function, vec2u>, other: u32, key: u32, partner: u32) {
 fn search_pairs(owner: u32, room: vec2u) -> u32 {
     var pairs = room;
     let place = load_place(owner);
-    let reach = reach_of(place);
-    let own_level = level_of(reach, plan.cell);
+    let own_level = level_of(reach_of(place), plan.cell);
     for (var level = own_level; level <= plan.top_level; level++) {
         let first = select(0u, owner + 1u, level == own_level);
-        for (var walk = walk_around(place, reach, level); is_walking(walk); walk = walk_on(walk)) {
-            let grains = grains_at(walk);
-            for (var other = max(grains.x, first); other < grains.y; other++) {
-                let near = load_place(other);
-                if within_reach(place, near) && cell_holds(walk, near) {
-                    add_pair(&pairs, other, NONE, NONE);
+        let span = span_of(reach_of(place), level);
+        let images = images_of(place, span);
+        for (var n = 0; n < images.total; n++) {
+            let image = image_number(images, n);
+            for (var walk = walk_around(place, image, span, level); is_walking(walk); walk = walk_on(walk)) {
+                let grains = grains_at(walk);
+                for (var other = max(grains.x, first); other < grains.y; other++) {
+                    if is_partner(owner, place, image, other, walk) {
+                        add_pair(&pairs, other);
+                    }
                 }
             }
-        }
-    }
-    for (var number = 0u; number < params.faces; number++) {
-        let face = load_face(number);
-        if away_from(seen_from(face, place), vec3f()).distance < reach {
-            add_pair(&pairs, NONE, FACE_KEY + number, face.wall * MAX_MATERIALS + face.material);
         }
     }
     return pairs.x - room.x;
@@ -61,16 +70,15 @@ fn supplied_for(owner: u32) -> vec2u {
 @compute @workgroup_size(GPU_TILE)
 fn find_pairs(thread: Thread) {
     let owner = thread_number(thread);
-    if owner >= params.grains { return; }
-    let listing = plan.scan_length == 0u;
+    if owner >= plan.grains { return; }
     var room = vec2u();
-    if listing {
+    if is_listing() {
         room = pairs_of(owner);
     }
     let found = search_pairs(owner, room);
-    if !listing {
+    if !is_listing() {
         let supplied = supplied_for(owner);
-        store_counter(pair_starts() + owner, found + supplied.y - supplied.x);
+        store_counter(owner, found + supplied.y - supplied.x);
     }
     if found > MAX_OWNED_PAIRS {
         raise(TALLY_FAULT, FAULT_CROWDED);
@@ -82,8 +90,8 @@ fn find_pairs(thread: Thread) {
 @compute @workgroup_size(GPU_TILE)
 fn name_pairs(thread: Thread) {
     let owner = thread_number(thread);
-    if owner >= params.grains { return; }
-    let pairs = pairs_of(owner);
+    if owner >= plan.grains { return; }
+    let pairs = pairs_of(owner) - vec2u(0u, touches_of(load_grain(owner)));
     let supplied = supplied_for(owner);
     let found_end = pairs.y - (supplied.y - supplied.x);
     for (var p = pairs.x; p < pairs.y; p++) {
@@ -98,7 +106,7 @@ fn name_pairs(thread: Thread) {
         if pair.other != NONE {
             let other = load_grain(pair.other);
             pair.key = select(pair.key, other.id, p < found_end);
-            pair.partner = other.material;
+            pair.partner = material_of(other);
         }
         store_pair(p, pair);
     }

@@ -2,7 +2,8 @@
 // CPU twin: `guard.rs`.
 //
 // A listed pair stays at least `gap + step × parting speed` apart all along its straight path.
-// Any other pair can only meet if a grain leaves its envelope, so only those grains are traced.
+// Any other pair can only meet if a grain leaves its envelope, so only those grains are traced,
+// and those whose contacts with a curved wall hold only nearby.
 
 // Returns whether the contact is loaded, its load, and its load times its squared slip speed.
 fn check_contact(tile: u32, number: u32) -> vec3f {
@@ -13,17 +14,23 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
     let other = motion_of(grains.y);
     let radius = min(load_place(grains.x).radius, load_place(select(grains.y, grains.x, grains.y == NONE)).radius);
 
-    let velocity = owner.velocity - other.velocity;
+    let drift = drift_of(number, row, false).velocity;
+    let velocity = owner.velocity - other.velocity - drift;
     let end_gap = row.gap + plan.step * dot(velocity, row.normal);
     raise_real(TALLY_OVERLAP, -end_gap / radius);
     raise(TALLY_TOO_DEEP, u32(end_gap < min(row.gap, -radius * params.overlap_limit)));
 
-    let gain = PUBLISHED_GAIN / (owner.inverse_mass + other.inverse_mass);
-    let error = (impulse - project(impulse, row, contact_velocity(owner, other, row.normal), gain, 1.0)) / gain;
+    let gain = published_gain(owner, other);
+    let error = (impulse - project(impulse, row, contact_velocity(owner, other, row.normal) - drift, vec2f(gain))) / gain;
     let along = dot(error, row.normal);
     raise_real(TALLY_RESIDUAL, sqrt(max(along * along, squared(error) - along * along)));
 
     let pressure = dot(impulse, row.normal);
+    if HAS_TURNING {
+        let turning = load_turning(number);
+        let bound = bound_torque(turning, turning.torque, owner, other, row.normal, max(pressure, 0.0));
+        raise_real(TALLY_RESIDUAL, sqrt(turning_speed2(turning, bound - turning.torque)));
+    }
     return vec3f(f32(pressure > 0.0), pressure, pressure * squared(velocity));
 }
 
@@ -31,7 +38,7 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
 @compute @workgroup_size(GPU_TILE)
 fn check_contacts(thread: Thread) {
     let number = group_number(thread.group);
-    if number >= params.tiles { return; }
+    if number >= plan.tiles { return; }
     let tile = load_tile(number);
     var sums = vec3f();
     for (var row = tile.first_row + thread.lane; row < tile.end_row; row += GPU_TILE) {
@@ -45,57 +52,84 @@ fn check_contacts(thread: Thread) {
     }
 }
 
-// The deepest overlap with anything unlisted, of a grain that ends `excess` beyond its envelope.
+// The deepest overlap of a grain with one that is not listed, on their straight paths.
+fn unlisted_overlap(place: Place, moved: vec3f, travel: vec3f, other: u32) -> f32 {
+    let near = load_place(other);
+    if within_reach(place, near) { return 0.0; }
+    let offset = between(place, near) + (moved - load_grain(other).moved);
+    let path = travel - plan.step * load_motion(other).velocity;
+    let closest = length(offset + share_until_touch(offset, path, 0.0) * path);
+    return (place.radius + near.radius - closest) / min(place.radius, near.radius);
+}
+
+// The deepest such overlap of a grain that ends `excess` beyond its envelope.
 fn trace(place: Place, moved: vec3f, travel: vec3f, excess: f32) -> f32 {
     var overlap = 0.0;
-    // Of two grains that both left, the one that went farther finds the other.
-    let reach = reach_of(place) + 2.0 * excess;
     for (var level = 0u; level <= plan.top_level; level++) {
-        for (var walk = walk_around(place, reach, level); is_walking(walk); walk = walk_on(walk)) {
-            let grains = grains_at(walk);
-            for (var other = grains.x; other < grains.y; other++) {
-                let near = load_place(other);
-                if within_reach(place, near) { continue; }
-                let offset = between(place, near) + (moved - load_grain(other).moved);
-                let path = travel - plan.step * load_motion(other).velocity;
-                let closest = length(offset + share_until_touch(offset, path, 0.0) * path);
-                overlap = max(overlap, (place.radius + near.radius - closest) / min(place.radius, near.radius));
+        // Of two grains that both left, the one that went farther finds the other.
+        let span = span_of(reach_of(place) + 2.0 * excess, level);
+        let images = images_of(place, span);
+        for (var n = 0; n < images.total; n++) {
+            for (var walk = walk_around(place, image_number(images, n), span, level); is_walking(walk); walk = walk_on(walk)) {
+                let grains = grains_at(walk);
+                for (var other = grains.x; other < grains.y; other++) {
+                    overlap = max(overlap, unlisted_overlap(place, moved, travel, other));
+                }
             }
-        }
-    }
-    for (var number = 0u; number < params.faces; number++) {
-        let away = away_from(seen_from(load_face(number), place), vec3f());
-        if away.distance >= reach_of(place) {
-            overlap = max(overlap, 1.0 - (away.distance + dot(away.normal, moved + travel)) / place.radius);
         }
     }
     return overlap;
 }
 
-// One thread a grain.
+// Follows a grain past the walls as they really are.
+fn trace_walls(place: Place, moved: vec3f, travel: vec3f) {
+    let point = point_of(place, moved);
+    for (var wall = 0u; wall < params.walls; wall++) {
+        let frame = frames[wall];
+        let path = local_travel(frame, point, travel, frame.speed);
+        if frame.shape == SHAPE_EMPTY || length(moved * frame.rotation + path) < SHORT_TRAVEL * place.radius { continue; }
+        let overlap = overlap_along(frame, local(frame, point), path, place.radius);
+        raise_real(TALLY_OVERLAP, overlap);
+        if overlap > params.overlap_limit + params.wall_tolerance && overlap > overlap_along(frame, local(frame, point), vec3f(), place.radius) {
+            raise(TALLY_MISSED_PAIR, 1u);
+            raise(TALLY_MISSED_WALL, 1u);
+        }
+    }
+}
+
+// One thread a grain. The first also check that no piston goes farther than the search allowed for.
 @compute @workgroup_size(GPU_TILE)
 fn check_grains(thread: Thread) {
     let index = thread_number(thread);
-    if index >= params.grains { return; }
+    if HAS_PISTONS && index < params.walls {
+        let overrun = plan.step * (abs(frames[index].speed) - abs(frames[index].expected_speed));
+        raise(TALLY_MISSED_PAIR, u32(overrun > ENVELOPE_MARGIN * params.radius));
+    }
+    if index >= plan.grains { return; }
     let place = load_place(index);
     let motion = load_motion(index);
-    let moved = load_grain(index).moved;
+    let grain = load_grain(index);
     let travel = plan.step * motion.velocity;
-    let excess = length(moved + travel) - place.envelope;
+    let excess = length(grain.moved + travel) - place.envelope;
     let sane = is_finite(motion.velocity) && is_finite(motion.spin)
         && length(travel) < MAX_SOLVED_TRAVEL * params.radius
-        && length(vec3f(place.anchor) + moved + travel) < POSITION_RANGE;
+        && length(vec3f(place.anchor) + grain.moved + travel) < POSITION_RANGE;
     if !sane {
         raise(TALLY_FAULT, FAULT_DIVERGED);
-    } else if excess <= 0.0 {
         return;
-    } else if level_of(reach_of(place), plan.cell) > 0u || 2.0 * excess > f32(plan.cell) {
+    }
+    if excess > 0.0 {
         // A long trace, or one among much smaller grains, costs more than a new search.
-        raise(TALLY_MISSED_PAIR, 1u);
-    } else {
-        let overlap = trace(place, moved, travel, excess);
+        if level_of(reach_of(place), plan.cell) > 0u || 2.0 * excess > f32(plan.cell) {
+            raise(TALLY_MISSED_PAIR, 1u);
+            return;
+        }
+        let overlap = trace(place, grain.moved, travel, excess);
         raise_real(TALLY_OVERLAP, overlap);
         raise(TALLY_MISSED_PAIR, u32(overlap > params.overlap_limit));
+    }
+    if excess > 0.0 || (grain.traits & ON_PATH) != 0u {
+        trace_walls(place, grain.moved, travel);
         check_loops();
     }
 }

@@ -65,7 +65,7 @@ fn reduce_blocks(thread: Thread) {
     let lower = sum_of_lower_lanes(thread.lane, own);
     let block = group_number(thread.group);
     if thread.lane == GPU_TILE - 1u && block < scan_block_count(plan.scan_length) {
-        store_counter(block_sums() + block, saturating_add(lower, own));
+        store_counter(params.first_block_sum + block, saturating_add(lower, own));
     }
 }
 
@@ -73,7 +73,7 @@ fn reduce_blocks(thread: Thread) {
 fn scan_block_sums(@builtin(local_invocation_index) lane: u32) {
     let blocks = scan_block_count(plan.scan_length);
     let each = (blocks + GPU_TILE - 1u) / GPU_TILE;
-    let run = block_sums() + min(each * (lane + vec2u(0u, 1u)), vec2u(blocks));
+    let run = params.first_block_sum + min(each * (lane + vec2u(0u, 1u)), vec2u(blocks));
     scan_run(run, sum_of_lower_lanes(lane, sum_run(run)));
 }
 
@@ -82,6 +82,6 @@ fn scan_blocks(thread: Thread) {
     let run = run_of(thread);
     let lower = sum_of_lower_lanes(thread.lane, sum_run(run));
     if run.x < run.y {
-        scan_run(run, saturating_add(load_counter(block_sums() + group_number(thread.group)), lower));
+        scan_run(run, saturating_add(load_counter(params.first_block_sum + group_number(thread.group)), lower));
     }
 }

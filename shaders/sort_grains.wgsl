@@ -8,7 +8,7 @@ const COORDINATE_BIAS = 1 << 30;
 @compute @workgroup_size(GPU_TILE)
 fn remember_contacts(thread: Thread) {
     let index = thread_number(thread);
-    if index >= params.grains { return; }
+    if index >= plan.grains { return; }
     let pairs = pairs_of(index);
     var grain = load_grain(index);
     grain.first_memory = pairs.x;
@@ -19,6 +19,7 @@ fn remember_contacts(thread: Thread) {
         if any(impulse.current != vec3f()) || impulse.rebound >= 0.0 {
             let memory = Memory(impulse.current, pair.key, load_row(pair.row).normal, impulse.rebound);
             store_memory(pairs.x + grain.memories, memory);
+            store_memory_torque(pairs.x + grain.memories, vec4f(load_turning(pair.row).torque, 0.0));
             grain.memories++;
         }
     }
@@ -30,7 +31,7 @@ fn envelope_for(index: u32, place: Place, grain: Grain) -> f32 {
     let margin = ENVELOPE_MARGIN * place.radius;
     let speed = select(length(grain.velocity), 0.0, plan.separating != 0u);
     let expected = margin + plan.horizon * (speed + length(plan.gravity) * plan.horizon);
-    if plan.widening == 0u {
+    if plan.widening == 0u || grain.inverse_mass == 0.0 {
         return expected;
     }
     let travel = plan.step * load_motion(index).velocity;
@@ -43,13 +44,13 @@ fn envelope_for(index: u32, place: Place, grain: Grain) -> f32 {
 @compute @workgroup_size(GPU_TILE)
 fn size_envelopes(thread: Thread) {
     let index = thread_number(thread);
-    if index >= params.grains { return; }
+    if index >= plan.grains { return; }
     var place = load_place(index);
     var grain = load_grain(index);
-    place.envelope = envelope_for(index, place, grain);
-    let offset = place.offset + grain.moved;
-    place.anchor += vec3i(floor(offset));
-    place.offset = offset - floor(offset);
+    if is_gone(grain) { return; }
+    let point = wrapped(point_of(place, grain.moved));
+    place = Place(point.anchor, place.radius, point.offset, envelope_for(index, place, grain));
+    grain.traits %= GONE;
     grain.moved = vec3f();
     store_place(index, place);
     store_grain(index, grain);
@@ -67,17 +68,18 @@ fn size_envelopes(thread: Thread) {
 @compute @workgroup_size(GPU_TILE)
 fn empty_buckets(thread: Thread) {
     let first = group_number(thread.group) * SCAN_BLOCK;
-    for (var i = first + thread.lane; i < min(first + SCAN_BLOCK, pair_starts()); i += GPU_TILE) {
-        store_counter(i, 0u);
+    for (var i = first + thread.lane; i < min(first + SCAN_BLOCK, (1u << plan.bucket_bits) + 1u); i += GPU_TILE) {
+        store_counter(params.first_bucket + i, 0u);
     }
 }
 
 @compute @workgroup_size(GPU_TILE)
 fn count_buckets(thread: Thread) {
     let index = thread_number(thread);
-    if index >= params.grains { return; }
+    if index >= plan.grains { return; }
     var grain = load_grain(index);
-    grain.ticket = add_counter(bucket_of(load_place(index)), 1u);
+    if is_gone(grain) { return; }
+    grain.ticket = add_counter(params.first_bucket + bucket_of(load_place(index)), 1u);
     store_grain(index, grain);
 }
 
@@ -85,19 +87,22 @@ fn count_buckets(thread: Thread) {
 @compute @workgroup_size(GPU_TILE)
 fn enter_buckets(thread: Thread) {
     let index = thread_number(thread);
-    if index >= params.grains { return; }
-    let entry = Shuffled(load_place(index), load_grain(index));
-    store_shuffled(load_counter(bucket_of(entry.place)) + entry.grain.ticket, entry);
+    if index >= plan.grains { return; }
+    var entry = Shuffled(load_place(index), load_grain(index));
+    if is_gone(entry.grain) { return; }
+    let turn = entry.grain.ticket;
+    entry.grain.ticket = index;
+    store_shuffled(bucket_start(bucket_of(entry.place)) + turn, entry);
 }
 
 // Ids break the ties, so that the order depends only on the state.
 @compute @workgroup_size(GPU_TILE)
 fn rank_grains(thread: Thread) {
-    if thread_number(thread) >= params.grains { return; }
+    if thread_number(thread) >= plan.listed { return; }
     let entry = load_shuffled(thread_number(thread));
     let bucket = bucket_of(entry.place);
-    var index = load_counter(bucket);
-    let end = load_counter(bucket + 1u);
+    var index = bucket_start(bucket);
+    let end = bucket_start(bucket + 1u);
     for (var i = index; i < end; i++) {
         index += u32(load_shuffled(i).grain.id < entry.grain.id);
     }

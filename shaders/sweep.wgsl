@@ -31,7 +31,7 @@ fn momentum(number: u32) -> f32 {
 
 // `copy` holds the tiles' own grains, then the ghosts.
 fn ghost_copy(ghost: u32) -> u32 {
-    return params.tiles * GPU_TILE + ghost;
+    return plan.tiles * GPU_TILE + ghost;
 }
 
 fn copy_in(work: TileWork, slot: u32) -> u32 {
@@ -44,7 +44,7 @@ fn start_of(work: TileWork, slot: u32) -> Motion {
     if slot == STILL {
         return Motion();
     }
-    var grain = min(work.number * GPU_TILE + slot, params.grains - 1u);
+    var grain = min(work.number * GPU_TILE + slot, plan.grains - 1u);
     if slot >= GPU_TILE {
         grain = load_ghost(work.tile.first_ghost + slot - GPU_TILE).grain;
     }
@@ -70,8 +70,59 @@ fn write_slot(work: TileWork, slot: u32, motion: Motion) {
 }
 
 fn pushed(motion: Motion, impulse: vec3f, twist: vec3f) -> Motion {
-    let split = motion.split_inverse_mass;
-    return Motion(motion.velocity + split * impulse, split, motion.spin + split * twist, motion.inverse_mass);
+    var after = motion;
+    after.velocity += motion.inverse_mass * impulse;
+    after.spin += motion.spin_mobility * twist;
+    return after;
+}
+
+// The copies of a contact's two grains.
+struct Both {
+    owner: Motion,
+    other: Motion,
+}
+
+// What an update sees: the running copies, or for Gauss-Jacobi those from before the sweep.
+fn as_seen(work: TileWork, row: Row, running: Both) -> Both {
+    if params.jacobi != 0u {
+        return Both(start_of(work, owner_slot(row)), start_of(work, other_slot(row)));
+    }
+    return running;
+}
+
+// What an update adds to the normal and the tangential impulse for a unit of speed.
+fn gains_of(both: Both, drift: Drift) -> vec2f {
+    var mobilities = vec2f(both.owner.inverse_mass + both.other.inverse_mass);
+    mobilities.y += both.owner.spin_mobility + both.other.spin_mobility;
+    if params.jacobi != 0u {
+        mobilities = vec2f(1.0 / (params.omega * published_gain(both.owner, both.other)));
+    }
+    if HAS_PISTONS && drift.piston != NONE {
+        mobilities += frames[drift.piston].copy_mobility;
+    }
+    // A contact supplied between two fixed things gets no impulse.
+    return select(1.0 / mobilities, vec2f(TINY), mobilities.x <= TINY);
+}
+
+// Updates a row's torque, or when `warming` only applies it. Returns the squared change of speed.
+fn update_turning(work: TileWork, number: u32, row: Row, pressure: f32, both: ptr<function, Both>, warming: bool) -> f32 {
+    var turning = load_turning(number);
+    var change = turning.torque;
+    if !warming {
+        let seen = as_seen(work, row, *both);
+        let mobility = turning_mobility(turning, seen.owner, seen.other);
+        // Gauss-Jacobi shares each body's spin between this torque and the friction.
+        let share = select(1.0, params.omega / 2.0, params.jacobi != 0u);
+        turning.gain = select(share / mobility, 0.0, mobility == 0.0 || plan.separating != 0u);
+        let start = turning.torque + work.beta * (turning.torque - turning.previous);
+        change = params.lambda * (bound_torque(turning, start, seen.owner, seen.other, row.normal, pressure) - start);
+        turning.previous = turning.torque;
+        turning.torque = start + change;
+        store_turning(number, turning);
+    }
+    (*both).owner = pushed((*both).owner, vec3f(), turning.curvatures.x * change);
+    (*both).other = pushed((*both).other, vec3f(), -turning.curvatures.y * change);
+    return select(turning_speed2(turning, change), 0.0, warming);
 }
 
 // Updates one contact, or when `warming` applies its stored impulse. Returns the squared change
@@ -79,30 +130,38 @@ fn pushed(motion: Motion, impulse: vec3f, twist: vec3f) -> Motion {
 fn update_contact(work: TileWork, number: u32, warming: bool) -> f32 {
     let row = load_row(number);
     var impulse = load_impulse(number);
-    let owner = slots[owner_slot(row)];
-    let other = read_slot(work, other_slot(row));
+    let drift = drift_of(number, row, true);
+    var both = Both(slots[owner_slot(row)], read_slot(work, other_slot(row)));
     var change = impulse.current;
-    var stiffness = owner.split_inverse_mass + other.split_inverse_mass;
-    if !warming {
+    var change2 = 0.0;
+    if warming {
+        change -= load_pull(number) * row.normal;
+    } else {
+        let seen = as_seen(work, row, both);
+        let velocity = contact_velocity(seen.owner, seen.other, row.normal) - drift.velocity;
+        let gains = gains_of(both, drift);
         let start = impulse.current + work.beta * (impulse.current - impulse.previous);
         impulse.previous = impulse.current;
+        impulse.current = project(start, row, velocity, gains);
         if params.jacobi != 0u {
-            // Every contact sees the velocities from before the sweep.
-            let velocity = contact_velocity(start_of(work, owner_slot(row)), start_of(work, other_slot(row)), row.normal);
-            let gain = params.omega * PUBLISHED_GAIN / (owner.inverse_mass + other.inverse_mass);
-            impulse.current = start + params.lambda * (project(start, row, velocity, gain, 1.0) - start);
-            stiffness = 1.0 / (gain * params.lambda);
-        } else {
-            let velocity = contact_velocity(owner, other, row.normal);
-            impulse.current = project(start, row, velocity, 1.0 / stiffness, TANGENT_RATIO);
+            impulse.current = start + params.lambda * (impulse.current - start);
         }
         store_impulse(number, impulse);
         change = impulse.current - start;
+        change2 = squared(change / gains.x);
     }
-    let twist = SPIN_RATIO * cross(change, row.normal);
-    slots[owner_slot(row)] = pushed(owner, change, twist);
-    write_slot(work, other_slot(row), pushed(other, -change, twist));
-    return squared(stiffness * change);
+    let twist = cross(change, row.normal);
+    both = Both(pushed(both.owner, change, twist), pushed(both.other, -change, twist));
+    if HAS_TURNING {
+        change2 = max(change2, update_turning(work, number, row, max(dot(impulse.current, row.normal), 0.0), &both, warming));
+    }
+    if HAS_PISTONS && drift.piston != NONE {
+        add_to_sum(push_sum(drift.piston), dot(impulse.current - load_pull(number) * row.normal, frames[drift.piston].direction));
+        add_to_sum(push_sum(drift.piston) + 1u, f32(warming));
+    }
+    slots[owner_slot(row)] = both.owner;
+    write_slot(work, other_slot(row), both.other);
+    return change2;
 }
 
 fn plan_tile(number: u32, paused: bool, beta: f32) -> TileWork {
@@ -154,13 +213,13 @@ fn sweep_tile(lane: u32, warming: bool) -> f32 {
     for (var slot = lane; slot < min(work.slot_count, SLOTS); slot += SWEEP_THREADS) {
         store_copy(copy_in(work, slot), slots[slot]);
     }
-    return sqrt(change2);
+    return sqrt(change2) / params.lambda;
 }
 
 @compute @workgroup_size(SWEEP_THREADS)
 fn warm_start(thread: Thread) {
     let tile = group_number(thread.group);
-    if tile >= params.tiles { return; }
+    if tile >= plan.tiles { return; }
     if thread.lane == 0u {
         shared_work = plan_tile(tile, false, 0.0);
     }
@@ -170,7 +229,7 @@ fn warm_start(thread: Thread) {
 @compute @workgroup_size(SWEEP_THREADS)
 fn sweep(thread: Thread) {
     let tile = group_number(thread.group);
-    if tile >= params.tiles { return; }
+    if tile >= plan.tiles { return; }
     if thread.lane == 0u {
         let done = atomicLoad(&tally[TALLY_SWEEPS]);
         let paused = atomicLoad(&tally[TALLY_PAUSED]) != 0u;
@@ -201,29 +260,30 @@ fn average_copies(grain: u32, beta: f32) -> f32 {
         velocity += copy.velocity - motion.velocity;
         spin += copy.spin - motion.spin;
     }
-    velocity /= f32(max(share.copies, 1u));
-    spin /= f32(max(share.copies, 1u));
+    velocity /= parts_of(share);
+    spin /= parts_of(share);
     motion.velocity += velocity;
     motion.spin += spin;
     store_motion(grain, motion);
     motion.velocity += beta * velocity;
     motion.spin += beta * spin;
-    store_predicted(grain, motion);
-    return (squared(velocity) + squared(spin) / SPIN_RATIO) / motion.inverse_mass;
+    store_predicted(grain, part_of(motion, parts_of(share)));
+    return (squared(velocity) + squared(spin) / SPIN_RATIO) / max(motion.inverse_mass, TINY);
 }
 
 // Adds the energy beside the load that `build_contacts` left: their ratio gives the load depth.
 @compute @workgroup_size(GPU_TILE)
 fn reconcile_warm_start(thread: Thread) {
     let tile = group_number(thread.group);
-    if tile >= params.tiles { return; }
+    if tile >= plan.tiles { return; }
     var sums = vec4f();
     if thread.lane == 0u {
         sums = load_partial(tile);
     }
-    if thread_number(thread) < params.grains {
+    if thread_number(thread) < plan.grains {
         sums.y = average_copies(thread_number(thread), 0.0);
     }
+    sums.y += reconcile_piston(thread_number(thread), 0.0, true);
     store_tile_sum(thread, sums);
 }
 
@@ -231,7 +291,9 @@ fn reconcile_warm_start(thread: Thread) {
 fn reconcile(thread: Thread) {
     let grain = thread_number(thread);
     let swept = atomicLoad(&tally[TALLY_SWEPT]);
-    if grain >= params.grains || swept == 0u { return; }
+    if swept == 0u { return; }
+    reconcile_piston(grain, momentum(swept), false);
+    if grain >= plan.grains { return; }
     average_copies(grain, momentum(swept));
     if grain == 0u {
         let change = take_real(TALLY_CHANGE);

@@ -1,5 +1,5 @@
-// Finds each tile's ghosts, sorts its pairs into colours that share no grain, and recalls their
-// history. One workgroup a tile, one thread a grain. CPU twin: `tile_contacts.rs`.
+// Finds each tile's ghosts, and sorts its pairs into colours that share no grain.
+// One workgroup a tile, one thread a grain. CPU twin: `tile_contacts.rs`.
 
 fn is_ghost(pair: Pair, tile: u32) -> bool {
     return pair.other != NONE && pair.other / GPU_TILE != tile;
@@ -12,7 +12,7 @@ var<workgroup> ghost_count: atomic<u32>;
 @compute @workgroup_size(GPU_TILE)
 fn find_ghosts(thread: Thread) {
     let tile = group_number(thread.group);
-    if tile >= params.tiles { return; }
+    if tile >= plan.tiles { return; }
     let first = pairs_of(tile * GPU_TILE).x;
     let end = pairs_of((tile + 1u) * GPU_TILE).x;
     for (var entry = first + thread.lane; entry < end; entry += GPU_TILE) {
@@ -39,7 +39,7 @@ fn find_ghosts(thread: Thread) {
         }
         store_pair(p, pair);
     }
-    if thread_number(thread) < params.grains {
+    if thread_number(thread) < plan.grains {
         store_ghost_head(thread_number(thread), NONE);
     }
     workgroupBarrier();
@@ -54,7 +54,7 @@ fn find_ghosts(thread: Thread) {
 @compute @workgroup_size(GPU_TILE)
 fn link_ghosts(thread: Thread) {
     let number = group_number(thread.group);
-    if number >= params.tiles { return; }
+    if number >= plan.tiles { return; }
     if thread.lane == 0u {
         atomicStore(&ghost_count, 0u);
     }
@@ -166,7 +166,7 @@ fn paint(colour: u32, lane: u32, other: u32) {
 @compute @workgroup_size(GPU_TILE)
 fn colour_pairs(thread: Thread) {
     let number = group_number(thread.group);
-    if number >= params.tiles { return; }
+    if number >= plan.tiles { return; }
     let lane = thread.lane;
     for (var i = lane; i < MASKS; i += GPU_TILE) {
         taken[i] = 0u;
@@ -191,8 +191,8 @@ fn colour_pairs(thread: Thread) {
     if lane < COLOURS {
         store_colour_end(number * COLOURS + lane, first_row + rows_before(lane + 1u));
     }
-    assign_rows(first_row, lane, pairs);
-    if thread_number(thread) < params.grains {
+    assign_rows(number, first_row, lane, pairs);
+    if thread_number(thread) < plan.grains {
         let strays = atomicLoad(&owners[COLOURS * LANE_WORDS + lane / 32u]);
         let at_home = u32((taken[lane] | extractBits(strays, lane % 32u, 1u)) != 0u);
         store_share(thread_number(thread), Share(NONE, at_home, at_home));
@@ -208,7 +208,8 @@ fn rows_before(colour: u32) -> u32 {
     return rows;
 }
 
-fn assign_rows(first_row: u32, lane: u32, pairs: vec2u) {
+// Also gives a pair with a ghost the number of that ghost.
+fn assign_rows(tile: u32, first_row: u32, lane: u32, pairs: vec2u) {
     var earlier_uncoloured = 0u;
     for (var below = 0u; below < select(0u, lane, uncoloured[lane] > 0u); below++) {
         earlier_uncoloured += uncoloured[below];
@@ -221,6 +222,9 @@ fn assign_rows(first_row: u32, lane: u32, pairs: vec2u) {
         } else {
             pair.row += earlier_uncoloured;
             earlier_uncoloured++;
+        }
+        if is_ghost(pair, tile) {
+            pair.entry = load_ghost_table(pair.entry);
         }
         store_pair(p, pair);
     }
@@ -237,7 +241,7 @@ fn link_after(ghost: u32, next: u32) {
 @compute @workgroup_size(GPU_TILE)
 fn order_copies(thread: Thread) {
     let grain = thread_number(thread);
-    if grain >= params.grains { return; }
+    if grain >= plan.grains { return; }
     var share = load_share(grain);
     for (var index = load_ghost_head(grain); index != NONE; share.copies++) {
         let ghost = load_ghost(index);
@@ -256,42 +260,5 @@ fn order_copies(thread: Thread) {
         index = ghost.next;
     }
     store_share(grain, share);
-    check_loops();
-}
-
-// The history that `grain` kept under `key`; its key is NONE if there is none.
-fn find_memory(grain: Grain, key: u32) -> Memory {
-    for (var m = grain.first_memory; m < grain.first_memory + grain.memories; m++) {
-        if load_memory(m).key == key {
-            return load_memory(m);
-        }
-    }
-    return Memory(vec3f(), NONE, vec3f(), NOT_LANDED);
-}
-
-fn recall(owner: Grain, pair: Pair) -> Memory {
-    let own = find_memory(owner, pair.key);
-    if own.key != NONE || pair.key >= FACE_KEY {
-        return own;
-    }
-    let theirs = find_memory(load_grain(pair.other), owner.id);
-    return Memory(-theirs.impulse, pair.key, -theirs.normal, theirs.rebound);
-}
-
-@compute @workgroup_size(GPU_TILE)
-fn fill_rows(thread: Thread) {
-    if thread_number(thread) >= params.grains { return; }
-    let owner = load_grain(thread_number(thread));
-    let pairs = pairs_of(thread_number(thread));
-    for (var p = pairs.x; p < pairs.y; p++) {
-        let pair = load_pair(p);
-        var slot = select(pair.other % GPU_TILE, STILL, pair.other == NONE);
-        if pair.entry != NONE {
-            slot = GPU_TILE + load_ghost_table(pair.entry);
-        }
-        let memory = recall(owner, pair);
-        store_row(pair.row, Row(memory.normal, 0.0, thread.lane + GPU_TILE * slot, 0.0, 0.0, p));
-        store_impulse(pair.row, Impulse(memory.impulse, memory.rebound, vec3f(), NOT_LANDED));
-    }
     check_loops();
 }

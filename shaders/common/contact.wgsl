@@ -2,10 +2,6 @@
 
 // A solid sphere's moment of inertia is m r² over this.
 const SPIN_RATIO = 2.5;
-// Its surface yields this many times more to a tangential impulse than to a normal one.
-const TANGENT_RATIO = 3.5;
-// The published gain of a contact is this over its inverse mass: 3 over the trace of its block.
-const PUBLISHED_GAIN = 0.375;
 
 fn owner_slot(row: Row) -> u32 {
     return row.slots % GPU_TILE;
@@ -28,26 +24,39 @@ fn contact_velocity(owner: Motion, other: Motion, normal: vec3f) -> vec3f {
     return owner.velocity - other.velocity - cross(owner.spin + other.spin, normal);
 }
 
-// Steps `impulse` against the contact's `velocity` by `gain`, and projects it on the cone.
-// `ratio` is the normal gain over the tangential one; 1 gives the Euclidean projection.
-fn project(impulse: vec3f, row: Row, velocity: vec3f, gain: f32, ratio: f32) -> vec3f {
-    let push = dot(impulse, row.normal) - gain * (dot(velocity, row.normal) + row.bias);
-    let trial = impulse - gain / ratio * velocity;
-    let drag = trial - dot(trial, row.normal) * row.normal;
+// 3 over the trace of a contact's block.
+fn published_gain(owner: Motion, other: Motion) -> f32 {
+    return 1.0 / max(owner.inverse_mass + other.inverse_mass + (owner.spin_mobility + other.spin_mobility) * 2.0 / 3.0, TINY);
+}
+
+// Steps `impulse` against the contact's `velocity` by a normal and a tangential gain, and projects
+// it on the cone in their metric. Equal gains give the Euclidean projection.
+fn project(impulse: vec3f, row: Row, velocity: vec3f, gains: vec2f) -> vec3f {
+    let push = dot(impulse, row.normal) - gains.x * (dot(velocity, row.normal) + row.bias);
+    let drag = across(impulse - gains.y * velocity, row.normal);
     let drag_size = sqrt(max(squared(drag), TINY));
     var pressure = max(push, 0.0);
     if params.relaxed != 0u {
-        let lift = row.friction * ratio;
+        let lift = row.friction * gains.x / gains.y;
         pressure = max(pressure, (lift * drag_size + push) / (lift * row.friction + 1.0));
     }
     return pressure * row.normal + min(row.friction * pressure / drag_size, 1.0) * drag;
 }
 
 // The motion that a grain would have without contacts.
-fn free_motion(grain: Grain, copies: u32) -> Motion {
-    let split = grain.inverse_mass * f32(max(copies, 1u));
-    if plan.separating != 0u {
-        return Motion(vec3f(), split, vec3f(), grain.inverse_mass);
+fn free_motion(grain: Grain) -> Motion {
+    let spin_mobility = select(SPIN_RATIO * grain.inverse_mass, 0.0, (grain.traits & LOCKED) != 0u);
+    if plan.separating != 0u || grain.inverse_mass == 0.0 {
+        return Motion(vec3f(), grain.inverse_mass, vec3f(), spin_mobility);
     }
-    return Motion(grain.velocity + plan.span * plan.gravity, split, grain.spin, grain.inverse_mass);
+    return Motion(grain.velocity + plan.span * plan.gravity, grain.inverse_mass, grain.spin, spin_mobility);
+}
+
+// Into how many parts a grain's mass is split. Gauss-Jacobi's copies are whole, and their changes add.
+fn parts_of(share: Share) -> f32 {
+    return select(f32(max(share.copies, 1u)), 1.0, params.jacobi != 0u);
+}
+
+fn part_of(motion: Motion, parts: f32) -> Motion {
+    return Motion(motion.velocity, parts * motion.inverse_mass, motion.spin, parts * motion.spin_mobility);
 }

@@ -1,8 +1,72 @@
-// Distances, always taken between nearby things so that f32 suffices.
+// Distances, always taken between nearby things so that f32 suffices, and the periodic cell.
+
+// A position. Whole part and fraction keep f32 exact anywhere.
+struct Point {
+    anchor: vec3i,
+    offset: vec3f,
+}
+
+fn point_of(place: Place, moved: vec3f) -> Point {
+    return Point(place.anchor, place.offset + moved);
+}
+
+// From the point at `anchor` and `offset` to `point`.
+fn seen_from(anchor: vec3i, offset: vec3f, point: Point) -> vec3f {
+    return vec3f(point.anchor - anchor) + (point.offset - offset);
+}
+
+// The part of the cell's size that is not in `params.cell_whole`.
+fn cell_rest() -> vec3f {
+    return params.cell_rest + plan.time * params.cell_growth;
+}
+
+fn cell_size() -> vec3f {
+    return select(vec3f(1.0), vec3f(params.cell_whole) + cell_rest(), params.periodic != vec3u());
+}
+
+// How many cells `offset` spans, to the nearest whole number.
+fn image_of(offset: vec3f) -> vec3i {
+    return vec3i(round(offset / cell_size())) * vec3i(params.periodic);
+}
+
+fn shifted(point: Point, image: vec3i) -> Point {
+    return Point(point.anchor + image * params.cell_whole, point.offset + vec3f(image) * cell_rest());
+}
+
+// The same as `seen_from`, to the nearest image of `point`.
+fn shortest_from(anchor: vec3i, offset: vec3f, point: Point) -> vec3f {
+    let direct = seen_from(anchor, offset, point);
+    if !PERIODIC {
+        return direct;
+    }
+    return seen_from(anchor, offset, shifted(point, -image_of(direct)));
+}
+
+fn from_cell_center(point: Point) -> vec3f {
+    return seen_from(params.cell_anchor, params.cell_offset, point);
+}
+
+// The image in the cell, with a fraction from 0 to 1.
+fn wrapped(point: Point) -> Point {
+    var inside = point;
+    if PERIODIC {
+        inside = shifted(point, -image_of(from_cell_center(point)));
+    }
+    return Point(inside.anchor + vec3i(floor(inside.offset)), inside.offset - floor(inside.offset));
+}
+
+fn strain_rate() -> vec3f {
+    return select(params.cell_growth / cell_size(), vec3f(), plan.separating != 0u);
+}
+
+// The even flow of a straining cell, relative to which velocities are held.
+fn flow_at(point: Point) -> vec3f {
+    return strain_rate() * from_cell_center(point);
+}
 
 // From `other` to `place`, as of the last search.
 fn between(place: Place, other: Place) -> vec3f {
-    return vec3f(place.anchor - other.anchor) + (place.offset - other.offset);
+    return shortest_from(other.anchor, other.offset, point_of(place, vec3f()));
 }
 
 // Whether two envelopes touch, which makes a pair.
@@ -11,40 +75,36 @@ fn within_reach(place: Place, other: Place) -> bool {
     return squared(between(place, other)) < reach * reach;
 }
 
-// A face's corners, from where a grain was at the last search.
-struct NearFace {
-    low: vec3f,
-    high: vec3f,
-    normal: vec3f,
-    is_panel: bool,
-}
-
-fn seen_from(face: Face, place: Place) -> NearFace {
-    let low = vec3f(face.low_anchor - place.anchor) + (face.low_offset - place.offset);
-    let high = vec3f(face.high_anchor - place.anchor) + (face.high_offset - place.offset);
-    return NearFace(low, high, face.normal.xyz, face.is_panel != 0u);
-}
-
-// A direction away from something, and a distance or gap along it.
-struct Away {
-    normal: vec3f,
-    distance: f32,
-}
-
-// The distance is negative behind a plane.
-fn away_from(face: NearFace, point: vec3f) -> Away {
-    if !face.is_panel {
-        return Away(face.normal, dot(point, face.normal) - dot(face.low, face.normal));
-    }
-    let away = point - min(max(point, face.low), face.high);
-    let distance = length(away);
-    return Away(select(face.normal, away / max(distance, TINY), distance > 0.0), distance);
-}
-
 // The share of `travel` after which `offset` first shrinks to `touch`, or is shortest.
 fn share_until_touch(offset: vec3f, travel: vec3f, touch: f32) -> f32 {
     let closing = dot(offset, travel);
     let length2 = squared(travel);
     let root = sqrt(max(closing * closing - length2 * (squared(offset) - touch * touch), 0.0));
     return clamp(-closing - root, 0.0, length2) / max(length2, TINY);
+}
+
+fn normalize_or(vector: vec3f, fallback: vec3f) -> vec3f {
+    return select(fallback, vector / sqrt(max(squared(vector), TINY)), squared(vector) > TINY);
+}
+
+// The part of `vector` across the unit vector `normal`.
+fn across(vector: vec3f, normal: vec3f) -> vec3f {
+    return vector - dot(vector, normal) * normal;
+}
+
+fn zone_contains(zone: Zone, point: Point) -> bool {
+    let first = seen_from(zone.first_anchor, zone.first_offset, point);
+    let second = seen_from(zone.second_anchor, zone.second_offset, point);
+    switch zone.kind {
+        case ZONE_CUBOID, ZONE_OUTSIDE: {
+            return (all(first >= vec3f()) && all(second <= vec3f())) == (zone.kind == ZONE_CUBOID);
+        }
+        case ZONE_CYLINDER: {
+            let axis = normalize(first - second);
+            let between_ends = dot(first, axis) >= 0.0 && dot(second, axis) <= 0.0;
+            return between_ends && length(across(first, axis)) <= zone.radius;
+        }
+        case ZONE_SPHERE: { return length(first) <= zone.radius; }
+        default: { return dot(first, zone.second_offset) > 0.0; }
+    }
 }

@@ -58,15 +58,42 @@ struct Walk {
     level: u32,
 }
 
-// The cells whose grains could come within `reach` of the grain at `place`.
-fn walk_around(place: Place, reach: f32, level: u32) -> Walk {
+// How far from its whole part a grain of this `reach` must look for those of `level`.
+fn span_of(reach: f32, level: u32) -> i32 {
+    return i32(reach + f32(plan.cell << level) / 2.0) + select(1, 3, PERIODIC);
+}
+
+// The images of a grain that come within `span` of the grid: the first, and how many per axis.
+struct Images {
+    first: vec3i,
+    counts: vec3i,
+    total: i32,
+}
+
+fn images_of(place: Place, span: i32) -> Images {
+    if !PERIODIC {
+        return Images(vec3i(), vec3i(1), 1);
+    }
+    let whole = vec3i(whole_of(place));
+    let periodic = params.periodic != vec3u();
+    let size = vec3i(cell_size());
+    let below = vec3i(periodic & (whole - size + span >= vec3i()));
+    let counts = 1 + below + vec3i(periodic & (whole + size - span <= vec3i(plan.grid_extent)));
+    return Images(-below, counts, counts.x * counts.y * counts.z);
+}
+
+fn image_number(images: Images, n: i32) -> vec3i {
+    return images.first + vec3i(n, n / images.counts.x, n / images.counts.x / images.counts.y) % images.counts;
+}
+
+// The cells of `level` within `span` of an image of the grain at `place`.
+fn walk_around(place: Place, image: vec3i, span: i32, level: u32) -> Walk {
     let size = plan.cell << level;
-    let span = vec3u(u32(reach + f32(size) / 2.0) + 1u);
-    let whole = whole_of(place);
-    let first = (whole - min(whole, span)) / size;
+    let whole = vec3i(whole_of(place)) + image * vec3i(cell_size());
+    let first = vec3u(max(whole - span, vec3i())) / size;
     let bits = level_bits(level);
     let code = spread(first, bits);
-    return Walk(first, code, first, code, min(whole + span, plan.grid_extent) / size, bits, level);
+    return Walk(first, code, first, code, min(vec3u(whole + span), plan.grid_extent) / size, bits, level);
 }
 
 fn is_walking(walk: Walk) -> bool {
@@ -90,7 +117,7 @@ fn walk_on(before: Walk) -> Walk {
 // Where the grains of the cell's bucket start and end.
 fn grains_at(walk: Walk) -> vec2u {
     let bucket = walk.code.x | walk.code.y | walk.code.z;
-    return vec2u(load_counter(bucket), load_counter(bucket + 1u));
+    return vec2u(bucket_start(bucket), bucket_start(bucket + 1u));
 }
 
 // Whether a grain in the cell's bucket belongs to that cell, not to another that shares it.

@@ -15,19 +15,14 @@ fn thread_number(thread: Thread) -> u32 {
     return group_number(thread.group) * GPU_TILE + thread.lane;
 }
 
-// `counter` holds the start of each bucket, then of each grain's pairs, then the scan's blocks.
-fn pair_starts() -> u32 {
-    return (1u << params.bucket_bits) + 1u;
+// `counter` holds the start of each grain's pairs, then of each bucket, then the scan's blocks.
+fn bucket_start(bucket: u32) -> u32 {
+    return load_counter(params.first_bucket + bucket);
 }
 
-fn block_sums() -> u32 {
-    return pair_starts() + params.grains + 1u;
-}
-
-// Where a grain's pairs start and end. Past the last grain there are none.
+// Where a grain's pairs start and end. Past the last grain that was searched there are none.
 fn pairs_of(grain: u32) -> vec2u {
-    let first = load_counter(pair_starts() + min(grain, params.grains));
-    return vec2u(first, load_counter(pair_starts() + min(grain + 1u, params.grains)));
+    return vec2u(load_counter(min(grain, plan.listed)), load_counter(min(grain + 1u, plan.listed)));
 }
 
 // Keeps the largest value. Looking first spares nearly all threads the contended write.

@@ -2,6 +2,7 @@
 //
 // The host puts two things before these files: the shared constants, and for each array NAME the
 // functions `load_NAME(i)` and `store_NAME(i, value)`, which hide its split over bindings.
+// For an array that a scene has no use for, they give zeros and do nothing.
 
 // Fixed for a batch of work.
 struct Params {
@@ -9,6 +10,22 @@ struct Params {
     radius: f32,             // the mean
     pause: vec2u,            // start no step at or after this tick; low word first
     end: vec2u,              // land on this tick
+    cell_anchor: vec3i,      // the centre of the periodic cell
+    wall_speed: f32,         // these two are `Setting::top_speed` and `step_rate`
+    cell_offset: vec3f,
+    step_rate: f32,
+    cell_whole: vec3i,       // its size when the setting began
+    moving: u32,             // whether any wall or the cell moves
+    cell_rest: vec3f,
+    settings: u32,           // how often the setting was restated
+    cell_growth: vec3f,
+    sinks: u32,
+    periodic: vec3u,
+    gates: u32,
+    box_center: vec3i,       // for `gather_within`, as is `stored`
+    stored: u32,
+    box_reach: vec3f,
+    wall_tolerance: f32,
     rest_step: f32,
     rest_speed: f32,
     tick: f32,
@@ -20,17 +37,16 @@ struct Params {
     tolerance: f32,
     settled_change: f32,
     sweeps_per_depth: f32,
-    top_speed: f32,          // at the start
+    added_speed: f32,        // of the fastest grain added since the last step
     min_sweeps: u32,
     max_sweeps: u32,
     fixed_step: u32,
     jacobi: u32,
     relaxed: u32,
     overlapping: u32,        // at the start
-    grains: u32,
-    tiles: u32,
-    bucket_bits: u32,
-    faces: u32,
+    added: u32,              // the grains that the host has appended so far; it wraps
+    first_bucket: u32,       // see `bucket_start`
+    first_block_sum: u32,
     walls: u32,
     supplied: u32,
     supplies: u32,           // how often the supplied contacts were replaced
@@ -55,10 +71,28 @@ struct Grain {
     orientation: vec4f,
     moved: vec3f,            // since the last search
     id: u32,
-    material: u32,
+    traits: u32,             // its material, the flags below, and its contacts with walls
     first_memory: u32,       // its contacts' history during a search
     memories: u32,
-    ticket: u32,             // its turn in its bucket during a sort
+    ticket: u32,             // its turn in its bucket during a sort, then its former index
+}
+
+// The host declares LOCKED, and GONE for a grain that the next sort drops.
+// It touches a wall that is no plane, so its contacts hold only nearby; or only near its path.
+const ON_SHAPE = 4u * LOCKED;
+const ON_PATH = 8u * LOCKED;
+const TOUCHES_SHIFT = 16u;
+
+fn material_of(grain: Grain) -> u32 {
+    return grain.traits % MAX_MATERIALS;
+}
+
+fn is_gone(grain: Grain) -> bool {
+    return (grain.traits & GONE) != 0u;
+}
+
+fn touches_of(grain: Grain) -> u32 {
+    return grain.traits >> TOUCHES_SHIFT;
 }
 
 struct Shuffled {
@@ -66,25 +100,85 @@ struct Shuffled {
     grain: Grain,
 }
 
-// A grain in the solve.
+// A grain in the solve, or one of its copies, which has a part of its mass.
 struct Motion {
     velocity: vec3f,
-    split_inverse_mass: f32, // of one copy: the inverse mass times the number of copies
-    spin: vec3f,
     inverse_mass: f32,
+    spin: vec3f,
+    spin_mobility: f32,      // the change of spin for a unit of tangential impulse
 }
 
-// A plane through `low`, or a two-sided rectangle along the axes from `low` to `high`.
-struct Face {
-    low_anchor: vec3i,
-    wall: u32,
-    low_offset: vec3f,
+// A box or triangle of a mesh's tree, with its three sizes beside its axes; see `Node` in
+// `tree.rs`. Or in `origin` a corner of a profile.
+struct Node {
+    origin: vec3f,
+    link: u32,
+    along: vec4f,
+    inward: vec4f,
+    across: vec4f,
+}
+
+// How a wall moves; see `Course` in `setting.rs`. A wave's rate lies beside its amplitude.
+struct Course {
+    sway: vec4f,
+    rock: vec4f,
+    keyed_start: vec4f,
+    steady_start: vec4f,
+    velocity: vec3f,
+    sway_phase: f32,
+    keyed_spin: vec3f,
+    rock_phase: f32,
+    steady_spin: vec3f,
+    turns: u32,
+    fixed_center: u32,       // whether the torque centre stays behind when the pivot moves
+    piston_acceleration: f32,
+    piston_travel: f32,      // these two change with each step
+    piston_speed: f32,
+}
+
+// A wall during one step. Vectors are in world axes.
+struct Frame {
+    rotation: mat3x3f,       // at the start, as is the geometry's origin
+    turn: vec4f,             // the rotation that the step adds
+    anchor: vec3i,
+    shape: u32,
+    offset: vec3f,
+    first_node: u32,
+    arm: vec3f,              // from the pivot to the origin
+    nodes: u32,
+    shift: vec3f,            // the pivot's displacement, without a piston's
+    rounding: f32,
+    angular_velocity: vec3f,
     material: u32,
-    high_anchor: vec3i,
-    is_panel: u32,
-    high_offset: vec3f,
+    belt: vec3f,
+    first_sum: u32,          // of its map, or NONE
+    torque_center: vec3f,    // from the pivot
+    copy_mobility: f32,      // from here on of a piston: its inverse mass times its contacts
+    direction: vec3f,
+    inverse_mass: f32,
+    free_speed: f32,         // without contacts
+    expected_speed: f32,     // as the search for contacts takes it
+    speed: f32,              // as solved so far
+    predicted_speed: f32,    // the same with momentum added
+}
+
+// A sink, by the two points of its `Zone` in `setting.rs`. A half-space's or a gate's normal is
+// in `second_offset`.
+struct Zone {
+    first_anchor: vec3i,
+    kind: u32,
+    first_offset: vec3f,
+    radius: f32,
+    second_anchor: vec3i,
     unused: u32,
-    normal: vec4f,
+    second_offset: vec3f,
+    spare: u32,
+}
+
+// A plane that a grain must stay above.
+struct Touch {
+    normal: vec3f,
+    gap: f32,                // at the search
 }
 
 // A contact that the program supplied.
@@ -100,11 +194,15 @@ struct Supplied {
 // A grain's claim on something near it. Each grain's pairs lie together, in the order of the grains.
 struct Pair {
     other: u32,              // the index of a grain, or NONE
-    key: u32,                // the stable name of the other: its id, or see FACE_KEY
+    key: u32,                // the stable name of the other: its id, or see WALL_KEY
     partner: u32,            // the other's material, plus MAX_MATERIALS times the number of its wall
-    entry: u32,              // in `ghost_table`, if the other is a ghost
+    entry: u32,              // a ghost's in `ghost_table`, then its number; a wall's triangle
     colour: u32,
     row: u32,
+}
+
+fn wall_of(pair: Pair) -> u32 {
+    return pair.partner / MAX_MATERIALS;
 }
 
 // What a sweep needs of a contact. Rows lie tile by tile, and in a tile colour by colour.
@@ -123,6 +221,23 @@ struct Impulse {
     rebound: f32,            // if the contact landed in the last step, its parting speed
     previous: vec3f,         // before the last sweep
     next_rebound: f32,       // what `rebound` becomes if this step loads the contact
+}
+
+// The velocity that the other's surface has besides its own: a wall's, or the cell's strain.
+struct Drift {
+    velocity: vec3f,
+    piston: u32,             // the number of the wall if it is one, else NONE
+}
+
+// A row's resistance to rolling and twisting.
+struct Turning {
+    torque: vec3f,           // the angular impulse on the owner
+    rolling: f32,            // the largest for a unit of pressure, as is `twisting`
+    previous: vec3f,
+    twisting: f32,
+    wall_spin: vec3f,
+    gain: f32,
+    curvatures: vec2f,       // one over the two radii; 0 for a wall
 }
 
 // What a loaded contact keeps across a search.
@@ -179,6 +294,11 @@ struct Plan {
     log_entry: u32,
     scan_first: u32,         // the range of `counter` that the scan works on
     scan_length: u32,
+    time: f32,               // since the setting began
+    grains: u32,             // in the arrays; until the sort, with those that have left
+    tiles: u32,
+    listed: u32,             // the grains that the last search kept
+    bucket_bits: u32,
 }
 
 // What one committed step did.
@@ -194,9 +314,10 @@ struct Record {
     overlap: f32,
     contacts: u32,
     kinetic_energy: f32,
+    top_speed: f32,
 }
 
-// An impulse on a wall, and its moment about the origin.
+// An impulse on a wall and its moment. In the log, a piston's travel and speed lie beside them.
 struct WallLoad {
     linear: vec4f,
     angular: vec4f,
@@ -206,5 +327,6 @@ struct WallLoad {
 const NOT_LANDED = -1.0;
 // Keeps divisions finite; far below any length or speed in internal units.
 const TINY = 1e-30;
-// The slot of a wall, which never moves.
+const UP = vec3f(0.0, 0.0, 1.0);
+// The slot of a wall.
 const STILL = NONE / GPU_TILE;

@@ -4,10 +4,17 @@
 
 mod beds;
 mod common;
+mod feeding;
 mod impacts;
 mod input;
+mod materials;
+mod meshes;
+mod motion;
 mod pairs;
+mod periodic;
 mod repeatability;
+mod shapes;
+mod sizes;
 mod spheres;
 mod stages;
 mod supplied;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use granum::{DVec3, Grain, Scene};
-use granum_model::engine::{FACE_KEY, Snapshot, Stage};
+use granum_model::engine::{Snapshot, Stage, WALL_KEY};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -37,7 +37,7 @@ pub fn assert_pairs_are_those_of_brute_force(snapshot: &Snapshot) {
     let between_grains = snapshot
         .contacts
         .iter()
-        .filter(|contact| contact.key < FACE_KEY);
+        .filter(|contact| contact.key < WALL_KEY);
     let mut listed = BTreeSet::new();
     for contact in between_grains {
         let pair = (

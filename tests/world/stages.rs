@@ -1,12 +1,16 @@
 //! Each stage on the GPU against the f64 reference, which follows the same tiles and colours.
 
-use granum::{DVec3, FrictionLaw, GpuWorld, Grain, Method, Scene, Solver, World};
+use granum::{
+    DVec3, FrictionLaw, GpuWorld, Grain, Material, Method, Motion, Oscillation, Periodic, Scene,
+    Shape, Solver, Wall, World,
+};
 use granum_gpu::{Tuning, tuned};
 use granum_model::engine::recipe::COLOURS;
-use granum_model::engine::{Snapshot, Stage};
+use granum_model::engine::{Snapshot, Stage, WALL_KEY};
 
 use crate::common::*;
 use crate::pairs::assert_pairs_are_those_of_brute_force;
+use crate::shapes::{mesh, square};
 
 /// Of the mean radius, for lengths, and absolute for directions. An f32 resolves 1e-7, but a normal
 /// at a grazing touch is a square root of that.
@@ -197,4 +201,69 @@ fn a_grain_with_more_contacts_than_colours_matches() {
             .iter()
             .any(|contact| contact.colour == COLOURS)
     );
+}
+
+#[test]
+fn each_stage_matches_with_all_equipment_at_once() {
+    let mut scene = Scene::new();
+    let clay = Material::new("clay", 0.4)
+        .with_density(DENSITY)
+        .with_restitution(0.3)
+        .with_adhesion_energy(2.0);
+    let clay = scene
+        .add_material(clay.with_rolling_friction(0.1).with_twisting_friction(0.05))
+        .unwrap();
+    let side = 8.0 * 2.04 * R;
+    let cell = Periodic::new([true, false, false], DVec3::ZERO, DVec3::splat(side));
+    scene
+        .set_periodic(cell.with_strain_rate([-0.2, 0.0, 0.0]))
+        .unwrap();
+    for (grain, index) in agitated_bed(8, 3).grains().iter().zip(0..) {
+        let still = Grain::sphere(grain.position(), grain.radius(), clay);
+        let grain = match index % 9 {
+            0 => still.with_fixed(true),
+            1 => still
+                .with_velocity(grain.velocity())
+                .with_locked_rotation(true),
+            _ => still
+                .with_velocity(grain.velocity())
+                .with_angular_velocity(grain.angular_velocity()),
+        };
+        scene.add_grain(grain).unwrap();
+    }
+    let shaking = Motion::new()
+        .with_oscillation(Oscillation::new(1e-3 * DVec3::Z, 10.0))
+        .with_angular_velocity([0.0, 0.1, 0.5]);
+    let rolling = Motion::new().with_angular_velocity([2.0, 0.0, 0.0]);
+    for wall in [
+        Wall::new("floor", mesh(square(1.0, 9)), clay).with_motion(shaking),
+        Wall::new("belt", Shape::plane(DVec3::ZERO, DVec3::Y), clay)
+            .with_surface_velocity([0.3, 0.0, 0.0]),
+        Wall::new(
+            "roller",
+            Shape::cylinder([0.0, side + 0.1, side / 2.0], DVec3::X, 0.1, 1.0),
+            clay,
+        )
+        .with_motion(rolling),
+        Wall::new("lid", Shape::plane(side * DVec3::Z, -DVec3::Z), clay)
+            .with_motion(Motion::new().with_piston(-20.0 * DVec3::Z, 1.0)),
+    ] {
+        scene.add_wall(wall).unwrap();
+    }
+    for solver in [
+        Solver::new(),
+        Solver::new().with_method(Method::Pgj).with_time_step(1e-3),
+    ] {
+        let scene = with_solver(scene.clone(), solver);
+        let seen = assert_same_steps(&scene, GpuWorld::on(gpu(), &scene).unwrap(), 2);
+        for wall in 0..4 {
+            assert!(
+                seen.last()
+                    .unwrap()
+                    .contacts
+                    .iter()
+                    .any(|contact| contact.key == WALL_KEY + wall)
+            );
+        }
+    }
 }

@@ -6,21 +6,21 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::engine::recipe::{BOUNCE_SPEED, LANDING_SPEED};
-use granum_model::engine::{Body, Face, FaceShape, Recipe};
+use granum_model::engine::recipe::{ADHESION_RANGE, BOUNCE_SPEED, LANDING_SPEED};
+use granum_model::engine::{Body, Recipe};
 use rayon::prelude::*;
 
 use crate::control::Attempt;
-use crate::lanes::{Real, Wide, Wide3, largest, load, splat};
+use crate::lanes::{Real, Wide, Wide3, largest, load, splat, sum};
 use crate::step::Simulation;
-use crate::tile::{Detail, Motion, NOT_LANDED, Source, Tile, split};
+use crate::tile::{Adhesion, Detail, Motion, NOT_LANDED, Relative, Source, Tile, split};
 
 /// Keeps divisions finite; far below any length or speed in internal units.
 const TINY: f64 = 1e-30;
 
 /// The velocity and spin that a grain would have without contacts.
 pub fn free_motion(body: &Body, attempt: &Attempt) -> (DVec3, DVec3) {
-    if attempt.separating {
+    if attempt.separating || body.inverse_mass == 0.0 {
         return (DVec3::ZERO, DVec3::ZERO);
     }
     (body.velocity + attempt.span * attempt.gravity, body.spin)
@@ -29,98 +29,115 @@ pub fn free_motion(body: &Body, attempt: &Attempt) -> (DVec3, DVec3) {
 impl<T: Real> Simulation<T> {
     /// Returns the largest speed that any contact sees before the solve.
     pub fn build_contacts(&mut self, attempt: &Attempt) -> f64 {
-        // Until the warm start, `predicted` carries each grain's travel since the search.
-        let grains = self
-            .motions
-            .par_iter_mut()
-            .zip(&mut self.predicted)
-            .with_min_len(1024);
-        grains.enumerate().for_each(|(index, (motion, travel))| {
-            let body = &self.bodies[index];
-            let (velocity, spin) = free_motion(body, attempt);
-            let copies = self.copies.range(index).len() as u32;
-            *motion = Motion::new(velocity, spin, body.inverse_mass, copies);
-            *travel = Motion::new(
-                body.position - self.places[index].center,
-                DVec3::ZERO,
-                0.0,
-                1,
-            );
-        });
-
+        self.apply_gravity(attempt);
+        self.surroundings.start_pistons(&self.tiles);
+        let strain_rate = if attempt.separating {
+            DVec3::ZERO
+        } else {
+            self.surroundings.cell().strain_rate()
+        };
         let mut tiles = std::mem::take(&mut self.tiles);
-        let speeds = tiles.par_iter_mut().map(|tile| {
+        let measures = tiles.par_iter_mut().map(|tile| {
+            for (drift, detail) in tile.drifts.iter_mut().zip(&tile.details) {
+                for (axis, rate) in strain_rate.to_array().into_iter().enumerate() {
+                    drift.0[axis] = detail.offset.0[axis].map(|offset| offset * T::from_f64(-rate));
+                }
+            }
             self.place_specials(tile, attempt);
-            tile.load_copies(&self.predicted);
+            tile.load_copies(&self.travels);
             std::mem::swap(&mut tile.copies, &mut tile.spare);
-            tile.load_copies(&self.motions);
-            dispatch!(self.level, simd => build_packs(simd, tile, attempt, &self.recipe))
+            tile.load_copies(&self.predicted);
+            let measures =
+                dispatch!(self.level, simd => build_packs(simd, tile, attempt, &self.recipe));
+            self.surroundings.soften_pistons(tile);
+            measures
         });
-        let free_speed = speeds.reduce(|| 0.0, f64::max);
+        let measures: Vec<[f64; 2]> = measures.collect();
         self.tiles = tiles;
-        free_speed
+        self.stored_load = measures.iter().map(|[_, load]| load).sum();
+        measures.iter().map(|[speed, _]| *speed).fold(0.0, f64::max)
+    }
+
+    fn apply_gravity(&mut self, attempt: &Attempt) {
+        let size = self.schedule.tile_grains();
+        for list in [&mut self.motions, &mut self.predicted, &mut self.travels] {
+            list.resize(self.bodies.len(), Motion::default());
+        }
+        let lists = (
+            self.motions.par_chunks_mut(size),
+            self.predicted.par_chunks_mut(size),
+            self.travels.par_chunks_mut(size),
+            &self.tiles,
+        );
+        lists
+            .into_par_iter()
+            .for_each(|(motions, predicted, travels, tile)| {
+                for (home, share) in tile.shares.iter().enumerate() {
+                    let (body, place) = (
+                        &self.bodies[tile.first + home],
+                        &self.places[tile.first + home],
+                    );
+                    let (velocity, spin) = free_motion(body, attempt);
+                    motions[home] = Motion::new(velocity, spin, body, 1.0);
+                    predicted[home] = Motion::new(velocity, spin, body, share.copies.into());
+                    travels[home] =
+                        Motion::new(body.position - place.center, DVec3::ZERO, body, 1.0);
+                }
+            });
     }
 
     fn place_specials(&self, tile: &mut Tile<T>, attempt: &Attempt) {
         for special in &tile.specials {
-            let (pack, lane) = split(special.row);
-            let (pack, detail) = (&mut tile.packs[pack], &mut tile.details[pack]);
-            let (normal, gap) = match special.source {
+            let ((pack, lane), owner) = (split(special.row), special.owner as usize);
+            let body = &self.bodies[owner];
+            let (mut normal, mut gap) = match special.source {
                 Source::Supplied(n) => (self.supplied[n].normal, self.supplied[n].gap),
-                Source::Face(n) => {
-                    let body = &self.bodies[special.owner as usize];
-                    let landed = detail.rebound[lane].into() >= 0.0;
-                    let held = landed.then(|| pack.normal.get(lane));
-                    let travel = attempt.step * free_motion(body, attempt).0;
-                    face_contact(&self.faces[n], body, travel, held)
-                }
+                Source::Touch(touch) => (
+                    touch.normal,
+                    touch.gap + touch.normal.dot(body.position - self.places[owner].center),
+                ),
             };
-            pack.normal.set(lane, normal);
-            detail.gap[lane] = T::from_f64(gap);
+            // A grain that has landed on a bulge and slid off it ends its impact along the same normal.
+            let landed = tile.details[pack].rebound[lane].into() >= 0.0;
+            if landed
+                && gap > self.recipe.slop * body.radius
+                && matches!(special.source, Source::Touch(_))
+            {
+                (normal, gap) = (tile.packs[pack].normal.get(lane), 0.0);
+            }
+            tile.packs[pack].normal.set(lane, normal);
+            tile.details[pack].gap[lane] = T::from_f64(gap);
+
+            let frame = self.surroundings.frames.get(special.wall as usize);
+            if let Some((drift, frame)) = tile.drifts.get_mut(pack).zip(frame) {
+                drift.set(
+                    lane,
+                    frame.drift(body, normal, free_motion(body, attempt).0),
+                );
+            }
+            if let Some((turning, frame)) = tile.turnings.get_mut(pack).zip(frame) {
+                turning.wall_spin.set(lane, frame.angular_velocity);
+            }
         }
     }
 }
 
-/// The normal and gap of a grain that is about to move by `travel`.
-fn face_contact(face: &Face, body: &Body, travel: DVec3, held: Option<DVec3>) -> (DVec3, f64) {
-    let (distance, away) = face.distance(body.position);
-    let nearest = (away, distance - body.radius);
-    let FaceShape::Panel(low, high) = face.shape else {
-        return nearest;
-    };
-    let normal = held.unwrap_or_else(|| {
-        // The nearest face, edge or corner is endless along the axes where `away` is zero.
-        let across = DVec3::select(away.cmpne(DVec3::ZERO), travel, DVec3::ZERO);
-        let closing = distance * away.dot(across);
-        let length2 = across.length_squared();
-        let clearance = distance * distance - body.radius * body.radius;
-        let root = (closing * closing - length2 * clearance).max(0.0).sqrt();
-        let share = ((-closing - root) / length2.max(TINY)).clamp(0.0, 1.0);
-        face.distance(body.position + share * travel).1
-    });
-    let support = DVec3::select(normal.cmpgt(DVec3::ZERO), high, low);
-    let gap = (body.position - support).dot(normal) - body.radius;
-    // Past a corner the half-space may already hold the grain; the nearest point's never does.
-    if gap < nearest.1.min(0.0) {
-        nearest
-    } else {
-        (normal, gap)
-    }
-}
-
+/// Returns the largest speed before the solve, and the sum of inverse mass times squared pressure.
 #[inline(always)]
 fn build_packs<S: Simd, T: Real>(
     simd: S,
     tile: &mut Tile<T>,
     attempt: &Attempt,
     recipe: &Recipe,
-) -> f64 {
+) -> [f64; 2] {
     let zero = splat::<S, T>(simd, 0.0);
     let friction = T::from_f64(if attempt.separating { 0.0 } else { 1.0 });
-    let mut free_speed2 = zero;
-    for (pack, detail) in tile.packs.iter_mut().zip(&mut tile.details) {
-        let relative = pack.gather(simd, &tile.copies);
-        let offset = detail.offset.load(simd) + pack.gather(simd, &tile.spare).velocity;
+    let (mut free_speed2, mut stored_load) = (zero, zero);
+    for (number, (pack, detail)) in tile.packs.iter_mut().zip(&mut tile.details).enumerate() {
+        // The copies have split masses, and the travels whole ones.
+        let relative = pack.gather(simd, &tile.copies, tile.drifts.get(number));
+        let whole = pack.gather(simd, &tile.spare, None);
+        let offset = detail.offset.load(simd) + whole.velocity;
         let touch = load(simd, &detail.touch);
         let spheres = touch.simd_gt(zero);
         // A contact that has just landed ends its impact along the same normal.
@@ -135,29 +152,100 @@ fn build_packs<S: Simd, T: Real>(
         pack.normal.store(normal);
         detail.gap = gap.to_array();
 
-        // Gravity closes a contact only against a wall: two grains fall alike.
-        let fall = -Wide3::splat(simd, attempt.gravity).dot(normal) * load(simd, &detail.on_wall);
+        // Gravity closes a contact only if one side is held: two free grains fall alike.
+        let fall = -Wide3::splat(simd, attempt.gravity).dot(normal) * load(simd, &detail.falling);
         let closing = -relative.velocity.dot(normal);
         let bias = bias(simd, detail, fall, closing, attempt, recipe);
         pack.bias = bias.to_array();
 
         let used = relative.inverse_mass.simd_gt(zero);
-        let gain = match recipe.jacobi {
-            // The trace of a contact's block is 8 times the inverse mass.
-            true => splat::<S, T>(simd, recipe.omega * 3.0 / 8.0) / relative.inverse_mass,
-            false => relative.split_inverse_mass.recip(),
+        let gains = match recipe.jacobi {
+            true => [published_gain(simd, &whole) * T::from_f64(recipe.omega); 2],
+            false => [
+                relative.inverse_mass.recip(),
+                (relative.inverse_mass + relative.spin_mobility).recip(),
+            ],
         };
-        pack.gain = used.select(gain, zero).to_array();
+        pack.gain = used.select(gains[0], zero).to_array();
+        pack.slip_gain = used.select(gains[1], zero).to_array();
         pack.friction = (load(simd, &detail.friction) * friction).to_array();
-        pack.impulse
-            .store(pack.impulse.load(simd) * splat::<S, T>(simd, attempt.carry));
+        let impulse = pack.impulse.load(simd) * splat::<S, T>(simd, attempt.carry);
+        pack.impulse.store(impulse);
         pack.previous = pack.impulse;
 
+        let mut pressure = impulse.dot(normal);
+        if let Some(adhesion) = tile.adhesions.get_mut(number) {
+            let parting = fall * T::from_f64(attempt.span) - closing;
+            pressure -= adhere(simd, adhesion, detail, parting, whole.inverse_mass, attempt);
+        }
+        if let Some(turning) = tile.turnings.get_mut(number) {
+            turning.build(
+                simd,
+                pack,
+                if recipe.jacobi {
+                    &tile.spare
+                } else {
+                    &tile.copies
+                },
+                attempt,
+                recipe,
+            );
+        }
+        stored_load += whole.inverse_mass * pressure * pressure;
         let slip = relative.at_contact(normal).plus(closing, normal);
         let parting = bias - closing;
         free_speed2 = free_speed2.max((parting * parting).max(slip.dot(slip)));
     }
-    largest::<S, T>(free_speed2).sqrt()
+    [
+        largest::<S, T>(free_speed2).sqrt(),
+        sum::<S, T>(stored_load),
+    ]
+}
+
+/// 3 over the trace of a contact's block; 0 in an unused lane.
+#[inline(always)]
+pub fn published_gain<S: Simd, T: Real>(simd: S, whole: &Relative<S, T>) -> Wide<S, T> {
+    let (zero, mean) = (
+        splat::<S, T>(simd, 0.0),
+        whole
+            .spin_mobility
+            .mul_add(T::from_f64(2.0 / 3.0), whole.inverse_mass),
+    );
+    mean.simd_gt(zero).select(mean.recip(), zero)
+}
+
+/// Sets and returns the impulse of adhesion: the pull-off force, for as long as the gap stays in
+/// its range at the `parting` speed. The work of leaving that range is taken from a rebound.
+#[inline(always)]
+fn adhere<S: Simd, T: Real>(
+    simd: S,
+    adhesion: &mut Adhesion<T>,
+    detail: &mut Detail<T>,
+    parting: Wide<S, T>,
+    inverse_mass: Wide<S, T>,
+    attempt: &Attempt,
+) -> Wide<S, T> {
+    let (zero, force) = (splat::<S, T>(simd, 0.0), load(simd, &adhesion.force));
+    let range = load(simd, &detail.radius) * T::from_f64(ADHESION_RANGE);
+    let left = (range - load(simd, &detail.gap)).max(zero);
+    let travel = (parting * T::from_f64(attempt.step))
+        .max(left)
+        .max(T::from_f64(TINY));
+    let impulse = force
+        * (left / travel)
+        * T::from_f64(if attempt.separating {
+            0.0
+        } else {
+            attempt.span
+        });
+    adhesion.impulse = impulse.to_array();
+
+    let rebound = load(simd, &detail.next_rebound);
+    let escaping = (rebound * rebound - (force + force) * range * inverse_mass)
+        .max(zero)
+        .sqrt();
+    detail.next_rebound = rebound.min(escaping).to_array();
+    impulse
 }
 
 /// The direction between two centres when `travel` first brings them within `touch`, or closest.

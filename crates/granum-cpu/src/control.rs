@@ -37,10 +37,8 @@ pub struct Attempt {
 #[derive(PartialEq)]
 pub enum Verdict {
     Commit,
-    /// Solve again with half the step.
-    Halve,
-    /// Solve again with the pairs that the last search missed.
-    Research,
+    /// Search and solve again, with half the step or with wider envelopes.
+    Redo,
 }
 
 /// When the sweeps of one attempt pause for the guard.
@@ -86,6 +84,10 @@ pub struct Control {
     /// The root mean square slip speed of the last step's contacts, weighted by load.
     flow_speed: f64,
     totals: Totals,
+    /// The speed of the fastest wall.
+    pub wall_speed: f64,
+    /// The steps that the surroundings need in a unit of time.
+    pub step_rate: f64,
 }
 
 impl Control {
@@ -103,21 +105,34 @@ impl Control {
             load_depth: 0.0,
             flow_speed: 0.0,
             totals: Totals {
-                top_speed,
+                pace_speed: top_speed,
                 ..Totals::default()
             },
+            wall_speed: 0.0,
+            step_rate: 0.0,
         }
+    }
+
+    /// Takes in grains of which the fastest has this `pace_speed`.
+    pub fn admit(&mut self, pace_speed: f64) {
+        self.totals.pace_speed = self.totals.pace_speed.max(pace_speed);
+        self.stale = true;
+    }
+
+    fn top_speed(&self) -> f64 {
+        self.totals.pace_speed.max(self.wall_speed)
     }
 
     fn separating(&self) -> bool {
         self.separation_passes > 0
     }
 
-    /// The step that gravity and the fastest grain allow.
+    /// The step that gravity, the surroundings and the fastest grain allow.
     fn pace(&self) -> f64 {
-        self.recipe
-            .rest_step
-            .min(MAX_TRAVEL * self.recipe.radius / self.totals.top_speed)
+        let rate = self
+            .step_rate
+            .max(self.top_speed() / (MAX_TRAVEL * self.recipe.radius));
+        self.recipe.rest_step.min(1.0 / rate)
     }
 
     fn step(&self) -> f64 {
@@ -204,7 +219,7 @@ impl Control {
     fn speed_scale(&self) -> f64 {
         self.recipe
             .rest_speed
-            .max(TOP_SPEED_SHARE * self.totals.top_speed)
+            .max(TOP_SPEED_SHARE * self.top_speed())
     }
 
     /// `depth` is that of the warm start, and `free_speed` the scale of the natural residual.
@@ -247,14 +262,15 @@ impl Control {
     pub fn judge(&mut self, findings: &Findings) -> Verdict {
         let may_halve =
             !self.recipe.fixed_step && !self.separating() && self.halvings < MAX_HALVINGS;
-        if findings.too_deep && may_halve {
+        // A wall that wider envelopes did not catch bends too much for the step.
+        if (findings.too_deep || (findings.missed_wall && self.researches > 0)) && may_halve {
             self.halvings += 1;
             self.ticks = (self.ticks / 2).max(1);
             self.wanted = self.step();
-            Verdict::Halve
+            Verdict::Redo
         } else if findings.missed_pair && self.researches < MAX_RESEARCHES {
             self.researches += 1;
-            Verdict::Research
+            Verdict::Redo
         } else {
             Verdict::Commit
         }

@@ -3,15 +3,23 @@
 //! A cell's bucket is the low bits of its Morton code, so one order serves both the search and
 //! the tiles. Each level doubles the cell, and a grain lives on the finest level that it fits.
 
+use std::ops::Range;
+
 use glam::{DVec3, IVec3, UVec3};
+use granum_model::engine::Cell;
 use granum_model::engine::recipe::{FINEST_REACH, bucket_bits};
 
 /// Where a grain was at the last search, and how far it may go before the next.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Place {
     pub center: DVec3,
     /// The radius plus the envelope.
     pub reach: f64,
+    pub id: u32,
+    pub fixed: bool,
+    /// On its own level. Set by `Grid::locate`.
+    pub cell: UVec3,
+    pub level: u8,
 }
 
 #[derive(Default)]
@@ -75,9 +83,10 @@ impl Grid {
         level
     }
 
-    fn whole(&self, point: DVec3) -> UVec3 {
+    /// The cell of `level` that holds `point`, or the nearest to it.
+    fn cell_of(&self, point: DVec3, level: u32) -> UVec3 {
         // Subtracting first makes the number positive, so that truncation rounds it down.
-        (point - self.low.as_dvec3()).as_uvec3()
+        (point - self.low.as_dvec3()).as_uvec3().min(self.extent) / self.size(level)
     }
 
     fn code(&self, axis: usize, cell: u32, level: u32) -> u32 {
@@ -85,42 +94,66 @@ impl Grid {
         codes[(cell << level) as usize & (codes.len() - 1)]
     }
 
-    pub fn bucket(&self, place: &Place) -> u32 {
+    /// Sets a place's level and cell, and returns its bucket.
+    pub fn locate(&self, place: &mut Place) -> u32 {
         let level = self.level(place.reach);
-        let cell = self.whole(place.center) / self.size(level);
+        let cell = self.cell_of(place.center, level);
+        (place.level, place.cell) = (level as u8, cell);
         self.code(0, cell.x, level) | self.code(1, cell.y, level) | self.code(2, cell.z, level)
     }
 
-    /// Whether a grain in a cell's bucket belongs to that cell, not to another that shares it.
-    pub fn holds(&self, cell: UVec3, level: u32, place: &Place) -> bool {
-        let size = self.size(level);
-        let inside = self.whole(place.center).wrapping_sub(cell * size);
-        inside.max_element() < size && self.level(place.reach) == level
+    /// The shifts that carry the box from `low` to `high` onto grains of `level` that reach it.
+    pub fn images(
+        &self,
+        [low, high]: [DVec3; 2],
+        level: u32,
+        cell: &Cell,
+    ) -> impl Iterator<Item = DVec3> + use<> {
+        let (reach, size) = (f64::from(self.size(level)) / 2.0, cell.size);
+        let (bottom, top) = (
+            self.low.as_dvec3(),
+            self.low.as_dvec3() + self.extent.as_dvec3() + 1.0,
+        );
+        let first = IVec3::select(
+            cell.periodic & (high + reach - size).cmpge(bottom),
+            IVec3::NEG_ONE,
+            IVec3::ZERO,
+        );
+        let last = IVec3::select(
+            cell.periodic & (low - reach + size).cmple(top),
+            IVec3::ONE,
+            IVec3::ZERO,
+        );
+        let counts = last - first + 1;
+        (0..counts.element_product()).map(move |n| {
+            let image = if n == 0 {
+                first
+            } else {
+                first + IVec3::new(n, n / counts.x, n / counts.x / counts.y) % counts
+            };
+            image.as_dvec3() * size
+        })
     }
 
-    /// Calls `visit` with each cell of `level` whose grains could come within `reach` of the
-    /// sorted grain at `center`, and with the grains of its bucket.
+    /// Calls `visit` once with the grains of each bucket in which one of `level` could reach the
+    /// box from `low` to `high`. Grains of other levels and far cells may be among them.
     #[inline(always)]
-    pub fn visit(
-        &self,
-        center: DVec3,
-        reach: f64,
-        level: u32,
-        mut visit: impl FnMut(UVec3, std::ops::Range<usize>),
-    ) {
-        let size = self.size(level);
-        let span = UVec3::splat((reach + f64::from(size) / 2.0) as u32 + 1);
-        let whole = self.whole(center);
-        let first = whole.saturating_sub(span) / size;
-        let end = (whole + span).min(self.extent) / size + 1;
+    pub fn visit(&self, [low, high]: [DVec3; 2], level: u32, mut visit: impl FnMut(Range<u32>)) {
+        let reach = f64::from(self.size(level)) / 2.0;
+        let first = self.cell_of(low - reach, level);
+        let periods = UVec3::from(
+            self.codes
+                .each_ref()
+                .map(|codes| (codes.len() as u32 >> level).max(1)),
+        );
+        let end = (self.cell_of(high + reach, level) + 1).min(first + periods);
         for z in first.z..end.z {
             let plane = self.code(2, z, level);
             for y in first.y..end.y {
                 let line = plane | self.code(1, y, level);
                 for x in first.x..end.x {
                     let bucket = (line | self.code(0, x, level)) as usize;
-                    let grains = self.starts[bucket] as usize..self.starts[bucket + 1] as usize;
-                    visit(UVec3::new(x, y, z), grains);
+                    visit(self.starts[bucket]..self.starts[bucket + 1]);
                 }
             }
         }

@@ -1,20 +1,22 @@
 //! Judges a solve: how far it is from exact, and what overlap the step would leave.
 //!
 //! A listed pair stays at least `gap + step × parting speed` apart all along its straight path.
-//! Any other pair can only meet if a grain leaves its envelope, so only those grains are traced.
+//! Any other pair can only meet if a grain leaves its envelope, so only those grains are traced,
+//! and those whose contacts with a curved wall hold only nearby.
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::engine::recipe::MAX_SOLVED_TRAVEL;
+use granum_model::engine::recipe::{MAX_SOLVED_TRAVEL, SHORT_TRAVEL};
 use granum_model::engine::{POSITION_RANGE, Recipe};
 use rayon::prelude::*;
 
+use crate::build_contacts::published_gain;
 use crate::control::Attempt;
 use crate::lanes::{Real, largest, load, splat, sum};
 use crate::step::Simulation;
-use crate::sweep::{Cone, Contact};
-use crate::tile::Tile;
+use crate::sweep::Contact;
+use crate::tile::{Footing, Tile};
 
 #[derive(Clone, Copy, Default)]
 pub struct Findings {
@@ -26,6 +28,8 @@ pub struct Findings {
     pub too_deep: bool,
     /// Whether a pair that is not listed might pass the limit.
     pub missed_pair: bool,
+    /// Whether that is so of a wall.
+    pub missed_wall: bool,
     pub diverged: bool,
     /// The contacts that carry load.
     pub loaded: u32,
@@ -42,6 +46,7 @@ impl Findings {
             overlap: self.overlap.max(other.overlap),
             too_deep: self.too_deep || other.too_deep,
             missed_pair: self.missed_pair || other.missed_pair,
+            missed_wall: self.missed_wall || other.missed_wall,
             diverged: self.diverged || other.diverged,
             loaded: self.loaded + other.loaded,
             load: self.load + other.load,
@@ -52,25 +57,30 @@ impl Findings {
 
 impl<T: Real> Simulation<T> {
     pub fn guard(&mut self, attempt: &Attempt) -> Findings {
+        self.surroundings.show_pistons(&mut self.tiles, false);
         let mut tiles = std::mem::take(&mut self.tiles);
         let findings = tiles.par_iter_mut().map(|tile| {
             tile.load_copies(&self.motions);
-            let mut findings =
-                dispatch!(self.level, simd => check_contacts(simd, tile, attempt.step, &self.recipe));
-            for grain in tile.first..tile.first + tile.pairs.len() {
-                self.check_grain(grain, attempt.step, &mut findings);
+            let mut findings = dispatch!(self.level, simd => check_contacts(simd, tile, attempt.step, &self.recipe));
+            for (grain, &footing) in (tile.first..).zip(&tile.footings) {
+                self.check_grain(grain, footing, attempt.step, &mut findings);
             }
             findings
         });
         let findings: Vec<Findings> = findings.collect();
         self.tiles = tiles;
-        findings
-            .into_iter()
-            .fold(Findings::default(), Findings::and)
+        let missed_pair = self.surroundings.piston_overran(self.recipe.radius);
+        findings.into_iter().fold(
+            Findings {
+                missed_pair,
+                ..Findings::default()
+            },
+            Findings::and,
+        )
     }
 
     #[inline(always)]
-    fn check_grain(&self, grain: usize, step: f64, findings: &mut Findings) {
+    fn check_grain(&self, grain: usize, footing: Footing, step: f64, findings: &mut Findings) {
         let (body, place, motion) = (
             &self.bodies[grain],
             &self.places[grain],
@@ -84,10 +94,13 @@ impl<T: Real> Simulation<T> {
             && motion.spin().is_finite();
         if !sane {
             findings.diverged = true;
-        } else if end.distance_squared(place.center) > envelope * envelope {
+            return;
+        }
+        let escaped = end.distance_squared(place.center) > envelope * envelope;
+        if escaped {
             let excess = end.distance(place.center) - envelope;
             // A long trace, or one among much smaller grains, costs more than a new search.
-            if self.grid.level(place.reach) > 0 || 2.0 * excess > self.grid.size(0).into() {
+            if place.level > 0 || 2.0 * excess > self.grid.size(0).into() {
                 findings.missed_pair = true;
                 return;
             }
@@ -95,43 +108,62 @@ impl<T: Real> Simulation<T> {
             findings.overlap = findings.overlap.max(overlap);
             findings.missed_pair |= overlap > self.recipe.overlap_limit;
         }
+        if escaped || footing == Footing::Local {
+            self.trace_walls(grain, travel, findings);
+        }
     }
 
-    /// The deepest overlap with anything unlisted, of a grain that ends `excess` beyond its envelope.
+    /// The deepest overlap with an unlisted grain, of one that ends `excess` beyond its envelope.
     fn trace(&self, grain: usize, travel: DVec3, excess: f64, step: f64) -> f64 {
-        let (body, place) = (&self.bodies[grain], &self.places[grain]);
+        let (body, place, cell) = (
+            &self.bodies[grain],
+            &self.places[grain],
+            self.surroundings.cell(),
+        );
         let mut overlap = 0.0f64;
+        let mut meet = |index: usize| {
+            let (near, other) = (&self.places[index], &self.bodies[index]);
+            if cell.shortest(place.center - near.center).length() >= place.reach + near.reach {
+                let offset = cell.shortest(body.position - other.position);
+                let travel = travel - step * self.motions[index].velocity();
+                let share = -offset.dot(travel) / travel.length_squared().max(1e-30);
+                let closest = (offset + share.clamp(0.0, 1.0) * travel).length();
+                overlap = overlap
+                    .max((body.radius + other.radius - closest) / body.radius.min(other.radius));
+            }
+        };
+        // Of two grains that both left, the one that went farther finds the other.
+        let around = [-1.0, 1.0].map(|side| place.center + side * (place.reach + 2.0 * excess));
         for level in 0..=self.grid.top_level {
-            // Of two grains that both left, the one that went farther finds the other.
-            self.grid.visit(
-                place.center,
-                place.reach + 2.0 * excess,
-                level,
-                |_, grains| {
-                    for index in grains {
-                        let near = &self.places[index];
-                        if place.center.distance(near.center) < place.reach + near.reach {
-                            continue;
-                        }
-                        let other = &self.bodies[index];
-                        let offset = body.position - other.position;
-                        let travel = travel - step * self.motions[index].velocity();
-                        let share = -offset.dot(travel) / travel.length_squared().max(1e-30);
-                        let closest = (offset + share.clamp(0.0, 1.0) * travel).length();
-                        let depth = body.radius + other.radius - closest;
-                        overlap = overlap.max(depth / body.radius.min(other.radius));
-                    }
-                },
-            );
-        }
-        for face in &self.faces {
-            let (distance, away) = face.distance(place.center);
-            if distance >= place.reach {
-                let end = distance + away.dot(body.position + travel - place.center);
-                overlap = overlap.max(1.0 - end / body.radius);
+            for shift in self.grid.images(around, level, &cell) {
+                self.grid
+                    .visit(around.map(|corner| corner + shift), level, |grains| {
+                        grains.for_each(|index| meet(index as usize))
+                    });
             }
         }
         overlap
+    }
+
+    /// Follows a grain past the walls as they really are.
+    fn trace_walls(&self, grain: usize, travel: DVec3, findings: &mut Findings) {
+        let body = &self.bodies[grain];
+        for (_, geometry, frame) in self.surroundings.present() {
+            let start = frame.local(body.position);
+            let end = frame.local_after(body.position, travel, frame.solved_speed());
+            let searched = frame.local(self.places[grain].center);
+            if end.distance(searched) < SHORT_TRAVEL * body.radius {
+                continue;
+            }
+            let overlap = geometry.overlap_along(start, end - start, body.radius);
+            findings.overlap = findings.overlap.max(overlap);
+            let inherited = || geometry.overlap_along(start, DVec3::ZERO, body.radius);
+            if overlap > self.recipe.overlap_limit + self.recipe.wall_tolerance()
+                && overlap > inherited()
+            {
+                (findings.missed_pair, findings.missed_wall) = (true, true);
+            }
+        }
     }
 }
 
@@ -143,10 +175,6 @@ fn check_contacts<S: Simd, T: Real>(
     recipe: &Recipe,
 ) -> Findings {
     let (zero, one) = (splat::<S, T>(simd, 0.0), splat::<S, T>(simd, 1.0));
-    let cone = Cone {
-        relaxed: recipe.relaxed,
-        ratio: 1.0,
-    };
     let [
         mut residual2,
         mut overlap,
@@ -155,8 +183,8 @@ fn check_contacts<S: Simd, T: Real>(
         mut pressures,
         mut slips,
     ] = [zero; 6];
-    for (pack, detail) in tile.packs.iter().zip(&tile.details) {
-        let relative = pack.gather(simd, &tile.copies);
+    for (number, (pack, detail)) in tile.packs.iter().zip(&tile.details).enumerate() {
+        let relative = pack.gather(simd, &tile.copies, tile.drifts.get(number));
         let (normal, impulse) = (pack.normal.load(simd), pack.impulse.load(simd));
         let (gap, radius) = (load(simd, &detail.gap), load(simd, &detail.radius));
         let end_gap = relative
@@ -167,16 +195,13 @@ fn check_contacts<S: Simd, T: Real>(
         overlap = overlap.max(-end_gap / radius);
         breach = breach.max(allowed - end_gap);
 
-        let contact = Contact {
-            normal,
-            velocity: relative.at_contact(normal),
-            bias: load(simd, &pack.bias),
-            friction: load(simd, &pack.friction),
-        };
-        // The published gain, 3 over the trace of the contact's block.
-        let stiffness = relative.inverse_mass * T::from_f64(8.0 / 3.0);
-        let gain = stiffness.simd_gt(zero).select(stiffness.recip(), zero);
-        let error = (impulse - cone.update(simd, impulse, &contact, gain)) * stiffness;
+        let contact = Contact::of(simd, pack, relative.at_contact(normal));
+        let gain = published_gain(simd, &relative);
+        let error = impulse - contact.project(simd, impulse, [gain; 2], recipe.relaxed);
+        let error = error * gain.max(T::from_f64(1e-30)).recip();
+        if let Some(&(mut turning)) = tile.turnings.get(number) {
+            residual2 = residual2.max(turning.update(simd, pack, &tile.copies, 0.0, 1.0).1);
+        }
         let along = error.dot(normal);
         residual2 = residual2.max((along * along).max(error.dot(error) - along * along));
 

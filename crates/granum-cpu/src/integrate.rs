@@ -1,15 +1,15 @@
 //! Commits a solve: moves and turns the grains, and sums what the next step and the report need.
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::recipe::FREE_FLIGHT;
-use granum_model::engine::{Body, NONE};
+use granum_model::engine::Body;
+use granum_model::engine::recipe::{FREE_FLIGHT, SHORT_TRAVEL};
 use rayon::prelude::*;
 
 use crate::build_contacts::free_motion;
 use crate::control::Attempt;
 use crate::lanes::{LANES, Real};
 use crate::step::Simulation;
-use crate::tile::{Motion, NOT_LANDED, Source, Tile, split};
+use crate::tile::{Footing, Motion, NOT_LANDED, SPIN_RATIO, Source, Tile, split};
 
 /// Over all grains, after a step.
 #[derive(Clone, Copy)]
@@ -18,6 +18,8 @@ pub struct Totals {
     /// The sum of the speeds.
     pub speed: f64,
     pub top_speed: f64,
+    /// The same with small grains counted as faster: see `Recipe::pace_speed`.
+    pub pace_speed: f64,
     /// The sum of the envelopes.
     pub envelope: f64,
     /// The longest next step in which no grain is expected to leave its envelope.
@@ -30,6 +32,7 @@ impl Default for Totals {
             kinetic_energy: 0.0,
             speed: 0.0,
             top_speed: 0.0,
+            pace_speed: 0.0,
             envelope: 0.0,
             covered_step: f64::MAX,
         }
@@ -42,6 +45,7 @@ impl Totals {
             kinetic_energy: self.kinetic_energy + other.kinetic_energy,
             speed: self.speed + other.speed,
             top_speed: self.top_speed.max(other.top_speed),
+            pace_speed: self.pace_speed.max(other.pace_speed),
             envelope: self.envelope + other.envelope,
             covered_step: self.covered_step.min(other.covered_step),
         }
@@ -49,55 +53,62 @@ impl Totals {
 }
 
 impl<T: Real> Simulation<T> {
-    /// Per wall, the impulse of the grains on it and its moment about the origin.
-    pub fn wall_impulses(&self) -> Vec<[DVec3; 2]> {
-        let mut sums = vec![[DVec3::ZERO; 2]; self.walls];
-        for tile in &self.tiles {
-            for special in tile.specials.iter().filter(|special| special.other == NONE) {
-                let wall = match special.source {
-                    Source::Face(n) => self.faces[n].wall,
-                    Source::Supplied(n) => self.supplied[n].wall,
-                };
-                let (pack, lane) = split(special.row);
-                let (pack, body) = (&tile.packs[pack], &self.bodies[special.owner as usize]);
-                let impulse = -pack.impulse.get(lane);
-                let point = body.position - body.radius * pack.normal.get(lane);
-                let [linear, angular] = &mut sums[wall as usize];
-                *linear += impulse;
-                *angular += point.cross(impulse);
-            }
-        }
-        sums
-    }
-
     pub fn integrate(&mut self, attempt: &Attempt) -> Totals {
         self.move_supplied(attempt.step);
-        let gained_speed = self.recipe.gravity.length() * self.recipe.longest_step();
+        let (recipe, surroundings) = (&self.recipe, &self.surroundings);
+        let gained_speed = recipe.gravity.length() * recipe.longest_step();
+        let cell = surroundings.cell();
+        let strain = if attempt.separating {
+            DVec3::ZERO
+        } else {
+            attempt.step * cell.strain_rate()
+        };
         let bodies = self.bodies.par_chunks_mut(self.schedule.tile_grains());
-        let totals = bodies.zip(&mut self.tiles).map(|(bodies, tile)| {
+        let outcomes = bodies.zip(&mut self.tiles).map(|(bodies, tile)| {
             note_landings(tile);
-            let mut totals = Totals::default();
-            for (index, body) in (tile.first..).zip(bodies) {
+            let (mut totals, mut leaving) = (Totals::default(), Vec::new());
+            for ((index, body), footing) in (tile.first..).zip(bodies).zip(&tile.footings) {
+                body.position += strain * (body.position - cell.center);
                 advance(body, &self.motions[index], attempt);
                 let place = &self.places[index];
+                if place.fixed {
+                    continue;
+                }
+                if let Some(sink) = surroundings
+                    .sink_at(body.position)
+                    .filter(|_| !attempt.separating)
+                {
+                    leaving.push((index, sink));
+                    continue;
+                }
                 let (speed, envelope) = (body.velocity.length(), place.reach - body.radius);
                 let now = body.velocity + body.lag * attempt.gravity;
-                let speed2 = now.length_squared() + 0.4 * body.spin.length_squared();
-                let room = envelope - body.position.distance(place.center);
+                let speed2 = now.length_squared() + body.spin.length_squared() / SPIN_RATIO;
+                let leeway = if *footing == Footing::Exact {
+                    envelope
+                } else {
+                    SHORT_TRAVEL * body.radius
+                };
                 totals = totals.and(Totals {
                     kinetic_energy: 0.5 * speed2 / body.inverse_mass,
                     speed,
                     top_speed: speed,
+                    pace_speed: recipe.pace_speed(speed, body.radius),
                     envelope,
-                    covered_step: room / (speed + gained_speed).max(1e-30),
+                    covered_step: (leeway - body.position.distance(place.center))
+                        / (speed + gained_speed).max(1e-30),
                 });
             }
-            totals
+            (totals, leaving)
         });
-        totals
-            .collect::<Vec<_>>()
-            .into_iter()
-            .fold(Totals::default(), Totals::and)
+        let mut sum = Totals::default();
+        for (totals, leaving) in outcomes.collect::<Vec<_>>() {
+            sum = sum.and(totals);
+            leaving
+                .into_iter()
+                .for_each(|(index, sink)| self.remove(index, sink));
+        }
+        sum
     }
 
     /// Lets the gaps of supplied contacts follow the motion.
@@ -107,10 +118,19 @@ impl<T: Real> Simulation<T> {
                 .get(grain as usize)
                 .map_or(DVec3::ZERO, Motion::velocity)
         };
-        for contact in &mut self.supplied {
-            let index = |id: u32| self.index_of.get(id as usize).copied().unwrap_or(NONE);
-            let relative = velocity(index(contact.grain)) - velocity(index(contact.other));
-            contact.gap += step * relative.dot(contact.normal);
+        for tile in &self.tiles {
+            for special in &tile.specials {
+                if let Source::Supplied(n) = special.source {
+                    let ((pack, lane), contact) = (split(special.row), &mut self.supplied[n]);
+                    let drift = tile
+                        .drifts
+                        .get(pack)
+                        .map_or(DVec3::ZERO, |drift| drift.get(lane));
+                    contact.gap += step
+                        * (velocity(special.owner) - velocity(special.other) - drift)
+                            .dot(contact.normal);
+                }
+            }
         }
     }
 }
@@ -118,7 +138,7 @@ impl<T: Real> Simulation<T> {
 fn advance<T: Real>(body: &mut Body, motion: &Motion<T>, attempt: &Attempt) {
     let (velocity, spin) = (motion.velocity(), motion.spin());
     body.position += attempt.step * velocity;
-    if attempt.separating {
+    if attempt.separating || body.inverse_mass == 0.0 {
         return;
     }
     let kick2 = attempt.gravity.length_squared() * attempt.span * attempt.span;

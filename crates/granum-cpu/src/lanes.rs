@@ -6,7 +6,7 @@
 use std::ops::{Add, Mul, Sub};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{SimdFloatElement, f32x8, f64x8};
+use fearless_simd::{SimdFloatElement, f32x8, f64x8, u8x32};
 use glam::DVec3;
 
 pub const LANES: usize = 8;
@@ -16,6 +16,9 @@ pub trait Real: SimdFloatElement + Default + Into<f64> + Send + Sync {
     type Wide<S: Simd>: SimdFloat<S, Element = Self, Array = [Self; LANES]>;
 
     fn from_f64(value: f64) -> Self;
+
+    /// Lane 3 in the first four lanes, and lane 7 in the others.
+    fn last_of_each_half<S: Simd>(wide: Self::Wide<S>) -> Self::Wide<S>;
 }
 
 impl Real for f32 {
@@ -25,6 +28,11 @@ impl Real for f32 {
     fn from_f64(value: f64) -> Self {
         value as f32
     }
+
+    #[inline(always)]
+    fn last_of_each_half<S: Simd>(wide: f32x8<S>) -> f32x8<S> {
+        wide.swizzle_dyn_within_blocks(u8x32::from_fn(wide.simd, |byte| 12 + byte as u8 % 4))
+    }
 }
 
 impl Real for f64 {
@@ -33,6 +41,11 @@ impl Real for f64 {
     #[inline(always)]
     fn from_f64(value: f64) -> Self {
         value
+    }
+
+    #[inline(always)]
+    fn last_of_each_half<S: Simd>(wide: f64x8<S>) -> f64x8<S> {
+        f64x8::from_fn(wide.simd, |lane| wide[lane | 3])
     }
 }
 
@@ -89,6 +102,18 @@ impl<T: Real> Vectors<T> {
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, value: Wide3<S, T>) {
         self.0 = [value.x.to_array(), value.y.to_array(), value.z.to_array()];
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> [T; 3] {
+        [self.0[0][lane], self.0[1][lane], self.0[2][lane]]
+    }
+
+    #[inline(always)]
+    pub fn set_lane(&mut self, lane: usize, value: [T; 3], factor: T) {
+        for (axis, component) in self.0.iter_mut().zip(value) {
+            axis[lane] = factor * component;
+        }
     }
 
     pub fn get(&self, lane: usize) -> DVec3 {

@@ -8,12 +8,16 @@ mod grid;
 mod guard;
 mod integrate;
 mod lanes;
+mod measure;
+mod memory;
 mod snapshot;
 mod sort_grains;
 mod step;
+mod surroundings;
 mod sweep;
 mod tile;
 mod tile_contacts;
+mod turning;
 mod world;
 
 pub use world::{CpuWorld, estimate_bytes, reference};

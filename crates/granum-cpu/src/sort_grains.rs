@@ -7,39 +7,63 @@ use rayon::prelude::*;
 use crate::control::Attempt;
 use crate::grid::Place;
 use crate::lanes::Real;
+use crate::memory::Memories;
 use crate::step::Simulation;
-use crate::tile::{Lists, Memory, Tile, split};
+use crate::tile::Tile;
 
 impl<T: Real> Simulation<T> {
     pub fn sort_grains(&mut self, attempt: &Attempt) {
-        self.memories.resize_with(self.tiles.len(), Lists::default);
-        let tiles = self.tiles.par_iter().zip(&mut self.memories);
-        tiles.for_each(|(tile, memories)| remember(tile, memories));
+        self.memories
+            .resize_with(self.tiles.len(), Memories::default);
+        self.tiles
+            .par_iter()
+            .zip(&mut self.memories)
+            .for_each(|(tile, memories)| memories.keep(tile));
 
-        let places: Vec<Place> = (self.bodies.par_iter().enumerate().with_min_len(1024))
-            .map(|(index, body)| Place {
-                center: body.position,
-                reach: body.radius + self.envelope(index, body, attempt),
-            })
+        let cell = self.surroundings.cell();
+        let present: Vec<u32> = (0..self.bodies.len() as u32)
+            .filter(|&index| self.is_present(index as usize))
             .collect();
+        let places = present.par_iter().with_min_len(1024).map(|&index| {
+            let body = &self.bodies[index as usize];
+            Place {
+                center: cell.wrap(body.position),
+                reach: body.radius + self.envelope(index as usize, body, attempt),
+                id: body.id,
+                fixed: body.inverse_mass == 0.0,
+                ..Place::default()
+            }
+        });
+        let mut places: Vec<Place> = places.collect();
         self.grid.plan(&places, self.recipe.radius);
-        self.order_by_bucket(&places);
+        let order = self.order_by_bucket(&mut places);
 
         std::mem::swap(&mut self.bodies, &mut self.unsorted);
-        let former = self
-            .former
+        let order = order
             .par_iter()
             .with_min_len(1024)
-            .map(|&index| index as usize);
-        former
+            .map(|&entry| entry as u32 as usize);
+        order
             .clone()
-            .map(|index| self.unsorted[index])
-            .collect_into_vec(&mut self.bodies);
-        former
-            .map(|index| places[index])
+            .map(|n| places[n])
             .collect_into_vec(&mut self.places);
-        for (body, index) in self.bodies.iter().zip(0..) {
-            self.index_of[body.id as usize] = index;
+        order
+            .clone()
+            .map(|n| present[n])
+            .collect_into_vec(&mut self.former);
+        let bodies = order.map(|n| Body {
+            position: places[n].center,
+            ..self.unsorted[present[n] as usize]
+        });
+        bodies.collect_into_vec(&mut self.bodies);
+        for (place, index) in self.places.iter().zip(0..) {
+            self.index_of[place.id as usize] = index;
+        }
+        let size = self.schedule.tile_grains();
+        self.tiles
+            .resize_with(places.len().div_ceil(size), Tile::default);
+        for (number, tile) in self.tiles.iter_mut().enumerate() {
+            tile.first = number * size;
         }
     }
 
@@ -53,7 +77,7 @@ impl<T: Real> Simulation<T> {
         };
         let expected =
             margin + attempt.horizon * (speed + attempt.gravity.length() * attempt.horizon);
-        if !attempt.widening {
+        if !attempt.widening || body.inverse_mass == 0.0 {
             return expected;
         }
         let place = &self.places[index];
@@ -64,12 +88,13 @@ impl<T: Real> Simulation<T> {
         expected.max(envelope).max(solved)
     }
 
-    /// A counting sort into `former`. Ids break ties, so the order depends only on the state.
-    fn order_by_bucket(&mut self, places: &[Place]) {
+    /// A counting sort, which returns each place's id in the high word and its number in the low.
+    /// Ids break ties, so the order depends only on the state.
+    fn order_by_bucket(&mut self, places: &mut [Place]) -> Vec<u64> {
         let buckets = places
-            .par_iter()
+            .par_iter_mut()
             .with_min_len(1024)
-            .map(|place| self.grid.bucket(place));
+            .map(|place| self.grid.locate(place));
         let buckets: Vec<u32> = buckets.collect();
         let starts = &mut self.grid.starts;
         for &bucket in &buckets {
@@ -80,33 +105,20 @@ impl<T: Real> Simulation<T> {
             end += *start;
             *start = end;
         }
-        self.former.resize(places.len(), 0);
-        for &index in self.index_of.iter().rev() {
-            let start = &mut starts[buckets[index as usize] as usize];
+        let mut order = vec![0; places.len()];
+        for (number, (place, &bucket)) in places.iter().zip(&buckets).enumerate().rev() {
+            let start = &mut starts[bucket as usize];
             *start -= 1;
-            self.former[*start as usize] = index;
+            order[*start as usize] = u64::from(place.id) << 32 | number as u64;
         }
-    }
-}
-
-/// Keeps the history of a tile's loaded contacts, which are about to be rebuilt.
-fn remember<T: Real>(tile: &Tile<T>, memories: &mut Lists<Memory>) {
-    memories.clear();
-    for owner in 0..tile.pairs.len() {
-        for pair in tile.pairs.get(owner) {
-            let (pack, lane) = split(pair.row);
-            let impulse = tile.packs[pack].impulse.get(lane);
-            let rebound: f64 = tile.details[pack].rebound[lane].into();
-            if impulse.length_squared() > 0.0 || rebound >= 0.0 {
-                let normal = tile.packs[pack].normal.get(lane);
-                memories.items.push(Memory {
-                    key: pair.key,
-                    impulse,
-                    normal,
-                    rebound,
-                });
+        // Only a bucket that a grain has just entered is out of order.
+        let bucket_of = |entry: u64| buckets[entry as u32 as usize] as usize;
+        for index in 1..order.len() {
+            let bucket = bucket_of(order[index]);
+            if (order[index - 1] > order[index]) & (bucket_of(order[index - 1]) == bucket) {
+                order[starts[bucket] as usize..starts[bucket + 1] as usize].sort_unstable();
             }
         }
-        memories.close();
+        order
     }
 }

@@ -5,14 +5,18 @@ use std::time::Instant;
 use fearless_simd::Level;
 use granum_model::Result;
 use granum_model::engine::{
-    Body, Face, Problem, Profile, Recipe, Stage, StepRecord, Supplied, Surface, Watch, diverged,
+    Body, Departure, NONE, Problem, Profile, Recipe, Stage, StepRecord, Supplied, Surface, Watch,
+    diverged,
 };
 
 use crate::control::{Attempt, Control, Verdict};
 use crate::grid::{Grid, Place};
 use crate::guard::Findings;
 use crate::lanes::Real;
-use crate::tile::{Lists, Memory, Motion, Tile, bytes};
+use crate::measure::Meters;
+use crate::memory::Memories;
+use crate::surroundings::Surroundings;
+use crate::tile::{Motion, Tile, bytes};
 
 /// How contacts are split into tiles and colours. It never depends on the number of threads.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,66 +41,101 @@ pub struct Simulation<T> {
     pub recipe: Recipe,
     pub schedule: Schedule,
     pub level: Level,
-    pub faces: Vec<Face>,
+    pub surroundings: Surroundings,
+    pub materials: usize,
+    /// For each two materials.
     pub surfaces: Vec<Surface>,
-    pub walls: usize,
+    pub has_adhesion: bool,
+    pub has_turning: bool,
     /// Sorted by grain.
     pub supplied: Vec<Supplied>,
     pub control: Control,
+    pub meters: Meters,
 
-    /// In the order of the last search, like every array over grains. Moved by `integrate`.
+    /// In the order of the last search, like every array over grains; then those added since.
+    /// Those that have left stay until the next search.
     pub bodies: Vec<Body>,
-    /// Written by `sort_grains`, as are the next five.
+    /// Each id's index, or `NONE`.
+    pub index_of: Vec<u32>,
+    /// Written by `sort_grains`, as are the next four.
     pub places: Vec<Place>,
     pub grid: Grid,
     /// Each grain's index before the sort.
     pub former: Vec<u32>,
-    /// Each id's index.
-    pub index_of: Vec<u32>,
-    /// Per former tile and grain, the loaded contacts.
-    pub memories: Vec<Lists<Memory>>,
+    /// Per former tile, the loaded contacts.
+    pub memories: Vec<Memories<T>>,
     pub unsorted: Vec<Body>,
 
     pub tiles: Vec<Tile<T>>,
-    /// For each grain, the tile and slot of each of its copies. Written by `tile_contacts`.
-    pub copies: Lists<[u32; 2]>,
     /// The solved motion. Written by `build_contacts`, then by every sweep.
     pub motions: Vec<Motion<T>>,
-    /// The same with momentum added, from which the next sweep starts.
+    /// The same with momentum added and the masses split, from which the next sweep starts.
     pub predicted: Vec<Motion<T>>,
+    /// In place of the velocity, the travel since the search.
+    pub travels: Vec<Motion<T>>,
+    /// Over the stored impulses, the sum of inverse mass times squared pressure.
+    pub stored_load: f64,
 }
 
 impl<T: Real> Simulation<T> {
     pub fn new(problem: Problem, schedule: Schedule) -> Self {
-        let count = problem.bodies.len();
-        let tile = |first| Tile {
-            first,
-            ..Tile::default()
-        };
-        Self {
+        let mut simulation = Self {
             recipe: problem.recipe,
             schedule,
             level: Level::new(),
-            faces: problem.faces,
+            meters: Meters::new(problem.gates, &problem.walls),
+            surroundings: Surroundings::new(problem.walls, problem.setting),
+            materials: problem.materials,
+            has_adhesion: problem.surfaces.iter().any(Surface::adheres),
+            has_turning: problem.surfaces.iter().any(Surface::resists_turning),
             surfaces: problem.surfaces,
-            walls: problem.walls,
             supplied: Vec::new(),
             control: Control::new(problem.recipe, problem.top_speed, problem.overlapping),
-            bodies: problem.bodies,
+            bodies: Vec::new(),
+            index_of: Vec::new(),
             places: Vec::new(),
             grid: Grid::default(),
             former: Vec::new(),
-            index_of: (0..count as u32).collect(),
             memories: Vec::new(),
             unsorted: Vec::new(),
-            tiles: (0..count)
-                .step_by(schedule.tile_grains())
-                .map(tile)
-                .collect(),
-            copies: Lists::default(),
-            motions: vec![Motion::default(); count],
-            predicted: vec![Motion::default(); count],
+            tiles: Vec::new(),
+            motions: Vec::new(),
+            predicted: Vec::new(),
+            travels: Vec::new(),
+            stored_load: 0.0,
+        };
+        simulation.add(&problem.bodies);
+        simulation
+    }
+
+    pub fn add(&mut self, bodies: &[Body]) {
+        self.bodies.reserve(bodies.len());
+        for body in bodies {
+            self.index_of
+                .resize(self.index_of.len().max(body.id as usize + 1), NONE);
+            self.index_of[body.id as usize] = self.bodies.len() as u32;
+            self.bodies.push(*body);
+            self.control
+                .admit(self.recipe.pace_speed(body.velocity.length(), body.radius));
         }
+    }
+
+    pub fn remove(&mut self, index: usize, sink: u32) {
+        let id = self.bodies[index].id;
+        self.index_of[id as usize] = NONE;
+        self.meters.departures.push(Departure { id, sink });
+        self.control.stale = true;
+    }
+
+    /// Whether the grain at this index has not left.
+    pub fn is_present(&self, index: usize) -> bool {
+        self.index_of[self.bodies[index].id as usize] as usize == index
+    }
+
+    pub fn present(&self) -> impl Iterator<Item = &Body> {
+        (0..self.bodies.len())
+            .filter(|&index| self.is_present(index))
+            .map(|index| &self.bodies[index])
     }
 
     /// Makes one step, `remaining` ticks before a time to land on.
@@ -116,29 +155,35 @@ impl<T: Real> Simulation<T> {
         record: &mut StepRecord,
         profile: &mut Profile,
     ) -> Result<()> {
+        self.control.wall_speed = self.surroundings.top_speed();
+        self.control.step_rate = self.surroundings.setting.step_rate;
         self.control.begin_step(remaining);
-        let mut search = self.control.needs_search(self.bodies.len());
+        let mut search = self.surroundings.moves() || self.control.needs_search(self.bodies.len());
         let (attempt, findings) = loop {
             let attempt = self.control.begin_attempt();
+            self.surroundings.frame(&attempt);
             if search {
                 self.stage(Stage::SortGrains, profile, |s| s.sort_grains(&attempt));
-                self.stage(Stage::FindPairs, profile, Self::find_pairs)?;
+                self.stage(Stage::FindPairs, profile, |s| s.find_pairs(&attempt))?;
                 self.stage(Stage::TileContacts, profile, Self::tile_contacts);
                 self.control.stale = false;
                 record.searches += 1;
                 profile.peak_bytes = profile.peak_bytes.max(self.bytes() as u64);
             }
             let findings = self.solve(&attempt, record, profile)?;
-            match self.control.judge(&findings) {
-                Verdict::Commit => break (attempt, findings),
-                verdict => search = verdict == Verdict::Research,
+            if self.control.judge(&findings) == Verdict::Commit {
+                break (attempt, findings);
             }
+            search = true;
             record.redos += 1;
         };
         let totals = self.stage(Stage::Integrate, profile, |s| {
             record.wall_impulses = s.wall_impulses();
+            s.measure(&attempt);
             s.integrate(&attempt)
         });
+        record.pistons = self.surroundings.advance(&attempt);
+        record.top_speed = totals.top_speed;
         record.ticks = self.control.ticks;
         record.span = attempt.span;
         record.converged &= !findings.missed_pair;
@@ -204,8 +249,8 @@ impl<T: Real> Simulation<T> {
     fn bytes(&self) -> usize {
         let state = bytes(&self.bodies) + bytes(&self.unsorted) + bytes(&self.places);
         let order = bytes(&self.grid.starts) + bytes(&self.former) + bytes(&self.index_of);
-        let solve = self.copies.bytes() + bytes(&self.motions) + bytes(&self.predicted);
-        let memories: usize = self.memories.iter().map(Lists::bytes).sum();
+        let solve = bytes(&self.travels) + bytes(&self.motions) + bytes(&self.predicted);
+        let memories: usize = self.memories.iter().map(Memories::bytes).sum();
         state + order + solve + memories + self.tiles.iter().map(Tile::bytes).sum::<usize>()
     }
 }

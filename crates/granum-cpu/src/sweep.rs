@@ -12,23 +12,22 @@ use rayon::prelude::*;
 
 use crate::build_contacts::free_motion;
 use crate::control::Attempt;
-use crate::lanes::{Real, Wide, Wide3, largest, load, splat, sum};
+use crate::lanes::{Real, Vectors, Wide, Wide3, largest, load, splat};
 use crate::step::Simulation;
-use crate::tile::{Lists, Motion, Tile};
+use crate::tile::{Motion, Pack, SPIN_RATIO, Tile};
 
-/// A solid sphere's surface yields this many times more to a tangential impulse than to a normal one.
-const TANGENT_RATIO: f64 = 3.5;
+/// The packs of one colour that a sweep takes together. One update is a long chain of dependent
+/// steps, so gathering, updating and applying in separate loops lets the core overlap several.
+pub const RUN: usize = 16;
 
 impl<T: Real> Simulation<T> {
     /// Applies the stored impulses, and returns the depth of their load in layers: how much they
     /// cancel each other.
     pub fn warm_start(&mut self, attempt: &Attempt) -> f64 {
         // `build_contacts` left the free motion in the copies.
-        let loads = self
-            .tiles
+        self.tiles
             .par_iter_mut()
-            .map(|tile| dispatch!(self.level, simd => apply_stored(simd, tile)));
-        let load: f64 = loads.collect::<Vec<_>>().iter().sum();
+            .for_each(|tile| dispatch!(self.level, simd => apply_stored(simd, tile)));
         self.reconcile(0.0);
 
         let size = self.schedule.tile_grains();
@@ -37,17 +36,22 @@ impl<T: Real> Simulation<T> {
             .par_chunks(size)
             .zip(self.motions.par_chunks(size));
         let energies = energies.map(|(bodies, motions)| {
-            let grains = bodies.iter().zip(motions).map(|(body, motion)| {
+            let grains = bodies
+                .iter()
+                .zip(motions)
+                .filter(|(body, _)| body.inverse_mass > 0.0);
+            let energies = grains.map(|(body, motion)| {
                 let (velocity, spin) = free_motion(body, attempt);
                 let change = velocity.distance_squared(motion.velocity())
-                    + 0.4 * spin.distance_squared(motion.spin());
+                    + spin.distance_squared(motion.spin()) / SPIN_RATIO;
                 change / body.inverse_mass
             });
-            grains.sum::<f64>()
+            energies.sum::<f64>()
         });
-        let energy: f64 = energies.collect::<Vec<_>>().iter().sum();
+        let energy =
+            energies.collect::<Vec<_>>().iter().sum::<f64>() + self.surroundings.piston_energy();
         if energy > 0.0 {
-            (load / energy).sqrt()
+            (self.stored_load / energy).sqrt()
         } else {
             0.0
         }
@@ -55,15 +59,14 @@ impl<T: Real> Simulation<T> {
 
     /// Makes sweep `number` of a solve, and returns the largest change of a contact's speed.
     pub fn sweep(&mut self, number: u32) -> f64 {
+        self.surroundings.show_pistons(&mut self.tiles, true);
         let (recipe, beta) = (&self.recipe, self.momentum(number));
         let changes = self.tiles.par_iter_mut().map(|tile| {
             tile.load_copies(&self.predicted);
             if recipe.jacobi {
                 tile.spare.clone_from(&tile.copies);
-                dispatch!(self.level, simd => sweep_tile::<_, _, true>(simd, tile, beta, recipe))
-            } else {
-                dispatch!(self.level, simd => sweep_tile::<_, _, false>(simd, tile, beta, recipe))
             }
+            dispatch!(self.level, simd => sweep_tile(simd, tile, beta, recipe))
         });
         let change = changes.reduce(|| 0.0, f64::max);
         self.reconcile(self.momentum(number + 1));
@@ -85,74 +88,95 @@ impl<T: Real> Simulation<T> {
             .motions
             .par_chunks_mut(size)
             .zip(self.predicted.par_chunks_mut(size));
-        chunks.enumerate().for_each(|(tile, grains)| {
-            let (tiles, copies) = (&self.tiles, &self.copies);
-            dispatch!(self.level, simd => average(simd, tile * size, grains, tiles, copies, beta));
+        chunks.zip(&self.tiles).for_each(|(grains, tile)| {
+            dispatch!(self.level, simd => average(simd, grains, tile, &self.tiles, beta));
         });
+        self.surroundings.reconcile_pistons(&self.tiles, beta);
     }
 }
 
-/// Returns the sum of inverse mass times squared normal impulse.
 #[inline(always)]
-fn apply_stored<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>) -> f64 {
-    let mut load = splat::<S, T>(simd, 0.0);
-    for pack in &tile.packs {
-        let impulse = pack.impulse.load(simd);
-        let pressure = impulse.dot(pack.normal.load(simd));
-        load += pack.gather(simd, &tile.copies).inverse_mass * pressure * pressure;
+fn apply_stored<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>) {
+    for (number, pack) in tile.packs.iter().enumerate() {
+        let mut impulse = pack.impulse.load(simd);
+        if let Some(adhesion) = tile.adhesions.get(number) {
+            impulse = impulse.plus(-load(simd, &adhesion.impulse), pack.normal.load(simd));
+        }
         pack.apply(simd, impulse, &mut tile.copies);
+        if let Some(turning) = tile.turnings.get(number) {
+            turning.apply(simd, pack, turning.torque.load(simd), &mut tile.copies);
+        }
     }
-    sum::<S, T>(load)
 }
 
 /// Gauss-Seidel reads the running copies, and Jacobi those from before the sweep.
 #[inline(always)]
-fn sweep_tile<S: Simd, T: Real, const JACOBI: bool>(
+fn sweep_tile<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>, beta: f64, recipe: &Recipe) -> f64 {
+    let (mut change2, mut first) = (splat::<S, T>(simd, 0.0), 0);
+    // Each pack's contact velocities, and then its changes of impulse.
+    let mut vectors = [Vectors::default(); RUN];
+    for &end in &tile.runs {
+        let run = std::mem::replace(&mut first, end as usize)..end as usize;
+        let packs = &mut tile.packs[run.clone()];
+        let seen = if recipe.jacobi {
+            &tile.spare
+        } else {
+            &tile.copies
+        };
+        for ((pack, number), vector) in packs.iter().zip(run.clone()).zip(&mut vectors) {
+            vector.store(
+                pack.gather(simd, seen, tile.drifts.get(number))
+                    .at_contact(pack.normal.load(simd)),
+            );
+        }
+        for (pack, vector) in packs.iter_mut().zip(&mut vectors) {
+            let change = update(simd, pack, vector.load(simd), beta, recipe);
+            vector.store(change);
+            let speed = change * load(simd, &pack.gain).max(T::from_f64(1e-30)).recip();
+            change2 = change2.max(speed.dot(speed));
+        }
+        for (pack, vector) in packs.iter().zip(&vectors) {
+            pack.apply(simd, vector.load(simd), &mut tile.copies);
+        }
+        for (pack, turning) in packs
+            .iter()
+            .zip(tile.turnings.get_mut(run).unwrap_or_default())
+        {
+            let seen = if recipe.jacobi {
+                &tile.spare
+            } else {
+                &tile.copies
+            };
+            let (change, speed2) = turning.update(simd, pack, seen, beta, recipe.lambda);
+            turning.apply(simd, pack, change, &mut tile.copies);
+            change2 = change2.max(speed2);
+        }
+    }
+    largest::<S, T>(change2).sqrt() / recipe.lambda
+}
+
+/// Updates a pack's impulses, and returns how they differ from those that the copies have felt.
+#[inline(always)]
+fn update<S: Simd, T: Real>(
     simd: S,
-    tile: &mut Tile<T>,
+    pack: &mut Pack<T>,
+    velocity: Wide3<S, T>,
     beta: f64,
     recipe: &Recipe,
-) -> f64 {
-    let (beta, lambda) = (
+) -> Wide3<S, T> {
+    let current = pack.impulse.load(simd);
+    let start = current.plus(
         splat::<S, T>(simd, beta),
-        splat::<S, T>(simd, recipe.lambda),
+        current - pack.previous.load(simd),
     );
-    let cone = Cone {
-        relaxed: recipe.relaxed,
-        ratio: if JACOBI { 1.0 } else { TANGENT_RATIO },
-    };
-    let mut change2 = splat::<S, T>(simd, 0.0);
-    for pack in &mut tile.packs {
-        let relative = pack.gather(simd, if JACOBI { &tile.spare } else { &tile.copies });
-        let (normal, current) = (pack.normal.load(simd), pack.impulse.load(simd));
-        let start = current.plus(beta, current - pack.previous.load(simd));
-        let contact = Contact {
-            normal,
-            velocity: relative.at_contact(normal),
-            bias: load(simd, &pack.bias),
-            friction: load(simd, &pack.friction),
-        };
-        let mut impulse = cone.update(simd, start, &contact, load(simd, &pack.gain));
-        if JACOBI {
-            impulse = start.plus(lambda, impulse - start);
-        }
-        pack.previous.store(current);
-        pack.impulse.store(impulse);
-        let change = impulse - start;
-        pack.apply(simd, change, &mut tile.copies);
-        let weight = if JACOBI {
-            relative.inverse_mass
-        } else {
-            relative.split_inverse_mass
-        };
-        change2 = change2.max(weight * weight * change.dot(change));
+    let gains = [load(simd, &pack.gain), load(simd, &pack.slip_gain)];
+    let mut impulse = Contact::of(simd, pack, velocity).project(simd, start, gains, recipe.relaxed);
+    if recipe.jacobi {
+        impulse = start.plus(splat::<S, T>(simd, recipe.lambda), impulse - start);
     }
-    let scale = if JACOBI {
-        8.0 / (3.0 * recipe.omega * recipe.lambda)
-    } else {
-        1.0
-    };
-    scale * largest::<S, T>(change2).sqrt()
+    pack.previous.store(current);
+    pack.impulse.store(impulse);
+    impulse - start
 }
 
 /// Eight contacts as an update sees them.
@@ -164,37 +188,41 @@ pub struct Contact<S: Simd, T: Real> {
     pub friction: Wide<S, T>,
 }
 
-/// A friction law, and the metric in which impulses are projected on its cone.
-#[derive(Clone, Copy)]
-pub struct Cone {
-    pub relaxed: bool,
-    /// The normal gain over the tangential one. 1 gives the Euclidean projection.
-    pub ratio: f64,
-}
-
-impl Cone {
-    /// Steps `impulse` against the contact's velocity by `gain`, and projects it on the cone.
+impl<S: Simd, T: Real> Contact<S, T> {
     #[inline(always)]
-    pub fn update<S: Simd, T: Real>(
-        self,
+    pub fn of(simd: S, pack: &Pack<T>, velocity: Wide3<S, T>) -> Self {
+        Self {
+            normal: pack.normal.load(simd),
+            velocity,
+            bias: load(simd, &pack.bias),
+            friction: load(simd, &pack.friction),
+        }
+    }
+
+    /// Steps `impulse` against the velocity by a normal and a tangential gain, and projects it on
+    /// the cone in their metric. Equal gains give the Euclidean projection.
+    #[inline(always)]
+    pub fn project(
+        &self,
         simd: S,
         impulse: Wide3<S, T>,
-        contact: &Contact<S, T>,
-        gain: Wide<S, T>,
+        [gain, slip_gain]: [Wide<S, T>; 2],
+        relaxed: bool,
     ) -> Wide3<S, T> {
-        let Contact {
+        let Self {
             normal,
             velocity,
             bias,
             friction,
-        } = *contact;
+        } = *self;
+        let tiny = T::from_f64(1e-30);
         let push = impulse.dot(normal) - gain * (velocity.dot(normal) + bias);
-        let trial = impulse.plus(gain * T::from_f64(-1.0 / self.ratio), velocity);
+        let trial = impulse.plus(-slip_gain, velocity);
         let drag = trial.plus(-trial.dot(normal), normal);
-        let drag_size = drag.dot(drag).max(T::from_f64(1e-30)).sqrt();
+        let drag_size = drag.dot(drag).max(tiny).sqrt();
         let mut pressure = push.max(splat::<S, T>(simd, 0.0));
-        if self.relaxed {
-            let lift = friction * T::from_f64(self.ratio);
+        if relaxed {
+            let lift = friction * gain / slip_gain.max(tiny);
             let on_surface =
                 lift.mul_add(drag_size, push) / lift.mul_add(friction, T::from_f64(1.0));
             pressure = pressure.max(on_surface);
@@ -207,25 +235,33 @@ impl Cone {
 #[inline(always)]
 fn average<S: Simd, T: Real>(
     simd: S,
-    first: usize,
     (motions, predicted): (&mut [Motion<T>], &mut [Motion<T>]),
+    tile: &Tile<T>,
     tiles: &[Tile<T>],
-    copies: &Lists<[u32; 2]>,
     beta: f64,
 ) {
-    let beta = splat::<S, T>(simd, beta);
-    for (grain, (motion, predicted)) in (first..).zip(motions.iter_mut().zip(predicted)) {
-        // Averaging the changes leaves the masses, and an untouched grain, exactly as they were.
-        let before = load(simd, &motion.0);
-        let mut change = splat::<S, T>(simd, 0.0);
-        let copies = copies.get(grain);
-        for &[tile, slot] in copies {
-            change += load(simd, &tiles[tile as usize].copies[slot as usize].0) - before;
-        }
-        change *= T::from_f64(1.0) / T::from_f64(copies.len().max(1) as f64);
-        let after = before + change;
+    // Summing the changes, in `predicted`, leaves an untouched grain exactly as it was.
+    for ((sum, motion), (copy, share)) in predicted
+        .iter_mut()
+        .zip(&*motions)
+        .zip(tile.copies.iter().zip(&tile.shares))
+    {
+        sum.0 = ((load(simd, &copy.0) - load(simd, &motion.0)) * share.at_home).to_array();
+    }
+    for &[home, number, slot] in &tile.abroad {
+        let change = load(simd, &tiles[number as usize].copies[slot as usize].0)
+            - load(simd, &motions[home as usize].0);
+        predicted[home as usize].0 = (load(simd, &predicted[home as usize].0) + change).to_array();
+    }
+    let (zero, beta) = (splat::<S, T>(simd, 0.0), splat::<S, T>(simd, beta));
+    let masses = load(simd, &[0u8, 0, 0, 1, 0, 0, 0, 1].map(T::from)).simd_gt(zero);
+    for ((motion, predicted), share) in motions.iter_mut().zip(predicted).zip(&tile.shares) {
+        let change = masses.select(zero, load(simd, &predicted.0) / share.copies);
+        let after = load(simd, &motion.0) + change;
         motion.0 = after.to_array();
-        predicted.0 = beta.mul_add(change, after).to_array();
+        predicted.0 = masses
+            .select(after * share.copies, beta.mul_add(change, after))
+            .to_array();
     }
 }
 

@@ -3,24 +3,35 @@
 
 use fearless_simd::prelude::*;
 use glam::DVec3;
+use granum_model::engine::Body;
+use granum_model::engine::geometry::Touch;
 
 use crate::lanes::{LANES, Lanes, Real, Vectors, Wide, Wide3, load, splat, transpose};
+use crate::turning::Turning;
 
 /// The value of `rebound` for a contact that has not just landed.
 pub const NOT_LANDED: f64 = -1.0;
 
-/// A grain in the solve, as one SIMD register: velocity, split inverse mass, spin, inverse mass.
-///
-/// The split inverse mass is that of one copy: the inverse mass times the number of copies.
+/// A solid sphere's moment of inertia is m r² over this.
+pub const SPIN_RATIO: f64 = 2.5;
+
+/// A grain in the solve, as one SIMD register: velocity, inverse mass, spin, and the change of spin
+/// for a unit of tangential impulse.
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 pub struct Motion<T>(pub Lanes<T>);
 
 impl<T: Real> Motion<T> {
-    pub fn new(velocity: DVec3, spin: DVec3, inverse_mass: f64, copies: u32) -> Self {
-        let split = inverse_mass * f64::from(copies.max(1));
+    /// The motion of one of `copies` equal parts of a grain.
+    pub fn new(velocity: DVec3, spin: DVec3, body: &Body, copies: f64) -> Self {
+        let mobility = body.inverse_mass * copies;
+        let spin_mobility = if body.turns {
+            SPIN_RATIO * mobility
+        } else {
+            0.0
+        };
         let (v, s) = (velocity, spin);
-        Self([v.x, v.y, v.z, split, s.x, s.y, s.z, inverse_mass].map(T::from_f64))
+        Self([v.x, v.y, v.z, mobility, s.x, s.y, s.z, spin_mobility].map(T::from_f64))
     }
 
     pub fn velocity(&self) -> DVec3 {
@@ -47,6 +58,8 @@ pub struct Pack<T> {
     pub bias: Lanes<T>,
     /// The normal impulse that one sweep adds for a unit of closing speed; 0 in an unused lane.
     pub gain: Lanes<T>,
+    /// The same for slip.
+    pub slip_gain: Lanes<T>,
     pub friction: Lanes<T>,
     /// On the owner, in world axes.
     pub impulse: Vectors<T>,
@@ -62,8 +75,8 @@ pub struct Detail<T> {
     pub offset: Vectors<T>,
     /// Between spheres, the sum of the radii; otherwise 0.
     pub touch: Lanes<T>,
-    /// 1 against a wall and 0 against a grain.
-    pub on_wall: Lanes<T>,
+    /// 1 if only the owner falls, −1 if only the other does, else 0.
+    pub falling: Lanes<T>,
     /// The smaller radius.
     pub radius: Lanes<T>,
     pub friction: Lanes<T>,
@@ -76,12 +89,21 @@ pub struct Detail<T> {
     pub next_rebound: Lanes<T>,
 }
 
+/// The adhesion of the same eight contacts.
+#[derive(Clone, Copy, Default)]
+pub struct Adhesion<T> {
+    /// The pull-off force.
+    pub force: Lanes<T>,
+    /// The impulse that draws the two together in this step. The contact's own comes on top.
+    pub impulse: Lanes<T>,
+}
+
 /// A grain's claim on something near it.
 #[derive(Clone, Copy)]
 pub struct Pair {
     /// The index of the other grain, or `NONE`.
     pub other: u32,
-    /// The stable name of the other: see `FACE_KEY`.
+    /// The stable name of the other: see `WALL_KEY`.
     pub key: u32,
     pub colour: u32,
     /// The contact's pack times `LANES`, plus its lane.
@@ -94,23 +116,39 @@ pub struct Special {
     /// The index of the owner among all grains.
     pub owner: u32,
     pub other: u32,
+    /// The number of the wall, or `NONE`.
+    pub wall: u32,
+    /// Until `tile_contacts`, the index of its pair.
     pub row: u32,
     pub source: Source,
 }
 
 #[derive(Clone, Copy)]
 pub enum Source {
-    Face(usize),
+    /// In world axes, at the last search.
+    Touch(Touch),
     Supplied(usize),
 }
 
-/// What a loaded contact keeps across a search.
-#[derive(Clone, Copy)]
-pub struct Memory {
-    pub key: u32,
-    pub impulse: DVec3,
-    pub normal: DVec3,
-    pub rebound: f64,
+/// How well a grain's contacts with walls describe them, from best to worst.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Footing {
+    /// It has none, or only with planes.
+    #[default]
+    Exact,
+    /// They keep it off the walls, but would hold it up past a rim.
+    Safe,
+    /// They hold only near the path that was expected.
+    Local,
+}
+
+/// How a grain is split among tiles.
+#[derive(Clone, Copy, Default)]
+pub struct Share<T> {
+    /// 1 if a contact of its own tile touches it, else 0.
+    pub at_home: T,
+    /// At least 1.
+    pub copies: T,
 }
 
 /// Lists of varying length, stored end to end.
@@ -167,14 +205,26 @@ pub struct Tile<T> {
     pub first: usize,
     /// For each of the tile's grains, the pairs that it owns. Written by `find_pairs`.
     pub pairs: Lists<Pair>,
+    /// In the order of their pairs.
+    pub specials: Vec<Special>,
+    /// For each of the tile's grains.
+    pub footings: Vec<Footing>,
     /// The grains of other tiles that the pairs touch. From here on written by `tile_contacts`.
     pub ghosts: Vec<u32>,
-    /// Whether each of the tile's own grains has a contact in it.
-    pub used: Vec<bool>,
+    /// For each of the tile's grains.
+    pub shares: Vec<Share<T>>,
+    /// The copies that other tiles hold of its grains: the grain's slot here, the tile, its slot there.
+    pub abroad: Vec<[u32; 3]>,
     /// In the order of the sweep.
     pub packs: Vec<Pack<T>>,
+    /// Where each run of packs that share no grain ends.
+    pub runs: Vec<u32>,
     pub details: Vec<Detail<T>>,
-    pub specials: Vec<Special>,
+    /// These three are empty in a scene that has no use for them.
+    pub adhesions: Vec<Adhesion<T>>,
+    pub turnings: Vec<Turning<T>>,
+    /// The velocity that the other's surface has besides its own: a wall's, or the cell's strain.
+    pub drifts: Vec<Vectors<T>>,
     /// The tile's own grains, then its ghosts, then one that stands still.
     pub copies: Vec<Motion<T>>,
     /// A second set of copies, for stages that read two things of each grain.
@@ -196,7 +246,23 @@ impl<T: Real> Tile<T> {
     pub fn bytes(&self) -> usize {
         let contacts = self.pairs.bytes() + bytes(&self.packs) + bytes(&self.details);
         let grains = bytes(&self.ghosts) + bytes(&self.copies) + bytes(&self.spare);
-        contacts + bytes(&self.specials) + grains + bytes(&self.used)
+        let extras = bytes(&self.adhesions) + bytes(&self.turnings) + bytes(&self.drifts);
+        contacts
+            + bytes(&self.specials)
+            + grains
+            + extras
+            + bytes(&self.shares)
+            + bytes(&self.abroad)
+    }
+
+    /// The impulse on a row's owner, less its adhesion.
+    pub fn net_impulse(&self, row: u32) -> DVec3 {
+        let (pack, lane) = split(row);
+        let pull = self
+            .adhesions
+            .get(pack)
+            .map_or(0.0, |adhesion| adhesion.impulse[lane].into());
+        self.packs[pack].impulse.get(lane) - pull * self.packs[pack].normal.get(lane)
     }
 }
 
@@ -211,8 +277,8 @@ pub struct Relative<S: Simd, T: Real> {
     pub velocity: Wide3<S, T>,
     /// The sum of both.
     pub spin: Wide3<S, T>,
-    pub split_inverse_mass: Wide<S, T>,
     pub inverse_mass: Wide<S, T>,
+    pub spin_mobility: Wide<S, T>,
 }
 
 impl<S: Simd, T: Real> Relative<S, T> {
@@ -233,7 +299,12 @@ fn other_sign<S: Simd, T: Real>(simd: S) -> Wide<S, T> {
 impl<T: Real> Pack<T> {
     /// Rows are combined before the transpose, so that one transpose serves both grains.
     #[inline(always)]
-    pub fn gather<S: Simd>(&self, simd: S, copies: &[Motion<T>]) -> Relative<S, T> {
+    pub fn gather<S: Simd>(
+        &self,
+        simd: S,
+        copies: &[Motion<T>],
+        drift: Option<&Vectors<T>>,
+    ) -> Relative<S, T> {
         let sign = other_sign::<S, T>(simd);
         let mut rows = [sign; LANES];
         for (lane, row) in rows.iter_mut().enumerate() {
@@ -241,12 +312,16 @@ impl<T: Real> Pack<T> {
             let other = load(simd, &copies[self.other[lane] as usize].0);
             *row = other.mul_add(sign, owner);
         }
-        let [vx, vy, vz, split_inverse_mass, sx, sy, sz, inverse_mass] = transpose::<S, T>(rows);
+        let [vx, vy, vz, inverse_mass, sx, sy, sz, spin_mobility] = transpose::<S, T>(rows);
+        let mut velocity = Wide3::new(vx, vy, vz);
+        if let Some(drift) = drift {
+            velocity = velocity - drift.load(simd);
+        }
         Relative {
-            velocity: Wide3::new(vx, vy, vz),
+            velocity,
             spin: Wide3::new(sx, sy, sz),
-            split_inverse_mass,
             inverse_mass,
+            spin_mobility,
         }
     }
 
@@ -254,20 +329,24 @@ impl<T: Real> Pack<T> {
     #[inline(always)]
     pub fn apply<S: Simd>(&self, simd: S, impulse: Wide3<S, T>, copies: &mut [Motion<T>]) {
         let zero = splat::<S, T>(simd, 0.0);
-        // A solid sphere's moment of inertia is m r² / 2.5.
-        let twist = impulse.cross(self.normal.load(simd)) * splat::<S, T>(simd, 2.5);
+        let twist = impulse.cross(self.normal.load(simd));
         let columns = [
             impulse.x, impulse.y, impulse.z, zero, twist.x, twist.y, twist.z, zero,
         ];
         let sign = other_sign::<S, T>(simd);
         let rows = transpose::<S, T>(columns);
         for (lane, &change) in rows.iter().enumerate() {
-            let owner = &mut copies[self.owner[lane] as usize].0;
-            *owner = change.mul_add(owner[3], load(simd, owner)).to_array();
-            let other = &mut copies[self.other[lane] as usize].0;
-            *other = (change * sign)
-                .mul_add(other[3], load(simd, other))
-                .to_array();
+            copies[self.owner[lane] as usize].push(simd, change);
+            copies[self.other[lane] as usize].push(simd, change * sign);
         }
+    }
+}
+
+impl<T: Real> Motion<T> {
+    /// Applies an impulse and a twist, which lie where the velocity and the spin do.
+    #[inline(always)]
+    pub fn push<S: Simd>(&mut self, simd: S, change: Wide<S, T>) {
+        let row = load(simd, &self.0);
+        self.0 = change.mul_add(T::last_of_each_half(row), row).to_array();
     }
 }

@@ -2,12 +2,13 @@
 //! finds the copies of every grain.
 
 use granum_model::engine::recipe::COLOURS;
-use granum_model::engine::{FACE_KEY, NONE, SUPPLIED_KEY};
+use granum_model::engine::{Body, NONE, Surface, WALL_KEY};
 use rayon::prelude::*;
 
 use crate::lanes::{LANES, Real};
 use crate::step::{Schedule, Simulation};
-use crate::tile::{Detail, Memory, NOT_LANDED, Pack, Pair, Source, Special, Tile, split};
+use crate::sweep::RUN;
+use crate::tile::{Detail, NOT_LANDED, Pack, Pair, Share, Tile, split};
 
 impl<T: Real> Simulation<T> {
     pub fn tile_contacts(&mut self) {
@@ -15,151 +16,183 @@ impl<T: Real> Simulation<T> {
         tiles.par_iter_mut().for_each(|tile| {
             let counts = colour(tile, self.schedule);
             let packs = assign_rows(tile, counts);
-            self.fill_packs(tile, packs);
+            let slots = number_ghosts(tile);
+            self.blank_packs(tile, packs);
+            self.fill_packs(tile, &slots);
+            self.fill_specials(tile);
         });
         self.tiles = tiles;
         self.list_copies();
     }
 
-    fn fill_packs(&self, tile: &mut Tile<T>, packs: usize) {
-        let slots = number_ghosts(tile);
-        let still = (tile.pairs.len() + tile.ghosts.len()) as u32;
-        let unused = Pack {
-            owner: [still; LANES],
-            other: [still; LANES],
-            ..Pack::default()
-        };
-        let not_landed = [T::from_f64(NOT_LANDED); LANES];
-        let blank = Detail {
-            radius: [T::from_f64(1.0); LANES],
-            rebound: not_landed,
-            ..Detail::default()
-        };
-        tile.packs.clear();
-        tile.packs.resize(packs, unused);
-        tile.details.clear();
-        tile.details.resize(packs, blank);
-        tile.specials.clear();
+    fn blank_packs(&self, tile: &mut Tile<T>, packs: usize) {
+        fn refill<X: Clone>(list: &mut Vec<X>, length: usize, blank: X) {
+            list.clear();
+            list.resize(length, blank);
+        }
+        let still = [(tile.pairs.len() + tile.ghosts.len()) as u32; LANES];
+        let (radius, rebound) = ([T::from_f64(1.0); LANES], [T::from_f64(NOT_LANDED); LANES]);
+        refill(
+            &mut tile.packs,
+            packs,
+            Pack {
+                owner: still,
+                other: still,
+                ..Pack::default()
+            },
+        );
+        refill(
+            &mut tile.details,
+            packs,
+            Detail {
+                radius,
+                rebound,
+                ..Detail::default()
+            },
+        );
+        let packs_if = |needed| if needed { packs } else { 0 };
+        refill(
+            &mut tile.adhesions,
+            packs_if(self.has_adhesion),
+            Default::default(),
+        );
+        refill(
+            &mut tile.turnings,
+            packs_if(self.has_turning),
+            Default::default(),
+        );
+        refill(
+            &mut tile.drifts,
+            packs_if(self.surroundings.drifts()),
+            Default::default(),
+        );
+    }
 
+    fn fill_packs(&self, tile: &mut Tile<T>, slots: &[u32]) {
+        let still = (tile.pairs.len() + tile.ghosts.len()) as u32;
+        let cell = self.surroundings.cell();
         for home in 0..tile.pairs.len() {
             let owner = tile.first + home;
-            let body = &self.bodies[owner];
-            let memories = self.memories_of(owner);
+            let (body, history) = (&self.bodies[owner], self.history_of(owner));
             for index in tile.pairs.range(home) {
                 let pair = tile.pairs.items[index];
                 let (pack, lane) = split(pair.row);
-                let (pack, detail) = (&mut tile.packs[pack], &mut tile.details[pack]);
-                pack.owner[lane] = home as u32;
-                pack.other[lane] = slots[index].min(still);
-
-                let other = self.bodies.get(pair.other as usize);
-                let mut material = other.map_or(0, |other| other.material);
-                if let Some(source) = self.source(body.id, pair.key) {
-                    let (owner, other) = (owner as u32, pair.other);
-                    tile.specials.push(Special {
-                        owner,
-                        other,
-                        row: pair.row,
-                        source,
-                    });
-                    match source {
-                        Source::Face(face) => material = self.faces[face].material,
-                        Source::Supplied(n) if other == NONE => {
-                            material = self.supplied[n].material
-                        }
-                        Source::Supplied(_) => {}
-                    }
-                } else if let Some(other) = other {
-                    detail.offset.set(lane, body.position - other.position);
+                tile.packs[pack].owner[lane] = home as u32;
+                tile.packs[pack].other[lane] = slots[index].min(still);
+                if pair.key < WALL_KEY {
+                    let other = &self.bodies[pair.other as usize];
+                    let detail = &mut tile.details[pack];
+                    detail
+                        .offset
+                        .set(lane, cell.shortest(body.position - other.position));
                     detail.touch[lane] = T::from_f64(body.radius + other.radius);
-                }
-                let radius = other.map_or(body.radius, |other| other.radius.min(body.radius));
-                let [ours, theirs] = [body.material, material].map(|m| self.surfaces[m as usize]);
-                detail.on_wall[lane] = T::from(u8::from(other.is_none()));
-                detail.radius[lane] = T::from_f64(radius);
-                detail.friction[lane] = T::from_f64(ours.friction.min(theirs.friction));
-                detail.restitution[lane] = T::from_f64(ours.restitution.min(theirs.restitution));
-
-                if let Some((memory, sign)) = self.recall(memories, body.id, &pair) {
-                    pack.impulse.set(lane, sign * memory.impulse);
-                    pack.normal.set(lane, sign * memory.normal);
-                    detail.rebound[lane] = T::from_f64(memory.rebound);
+                    self.set_surface(tile, pair.row, body, Some(other), other.material);
+                    history.recall_pair(
+                        pair.key,
+                        &self.history_of(pair.other as usize),
+                        body.id,
+                        tile,
+                        pair.row,
+                    );
                 }
             }
         }
     }
 
-    /// Where a contact's geometry comes from, unless from two spheres.
-    fn source(&self, owner_id: u32, key: u32) -> Option<Source> {
-        match key {
-            ..FACE_KEY => None,
-            FACE_KEY..SUPPLIED_KEY => Some(Source::Face((key - FACE_KEY) as usize)),
-            SUPPLIED_KEY.. => Some(Source::Supplied(
-                self.first_supplied(owner_id) + (key - SUPPLIED_KEY) as usize,
-            )),
+    fn fill_specials(&self, tile: &mut Tile<T>) {
+        let mut specials = std::mem::take(&mut tile.specials);
+        for own in specials.chunk_by(|a, b| a.owner == b.owner) {
+            for special in own {
+                let Pair { key, row, .. } = tile.pairs.items[special.row as usize];
+                let other = self.bodies.get(special.other as usize);
+                let material = other.map_or_else(
+                    || self.surroundings.walls[special.wall as usize].material,
+                    |other| other.material,
+                );
+                self.set_surface(
+                    tile,
+                    row,
+                    &self.bodies[special.owner as usize],
+                    other,
+                    material,
+                );
+                self.history_of(special.owner as usize)
+                    .recall_special(key, special, own, tile, row);
+            }
+        }
+        for special in &mut specials {
+            special.row = tile.pairs.items[special.row as usize].row;
+        }
+        tile.specials = specials;
+    }
+
+    /// Sets what follows from the sizes and materials of a row's two bodies.
+    #[inline(always)]
+    fn set_surface(
+        &self,
+        tile: &mut Tile<T>,
+        row: u32,
+        body: &Body,
+        other: Option<&Body>,
+        material: u32,
+    ) {
+        let (pack, lane) = split(row);
+        let surface: &Surface =
+            &self.surfaces[body.material as usize * self.materials + material as usize];
+        let falls = |body: &Body| f64::from(body.inverse_mass > 0.0);
+        let detail = &mut tile.details[pack];
+        detail.falling[lane] = T::from_f64(falls(body) - other.map_or(0.0, falls));
+        detail.radius[lane] =
+            T::from_f64(other.map_or(body.radius, |other| other.radius.min(body.radius)));
+        detail.friction[lane] = T::from_f64(surface.friction);
+        detail.restitution[lane] = T::from_f64(surface.restitution);
+        if self.has_adhesion || self.has_turning {
+            let curvatures = [
+                1.0 / body.radius,
+                other.map_or(0.0, |other| 1.0 / other.radius),
+            ];
+            if let Some(adhesion) = tile.adhesions.get_mut(pack) {
+                adhesion.force[lane] =
+                    T::from_f64(surface.adhesion / (curvatures[0] + curvatures[1]));
+            }
+            if let Some(turning) = tile.turnings.get_mut(pack) {
+                turning.set_surface(lane, curvatures, surface);
+            }
         }
     }
 
-    fn memories_of(&self, grain: usize) -> &[Memory] {
-        let (former, size) = (self.former[grain] as usize, self.schedule.tile_grains());
-        let memories = &self.memories[former >> size.trailing_zeros()];
-        // Before the first search there are no lists.
-        if memories.len() == 0 {
-            &[]
-        } else {
-            memories.get(former & (size - 1))
-        }
-    }
-
-    /// A pair's history, and −1 if the other grain owned it then.
-    fn recall<'a>(&'a self, own: &'a [Memory], id: u32, pair: &Pair) -> Option<(&'a Memory, f64)> {
-        if let Some(memory) = own.iter().find(|memory| memory.key == pair.key) {
-            return Some((memory, 1.0));
-        }
-        let theirs = (pair.key < FACE_KEY).then(|| self.memories_of(pair.other as usize))?;
-        theirs
-            .iter()
-            .find(|memory| memory.key == id)
-            .map(|memory| (memory, -1.0))
-    }
-
-    /// Lists each grain's copies in the order of the tiles.
+    /// Tells each tile where the copies of its grains are, in the order of the tiles.
     fn list_copies(&mut self) {
-        let copies_in = |number: usize| {
-            let tile = &self.tiles[number];
-            let homes = (tile.first..)
-                .zip(&tile.used)
-                .map(|(grain, &used)| used.then_some(grain));
-            let ghosts = tile.ghosts.iter().map(|&ghost| Some(ghost as usize));
-            homes
-                .chain(ghosts)
-                .enumerate()
-                .filter_map(|(slot, grain)| Some((grain?, slot as u32)))
-        };
-        let starts = &mut self.copies.starts;
-        starts.clear();
-        starts.resize(self.bodies.len() + 1, 0);
-        for tile in 0..self.tiles.len() {
-            copies_in(tile).for_each(|(grain, _)| starts[grain] += 1);
+        let size = self.schedule.tile_grains();
+        self.tiles.iter_mut().for_each(|tile| tile.abroad.clear());
+        for number in 0..self.tiles.len() {
+            let (ghosts, homes) = (
+                std::mem::take(&mut self.tiles[number].ghosts),
+                self.tiles[number].pairs.len(),
+            );
+            for (&ghost, slot) in ghosts.iter().zip(homes as u32..) {
+                let (tile, home) = (ghost >> size.trailing_zeros(), ghost & (size as u32 - 1));
+                self.tiles[tile as usize]
+                    .abroad
+                    .push([home, number as u32, slot]);
+            }
+            self.tiles[number].ghosts = ghosts;
         }
-        let mut end = 0;
-        for start in starts.iter_mut() {
-            end += *start;
-            *start = end;
-        }
-        self.copies.items.resize(end as usize, [0; 2]);
-        for tile in (0..self.tiles.len()).rev() {
-            copies_in(tile).for_each(|(grain, slot)| {
-                starts[grain] -= 1;
-                self.copies.items[starts[grain] as usize] = [tile as u32, slot];
-            });
-        }
+        self.tiles.par_iter_mut().for_each(|tile| {
+            let one = T::from_f64(1.0);
+            for &[home, ..] in &tile.abroad {
+                tile.shares[home as usize].copies += one;
+            }
+            for share in tile.shares.iter_mut().filter(|share| share.copies < one) {
+                share.copies = one;
+            }
+        });
     }
 }
 
 /// Gives each pair the lowest colour that both its grains have free, and counts each colour.
 /// The last count is of pairs that found none.
-fn colour<T>(tile: &mut Tile<T>, schedule: Schedule) -> [u32; COLOURS as usize + 1] {
+fn colour<T: Real>(tile: &mut Tile<T>, schedule: Schedule) -> [u32; COLOURS as usize + 1] {
     let (size, homes) = (schedule.tile_grains(), tile.pairs.len());
     // Ghosts share masks by their index, which can only cost a colour, never a conflict.
     let mut taken = vec![0u32; 4 * size];
@@ -203,36 +236,46 @@ fn colour<T>(tile: &mut Tile<T>, schedule: Schedule) -> [u32; COLOURS as usize +
         }
     }
     // A pair without a colour has a grain with all colours, but its other may have none.
-    tile.used.clear();
-    tile.used
-        .extend((0..homes).map(|home| taken[home] != 0 || !pairs.range(home).is_empty()));
-    for pair in pairs.items.iter().filter(|pair| pair.colour == COLOURS) {
-        if let Some(used) = tile
-            .used
-            .get_mut((pair.other as usize).wrapping_sub(tile.first))
-        {
-            *used = true;
+    if counts[COLOURS as usize] > 0 {
+        for home in 0..homes {
+            for pair in pairs.get(home).iter().filter(|pair| pair.colour == COLOURS) {
+                let other = (pair.other as usize).wrapping_sub(tile.first);
+                taken[home] |= 1;
+                taken[if other < homes { other } else { home }] |= 1;
+            }
         }
     }
+    let at_home = taken[..homes]
+        .iter()
+        .map(|&colours| T::from(u8::from(colours != 0)));
+    tile.shares.clear();
+    tile.shares.extend(at_home.map(|at_home| Share {
+        at_home,
+        copies: at_home,
+    }));
     counts
 }
 
 /// Lays the colours out in whole packs, and returns how many. A pair without a colour gets a
 /// pack to itself.
 fn assign_rows<T>(tile: &mut Tile<T>, counts: [u32; COLOURS as usize + 1]) -> usize {
-    let stride = |colour: u32| if colour == COLOURS { LANES as u32 } else { 1 };
-    let mut next = counts;
-    let mut rows = 0;
+    let lanes = LANES as u32;
+    let stride = |colour: u32| if colour == COLOURS { lanes } else { 1 };
+    let (mut next, mut packs) = (counts, 0);
+    tile.runs.clear();
     for (colour, next) in (0..).zip(&mut next) {
-        let length = (*next * stride(colour)).next_multiple_of(LANES as u32);
-        *next = rows;
-        rows += length;
+        let end = packs + (*next * stride(colour)).div_ceil(lanes);
+        *next = packs * lanes;
+        while packs < end {
+            packs = end.min(packs + if colour == COLOURS { 1 } else { RUN as u32 });
+            tile.runs.push(packs);
+        }
     }
     for pair in &mut tile.pairs.items {
         pair.row = next[pair.colour as usize];
         next[pair.colour as usize] += stride(pair.colour);
     }
-    rows as usize / LANES
+    packs as usize
 }
 
 /// Lists the tile's ghosts, and returns the slot of each pair's other grain, or `NONE`.

@@ -3,7 +3,10 @@
 use std::fmt;
 use std::num::NonZero;
 
-use granum_model::engine::{Body, Engine, Goal, Ledger, Problem, StepRecord, Supplied};
+use glam::DVec3;
+use granum_model::engine::{
+    Body, ContactLoad, Departure, Engine, Goal, Ledger, Problem, Setting, StepRecord, Supplied,
+};
 use granum_model::{Error, Result, Scene};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -129,7 +132,42 @@ impl Engine for CpuWorld {
     }
 
     fn bodies(&mut self) -> Result<Vec<Body>> {
-        Ok(with_simulation!(&self.simulation, s => s.bodies.clone()))
+        Ok(with_simulation!(&self.simulation, s => s.present().copied().collect()))
+    }
+
+    fn bodies_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Body>> {
+        Ok(with_simulation!(&self.simulation, s => s.bodies_within(low, high)))
+    }
+
+    fn add(&mut self, bodies: &[Body]) -> Result<()> {
+        with_simulation!(&mut self.simulation, s => s.add(bodies));
+        Ok(())
+    }
+
+    fn restate(&mut self, setting: &Setting) -> Result<()> {
+        with_simulation!(&mut self.simulation, s => {
+            s.surroundings.restate(setting.clone());
+            s.control.stale = true;
+        });
+        Ok(())
+    }
+
+    fn departures(&mut self) -> Result<Vec<Departure>> {
+        Ok(with_simulation!(&mut self.simulation, s => std::mem::take(&mut s.meters.departures)))
+    }
+
+    fn passed(&mut self) -> Result<Vec<f64>> {
+        Ok(with_simulation!(&self.simulation, s => s.meters.passed.clone()))
+    }
+
+    fn contact_loads(&mut self) -> Result<Vec<ContactLoad>> {
+        Ok(with_simulation!(&self.simulation, s => s.contact_loads()))
+    }
+
+    fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>> {
+        Ok(
+            with_simulation!(&self.simulation, s => s.meters.maps.get(wall).cloned().unwrap_or_default()),
+        )
     }
 
     fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use granum_model::{Error, ErrorKind, Result};
@@ -183,15 +184,21 @@ impl Gpu {
     }
 
     /// Copies these byte ranges, end to end, to the host. Waits for all work submitted.
-    pub(crate) fn download(&self, parts: &[(&wgpu::Buffer, u64)]) -> Result<Vec<u8>> {
-        let size = parts.iter().map(|(_, bytes)| bytes).sum();
+    pub(crate) fn download(&self, parts: &[(&wgpu::Buffer, Range<u64>)]) -> Result<Vec<u8>> {
+        let size = parts.iter().map(|(_, bytes)| bytes.end - bytes.start).sum();
         let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
         let staging = self.buffer("download", size, usage)?;
         let mut encoder = self.device().create_command_encoder(&Default::default());
         let mut offset = 0;
-        for &(buffer, bytes) in parts {
-            encoder.copy_buffer_to_buffer(buffer, 0, &staging, offset, bytes);
-            offset += bytes;
+        for (buffer, bytes) in parts {
+            encoder.copy_buffer_to_buffer(
+                buffer,
+                bytes.start,
+                &staging,
+                offset,
+                bytes.end - bytes.start,
+            );
+            offset += bytes.end - bytes.start;
         }
         let (sender, receiver) = std::sync::mpsc::channel();
         encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |mapped| {

@@ -1,13 +1,53 @@
 //! The device's arrays. One that outgrows a binding is split into pages.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use granum_model::Result;
-use granum_model::engine::recipe::{COLOURS, GPU_TILE};
+use granum_model::engine::recipe::{COLOURS, GPU_TILE, bucket_bits};
 use wgpu::BufferUsages;
 
 use crate::adapter::Gpu;
-use crate::layout::Params;
 use crate::protocol::{LOG_LENGTH, SCAN_BLOCK};
+
+/// What a scene uses. The kernels leave out the rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features {
+    pub adhesion: bool,
+    pub turning: bool,
+    pub drift: bool,
+    pub pistons: bool,
+    /// For pistons, gates or maps.
+    pub sums: bool,
+    pub periodic: bool,
+    pub fixed_grains: bool,
+}
+
+/// How many of each thing the arrays can hold. It only grows.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Room {
+    pub features: Features,
+    pub grains: u32,
+    pub ids: u32,
+    pub pairs: u32,
+    pub ghosts: u32,
+    pub walls: u32,
+    pub nodes: u32,
+    pub zones: u32,
+    pub sums: u32,
+    pub supplied: u32,
+}
+
+impl Room {
+    /// Where the buckets start in `counter`.
+    pub fn first_bucket(&self) -> u32 {
+        self.grains + 1
+    }
+
+    pub fn first_block_sum(&self) -> u32 {
+        self.first_bucket() + (1 << bucket_bits(self.grains as usize)) + 1
+    }
+}
 
 macro_rules! arrays {
     ($($(#[$doc:meta])* $name:ident: $element:ident, $stride:literal;)*) => {
@@ -33,15 +73,32 @@ arrays! {
     Shuffled: Shuffled, 112;
     /// Each id's index.
     IndexOf: u32, 4;
-    /// The start of each bucket, then of each grain's pairs, then the scan's blocks.
+    /// The start of each grain's pairs, then of each bucket, then the scan's blocks.
     Counter: u32, 4;
-    Face: Face, 80;
+    /// The shapes of all walls.
+    Node: Node, 64;
+    Course: Course, 128;
+    /// Each wall as the setting begins.
+    FirstFrame: Frame, 208;
+    /// The gates, then the sinks.
+    Zone: Zone, 64;
+    /// The id and sink of each grain that has left.
+    Departure: vec2u, 8;
+    /// See `sums.wgsl`.
+    Sum: u32, 4;
     /// Sorted by grain.
     Supplied: Supplied, 32;
     Pair: Pair, 24;
+    /// Per pair; only those with walls have one.
+    Touch: Touch, 16;
     Row: Row, 32;
     Impulse: Impulse, 32;
+    /// Per row, the impulse of adhesion.
+    Pull: f32, 4;
+    Drift: Drift, 16;
+    Turning: Turning, 64;
     Memory: Memory, 32;
+    MemoryTorque: vec4f, 16;
     Tile: Tile, 16;
     /// Per tile, where each colour's rows end.
     ColourEnd: u32, 4;
@@ -62,7 +119,7 @@ arrays! {
     /// Per wall and tile.
     TileLoad: WallLoad, 32;
     /// A ring of the latest steps.
-    Log: Record, 44;
+    Log: Record, 48;
     /// Per entry of the log and wall.
     WallLog: WallLoad, 32;
 }
@@ -70,36 +127,59 @@ arrays! {
 impl Array {
     /// Whether kernels also reach it through atomic operations.
     pub fn is_atomic(self) -> bool {
-        matches!(self, Self::Counter | Self::GhostTable | Self::GhostHead)
+        matches!(
+            self,
+            Self::Counter | Self::GhostTable | Self::GhostHead | Self::Sum
+        )
     }
 
-    /// The elements that it needs, and at least one, since a binding cannot be empty.
-    fn length(self, params: &Params) -> u64 {
-        let [grains, tiles, walls] = [params.grains, params.tiles, params.walls].map(u64::from);
+    /// The elements that it needs; none in a scene that has no use for it.
+    fn length(self, room: &Room) -> u64 {
+        let [grains, tiles, walls, pairs] = [
+            room.grains,
+            room.grains.div_ceil(GPU_TILE),
+            room.walls,
+            room.pairs,
+        ]
+        .map(u64::from);
+        let features = room.features;
         let length = match self {
-            Self::Place | Self::Grain | Self::Shuffled | Self::IndexOf => grains,
+            Self::Pull if !features.adhesion => return 0,
+            Self::Drift if !features.drift => return 0,
+            Self::Turning | Self::MemoryTorque if !features.turning => return 0,
+            Self::Sum if !features.sums => return 0,
+            Self::Place | Self::Grain | Self::Shuffled | Self::Departure => grains,
             Self::GhostHead | Self::Share | Self::Motion | Self::Predicted => grains,
+            Self::IndexOf => room.ids.into(),
             Self::Counter => {
-                params.pair_starts() + grains + 1 + params.pair_starts().div_ceil(SCAN_BLOCK.into())
+                u64::from(room.first_block_sum() + room.first_block_sum().div_ceil(SCAN_BLOCK))
             }
-            Self::Face => params.faces.into(),
-            Self::Supplied => params.supplied.into(),
-            Self::Pair | Self::Row | Self::Impulse | Self::Memory | Self::GhostTable => {
-                params.pair_room.into()
-            }
+            Self::Node => room.nodes.into(),
+            Self::Course | Self::FirstFrame => walls,
+            Self::Zone => room.zones.into(),
+            Self::Sum => 3 * u64::from(room.sums),
+            Self::Supplied => room.supplied.into(),
+            Self::Pair
+            | Self::Touch
+            | Self::Row
+            | Self::Impulse
+            | Self::Memory
+            | Self::GhostTable => pairs,
+            Self::Pull | Self::Drift | Self::Turning | Self::MemoryTorque => pairs,
             Self::Tile | Self::Partial => tiles,
             Self::ColourEnd => tiles * u64::from(COLOURS),
-            Self::Ghost => params.ghost_room.into(),
-            Self::Copy => tiles * u64::from(GPU_TILE) + u64::from(params.ghost_room),
+            Self::Ghost => room.ghosts.into(),
+            Self::Copy => tiles * u64::from(GPU_TILE) + u64::from(room.ghosts),
             Self::TileLoad => tiles * walls,
             Self::Log => LOG_LENGTH.into(),
             Self::WallLog => u64::from(LOG_LENGTH) * walls,
         };
+        // A binding cannot be empty.
         length.max(1)
     }
 
-    pub fn bytes(self, params: &Params) -> u64 {
-        self.length(params) * self.element().1
+    pub fn bytes(self, room: &Room) -> u64 {
+        self.length(room) * self.element().1
     }
 
     /// The elements in a full page.
@@ -107,9 +187,8 @@ impl Array {
         binding_bytes / self.element().1
     }
 
-    pub fn pages(self, params: &Params, binding_bytes: u64) -> u64 {
-        self.length(params)
-            .div_ceil(self.page_length(binding_bytes))
+    pub fn pages(self, room: &Room, binding_bytes: u64) -> u64 {
+        self.length(room).div_ceil(self.page_length(binding_bytes))
     }
 }
 
@@ -141,12 +220,12 @@ impl Arrays {
         self.pages.iter().flatten().map(wgpu::Buffer::size).sum()
     }
 
-    /// Grows each array to what `params` asks for, and keeps its contents.
-    pub fn grow(&mut self, params: &Params) -> Result<()> {
+    /// Grows each array to what `room` asks for, and keeps its contents.
+    pub fn grow(&mut self, room: &Room) -> Result<()> {
         for &array in Array::ALL {
             let page_bytes = array.page_length(self.binding_bytes) * array.element().1;
-            for number in 0..array.pages(params, self.binding_bytes) {
-                let size = page_bytes.min(array.bytes(params) - number * page_bytes);
+            for number in 0..array.pages(room, self.binding_bytes) {
+                let size = page_bytes.min(array.bytes(room) - number * page_bytes);
                 self.grow_page(array, number as usize, size)?;
             }
         }
@@ -175,25 +254,34 @@ impl Arrays {
         Ok(())
     }
 
-    /// Fills an array from its start.
+    /// The page that holds an element, the element's byte offset, and how many the page has from there.
+    fn locate(&self, array: Array, index: u64) -> Option<(&wgpu::Buffer, u64, u64)> {
+        let (length, stride) = (array.page_length(self.binding_bytes), array.element().1);
+        let (page, offset) = (
+            self.pages(array).get((index / length) as usize)?,
+            index % length * stride,
+        );
+        Some((page, offset, page.size().saturating_sub(offset) / stride))
+            .filter(|&(.., left)| left > 0)
+    }
+
+    /// Fills an array from the element `first` on.
     pub fn upload<T: Pod>(
         &self,
         array: Array,
+        mut first: u64,
         elements: impl IntoIterator<Item = T>,
     ) -> Result<()> {
-        // The driver stages each write in memory of its own, so they are kept short.
+        // The driver stages each write in memory of its own until it is submitted.
         const CHUNK: u64 = 1 << 18;
-        let (mut elements, stride) = (elements.into_iter(), size_of::<T>() as u64);
-        for page in self.pages(array) {
-            let length = page.size() / stride;
-            for first in (0..length).step_by(CHUNK as usize) {
-                let chunk: Vec<T> = elements
-                    .by_ref()
-                    .take(CHUNK.min(length - first) as usize)
-                    .collect();
-                self.gpu
-                    .queue()
-                    .write_buffer(page, first * stride, bytemuck::cast_slice(&chunk));
+        let mut elements = elements.into_iter().peekable();
+        while let Some(((page, offset, left), _)) = self.locate(array, first).zip(elements.peek()) {
+            let chunk: Vec<T> = elements.by_ref().take(CHUNK.min(left) as usize).collect();
+            self.gpu
+                .queue()
+                .write_buffer(page, offset, bytemuck::cast_slice(&chunk));
+            first += chunk.len() as u64;
+            if elements.peek().is_some() {
                 self.gpu.queue().submit([]);
                 self.gpu.wait()?;
             }
@@ -201,16 +289,20 @@ impl Arrays {
         Ok(())
     }
 
-    /// The first `count` elements of an array.
-    pub fn download<T: Pod>(&self, array: Array, count: u64) -> Result<Vec<T>> {
-        let mut elements = Vec::with_capacity(count as usize);
-        for page in self.pages(array) {
-            let bytes = page
-                .size()
-                .min((count - elements.len() as u64) * size_of::<T>() as u64);
-            if bytes > 0 {
-                elements.extend(decode::<T>(&self.gpu.download(&[(page, bytes)])?));
-            }
+    /// A range of an array; nothing if the scene has no use for it.
+    pub fn download<T: Pod>(&self, array: Array, mut range: Range<u64>) -> Result<Vec<T>> {
+        let mut elements = Vec::new();
+        while let Some((page, offset, left)) = self
+            .locate(array, range.start)
+            .filter(|_| !range.is_empty())
+        {
+            let count = left.min(range.end - range.start);
+            elements.extend(decode::<T>(
+                &self
+                    .gpu
+                    .download(&[(page, offset..offset + count * array.element().1)])?,
+            ));
+            range.start += count;
         }
         Ok(elements)
     }

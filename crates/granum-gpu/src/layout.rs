@@ -3,8 +3,10 @@
 
 use bytemuck::{Pod, Zeroable};
 use encase::ShaderType;
-use glam::{DVec3, IVec3, Quat, UVec2, Vec3};
-use granum_model::engine::{self, Body, FaceShape, MAX_MATERIALS, NONE, Problem, StepRecord};
+use glam::{DVec3, IVec3, Quat, UVec2, UVec3, Vec3};
+use granum_model::engine::{self, Body, MAX_MATERIALS, NONE, Problem, StepRecord};
+
+use crate::protocol::{GONE, LOCKED};
 
 /// A struct's name, size, and each field's name and offset, to check against the WGSL.
 #[cfg(test)]
@@ -33,12 +35,27 @@ element_structs! {
     Place { anchor: IVec3, radius: f32, offset: Vec3, envelope: f32 }
     Grain {
         velocity: Vec3, inverse_mass: f32, spin: Vec3, lag: f32, orientation: [f32; 4],
-        moved: Vec3, id: u32, material: u32, first_memory: u32, memories: u32, ticket: u32,
+        moved: Vec3, id: u32, traits: u32, first_memory: u32, memories: u32, ticket: u32,
     }
-    Motion { velocity: Vec3, split_inverse_mass: f32, spin: Vec3, inverse_mass: f32 }
-    Face {
-        low_anchor: IVec3, wall: u32, low_offset: Vec3, material: u32,
-        high_anchor: IVec3, is_panel: u32, high_offset: Vec3, unused: u32, normal: [f32; 4],
+    Shuffled { place: Place, grain: Grain }
+    Motion { velocity: Vec3, inverse_mass: f32, spin: Vec3, spin_mobility: f32 }
+    Node { origin: Vec3, link: u32, along: [f32; 4], inward: [f32; 4], across: [f32; 4] }
+    Course {
+        sway: [f32; 4], rock: [f32; 4], keyed_start: [f32; 4], steady_start: [f32; 4],
+        velocity: Vec3, sway_phase: f32, keyed_spin: Vec3, rock_phase: f32,
+        steady_spin: Vec3, turns: u32,
+        fixed_center: u32, piston_acceleration: f32, piston_travel: f32, piston_speed: f32,
+    }
+    Frame {
+        rotation: [[f32; 4]; 3], turn: [f32; 4], anchor: IVec3, shape: u32,
+        offset: Vec3, first_node: u32, arm: Vec3, nodes: u32, shift: Vec3, rounding: f32,
+        angular_velocity: Vec3, material: u32, belt: Vec3, first_sum: u32,
+        torque_center: Vec3, copy_mobility: f32, direction: Vec3, inverse_mass: f32,
+        free_speed: f32, expected_speed: f32, speed: f32, predicted_speed: f32,
+    }
+    Zone {
+        first_anchor: IVec3, kind: u32, first_offset: Vec3, radius: f32,
+        second_anchor: IVec3, unused: u32, second_offset: Vec3, spare: u32,
     }
     Supplied { normal: Vec3, gap: f32, grain: u32, other: u32, partner: u32, pair: u32 }
     Pair { other: u32, key: u32, partner: u32, entry: u32, colour: u32, row: u32 }
@@ -47,6 +64,7 @@ element_structs! {
     Record {
         ticks: u32, span: f32, sweeps: u32, contact_updates: f32, searches: u32, redos: u32,
         converged: u32, residual: f32, overlap: f32, contacts: u32, kinetic_energy: f32,
+        top_speed: f32,
     }
     WallLoad { linear: [f32; 4], angular: [f32; 4] }
 }
@@ -68,21 +86,27 @@ macro_rules! uniform_struct {
 uniform_struct! {
     Params {
         gravity: Vec3, radius: f32, pause: UVec2, end: UVec2,
+        cell_anchor: IVec3, wall_speed: f32, cell_offset: Vec3, step_rate: f32,
+        cell_whole: IVec3, moving: u32, cell_rest: Vec3, settings: u32,
+        cell_growth: Vec3, sinks: u32, periodic: UVec3, gates: u32,
+        box_center: IVec3, stored: u32, box_reach: Vec3, wall_tolerance: f32,
         rest_step: f32, rest_speed: f32, tick: f32, step_share: f32, overlap_limit: f32, slop: f32,
         omega: f32, lambda: f32, tolerance: f32, settled_change: f32, sweeps_per_depth: f32,
-        top_speed: f32, min_sweeps: u32, max_sweeps: u32,
+        added_speed: f32, min_sweeps: u32, max_sweeps: u32,
         fixed_step: u32, jacobi: u32, relaxed: u32, overlapping: u32,
-        grains: u32, tiles: u32, bucket_bits: u32, faces: u32, walls: u32,
+        added: u32, first_bucket: u32, first_block_sum: u32, walls: u32,
         supplied: u32, supplies: u32, pair_room: u32, ghost_room: u32, two: u32,
     }
 }
 
 impl Params {
+    /// What never changes.
     pub fn new(problem: &Problem) -> Self {
-        let (recipe, grains) = (&problem.recipe, problem.bodies.len());
+        let recipe = &problem.recipe;
         Self {
             gravity: recipe.gravity.as_vec3(),
             radius: recipe.radius as f32,
+            wall_tolerance: recipe.wall_tolerance() as f32,
             rest_step: recipe.rest_step as f32,
             rest_speed: recipe.rest_speed as f32,
             tick: recipe.tick as f32,
@@ -94,33 +118,17 @@ impl Params {
             tolerance: recipe.tolerance as f32,
             settled_change: recipe.settled_change as f32,
             sweeps_per_depth: recipe.sweeps_per_depth as f32,
-            top_speed: problem.top_speed as f32,
             min_sweeps: recipe.min_sweeps,
             max_sweeps: recipe.max_sweeps,
             fixed_step: recipe.fixed_step.into(),
             jacobi: recipe.jacobi.into(),
             relaxed: recipe.relaxed.into(),
             overlapping: problem.overlapping.into(),
-            faces: problem.faces.len() as u32,
-            walls: problem.walls as u32,
-            ..Self::for_grains(grains)
-        }
-    }
-
-    /// Only the counts that follow from the number of grains.
-    pub fn for_grains(grains: usize) -> Self {
-        Self {
-            grains: grains as u32,
-            tiles: (grains as u32).div_ceil(engine::recipe::GPU_TILE),
-            bucket_bits: engine::recipe::bucket_bits(grains),
+            walls: problem.walls.len() as u32,
+            gates: problem.gates.len() as u32,
             two: 2,
             ..Self::default()
         }
-    }
-
-    /// Where the starts of the grains' pairs lie in `counter`.
-    pub fn pair_starts(&self) -> u64 {
-        (1 << self.bucket_bits) + 1
     }
 }
 
@@ -130,7 +138,7 @@ pub fn words(ticks: u64) -> UVec2 {
 }
 
 /// The whole part and the fraction.
-fn split(point: DVec3) -> (IVec3, Vec3) {
+pub fn split(point: DVec3) -> (IVec3, Vec3) {
     (point.floor().as_ivec3(), (point - point.floor()).as_vec3())
 }
 
@@ -155,46 +163,33 @@ impl From<&Body> for Grain {
             lag: body.lag as f32,
             orientation: body.orientation.as_quat().to_array(),
             id: body.id,
-            material: body.material,
+            traits: body.material | if body.turns { 0 } else { LOCKED },
             ..Self::zeroed()
         }
     }
 }
 
-pub fn body(place: &Place, grain: &Grain) -> Body {
-    Body {
-        id: grain.id,
-        material: grain.material,
-        radius: place.radius.into(),
-        inverse_mass: grain.inverse_mass.into(),
-        position: place.anchor.as_dvec3() + place.offset.as_dvec3() + grain.moved.as_dvec3(),
-        orientation: Quat::from_array(grain.orientation).as_dquat(),
-        velocity: grain.velocity.as_dvec3(),
-        spin: grain.spin.as_dvec3(),
-        lag: grain.lag.into(),
+impl Shuffled {
+    pub fn body(&self) -> Body {
+        let Self { place, grain } = self;
+        Body {
+            id: grain.id,
+            material: grain.traits % LOCKED,
+            radius: place.radius.into(),
+            inverse_mass: grain.inverse_mass.into(),
+            turns: grain.traits & LOCKED == 0,
+            position: place.anchor.as_dvec3() + place.offset.as_dvec3() + grain.moved.as_dvec3(),
+            orientation: Quat::from_array(grain.orientation).as_dquat(),
+            velocity: grain.velocity.as_dvec3(),
+            spin: grain.spin.as_dvec3(),
+            lag: grain.lag.into(),
+        }
     }
 }
 
-impl From<&engine::Face> for Face {
-    fn from(face: &engine::Face) -> Self {
-        let (low, high, is_panel) = match face.shape {
-            FaceShape::Plane(point) => (point, point, 0),
-            FaceShape::Panel(low, high) => (low, high, 1),
-        };
-        let ((low_anchor, low_offset), (high_anchor, high_offset)) = (split(low), split(high));
-        let normal = face.normal.as_vec3().extend(0.0).to_array();
-        let (wall, material) = (face.wall, face.material);
-        Self {
-            low_anchor,
-            wall,
-            low_offset,
-            material,
-            high_anchor,
-            is_panel,
-            high_offset,
-            unused: 0,
-            normal,
-        }
+impl Grain {
+    pub fn is_gone(&self) -> bool {
+        self.traits & GONE != 0
     }
 }
 
@@ -231,6 +226,11 @@ impl Record {
             overlap: self.overlap.into(),
             contacts: self.contacts,
             kinetic_energy: self.kinetic_energy.into(),
+            top_speed: self.top_speed.into(),
+            pistons: loads
+                .iter()
+                .map(|load| [load.linear[3].into(), load.angular[3].into()])
+                .collect(),
             wall_impulses: loads
                 .iter()
                 .map(|load| [vector(&load.linear), vector(&load.angular)])

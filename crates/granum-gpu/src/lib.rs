@@ -3,6 +3,7 @@
 
 mod adapter;
 mod arrays;
+mod download;
 mod layout;
 mod machine;
 mod program;
@@ -10,6 +11,7 @@ mod protocol;
 mod schedule;
 #[cfg(test)]
 mod tests;
+mod upload;
 mod watch;
 mod world;
 

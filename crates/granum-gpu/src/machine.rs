@@ -4,19 +4,19 @@
 use std::collections::HashMap;
 
 use granum_model::Result;
-use granum_model::engine::{Body, MAX_MATERIALS, Problem, StepRecord};
+use granum_model::engine::StepRecord;
 use wgpu::BufferUsages;
 
 use crate::adapter::Gpu;
-use crate::arrays::{Array, Arrays, STORAGE, decode};
-use crate::layout::{self, Face, Grain, Params, Place, Record, WallLoad};
+use crate::arrays::{Array, Arrays, Room, STORAGE, decode};
+use crate::layout::{Params, Record, WallLoad};
 use crate::program::{Fixed, Resource, Variant};
-use crate::protocol::{Domain, Fault, LOG_LENGTH, Phase, Tally};
+use crate::protocol::{DISPATCH_WIDTH, Domain, Fault, LOG_LENGTH, Phase, Tally};
 use crate::schedule::{Block, Launch};
 use crate::world::Tuning;
 
-/// Room for any of the small buffers.
-const FIXED_BYTES: u64 = 4096;
+/// Room for any of the small buffers, and the most that a uniform binding may have.
+const FIXED_BYTES: u64 = 64 << 10;
 /// A launch is three counts of workgroups, padded to a `vec4u`.
 const LAUNCH_BYTES: u64 = 16;
 
@@ -48,32 +48,36 @@ pub struct Machine {
     pub gpu: Gpu,
     /// Reaches the device with the next `send_params`.
     pub params: Params,
+    pub room: Room,
     pub arrays: Arrays,
     /// As last read.
     pub status: Status,
     /// Recorded so far.
     pub dispatches: u64,
-    tuning: Tuning,
-    fixed: [wgpu::Buffer; 6],
+    pub tuning: Tuning,
+    fixed: [wgpu::Buffer; 8],
     kernels: HashMap<String, (wgpu::ComputePipeline, wgpu::BindGroup)>,
 }
 
 impl Machine {
     /// A machine whose arrays are all zeros.
-    pub fn empty(gpu: &Gpu, params: Params, mut tuning: Tuning) -> Result<Self> {
+    pub fn empty(gpu: &Gpu, params: Params, room: Room, mut tuning: Tuning) -> Result<Self> {
         tuning.binding_bytes = tuning.binding_bytes.min(gpu.adapter().max_binding_bytes());
         let fixed =
             |name: Fixed, usage| gpu.buffer(&format!("{name:?}"), FIXED_BYTES, STORAGE | usage);
         let mut machine = Self {
             gpu: gpu.clone(),
-            params: params.clone(),
+            params,
+            room,
             arrays: Arrays::new(gpu, tuning.binding_bytes),
             status: Status::default(),
             dispatches: 0,
             tuning,
             fixed: [
                 fixed(Fixed::Params, BufferUsages::UNIFORM)?,
-                fixed(Fixed::Materials, BufferUsages::UNIFORM)?,
+                fixed(Fixed::Surfaces, BufferUsages::UNIFORM)?,
+                fixed(Fixed::Adhesions, BufferUsages::UNIFORM)?,
+                fixed(Fixed::Frames, BufferUsages::UNIFORM)?,
                 fixed(Fixed::Plan, BufferUsages::UNIFORM)?,
                 fixed(Fixed::Control, STORAGE)?,
                 fixed(Fixed::Tally, STORAGE)?,
@@ -81,27 +85,8 @@ impl Machine {
             ],
             kernels: HashMap::new(),
         };
-        machine.resize(params)?;
+        machine.bind(room)?;
         Ok(machine)
-    }
-
-    pub fn load(&self, problem: &Problem) -> Result<()> {
-        let mut materials = [[0.0f32; 4]; MAX_MATERIALS];
-        for (entry, surface) in materials.iter_mut().zip(&problem.surfaces) {
-            *entry = [
-                surface.friction as f32,
-                surface.restitution as f32,
-                0.0,
-                0.0,
-            ];
-        }
-        self.write(Fixed::Materials, bytemuck::cast_slice(&materials));
-        self.arrays
-            .upload(Array::Place, problem.bodies.iter().map(Place::from))?;
-        self.arrays
-            .upload(Array::Grain, problem.bodies.iter().map(Grain::from))?;
-        self.arrays
-            .upload(Array::Face, problem.faces.iter().map(Face::from))
     }
 
     pub fn write(&self, fixed: Fixed, bytes: &[u8]) {
@@ -110,15 +95,47 @@ impl Machine {
             .write_buffer(&self.fixed[fixed as usize], 0, bytes);
     }
 
-    /// Takes on new counts, and grows the arrays to them.
-    pub fn resize(&mut self, params: Params) -> Result<()> {
+    /// Sets a word of `tally` to 0, between steps.
+    pub fn reset(&mut self, word: Tally) {
+        self.gpu
+            .queue()
+            .write_buffer(&self.fixed[Fixed::Tally as usize], 4 * word as u64, &[0; 4]);
+        self.status
+            .0
+            .get_mut(word as usize)
+            .into_iter()
+            .for_each(|value| *value = 0);
+    }
+
+    /// The grains in the arrays, with those that have left and those just added.
+    pub fn stored(&self) -> u32 {
+        self.status.get(Tally::Grains)
+            + self
+                .params
+                .added
+                .wrapping_sub(self.status.get(Tally::Added))
+    }
+
+    /// Grows the arrays to `room`, if that is new.
+    pub fn resize(&mut self, room: Room) -> Result<()> {
+        if room == self.room {
+            Ok(())
+        } else {
+            self.bind(room)
+        }
+    }
+
+    fn bind(&mut self, room: Room) -> Result<()> {
         let program = self.gpu.program(&Variant::new(
-            &params,
+            &room,
             self.tuning.binding_bytes,
             self.tuning.slots,
         ))?;
-        self.arrays.grow(&params)?;
-        self.params = params;
+        self.arrays.grow(&room)?;
+        self.room = room;
+        (self.params.pair_room, self.params.ghost_room) = (room.pairs, room.ghosts);
+        (self.params.first_bucket, self.params.first_block_sum) =
+            (room.first_bucket(), room.first_block_sum());
         for (name, kernel) in &program.0 {
             let entries = kernel.bindings.iter().map(|&(binding, resource)| {
                 let buffer = match resource {
@@ -146,10 +163,10 @@ impl Machine {
 
     /// Grows what the device waits for, if anything.
     pub fn make_room(&mut self) -> Result<()> {
-        let mut params = self.params.clone();
-        let (room, word) = match self.status.phase() {
-            Phase::AwaitPairs => (&mut params.pair_room, Tally::Pairs),
-            Phase::AwaitGhosts => (&mut params.ghost_room, Tally::Ghosts),
+        let mut room = self.room;
+        let (count, word) = match self.status.phase() {
+            Phase::AwaitPairs => (&mut room.pairs, Tally::Pairs),
+            Phase::AwaitGhosts => (&mut room.ghosts, Tally::Ghosts),
             _ => return Ok(()),
         };
         let needed = self.status.get(word);
@@ -158,8 +175,8 @@ impl Machine {
                 .gpu
                 .too_large(&format!("it has {needed} or more pairs of grains")));
         }
-        *room = needed + (f64::from(needed) * self.tuning.headroom) as u32;
-        self.resize(params)
+        *count = needed + (f64::from(needed) * self.tuning.headroom) as u32;
+        self.resize(room)
     }
 
     pub fn send_params(&self) -> Result<()> {
@@ -196,14 +213,17 @@ impl Machine {
         let pages = [Array::Log, Array::WallLog].map(|array| self.arrays.pages(array));
         let tally = (
             &self.fixed[Fixed::Tally as usize],
-            4 * Tally::ALL.len() as u64,
+            0..4 * Tally::ALL.len() as u64,
         );
-        let logs = pages.into_iter().flatten().map(|page| (page, page.size()));
+        let logs = pages
+            .into_iter()
+            .flatten()
+            .map(|page| (page, 0..page.size()));
         let bytes = self
             .gpu
             .download(&[tally].into_iter().chain(logs).collect::<Vec<_>>())?;
-        let (words, logs) = bytes.split_at(tally.1 as usize);
-        let (log, loads) = logs.split_at(Array::Log.bytes(&self.params) as usize);
+        let (words, logs) = bytes.split_at(4 * Tally::ALL.len());
+        let (log, loads) = logs.split_at(Array::Log.bytes(&self.room) as usize);
         let log: Vec<Record> = decode(log).collect();
         let loads: Vec<WallLoad> = decode(loads).collect();
 
@@ -215,21 +235,6 @@ impl Machine {
             records.push(log[entry].with_loads(&loads[entry * walls..][..walls]));
         }
         Ok(())
-    }
-
-    /// The grains in the device's order, and their envelopes.
-    pub fn bodies(&self) -> Result<(Vec<Body>, Vec<f64>)> {
-        let places: Vec<Place> = self
-            .arrays
-            .download(Array::Place, self.params.grains.into())?;
-        let grains: Vec<Grain> = self
-            .arrays
-            .download(Array::Grain, self.params.grains.into())?;
-        Ok(places
-            .iter()
-            .zip(&grains)
-            .map(|(place, grain)| (layout::body(place, grain), f64::from(place.envelope)))
-            .unzip())
     }
 }
 
@@ -250,9 +255,14 @@ impl Recorder<'_> {
 
     /// Kernels that have workgroups only while the device is in `phase`.
     pub fn kernels(&mut self, phase: Phase, kernels: &[Launch]) {
-        let params = &self.machine.params;
+        let (params, room) = (&self.machine.params, &self.machine.room);
         for &(name, domain, _) in kernels {
-            if domain == Domain::Supplied && params.supplied == 0 {
+            let idle = match name {
+                "count_passages" => params.gates == 0,
+                "mark_walls" => room.sums == params.gates + 2 * params.walls,
+                _ => domain == Domain::Supplied && params.supplied == 0,
+            };
+            if idle {
                 continue;
             }
             let launch = phase as usize * Domain::ALL.len() + domain as usize;
@@ -266,7 +276,11 @@ impl Recorder<'_> {
     /// A kernel that runs in any phase.
     pub fn direct(&mut self, name: &str, groups: u32) {
         self.select(name);
-        self.pass.dispatch_workgroups(groups, 1, 1);
+        self.pass.dispatch_workgroups(
+            groups.min(DISPATCH_WIDTH),
+            groups.div_ceil(DISPATCH_WIDTH),
+            1,
+        );
     }
 
     fn select(&mut self, name: &str) {

@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
-use granum_model::engine::MAX_MATERIALS;
+use granum_model::engine::{MAX_MATERIALS, MAX_WALLS};
 use granum_model::{Error, ErrorKind, Result};
 use granum_shaders::SOURCES;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use crate::adapter::Gpu;
-use crate::arrays::Array;
-use crate::layout::Params;
+use crate::arrays::{Array, Features, Room};
 use crate::protocol::{self, Domain, Phase, Tally, snake_case};
 
 /// What the generated part of the module depends on.
@@ -19,13 +18,17 @@ pub struct Variant {
     pages: Vec<u64>,
     binding_bytes: u64,
     slots: u32,
+    features: Features,
 }
 
 /// The small buffers, which never have pages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fixed {
     Params,
-    Materials,
+    /// Per two materials: friction, restitution, rolling and twisting friction.
+    Surfaces,
+    Adhesions,
+    Frames,
     Plan,
     Control,
     Tally,
@@ -47,15 +50,16 @@ pub struct Source {
 }
 
 impl Variant {
-    pub fn new(params: &Params, binding_bytes: u64, slots: u32) -> Self {
+    pub fn new(room: &Room, binding_bytes: u64, slots: u32) -> Self {
         let pages = Array::ALL
             .iter()
-            .map(|array| array.pages(params, binding_bytes))
+            .map(|array| array.pages(room, binding_bytes))
             .collect();
         Self {
             pages,
             binding_bytes,
             slots,
+            features: room.features,
         }
     }
 
@@ -64,14 +68,49 @@ impl Variant {
             text: protocol::constants(self.slots),
             ..Source::default()
         };
+        let Features {
+            adhesion,
+            turning,
+            drift,
+            pistons,
+            periodic,
+            fixed_grains,
+            ..
+        } = self.features;
+        for (name, used) in [
+            ("HAS_ADHESION", adhesion),
+            ("HAS_TURNING", turning),
+            ("HAS_DRIFT", drift),
+            ("HAS_PISTONS", pistons),
+            ("HAS_FIXED", fixed_grains),
+            ("PERIODIC", periodic),
+        ] {
+            source.text += &format!("const {name} = {used};\n");
+        }
+        let surfaces = MAX_MATERIALS * MAX_MATERIALS;
         let (storage, tallies) = ("storage, read_write", Tally::ALL.len());
         let launches = Phase::ALL.len() * Domain::ALL.len();
         for (fixed, space, declaration) in [
             (Fixed::Params, "uniform", "params: Params".to_owned()),
             (
-                Fixed::Materials,
+                Fixed::Surfaces,
                 "uniform",
-                format!("materials: array<vec4f, {MAX_MATERIALS}>"),
+                format!("surfaces: array<vec4f, {surfaces}>"),
+            ),
+            (
+                Fixed::Adhesions,
+                "uniform",
+                format!("adhesions: array<vec4f, {}>", surfaces / 4),
+            ),
+            (
+                Fixed::Frames,
+                "uniform",
+                format!("frames: array<Frame, {MAX_WALLS}>"),
+            ),
+            (
+                Fixed::Frames,
+                storage,
+                format!("next_frames: array<Frame, {MAX_WALLS}>"),
             ),
             // The stages read the plan that the control kernels write.
             (Fixed::Plan, "uniform", "plan: Plan".to_owned()),
@@ -118,6 +157,12 @@ impl Variant {
             // In a body, `@` stands for the element.
             for (signature, body) in functions {
                 source.text += &format!("fn {signature} {{\n");
+                if pages == 0 {
+                    let result = signature
+                        .split_once("-> ")
+                        .map(|(_, kind)| format!("return {kind}();"));
+                    source.text += &format!("{}}}\n", result.unwrap_or_default());
+                }
                 for page in 0..pages {
                     let body =
                         body.replace('@', &format!("{name}_{view}{page}[i - {}u]", page * length));

@@ -7,11 +7,16 @@ use granum_model::engine::{self, recipe};
 /// The elements that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4096;
 /// The workgroups in one line of a dispatch.
-const DISPATCH_WIDTH: u32 = 1024;
+pub const DISPATCH_WIDTH: u32 = 1024;
 /// The steps that the device can record before the host must read them.
 pub const LOG_LENGTH: u32 = 64;
 /// The copies that a tile keeps in workgroup memory, of which every adapter has 16 KiB.
 pub const SLOTS: u32 = 496;
+
+/// The flag, above a grain's material, that its rotation is locked.
+pub const LOCKED: u32 = 1 << 8;
+/// The flag that it has left.
+pub const GONE: u32 = 2 * LOCKED;
 
 /// Defines an enum whose variants are numbered from 0, with `ALL` to list them.
 macro_rules! numbered {
@@ -68,6 +73,13 @@ numbered! {
         Fault,
         /// Committed since the start; it wraps.
         Steps,
+        /// The grains in the arrays, and how many of those that the host added are among them.
+        Grains,
+        Added,
+        /// Not yet collected by the host, and those of the step in hand.
+        Departures,
+        Leaving,
+        Gathered,
         Pairs,
         Ghosts,
         /// The bounds of the grains.
@@ -91,8 +103,11 @@ numbered! {
         Overlap,
         TooDeep,
         MissedPair,
+        MissedWall,
         Loaded,
         TopSpeed,
+        PaceSpeed,
+        PistonSpeed,
         Urgency,
     }
 }
@@ -104,6 +119,27 @@ numbered! {
         Diverged,
         LoopLimit,
         Crowded,
+    }
+}
+
+numbered! {
+    /// The variants of `Geometry`.
+    Shape {
+        Empty,
+        Plane,
+        Revolved,
+        Mesh,
+    }
+}
+
+numbered! {
+    /// The variants of `Zone`.
+    ZoneKind {
+        Cuboid,
+        Outside,
+        Cylinder,
+        Sphere,
+        HalfSpace,
     }
 }
 
@@ -124,7 +160,10 @@ pub fn constants(slots: u32) -> String {
     declare("POSITION_RANGE", "f32", engine::POSITION_RANGE);
     let counts = [
         ("NONE", engine::NONE),
-        ("FACE_KEY", engine::FACE_KEY),
+        ("WALL_KEY", engine::WALL_KEY),
+        ("LEAF", engine::geometry::LEAF),
+        ("LOCKED", LOCKED),
+        ("GONE", GONE),
         ("SUPPLIED_KEY", engine::SUPPLIED_KEY),
         ("MAX_MATERIALS", engine::MAX_MATERIALS as u32),
         ("MAX_WALLS", engine::MAX_WALLS as u32),
@@ -139,6 +178,8 @@ pub fn constants(slots: u32) -> String {
         names("DOMAIN", Domain::ALL),
         names("TALLY", Tally::ALL),
         names("FAULT", Fault::ALL),
+        names("SHAPE", Shape::ALL),
+        names("ZONE", ZoneKind::ALL),
     ];
     for (name, value) in counts {
         declare(name, "u32", value.into());

@@ -28,6 +28,7 @@ pub const STEP: &[Block] = &[
     block(
         Phase::Measure,
         &[
+            ("place_walls", Single, SortGrains),
             ("remember_contacts", Tiles, SortGrains),
             ("size_envelopes", Tiles, SortGrains),
             ("empty_buckets", BucketBlocks, SortGrains),
@@ -50,6 +51,7 @@ pub const STEP: &[Block] = &[
         Phase::Count,
         &[
             ("find_pairs", Tiles, FindPairs),
+            ("find_touches", Tiles, FindPairs),
             ("reduce_blocks", GrainBlocks, FindPairs),
             ("scan_block_sums", Single, FindPairs),
             ("scan_blocks", GrainBlocks, FindPairs),
@@ -60,6 +62,7 @@ pub const STEP: &[Block] = &[
         Phase::List,
         &[
             ("find_pairs", Tiles, FindPairs),
+            ("find_touches", Tiles, FindPairs),
             ("name_pairs", Tiles, FindPairs),
             ("find_ghosts", Tiles, TileContacts),
         ],
@@ -80,7 +83,7 @@ pub const STEP: &[Block] = &[
         &[
             ("apply_gravity", Tiles, BuildContacts),
             ("place_supplied", Supplied, BuildContacts),
-            ("place_faces", Tiles, BuildContacts),
+            ("place_touches", Tiles, BuildContacts),
             ("build_contacts", Tiles, BuildContacts),
             ("warm_start", Tiles, WarmStart),
             ("reconcile_warm_start", Tiles, WarmStart),
@@ -106,6 +109,8 @@ pub const STEP: &[Block] = &[
         &[
             ("sum_tile_loads", Tiles, Integrate),
             ("log_wall_loads", Walls, Integrate),
+            ("count_passages", Tiles, Integrate),
+            ("mark_walls", Tiles, Integrate),
             ("move_supplied", Supplied, Integrate),
             ("note_landings", Tiles, Integrate),
             ("move_grains", Tiles, Integrate),

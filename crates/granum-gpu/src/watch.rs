@@ -6,9 +6,9 @@ use granum_model::Result;
 use granum_model::engine::{ContactState, Profile, Snapshot, Stage, StepRecord, Watch};
 
 use crate::arrays::Array;
-use crate::layout::{Impulse, Motion, Pair, Row};
+use crate::layout::{Motion, Shuffled};
 use crate::machine::Machine;
-use crate::protocol::{Phase, Tally};
+use crate::protocol::Phase;
 use crate::schedule::block_for;
 
 impl Machine {
@@ -57,55 +57,36 @@ impl Machine {
     }
 
     fn snapshot(&self, stage: Stage) -> Result<Snapshot> {
-        let (bodies, envelopes) = self.bodies()?;
-        let motions: Vec<Motion> = self.arrays.download(Array::Motion, bodies.len() as u64)?;
-        let velocities = motions
-            .iter()
-            .map(|motion| [motion.velocity.as_dvec3(), motion.spin.as_dvec3()]);
-        let mut snapshot = Snapshot {
-            stage,
-            bodies,
-            envelopes,
-            velocities: velocities.collect(),
-            contacts: Vec::new(),
-        };
-        if stage < Stage::TileContacts {
-            return Ok(snapshot);
-        }
-        let (count, first) = (
-            self.status.get(Tally::Pairs).into(),
-            self.params.pair_starts(),
-        );
-        let counter: Vec<u32> = self
+        let grains = self.grains()?;
+        let motions: Vec<Motion> = self
             .arrays
-            .download(Array::Counter, first + u64::from(self.params.grains) + 1)?;
-        let pairs: Vec<Pair> = self.arrays.download(Array::Pair, count)?;
-        let rows: Vec<Row> = self.arrays.download(Array::Row, count)?;
-        let impulses: Vec<Impulse> = self.arrays.download(Array::Impulse, count)?;
-        for (owner, range) in snapshot
-            .bodies
-            .iter()
-            .zip(counter[first as usize..].windows(2))
-        {
-            snapshot
-                .contacts
-                .extend(
-                    pairs[range[0] as usize..range[1] as usize]
-                        .iter()
-                        .map(|pair| {
-                            let row = &rows[pair.row as usize];
-                            ContactState {
-                                owner: owner.id,
-                                key: pair.key,
-                                colour: pair.colour,
-                                normal: row.normal.as_dvec3(),
-                                gap: row.gap.into(),
-                                bias: row.bias.into(),
-                                impulse: impulses[pair.row as usize].current.as_dvec3(),
-                            }
-                        }),
-                );
+            .download(Array::Motion, 0..grains.len() as u64)?;
+        let mut contacts = Vec::new();
+        if stage >= Stage::TileContacts {
+            self.visit_rows(|owner, pair, row, impulse, _| {
+                contacts.push(ContactState {
+                    owner: grains[owner].grain.id,
+                    key: pair.key,
+                    colour: pair.colour,
+                    normal: row.normal.as_dvec3(),
+                    gap: row.gap.into(),
+                    bias: row.bias.into(),
+                    impulse,
+                });
+            })?;
         }
-        Ok(snapshot)
+        Ok(Snapshot {
+            stage,
+            bodies: grains.iter().map(Shuffled::body).collect(),
+            envelopes: grains
+                .iter()
+                .map(|entry| entry.place.envelope.into())
+                .collect(),
+            velocities: motions
+                .iter()
+                .map(|motion| [motion.velocity.as_dvec3(), motion.spin.as_dvec3()])
+                .collect(),
+            contacts,
+        })
     }
 }

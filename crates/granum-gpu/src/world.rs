@@ -2,18 +2,21 @@
 
 use std::fmt;
 
+use glam::DVec3;
 use granum_model::engine::recipe::{GPU_TILE, TICKS_PER_STEP};
 use granum_model::engine::{
-    Body, Engine, Goal, Ledger, Problem, StepRecord, Supplied, Watch, crowded, diverged,
+    Body, ContactLoad, Departure, Engine, Goal, Ledger, Problem, Recipe, Setting, StepRecord,
+    Supplied, Watch, crowded, diverged,
 };
 use granum_model::{Error, ErrorKind, Result, Scene};
 
 use crate::adapter::Gpu;
-use crate::arrays::Array;
-use crate::layout::{self, Params, words};
+use crate::arrays::{Array, Room};
+use crate::layout::{self, Shuffled, words};
 use crate::machine::Machine;
 use crate::protocol::{Fault, LOG_LENGTH, Phase, SLOTS, Tally};
 use crate::schedule;
+use crate::upload::WallShape;
 
 /// Contact-updates in one submission. Even a weak GPU does them long before a watchdog's 2 s.
 const UPDATES_PER_ROUND: u64 = 100_000_000;
@@ -50,12 +53,13 @@ impl Default for Tuning {
 }
 
 impl Tuning {
-    fn with_room(&self, params: Params) -> Params {
-        let pair_room = (f64::from(params.grains) * self.pairs_per_grain) as u32;
-        Params {
-            pair_room,
-            ghost_room: pair_room / 4,
-            ..params
+    /// `room` with that for pairs and ghosts that its grains are expected to need.
+    pub(crate) fn with_pairs(&self, room: Room) -> Room {
+        let pairs = (f64::from(room.grains) * self.pairs_per_grain) as u32;
+        Room {
+            pairs: pairs.max(room.pairs),
+            ghosts: (pairs / 4).max(room.ghosts),
+            ..room
         }
     }
 }
@@ -67,8 +71,13 @@ pub fn estimate_bytes(grains: usize) -> u64 {
         pairs_per_grain: 7.0,
         ..Tuning::default()
     };
-    let params = tuning.with_room(Params::for_grains(grains));
-    Array::ALL.iter().map(|array| array.bytes(&params)).sum()
+    let grains = grains.min(granum_model::engine::MAX_GRAINS) as u32;
+    let room = tuning.with_pairs(Room {
+        grains,
+        ids: grains,
+        ..Room::default()
+    });
+    Array::ALL.iter().map(|array| array.bytes(&room)).sum()
 }
 
 /// A simulation on a GPU, stepped through [`World`](granum_model::World).
@@ -77,7 +86,11 @@ pub fn estimate_bytes(grains: usize) -> u64 {
 /// of each step.
 pub struct GpuWorld {
     ledger: Ledger,
+    recipe: Recipe,
     machine: Machine,
+    shapes: Vec<WallShape>,
+    /// Fetched from the device, but not yet handed on.
+    departures: Vec<Departure>,
     batch: Option<(u32, u32)>,
     /// The ticks and sweeps that the next steps are expected to take.
     expected: (u32, u32),
@@ -89,17 +102,17 @@ pub struct GpuWorld {
 pub fn tuned(gpu: &Gpu, scene: &Scene, mut tuning: Tuning) -> Result<GpuWorld> {
     let problem = Problem::new(scene)?;
     tuning.slots = tuning.slots.clamp(GPU_TILE, SLOTS);
-    let machine = gpu.guarded(|| {
-        let machine = Machine::empty(gpu, tuning.with_room(Params::new(&problem)), tuning)?;
-        machine.load(&problem).map(|()| machine)
-    });
-    let machine = machine.map_err(|error| with_count(error, problem.bodies.len()))?;
-    let expected = (TICKS_PER_STEP, problem.recipe.min_sweeps);
+    let (machine, shapes) = gpu
+        .guarded(|| Machine::load(gpu, &problem, tuning))
+        .map_err(|error| with_count(error, problem.bodies.len()))?;
     Ok(GpuWorld {
         ledger: problem.ledger,
+        recipe: problem.recipe,
         machine,
+        shapes,
+        departures: Vec::new(),
         batch: tuning.batch,
-        expected,
+        expected: (TICKS_PER_STEP, problem.recipe.min_sweeps),
         failure: None,
     })
 }
@@ -133,7 +146,7 @@ impl GpuWorld {
             self.machine
                 .status
                 .get(Tally::Pairs)
-                .max(self.machine.params.grains),
+                .max(self.machine.stored()),
         )
         .max(1);
         let most_sweeps = (UPDATES_PER_ROUND / pairs).clamp(1, MOST_SWEEPS_PER_ROUND);
@@ -191,8 +204,13 @@ impl GpuWorld {
             )),
             _ => machine
                 .make_room()
-                .map_err(|error| with_count(error, machine.params.grains as usize)),
+                .map_err(|error| with_count(error, machine.stored() as usize)),
         }
+    }
+
+    /// Runs a download, which also works after a failed step.
+    fn read<T>(&mut self, call: impl FnOnce(&mut Machine) -> Result<T>) -> Result<T> {
+        self.machine.gpu.clone().guarded(|| call(&mut self.machine))
     }
 
     /// Runs `call` unless an earlier one has failed.
@@ -228,21 +246,73 @@ impl Engine for GpuWorld {
     }
 
     fn bodies(&mut self) -> Result<Vec<Body>> {
-        self.machine.gpu.guarded(|| Ok(self.machine.bodies()?.0))
+        let grains = self.read(|machine| machine.grains())?;
+        Ok(grains
+            .iter()
+            .filter(|entry| !entry.grain.is_gone())
+            .map(Shuffled::body)
+            .collect())
+    }
+
+    fn bodies_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Body>> {
+        self.read(|machine| machine.bodies_within(low, high))
+    }
+
+    fn departures(&mut self) -> Result<Vec<Departure>> {
+        let latest = self.read(Machine::take_departures)?;
+        Ok(self.departures.drain(..).chain(latest).collect())
+    }
+
+    fn passed(&mut self) -> Result<Vec<f64>> {
+        self.read(|machine| machine.sums(0..machine.params.gates))
+    }
+
+    fn contact_loads(&mut self) -> Result<Vec<ContactLoad>> {
+        self.read(|machine| machine.contact_loads())
+    }
+
+    fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>> {
+        let sums = self
+            .shapes
+            .get(wall)
+            .map_or(0..0, |shape| shape.sums.clone());
+        Ok(self
+            .read(|machine| machine.sums(sums))?
+            .as_chunks()
+            .0
+            .to_vec())
+    }
+
+    fn restate(&mut self, setting: &Setting) -> Result<()> {
+        self.unless_failed(|world| world.machine.restate(setting, &world.shapes))
+    }
+
+    fn add(&mut self, bodies: &[Body]) -> Result<()> {
+        self.unless_failed(|world| {
+            // The device has room for each grain that it holds to leave once.
+            world.departures.extend(world.machine.take_departures()?);
+            let count = world.machine.stored() as usize + bodies.len();
+            world
+                .machine
+                .add(bodies, &world.recipe)
+                .map_err(|error| with_count(error, count))
+        })
     }
 
     fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
         self.unless_failed(|world| {
-            let machine = &mut world.machine;
-            let supplies = machine.params.supplies.wrapping_add(1);
-            machine.resize(Params {
-                supplied: contacts.len() as u32,
-                supplies,
-                ..machine.params.clone()
+            let (machine, count) = (&mut world.machine, contacts.len() as u32);
+            machine.resize(Room {
+                supplied: count.max(machine.room.supplied),
+                ..machine.room
             })?;
-            machine
-                .arrays
-                .upload(Array::Supplied, contacts.iter().map(layout::Supplied::from))
+            machine.params.supplied = count;
+            machine.params.supplies = machine.params.supplies.wrapping_add(1);
+            machine.arrays.upload(
+                Array::Supplied,
+                0,
+                contacts.iter().map(layout::Supplied::from),
+            )
         })
     }
 

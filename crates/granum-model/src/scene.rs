@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The backends keep a table with an entry for every two materials.
-pub const MAX_MATERIALS: usize = 256;
+pub const MAX_MATERIALS: usize = 64;
 /// Every grain is tested against every wall.
 pub const MAX_WALLS: usize = 256;
 /// Grains and their contacts are numbered in 32 bits.

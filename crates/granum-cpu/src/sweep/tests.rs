@@ -6,9 +6,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::lanes::Vectors;
 
-fn project(cone: Cone, impulse: DVec3, normal: DVec3, friction: f64) -> DVec3 {
+/// `ratio` is the normal gain over the tangential one.
+fn project(relaxed: bool, ratio: f64, impulse: DVec3, normal: DVec3, friction: f64) -> DVec3 {
     let mut projected = Vectors::<f64>::default();
     dispatch!(Level::new(), simd => {
         let zero = splat::<_, f64>(simd, 0.0);
@@ -18,7 +18,8 @@ fn project(cone: Cone, impulse: DVec3, normal: DVec3, friction: f64) -> DVec3 {
             bias: zero,
             friction: splat::<_, f64>(simd, friction),
         };
-        projected.store(cone.update(simd, Wide3::splat(simd, impulse), &contact, zero));
+        let gains = [splat::<_, f64>(simd, ratio), splat::<_, f64>(simd, 1.0)];
+        projected.store(contact.project(simd, Wide3::splat(simd, impulse), gains, relaxed));
     });
     projected.get(0)
 }
@@ -43,9 +44,9 @@ proptest! {
     #[test]
     fn the_relaxed_law_gives_the_nearest_point_of_the_cone(
         impulse in vector(), normal in normal(), mu in friction(),
-        ratio in prop_oneof![Just(1.0), Just(TANGENT_RATIO)],
+        ratio in prop_oneof![Just(1.0), Just(3.5)],
     ) {
-        let nearest = project(Cone { relaxed: true, ratio }, impulse, normal, mu);
+        let nearest = project(true, ratio, impulse, normal, mu);
         let rest = impulse - nearest;
         let rest = rest.project_onto(normal) + ratio * rest.reject_from(normal);
         prop_assert!(nearest.dot(normal) >= -1e-12);
@@ -56,7 +57,7 @@ proptest! {
 
     #[test]
     fn coulomb_keeps_the_pressure_and_caps_the_drag(impulse in vector(), normal in normal(), mu in friction()) {
-        let result = project(Cone { relaxed: false, ratio: TANGENT_RATIO }, impulse, normal, mu);
+        let result = project(false, 3.5, impulse, normal, mu);
         let pressure = impulse.dot(normal).max(0.0);
         let expected = pressure * normal + impulse.reject_from(normal).clamp_length_max(mu * pressure);
         prop_assert!(result.distance(expected) < 1e-12);

@@ -4,23 +4,44 @@ use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Module, ShaderStage, TypeInner};
 
-use crate::arrays::Array;
-use crate::layout::{Params, element_layouts, uniform_layout};
+use crate::arrays::{Array, Features, Room};
+use crate::layout::{element_layouts, uniform_layout};
 use crate::program::{Resource, Variant, bindings_of};
 use crate::protocol::{SLOTS, snake_case};
 use crate::schedule::STEP;
 
-fn variant(binding_bytes: u64) -> Variant {
-    let params = Params {
-        pair_room: 400_000,
-        ghost_room: 100_000,
-        ..Params::for_grains(100_000)
+fn variant(binding_bytes: u64, all_features: bool) -> Variant {
+    let [
+        adhesion,
+        turning,
+        drift,
+        pistons,
+        sums,
+        periodic,
+        fixed_grains,
+    ] = [all_features; 7];
+    let features = Features {
+        adhesion,
+        turning,
+        drift,
+        pistons,
+        sums,
+        periodic,
+        fixed_grains,
     };
-    Variant::new(&params, binding_bytes, SLOTS)
+    let room = Room {
+        features,
+        grains: 100_000,
+        pairs: 400_000,
+        ghosts: 100_000,
+        ..Room::default()
+    };
+    Variant::new(&room, binding_bytes, SLOTS)
 }
 
+/// With all features.
 fn unpaged() -> (Module, ModuleInfo) {
-    variant(128 << 20)
+    variant(128 << 20, true)
         .source()
         .analyse()
         .unwrap_or_else(|error| panic!("{error}"))
@@ -28,7 +49,7 @@ fn unpaged() -> (Module, ModuleInfo) {
 
 #[test]
 fn every_kernel_translates_to_spirv_msl_and_hlsl() {
-    let (paged, _) = variant(1 << 20).source().analyse().unwrap();
+    let (paged, _) = variant(1 << 20, false).source().analyse().unwrap();
     for whole in [unpaged().0, paged] {
         for index in 0..whole.entry_points.len() {
             let mut module = whole.clone();
@@ -72,9 +93,23 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
 
 #[test]
 fn kernels_keep_the_default_limits_of_webgpu() {
-    let (module, info) = unpaged();
-    let resources = variant(128 << 20).source().resources;
-    let limits = wgpu::Limits::default();
+    assert_limits(false, wgpu::Limits::default());
+}
+
+#[test]
+fn all_features_together_need_twelve_storage_buffers() {
+    assert_limits(
+        true,
+        wgpu::Limits {
+            max_storage_buffers_per_shader_stage: 12,
+            ..Default::default()
+        },
+    );
+}
+
+fn assert_limits(all_features: bool, limits: wgpu::Limits) {
+    let source = variant(128 << 20, all_features).source();
+    let ((module, info), resources) = (source.analyse().unwrap(), source.resources);
     for (index, entry_point) in module.entry_points.iter().enumerate() {
         let (name, uses) = (&entry_point.name, info.get_entry_point(index));
         let (bindings, storage) = bindings_of(&module, &info, index);
@@ -122,7 +157,7 @@ fn the_schedule_names_exactly_the_kernels() {
             .kernels
             .iter()
             .map(|kernel| kernel.0)
-            .chain([block.control])
+            .chain([block.control, "gather_within"])
     });
     let scheduled: std::collections::BTreeSet<&str> = kernels.collect();
     let (module, _) = unpaged();

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 
 use crate::adapter::Gpu;
-use crate::arrays::Array;
+use crate::arrays::{Array, Room};
 use crate::layout::Params;
 use crate::machine::Machine;
 use crate::program::{Fixed, Variant};
@@ -16,7 +16,7 @@ fn scan(machine: &mut Machine, range_word: usize, first: usize, values: &[u32]) 
     let padded = std::iter::repeat_n(7, first)
         .chain(values.iter().copied())
         .chain([7]);
-    machine.arrays.upload(Array::Counter, padded).unwrap();
+    machine.arrays.upload(Array::Counter, 0, padded).unwrap();
     let mut plan = vec![0; range_word];
     plan.extend([first as u32, values.len() as u32]);
     machine.write(Fixed::Plan, bytemuck::cast_slice(&plan));
@@ -29,7 +29,7 @@ fn scan(machine: &mut Machine, range_word: usize, first: usize, values: &[u32]) 
     });
     let counter: Vec<u32> = machine
         .arrays
-        .download(Array::Counter, (first + values.len() + 1) as u64)
+        .download(Array::Counter, 0..(first + values.len() + 1) as u64)
         .unwrap();
     counter[first - 1..].to_vec()
 }
@@ -42,8 +42,8 @@ fn running_sum(values: &[u32]) -> Vec<u32> {
 }
 
 /// The word of the plan at which the scan's range lies.
-fn range_word(params: &Params) -> usize {
-    let (module, _) = Variant::new(params, 1 << 30, SLOTS)
+fn range_word(room: &Room) -> usize {
+    let (module, _) = Variant::new(room, 1 << 30, SLOTS)
         .source()
         .analyse()
         .unwrap();
@@ -57,9 +57,18 @@ fn range_word(params: &Params) -> usize {
 
 #[test]
 fn the_scan_is_a_saturating_running_sum() {
-    let params = Params::for_grains(600_000);
-    let word = range_word(&params);
-    let machine = Machine::empty(&Gpu::open().unwrap(), params, Tuning::default()).unwrap();
+    let room = Room {
+        grains: 600_000,
+        ..Room::default()
+    };
+    let word = range_word(&room);
+    let machine = Machine::empty(
+        &Gpu::open().unwrap(),
+        Params::default(),
+        room,
+        Tuning::default(),
+    )
+    .unwrap();
     let machine = std::cell::RefCell::new(machine);
 
     // The longest has more blocks than a workgroup has lanes.

@@ -272,7 +272,7 @@ impl Ledger {
     /// Begins the setting that holds from now.
     pub(super) fn next_setting(&mut self) -> Setting {
         let setting = (self.surroundings).restate(&self.timeline, &self.units, self.gravity);
-        let moves = setting.courses.iter().any(|c| c.moves()) || setting.cell.growth != DVec3::ZERO;
+        let moves = setting.moves();
         let longest = u64::from(SETTING_STEPS) * u64::from(TICKS_PER_STEP);
         self.agenda.restating = if moves { self.ticks() + longest } else { NEVER };
         setting

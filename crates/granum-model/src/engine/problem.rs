@@ -76,6 +76,18 @@ pub struct Surface {
     pub adhesion: f64,
 }
 
+impl Surface {
+    /// Whether the two attract each other.
+    pub fn adheres(&self) -> bool {
+        self.adhesion > 0.0
+    }
+
+    /// Whether they resist rolling or twisting.
+    pub fn resists_turning(&self) -> bool {
+        self.rolling_friction > 0.0 || self.twisting_friction > 0.0
+    }
+}
+
 /// What stays the same of a wall. Its [`Course`](super::Course) places it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Barrier {
@@ -85,6 +97,16 @@ pub struct Barrier {
     pub geometry: Arc<Geometry>,
     /// Whether the load on each triangle is summed.
     pub mapped: bool,
+}
+
+impl Barrier {
+    /// The triangles of its map; 0 if it has none.
+    pub fn mapped_triangles(&self) -> usize {
+        match &*self.geometry {
+            Geometry::Mesh(tree) if self.mapped => tree.triangles(),
+            _ => 0,
+        }
+    }
 }
 
 /// A contact that the program supplied.

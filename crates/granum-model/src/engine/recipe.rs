@@ -21,6 +21,8 @@ shared_constants! {
     TICKS_PER_STEP: u32 = 1 << 23;
     /// The fastest grain travels at most this many mean radii in a step.
     MAX_TRAVEL: f64 = 1.0;
+    /// No grain travels more than this many of its own radii.
+    MAX_OWN_TRAVEL: f64 = 2.0;
     /// In flow, loaded contacts slip by about this many mean radii in a step.
     FLOW_TRAVEL: f64 = 1.0 / 80.0;
     /// Flow shortens the step down to this share of the pace.
@@ -60,6 +62,14 @@ shared_constants! {
     SHORT_TRAVEL: f64 = 0.03;
     /// The most rounds that turn a wall's contact to the point of impact.
     TOUCH_REFINEMENTS: u32 = 8;
+    /// A point of a wall is the nearest of its surroundings if a ball of this many radii fits on it.
+    GAUGE: f64 = 0.25;
+    /// The wall may cut that ball by this share of its radius, which lets a normal err by 3.6°.
+    GAUGE_PLAY: f64 = 0.002;
+    /// Unit normals that are closer than this count as equal.
+    SAME_NORMAL: f64 = 0.001;
+    /// A contact with a wall continues an old one if their normals' product exceeds this: 60°.
+    SAME_CONTACT: f64 = 0.5;
     /// Adhesion acts across gaps up to this many of the smaller radius.
     ADHESION_RANGE: f64 = 0.01;
 
@@ -135,6 +145,17 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// A grain's speed as it limits the step. A small grain counts as faster, so that it cannot
+    /// pass a wall between two looks.
+    pub fn pace_speed(&self, speed: f64, radius: f64) -> f64 {
+        speed * (self.radius / (MAX_OWN_TRAVEL * radius)).max(1.0)
+    }
+
+    /// The overlap, in radii, that a grain's contacts with a wall may leave unseen.
+    pub fn wall_tolerance(&self) -> f64 {
+        self.slop / 2.0
+    }
+
     /// No step is longer.
     pub fn longest_step(&self) -> f64 {
         self.tick * f64::from(TICKS_PER_STEP)

@@ -24,6 +24,18 @@ pub struct Setting {
     pub step_rate: f64,
 }
 
+impl Setting {
+    /// Whether a wall or the cell moves, so that contacts must be searched anew in every step.
+    pub fn moves(&self) -> bool {
+        self.cell.growth != DVec3::ZERO || self.courses.iter().any(Course::moves)
+    }
+
+    /// Whether any surface has a velocity that is not a grain's.
+    pub fn drifts(&self) -> bool {
+        self.moves() || self.courses.iter().any(|course| course.belt != DVec3::ZERO)
+    }
+}
+
 /// `amplitude × sin(phase + rate × time)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Wave {

@@ -47,7 +47,7 @@ impl Geometry {
     /// The nearest point of the surface, if it is closer than `within`.
     pub fn nearest(&self, point: DVec3, within: f64) -> Option<Nearest> {
         let rounding = self.rounding();
-        let nearest = self.nearest_exposed(point, within + rounding, &Shields::NONE)?;
+        let nearest = self.nearest_exposed(point, within + rounding, &Shields::none())?;
         Some(Nearest {
             distance: nearest.distance - rounding,
             ..nearest

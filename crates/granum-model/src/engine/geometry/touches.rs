@@ -4,18 +4,16 @@
 //! that is nearer than its surroundings, so seams between triangles make none. The search is
 //! repeated along the grain's path, which finds the facets that a hollow surface turns towards it.
 
+use std::cell::Cell;
+
 use glam::DVec3;
 
 use super::tree::Node;
 use super::{Geometry, Nearest};
 use crate::engine::recipe::{
-    MAX_PROBES, MAX_TOUCHES, PROBE_SPACING, SHORT_TRAVEL, TOUCH_REFINEMENTS,
+    GAUGE, GAUGE_PLAY, MAX_PROBES, MAX_TOUCHES, PROBE_SPACING, SAME_NORMAL, SHORT_TRAVEL,
+    TOUCH_REFINEMENTS,
 };
-
-/// A point is the nearest of its surroundings if a ball this many radii wide fits against it.
-const GAUGE: f64 = 0.25;
-/// The ball may be cut by this share of its radius, which lets its normal err by 3.6°.
-const GAUGE_PLAY: f64 = 0.002;
 
 /// A grain's expected motion in one step, in the wall's axes.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +46,8 @@ pub struct Touch {
 pub struct Touches {
     list: [Touch; MAX_TOUCHES as usize],
     count: usize,
+    /// Whether they keep the grain off the wall wherever it goes in its envelope, not only on its path.
+    pub complete: bool,
 }
 
 impl Touches {
@@ -76,16 +76,21 @@ pub(super) struct Shields<'a> {
     /// The radius less the tolerance.
     core: f64,
     envelope: f64,
+    /// Set when a triangle's nearest point is hidden, but perhaps not all of it.
+    doubt: Cell<bool>,
 }
 
 impl Shields<'_> {
-    pub const NONE: Self = Self {
-        planes: &[],
-        moved: DVec3::ZERO,
-        radius: 0.0,
-        core: 0.0,
-        envelope: 0.0,
-    };
+    pub fn none() -> Self {
+        Self {
+            planes: &[],
+            moved: DVec3::ZERO,
+            radius: 0.0,
+            core: 0.0,
+            envelope: 0.0,
+            doubt: Cell::new(false),
+        }
+    }
 
     pub fn is_empty(&self) -> bool {
         self.planes.is_empty()
@@ -110,6 +115,30 @@ impl Shields<'_> {
         })
     }
 
+    /// Whether a triangle adds no plane here. `offset` is from its origin to the query point.
+    pub fn hide_triangle(&self, offset: DVec3, node: &Node, nearest: &Nearest) -> bool {
+        if !self.hide(nearest) {
+            return false;
+        }
+        let wholly = self.planes.iter().any(|plane| {
+            let slope = node.axes.map(|axis| axis.dot(plane.normal));
+            let heights = DVec3::new(
+                0.0,
+                slope[0] * node.size.x,
+                slope[0] * node.size.y + slope[1] * node.size.z,
+            );
+            let depths = offset.dot(plane.normal) - heights;
+            self.out_of_reach(
+                plane,
+                depths.min_element(),
+                depths.abs().max_element(),
+                nearest.distance.powi(2),
+            )
+        });
+        self.doubt.set(self.doubt.get() || !wholly);
+        true
+    }
+
     /// The depths are below the query point, along the plane's normal.
     fn out_of_reach(
         &self,
@@ -127,62 +156,66 @@ impl Shields<'_> {
 }
 
 impl Geometry {
-    /// The contacts of a grain on `path`. Returns where it is expected to end, from its start.
-    pub fn touches(&self, path: &Path, touches: &mut Touches) -> DVec3 {
+    /// Finds the contacts of a grain on `path`.
+    pub fn touches(&self, path: &Path, touches: &mut Touches) {
         touches.count = 0;
-        self.probe(path, DVec3::ZERO, touches);
-        if touches.count == 0 || matches!(self, Self::Plane) {
-            return path.travel;
-        }
+        touches.complete = self.probe(path, DVec3::ZERO, touches) || touches.count == 0;
         let length = path.travel.length() / path.radius;
-        if length < SHORT_TRAVEL {
-            return DVec3::ZERO;
+        if length < SHORT_TRAVEL || matches!(self, Self::Plane) {
+            return;
         }
-        for index in 0..touches.count {
-            touches.list[index] = self.at_impact(path, touches.list[index]);
+        for touch in &mut touches.list[..touches.count] {
+            let before = std::mem::replace(touch, self.at_impact(path, *touch));
+            touches.complete &= touch.normal == before.normal;
+        }
+        if touches.complete {
+            return;
         }
         let probes = (length / PROBE_SPACING).ceil().min(MAX_PROBES.into());
         let mut moved = DVec3::ZERO;
         for _ in 0..probes as u32 {
-            let before = moved;
             moved = slide(moved + path.travel / probes, touches);
-            if moved.distance(before) >= SHORT_TRAVEL * path.radius / probes {
-                self.probe(path, moved, touches);
-            }
+            self.probe(path, moved, touches);
         }
-        moved
     }
 
-    /// Adds the planes that are needed where the grain has `moved` to.
-    fn probe(&self, path: &Path, moved: DVec3, touches: &mut Touches) {
+    /// Adds the planes that are needed where the grain has `moved` to, and says whether they leave
+    /// no doubt.
+    fn probe(&self, path: &Path, moved: DVec3, touches: &mut Touches) -> bool {
         let (point, radius) = (path.start + moved, path.radius + self.rounding());
         let envelope = (path.envelope - moved.length()).max(SHORT_TRAVEL * path.radius);
-        // A point that fails the gauge makes no contact, but still hides what is behind it.
+        let (gauge, play) = (GAUGE * path.radius, path.tolerance * path.radius);
+        // A point that makes no contact still hides what is behind it, until this probe ends.
         let mut planes = touches.clone();
         while !planes.is_full() {
-            let core = radius - path.tolerance * path.radius;
             let shields = Shields {
                 planes: planes.as_slice(),
                 moved,
                 radius,
-                core,
+                core: radius - play,
                 envelope,
+                ..Shields::none()
             };
             let Some(nearest) = self.nearest_exposed(point, radius + envelope, &shields) else {
-                return;
+                return planes.count == touches.count
+                    && !shields.doubt.get()
+                    && !matches!(self, Self::Revolved { .. });
             };
             let touch = plane_at(&nearest, moved, radius);
-            let gauge = GAUGE * path.radius;
             let gauge_center = point - (nearest.distance - gauge) * nearest.normal;
-            if planes.count == 0
-                || self
-                    .nearest_exposed(gauge_center, gauge * (1.0 - GAUGE_PLAY), &Shields::NONE)
+            let fits = || {
+                self.nearest_exposed(gauge_center, gauge * (1.0 - GAUGE_PLAY), &Shields::none())
                     .is_none()
-            {
+            };
+            // Round a bend, a plane could cut off the start of the path.
+            let spares_start =
+                || moved == DVec3::ZERO || touch.gap >= touches.list[0].gap.min(0.0) - play;
+            if planes.count == 0 || (spares_start() && fits()) {
                 touches.push(touch);
             }
             planes.push(touch);
         }
+        false
     }
 
     /// Turns a plane to where the path really meets the wall, or passes it: Newton's method on the
@@ -203,13 +236,13 @@ impl Geometry {
             let lowered = (1.0 - GAUGE) * path.radius * touch.normal;
             let within = radius + path.envelope;
             let Some(near) =
-                self.nearest_exposed(path.start + moved - lowered, within, &Shields::NONE)
+                self.nearest_exposed(path.start + moved - lowered, within, &Shields::none())
             else {
                 break;
             };
             let away = near.distance * near.normal + lowered;
             let mut normal = away.normalize_or(touch.normal);
-            if normal.dot(touch.normal) > 1.0 - 1e-6 {
+            if normal.distance(touch.normal) < SAME_NORMAL {
                 return Touch {
                     triangle: near.triangle,
                     ..touch

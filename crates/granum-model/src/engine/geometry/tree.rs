@@ -82,7 +82,7 @@ impl Tree {
             }
             if node.link >= LEAF {
                 let nearest = node.nearest(point);
-                if !shields.hide(&nearest) {
+                if !shields.hide_triangle(point - node.origin, node, &nearest) {
                     (best, within2) = (Some(nearest), distance2);
                 }
             } else if !shields.hide_box(point - node.origin, node, distance2) {

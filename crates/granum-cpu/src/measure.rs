@@ -1,0 +1,184 @@
+//! What is read off a solve: wall loads and maps, flow through gates, and the contacts.
+//! Nothing here changes the motion. Twin of `shaders/measure.wgsl`.
+
+use glam::DVec3;
+use granum_model::engine::{Barrier, Body, ContactLoad, Departure, Gate, NONE, WALL_KEY};
+
+use crate::build_contacts::free_motion;
+use crate::control::Attempt;
+use crate::lanes::Real;
+use crate::step::Simulation;
+use crate::tile::{Source, Special, Tile, split};
+
+/// Sums since the start.
+pub struct Meters {
+    gates: Vec<Gate>,
+    /// Per gate, the net mass.
+    pub passed: Vec<f64>,
+    /// Per wall and triangle: normal impulse, impact energy and wear load. Empty unless mapped.
+    pub maps: Vec<Vec<[f64; 3]>>,
+    /// Not yet collected.
+    pub departures: Vec<Departure>,
+}
+
+impl Meters {
+    pub fn new(gates: Vec<Gate>, walls: &[Barrier]) -> Self {
+        let maps = walls
+            .iter()
+            .map(|wall| vec![[0.0; 3]; wall.mapped_triangles()])
+            .collect();
+        Self {
+            passed: vec![0.0; gates.len()],
+            gates,
+            maps,
+            departures: Vec::new(),
+        }
+    }
+}
+
+impl<T: Real> Simulation<T> {
+    /// Per wall, the impulse of the grains on it, and its moment about the wall's torque centre.
+    pub fn wall_impulses(&self) -> Vec<[DVec3; 2]> {
+        let surroundings = &self.surroundings;
+        let mut sums = vec![[DVec3::ZERO; 2]; surroundings.walls.len()];
+        for tile in &self.tiles {
+            for special in tile.specials.iter().filter(|special| special.wall != NONE) {
+                let wall = special.wall as usize;
+                let ((pack, lane), body) =
+                    (split(special.row), &self.bodies[special.owner as usize]);
+                let center = surroundings.setting.courses[wall]
+                    .torque_center
+                    .unwrap_or(surroundings.frames[wall].pivot);
+                let lever =
+                    body.position - body.radius * tile.packs[pack].normal.get(lane) - center;
+                let impulse = tile.net_impulse(special.row);
+                let torque = tile
+                    .turnings
+                    .get(pack)
+                    .map_or(DVec3::ZERO, |turning| turning.torque.get(lane));
+                sums[wall][0] -= impulse;
+                sums[wall][1] -= lever.cross(impulse) + torque;
+            }
+        }
+        sums
+    }
+
+    /// Adds the solve to the meters, before the grains move.
+    pub fn measure(&mut self, attempt: &Attempt) {
+        if attempt.separating {
+            return;
+        }
+        let cell = self.surroundings.cell();
+        for (gate, passed) in self.meters.gates.iter().zip(&mut self.meters.passed) {
+            for (body, motion) in self
+                .bodies
+                .iter()
+                .zip(&self.motions)
+                .filter(|(body, _)| body.inverse_mass > 0.0)
+            {
+                let velocity =
+                    motion.velocity() + cell.strain_rate() * (body.position - cell.center);
+                *passed += gate.passage(
+                    cell.shortest(body.position - gate.point),
+                    attempt.step * velocity,
+                ) / body.inverse_mass;
+            }
+        }
+        let mut maps = std::mem::take(&mut self.meters.maps);
+        for tile in &self.tiles {
+            for special in &tile.specials {
+                let Source::Touch(touch) = special.source else {
+                    continue;
+                };
+                if let Some(sums) = maps[special.wall as usize].get_mut(touch.triangle as usize) {
+                    *sums = (DVec3::from(*sums) + self.mark(tile, special, attempt)).to_array();
+                }
+            }
+        }
+        self.meters.maps = maps;
+    }
+
+    /// What a contact adds to its triangle of a wall's map.
+    fn mark(&self, tile: &Tile<T>, special: &Special, attempt: &Attempt) -> DVec3 {
+        let ((pack, lane), owner) = (split(special.row), special.owner as usize);
+        let (body, motion, detail) = (
+            &self.bodies[owner],
+            &self.motions[owner],
+            &tile.details[pack],
+        );
+        let normal = tile.packs[pack].normal.get(lane);
+        let pressure = tile.packs[pack].impulse.get(lane).dot(normal);
+        let drift = tile
+            .drifts
+            .get(pack)
+            .map_or(DVec3::ZERO, |drift| drift.get(lane));
+        let slip = (motion.velocity() - drift - motion.spin().cross(normal))
+            .reject_from_normalized(normal);
+
+        let fall = -attempt.gravity.dot(normal);
+        let approach =
+            (drift - free_motion(body, attempt).0).dot(normal) - fall * attempt.step / 2.0;
+        let impact2 = approach * approach + 2.0 * fall * detail.gap[lane].into().max(0.0);
+        let landed = pressure > 0.0 && detail.next_rebound[lane].into() >= 0.0;
+        let energy = if landed {
+            0.5 * impact2.max(0.0) / body.inverse_mass
+        } else {
+            0.0
+        };
+        DVec3::new(
+            tile.net_impulse(special.row).dot(normal),
+            energy,
+            pressure * slip.length(),
+        )
+    }
+
+    pub fn contact_loads(&self) -> Vec<ContactLoad> {
+        let mut loads = Vec::new();
+        for tile in &self.tiles {
+            let mut specials = tile.specials.iter();
+            for home in 0..tile.pairs.len() {
+                for pair in tile.pairs.get(home) {
+                    let wall = if pair.key < WALL_KEY {
+                        None
+                    } else {
+                        specials
+                            .next()
+                            .map(|special| special.wall)
+                            .filter(|&wall| wall != NONE)
+                    };
+                    let ((pack, lane), impulse) = (split(pair.row), tile.net_impulse(pair.row));
+                    if impulse != DVec3::ZERO || tile.packs[pack].impulse.get(lane) != DVec3::ZERO {
+                        loads.push(ContactLoad {
+                            grain: self.places[tile.first + home].id,
+                            key: wall.map_or_else(
+                                || self.places[pair.other as usize].id,
+                                |wall| WALL_KEY + wall,
+                            ),
+                            normal: tile.packs[pack].normal.get(lane),
+                            gap: tile.details[pack].gap[lane].into(),
+                            impulse,
+                        });
+                    }
+                }
+            }
+        }
+        loads
+    }
+
+    pub fn bodies_within(&self, low: DVec3, high: DVec3) -> Vec<Body> {
+        let (cell, center, half) = (
+            self.surroundings.cell(),
+            (low + high) / 2.0,
+            (high - low) / 2.0,
+        );
+        self.present()
+            .filter(|body| {
+                cell.shortest(body.position - center)
+                    .abs()
+                    .cmple(half + body.radius)
+                    .all()
+            })
+            .copied()
+            .collect()
+    }
+}

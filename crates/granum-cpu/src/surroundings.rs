@@ -1,0 +1,332 @@
+//! The walls, sinks and cell as they stand in the step in hand. Twin of `shaders/walls.wgsl`.
+//!
+//! A piston takes part in the solve as a body with one copy for each of its contacts.
+
+use glam::{DQuat, DVec3};
+use granum_model::engine::geometry::Geometry;
+use granum_model::engine::recipe::ENVELOPE_MARGIN;
+use granum_model::engine::{Barrier, Body, Cell, Course, Piston, Setting};
+
+use crate::control::Attempt;
+use crate::lanes::Real;
+use crate::tile::{Special, Tile, split};
+
+/// One wall's motion during a step.
+#[derive(Clone, Copy, Default)]
+pub struct Frame {
+    step: f64,
+    /// At the start of the step, as is `rotation`.
+    pub pivot: DVec3,
+    pub rotation: DQuat,
+    arm: DVec3,
+    /// The pivot's displacement, without a piston's.
+    shift: DVec3,
+    /// The rotation that the step adds.
+    turn: DQuat,
+    pub angular_velocity: DVec3,
+    /// In world axes.
+    belt: DVec3,
+    /// The cell's centre and its rate of strain, whose even flow carries the grains.
+    flow: [DVec3; 2],
+    piston: Piston,
+    /// The piston's speed without contacts.
+    free_speed: f64,
+    /// Its speed as the search for contacts takes it.
+    pub expected_speed: f64,
+    /// As solved so far.
+    speed: f64,
+    /// The same with momentum added.
+    predicted_speed: f64,
+    /// What the drifts of its contacts hold of it.
+    felt_speed: f64,
+    contacts: f64,
+}
+
+impl Frame {
+    /// A point in the geometry's axes at the start of the step.
+    pub fn local(&self, point: DVec3) -> DVec3 {
+        self.rotation.conjugate() * (point - self.pivot) - self.arm
+    }
+
+    /// The same at the end, for a grain that moves by `travel` and a piston at this `speed`.
+    pub fn local_after(&self, point: DVec3, travel: DVec3, speed: f64) -> DVec3 {
+        let relative =
+            travel + self.step * (self.flow_at(point) - speed * self.piston.direction) - self.shift;
+        self.local(self.pivot + self.turn.conjugate() * (point - self.pivot + relative))
+    }
+
+    fn flow_at(&self, point: DVec3) -> DVec3 {
+        self.flow[1] * (point - self.flow[0])
+    }
+
+    /// How far the wall's material at `point` is carried, against the even flow and without a piston.
+    fn carried(&self, point: DVec3) -> DVec3 {
+        let lever = point - self.pivot;
+        self.shift + (self.turn * lever - lever) - self.step * self.flow_at(point)
+    }
+
+    /// The farthest that the wall's material moves within `radius` of `point`.
+    pub fn travel_within(&self, point: DVec3, radius: f64) -> f64 {
+        let rates = self.angular_velocity.length() + self.flow[1].length();
+        self.carried(point).length() + self.step * (self.expected_speed.abs() + rates * radius)
+    }
+
+    /// The velocity of the wall's surface under a grain whose own is expected to be `velocity`.
+    pub fn drift(&self, body: &Body, normal: DVec3, velocity: DVec3) -> DVec3 {
+        let carried =
+            self.carried(body.position) / self.step + self.free_speed * self.piston.direction;
+        let surface = self.belt.reject_from_normalized(normal)
+            - body.radius * self.angular_velocity.cross(normal);
+        // The impulse acts along the normal of the step's start, but the gap ends along the last.
+        carried + surface - (self.turn * normal - normal).dot(velocity - carried) * normal
+    }
+
+    /// A piston's speed; 0 for another wall.
+    pub fn solved_speed(&self) -> f64 {
+        self.speed
+    }
+}
+
+pub struct Surroundings {
+    pub walls: Vec<Barrier>,
+    pub setting: Setting,
+    /// Since the setting began.
+    time: f64,
+    /// Per wall, a piston's travel since then, and its speed.
+    pistons: Vec<[f64; 2]>,
+    pub frames: Vec<Frame>,
+}
+
+impl Surroundings {
+    pub fn new(walls: Vec<Barrier>, setting: Setting) -> Self {
+        let frames = vec![Frame::default(); walls.len()];
+        let mut surroundings = Self {
+            walls,
+            setting: Setting::default(),
+            time: 0.0,
+            pistons: Vec::new(),
+            frames,
+        };
+        surroundings.restate(setting);
+        surroundings
+    }
+
+    pub fn restate(&mut self, setting: Setting) {
+        self.pistons = setting
+            .courses
+            .iter()
+            .map(|course| [0.0, course.piston.unwrap_or_default().speed])
+            .collect();
+        (self.setting, self.time) = (setting, 0.0);
+    }
+
+    pub fn cell(&self) -> Cell {
+        self.setting.cell.after(self.time)
+    }
+
+    /// Whether contacts must be searched anew in every step.
+    pub fn moves(&self) -> bool {
+        self.setting.moves()
+    }
+
+    /// Whether any surface has a velocity that is not a grain's.
+    pub fn drifts(&self) -> bool {
+        self.setting.drifts()
+    }
+
+    pub fn top_speed(&self) -> f64 {
+        self.pistons
+            .iter()
+            .map(|[_, speed]| speed.abs())
+            .fold(0.0, f64::max)
+            + self.setting.top_speed
+    }
+
+    /// The number, geometry and frame of each wall that exists.
+    pub fn present(&self) -> impl Iterator<Item = (usize, &Geometry, &Frame)> {
+        let walls = (0..self.walls.len()).filter(|&wall| self.setting.courses[wall].present);
+        walls.map(|wall| (wall, &*self.walls[wall].geometry, &self.frames[wall]))
+    }
+
+    pub fn sink_at(&self, point: DVec3) -> Option<u32> {
+        self.setting
+            .sinks
+            .iter()
+            .position(|sink| sink.contains(self.cell().wrap(point)))
+            .map(|sink| sink as u32)
+    }
+
+    /// Works out each wall's motion during `attempt`. While grains are moved apart, nothing else moves.
+    pub fn frame(&mut self, attempt: &Attempt) {
+        let (start, cell) = (self.time, self.cell());
+        for ((frame, course), &[travel, speed]) in self
+            .frames
+            .iter_mut()
+            .zip(&self.setting.courses)
+            .zip(&self.pistons)
+        {
+            let piston = course.piston.unwrap_or_default();
+            let (rotation, solved) = (course.rotation_at(start), frame.speed);
+            let pivot = course.pivot_at(start) + travel * piston.direction;
+            *frame = Frame {
+                step: attempt.step,
+                pivot,
+                rotation,
+                arm: course.arm,
+                ..Frame::default()
+            };
+            if attempt.separating {
+                continue;
+            }
+            (frame.belt, frame.flow) = (rotation * course.belt, [cell.center, cell.strain_rate()]);
+            if course.moves() {
+                frame.follow(course, start);
+                (frame.piston, frame.free_speed) =
+                    (piston, speed + attempt.span * piston.acceleration);
+                let overran = attempt.widening && solved.abs() > frame.free_speed.abs();
+                frame.expected_speed = if overran { solved } else { frame.free_speed };
+            }
+        }
+    }
+
+    /// Ends a step, and returns each piston's travel and speed.
+    pub fn advance(&mut self, attempt: &Attempt) -> Vec<[f64; 2]> {
+        if !attempt.separating {
+            self.time += attempt.step;
+            for (piston, frame) in self.pistons.iter_mut().zip(&self.frames) {
+                *piston = [piston[0] + attempt.step * frame.speed, frame.speed];
+            }
+        }
+        self.pistons.clone()
+    }
+
+    fn has_pistons(&self) -> bool {
+        self.frames
+            .iter()
+            .any(|frame| frame.piston.inverse_mass > 0.0)
+    }
+
+    /// A tile's contacts with pistons, each with the number of its wall.
+    fn on_pistons<'a>(&'a self, specials: &'a [Special]) -> impl Iterator<Item = (usize, u32)> {
+        let rows = specials
+            .iter()
+            .map(|special| (special.wall as usize, special.row));
+        rows.filter(|&(wall, _)| {
+            self.frames
+                .get(wall)
+                .is_some_and(|frame| frame.piston.inverse_mass > 0.0)
+        })
+    }
+
+    /// Per wall, the sum of `value` over a piston's rows.
+    fn sum_over_pistons<T>(
+        &self,
+        tiles: &[Tile<T>],
+        value: impl Fn(&Tile<T>, u32, &Frame) -> f64,
+    ) -> Vec<f64> {
+        let mut sums = vec![0.0; self.frames.len()];
+        for tile in tiles {
+            self.on_pistons(&tile.specials)
+                .for_each(|(wall, row)| sums[wall] += value(tile, row, &self.frames[wall]));
+        }
+        sums
+    }
+
+    pub fn start_pistons<T>(&mut self, tiles: &[Tile<T>]) {
+        if self.has_pistons() {
+            for (wall, contacts) in self
+                .sum_over_pistons(tiles, |_, _, _| 1.0)
+                .into_iter()
+                .enumerate()
+            {
+                let frame = &mut self.frames[wall];
+                (frame.contacts, frame.speed, frame.felt_speed) =
+                    (contacts, frame.free_speed, frame.free_speed);
+            }
+        }
+    }
+
+    /// Lowers the gains of contacts with a piston by the mobility of its copy.
+    pub fn soften_pistons<T: Real>(&self, tile: &mut Tile<T>) {
+        for (wall, row) in self.on_pistons(&tile.specials) {
+            let ((pack, lane), frame) = (split(row), &self.frames[wall]);
+            let pack = &mut tile.packs[pack];
+            for gain in [&mut pack.gain[lane], &mut pack.slip_gain[lane]] {
+                *gain = T::from_f64(
+                    1.0 / (1.0 / (*gain).into() + frame.contacts * frame.piston.inverse_mass),
+                );
+            }
+        }
+    }
+
+    /// Gives each piston the speed that all impulses leave it, and predicts the next with momentum `beta`.
+    pub fn reconcile_pistons<T: Real>(&mut self, tiles: &[Tile<T>], beta: f64) {
+        if self.has_pistons() {
+            let pushes = self.sum_over_pistons(tiles, |tile, row, frame| {
+                tile.net_impulse(row).dot(frame.piston.direction)
+            });
+            for (frame, push) in self.frames.iter_mut().zip(pushes) {
+                let before = std::mem::replace(
+                    &mut frame.speed,
+                    frame.free_speed - frame.piston.inverse_mass * push,
+                );
+                frame.predicted_speed = frame.speed + beta * (frame.speed - before);
+            }
+        }
+    }
+
+    /// Puts the pistons' speeds into the drifts: as solved, or as the next sweep is to take them.
+    pub fn show_pistons<T: Real>(&mut self, tiles: &mut [Tile<T>], predicted: bool) {
+        if !self.has_pistons() {
+            return;
+        }
+        let shown = |frame: &Frame| {
+            if predicted {
+                frame.predicted_speed
+            } else {
+                frame.speed
+            }
+        };
+        for tile in tiles {
+            for (wall, row) in self.on_pistons(&tile.specials) {
+                let ((pack, lane), frame) = (split(row), &self.frames[wall]);
+                let drift = tile.drifts[pack].get(lane)
+                    + (shown(frame) - frame.felt_speed) * frame.piston.direction;
+                tile.drifts[pack].set(lane, drift);
+            }
+        }
+        self.frames
+            .iter_mut()
+            .for_each(|frame| frame.felt_speed = shown(frame));
+    }
+
+    /// Twice the kinetic energy of the change that the impulses make to the pistons.
+    pub fn piston_energy(&self) -> f64 {
+        let pistons = self
+            .frames
+            .iter()
+            .filter(|frame| frame.piston.inverse_mass > 0.0);
+        pistons
+            .map(|frame| (frame.speed - frame.free_speed).powi(2) / frame.piston.inverse_mass)
+            .sum()
+    }
+
+    /// Whether a piston goes farther than the search allowed for.
+    pub fn piston_overran(&self, radius: f64) -> bool {
+        self.frames.iter().any(|frame| {
+            frame.step * (frame.speed.abs() - frame.expected_speed.abs()) > ENVELOPE_MARGIN * radius
+        })
+    }
+}
+
+impl Frame {
+    fn follow(&mut self, course: &Course, start: f64) {
+        let end = start + self.step;
+        self.shift = course.pivot_at(end) - course.pivot_at(start);
+        self.turn = course.rotation_at(end) * self.rotation.conjugate();
+        // `to_scaled_axis` would round a slow turn to none.
+        let sine = self.turn.xyz().length();
+        self.angular_velocity =
+            2.0 * sine.atan2(self.turn.w) / self.step * self.turn.xyz().normalize_or_zero();
+    }
+}

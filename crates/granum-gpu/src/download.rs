@@ -1,0 +1,136 @@
+//! What the host fetches from the device when it is asked for, between steps.
+
+use std::ops::Range;
+
+use glam::DVec3;
+use granum_model::Result;
+use granum_model::engine::recipe::GPU_TILE;
+use granum_model::engine::{
+    Body, ContactLoad, Departure, MAX_MATERIALS, NONE, POSITION_RANGE, WALL_KEY,
+};
+
+use crate::arrays::Array;
+use crate::layout::{Grain, Impulse, Pair, Place, Row, Shuffled};
+use crate::machine::Machine;
+use crate::protocol::Tally;
+
+impl Machine {
+    /// In the device's order, with those that have left since the last search.
+    pub fn grains(&self) -> Result<Vec<Shuffled>> {
+        let places: Vec<Place> = self
+            .arrays
+            .download(Array::Place, 0..self.stored().into())?;
+        let grains: Vec<Grain> = self
+            .arrays
+            .download(Array::Grain, 0..self.stored().into())?;
+        Ok(places
+            .into_iter()
+            .zip(grains)
+            .map(|(place, grain)| Shuffled { place, grain })
+            .collect())
+    }
+
+    pub fn bodies_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Body>> {
+        let [low, high] = [low, high].map(|corner| {
+            corner.clamp(DVec3::splat(-POSITION_RANGE), DVec3::splat(POSITION_RANGE))
+        });
+        let stored = self.stored();
+        // The centre is rounded to a whole number, and the reach to an f32.
+        self.params.box_center = ((low + high) / 2.0).as_ivec3();
+        self.params.box_reach = ((high - low) * 0.500001 + 2.0).as_vec3();
+        self.params.stored = stored;
+        self.send_params()?;
+        self.reset(Tally::Gathered);
+        self.submit(|recorder| recorder.direct("gather_within", stored.div_ceil(GPU_TILE)));
+        self.read(&mut Vec::new())?;
+        let found: Vec<Shuffled> = self
+            .arrays
+            .download(Array::Shuffled, 0..self.status.get(Tally::Gathered).into())?;
+        Ok(found.iter().map(Shuffled::body).collect())
+    }
+
+    pub fn take_departures(&mut self) -> Result<Vec<Departure>> {
+        let count = self.status.get(Tally::Departures);
+        let departures: Vec<[u32; 2]> = self.arrays.download(Array::Departure, 0..count.into())?;
+        if count > 0 {
+            self.reset(Tally::Departures);
+        }
+        Ok(departures
+            .into_iter()
+            .map(|[id, sink]| Departure { id, sink })
+            .collect())
+    }
+
+    /// See `sums.wgsl`.
+    pub fn sums(&self, numbers: Range<u32>) -> Result<Vec<f64>> {
+        let words: Vec<u32> = self.arrays.download(
+            Array::Sum,
+            3 * u64::from(numbers.start)..3 * u64::from(numbers.end),
+        )?;
+        let whole = |&[low, middle, high]: &[u32; 3]| {
+            i128::from(high as i32) << 64 | i128::from(middle) << 32 | i128::from(low)
+        };
+        Ok(words
+            .as_chunks()
+            .0
+            .iter()
+            .map(|sum| whole(sum) as f64 / 2f64.powi(32))
+            .collect())
+    }
+
+    /// Gives `visit` each pair of the last search with its owner's index, row, impulse and adhesion.
+    pub fn visit_rows(&self, mut visit: impl FnMut(usize, &Pair, &Row, DVec3, f64)) -> Result<()> {
+        let all = 0..u64::from(self.status.get(Tally::Pairs));
+        let starts: Vec<u32> = self.arrays.download(
+            Array::Counter,
+            0..u64::from(self.status.get(Tally::Grains)) + 1,
+        )?;
+        let pairs: Vec<Pair> = self.arrays.download(Array::Pair, all.clone())?;
+        let rows: Vec<Row> = self.arrays.download(Array::Row, all.clone())?;
+        let impulses: Vec<Impulse> = self.arrays.download(Array::Impulse, all.clone())?;
+        let pulls: Vec<f32> = self.arrays.download(Array::Pull, all)?;
+        for (owner, ends) in starts.windows(2).enumerate() {
+            // A step that failed in its search leaves lists that do not match.
+            for pair in pairs
+                .get(ends[0] as usize..ends[1] as usize)
+                .unwrap_or_default()
+            {
+                let number = pair.row as usize;
+                if let Some((row, impulse)) = rows.get(number).zip(impulses.get(number)) {
+                    visit(
+                        owner,
+                        pair,
+                        row,
+                        impulse.current.as_dvec3(),
+                        pulls.get(number).map_or(0.0, |&pull| pull.into()),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn contact_loads(&self) -> Result<Vec<ContactLoad>> {
+        let grains: Vec<Grain> = self
+            .arrays
+            .download(Array::Grain, 0..self.stored().into())?;
+        let mut loads = Vec::new();
+        self.visit_rows(|owner, pair, row, impulse, pull| {
+            if impulse != DVec3::ZERO || pull != 0.0 {
+                let key = match grains.get(pair.other as usize) {
+                    Some(other) if pair.other != NONE => other.id,
+                    _ => WALL_KEY + pair.partner / MAX_MATERIALS as u32,
+                };
+                let normal = row.normal.as_dvec3();
+                loads.push(ContactLoad {
+                    grain: grains[owner].id,
+                    key,
+                    normal,
+                    gap: row.gap.into(),
+                    impulse: impulse - pull * normal,
+                });
+            }
+        })?;
+        Ok(loads)
+    }
+}

@@ -1,0 +1,324 @@
+//! What the host puts on the device: the scene, each new setting, and new grains.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use glam::{DMat3, DQuat, DVec3, UVec3, Vec4};
+use granum_model::Result;
+use granum_model::engine::geometry::{self, Geometry};
+use granum_model::engine::{
+    self, Barrier, Body, Gate, MAX_MATERIALS, NONE, POSITION_RANGE, Problem, Recipe, Setting,
+    Surface, Wave,
+};
+
+use crate::adapter::Gpu;
+use crate::arrays::{Array, Features, Room};
+use crate::layout::{Course, Frame, Grain, Node, Params, Place, Zone, split};
+use crate::machine::Machine;
+use crate::program::Fixed;
+use crate::protocol::{Shape, Tally, ZoneKind};
+use crate::world::Tuning;
+
+/// Where a wall's unchanging parts lie on the device.
+pub struct WallShape {
+    shape: Shape,
+    nodes: Range<u32>,
+    rounding: f32,
+    material: u32,
+    /// Of its map, three for each triangle.
+    pub sums: Range<u32>,
+}
+
+impl Machine {
+    pub fn load(gpu: &Gpu, problem: &Problem, tuning: Tuning) -> Result<(Self, Vec<WallShape>)> {
+        let (params, grains) = (Params::new(problem), problem.bodies.len() as u32);
+        let mut room = Room {
+            grains,
+            ids: grains,
+            walls: params.walls,
+            sums: params.gates + 2 * params.walls,
+            ..Room::default()
+        };
+        let shapes: Vec<WallShape> = problem
+            .walls
+            .iter()
+            .map(|wall| WallShape::reserve(wall, &mut room))
+            .collect();
+        room.features = Features {
+            adhesion: problem.surfaces.iter().any(Surface::adheres),
+            turning: problem.surfaces.iter().any(Surface::resists_turning),
+            sums: room.sums > 2 * params.walls,
+            fixed_grains: problem.bodies.iter().any(|body| body.inverse_mass == 0.0),
+            ..Features::default()
+        };
+        let room = with_setting(tuning.with_pairs(room), params.gates, &problem.setting);
+        let mut machine = Self::empty(gpu, params, room, tuning)?;
+        machine.write_surfaces(problem);
+        machine.arrays.upload(
+            Array::Node,
+            0,
+            problem
+                .walls
+                .iter()
+                .flat_map(|wall| nodes_of(&wall.geometry)),
+        )?;
+        machine
+            .arrays
+            .upload(Array::Zone, 0, problem.gates.iter().map(Zone::from))?;
+        machine.restate(&problem.setting, &shapes)?;
+        machine.add(&problem.bodies, &problem.recipe)?;
+        Ok((machine, shapes))
+    }
+
+    fn write_surfaces(&self, problem: &Problem) {
+        let mut surfaces = vec![[0.0f32; 4]; MAX_MATERIALS * MAX_MATERIALS];
+        let mut adhesions = vec![0.0f32; surfaces.len()];
+        for (number, surface) in problem.surfaces.iter().enumerate() {
+            let entry = number / problem.materials * MAX_MATERIALS + number % problem.materials;
+            let Surface {
+                friction,
+                restitution,
+                rolling_friction,
+                twisting_friction,
+                adhesion,
+            } = *surface;
+            surfaces[entry] = [friction, restitution, rolling_friction, twisting_friction]
+                .map(|value| value as f32);
+            adhesions[entry] = adhesion as f32;
+        }
+        self.write(Fixed::Surfaces, bytemuck::cast_slice(&surfaces));
+        self.write(Fixed::Adhesions, bytemuck::cast_slice(&adhesions));
+    }
+
+    pub fn restate(&mut self, setting: &Setting, shapes: &[WallShape]) -> Result<()> {
+        self.resize(with_setting(self.room, self.params.gates, setting))?;
+        let (params, cell) = (&mut self.params, &setting.cell);
+        params.settings = params.settings.wrapping_add(1);
+        (params.wall_speed, params.step_rate) =
+            (setting.top_speed as f32, setting.step_rate as f32);
+        (params.moving, params.sinks) = (setting.moves().into(), setting.sinks.len() as u32);
+        (params.cell_anchor, params.cell_offset) = split(cell.center);
+        (params.cell_whole, params.cell_rest) = split(cell.size);
+        (params.cell_growth, params.periodic) = (cell.growth.as_vec3(), UVec3::from(cell.periodic));
+        self.arrays.upload(
+            Array::Zone,
+            params.gates.into(),
+            setting.sinks.iter().map(Zone::from),
+        )?;
+        self.arrays
+            .upload(Array::Course, 0, setting.courses.iter().map(Course::from))?;
+        self.arrays.upload(
+            Array::FirstFrame,
+            0,
+            shapes
+                .iter()
+                .zip(&setting.courses)
+                .map(|(shape, course)| shape.first_frame(course)),
+        )
+    }
+
+    /// Appends grains, which the next step takes in.
+    pub fn add(&mut self, bodies: &[Body], recipe: &Recipe) -> Result<()> {
+        let (first, mut room) = (self.stored(), self.room);
+        let ids = bodies.iter().map(|body| body.id + 1).max().unwrap_or(0);
+        for (count, needed) in [
+            (&mut room.grains, first + bodies.len() as u32),
+            (&mut room.ids, ids),
+        ] {
+            if needed > *count {
+                *count = needed.saturating_add((f64::from(needed) * self.tuning.headroom) as u32);
+            }
+        }
+        self.resize(self.tuning.with_pairs(room))?;
+        if self.params.added == self.status.get(Tally::Added) {
+            self.params.added_speed = 0.0;
+        }
+        let speeds = bodies
+            .iter()
+            .map(|body| recipe.pace_speed(body.velocity.length(), body.radius) as f32);
+        self.params.added_speed = speeds.fold(self.params.added_speed, f32::max);
+        self.params.added = self.params.added.wrapping_add(bodies.len() as u32);
+        self.arrays
+            .upload(Array::Place, first.into(), bodies.iter().map(Place::from))?;
+        self.arrays
+            .upload(Array::Grain, first.into(), bodies.iter().map(Grain::from))
+    }
+}
+
+fn with_setting(mut room: Room, gates: u32, setting: &Setting) -> Room {
+    room.zones = room.zones.max(gates + setting.sinks.len() as u32);
+    room.features.drift |= setting.drifts();
+    room.features.pistons |= setting.courses.iter().any(|course| course.piston.is_some());
+    room.features.sums |= room.features.pistons;
+    room.features.periodic |= setting.cell.periodic.any();
+    room
+}
+
+impl WallShape {
+    fn reserve(wall: &Barrier, room: &mut Room) -> Self {
+        let (shape, nodes) = match &*wall.geometry {
+            Geometry::Plane => (Shape::Plane, 0),
+            Geometry::Revolved { profile, .. } => (Shape::Revolved, profile.len()),
+            Geometry::Mesh(tree) if tree.triangles() > 0 => (Shape::Mesh, tree.nodes().len()),
+            _ => (Shape::Empty, 0),
+        };
+        let take =
+            |next: &mut u32, count: usize| std::mem::replace(next, *next + count as u32)..*next;
+        Self {
+            shape,
+            nodes: take(&mut room.nodes, nodes),
+            rounding: wall.geometry.rounding() as f32,
+            material: wall.material,
+            sums: take(&mut room.sums, 3 * wall.mapped_triangles()),
+        }
+    }
+
+    fn first_frame(&self, course: &engine::Course) -> Frame {
+        let (pivot, rotation) = (course.pivot_at(0.0), course.rotation_at(0.0));
+        let (anchor, offset) = split(in_range(pivot + rotation * course.arm));
+        let piston = course.piston.unwrap_or_default();
+        // A matrix keeps a wall along the axes exact however far it reaches; a quaternion would not.
+        let columns = DMat3::from_quat(rotation).to_cols_array_2d();
+        Frame {
+            rotation: columns.map(|[x, y, z]| [x as f32, y as f32, z as f32, 0.0]),
+            turn: Vec4::W.to_array(),
+            anchor,
+            shape: if course.present {
+                self.shape
+            } else {
+                Shape::Empty
+            } as u32,
+            offset,
+            first_node: self.nodes.start,
+            arm: (rotation * course.arm).as_vec3(),
+            nodes: self.nodes.len() as u32,
+            rounding: self.rounding,
+            material: self.material,
+            belt: (rotation * course.belt).as_vec3(),
+            first_sum: if self.sums.is_empty() {
+                NONE
+            } else {
+                self.sums.start
+            },
+            torque_center: (course.torque_center.unwrap_or(pivot) - pivot).as_vec3(),
+            direction: piston.direction.as_vec3(),
+            inverse_mass: if course.present {
+                piston.inverse_mass as f32
+            } else {
+                0.0
+            },
+            ..Frame::zeroed()
+        }
+    }
+}
+
+/// What lies beyond the reach of any grain may as well lie just beyond it.
+fn in_range(point: DVec3) -> DVec3 {
+    point.clamp(
+        DVec3::splat(-2.0 * POSITION_RANGE),
+        DVec3::splat(2.0 * POSITION_RANGE),
+    )
+}
+
+fn nodes_of(geometry: &Geometry) -> impl Iterator<Item = Node> {
+    let (corners, nodes) = match geometry {
+        Geometry::Revolved { profile, .. } => (profile.as_slice(), [].as_slice()),
+        Geometry::Mesh(tree) => ([].as_slice(), tree.nodes()),
+        _ => Default::default(),
+    };
+    let corners = corners.iter().map(|corner| Node {
+        origin: corner.as_vec2().extend(0.0),
+        ..Node::zeroed()
+    });
+    corners.chain(nodes.iter().map(
+        |&geometry::Node {
+             origin,
+             axes,
+             size,
+             link,
+         }| {
+            let [along, inward, across] = [0, 1, 2].map(|axis| beside(axes[axis], size[axis]));
+            Node {
+                origin: origin.as_vec3(),
+                link,
+                along,
+                inward,
+                across,
+            }
+        },
+    ))
+}
+
+fn beside(vector: DVec3, number: f64) -> [f32; 4] {
+    vector.extend(number).as_vec4().to_array()
+}
+
+impl From<&engine::Course> for Course {
+    fn from(course: &engine::Course) -> Self {
+        let wave = |wave: Wave| beside(wave.amplitude, wave.rate);
+        let quaternion = |rotation: DQuat| rotation.as_quat().to_array();
+        let piston = course.piston.filter(|_| course.present).unwrap_or_default();
+        Self {
+            sway: wave(course.sway),
+            rock: wave(course.rock),
+            keyed_start: quaternion(course.keyed.start),
+            steady_start: quaternion(course.steady.start),
+            velocity: course.velocity.as_vec3(),
+            sway_phase: course.sway.phase as f32,
+            keyed_spin: course.keyed.spin.as_vec3(),
+            rock_phase: course.rock.phase as f32,
+            steady_spin: course.steady.spin.as_vec3(),
+            turns: ([course.keyed.spin, course.rock.amplitude, course.steady.spin]
+                != [DVec3::ZERO; 3])
+                .into(),
+            fixed_center: course.torque_center.is_some().into(),
+            piston_acceleration: piston.acceleration as f32,
+            piston_travel: 0.0,
+            piston_speed: piston.speed as f32,
+        }
+    }
+}
+
+impl Zone {
+    fn new(kind: ZoneKind, first: DVec3, second: DVec3, radius: f64) -> Self {
+        let (first_anchor, first_offset) = split(in_range(first));
+        let (second_anchor, second_offset) = match kind {
+            ZoneKind::HalfSpace => (Default::default(), second.as_vec3()),
+            _ => split(in_range(second)),
+        };
+        let radius = radius.min(4.0 * POSITION_RANGE) as f32;
+        Self {
+            first_anchor,
+            kind: kind as u32,
+            first_offset,
+            radius,
+            second_anchor,
+            second_offset,
+            ..Self::zeroed()
+        }
+    }
+}
+
+impl From<&engine::Zone> for Zone {
+    fn from(zone: &engine::Zone) -> Self {
+        match *zone {
+            engine::Zone::Cuboid(low, high) => Self::new(ZoneKind::Cuboid, low, high, 0.0),
+            engine::Zone::Outside(low, high) => Self::new(ZoneKind::Outside, low, high, 0.0),
+            engine::Zone::Cylinder(from, to, radius) => {
+                Self::new(ZoneKind::Cylinder, from, to, radius)
+            }
+            engine::Zone::Sphere(center, radius) => {
+                Self::new(ZoneKind::Sphere, center, center, radius)
+            }
+            engine::Zone::HalfSpace(point, normal) => {
+                Self::new(ZoneKind::HalfSpace, point, normal, 0.0)
+            }
+        }
+    }
+}
+
+impl From<&Gate> for Zone {
+    fn from(gate: &Gate) -> Self {
+        Self::new(ZoneKind::HalfSpace, gate.point, gate.normal, gate.radius)
+    }
+}

@@ -1,0 +1,160 @@
+// Lists each grain's contacts with walls, after its other pairs. One thread a grain.
+// CPU twin: `geometry/touches.rs` in the model, which explains the method.
+
+// A grain's expected motion in one step, in a wall's axes.
+struct Path {
+    start: vec3f,
+    radius: f32,
+    travel: vec3f,
+    envelope: f32,
+}
+
+// The contacts with the wall in hand.
+var<private> touches: array<Touch, MAX_TOUCHES>;
+var<private> triangles: array<u32, MAX_TOUCHES>;
+var<private> touch_count: u32;
+
+// Adds the planes that are needed where the grain has `moved` to, and says whether they leave no doubt.
+fn probe(frame: Frame, path: Path, moved: vec3f) -> bool {
+    let point = path.start + moved;
+    let radius = path.radius + frame.rounding;
+    let envelope = max(path.envelope - length(moved), SHORT_TRAVEL * path.radius);
+    let gauge = GAUGE * path.radius;
+    let play = params.wall_tolerance * path.radius;
+    // A point that makes no contact still hides what is behind it, until this probe ends.
+    for (var n = 0u; n < touch_count; n++) {
+        planes[n] = touches[n];
+    }
+    for (var count = touch_count; count < MAX_TOUCHES; count++) {
+        doubt = false;
+        let nearest = nearest_exposed(frame, point, radius + envelope, Shields(moved, count, radius, radius - play, envelope));
+        if nearest.triangle == NONE {
+            return count == touch_count && !doubt;
+        }
+        let touch = Touch(nearest.normal, nearest.distance - radius - dot(nearest.normal, moved));
+        planes[count] = touch;
+        if count > 0u {
+            // Round a bend, a plane could cut off the start of the path.
+            if any(moved != vec3f()) && touch.gap < min(touches[0].gap, 0.0) - play { continue; }
+            let gauge_center = point - (nearest.distance - gauge) * nearest.normal;
+            if nearest_exposed(frame, gauge_center, gauge * (1.0 - GAUGE_PLAY), Shields()).triangle != NONE { continue; }
+        }
+        touches[touch_count] = touch;
+        triangles[touch_count] = nearest.triangle;
+        touch_count++;
+    }
+    return false;
+}
+
+// Turns a plane to where the path really meets the wall, or passes it. Says whether it stayed.
+fn turn_to_impact(frame: Frame, path: Path, number: u32) -> bool {
+    let radius = path.radius + frame.rounding;
+    var stayed = true;
+    var moved = vec3f();
+    for (var round = 0u; round < TOUCH_REFINEMENTS; round++) {
+        let touch = touches[number];
+        let closing = -dot(touch.normal, path.travel);
+        if touch.gap <= 0.0 || closing <= touch.gap { break; }
+        let before = moved;
+        moved = touch.gap / closing * path.travel;
+        if distance(moved, before) < params.wall_tolerance * path.radius { break; }
+        // Looking from near the plane finds this part of the wall, not another that is closer.
+        let lowered = (1.0 - GAUGE) * path.radius * touch.normal;
+        let near = nearest_exposed(frame, path.start + moved - lowered, radius + path.envelope, Shields());
+        if near.triangle == NONE { break; }
+        let away = near.distance * near.normal + lowered;
+        var normal = normalize_or(away, touch.normal);
+        if distance(normal, touch.normal) < SAME_NORMAL {
+            triangles[number] = near.triangle;
+            break;
+        }
+        if dot(normal, path.travel) > 0.0 {
+            // The path has passed the point, so the plane is that of their closest approach.
+            normal = normalize_or(across(normal, normalize(path.travel)), touch.normal);
+        }
+        let gap = dot(away - moved, normal) - radius;
+        if gap < 0.0 { break; }
+        touches[number] = Touch(normal, gap);
+        triangles[number] = near.triangle;
+        stayed = false;
+    }
+    return stayed;
+}
+
+// Lifts a displacement out of the planes.
+fn slide(wanted: vec3f) -> vec3f {
+    var moved = wanted;
+    for (var turn = 0u; turn < 3u * touch_count; turn++) {
+        let touch = touches[turn % touch_count];
+        moved -= min(max(touch.gap, 0.0) + dot(touch.normal, moved), 0.0) * touch.normal;
+    }
+    return moved;
+}
+
+// Finds the contacts of a grain on `path`, and says whether they hold in all its envelope.
+fn search_wall(frame: Frame, path: Path) -> bool {
+    touch_count = 0u;
+    let radii = length(path.travel) / path.radius;
+    let probes = min(ceil(radii / PROBE_SPACING), f32(MAX_PROBES));
+    var moved = vec3f();
+    for (var number = 0.0; number <= probes; number += 1.0) {
+        var complete = probe(frame, path, moved) || touch_count == 0u;
+        if number == 0.0 {
+            if radii < SHORT_TRAVEL || frame.shape == SHAPE_PLANE {
+                return complete;
+            }
+            for (var n = 0u; n < touch_count; n++) {
+                complete &= turn_to_impact(frame, path, n);
+            }
+            if complete {
+                return true;
+            }
+        }
+        moved = slide(moved + path.travel / probes);
+    }
+    return false;
+}
+
+// Runs before the scan to count, and after it to list.
+@compute @workgroup_size(GPU_TILE)
+fn find_touches(thread: Thread) {
+    let owner = thread_number(thread);
+    if owner >= plan.grains { return; }
+    let place = load_place(owner);
+    var grain = load_grain(owner);
+    if grain.inverse_mass == 0.0 || (is_listing() && touches_of(grain) == 0u) { return; }
+    var velocity = free_motion(grain).velocity;
+    if plan.widening != 0u {
+        velocity = load_motion(grain.ticket).velocity;
+    }
+    var room = vec2u();
+    if is_listing() {
+        room = pairs_of(owner).y - vec2u(touches_of(grain), 0u);
+    }
+
+    let point = point_of(place, vec3f());
+    var found = 0u;
+    var footing = 0u;
+    for (var wall = 0u; wall < params.walls; wall++) {
+        let frame = frames[wall];
+        if frame.shape == SHAPE_EMPTY { continue; }
+        let travel = local_travel(frame, point, plan.step * velocity, frame.expected_speed);
+        let envelope = place.envelope + length(carried(frame, point)) + plan.step * abs(frame.expected_speed);
+        let complete = search_wall(frame, Path(local(frame, point), place.radius, travel, envelope));
+        if touch_count > 0u && frame.shape != SHAPE_PLANE {
+            footing |= ON_SHAPE | select(ON_PATH, 0u, complete);
+        }
+        for (var n = 0u; n < touch_count && room.x + found + n < room.y; n++) {
+            let partner = wall * MAX_MATERIALS + frame.material;
+            store_pair(room.x + found + n, Pair(NONE, WALL_KEY + wall, partner, triangles[n], 0u, 0u));
+            store_touch(room.x + found + n, Touch(frame.rotation * touches[n].normal, touches[n].gap));
+        }
+        found += touch_count;
+    }
+    if !is_listing() && found > 0u {
+        grain.traits |= footing | (found << TOUCHES_SHIFT);
+        store_grain(owner, grain);
+        store_counter(owner, load_counter(owner) + found);
+    }
+    check_loops();
+}

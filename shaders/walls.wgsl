@@ -1,0 +1,116 @@
+// The walls as they stand in the step in hand. CPU twin: `surroundings.rs`.
+//
+// A piston takes part in the solve as a body with one copy for each of its contacts.
+
+fn wave_at(amplitude: vec4f, phase: f32, time: f32) -> vec3f {
+    return amplitude.xyz * sine(phase + amplitude.w * time);
+}
+
+fn rotation_at(course: Course, time: f32) -> vec4f {
+    let steady = quaternion_product(rotation(time * course.steady_spin), course.steady_start);
+    let keyed = quaternion_product(rotation(time * course.keyed_spin), course.keyed_start);
+    let rock = rotation(wave_at(course.rock, course.rock_phase, time));
+    return quaternion_product(steady, quaternion_product(rock, keyed));
+}
+
+// The pivot's displacement from `time` over `span`, without cancellation and without a piston's.
+fn shift_of(course: Course, time: f32, span: f32) -> vec3f {
+    let sway = wave_at(course.sway, course.sway_phase + PI / 2.0, time + span / 2.0);
+    return span * course.velocity + 2.0 * sine(course.sway.w * span / 2.0) * sway;
+}
+
+// The host has left each wall's frame at the start of the setting in its course. One thread a wall.
+@compute @workgroup_size(GPU_TILE)
+fn place_walls(@builtin(local_invocation_index) wall: u32) {
+    if wall >= params.walls { return; }
+    let course = load_course(wall);
+    var frame = load_first_frame(wall);
+    var moved = shift_of(course, 0.0, plan.time) + course.piston_travel * frame.direction;
+    frame.torque_center -= f32(course.fixed_center) * moved;
+    // While grains are moved apart, nothing else moves.
+    let step = select(plan.step, 0.0, plan.separating != 0u);
+    if course.turns != 0u {
+        let now = rotation_at(course, plan.time);
+        let since = quaternion_product(now, conjugate(rotation_at(course, 0.0)));
+        moved += swing(since, frame.arm);
+        frame.arm += swing(since, frame.arm);
+        frame.belt += swing(since, frame.belt);
+        frame.rotation += mat3x3f(swing(since, frame.rotation[0]), swing(since, frame.rotation[1]), swing(since, frame.rotation[2]));
+        frame.turn = select(quaternion_product(rotation_at(course, plan.time + step), conjugate(now)), NO_TURN, step == 0.0);
+        frame.angular_velocity = angle_of(frame.turn) / plan.step;
+    }
+    frame.offset += moved;
+    frame.shift = shift_of(course, plan.time, step);
+    if step == 0.0 {
+        frame.belt = vec3f();
+        frame.inverse_mass = 0.0;
+    } else {
+        frame.free_speed = course.piston_speed + plan.span * course.piston_acceleration;
+    }
+    let solved = next_frames[wall].speed;
+    let overran = plan.widening != 0u && abs(solved) > abs(frame.free_speed);
+    frame.expected_speed = select(frame.free_speed, solved, overran);
+    frame.speed = frame.free_speed;
+    frame.predicted_speed = frame.free_speed;
+    next_frames[wall] = frame;
+}
+
+// From the geometry's origin to `point`, in world axes.
+fn from_origin(frame: Frame, point: Point) -> vec3f {
+    return seen_from(frame.anchor, frame.offset, point);
+}
+
+// A point in the geometry's axes at the start of the step.
+fn local(frame: Frame, point: Point) -> vec3f {
+    return from_origin(frame, point) * frame.rotation;
+}
+
+// How that changes, for a grain that moves by `travel` and a piston at this `speed`.
+fn local_travel(frame: Frame, point: Point, travel: vec3f, speed: f32) -> vec3f {
+    let relative = travel + plan.step * (flow_at(point) - speed * frame.direction) - frame.shift;
+    let lever = frame.arm + from_origin(frame, point) + relative;
+    return (relative + swing(conjugate(frame.turn), lever)) * frame.rotation;
+}
+
+// How far the wall's material at `point` is carried, against the even flow and without a piston.
+fn carried(frame: Frame, point: Point) -> vec3f {
+    return frame.shift + swing(frame.turn, frame.arm + from_origin(frame, point)) - plan.step * flow_at(point);
+}
+
+// The velocity of a wall's surface under a grain whose own is expected to be `velocity`.
+fn wall_drift(wall: u32, point: Point, radius: f32, normal: vec3f, velocity: vec3f) -> Drift {
+    let frame = frames[wall];
+    let carrying = carried(frame, point) / plan.step + frame.free_speed * frame.direction;
+    let surface = across(frame.belt, normal) - radius * cross(frame.angular_velocity, normal);
+    // The impulse acts along the normal of the step's start, but the gap ends along the last.
+    let tilt = dot(swing(frame.turn, normal), velocity - carrying);
+    return Drift(carrying + surface - tilt * normal, select(NONE, wall, frame.inverse_mass > 0.0));
+}
+
+// A row's drift, with a piston's speed as solved or as the next sweep is to take it.
+fn drift_of(number: u32, row: Row, predicted: bool) -> Drift {
+    if !HAS_DRIFT || (other_slot(row) != STILL && all(params.cell_growth == vec3f())) {
+        return Drift(vec3f(), NONE);
+    }
+    var drift = load_drift(number);
+    if HAS_PISTONS && drift.piston != NONE {
+        let speed = select(frames[drift.piston].speed, frames[drift.piston].predicted_speed, predicted);
+        drift.velocity += (speed - frames[drift.piston].free_speed) * frames[drift.piston].direction;
+    }
+    return drift;
+}
+
+// Gives a piston the speed that all impulses leave it, and predicts the next with momentum `beta`.
+// Returns twice the kinetic energy of the change.
+fn reconcile_piston(wall: u32, beta: f32, warming: bool) -> f32 {
+    if !HAS_PISTONS || wall >= params.walls { return 0.0; }
+    let inverse_mass = next_frames[wall].inverse_mass;
+    let push = take_sum(push_sum(wall));
+    let speed = next_frames[wall].free_speed - inverse_mass * push;
+    next_frames[wall].predicted_speed = speed + beta * (speed - next_frames[wall].speed);
+    next_frames[wall].speed = speed;
+    if warming {
+        next_frames[wall].copy_mobility = take_sum(push_sum(wall) + 1u) * inverse_mass;
+    }
+    return inverse_mass * push * push;
+}

@@ -1,0 +1,129 @@
+//! Grains of very different sizes.
+
+use granum::{DVec3, Fill, Grain, Partner, Periodic, Region, Sizes};
+use granum_model::engine::Stage;
+
+use crate::common::*;
+use crate::pairs::assert_pairs_are_those_of_brute_force;
+
+#[test]
+fn a_ball_twenty_grains_wide_ploughs_a_weightless_bed() {
+    let (mut scene, glass) = scene_of(0.3, 0.0);
+    scene.set_gravity(DVec3::ZERO).unwrap();
+    scene
+        .add_grain(Grain::sphere(-20.5 * R * DVec3::X, 20.0 * R, glass).with_velocity(DVec3::X))
+        .unwrap();
+    let slab = Region::cuboid([0.0, -0.17, -0.17], [0.12, 0.17, 0.17]);
+    scene
+        .fill(&Fill::count(
+            1600,
+            slab,
+            Sizes::uniform_radius(0.9 * R, 1.1 * R),
+            glass,
+        ))
+        .unwrap();
+    let momentum = |grains: &[Grain]| {
+        grains
+            .iter()
+            .map(|grain| scene.mass(grain) * grain.velocity())
+            .sum::<DVec3>()
+    };
+    for mut world in both(&scene) {
+        assert!(world.advance(0.09).unwrap().accuracy_met());
+        let search = std::iter::repeat_with(|| world.watch_step())
+            .flatten()
+            .find(|snapshot| snapshot.stage == Stage::TileContacts);
+        let search = search.unwrap();
+        assert_pairs_are_those_of_brute_force(&search);
+        assert!(
+            search
+                .contacts
+                .iter()
+                .filter(|contact| contact.key == 0)
+                .count()
+                > 100
+        );
+
+        let grains = world.grains().unwrap();
+        assert_within(
+            momentum(&grains).distance(momentum(scene.grains())),
+            0.0,
+            1e-5 * momentum(scene.grains()).x,
+        );
+        let gap = |grain: &Grain| {
+            (grain.position().distance(grains[0].position()) - 20.0 * R) / grain.radius() - 1.0
+        };
+        assert!(grains[1..].iter().all(|grain| gap(grain) > -0.01));
+        let on_ball =
+            world
+                .contacts()
+                .unwrap()
+                .into_iter()
+                .filter_map(|contact| match contact.partner {
+                    Partner::Grain(other) if other.index() == 0 || contact.grain.index() == 0 => {
+                        Some(other.index() + contact.grain.index())
+                    }
+                    _ => None,
+                });
+        let on_ball: Vec<usize> = on_ball.collect();
+        assert!(
+            on_ball.len() > 40 && on_ball.iter().all(|&id| gap(&grains[id]) < 0.02),
+            "{}",
+            on_ball.len()
+        );
+    }
+}
+
+#[test]
+fn a_rough_floor_of_fixed_grains_holds_a_mixed_bed() {
+    let (mut scene, glass) = scene_of(0.5, 0.0);
+    scene
+        .set_periodic(Periodic::new(
+            [true, true, false],
+            DVec3::ZERO,
+            [0.12, 0.12, 1.0],
+        ))
+        .unwrap();
+    for index in 0..64 {
+        let center = 0.015 * DVec3::from([index % 8, index / 8, 0].map(f64::from));
+        scene
+            .add_grain(Grain::sphere(center, R, glass).with_fixed(true))
+            .unwrap();
+    }
+    let region = Region::cuboid([0.0, 0.0, R], [0.12, 0.12, 0.09]);
+    scene
+        .fill(&Fill::count(
+            4,
+            region.clone(),
+            Sizes::radius(1.9 * R),
+            glass,
+        ))
+        .unwrap();
+    scene
+        .fill(&Fill::count(
+            250,
+            region,
+            Sizes::uniform_radius(0.3 * R, 0.8 * R),
+            glass,
+        ))
+        .unwrap();
+    let free_weight: f64 = scene.grains()[64..]
+        .iter()
+        .map(|grain| scene.mass(grain) * G)
+        .sum();
+    for mut world in both(&scene) {
+        assert_eq!(world.advance(0.6).unwrap().warnings(), []);
+        let held = world
+            .contacts()
+            .unwrap()
+            .into_iter()
+            .map(|contact| match contact.partner {
+                Partner::Grain(other) => {
+                    contact.force.z
+                        * (f64::from(other.index() < 64) - f64::from(contact.grain.index() < 64))
+                }
+                _ => 0.0,
+            });
+        assert_near(held.sum(), free_weight, 0.03);
+    }
+}
