@@ -99,10 +99,12 @@ fn impact_speed2(approach: f32, fall: f32, gap: f32) -> f32 {
 }
 
 // An impact lands without bouncing, and parts in the next step at the speed given here.
-fn rebound_after(approach: f32, fall: f32, gap: f32, restitution: f32) -> f32 {
+fn rebound_after(closing: f32, fall: f32, gap: f32, restitution: f32) -> f32 {
+    let approach = closing - fall * plan.step / 2.0;
     let impact = sqrt(impact_speed2(approach, fall, gap));
     let parting = select(0.0, impact * restitution, approach > BOUNCE_SPEED * plan.speed_scale);
-    return select(NOT_LANDED, parting, approach > LANDING_SPEED * plan.speed_scale);
+    // The last step's speed tells an impact from a contact at rest, which gravity also closes.
+    return select(NOT_LANDED, parting, closing - fall * plan.span > LANDING_SPEED * plan.speed_scale);
 }
 
 // The impulse of adhesion: the pull-off force, for as long as the gap stays in its range at the
@@ -149,7 +151,7 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     }
     let surface = surfaces[meeting.materials];
     row.friction = select(surface.x, 0.0, plan.separating != 0u);
-    var rebound = rebound_after(closing - half_step_fall, fall, row.gap, surface.y);
+    var rebound = rebound_after(closing, fall, row.gap, surface.y);
     var pull = 0.0;
     if HAS_ADHESION {
         pull = adhere(meeting, row.gap, fall * plan.span - closing, &rebound);

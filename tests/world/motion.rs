@@ -95,7 +95,10 @@ fn a_shaken_plate_feels_the_ball_accelerate() {
     // The phase lets it start from rest.
     let shaking = Oscillation::new(amplitude * DVec3::Z, frequency).with_phase(-TAU / 4.0);
     let (scene, plate) = ball_on(
-        |wall| wall.with_motion(Motion::new().with_oscillation(shaking)),
+        |wall| {
+            wall.with_pose(Pose::at(amplitude * DVec3::Z))
+                .with_motion(Motion::new().with_oscillation(shaking))
+        },
         |grain| grain,
     );
     for mut world in both(&scene) {

@@ -142,22 +142,21 @@ fn a_shrinking_cell_compacts_its_grains_evenly() {
 }
 
 #[test]
-fn a_chain_in_a_shrinking_cell_moves_with_the_even_flow() {
+fn loose_grains_in_a_shrinking_cell_move_with_the_even_flow() {
     let (mut scene, glass) = cell_of(0.0, cube().with_strain_rate([-0.5, 0.0, 0.0]));
     for x in [0.01, 0.04, 0.08] {
-        let flow = -0.5 * (x - SIDE / 2.0);
-        add_ball(&mut scene, glass, [x, 0.05, 0.05], [flow, 0.0, 0.0]);
+        add_ball(&mut scene, glass, [x, 0.05, 0.05], DVec3::ZERO);
     }
     for mut world in both(&scene) {
         world.advance(0.4).unwrap();
         for (now, before) in world.grains().unwrap().iter().zip(scene.grains()) {
+            let flow = -0.5 * (before.position().x - SIDE / 2.0) * DVec3::X;
             assert_within(
-                now.position()
-                    .distance(before.position() + 0.4 * before.velocity()),
+                now.position().distance(before.position() + 0.4 * flow),
                 0.0,
                 1e-3 * R,
             );
-            assert_within(now.velocity().distance(before.velocity()), 0.0, 1e-5);
+            assert_within(now.velocity().distance(flow), 0.0, 1e-5);
         }
     }
 }

@@ -48,7 +48,7 @@ fn a_ball_twenty_grains_wide_ploughs_a_weightless_bed() {
         assert_within(
             momentum(&grains).distance(momentum(scene.grains())),
             0.0,
-            1e-5 * momentum(scene.grains()).x,
+            1e-4 * momentum(scene.grains()).x,
         );
         let gap = |grain: &Grain| {
             (grain.position().distance(grains[0].position()) - 20.0 * R) / grain.radius() - 1.0

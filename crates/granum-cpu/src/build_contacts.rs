@@ -297,7 +297,9 @@ fn bias<S: Simd, T: Real>(
         .max(zero)
         .sqrt();
     let bounces = approach.simd_gt(T::from_f64(BOUNCE_SPEED * attempt.speed_scale));
-    let lands = approach.simd_gt(T::from_f64(LANDING_SPEED * attempt.speed_scale));
+    // The last step's speed tells an impact from a contact at rest, which gravity also closes.
+    let lands = (closing - fall * T::from_f64(attempt.span))
+        .simd_gt(T::from_f64(LANDING_SPEED * attempt.speed_scale));
     let parting = bounces.select(impact * load(simd, &detail.restitution), zero);
     let not_landed = splat::<S, T>(simd, NOT_LANDED);
     detail.next_rebound = (lands & rebound.simd_lt(zero))
