@@ -92,7 +92,7 @@ impl Fill {
                 mass / (stock.density * stock.grading.mean_volume)
             }
         };
-        let overfull = (stock.capacity() as usize).saturating_add(1024);
+        let overfull = overfull(stock);
         let count = match self.quantity {
             _ if estimate > ids_left as f64 => usize::MAX,
             Quantity::Count(count) => count.min(overfull),
@@ -132,12 +132,21 @@ impl Fill {
                 .fold(0.0, |a, b| a + b)
                 .to_string(),
         };
+        let help = match placed {
+            0 => "move the region clear of solid walls and earlier grains".to_owned(),
+            _ => format!("enlarge the region, use smaller grains, or lower {key} to {fitting}"),
+        };
         Error::input(
             format!("{key} is {asked}, but only {placed} grains fit"),
-            format!("enlarge the region, use smaller grains, or lower {key} to {fitting}"),
+            help,
         )
         .for_key(key)
     }
+}
+
+/// A count beyond which no fill is tried: more grains than have the region's volume.
+fn overfull(stock: &Resolved) -> usize {
+    (stock.capacity() as usize).saturating_add(1024)
 }
 
 impl Scene {
@@ -171,7 +180,7 @@ impl Scene {
         let seed = fill.stock.seed;
         let fits = |&n: &u64| packing.squeeze(grading.radius(seed, n), random::bits(seed, n));
         let placed = (0..count as u64).take_while(fits).count();
-        if placed < count {
+        if placed < count || placed == overfull(&stock) {
             return Err(fill.shortfall(&stock, placed));
         }
         (packing.spheres())

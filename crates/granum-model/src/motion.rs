@@ -160,6 +160,14 @@ impl Motion {
         }
         if let Some(oscillation) = self.angular_oscillation {
             oscillation.validate(", in radians")?;
+            let angle = oscillation.amplitude.length();
+            require(
+                "amplitude",
+                angle,
+                angle <= 1000.0,
+                "at most 1000",
+                "give it in radians",
+            )?;
         }
         for keyframe in &self.keyframes {
             require_seconds("time", keyframe.time)?;

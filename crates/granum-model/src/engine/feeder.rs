@@ -148,6 +148,10 @@ impl Feeder {
 
     /// Fills `waiting` with the batch that is due: what waits already, returned grains, then new.
     pub fn gather(&mut self, mut returned: Vec<u32>, roster: &Roster, timeline: &Timeline) {
+        let span = timeline.span(self.inserter.window);
+        if span.stop <= span.start {
+            return;
+        }
         returned.sort_unstable();
         let entry_of = |id: u32| roster.entries[id as usize];
         self.queue.1 += returned

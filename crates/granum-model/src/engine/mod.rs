@@ -7,6 +7,7 @@ mod feeder;
 mod form;
 pub mod geometry;
 mod ledger;
+mod plan;
 mod problem;
 pub(crate) mod readings;
 pub mod recipe;

@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
+use super::plan::{Pace, Plan};
 use super::problem::surfaces;
 use super::surroundings::{first_cell, strain_pace};
-use super::track::{Pace, Plan};
 use super::{MAX_GRAINS, POSITION_RANGE, Recipe, Units};
 use crate::feed::Resolved;
 use crate::mesh::bounds;

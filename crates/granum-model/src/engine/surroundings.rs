@@ -3,9 +3,10 @@
 use glam::DVec3;
 
 use super::form::Obstacle;
+use super::plan::{Pace, Plan};
 use super::scales::too_large;
 use super::timeline::{NEVER, Timeline};
-use super::track::{Pace, Plan, Track};
+use super::track::Track;
 use super::{Cell, POSITION_RANGE, Scales, Setting, Units, Zone};
 use crate::event::Window;
 use crate::mesh::{bounds, corners};
@@ -60,18 +61,7 @@ impl Surroundings {
         let units = &scales.units;
         let mut tracks = Vec::new();
         for wall in scene.walls() {
-            let plan = Plan::new(wall, scales.bounds);
-            let is_bin = matches!(wall.shape(), Shape::Bin { .. });
-            let points = plan.extent().filter(|_| !is_bin).into_iter().flatten();
-            let orifice = matches!(wall.shape(), Shape::Orifice { .. })
-                .then(|| wall.pose().transform_point(wall.shape().center()));
-            let mut points = points
-                .chain(orifice)
-                .chain(plan.moving_center())
-                .chain(wall.torque_center());
-            if !points.all(|point| is_near(units.point(point))) {
-                return Err(out_of_reach(&format!("wall {:?}", wall.name()), units));
-            }
+            check_wall(wall, scales)?;
             tracks.push(Track::new(wall, units, scales.bounds));
         }
         let sinks = scene
@@ -241,6 +231,34 @@ pub(super) fn out_of_reach(what: &str, units: &Units) -> Error {
     )
 }
 
+fn check_wall(wall: &Wall, scales: &Scales) -> Result<()> {
+    let plan = Plan::new(wall, scales.bounds);
+    let outline = match *wall.shape() {
+        // It is cut off where no grain can come.
+        Shape::Bin { .. } => None,
+        Shape::Orifice {
+            center,
+            hole_diameter,
+            outer_diameter: None,
+            ..
+        } => {
+            let center = wall.pose().transform_point(center);
+            Some(corners([center - hole_diameter, center + hole_diameter]))
+        }
+        _ => plan.extent,
+    };
+    let mut points = (outline.into_iter().flatten())
+        .chain(plan.stations())
+        .chain(wall.torque_center());
+    match points.all(|point| is_near(scales.units.point(point))) {
+        true => Ok(()),
+        false => Err(out_of_reach(
+            &format!("wall {:?}", wall.name()),
+            &scales.units,
+        )),
+    }
+}
+
 fn check_probes(scene: &Scene, units: &Units) -> Result<()> {
     for probe in scene.probes() {
         match &probe.target {
@@ -301,7 +319,7 @@ fn pit(scene: &Scene, tracks: &[Track], scales: &Scales) -> Option<Zone> {
     });
     let points = (tracks
         .iter()
-        .filter_map(|track| track.plan.extent())
+        .filter_map(|track| track.plan.extent)
         .flatten())
     .chain(
         walls

@@ -1,184 +1,13 @@
 //! Where a wall is as time goes by, and the course that tells a backend so.
 
-use std::f64::consts::TAU;
-
 use glam::{DQuat, DVec3};
 
-use super::form::{Form, Obstacle, extent};
+use super::form::{Form, Obstacle};
+use super::plan::{Pace, Plan};
 use super::timeline::{NEVER, SLACK, Timeline};
 use super::{Course, Piston, Turning, Units, Wave};
 use crate::event::Window;
-use crate::mesh::corners;
-use crate::{Keyframe, Motion, Oscillation, Pose, Shape, Wall};
-
-/// The fewest steps in a period of an oscillation.
-const STEPS_PER_PERIOD: f64 = 32.0;
-/// The most that a wall turns in a step, in rad.
-const TURN_PER_STEP: f64 = 0.05;
-
-/// A wall's pose and motion, in SI.
-#[derive(Clone, Debug)]
-pub(super) struct Plan {
-    pose: Pose,
-    center: DVec3,
-    motion: Motion,
-    /// In the shape's axes.
-    belt: DVec3,
-    /// The corners of a box around the wall at `pose`, unless it is endless.
-    extent: Option<[DVec3; 8]>,
-    /// Those of the box around the grains, which stands in for an endless wall's.
-    grains: [DVec3; 8],
-}
-
-/// What a wall's motion asks of a step, in SI.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Pace {
-    pub speed: f64,
-    pub step_rate: f64,
-}
-
-impl Pace {
-    pub fn max(self, other: Self) -> Self {
-        Self {
-            speed: self.speed.max(other.speed),
-            step_rate: self.step_rate.max(other.step_rate),
-        }
-    }
-}
-
-impl Plan {
-    /// `grains` are the lowest and highest corner of where grains start.
-    pub fn new(wall: &Wall, grains: [DVec3; 2]) -> Self {
-        let (pose, mut motion) = (wall.pose().normalized(), wall.motion.clone());
-        motion.window.from = motion.window.from.or(wall.window.from);
-        for keyframe in &mut motion.keyframes {
-            keyframe.rotation = keyframe.rotation.normalize();
-        }
-        let center = (motion.center).unwrap_or(pose.transform_point(wall.shape().center()));
-        let mut plan = Self {
-            pose,
-            center,
-            motion,
-            belt: DVec3::ZERO,
-            extent: extent(wall),
-            grains: corners(grains),
-        };
-        let passed = (plan.motion.keyframes).partition_point(|keyframe| keyframe.time == 0.0);
-        let start = plan.placed(&plan.movement(0.0, passed));
-        plan.belt = start.rotation.inverse() * wall.surface_velocity;
-        plan
-    }
-
-    /// The motion from its own `time` on, once `passed` keyframes are behind it. The pivot is the
-    /// centre's displacement, and the rotation is that from `pose`.
-    fn movement(&self, time: f64, passed: usize) -> Course {
-        let motion = &self.motion;
-        let wave = |oscillation: Option<Oscillation>| {
-            oscillation.map_or(Wave::default(), |o| Wave {
-                amplitude: o.amplitude,
-                rate: TAU * o.frequency,
-                phase: (o.phase + TAU * (o.frequency * time).fract()).rem_euclid(TAU),
-            })
-        };
-        let at_pose = Keyframe::new(0.0, DVec3::ZERO, DQuat::IDENTITY);
-        let last = passed
-            .checked_sub(1)
-            .map_or(at_pose, |n| motion.keyframes[n]);
-        let next = motion
-            .keyframes
-            .get(passed)
-            .filter(|next| next.time > last.time);
-        let (velocity, spin) = next.map_or((DVec3::ZERO, DVec3::ZERO), |next| {
-            let turn = rotation_vector(next.rotation * last.rotation.inverse());
-            let seconds = next.time - last.time;
-            (
-                (next.displacement - last.displacement) / seconds,
-                turn / seconds,
-            )
-        });
-        let since = time - last.time;
-        Course {
-            present: true,
-            pivot: motion.velocity * time + last.displacement + velocity * since,
-            velocity: motion.velocity + velocity,
-            sway: wave(motion.oscillation),
-            keyed: Turning {
-                start: DQuat::from_scaled_axis(spin * since) * last.rotation,
-                spin,
-            },
-            rock: wave(motion.angular_oscillation),
-            steady: Turning {
-                start: DQuat::from_scaled_axis(motion.angular_velocity * time),
-                spin: motion.angular_velocity,
-            },
-            ..Course::default()
-        }
-    }
-
-    fn placed(&self, movement: &Course) -> Pose {
-        let (turn, arm) = (movement.rotation_at(0.0), self.pose.position - self.center);
-        let shift = movement.pivot_at(0.0) + (turn * arm - arm);
-        Pose::new(self.pose.position + shift, turn * self.pose.rotation)
-    }
-
-    fn pace(&self, movement: &Course) -> Pace {
-        let Course {
-            sway,
-            rock,
-            keyed,
-            steady,
-            ..
-        } = *movement;
-        let arms = match self.extent {
-            Some(extent) => extent.map(|corner| movement.rotation_at(0.0) * (corner - self.center)),
-            None => self
-                .grains
-                .map(|corner| corner - self.center - movement.pivot),
-        };
-        let unsteady = rock.amplitude.length() * rock.rate + keyed.spin.length();
-        let turning = unsteady + steady.spin.length();
-        let rim = |arm: &DVec3| match unsteady > 0.0 {
-            true => turning * arm.length(),
-            false => steady.spin.cross(*arm).length(),
-        };
-        let sliding = movement.velocity.length() + sway.amplitude.length() * sway.rate;
-        Pace {
-            speed: sliding + self.belt.length() + arms.iter().map(rim).fold(0.0, f64::max),
-            step_rate: (STEPS_PER_PERIOD * sway.rate.max(rock.rate) / TAU)
-                .max(turning / TURN_PER_STEP),
-        }
-    }
-
-    /// The most that any part of the motion asks.
-    pub fn top_pace(&self) -> Pace {
-        let keyframes = &self.motion.keyframes;
-        let starts = std::iter::once(0.0).chain(keyframes.iter().map(|keyframe| keyframe.time));
-        let paces = starts
-            .enumerate()
-            .map(|(passed, time)| self.pace(&self.movement(time, passed)));
-        paces.fold(Pace::default(), Pace::max)
-    }
-
-    /// The corners of the box around the wall, unless it is endless.
-    pub fn extent(&self) -> Option<[DVec3; 8]> {
-        self.extent
-    }
-
-    /// The centre of rotation, if the wall ever moves.
-    pub fn moving_center(&self) -> Option<DVec3> {
-        let still = Motion {
-            window: self.motion.window,
-            ..Motion::default()
-        };
-        (self.motion != still).then_some(self.center)
-    }
-}
-
-/// The shorter way. Unlike `to_scaled_axis`, it keeps the smallest angles.
-fn rotation_vector(turn: DQuat) -> DVec3 {
-    let turn = if turn.w < 0.0 { -turn } else { turn };
-    turn.xyz().normalize_or_zero() * 2.0 * turn.xyz().length().atan2(turn.w)
-}
+use crate::{Pose, Shape, Wall};
 
 /// A wall during a run.
 #[derive(Clone, Debug)]
@@ -355,23 +184,9 @@ impl Track {
         timeline: &Timeline,
         units: &Units,
     ) -> Plan {
-        let (old, target) = (&self.plan, target.normalized());
+        let (target, now) = (target.normalized(), timeline.seconds(timeline.now));
         let pose = seconds.map_or(target, |_| self.pose(timeline, units).normalized());
-        let carried = |point: DVec3, to: Pose| to.transform_point(old.pose.local(point));
-        let center = carried(old.center, pose);
-        let turn = (target.rotation * pose.rotation.inverse()).normalize();
-        let keyframe =
-            seconds.map(|time| Keyframe::new(time, carried(old.center, target) - center, turn));
-        Plan {
-            pose,
-            center,
-            motion: Motion::new()
-                .with_keyframes(keyframe)
-                .with_from(timeline.seconds(timeline.now)),
-            extent: old
-                .extent
-                .map(|extent| extent.map(|corner| carried(corner, pose))),
-            ..*old
-        }
+        self.plan
+            .replaced(pose, seconds.map(|seconds| (target, seconds)), now)
     }
 }

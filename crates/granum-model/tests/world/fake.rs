@@ -1,0 +1,250 @@
+//! A backend without contacts, which keeps the rest of the contract.
+
+use glam::DVec3;
+use granum_model::engine::recipe::TICKS_PER_STEP;
+use granum_model::engine::*;
+use granum_model::{Result, Scene};
+
+pub struct Fake {
+    pub problem: Problem,
+    /// The most steps of one call.
+    pub batch: usize,
+    /// The height in m at which centres stop dead.
+    pub floor: f64,
+    /// Since the setting began.
+    pub clock: f64,
+    /// The length of every step, in ticks.
+    pub steps: Vec<u32>,
+    /// What the last step is said to have loaded.
+    pub loads: Vec<ContactLoad>,
+    /// An impulse that each step puts on every wall, and where.
+    pub push: [DVec3; 2],
+    /// Whether to assert that added grains overlap no other.
+    pub checks_overlap: bool,
+    pistons: Vec<[f64; 2]>,
+    departed: Vec<Departure>,
+    passed: Vec<f64>,
+}
+
+impl Fake {
+    pub fn new(scene: &Scene) -> Self {
+        let problem = Problem::new(scene).unwrap();
+        Self {
+            batch: 256,
+            floor: f64::NEG_INFINITY,
+            clock: 0.0,
+            steps: Vec::new(),
+            loads: Vec::new(),
+            push: [DVec3::ZERO; 2],
+            checks_overlap: true,
+            pistons: vec![[0.0; 2]; problem.walls.len()],
+            departed: Vec::new(),
+            passed: vec![0.0; problem.gates.len()],
+            problem,
+        }
+    }
+
+    pub fn units(&self) -> Units {
+        self.problem.ledger.units
+    }
+
+    fn pivot(&self, wall: usize) -> DVec3 {
+        let course = &self.problem.setting.courses[wall];
+        course.pivot_at(self.clock)
+            + self.pistons[wall][0] * course.piston.unwrap_or_default().direction
+    }
+
+    /// The distance in m of a point from a wall, as a backend would find it.
+    pub fn distance(&self, wall: usize, metres: DVec3) -> f64 {
+        let (course, units) = (&self.problem.setting.courses[wall], self.units());
+        let offset = units.point(metres) - self.pivot(wall);
+        let point = course.rotation_at(self.clock).inverse() * offset - course.arm;
+        let nearest = self.problem.walls[wall].geometry.nearest(point, 1e12);
+        nearest.unwrap().distance * units.length
+    }
+
+    /// Steps are of uneven length, and equal before a landing.
+    fn step(&mut self, remaining: u64) -> StepRecord {
+        let wanted = TICKS_PER_STEP / 8 * (5 + self.steps.len() as u32 % 4);
+        let left = remaining.div_ceil(wanted.into());
+        let ticks = if left <= 4 {
+            remaining.div_ceil(left) as u32
+        } else {
+            wanted
+        };
+        self.steps.push(ticks);
+        let floor = self.units().point(DVec3::splat(self.floor)).z;
+        let Problem {
+            recipe,
+            bodies,
+            setting,
+            gates,
+            ..
+        } = &mut self.problem;
+        let step = f64::from(ticks) * recipe.tick;
+        let (before, cell) = (
+            setting.cell.after(self.clock),
+            setting.cell.after(self.clock + step),
+        );
+        self.clock += step;
+        bodies.retain_mut(|body| {
+            if body.inverse_mass == 0.0 {
+                return true;
+            }
+            body.velocity += step * recipe.gravity;
+            if body.position.z + step * body.velocity.z < floor {
+                (body.position.z, body.velocity) = (floor, DVec3::ZERO);
+            }
+            let travel =
+                step * (body.velocity + before.strain_rate() * (body.position - cell.center));
+            for (gate, passed) in gates.iter().zip(&mut self.passed) {
+                *passed += gate.passage(body.position - gate.point, travel) / body.inverse_mass;
+            }
+            body.position += travel;
+            let sink = setting
+                .sinks
+                .iter()
+                .position(|zone| zone.contains(cell.wrap(body.position)));
+            self.departed.extend(sink.map(|sink| Departure {
+                id: body.id,
+                sink: sink as u32,
+            }));
+            sink.is_none()
+        });
+        for (course, [travel, speed]) in setting.courses.iter().zip(&mut self.pistons) {
+            let gain = step * course.piston.unwrap_or_default().acceleration;
+            *travel += step * (*speed + gain / 2.0);
+            *speed += gain;
+        }
+        let top_speed = bodies
+            .iter()
+            .map(|b| b.velocity.length())
+            .fold(0.0, f64::max);
+        let [impulse, point] = self.push;
+        let load = |(wall, course): (usize, &Course)| {
+            [
+                impulse,
+                (point - course.torque_center.unwrap_or(self.pivot(wall))).cross(impulse),
+            ]
+        };
+        StepRecord {
+            ticks,
+            span: step,
+            converged: true,
+            top_speed,
+            wall_impulses: self
+                .problem
+                .setting
+                .courses
+                .iter()
+                .enumerate()
+                .map(load)
+                .collect(),
+            pistons: self.pistons.clone(),
+            ..StepRecord::default()
+        }
+    }
+
+    fn cell(&self) -> Cell {
+        self.problem.setting.cell.after(self.clock)
+    }
+
+    /// The contract promises no order, so this one depends on the batch.
+    fn shuffled<T>(&self, mut list: Vec<T>) -> Vec<T> {
+        let middle = self.batch % list.len().max(1);
+        list.rotate_left(middle);
+        list
+    }
+}
+
+impl Engine for Fake {
+    const BACKEND: &'static str = "cpu";
+
+    fn ledger(&self) -> &Ledger {
+        &self.problem.ledger
+    }
+
+    fn ledger_mut(&mut self) -> &mut Ledger {
+        &mut self.problem.ledger
+    }
+
+    fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
+        let mut now = self.ledger().ticks();
+        assert!(now < goal.pause && goal.pause <= goal.end);
+        while now < goal.pause && records.len() < self.batch {
+            let record = self.step(goal.end - now);
+            now += u64::from(record.ticks);
+            records.push(record);
+        }
+        Ok(())
+    }
+
+    fn bodies(&mut self) -> Result<Vec<Body>> {
+        Ok(self.shuffled(self.problem.bodies.clone()))
+    }
+
+    fn bodies_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Body>> {
+        let (cell, middle) = (self.cell(), low.midpoint(high));
+        let meets = |b: &&Body| {
+            cell.shortest(b.position - middle)
+                .abs()
+                .cmple(high - middle + b.radius)
+                .all()
+        };
+        Ok(self.shuffled(self.problem.bodies.iter().filter(meets).copied().collect()))
+    }
+
+    fn restate(&mut self, setting: &Setting) -> Result<()> {
+        assert!(self.departed.is_empty());
+        let speed = |course: &Course| [0.0, course.piston.unwrap_or_default().speed];
+        self.pistons = setting.courses.iter().map(speed).collect();
+        (self.problem.setting, self.clock) = (setting.clone(), 0.0);
+        Ok(())
+    }
+
+    fn add(&mut self, bodies: &[Body]) -> Result<()> {
+        let cell = self.cell();
+        for body in bodies {
+            for other in self
+                .problem
+                .bodies
+                .iter()
+                .take_while(|_| self.checks_overlap)
+            {
+                let distance = cell.shortest(body.position - other.position).length();
+                assert!(body.id != other.id && distance >= body.radius + other.radius);
+            }
+            self.problem.bodies.push(*body);
+        }
+        Ok(())
+    }
+
+    fn departures(&mut self) -> Result<Vec<Departure>> {
+        let departed = std::mem::take(&mut self.departed);
+        Ok(self.shuffled(departed))
+    }
+
+    fn passed(&mut self) -> Result<Vec<f64>> {
+        Ok(self.passed.clone())
+    }
+
+    fn contact_loads(&mut self) -> Result<Vec<ContactLoad>> {
+        Ok(self.shuffled(self.loads.clone()))
+    }
+
+    /// Triangle `n` has borne `n` of each internal unit.
+    fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>> {
+        let geometry::Geometry::Mesh(tree) = &*self.problem.walls[wall].geometry else {
+            panic!("wall {wall} has no triangles");
+        };
+        Ok((0..tree.triangles()).map(|n| [n as f64; 3]).collect())
+    }
+
+    fn supply(&mut self, _: Vec<Supplied>) -> Result<()> {
+        Ok(())
+    }
+
+    fn device_name(&self) -> String {
+        "fake".into()
+    }
+}
