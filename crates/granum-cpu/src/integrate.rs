@@ -63,6 +63,12 @@ impl<T: Real> Simulation<T> {
         } else {
             attempt.step * cell.strain_rate()
         };
+        let cell_after = cell.after(attempt.step);
+        let sinks = if attempt.separating {
+            &[]
+        } else {
+            surroundings.setting.sinks.as_slice()
+        };
         let bodies = self.bodies.par_chunks_mut(self.schedule.tile_grains());
         let outcomes = bodies.zip(&mut self.tiles).map(|(bodies, tile)| {
             note_landings(tile);
@@ -74,11 +80,9 @@ impl<T: Real> Simulation<T> {
                 if place.fixed {
                     continue;
                 }
-                if let Some(sink) = surroundings
-                    .sink_at(body.position)
-                    .filter(|_| !attempt.separating)
-                {
-                    leaving.push((index, sink));
+                let inside = cell_after.wrap(body.position);
+                if let Some(sink) = sinks.iter().position(|sink| sink.contains(inside)) {
+                    leaving.push((index, sink as u32));
                     continue;
                 }
                 let (speed, envelope) = (body.velocity.length(), place.reach - body.radius);

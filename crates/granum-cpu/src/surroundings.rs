@@ -148,14 +148,6 @@ impl Surroundings {
         walls.map(|wall| (wall, &*self.walls[wall].geometry, &self.frames[wall]))
     }
 
-    pub fn sink_at(&self, point: DVec3) -> Option<u32> {
-        self.setting
-            .sinks
-            .iter()
-            .position(|sink| sink.contains(self.cell().wrap(point)))
-            .map(|sink| sink as u32)
-    }
-
     /// Works out each wall's motion during `attempt`. While grains are moved apart, nothing else moves.
     pub fn frame(&mut self, attempt: &Attempt) {
         let (start, cell) = (self.time, self.cell());

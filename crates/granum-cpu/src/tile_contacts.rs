@@ -1,14 +1,26 @@
 //! Turns each tile's pairs into packs of contacts that share no grain, recalls their history, and
 //! finds the copies of every grain.
 
+use glam::DVec3;
 use granum_model::engine::recipe::COLOURS;
-use granum_model::engine::{Body, NONE, Surface, WALL_KEY};
+use granum_model::engine::{Body, NONE, WALL_KEY};
 use rayon::prelude::*;
 
 use crate::lanes::{LANES, Real};
+use crate::memory::History;
 use crate::step::{Schedule, Simulation};
 use crate::sweep::RUN;
 use crate::tile::{Detail, NOT_LANDED, Pack, Pair, Share, Tile, split};
+
+/// What a tile's contacts need to know of one grain.
+struct Member<'a, T> {
+    position: DVec3,
+    radius: f64,
+    id: u32,
+    material: u32,
+    falls: bool,
+    history: History<'a, T>,
+}
 
 impl<T: Real> Simulation<T> {
     pub fn tile_contacts(&mut self) {
@@ -18,8 +30,9 @@ impl<T: Real> Simulation<T> {
             let packs = assign_rows(tile, counts);
             let slots = number_ghosts(tile);
             self.blank_packs(tile, packs);
-            self.fill_packs(tile, &slots);
-            self.fill_specials(tile);
+            let members = self.members(tile);
+            self.fill_packs(tile, &slots, &members);
+            self.fill_specials(tile, &slots, &members);
         });
         self.tiles = tiles;
         self.list_copies();
@@ -68,56 +81,68 @@ impl<T: Real> Simulation<T> {
         );
     }
 
-    fn fill_packs(&self, tile: &mut Tile<T>, slots: &[u32]) {
-        let still = (tile.pairs.len() + tile.ghosts.len()) as u32;
+    /// The tile's grains by slot. Fetching them in one go spares each pair a miss in the cache.
+    fn members(&self, tile: &Tile<T>) -> Vec<Member<'_, T>> {
+        let grains = (tile.first..tile.first + tile.pairs.len())
+            .chain(tile.ghosts.iter().map(|&ghost| ghost as usize));
+        let members = grains.map(|grain| {
+            let Body {
+                position,
+                radius,
+                id,
+                material,
+                inverse_mass,
+                ..
+            } = self.bodies[grain];
+            Member {
+                position,
+                radius,
+                id,
+                material,
+                falls: inverse_mass > 0.0,
+                history: self.history_of(grain),
+            }
+        });
+        members.collect()
+    }
+
+    fn fill_packs(&self, tile: &mut Tile<T>, slots: &[u32], members: &[Member<'_, T>]) {
         let cell = self.surroundings.cell();
-        for home in 0..tile.pairs.len() {
-            let owner = tile.first + home;
-            let (body, history) = (&self.bodies[owner], self.history_of(owner));
+        for (home, owner) in members[..tile.pairs.len()].iter().enumerate() {
             for index in tile.pairs.range(home) {
                 let pair = tile.pairs.items[index];
                 let (pack, lane) = split(pair.row);
                 tile.packs[pack].owner[lane] = home as u32;
-                tile.packs[pack].other[lane] = slots[index].min(still);
+                tile.packs[pack].other[lane] = slots[index].min(members.len() as u32);
                 if pair.key < WALL_KEY {
-                    let other = &self.bodies[pair.other as usize];
-                    let detail = &mut tile.details[pack];
+                    let (other, detail) =
+                        (&members[slots[index] as usize], &mut tile.details[pack]);
                     detail
                         .offset
-                        .set(lane, cell.shortest(body.position - other.position));
-                    detail.touch[lane] = T::from_f64(body.radius + other.radius);
-                    self.set_surface(tile, pair.row, body, Some(other), other.material);
-                    history.recall_pair(
-                        pair.key,
-                        &self.history_of(pair.other as usize),
-                        body.id,
-                        tile,
-                        pair.row,
-                    );
+                        .set(lane, cell.shortest(owner.position - other.position));
+                    detail.touch[lane] = T::from_f64(owner.radius + other.radius);
+                    self.set_surface(tile, pair.row, owner, Some(other), other.material);
+                    owner
+                        .history
+                        .recall_pair(other.id, &other.history, owner.id, tile, pair.row);
                 }
             }
         }
     }
 
-    fn fill_specials(&self, tile: &mut Tile<T>) {
+    fn fill_specials(&self, tile: &mut Tile<T>, slots: &[u32], members: &[Member<'_, T>]) {
         let mut specials = std::mem::take(&mut tile.specials);
         for own in specials.chunk_by(|a, b| a.owner == b.owner) {
+            let owner = &members[own[0].owner as usize - tile.first];
             for special in own {
                 let Pair { key, row, .. } = tile.pairs.items[special.row as usize];
-                let other = self.bodies.get(special.other as usize);
+                let other = members.get(slots[special.row as usize] as usize);
                 let material = other.map_or_else(
                     || self.surroundings.walls[special.wall as usize].material,
                     |other| other.material,
                 );
-                self.set_surface(
-                    tile,
-                    row,
-                    &self.bodies[special.owner as usize],
-                    other,
-                    material,
-                );
-                self.history_of(special.owner as usize)
-                    .recall_special(key, special, own, tile, row);
+                self.set_surface(tile, row, owner, other, material);
+                owner.history.recall_special(key, special, own, tile, row);
             }
         }
         for special in &mut specials {
@@ -132,23 +157,22 @@ impl<T: Real> Simulation<T> {
         &self,
         tile: &mut Tile<T>,
         row: u32,
-        body: &Body,
-        other: Option<&Body>,
+        owner: &Member<'_, T>,
+        other: Option<&Member<'_, T>>,
         material: u32,
     ) {
         let (pack, lane) = split(row);
-        let surface: &Surface =
-            &self.surfaces[body.material as usize * self.materials + material as usize];
-        let falls = |body: &Body| f64::from(body.inverse_mass > 0.0);
+        let surface = &self.surfaces[owner.material as usize * self.materials + material as usize];
         let detail = &mut tile.details[pack];
-        detail.falling[lane] = T::from_f64(falls(body) - other.map_or(0.0, falls));
+        detail.falling[lane] =
+            T::from_f64(f64::from(owner.falls) - f64::from(other.is_some_and(|other| other.falls)));
         detail.radius[lane] =
-            T::from_f64(other.map_or(body.radius, |other| other.radius.min(body.radius)));
+            T::from_f64(other.map_or(owner.radius, |other| other.radius.min(owner.radius)));
         detail.friction[lane] = T::from_f64(surface.friction);
         detail.restitution[lane] = T::from_f64(surface.restitution);
         if self.has_adhesion || self.has_turning {
             let curvatures = [
-                1.0 / body.radius,
+                1.0 / owner.radius,
                 other.map_or(0.0, |other| 1.0 / other.radius),
             ];
             if let Some(adhesion) = tile.adhesions.get_mut(pack) {

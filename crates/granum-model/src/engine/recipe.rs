@@ -147,6 +147,7 @@ pub struct Recipe {
 impl Recipe {
     /// A grain's speed as it limits the step. A small grain counts as faster, so that it cannot
     /// pass a wall between two looks.
+    #[inline]
     pub fn pace_speed(&self, speed: f64, radius: f64) -> f64 {
         speed * (self.radius / (MAX_OWN_TRAVEL * radius)).max(1.0)
     }

@@ -149,6 +149,7 @@ pub struct Cell {
 
 impl Cell {
     /// The same cell after `time`.
+    #[inline]
     pub fn after(&self, time: f64) -> Self {
         Self {
             size: self.size + time * self.growth,
@@ -157,11 +158,13 @@ impl Cell {
     }
 
     /// The velocity of the even flow for a unit of distance from the centre, per axis.
+    #[inline]
     pub fn strain_rate(&self) -> DVec3 {
         DVec3::select(self.periodic, self.growth / self.size, DVec3::ZERO)
     }
 
     /// The shortest of the images of `offset`.
+    #[inline]
     pub fn shortest(&self, offset: DVec3) -> DVec3 {
         if !self.periodic.any() {
             return offset;
@@ -174,6 +177,7 @@ impl Cell {
     }
 
     /// The image of `point` in the cell.
+    #[inline]
     pub fn wrap(&self, point: DVec3) -> DVec3 {
         let offset = point - self.center;
         point + (self.shortest(offset) - offset)
@@ -215,6 +219,7 @@ pub enum Zone {
 
 impl Zone {
     /// Whether `point` is in it.
+    #[inline]
     pub fn contains(&self, point: DVec3) -> bool {
         match *self {
             Self::Cuboid(low, high) => point.cmpge(low).all() && point.cmple(high).all(),
@@ -245,6 +250,7 @@ pub struct Gate {
 impl Gate {
     /// 1 if a centre at `offset` from `point` passes forwards as it moves by `travel`, −1 if
     /// backwards, else 0.
+    #[inline]
     pub fn passage(&self, offset: DVec3, travel: DVec3) -> f64 {
         let (before, after) = (offset.dot(self.normal), (offset + travel).dot(self.normal));
         if (before > 0.0) == (after > 0.0) {
