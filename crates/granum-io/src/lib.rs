@@ -1,13 +1,16 @@
-//! The files of granum: scenes, the grain files that they name, and results.
+//! The files of granum: scenes, the grain and mesh files that they name, and results.
 //!
 //! Programs use [`SceneFile`] through the `granum` crate. The rest serves granum's own crates.
 
 mod grain_file;
 mod memory;
+mod mesh_file;
 mod message;
+mod number;
 pub mod results;
 mod scene;
 mod text;
 
 pub use memory::{HOST_BYTES_PER_GRAIN, require_memory};
-pub use scene::SceneFile;
+pub use message::suggest;
+pub use scene::{SceneFile, shape_name};

@@ -24,7 +24,7 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// The help for an unknown `word`: the nearest of `known`, and what `plural` there are.
-pub(crate) fn suggest(word: &str, known: &[&str], plural: &str) -> String {
+pub fn suggest(word: &str, known: &[&str], plural: &str) -> String {
     let word = excerpt(word).to_lowercase();
     let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&word, &name.to_lowercase());
     let nearest = (known.iter().rev()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));

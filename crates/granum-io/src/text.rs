@@ -12,6 +12,17 @@ const MAX_LINE_BYTES: usize = 1 << 16;
 
 /// Opens a regular file of at most `most_mib` MiB, as UTF-8 without a byte-order mark.
 pub(crate) fn open(path: &Path, most_mib: u64, too_large_help: &str) -> Result<impl Read + use<>> {
+    open_bytes(path, most_mib, too_large_help).map(|(file, _)| decoded(file))
+}
+
+/// UTF-8 or UTF-16 as UTF-8 without a byte-order mark.
+pub(crate) fn decoded<R: Read>(source: R) -> impl Read {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.utf8_passthru(true).strip_bom(true).build(source)
+}
+
+/// Opens a regular file of at most `most_mib` MiB, and gives its length in bytes.
+pub(crate) fn open_bytes(path: &Path, most_mib: u64, too_large_help: &str) -> Result<(File, u64)> {
     let size = fs::metadata(path).map_err(|cause| unreadable(path, &cause))?;
     if !size.is_file() {
         return Err(Error::input(
@@ -25,8 +36,7 @@ pub(crate) fn open(path: &Path, most_mib: u64, too_large_help: &str) -> Result<i
         return Err(Error::new(ErrorKind::TooLarge, message, too_large_help));
     }
     let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    Ok(decoder.utf8_passthru(true).strip_bom(true).build(file))
+    Ok((file, size.len()))
 }
 
 pub(crate) fn unreadable(path: &Path, cause: &io::Error) -> Error {
@@ -54,16 +64,19 @@ pub(crate) struct Lines<'a> {
     /// The lines taken from `source`.
     count: u64,
     after_carriage_return: bool,
+    /// The help for a file that is not text.
+    as_text: &'static str,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(path: &'a Path, source: impl Read + 'static) -> Self {
+    pub fn new(path: &'a Path, source: impl Read + 'static, as_text: &'static str) -> Self {
         Self {
             path,
             source: Box::new(BufReader::with_capacity(1 << 16, source)),
             ahead: VecDeque::new(),
             count: 0,
             after_carriage_return: false,
+            as_text,
         }
     }
 
@@ -103,7 +116,7 @@ impl<'a> Lines<'a> {
         while let Some(bytes) = self.read_bytes()? {
             self.count += 1;
             if bytes.contains(&0) {
-                return Err(self.not_text(self.count, "the line has a NUL byte"));
+                return Err(self.refuse(self.count, "the line has a NUL byte", self.as_text));
             }
             // Titles and comments may be in a legacy encoding, and numbers are ASCII in all.
             let text = String::from_utf8(bytes)
@@ -134,17 +147,11 @@ impl<'a> Lines<'a> {
             self.source.consume(used);
             if line.len() > MAX_LINE_BYTES {
                 let what = format!("the line is longer than the limit of {MAX_LINE_BYTES} bytes");
-                return Err(self.not_text(self.count + 1, &what));
+                return Err(self.refuse(self.count + 1, what, self.as_text));
             }
             if end.is_some() {
                 return Ok(Some(line));
             }
         }
-    }
-
-    fn not_text(&self, number: u64, what: &str) -> Error {
-        let help = "give plain text with one grain a line: unpack a compressed file, and save a \
-                    workbook as CSV";
-        self.refuse(number, what, help)
     }
 }

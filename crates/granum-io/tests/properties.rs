@@ -4,7 +4,9 @@ mod common;
 
 use std::fs;
 
-use common::{DATA, DUMP, HEAD, TABLE, load_glass, load_in};
+use common::{
+    DATA, DUMP, HEAD, OBJ, STL, TABLE, binary_stl, load_glass, load_in, load_mesh, triangles_of,
+};
 use glam::{DQuat, DVec3};
 use granum_io::SceneFile;
 use granum_io::results::write_grains;
@@ -24,21 +26,26 @@ const SCENE: &str = "[solver]\nmethod = 'pgj'\nomega = 0.3\n\
     shape = { type = 'bin', min = [0, 0, 0], max = [9, 9, 9] }\n";
 const RICH_TABLE: &str = "Title\nid;\"x [m]\";y;z;d;material\nm;m;m;m;m;\n\
     1;0,1;0,2;0,3;0,02;\"gl\"\"ass\"\n# note\n2;1;2;3;0,02;steel # too\n";
+const EQUIPMENT: &str = include_str!("fixtures/equipment.toml");
+const RICH_OBJ: &str = "v 0 0 0\nv 4 0 0\nv 4 4 0\nv 2 1 0 1\nv 0 4 0\ng notch\n\
+    f 1/1 2/2/2 3//3 \\\n -2 -1\nf 1 3 2 5 4 1 2\n";
 #[rustfmt::skip]
 const SPLICES: &[&str] = &[
     "\n", "\r", "\"", ",", ";", " ", "#", "-", "[", "(", "]", "{", "=", ".", "\0", "µ", "\u{feff}",
     "nan", "e308", "e-308", "0", "99999999999999999999", "ITEM:", "\nAtoms\n", "\nVelocities\n",
+    "/", "\\\n", "\nf ", "\nv ", " vertex ", "\nendfacet\n", "-9223372036854775808",
 ];
 
 /// `text` with a few stretches replaced by awkward pieces or arbitrary bytes, and maybe cut short.
-fn damaged(text: String) -> impl Strategy<Value = Vec<u8>> {
+fn damaged<T: Into<Vec<u8>>>(text: T) -> impl Strategy<Value = Vec<u8>> {
+    let text: Vec<u8> = text.into();
     let splice = prop_oneof![
         4 => select(SPLICES).prop_map(|piece| piece.as_bytes().to_vec()),
         1 => vec(any::<u8>(), 0..3),
     ];
     let edits = vec((any::<Index>(), 0..4usize, splice), 0..4);
     (edits, any::<Option<Index>>()).prop_map(move |(edits, cut)| {
-        let mut bytes = text.as_bytes().to_vec();
+        let mut bytes = text.clone();
         for (start, length, piece) in edits {
             let start = start.index(bytes.len());
             bytes.splice(start..bytes.len().min(start + length), piece);
@@ -59,6 +66,16 @@ fn check(outcome: Result<SceneFile>, most_grains: usize) -> Result<(), TestCaseE
     Ok(())
 }
 
+fn check_mesh(bytes: &[u8]) -> Result<(), TestCaseError> {
+    let outcome = load_mesh(bytes);
+    if let Ok(file) = &outcome {
+        let triangles = triangles_of(file);
+        prop_assert!((1..=bytes.len() / 2).contains(&triangles.len()));
+        prop_assert!(triangles.iter().flatten().flatten().all(|x| x.is_finite()));
+    }
+    check(outcome, 0)
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 2000,
@@ -68,7 +85,7 @@ proptest! {
     })]
 
     #[test]
-    fn a_damaged_table(bytes in prop_oneof![damaged(TABLE.into()), damaged(RICH_TABLE.into())]) {
+    fn a_damaged_table(bytes in prop_oneof![damaged(TABLE), damaged(RICH_TABLE)]) {
         check(load_glass(bytes, ""), 5)?;
     }
 
@@ -78,7 +95,7 @@ proptest! {
     }
 
     #[test]
-    fn a_damaged_data_file(bytes in damaged(DATA.into())) {
+    fn a_damaged_data_file(bytes in damaged(DATA)) {
         check(load_glass(bytes, ""), 4)?;
     }
 
@@ -88,7 +105,34 @@ proptest! {
     }
 
     #[test]
-    fn a_damaged_override(bytes in damaged("walls.a.shape.min.0=-1".into())) {
+    fn damaged_equipment(bytes in damaged(EQUIPMENT)) {
+        check(load_in(&TempDir::new().unwrap(), bytes, TABLE, &[]), 100_000)?;
+    }
+
+    #[test]
+    fn a_damaged_text_stl(bytes in damaged(STL)) {
+        check_mesh(&bytes)?;
+    }
+
+    #[test]
+    fn a_damaged_obj(bytes in prop_oneof![damaged(OBJ), damaged(RICH_OBJ)]) {
+        check_mesh(&bytes)?;
+    }
+
+    #[test]
+    fn a_damaged_binary_stl(bytes in damaged(binary_stl("solid"))) {
+        check_mesh(&bytes)?;
+    }
+
+    #[test]
+    fn a_binary_stl_of_the_right_length(edits in vec((any::<Index>(), any::<u8>()), 0..12)) {
+        let mut bytes = binary_stl("solid");
+        edits.iter().for_each(|(index, byte)| *index.get_mut(&mut bytes) = *byte);
+        check_mesh(&bytes)?;
+    }
+
+    #[test]
+    fn a_damaged_override(bytes in damaged("walls.a.shape.min.0=-1")) {
         let (scene, assignment) = (format!("{HEAD}{SCENE}"), String::from_utf8_lossy(&bytes));
         check(load_in(&TempDir::new().unwrap(), scene, TABLE, &[&assignment]), 6)?;
     }
@@ -98,6 +142,7 @@ proptest! {
         name in "[a-z=+@'\",;#\t\n µ-]{0,6}",
         numbers in vec(-1.0..1.0f64, 13),
         radius in 1e-4..1.0f64,
+        (is_locked, is_fixed) in any::<(bool, bool)>(),
     ) {
         // Blank lines are dropped, within quotes too.
         prop_assume!(name.matches('\n').count() < 2);
@@ -105,12 +150,15 @@ proptest! {
         let material = scene.add_material(Material::new(&name, 0.4).with_density(1.0)).unwrap();
         let vector = |first: usize| DVec3::from_slice(&numbers[first..]);
         let grain = Grain::sphere(vector(0), radius, material)
-            .with_velocity(vector(3))
-            .with_angular_velocity(vector(6))
+            .with_velocity(if is_fixed { DVec3::ZERO } else { vector(3) })
+            .with_angular_velocity(if is_fixed || is_locked { DVec3::ZERO } else { vector(6) })
+            .with_locked_rotation(is_locked)
+            .with_fixed(is_fixed)
             .with_orientation(DQuat::from_slice(&numbers[9..]).normalize());
+        scene.add_grain(grain).unwrap();
         let folder = TempDir::new().unwrap();
         let path = folder.path().join("final.csv");
-        write_grains(&path, &[grain], scene.materials()).unwrap();
+        write_grains(&path, scene.grains(), scene.materials()).unwrap();
 
         let written = fs::read_to_string(path).unwrap();
         let cell = written.lines().nth(1).unwrap().splitn(12, ',').last().unwrap();
@@ -121,6 +169,6 @@ proptest! {
              [[grains]]\nfile = 'grains.txt'\n"
         );
         let file = load_in(&folder, text, written, &[]).unwrap();
-        prop_assert_eq!(file.scene().grains(), [grain]);
+        prop_assert_eq!(file.scene().grains(), scene.grains());
     }
 }

@@ -74,7 +74,7 @@ fn every_key_reaches_the_scene() {
     assert_eq!(scene.materials()[2].restitution(), 0.7);
     let lid = &scene.walls()[1];
     assert_eq!(lid.shape(), &Shape::plane([0.0, 0.0, 2.0], DVec3::NEG_Z));
-    assert_eq!(lid.torque_center(), DVec3::new(0.5, 0.5, 2.0));
+    assert_eq!(lid.torque_center(), Some(DVec3::new(0.5, 0.5, 2.0)));
 
     let [shot, read, _, filled @ ..] = scene.grains() else {
         panic!("too few grains");
@@ -125,7 +125,7 @@ fn overrides_reach_lists_by_name_or_index() {
         scene.walls()[0].shape(),
         &Shape::bin([0.0; 3], [2.0, 2.0, 1.0])
     );
-    assert_eq!(scene.walls()[1].torque_center().z, 5.0);
+    assert_eq!(scene.walls()[1].torque_center().unwrap().z, 5.0);
     assert_eq!(
         Some(scene.grains()[0].material()),
         scene.material_id("glass")
@@ -181,15 +181,15 @@ fn a_mistake_is_named_with_its_line() {
         ),
         (
             "rolling_friction = 0",
-            "rolling_friction = 0.1",
-            &["not supported"],
+            "rolling_friction = -0.1",
+            &["rolling_friction is -0.1"],
         ),
         (
             "frame_interval = 0",
             "frame_interval = 0.04",
             &["not supported"],
         ),
-        ("[output]", "[[inserters]]", &["inserters is not supported"]),
+        ("[output]", "[[joints]]", &["joints is not supported"]),
         ("[output]", "[outputs]", &["mean \"output\""]),
         (
             "\"pgj\"",
@@ -258,11 +258,7 @@ fn a_mistake_is_named_with_its_line() {
         ),
         ("min = 0.009", "min = -0.009", &["-0.009"]),
         ("name = \"lid\"", "name = \"bin\"", &["exists already"]),
-        (
-            "type = \"bin\"",
-            "type = \"mesh\"",
-            &["\"mesh\" is not supported"],
-        ),
+        ("type = \"bin\"", "type = \"bim\"", &["mean \"bin\""]),
         (
             "normal = [0, 0, -1]",
             "normal = [0, 0, 0]",

@@ -1,11 +1,8 @@
-//! Splitting a line into cells, and reading a cell as a number.
+//! Splitting a line into cells.
 
 use std::borrow::Cow;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
-use granum_model::{Error, Result};
-
-use crate::message::quoted;
 
 /// In the order tried. The comma comes late, since it may be a decimal mark; a space stands for
 /// any run of white space.
@@ -90,47 +87,5 @@ pub(super) fn split_unit(cell: &str) -> (&str, &str) {
     match cell.split_once(['[', '(']) {
         Some((name, unit)) => (name, unit.trim_end_matches([']', ')']).trim()),
         None => (cell, ""),
-    }
-}
-
-/// A number with either decimal mark, a typographic minus, or Fortran's exponent.
-pub(super) fn number(cell: &str) -> Option<f64> {
-    let respell = |letter| match letter {
-        ',' => '.',
-        '−' => '-',
-        'D' | 'd' => 'e',
-        other => other,
-    };
-    let respelled = || cell.chars().map(respell).collect::<String>().parse().ok();
-    cell.parse().ok().or_else(respelled)
-}
-
-/// Reads the numbers of one file, which must agree on the decimal mark.
-#[derive(Debug, Default)]
-pub(super) struct Numbers {
-    mark: Option<char>,
-}
-
-impl Numbers {
-    pub fn read(&mut self, name: &str, cell: &str) -> Result<f64> {
-        let Some(value) = number(cell).filter(|value| value.is_finite()) else {
-            return Err(Error::input(
-                format!("{name} is {}, but it must be a finite number", quoted(cell)),
-                "write it like -0.25 or 5e-4, without a unit or thousands marks, or remove the row",
-            ));
-        };
-        if let Some(mark) = cell.chars().find(|letter| matches!(letter, '.' | ','))
-            && let earlier = *self.mark.get_or_insert(mark)
-            && earlier != mark
-        {
-            return Err(Error::input(
-                format!(
-                    "{name} is {}, but earlier numbers have \"{earlier}\" as their decimal mark",
-                    quoted(cell)
-                ),
-                "use one decimal mark throughout, and no thousands marks",
-            ));
-        }
-        Ok(value)
     }
 }

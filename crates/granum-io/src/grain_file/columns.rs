@@ -6,8 +6,9 @@ use glam::{DQuat, DVec3};
 use granum_model::{Error, Result};
 
 use super::Row;
-use super::cells::{Numbers, split_unit};
+use super::cells::split_unit;
 use crate::message::{listed, quoted};
+use crate::number::{Numbers, number};
 use crate::results::unguard;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,13 +16,13 @@ use crate::results::unguard;
 pub(crate) enum Quantity {
     X, Y, Z, Radius, Diameter,
     Vx, Vy, Vz, Wx, Wy, Wz, Qw, Qx, Qy, Qz,
-    Density, Mass, Material, Type, Id,
+    Density, Mass, Material, Type, Id, LockedRotation, Fixed,
 }
 
 use Quantity::*;
 
 /// The names of each quantity, in lower case and without spaces or punctuation.
-const NAMES: [(Quantity, &[&str]); 20] = [
+const NAMES: [(Quantity, &[&str]); 22] = [
     (X, &["x", "posx", "positionx", "points0"]),
     (Y, &["y", "posy", "positiony", "points1"]),
     (Z, &["z", "posz", "positionz", "points2"]),
@@ -42,6 +43,8 @@ const NAMES: [(Quantity, &[&str]); 20] = [
     (Material, &["material"]),
     (Type, &["type"]),
     (Id, &["id"]),
+    (LockedRotation, &["lockedrotation"]),
+    (Fixed, &["fixed"]),
 ];
 const POSITION: [Quantity; 3] = [X, Y, Z];
 const VELOCITY: [Quantity; 3] = [Vx, Vy, Vz];
@@ -158,6 +161,8 @@ impl Columns {
             spin: DVec3::from_array(SPIN.map(value)),
             orientation: DQuat::from_array(ORIENTATION.map(value)),
             density: given(Density).or(by_mass.map(|m| m / (4.0 / 3.0 * PI * radius.powi(3)))),
+            has_locked_rotation: flag("locked_rotation", cell(LockedRotation))?,
+            is_fixed: flag("fixed", cell(Fixed))?,
             label: 0,
         };
         let label = cell(Material).or(cell(Type)).map_or("", unguard);
@@ -213,6 +218,19 @@ impl Columns {
     fn all_have(&self, units: &[&str]) -> bool {
         let mut lengths = self.cell_of[..=Diameter as usize].iter().flatten();
         lengths.all(|&index| units.get(index).is_some_and(|unit| !unit.is_empty()))
+    }
+}
+
+/// Whether a cell says yes. An empty or absent one does not.
+fn flag(name: &str, cell: Option<&str>) -> Result<bool> {
+    let cell = cell.unwrap_or_default();
+    match (number(cell), cell.to_lowercase().as_str()) {
+        (Some(1.0), _) | (_, "true" | "yes") => Ok(true),
+        (Some(0.0), _) | (_, "false" | "no" | "") => Ok(false),
+        _ => Err(Error::input(
+            format!("{name} is {}, but it must be 0 or 1", quoted(cell)),
+            "correct the value, or rename the column if it means something else",
+        )),
     }
 }
 

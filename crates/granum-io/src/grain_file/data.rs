@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use glam::DVec3;
 use granum_model::{Error, Result};
 
-use super::cells::Numbers;
 use super::columns::{Columns, Quantity};
 use super::{GrainFile, atom_count};
 use crate::message::quoted;
+use crate::number::Numbers;
 use crate::text::{Line, Lines};
 
 const SPHERE: &[&str] = &["id", "type", "diameter", "density", "x", "y", "z"];

@@ -3,10 +3,10 @@
 use glam::DVec3;
 use granum_model::{Error, Result};
 
-use super::cells::Numbers;
 use super::columns::Columns;
 use super::{GrainFile, Options, atom_count};
 use crate::message::quoted;
+use crate::number::Numbers;
 use crate::text::{Line, Lines};
 
 /// The endings of the names of coordinates, best first, and whether they are shares of the box.

@@ -2,9 +2,10 @@
 
 use granum_model::Result;
 
-use super::cells::{SEPARATORS, comment, number, split};
+use super::cells::{SEPARATORS, comment, split};
 use super::columns::{Quantity, is_header};
 use crate::message::quoted;
+use crate::number::number;
 use crate::text::{Line, Lines};
 
 const NAME_THEM: &str = "add a header such as x,y,z,radius, or name the columns in the \

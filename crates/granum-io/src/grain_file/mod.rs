@@ -25,6 +25,8 @@ const MAX_MIB: u64 = 16 << 10;
 const HEAD_LINES: usize = 200;
 /// The different types or material names in one file.
 const MAX_LABELS: usize = 1024;
+const AS_TEXT: &str = "give plain text with one grain a line: unpack a compressed file, and save a \
+                       workbook as CSV";
 
 /// What the scene says about how to read a file.
 #[derive(Debug, Default)]
@@ -47,6 +49,8 @@ pub(crate) struct Row {
     pub spin: DVec3,
     pub orientation: DQuat,
     pub density: Option<f64>,
+    pub has_locked_rotation: bool,
+    pub is_fixed: bool,
     /// An index into [`GrainFile::labels`].
     pub label: usize,
 }
@@ -72,7 +76,7 @@ pub(crate) struct GrainFile {
 /// Reads a grain file, whose format is told from its content.
 pub(crate) fn read(path: &Path, options: &Options) -> Result<GrainFile> {
     let source = text::open(path, MAX_MIB, "cut out the frame that you need")?;
-    let mut lines = Lines::new(path, source);
+    let mut lines = Lines::new(path, source, AS_TEXT);
     let head = lines.peek(HEAD_LINES)?;
     if head.is_empty() {
         return Err(Error::input(

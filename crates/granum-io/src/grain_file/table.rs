@@ -2,10 +2,11 @@
 
 use granum_model::{Error, Result};
 
-use super::cells::{comment, ends_in_quotes, number, split, split_unit};
+use super::cells::{comment, ends_in_quotes, split, split_unit};
 use super::columns::{Columns, Quantity, metres_in};
 use super::{GrainFile, Options, heading};
 use crate::message::{listed, quoted};
+use crate::number::number;
 use crate::text::{Line, Lines};
 
 /// The lines over which quoted cells may carry one row.

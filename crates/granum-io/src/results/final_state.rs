@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use granum_model::{Grain, Material, Result};
+use granum_model::{Grain, GrainId, Material, Result};
 
 use super::{text_cell, write_file, write_numbers};
 
@@ -13,10 +13,10 @@ pub fn write_grains(path: &Path, grains: &[Grain], materials: &[Material]) -> Re
     write_file(path, |out| {
         writeln!(
             out,
-            "id,x,y,z,radius,vx,vy,vz,wx,wy,wz,material,qw,qx,qy,qz"
+            "id,x,y,z,radius,vx,vy,vz,wx,wy,wz,material,qw,qx,qy,qz,locked_rotation,fixed"
         )?;
-        for (id, grain) in grains.iter().enumerate() {
-            write!(out, "{id}")?;
+        for (row, grain) in grains.iter().enumerate() {
+            write!(out, "{}", grain.id().map_or(row, GrainId::index))?;
             write_numbers(out, &grain.position().extend(grain.radius()).to_array())?;
             write_numbers(out, &grain.velocity().to_array())?;
             write_numbers(out, &grain.angular_velocity().to_array())?;
@@ -24,7 +24,8 @@ pub fn write_grains(path: &Path, grains: &[Grain], materials: &[Material]) -> Re
             write!(out, ",{}", name.map_or("", String::as_str))?;
             let [x, y, z, w] = grain.orientation().to_array();
             write_numbers(out, &[w, x, y, z])?;
-            writeln!(out)?;
+            let [locked, fixed] = [grain.has_locked_rotation(), grain.is_fixed()].map(u8::from);
+            writeln!(out, ",{locked},{fixed}")?;
         }
         Ok(())
     })

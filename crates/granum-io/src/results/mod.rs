@@ -1,16 +1,20 @@
 //! Writers for the files of an output folder. Numbers have the digits that read back exactly.
 
+mod contacts;
 mod final_state;
 mod series;
+mod wall_maps;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use granum_model::{Error, ErrorKind, Result};
 
+pub use contacts::ContactLists;
 pub use final_state::write_grains;
 pub use series::{Series, SeriesRow};
+pub use wall_maps::write_wall_maps;
 
 /// Writes `path` whole or not at all, so that a reader never sees half of it.
 pub fn write_file(
@@ -32,6 +36,30 @@ pub fn write_file(
         fs::remove_file(&partial).ok();
         unwritable(path, &cause)
     })
+}
+
+/// A file that grows as a run goes on, and can be read meanwhile.
+#[derive(Debug)]
+struct Growing {
+    path: PathBuf,
+    out: BufWriter<File>,
+}
+
+impl Growing {
+    fn create(path: &Path, header: &str) -> Result<Self> {
+        let file = File::create(path).map_err(|cause| unwritable(path, &cause))?;
+        let mut growing = Self {
+            path: path.to_owned(),
+            out: BufWriter::new(file),
+        };
+        growing.append(|out| writeln!(out, "{header}"))?;
+        Ok(growing)
+    }
+
+    fn append(&mut self, rows: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+        let outcome = rows(&mut self.out).and_then(|()| self.out.flush());
+        outcome.map_err(|cause| unwritable(&self.path, &cause))
+    }
 }
 
 /// The error for a result that cannot be written.

@@ -1,12 +1,11 @@
 //! `series.csv`, which grows as a run goes on.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::Path;
 
-use granum_model::{Load, Result, Wall};
+use granum_model::Result;
 
-use super::{text_cell, unwritable, write_numbers};
+use super::{Growing, text_cell, write_numbers};
 
 /// The measures at one time.
 #[derive(Clone, Debug)]
@@ -14,56 +13,37 @@ pub struct SeriesRow {
     /// In s.
     pub time: f64,
     /// How many there are.
-    pub grains: usize,
+    pub grains: u64,
     /// Those that carry load.
     pub contacts: usize,
     /// In J.
     pub kinetic_energy: f64,
     /// Since the previous row, as a share of the smaller radius.
     pub peak_overlap: f64,
-    /// Per wall, the mean since the previous row.
-    pub loads: Vec<Load>,
+    /// The name and value of each further column. Every row has the same names.
+    pub measures: Vec<(String, f64)>,
 }
 
 /// An open `series.csv`.
 #[derive(Debug)]
-pub struct Series {
-    path: PathBuf,
-    out: BufWriter<File>,
-}
+pub struct Series(Growing);
 
 impl Series {
-    /// Starts the file with its header.
-    pub fn create(path: &Path, walls: &[Wall]) -> Result<Self> {
-        let start = || {
-            let mut out = BufWriter::new(File::create(path)?);
-            write!(out, "time,grains,contacts,kinetic_energy,peak_overlap")?;
-            for wall in walls {
-                for part in ["fx", "fy", "fz", "tx", "ty", "tz"] {
-                    write!(out, ",{}", text_cell(&format!("{}.{part}", wall.name())))?;
-                }
-            }
-            writeln!(out).map(|()| out)
-        };
-        Ok(Self {
-            out: start().map_err(|cause| unwritable(path, &cause))?,
-            path: path.to_owned(),
+    /// Starts the file with its header and `first` row.
+    pub fn create(path: &Path, first: &SeriesRow) -> Result<Self> {
+        let mut header = vec!["time,grains,contacts,kinetic_energy,peak_overlap".to_owned()];
+        header.extend(first.measures.iter().map(|(name, _)| text_cell(name)));
+        let mut series = Self(Growing::create(path, &header.join(","))?);
+        series.append(first).map(|()| series)
+    }
+
+    /// Adds a row.
+    pub fn append(&mut self, row: &SeriesRow) -> Result<()> {
+        self.0.append(|out| {
+            write!(out, "{:?},{},{}", row.time, row.grains, row.contacts)?;
+            write_numbers(out, &[row.kinetic_energy, row.peak_overlap])?;
+            (row.measures.iter()).try_for_each(|&(_, value)| write_numbers(out, &[value]))?;
+            writeln!(out)
         })
     }
-
-    /// Adds a row and flushes it, so that the file can be plotted during the run.
-    pub fn append(&mut self, row: &SeriesRow) -> Result<()> {
-        write_row(&mut self.out, row).map_err(|cause| unwritable(&self.path, &cause))
-    }
-}
-
-fn write_row(out: &mut impl Write, row: &SeriesRow) -> io::Result<()> {
-    write!(out, "{:?},{},{}", row.time, row.grains, row.contacts)?;
-    write_numbers(out, &[row.kinetic_energy, row.peak_overlap])?;
-    for load in &row.loads {
-        write_numbers(out, &load.force.to_array())?;
-        write_numbers(out, &load.torque.to_array())?;
-    }
-    writeln!(out)?;
-    out.flush()
 }

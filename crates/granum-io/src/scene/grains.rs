@@ -6,17 +6,20 @@ use glam::DVec3;
 use granum_model::{Grain, Result, Scene};
 
 use super::origins::Origin;
-use super::table::{Names, Setting, Table};
-use super::{Draft, fill, grains_from_file, materials};
+use super::setting::Setting;
+use super::table::{Names, Table};
+use super::{Draft, fill, grains_from_file, materials, sizes};
 use crate::message::quoted;
 
-const SHARED_KEYS: [&str; 6] = [
+const SHARED_KEYS: [&str; 8] = [
     "name",
     "material",
     "radius",
     "diameter",
     "velocity",
     "angular_velocity",
+    "locked_rotation",
+    "fixed",
 ];
 /// The keys of each source. The first chooses it.
 const SOURCES: [&[&str]; 3] = [&["positions"], grains_from_file::KEYS, fill::KEYS];
@@ -47,11 +50,10 @@ pub(super) fn read_all(tables: Vec<Table>, draft: &mut Draft) -> Result<()> {
 
 /// Checks the keys, and returns the one that chooses the source.
 fn source(table: &Table) -> Result<&'static str> {
-    table.allow(&Names {
-        known: &[&SHARED_KEYS[..], &SOURCES.concat()].concat(),
-        planned: &["mass"],
-    })?;
-    let help = "give an entry one source: positions, a file, or a region with a count";
+    table.allow(&Names::only(
+        &[&SHARED_KEYS[..], &SOURCES.concat()].concat(),
+    ))?;
+    let help = "give an entry one source: positions, a file, or a region with a count or a mass";
     let Some(chosen) = SOURCES.iter().find(|keys| table.has(keys[0])) else {
         return Err(table.place.refuse("[[grains]] has no grains", help));
     };
@@ -65,40 +67,21 @@ fn source(table: &Table) -> Result<&'static str> {
     }
 }
 
-/// The key that gives the size, if there is one, and the radius that its unit value means.
-pub(super) fn size_key(table: &Table) -> Result<Option<(&'static str, f64)>> {
-    match (table.has("radius"), table.has("diameter")) {
-        (true, true) => Err(table
-            .place_of("diameter")
-            .refuse("both radius and diameter are given", "remove one of them")),
-        (true, false) => Ok(Some(("radius", 1.0))),
-        (false, true) => Ok(Some(("diameter", 0.5))),
-        (false, false) => Ok(None),
-    }
-}
-
-/// The one radius of an entry's grains, in m, if it gives one.
-pub(super) fn radius(table: &Table) -> Result<Option<f64>> {
-    let Some((key, factor)) = size_key(table)? else {
-        return Ok(None);
-    };
-    let size = table.positive(key, &format!("give the {key} in metres"))?;
-    Ok(size.map(|size| factor * size))
-}
-
-pub(super) fn need_radius(table: &Table) -> Result<f64> {
-    radius(table)?.ok_or_else(|| table.missing("radius", "a number of metres"))
-}
-
 fn inline(table: &mut Table, scene: &mut Scene) -> Result<Origin> {
-    let (material, radius) = (materials::of(table, scene)?, need_radius(table)?);
+    let (material, radius) = (materials::of(table, scene)?, sizes::need_radius(table)?);
     let velocity = table.or("velocity", DVec3::ZERO)?;
     let spin = table.or("angular_velocity", DVec3::ZERO)?;
+    let (is_locked, is_fixed) = (
+        table.or("locked_rotation", false)?,
+        table.or("fixed", false)?,
+    );
     let mut places = Vec::new();
     for node in table.list("positions")? {
         let grain = Grain::sphere(DVec3::read(node, "a position")?, radius, material)
             .with_velocity(velocity)
-            .with_angular_velocity(spin);
+            .with_angular_velocity(spin)
+            .with_locked_rotation(is_locked)
+            .with_fixed(is_fixed);
         scene.add_grain(grain).map_err(|error| match error.key() {
             Some("position") => error.at(node.place.to_string()),
             _ => error,

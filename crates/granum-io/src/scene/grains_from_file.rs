@@ -6,18 +6,18 @@ use glam::DVec3;
 use granum_model::{Error, Grain, MaterialId, Result, Scene};
 
 use super::origins::Origin;
-use super::table::{Setting, Table};
-use super::{Draft, grains, materials};
+use super::setting::Setting;
+use super::table::Table;
+use super::{Draft, materials, sizes};
 use crate::grain_file::{self, GrainFile, Options, Quantity, Row};
 use crate::message::{excerpt, listed, quoted};
-use crate::text::unreadable;
 
 pub(super) const KEYS: &[&str] = &["file", "scale", "columns", "frame", "types"];
 /// Densities within this share agree, which allows for the six digits of a dump.
 const SAME_DENSITY: f64 = 1e-3;
 
 pub(super) fn read(table: &mut Table, draft: &mut Draft) -> Result<Origin> {
-    let path = draft.folder.join(table.need::<String>("file")?);
+    let path = draft.input(table)?;
     let scale = table.positive("scale", "give the metres in one unit of the file")?;
     let columns = table.list("columns")?.iter();
     let options = Options {
@@ -29,24 +29,27 @@ pub(super) fn read(table: &mut Table, draft: &mut Draft) -> Result<Origin> {
         None => error.for_key("file"),
         Some(_) => error,
     })?;
-    // The resolved scene lies in another folder.
-    let absolute = (path.canonicalize()).map_err(|cause| unreadable(&path, &cause))?;
-    table.resolve("file", &absolute.display().to_string());
-    draft.inputs.push(absolute);
     draft.warnings.append(&mut file.warnings);
     let scale = table.or("scale", 1.0)?;
 
     let radius = radius(table, &file, &path)?;
     let velocity = replacement(table, "velocity", file.has(Quantity::Vx), draft)?;
     let spin = replacement(table, "angular_velocity", file.has(Quantity::Wx), draft)?;
+    let (locked, fixed) = (table.get("locked_rotation")?, table.get("fixed")?);
     let materials = materials(table, &file, &path, draft)?;
     let mut densities_agree = true;
     for row in &file.rows {
         let radius = radius.unwrap_or(scale * row.radius);
+        let is_locked = locked.unwrap_or(row.has_locked_rotation);
+        let is_fixed = fixed.unwrap_or(row.is_fixed);
+        // A settled bed that is made a rough floor still has its last traces of motion.
+        let unless = |is_held, motion| if is_held { DVec3::ZERO } else { motion };
         let grain = Grain::sphere(scale * row.position, radius, materials[row.label])
             .with_orientation(row.orientation)
-            .with_velocity(velocity.unwrap_or(scale * row.velocity))
-            .with_angular_velocity(spin.unwrap_or(row.spin));
+            .with_velocity(velocity.unwrap_or(unless(is_fixed, scale * row.velocity)))
+            .with_angular_velocity(spin.unwrap_or(unless(is_fixed || is_locked, row.spin)))
+            .with_locked_rotation(is_locked)
+            .with_fixed(is_fixed);
         let place = || format!("{}:{}", path.display(), row.line);
         (draft.scene.add_grain(grain)).map_err(|error| match (error.key(), row.density) {
             (Some("material"), Some(density)) => {
@@ -68,7 +71,7 @@ pub(super) fn read(table: &mut Table, draft: &mut Draft) -> Result<Origin> {
 /// The radius of all grains in m, or `None` if the file gives each its own.
 fn radius(table: &Table, file: &GrainFile, path: &Path) -> Result<Option<f64>> {
     let has_sizes = file.has(Quantity::Radius) || file.has(Quantity::Diameter);
-    match grains::size_key(table)? {
+    match sizes::key(table)? {
         Some((key, _)) if has_sizes => Err(table.place_of(key).refuse(
             format!("{key} is given, but {} has sizes too", path.display()),
             format!("remove {key}; it serves a file without sizes"),
@@ -77,7 +80,7 @@ fn radius(table: &Table, file: &GrainFile, path: &Path) -> Result<Option<f64>> {
             format!("{} has no radius or diameter column", path.display()),
             "add radius, in metres, to this entry, or name the file's column radius or diameter",
         )),
-        _ => grains::radius(table),
+        _ => sizes::radius(table),
     }
 }
 

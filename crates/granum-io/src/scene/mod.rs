@@ -1,28 +1,40 @@
-//! The scene file. Each table has a module; `docs/scene-file.md` describes the keys.
+//! The scene file. Each table has a module; `docs/scene-file.md` and the
+//! pages that it links describe the keys.
 
+mod events;
+mod feeding;
 mod fill;
 mod grains;
 mod grains_from_file;
 mod materials;
+mod motion;
 mod origins;
 mod output;
 mod overrides;
+mod probes;
 mod resolved;
+mod setting;
+mod shapes;
+mod sizes;
 mod solver;
+mod space;
 mod table;
 mod tree;
 mod walls;
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use granum_model::{Error, ErrorKind, Result, Scene, Survey};
+use glam::DVec3;
+use granum_model::{Error, ErrorKind, EventId, Grain, MaterialId, Result, Scene, Survey, WallId};
 
 use crate::text;
 use origins::Origins;
 use output::Output;
+pub use shapes::shape_name;
 use table::{Names, Table};
-use tree::{Node, Place};
+use tree::{Node, Place, Value};
 
 const FORMAT: u32 = 1;
 const MAX_MIB: u64 = 16;
@@ -36,21 +48,19 @@ const KEYS: Names = Names {
         "grains",
         "walls",
         "output",
-    ],
-    planned: &[
+        "material_pairs",
         "inserters",
         "sinks",
         "probes",
         "events",
-        "material_pairs",
-        "bodies",
-        "joints",
-        "periodic",
         "stop_at",
+        "periodic",
+        "domain",
     ],
+    planned: &["bodies", "joints"],
 };
 
-/// A scene file, read and checked, with the grains of the files that it names.
+/// A scene file, read and checked, with the grains and meshes of the files that it names.
 #[derive(Debug)]
 pub struct SceneFile {
     draft: Draft,
@@ -67,6 +77,10 @@ struct Draft {
     scene: Scene,
     /// The folder of the scene file.
     folder: PathBuf,
+    stop_at: Option<EventId>,
+    /// The material of each inserter.
+    fed: Vec<MaterialId>,
+    pistons: Vec<(WallId, DVec3)>,
     origins: Origins,
     inputs: Vec<PathBuf>,
     warnings: Vec<String>,
@@ -114,6 +128,11 @@ impl SceneFile {
         self.duration
     }
 
+    /// The event that ends a run before its duration, if there is one.
+    pub fn stop_at(&self) -> Option<EventId> {
+        self.draft.stop_at
+    }
+
     /// What the reader assumed or left unused, each with its file and line.
     pub fn warnings(&self) -> &[String] {
         &self.draft.warnings
@@ -128,6 +147,8 @@ impl SceneFile {
         let of_key = |key| (self.tree.get(key)).or(self.tree.get("solver")?.get(key));
         let place = if !error.grains().is_empty() {
             origins.of_grains(error.grains())
+        } else if let Some(entry) = self.entry_named_in(error.message()) {
+            Some(entry.place.to_string())
         } else if let Some(node) = error.key().and_then(of_key) {
             Some(node.place.to_string())
         } else if error.kind() == ErrorKind::TooLarge {
@@ -139,6 +160,21 @@ impl SceneFile {
             Some(place) => error.at(place),
             None => error,
         }
+    }
+
+    /// The equipment that a message calls, say, `the wall "bin"`.
+    fn entry_named_in(&self, message: &str) -> Option<&Node> {
+        ["wall", "inserter", "sink", "probe"]
+            .into_iter()
+            .find_map(|kind| {
+                let is_called = |name| message.contains(&format!("{kind} {name:?}"));
+                let Value::List(entries) = &self.tree.get(&format!("{kind}s"))?.value else {
+                    return None;
+                };
+                entries
+                    .iter()
+                    .find(|entry| entry.name().is_some_and(is_called))
+            })
     }
 }
 
@@ -152,6 +188,23 @@ impl SceneFile {
     /// In s.
     pub fn series_interval(&self) -> f64 {
         self.output.series_interval
+    }
+
+    /// In s, if contacts are to be listed.
+    pub fn contact_interval(&self) -> Option<f64> {
+        self.output.contact_interval
+    }
+
+    /// Those of the first grains and of the inserters.
+    pub fn grain_materials(&self) -> BTreeSet<MaterialId> {
+        let mut materials = BTreeSet::from_iter(self.draft.fed.iter().copied());
+        materials.extend(self.scene().grains().iter().map(Grain::material));
+        materials
+    }
+
+    /// The walls that a force drives, and its direction.
+    pub fn pistons(&self) -> &[(WallId, DVec3)] {
+        &self.draft.pistons
     }
 
     /// The canonical paths of the files that the scene names.
@@ -202,11 +255,50 @@ fn read(mut root: Table, draft: &mut Draft) -> Result<(f64, Output)> {
     scene.set_gravity(gravity).map_err(|e| root.locate(e))?;
     solver::read(root.section("solver")?, scene)?;
     materials::read(root.section("materials")?, scene)?;
+    for table in root.sections("material_pairs")? {
+        materials::read_pair(table, scene)?;
+    }
     let output = output::read(root.section("output")?, duration)?;
-    // Walls come first, so that a fill keeps clear of them.
+
+    // Events and the equipment name each other, so events first get only their names.
+    let events = root.sections("events")?;
+    let ids = events.iter().map(|table| events::declare(table, scene));
+    let ids: Vec<EventId> = ids.collect::<Result<_>>()?;
+    root.optional("periodic", |table| space::periodic(table, scene))?;
+    root.optional("domain", |table| space::domain(table, scene))?;
+    for table in root.sections("inserters")? {
+        draft.fed.push(feeding::inserter(table, scene)?);
+    }
+    for table in root.sections("sinks")? {
+        feeding::sink(table, scene)?;
+    }
+    feeding::require_supply(&mut root)?;
+    for table in root.sections("probes")? {
+        probes::read(table, scene)?;
+    }
+    for (table, id) in root.sections("events")?.into_iter().zip(ids) {
+        events::define(table, id, scene)?;
+    }
+    if root.has("stop_at") {
+        draft.stop_at = Some(events::named(&root, "stop_at", scene)?);
+    }
+    // Walls come before grains, so that a fill keeps clear of them.
     for table in root.sections("walls")? {
-        walls::read(table, scene)?;
+        walls::read(table, draft)?;
     }
     grains::read_all(root.sections("grains")?, draft)?;
     Ok((duration, output))
+}
+
+impl Draft {
+    /// The path that the table's `file` key gives, which is noted as an input.
+    fn input(&mut self, table: &mut Table) -> Result<PathBuf> {
+        let path = self.folder.join(table.need::<String>("file")?);
+        let absolute = (path.canonicalize())
+            .map_err(|cause| table.locate(text::unreadable(&path, &cause).for_key("file")))?;
+        // The resolved scene lies in another folder.
+        table.resolve("file", &absolute.display().to_string());
+        self.inputs.push(absolute);
+        Ok(path)
+    }
 }

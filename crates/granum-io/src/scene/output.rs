@@ -4,7 +4,12 @@ use granum_model::Result;
 
 use super::table::{Names, Table};
 
-const KEYS: Names = Names::only(&["series_interval", "frame_interval", "checkpoint_interval"]);
+const KEYS: Names = Names::only(&[
+    "series_interval",
+    "contact_interval",
+    "frame_interval",
+    "checkpoint_interval",
+]);
 /// The rows after the first that a run gets by default, whatever its time scale.
 const DEFAULT_ROWS: f64 = 100.0;
 
@@ -12,6 +17,7 @@ const DEFAULT_ROWS: f64 = 100.0;
 #[derive(Clone, Debug)]
 pub(super) struct Output {
     pub series_interval: f64,
+    pub contact_interval: Option<f64>,
 }
 
 pub(super) fn read(mut table: Table, duration: f64) -> Result<Output> {
@@ -21,5 +27,15 @@ pub(super) fn read(mut table: Table, duration: f64) -> Result<Output> {
     let usual = Some(duration / DEFAULT_ROWS).filter(|&interval| interval > 0.0);
     let series_interval = (table.positive("series_interval", help)?.or(usual)).unwrap_or(1.0);
     table.resolve("series_interval", &series_interval);
-    Ok(Output { series_interval })
+    let contact_interval = match table.or("contact_interval", 0.0)? {
+        0.0 => None,
+        _ => table.positive(
+            "contact_interval",
+            "give the seconds between lists, or 0 for none",
+        )?,
+    };
+    Ok(Output {
+        series_interval,
+        contact_interval,
+    })
 }

@@ -50,7 +50,7 @@ fn descend<'a>(node: &'a mut Node, key: &str, may_add: bool) -> Result<&'a mut N
             Err(suggest(key, &known, "keys there"))
         }
         Value::List(items) => {
-            let named = items.iter().position(|item| name(item) == Some(key));
+            let named = items.iter().position(|item| item.name() == Some(key));
             match named.or(key.parse().ok()) {
                 Some(index) if index < items.len() => Ok(&mut items[index]),
                 _ => Err(list_help(items)),
@@ -60,15 +60,8 @@ fn descend<'a>(node: &'a mut Node, key: &str, may_add: bool) -> Result<&'a mut N
     }
 }
 
-fn name(item: &Node) -> Option<&str> {
-    match &item.get("name")?.value {
-        Value::Text(name) => Some(name),
-        _ => None,
-    }
-}
-
 fn list_help(items: &[Node]) -> String {
-    let names: Vec<&str> = items.iter().filter_map(name).collect();
+    let names: Vec<&str> = items.iter().filter_map(Node::name).collect();
     match (items.len().checked_sub(1), names.is_empty()) {
         (None, _) => "the list is empty; add the entry in the scene file".into(),
         (Some(last), true) => format!("use an index from 0 to {last}"),

@@ -3,102 +3,13 @@
 //! A table's module names its keys with [`Table::allow`] and then reads each in one line.
 //! Defaults are written back, so that the tree ends as the resolved scene.
 
-use glam::DVec3;
+use std::ops::Mul;
+
 use granum_model::{Error, Result};
 
+use super::setting::Setting;
 use super::tree::{Entries, Node, Place, Value, find, find_or_add};
 use crate::message::{excerpt, listed, quoted, suggest};
-
-/// A type that a key may have.
-pub(super) trait Setting: Sized {
-    /// Completes "it must be".
-    const FORM: &'static str;
-    const EXAMPLE: &'static str;
-
-    fn from_value(value: &Value) -> Option<Self>;
-
-    fn to_value(&self, place: &Place) -> Value;
-
-    /// Reads `node`, which an error calls `key`.
-    fn read(node: &Node, key: &str) -> Result<Self> {
-        Self::from_value(&node.value).ok_or_else(|| {
-            node.place.refuse(
-                format!("{key} is {}, but it must be {}", node.value, Self::FORM),
-                format!("write it like {}", Self::EXAMPLE),
-            )
-        })
-    }
-}
-
-impl Setting for f64 {
-    const FORM: &'static str = "a finite number";
-    const EXAMPLE: &'static str = "0.5 or 5e-4, in SI units and without quotes";
-
-    fn from_value(value: &Value) -> Option<Self> {
-        match *value {
-            Value::Number(number) if number.is_finite() => Some(number),
-            Value::Integer(number) => Some(number as f64),
-            _ => None,
-        }
-    }
-
-    fn to_value(&self, _: &Place) -> Value {
-        Value::Number(*self)
-    }
-}
-
-impl Setting for u32 {
-    const FORM: &'static str = "a whole number from 0 to 4294967295";
-    const EXAMPLE: &'static str = "100";
-
-    fn from_value(value: &Value) -> Option<Self> {
-        // Going through f64 lets a count be written as 1e6.
-        let number = f64::from_value(value)?;
-        (f64::from(number as u32) == number).then_some(number as u32)
-    }
-
-    fn to_value(&self, _: &Place) -> Value {
-        Value::Integer((*self).into())
-    }
-}
-
-impl Setting for String {
-    const FORM: &'static str = "text";
-    const EXAMPLE: &'static str = "\"name\", in quotes";
-
-    fn from_value(value: &Value) -> Option<Self> {
-        match value {
-            Value::Text(text) => Some(text.clone()),
-            _ => None,
-        }
-    }
-
-    fn to_value(&self, _: &Place) -> Value {
-        Value::Text(self.clone())
-    }
-}
-
-impl Setting for DVec3 {
-    const FORM: &'static str = "three finite numbers";
-    const EXAMPLE: &'static str = "[0, 0, 1.5]";
-
-    fn from_value(value: &Value) -> Option<Self> {
-        let Value::List(items) = value else {
-            return None;
-        };
-        let [x, y, z] = items.as_array()?.each_ref();
-        let number = |node: &Node| f64::from_value(&node.value);
-        Some(Self::new(number(x)?, number(y)?, number(z)?))
-    }
-
-    fn to_value(&self, place: &Place) -> Value {
-        let node = |number| Node {
-            value: Value::Number(number),
-            place: place.clone(),
-        };
-        Value::List(self.to_array().map(node).into())
-    }
-}
 
 /// The names that one position accepts.
 pub(super) struct Names<'a> {
@@ -153,6 +64,11 @@ impl<'a> Table<'a> {
             format!("unknown key {} in {title}{listing}", quoted(key)),
             suggest(key, keys.known, "keys here"),
         ))
+    }
+
+    /// Refuses every key but `type` and these.
+    pub fn allow_typed(&self, keys: &[&str]) -> Result<()> {
+        self.allow(&Names::only(&[&["type"], keys].concat()))
     }
 
     /// Refuses a value other than 0 for `keys`, whose features are not built.
@@ -219,6 +135,53 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// A length above zero, which is needed.
+    pub fn length(&self, key: &str) -> Result<f64> {
+        let length = self.positive(key, "give it in metres")?;
+        length.ok_or_else(|| self.missing(key, "a number of metres"))
+    }
+
+    /// Which of `keys` is there. They exclude each other.
+    pub fn one_of<'k>(&self, keys: &[&'k str]) -> Result<Option<&'k str>> {
+        let mut given = keys.iter().copied().filter(|key| self.has(key));
+        match (given.next(), given.next()) {
+            (Some(first), Some(second)) => Err(self.place_of(second).refuse(
+                format!("both {first} and {second} are given"),
+                "remove one of them",
+            )),
+            (only, _) => Ok(only),
+        }
+    }
+
+    /// The value of `key`, or else that of `other` times its `unit` in SI.
+    pub fn in_either_unit<T: Setting + Mul<f64, Output = T>>(
+        &self,
+        key: &str,
+        (other, unit): (&str, f64),
+    ) -> Result<Option<T>> {
+        self.one_of(&[key, other])?;
+        let converted = self.get::<T>(other)?.map(|value| value * unit);
+        Ok(self.get(key)?.or(converted))
+    }
+
+    /// The thing that `key` names among those called `known`, whose ids `find` gives.
+    pub fn reference<'n, Id>(
+        &self,
+        key: &str,
+        kind: &str,
+        known: impl Iterator<Item = &'n str>,
+        find: impl Fn(&str) -> Option<Id>,
+    ) -> Result<Id> {
+        let name: String = self.need(key)?;
+        find(&name).ok_or_else(|| {
+            let help = suggest(&name, &Vec::from_iter(known), &format!("{kind}s"));
+            self.place_of(key).refuse(
+                format!("unknown {kind} {}", quoted(&name)),
+                format!("{help}; [[{kind}s]] defines one"),
+            )
+        })
+    }
+
     /// Which of the known `words` the key holds; without a `default` it is needed.
     pub fn word<'w>(
         &mut self,
@@ -259,6 +222,23 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// The values in the list `key`, which is needed. A message calls one of them `item`.
+    pub fn values<T: Setting>(&self, key: &str, item: &str) -> Result<Vec<T>> {
+        if !self.has(key) {
+            return Err(self.missing(key, "a list in [ ]"));
+        }
+        (self.list(key)?.iter().map(|node| T::read(node, item))).collect()
+    }
+
+    /// What `read` makes of the table under `key`, if there is one.
+    pub fn optional<T>(
+        &mut self,
+        key: &str,
+        read: impl FnOnce(Table) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.has(key).then(|| read(self.table(key)?)).transpose()
+    }
+
     /// The table under `key`, which is needed.
     pub fn table(&mut self, key: &str) -> Result<Table<'_>> {
         if !self.has(key) {
@@ -292,13 +272,22 @@ impl<'a> Table<'a> {
 
     /// Gives an error of the model the line of its key, here or in a table within this one.
     pub fn locate(&self, error: Error) -> Error {
-        let inner = |key| self.entries.iter().find_map(|(_, node)| node.get(key));
-        let node = error.key().and_then(|key| self.node(key).or(inner(key)));
-        let place = node.map_or(&self.place, |node| &node.place);
-        match error.place() {
-            Some(_) => error,
-            None => error.at(place.to_string()),
+        if error.place().is_some() {
+            return error;
         }
+        let key = error.key().unwrap_or_default();
+        let mut namesakes = Vec::from_iter(self.node(key));
+        for (_, node) in self.entries.iter() {
+            node.gather(key, &mut namesakes);
+        }
+        // Inner tables share names, such as `radius`, but a message quotes its number.
+        let number = |node: &Node| f64::from_value(&node.value);
+        let is_quoted = |number| error.message().contains(&format!("{key} is {number:?},"));
+        let node = (namesakes.iter().find(|n| number(n).is_some_and(is_quoted)))
+            .or(namesakes.iter().find(|n| number(n).is_none()))
+            .copied()
+            .or(self.node(key));
+        error.at(node.map_or(&self.place, |node| &node.place).to_string())
     }
 
     pub fn missing(&self, key: &str, form: &str) -> Error {

@@ -144,6 +144,24 @@ impl Node {
             _ => None,
         }
     }
+
+    /// The `name` of an entry of a list.
+    pub fn name(&self) -> Option<&str> {
+        match &self.get("name")?.value {
+            Value::Text(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Adds to `found` the values of `key` at any depth.
+    pub fn gather<'a>(&'a self, key: &str, found: &mut Vec<&'a Self>) {
+        found.extend(self.get(key));
+        match &self.value {
+            Value::Table(entries) => (entries.iter()).for_each(|(_, node)| node.gather(key, found)),
+            Value::List(items) => items.iter().for_each(|item| item.gather(key, found)),
+            _ => {}
+        }
+    }
 }
 
 pub(super) fn find<'a>(entries: &'a Entries, key: &str) -> Option<&'a Node> {

@@ -1,47 +1,62 @@
 //! `[[walls]]`.
 
 use glam::DVec3;
-use granum_model::{Result, Scene, Shape, Wall};
+use granum_model::{Pose, Result, Wall};
 
-use super::materials;
 use super::table::{Names, Table};
+use super::{Draft, events, materials, motion, shapes};
 
-const KEYS: Names = Names {
-    known: &["name", "material", "shape", "torque_center"],
-    planned: &[
-        "motion",
-        "position",
-        "rotation",
-        "surface_velocity",
-        "from",
-        "until",
-    ],
-};
-const SHAPES: Names = Names {
-    known: &["plane", "bin"],
-    planned: &[
-        "drum", "mesh", "orifice", "funnel", "box", "sphere", "cylinder", "capsule", "hull",
-    ],
-};
+const KEYS: Names = Names::only(&[
+    "name",
+    "material",
+    "shape",
+    "position",
+    "rotation",
+    "motion",
+    "surface_velocity",
+    "torque_center",
+    "map",
+    "from",
+    "until",
+]);
 
-pub(super) fn read(mut table: Table, scene: &mut Scene) -> Result<()> {
+pub(super) fn read(mut table: Table, draft: &mut Draft) -> Result<()> {
     table.allow(&KEYS)?;
     let name: String = table.need("name")?;
-    let material = materials::of(&table, scene)?;
-    let wall = Wall::new(name, shape(table.table("shape")?)?, material)
-        .with_torque_center(table.or("torque_center", DVec3::ZERO)?);
-    scene.add_wall(wall).map_err(|e| table.locate(e))?;
+    let material = materials::of(&table, &draft.scene)?;
+    let shape = shapes::read(&mut table.table("shape")?, draft)?;
+    let scene = &mut draft.scene;
+    let motion = table.optional("motion", |table| motion::read(table, scene))?;
+    let (motion, thrust) = motion.unwrap_or_default();
+    let mut wall = Wall::new(name, shape, material)
+        .with_pose(placement(&mut table)?)
+        .with_motion(motion)
+        .with_surface_velocity(table.or("surface_velocity", DVec3::ZERO)?)
+        .with_map(table.or("map", false)?);
+    wall = table.apply::<_, DVec3>("torque_center", wall, Wall::with_torque_center)?;
+    wall = events::window(&table, scene, wall, [Wall::with_from, Wall::with_until])?;
+    let id = scene.add_wall(wall).map_err(|e| table.locate(e))?;
+    draft
+        .pistons
+        .extend(thrust.map(|direction| (id, direction)));
     Ok(())
 }
 
-fn shape(mut table: Table) -> Result<Shape> {
-    let kind = table.word("type", &SHAPES, None)?;
-    let vectors = |first, second| -> Result<[DVec3; 2]> {
-        table.allow(&Names::only(&["type", first, second]))?;
-        Ok([table.need(first)?, table.need(second)?])
-    };
-    match kind {
-        "plane" => vectors("point", "normal").map(|[point, normal]| Shape::plane(point, normal)),
-        _ => vectors("min", "max").map(|[min, max]| Shape::bin(min, max)),
+/// The wall's `position` and `rotation`, which a mesh may also have beside its `scale`.
+fn placement(wall: &mut Table) -> Result<Pose> {
+    match (pose(&mut wall.table("shape")?)?, pose(wall)?) {
+        (Some(_), Some(_)) => Err(wall.place_of("shape").refuse(
+            "both the wall and its shape have a position or a rotation",
+            "give the two keys together, in one of these places",
+        )),
+        (inner, outer) => Ok(inner.or(outer).unwrap_or_default()),
     }
+}
+
+fn pose(table: &mut Table) -> Result<Option<Pose>> {
+    if !table.has("position") && !table.has("rotation") {
+        return Ok(None);
+    }
+    let position = table.or("position", DVec3::ZERO)?;
+    Ok(Some(Pose::new(position, motion::rotation(table)?)))
 }

@@ -1,4 +1,4 @@
-//! Scenes and grain files in a scratch folder.
+//! Scenes, grain files and meshes in a scratch folder.
 #![allow(dead_code, reason = "each test file uses its own share")]
 
 use std::fs;
@@ -53,7 +53,66 @@ Velocities
 7 1.0E+000 2 3 0 0 0
 ";
 
-/// Loads `scene.toml` with `grains.txt` beside it.
+/// Two triangles of a unit square, as each mesh format spells them.
+pub const SQUARE: [[[f64; 3]; 3]; 2] = [
+    [[0.0, 0.0, 0.5], [1.0, 0.0, 0.5], [1.0, 1.0, 0.5]],
+    [[0.0, 0.0, 0.5], [1.0, 1.0, 0.5], [0.0, 1.0, 0.5]],
+];
+
+pub const STL: &str = "solid a square
+facet normal 0 0 1
+  outer loop
+    vertex 0 0 0.5
+    vertex 1 0 0.5
+    vertex 1 1 0.5
+  endloop
+endfacet
+facet normal 0 0 1
+  outer loop
+    vertex 0 0 0.5
+    vertex 1 1 0.5
+    vertex 0 1 0.5
+  endloop
+endfacet
+endsolid a square
+";
+
+pub const OBJ: &str = "# A square
+mtllib absent.mtl
+v 0 0 0.5
+v 1 0 0.5
+v 1 1 0.5
+v 0 1 0.5
+vn 0 0 1
+f 1 2 3 4
+";
+
+pub fn binary_stl(title: &str) -> Vec<u8> {
+    let mut bytes = format!("{title:80}").into_bytes();
+    bytes.extend(2u32.to_le_bytes());
+    for triangle in SQUARE {
+        bytes.extend([0; 12]);
+        bytes.extend((triangle.iter().flatten()).flat_map(|&x| (x as f32).to_le_bytes()));
+        bytes.extend([0xff; 2]);
+    }
+    bytes
+}
+
+/// Loads `part.mesh` through a wall whose shape is on line 12.
+pub fn load_mesh(content: impl AsRef<[u8]>) -> Result<SceneFile> {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("part.mesh"), content).unwrap();
+    let wall = "[[walls]]\nname = 'part'\nmaterial = 'steel'\n\
+                shape = { type = 'mesh', file = 'part.mesh' }";
+    load_in(&folder, format!("{HEAD}{wall}"), "", &[])
+}
+
+pub fn triangles_of(file: &SceneFile) -> Vec<[[f64; 3]; 3]> {
+    let mesh = file.scene().walls()[0].shape().to_mesh().unwrap();
+    (mesh.triangles().iter().map(|t| t.map(Into::into))).collect()
+}
+
+/// Loads `scene.toml` with `grains.txt` and `square.stl` beside it.
 pub fn load_in(
     folder: &TempDir,
     scene: impl AsRef<[u8]>,
@@ -61,6 +120,7 @@ pub fn load_in(
     overrides: &[&str],
 ) -> Result<SceneFile> {
     fs::write(folder.path().join("grains.txt"), grains).unwrap();
+    fs::write(folder.path().join("square.stl"), STL).unwrap();
     let path = folder.path().join("scene.toml");
     fs::write(&path, scene).unwrap();
     SceneFile::load_with(path, overrides)

@@ -1,0 +1,32 @@
+//! `wall_maps.csv`: what each triangle has borne.
+
+use std::io::Write;
+use std::path::Path;
+
+use granum_model::{Result, TriangleLoad};
+
+use super::{text_cell, write_file, write_numbers};
+
+/// Writes a row for each triangle of these named walls.
+pub fn write_wall_maps(path: &Path, maps: &[(&str, Vec<TriangleLoad>)]) -> Result<()> {
+    write_file(path, |out| {
+        writeln!(
+            out,
+            "wall,triangle,x,y,z,area,pressure,impact_energy,wear_load"
+        )?;
+        for (name, loads) in maps {
+            let name = text_cell(name);
+            for (number, load) in loads.iter().enumerate() {
+                let [a, b, c] = load.corners;
+                write!(out, "{name},{number}")?;
+                write_numbers(out, &((a + b + c) / 3.0).to_array())?;
+                write_numbers(
+                    out,
+                    &[load.area, load.pressure, load.impact_energy, load.wear_load],
+                )?;
+                writeln!(out)?;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,79 @@
+//! `radius` or `diameter`: one size, or a distribution.
+
+use granum_model::{Result, Sizes};
+
+use super::table::{Names, Table};
+use super::tree::Value;
+
+const DISTRIBUTIONS: Names = Names::only(&["uniform", "normal", "log-normal", "sieve"]);
+
+/// The key that gives the size, if there is one, and the radius that its unit value means.
+pub(super) fn key(table: &Table) -> Result<Option<(&'static str, f64)>> {
+    let key = table.one_of(&["radius", "diameter"])?;
+    Ok(key.map(|key| (key, if key == "radius" { 1.0 } else { 0.5 })))
+}
+
+/// The one radius of an entry's grains, in m, if it gives one.
+pub(super) fn radius(table: &Table) -> Result<Option<f64>> {
+    let radius = |(key, factor): (&str, f64)| Ok(factor * table.length(key)?);
+    key(table)?.map(radius).transpose()
+}
+
+pub(super) fn need_radius(table: &Table) -> Result<f64> {
+    radius(table)?.ok_or_else(|| table.missing("radius", "a number of metres"))
+}
+
+/// The sizes of a fill or an inserter, and the largest radius among them in m.
+pub(super) fn read(entry: &mut Table) -> Result<(Sizes, f64)> {
+    let is_table = |key| matches!(entry.node(key).map(|n| &n.value), Some(Value::Table(_)));
+    match key(entry)?.filter(|&(key, _)| is_table(key)) {
+        Some((key, factor)) => distribution(entry.table(key)?, factor),
+        None => need_radius(entry).map(|radius| (Sizes::radius(radius), radius)),
+    }
+}
+
+fn distribution(mut table: Table, factor: f64) -> Result<(Sizes, f64)> {
+    let kind = table.word("type", &DISTRIBUTIONS, None)?;
+    table.allow_typed(match kind {
+        "uniform" => &["by", "min", "max"],
+        "normal" => &["by", "min", "max", "mean", "deviation"],
+        "log-normal" => &["by", "min", "max", "median", "sigma"],
+        _ => &["by", "diameters", "passing"],
+    })?;
+    if kind == "sieve" {
+        table.word("by", &Names::only(&["mass"]), Some("mass"))?;
+        let diameters: Vec<f64> = table.values("diameters", "a diameter")?;
+        let largest = diameters.iter().copied().fold(0.0, f64::max) / 2.0;
+        return Ok((
+            Sizes::sieve(diameters, table.values("passing", "a share")?),
+            largest,
+        ));
+    }
+    // Checked here, since the model would quote radii to a user who gave diameters.
+    let (min, max) = (table.length("min")?, table.length("max")?);
+    let within = |key, low: f64, high: f64| match table.length(key)? {
+        size if (low..=high).contains(&size) => Ok(factor * size),
+        size => Err(table.place_of(key).refuse(
+            format!("{key} is {size:?}, but the sizes run from {min:?} to {max:?}"),
+            "give the smallest size as min and the largest as max, with any middle between them",
+        )),
+    };
+    let (smallest, largest) = (factor * min, within("max", min, f64::INFINITY)?);
+    let sizes = match kind {
+        "uniform" => Sizes::uniform_radius(smallest, largest),
+        "normal" => {
+            let (mean, deviation) = (within("mean", min, max)?, table.length("deviation")?);
+            Sizes::normal_radius(mean, factor * deviation, smallest, largest)
+        }
+        _ => {
+            let (median, sigma) = (within("median", min, max)?, table.need("sigma")?);
+            Sizes::log_normal_radius(median, sigma, smallest, largest)
+        }
+    };
+    Ok(
+        match table.word("by", &Names::only(&["mass", "count"]), None)? {
+            "mass" => (sizes.by_mass(), largest),
+            _ => (sizes, largest),
+        },
+    )
+}
