@@ -11,7 +11,9 @@ pub(crate) const FINAL: &str = "final.csv";
 pub(crate) const SERIES: &str = "series.csv";
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const RESOLVED: &str = "scene.resolved.toml";
-const RESULTS: [&str; 4] = [FINAL, SERIES, SUMMARY, RESOLVED];
+pub(crate) const CONTACTS: &str = "contacts.csv";
+pub(crate) const WALL_MAPS: &str = "wall_maps.csv";
+const RESULTS: [&str; 6] = [FINAL, SERIES, SUMMARY, RESOLVED, CONTACTS, WALL_MAPS];
 
 #[derive(Debug)]
 pub(crate) struct Folder {

@@ -1,10 +1,14 @@
 //! A study over any [`World`](granum_model::World): the run loop, its output folder, and the
 //! benchmark scenes.
 
+pub mod drum;
+pub mod flow;
 mod folder;
+mod rows;
 mod run;
 mod schedule;
 pub mod settle;
+pub mod silo;
 mod summary;
 
 pub use run::Run;

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use granum_io::SceneFile;
-use granum_io::results::{Series, SeriesRow, write_file, write_grains};
-use granum_model::{Error, Grain, Report, Result, Scene, World};
+use granum_io::results::{ContactLists, Series, write_file, write_grains, write_wall_maps};
+use granum_model::{Error, Report, Result, World};
 
 use crate::folder::{self, Folder};
+use crate::rows::Rows;
 use crate::schedule::Schedule;
 use crate::{Status, Summary};
 
@@ -40,7 +41,8 @@ impl<'a> Run<'a> {
         Ok(Self { file, folder })
     }
 
-    /// Steps `world`, newly made from the file's scene, to the duration, and writes the results.
+    /// Steps `world`, newly made from the file's scene, to the duration or to the event of
+    /// `stop_at`, and writes the results.
     ///
     /// `progress` sees the run so far every few steps, and may break to end it early. A run that
     /// ends early or fails still leaves its summary and, if it can be read, the last whole state.
@@ -70,9 +72,7 @@ impl<'a> Run<'a> {
         summary.write(&path(folder::SUMMARY), file, world, None)?;
 
         let stepped = self.step_to_end(world, &mut summary, &mut progress);
-        let saved = (world.grains()).and_then(|grains| {
-            write_grains(&path(folder::FINAL), &grains, file.scene().materials())
-        });
+        let saved = self.save_state(world);
         let outcome =
             (stepped.and_then(|status| saved.map(|()| status))).map_err(|e| file.locate(e));
         summary.status = *outcome.as_ref().unwrap_or(&Status::Failed);
@@ -87,60 +87,60 @@ impl<'a> Run<'a> {
         summary: &mut Summary,
         progress: &mut impl FnMut(&Summary) -> ControlFlow<()>,
     ) -> Result<Status> {
-        let (scene, end) = (self.file.scene(), self.file.duration());
-        let mut series = Series::create(&self.folder.path.join(folder::SERIES), scene.walls())?;
+        let (file, path) = (self.file, |name| self.folder.path.join(name));
+        let (end, stop) = (file.duration(), file.stop_at());
+        let mut rows = Rows::new(file);
+        let mut series = Series::create(&path(folder::SERIES), &rows.first(world)?)?;
+        let open = |_| ContactLists::create(&path(folder::CONTACTS), file.scene().walls());
+        let mut lists = file.contact_interval().map(open).transpose()?;
+        let mut schedule = Schedule::new(file.series_interval(), file.contact_interval());
         let mut since_row = Report::default();
-        series.append(&SeriesRow {
-            kinetic_energy: initial_energy(scene),
-            ..row(scene, 0.0, &since_row)
-        })?;
-        let mut schedule = Schedule::new(self.file.series_interval(), scene.grains().len());
-        while summary.time < end {
+        let mut has_ended = end <= 0.0;
+        while !has_ended {
+            let pause = schedule.next_pause(summary.time, world.mass_balance().present.grains);
             let start = Instant::now();
-            let report = world.advance_toward(end, schedule.next_pause(summary.time));
+            let report = match stop {
+                Some(event) => world.advance_until(event, end, pause),
+                None => world.advance_toward(end, pause),
+            };
             summary.stepping_seconds += start.elapsed().as_secs_f64();
             let report = report?;
             summary.time = world.time();
             summary.report.merge(&report);
             since_row.merge(&report);
 
-            let has_ended = summary.time >= end;
+            has_ended = summary.time >= end || stop.and_then(|e| world.event_time(e)).is_some();
             let must_stop = progress(summary).is_break() && !has_ended;
-            if schedule.enter(summary.time, &report) || has_ended || must_stop {
-                series.append(&row(scene, summary.time, &std::mem::take(&mut since_row)))?;
+            let (due, is_last) = (
+                schedule.enter(summary.time, &report),
+                has_ended || must_stop,
+            );
+            // A run that stops on an event at time 0 has its only row already.
+            if (due.row || is_last) && since_row.steps() > 0 {
+                series.append(&rows.next(world, &std::mem::take(&mut since_row))?)?;
+            }
+            if let Some(lists) = lists.as_mut().filter(|_| due.contacts || is_last) {
+                lists.append(summary.time, &world.contacts()?)?;
             }
             if must_stop {
                 return Ok(Status::Interrupted);
             }
         }
+        summary.note_unfired_events(file, world);
         Ok(Status::Done)
     }
-}
 
-/// The row at `time`, from the report of the steps since the previous row.
-fn row(scene: &Scene, time: f64, report: &Report) -> SeriesRow {
-    let walls = scene.walls().iter().filter_map(|w| scene.wall_id(w.name()));
-    SeriesRow {
-        time,
-        grains: scene.grains().len(),
-        contacts: report.contacts(),
-        kinetic_energy: report.kinetic_energy(),
-        peak_overlap: report.peak_overlap(),
-        loads: walls.map(|wall| report.wall_load(wall)).collect(),
+    /// Writes the grains as they are now, and the wall maps.
+    fn save_state(&self, world: &mut dyn World) -> Result<()> {
+        let (scene, path) = (self.file.scene(), |name| self.folder.path.join(name));
+        write_grains(&path(folder::FINAL), &world.grains()?, scene.materials())?;
+        let mapped = scene.walls().iter().filter(|wall| wall.has_map());
+        let mapped = mapped.filter_map(|wall| Some((wall.name(), scene.wall_id(wall.name())?)));
+        let maps = mapped.map(|(name, id)| Ok((name, world.triangle_loads(id)?)));
+        let maps: Vec<_> = maps.collect::<Result<_>>()?;
+        if maps.is_empty() {
+            return Ok(());
+        }
+        write_wall_maps(&path(folder::WALL_MAPS), &maps)
     }
-}
-
-/// The kinetic energy before any step, in J. A solid sphere's inertia is 2/5 m r².
-fn initial_energy(scene: &Scene) -> f64 {
-    let energy = |grain: &Grain| {
-        let rim_speed = grain.angular_velocity() * grain.radius();
-        scene.mass(grain)
-            * (0.5 * grain.velocity().length_squared() + 0.2 * rim_speed.length_squared())
-    };
-    // An empty `sum` of floats is −0.
-    scene
-        .grains()
-        .iter()
-        .map(energy)
-        .fold(0.0, |sum, e| sum + e)
 }

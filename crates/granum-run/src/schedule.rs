@@ -1,4 +1,4 @@
-//! When a run pauses: for a row of the series, or only to report progress.
+//! When a run pauses: for a row of the series, for a list of contacts, or only to report progress.
 //!
 //! Pauses follow from the work done and never from the wall clock. They group the sums behind a
 //! row's mean loads, and the rows must repeat bit for bit.
@@ -14,44 +14,72 @@ const CLOCK_SLACK: f64 = 1e-5;
 
 #[derive(Debug)]
 pub(crate) struct Schedule {
-    /// Between rows, in s.
-    interval: f64,
-    /// The time of the next row, in s.
-    row_time: f64,
-    steps_per_pause: f64,
+    rows: Timer,
+    contacts: Timer,
     /// The recent mean, in s. Zero at first, which makes the first pause come after one step.
     step: f64,
     /// The largest of those means, in s.
     longest_step: f64,
 }
 
+/// What is to be written after a pause.
+pub(crate) struct Due {
+    pub row: bool,
+    pub contacts: bool,
+}
+
 impl Schedule {
-    pub fn new(interval: f64, grains: usize) -> Self {
-        let (fewest, most) = STEPS_PER_PAUSE;
+    /// The intervals are in s.
+    pub fn new(row_interval: f64, contact_interval: Option<f64>) -> Self {
         Self {
-            interval,
-            row_time: interval,
-            steps_per_pause: (WORK_PER_PAUSE / grains as f64).clamp(fewest, most),
+            rows: Timer::new(row_interval),
+            contacts: Timer::new(contact_interval.unwrap_or(f64::INFINITY)),
             step: 0.0,
             longest_step: 0.0,
         }
     }
 
-    /// The next pause of a world that is at the time `now`.
-    pub fn next_pause(&self, now: f64) -> f64 {
-        self.row_time.min(now + self.steps_per_pause * self.step)
+    /// The next pause of a world that holds this many grains at the time `now`.
+    pub fn next_pause(&self, now: f64, grains: u64) -> f64 {
+        let (fewest, most) = STEPS_PER_PAUSE;
+        let steps = (WORK_PER_PAUSE / grains as f64).clamp(fewest, most);
+        (self.rows.next.min(self.contacts.next)).min(now + steps * self.step)
     }
 
-    /// Takes note of the steps that led to `now`, and tells whether a row is due.
-    pub fn enter(&mut self, now: f64, report: &Report) -> bool {
+    /// Takes note of the steps that led to `now`.
+    pub fn enter(&mut self, now: f64, report: &Report) -> Due {
         self.step = report.seconds() / report.steps().max(1) as f64;
         self.longest_step = self.longest_step.max(self.step);
         let reached = now + CLOCK_SLACK * self.longest_step;
-        let is_due = reached >= self.row_time;
+        Due {
+            row: self.rows.pass(reached),
+            contacts: self.contacts.pass(reached),
+        }
+    }
+}
+
+/// The multiples of an interval, in s.
+#[derive(Debug)]
+struct Timer {
+    interval: f64,
+    next: f64,
+}
+
+impl Timer {
+    fn new(interval: f64) -> Self {
+        Self {
+            interval,
+            next: interval,
+        }
+    }
+
+    /// Whether a multiple has been reached since the last call.
+    fn pass(&mut self, reached: f64) -> bool {
+        let is_due = reached >= self.next;
         if is_due {
             let next = ((reached / self.interval).floor() + 1.0) * self.interval;
-            // The count of rows overflows for an absurdly short interval.
-            self.row_time = next.min(reached + self.interval);
+            // The count overflows for an absurdly short interval.
+            self.next = next.min(reached + self.interval);
         }
         is_due
     }

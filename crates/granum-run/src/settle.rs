@@ -7,7 +7,9 @@ use std::convert::Infallible;
 use glam::DVec3;
 use granum_model::engine::MAX_GRAINS;
 use granum_model::grid::visit_overlaps;
-use granum_model::{Error, ErrorKind, Grain, Material, Result, Scene, Shape, Wall, random};
+use granum_model::{
+    Error, ErrorKind, Grain, Material, MaterialId, Result, Scene, Shape, Wall, random,
+};
 
 /// The simulated time of the benchmark, in s.
 pub const DURATION: f64 = 1.0;
@@ -35,6 +37,18 @@ pub fn lattice(grains: usize) -> [usize; 3] {
 
 /// `nx` by `ny` by `nz` glass spheres in a wall named `bin`. The benchmark's `seed` is 1.
 pub fn scene(nx: usize, ny: usize, nz: usize, seed: u64) -> Result<Scene> {
+    let (mut scene, glass) = spheres([nx, ny, nz], seed, DVec3::ZERO)?;
+    let rim = DVec3::new(nx as f64, ny as f64, nz as f64 + 4.0) * PITCH;
+    scene.add_wall(Wall::new("bin", Shape::bin(DVec3::ZERO, rim), glass))?;
+    Ok(scene)
+}
+
+/// A scene with only the lattice, whose lowest corner is at `corner`, and its material.
+pub(crate) fn spheres(
+    [nx, ny, nz]: [usize; 3],
+    seed: u64,
+    corner: DVec3,
+) -> Result<(Scene, MaterialId)> {
     let count = nx.saturating_mul(ny).saturating_mul(nz);
     if count > MAX_GRAINS {
         return Err(Error::new(
@@ -45,8 +59,6 @@ pub fn scene(nx: usize, ny: usize, nz: usize, seed: u64) -> Result<Scene> {
     }
     let mut scene = Scene::new();
     let glass = scene.add_material(Material::new("glass", 0.4).with_density(2500.0))?;
-    let rim = DVec3::new(nx as f64, ny as f64, nz as f64 + 4.0) * PITCH;
-    scene.add_wall(Wall::new("bin", Shape::bin(DVec3::ZERO, rim), glass))?;
     for index in 0..count {
         let draw = |number: usize| random::uniform(seed, (4 * index + number) as u64);
         let radius = RADIUS_MIN + (RADIUS_MAX - RADIUS_MIN) * draw(0);
@@ -55,9 +67,13 @@ pub fn scene(nx: usize, ny: usize, nz: usize, seed: u64) -> Result<Scene> {
         let center = [0, 1, 2].map(|axis| {
             as_printed((cell[axis] as f64 + 0.5) * PITCH + slack * (2.0 * draw(axis + 1) - 1.0))
         });
-        scene.add_grain(Grain::sphere(center, as_printed(radius), glass))?;
+        scene.add_grain(Grain::sphere(
+            corner + DVec3::from(center),
+            as_printed(radius),
+            glass,
+        ))?;
     }
-    Ok(scene)
+    Ok((scene, glass))
 }
 
 /// Rounds as printing with seven decimals does, which scaling and rounding would not at a tie.

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use granum_io::SceneFile;
 use granum_io::results::write_file;
-use granum_model::{Error, Report, Result, World};
-use serde_json::json;
+use granum_model::{Error, Event, Report, Result, World};
+use serde_json::{Map, json};
 
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ use serde_json::json;
 pub enum Status {
     /// It has not ended.
     Running,
-    /// It reached its duration.
+    /// It reached its duration, or the event of `stop_at`.
     Done,
     /// It was asked to stop before that.
     Interrupted,
@@ -41,6 +41,7 @@ pub struct Summary {
     pub(crate) report: Report,
     pub(crate) stepping_seconds: f64,
     input_warnings: Vec<String>,
+    event_warnings: Vec<String>,
 }
 
 impl Summary {
@@ -51,6 +52,7 @@ impl Summary {
             report: Report::default(),
             stepping_seconds: 0.0,
             input_warnings: file.warnings().to_vec(),
+            event_warnings: Vec::new(),
         }
     }
 
@@ -74,10 +76,20 @@ impl Summary {
         self.stepping_seconds
     }
 
-    /// The warnings of the scene file, then those of the steps.
+    /// The warnings of the scene file, then those of the steps, then the events that never fired.
     pub fn warnings(&self) -> Vec<String> {
         let of_steps = self.report.warnings().into_iter().map(|w| w.to_string());
-        (self.input_warnings.iter().cloned().chain(of_steps)).collect()
+        let all = self.input_warnings.iter().cloned().chain(of_steps);
+        all.chain(self.event_warnings.iter().cloned()).collect()
+    }
+
+    pub(crate) fn note_unfired_events(&mut self, file: &SceneFile, world: &dyn World) {
+        for (name, _) in event_times(file, world).filter(|(_, time)| time.is_none()) {
+            self.event_warnings.push(format!(
+                "the event {name:?} never fired, so nothing started or stopped on it; raise \
+                 duration, or check its condition"
+            ));
+        }
     }
 
     pub(crate) fn write(
@@ -88,13 +100,15 @@ impl Summary {
         error: Option<&Error>,
     ) -> Result<()> {
         let (report, survey) = (&self.report, file.survey());
+        let balance = world.mass_balance();
+        let events = event_times(file, world).map(|(name, time)| (name.into(), time.into()));
         let summary = json!({
             "status": self.status.name(),
             "error": error.map(Error::to_string),
             "version": env!("CARGO_PKG_VERSION"),
             "backend": world.backend(),
             "adapter": world.adapter(),
-            "grains": file.scene().grains().len(),
+            "grains": balance.present.grains,
             "time": self.time,
             "steps": report.steps(),
             "iterations": report.iterations(),
@@ -104,12 +118,30 @@ impl Summary {
             "residual": report.residual(),
             "accuracy_met": report.accuracy_met() && self.status != Status::Failed,
             "warnings": self.warnings(),
-            // Space is unbounded and a scene has no sinks, so every grain that entered is there.
-            "mass_inserted": survey.mass,
-            "mass_removed": 0.0,
-            "mass_escaped": 0.0,
-            "mass_present": survey.mass,
+            "events": events.collect::<Map<_, _>>(),
+            "mass_inserted": balance.inserted.mass,
+            "mass_removed": balance.removed.mass,
+            "mass_escaped": balance.escaped.mass,
+            "mass_present": balance.present.mass,
+            "grains_inserted": balance.inserted.grains,
+            "grains_removed": balance.removed.grains,
+            "grains_escaped": balance.escaped.grains,
         });
         write_file(path, |out| writeln!(out, "{summary:#}"))
     }
+}
+
+/// The name of each event, and the time in s at which it fired, if it has.
+fn event_times<'a>(
+    file: &'a SceneFile,
+    world: &dyn World,
+) -> impl Iterator<Item = (&'a str, Option<f64>)> {
+    let scene = file.scene();
+    let names = scene.events().iter().map(Event::name);
+    names.map(move |name| {
+        (
+            name,
+            scene.event_id(name).and_then(|id| world.event_time(id)),
+        )
+    })
 }

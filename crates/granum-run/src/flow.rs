@@ -1,0 +1,88 @@
+//! What the [`drum`](crate::drum) and [`silo`](crate::silo) benchmarks share: sampling a flow, and
+//! judging its means.
+
+use std::time::Instant;
+
+use granum_model::{Grain, Report, Result, Scene, World};
+
+/// The seconds between samples.
+const SAMPLE_INTERVAL: f64 = 0.02;
+/// No step of a run that counts overlaps by more than this share of a radius.
+const MAX_OVERLAP: f64 = 0.01;
+
+/// One result of a benchmark.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Measure {
+    /// As a key of JSON.
+    pub name: &'static str,
+    /// In `unit`.
+    pub value: f64,
+    /// For people.
+    pub unit: &'static str,
+    /// The reference value and the distance allowed from it, where the case has one.
+    pub target: Option<[f64; 2]>,
+}
+
+/// What a run reached and cost.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Score {
+    /// In the order in which to show them.
+    pub measures: Vec<Measure>,
+    /// Of all steps.
+    pub report: Report,
+    /// The wall time of the steps alone, in s.
+    pub seconds: f64,
+}
+
+impl Score {
+    /// Whether the run counts. Only a case of the standard size has references to be judged by.
+    pub fn is_met(&self) -> Option<bool> {
+        let judge = |m: &Measure| m.target.map(|[aim, most]| (m.value - aim).abs() <= most);
+        let are_near = self.measures.iter().filter_map(judge).reduce(|a, b| a && b);
+        are_near.map(|are_near| are_near && self.report.peak_overlap() <= MAX_OVERLAP)
+    }
+}
+
+/// A lattice of about this many grains, in the proportions of `standard`.
+pub(crate) fn lattice_like(standard: [usize; 3], grains: usize) -> [usize; 3] {
+    let factor = (grains as f64 / standard.iter().product::<usize>() as f64).cbrt();
+    standard.map(|count| (count as f64 * factor).round().max(2.0) as usize)
+}
+
+/// Steps a new world to the end of `window`, in s, and shows `sample` the time and the grains at
+/// intervals within it. Returns a score without measures, and the report of the window alone.
+pub(crate) fn follow(
+    world: &mut dyn World,
+    [start, end]: [f64; 2],
+    mut sample: impl FnMut(f64, &[Grain]),
+) -> Result<(Score, Report)> {
+    let (mut report, mut within, mut seconds) = (Report::default(), Report::default(), 0.0);
+    let mut pause = start;
+    while world.time() < end {
+        let clock = Instant::now();
+        let steps = world.advance_toward(end, pause)?;
+        seconds += clock.elapsed().as_secs_f64();
+        report.merge(&steps);
+        if pause > start {
+            within.merge(&steps);
+        }
+        sample(world.time(), &world.grains()?);
+        pause += SAMPLE_INTERVAL;
+    }
+    let measures = Vec::new();
+    Ok((
+        Score {
+            measures,
+            report,
+            seconds,
+        },
+        within,
+    ))
+}
+
+/// Whether `scene` has as many grains as the `standard` lattice.
+pub(crate) fn is_standard(scene: &Scene, standard: [usize; 3]) -> bool {
+    scene.grains().len() == standard.iter().product::<usize>()
+}

@@ -1,0 +1,173 @@
+//! The columns of `series.csv`, and reading them from a world.
+
+use glam::DVec3;
+use granum_io::SceneFile;
+use granum_io::results::SeriesRow;
+use granum_model::{Bulk, Grain, Report, Result, Scene, World};
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+
+/// Takes rows, and keeps what a rate needs of the row before.
+pub(crate) struct Rows<'a> {
+    file: &'a SceneFile,
+    /// Whether grains of two materials can meet.
+    can_mix: bool,
+    /// Of the row before, in s.
+    time: f64,
+    /// Of the row before, in kg and in the order of the columns.
+    masses: Vec<f64>,
+}
+
+#[derive(Default)]
+struct Columns(Vec<(String, f64)>);
+
+impl<'a> Rows<'a> {
+    pub fn new(file: &'a SceneFile) -> Self {
+        Self {
+            file,
+            can_mix: file.grain_materials().len() > 1,
+            time: 0.0,
+            masses: Vec::new(),
+        }
+    }
+
+    /// The row before any step.
+    pub fn first(&mut self, world: &mut dyn World) -> Result<SeriesRow> {
+        Ok(SeriesRow {
+            kinetic_energy: initial_energy(self.file.scene()),
+            ..self.next(world, &Report::default())?
+        })
+    }
+
+    /// The row of this moment, from the report of the steps since the row before.
+    pub fn next(&mut self, world: &mut dyn World, report: &Report) -> Result<SeriesRow> {
+        let mut columns = Columns::default();
+        self.walls(world, report, &mut columns)?;
+        self.flows(world, &mut columns)?;
+        self.regions(world, &mut columns)?;
+        self.cell(world, &mut columns);
+        self.time = world.time();
+        Ok(SeriesRow {
+            time: self.time,
+            grains: world.mass_balance().present.grains,
+            contacts: report.contacts(),
+            kinetic_energy: report.kinetic_energy(),
+            peak_overlap: report.peak_overlap(),
+            measures: columns.0,
+        })
+    }
+
+    fn walls(&self, world: &dyn World, report: &Report, columns: &mut Columns) -> Result<()> {
+        let scene = self.file.scene();
+        for wall in scene.walls() {
+            let name = wall.name();
+            let Some(id) = scene.wall_id(name) else {
+                continue;
+            };
+            let load = report.wall_load(id);
+            columns.add_vector(name, "f", load.force);
+            columns.add_vector(name, "t", load.torque);
+            for (_, direction) in self.file.pistons().iter().filter(|(of, _)| *of == id) {
+                let displacement = world.wall_pose(id)?.position - wall.pose().position;
+                columns.add(name, "travel", displacement.dot(*direction));
+            }
+        }
+        Ok(())
+    }
+
+    fn flows(&mut self, world: &mut dyn World, columns: &mut Columns) -> Result<()> {
+        let scene = self.file.scene();
+        let inserters = scene.inserters().iter().map(|inserter| inserter.name());
+        let sinks = scene.sinks().iter().map(|sink| sink.name());
+        let gates = scene.probes().iter().filter(|p| p.region().is_none());
+        let names = inserters.chain(sinks).chain(gates.map(|gate| gate.name()));
+        let (seconds, before) = (world.time() - self.time, std::mem::take(&mut self.masses));
+        for (index, name) in names.enumerate() {
+            // No two of them share a name.
+            let mass = match (
+                scene.inserter_id(name),
+                scene.sink_id(name),
+                scene.probe_id(name),
+            ) {
+                (Some(inserter), ..) => world.inserted_by(inserter)?.mass,
+                (_, Some(sink), _) => world.removed_by(sink)?.mass,
+                (.., Some(probe)) => world.mass_through(probe)?,
+                _ => continue,
+            };
+            let rate = before
+                .get(index)
+                .map_or(0.0, |then| (mass - then) / seconds);
+            columns.add(name, "mass", mass);
+            columns.add(name, "mass_rate", rate);
+            self.masses.push(mass);
+        }
+        Ok(())
+    }
+
+    fn regions(&self, world: &mut dyn World, columns: &mut Columns) -> Result<()> {
+        for probe in self.file.scene().probes() {
+            let Some(region) = probe.region() else {
+                continue;
+            };
+            let (name, bulk) = (probe.name(), world.measure(region)?);
+            columns.add_bulk(name, &bulk);
+            if self.can_mix {
+                columns.add(name, "mixing_index", bulk.mixing_index.unwrap_or(f64::NAN));
+            }
+        }
+        Ok(())
+    }
+
+    fn cell(&self, world: &dyn World, columns: &mut Columns) {
+        let periodic = self.file.scene().periodic();
+        if let Some((periodic, [low, high])) = periodic.zip(world.periodic_cell()) {
+            for axis in (0..3).filter(|&axis| periodic.axes()[axis]) {
+                // Without a dot, it cannot be the column of a wall named `cell`.
+                let name = format!("cell_length_{}", AXES[axis]);
+                columns.0.push((name, high[axis] - low[axis]));
+            }
+        }
+    }
+}
+
+impl Columns {
+    fn add(&mut self, owner: &str, measure: &str, value: f64) {
+        self.0.push((format!("{owner}.{measure}"), value));
+    }
+
+    fn add_vector(&mut self, owner: &str, letter: &str, vector: DVec3) {
+        for (axis, value) in AXES.iter().zip(vector.to_array()) {
+            self.add(owner, &format!("{letter}{axis}"), value);
+        }
+    }
+
+    fn add_bulk(&mut self, owner: &str, bulk: &Bulk) {
+        self.add(owner, "solid_fraction", bulk.solid_fraction);
+        self.add(owner, "coordination_number", bulk.coordination_number);
+        self.add_vector(owner, "v", bulk.velocity);
+        // Rolling resistance leaves a small skew part, which continuum theory has no use for.
+        let stress = (bulk.stress + bulk.stress.transpose()) * 0.5;
+        for (i, j) in [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)] {
+            self.add(
+                owner,
+                &format!("stress_{}{}", AXES[i], AXES[j]),
+                stress.col(j)[i],
+            );
+        }
+    }
+}
+
+/// The kinetic energy before any step, in J. A solid sphere's inertia is 2/5 m r².
+fn initial_energy(scene: &Scene) -> f64 {
+    let energy = |grain: &Grain| {
+        let rim_speed = grain.angular_velocity() * grain.radius();
+        scene.mass(grain)
+            * (0.5 * grain.velocity().length_squared() + 0.2 * rim_speed.length_squared())
+    };
+    // An empty `sum` of floats is −0.
+    scene
+        .grains()
+        .iter()
+        .map(energy)
+        .fold(0.0, |sum, e| sum + e)
+}
