@@ -1,8 +1,9 @@
 //! `granum check`: what a scene holds, without running it.
 
 use clap::Args;
-use granum_io::SceneFile;
-use granum_model::{Material, Scene, Shape, Wall};
+use glam::DVec3;
+use granum_io::{SceneFile, shape_name};
+use granum_model::{MaterialId, Shape, Wall};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
@@ -21,8 +22,7 @@ pub(crate) struct Options {
 /// Two materials that can touch, and the properties of their contacts.
 struct Pair<'a> {
     names: [&'a str; 2],
-    friction: f64,
-    restitution: f64,
+    properties: [(&'static str, f64); 5],
 }
 
 pub(crate) fn check(options: &Options) -> Outcome {
@@ -50,17 +50,20 @@ pub(crate) fn check(options: &Options) -> Outcome {
 fn as_json(file: &SceneFile, warnings: &[String]) -> Value {
     let (scene, survey) = (file.scene(), file.survey());
     let grains = scene.grains().len();
-    let wall = |wall: &Wall| json!({ "name": wall.name(), "type": shape_name(wall) });
-    let pair = |p: Pair| json!({ "materials": p.names, "friction": p.friction, "restitution": p.restitution });
+    let pair = |pair: Pair| {
+        let mut object = json!({ "materials": pair.names });
+        (pair.properties.iter()).for_each(|&(key, value)| object[key] = value.into());
+        object
+    };
     json!({
         "grains": grains,
         "radius_min": survey.radius_min,
         "radius_max": survey.radius_max,
         "mass": survey.mass,
-        "bounds": { "min": survey.bounds[0].to_array(), "max": survey.bounds[1].to_array() },
+        "bounds": bounds_as_json(survey.bounds),
         "initial_overlap": survey.initial_overlap,
-        "walls": scene.walls().iter().map(wall).collect::<Value>(),
-        "material_pairs": pairs(scene).into_iter().map(pair).collect::<Value>(),
+        "walls": scene.walls().iter().map(wall_as_json).collect::<Value>(),
+        "material_pairs": pairs(file).into_iter().map(pair).collect::<Value>(),
         "memory_bytes": {
             "cpu": granum_cpu::estimate_bytes(grains),
             "gpu": granum_gpu::estimate_bytes(grains),
@@ -72,7 +75,6 @@ fn as_json(file: &SceneFile, warnings: &[String]) -> Value {
 fn as_rows(file: &SceneFile) -> Vec<(&'static str, String)> {
     let (scene, survey) = (file.scene(), file.survey());
     let grains = scene.grains().len();
-    let [low, high] = survey.bounds.map(|c| c.to_array().map(brief).join(", "));
     let mut rows = vec![
         ("grains", format!("{grains}, of {} kg", brief(survey.mass))),
         (
@@ -83,24 +85,41 @@ fn as_rows(file: &SceneFile) -> Vec<(&'static str, String)> {
                 brief(survey.radius_max)
             ),
         ),
-        ("bounds", format!("[{low}] to [{high}] m")),
+        ("bounds", span(survey.bounds)),
         (
             "initial overlap",
             format!("{} of a radius", percent(survey.initial_overlap)),
         ),
         ("duration", format!("{} s", brief(file.duration()))),
     ];
-    for wall in scene.walls() {
-        rows.push(("wall", format!("{} ({})", wall.name(), shape_name(wall))));
-    }
+    rows.extend(
+        scene
+            .walls()
+            .iter()
+            .map(|wall| ("wall", wall_as_text(wall))),
+    );
+    rows.extend(
+        scene
+            .inserters()
+            .iter()
+            .map(|i| ("inserter", i.name().into())),
+    );
+    rows.extend(scene.sinks().iter().map(|s| ("sink", s.name().into())));
+    rows.extend(scene.probes().iter().map(|p| ("probe", p.name().into())));
+    rows.extend(scene.events().iter().map(|e| ("event", e.name().into())));
     for Pair {
         names: [first, second],
-        friction,
-        restitution,
-    } in pairs(scene)
+        properties,
+    } in pairs(file)
     {
-        let text = format!("{first} on {second}: friction {friction}, restitution {restitution}");
-        rows.push(("material pair", text));
+        let shown = properties
+            .iter()
+            .filter(|(key, value)| *value != 0.0 || *key == "friction");
+        let shown: Vec<String> = shown.map(|(key, value)| format!("{key} {value}")).collect();
+        rows.push((
+            "material pair",
+            format!("{first} on {second}: {}", shown.join(", ")),
+        ));
     }
     let [cpu, gpu] = [
         granum_cpu::estimate_bytes(grains),
@@ -114,31 +133,79 @@ fn as_rows(file: &SceneFile) -> Vec<(&'static str, String)> {
     rows
 }
 
-fn shape_name(wall: &Wall) -> &'static str {
-    match wall.shape() {
-        Shape::Plane { .. } => "plane",
-        Shape::Bin { .. } => "bin",
-        _ => "other",
-    }
+fn span(corners: [DVec3; 2]) -> String {
+    let [low, high] = corners.map(|corner| corner.to_array().map(brief).join(", "));
+    format!("[{low}] to [{high}] m")
 }
 
-fn pairs(scene: &Scene) -> Vec<Pair<'_>> {
-    let materials: &[Material] = scene.materials();
-    let (mut in_grains, mut in_walls) =
-        (vec![false; materials.len()], vec![false; materials.len()]);
-    (scene.grains().iter()).for_each(|grain| in_grains[grain.material().index()] = true);
-    (scene.walls().iter()).for_each(|wall| in_walls[wall.material().index()] = true);
-    let meets =
-        |grain: usize, other: usize| in_grains[grain] && (in_grains[other] || in_walls[other]);
-    let all = (0..materials.len()).flat_map(|a| (a..materials.len()).map(move |b| (a, b)));
-    let touching = all.filter(|&(a, b)| meets(a, b) || meets(b, a));
-    let pair = |(a, b): (usize, usize)| {
-        let (a, b) = (&materials[a], &materials[b]);
-        Pair {
-            names: [a.name(), b.name()],
-            friction: a.friction().min(b.friction()),
-            restitution: a.restitution().min(b.restitution()),
-        }
+/// A mesh as it is placed, which shows a forgotten `scale` at a glance.
+struct Placed {
+    triangles: usize,
+    area: f64,
+    bounds: [DVec3; 2],
+}
+
+fn placed(wall: &Wall) -> Option<Placed> {
+    let Shape::Mesh { mesh, .. } = wall.shape() else {
+        return None;
     };
-    touching.map(pair).collect()
+    let triangles = mesh.triangles();
+    let corners = triangles
+        .iter()
+        .flatten()
+        .map(|&c| wall.pose().transform_point(c));
+    let nothing = [DVec3::INFINITY, DVec3::NEG_INFINITY];
+    Some(Placed {
+        triangles: triangles.len(),
+        area: triangles
+            .iter()
+            .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
+            .sum(),
+        bounds: corners.fold(nothing, |[low, high], c| [low.min(c), high.max(c)]),
+    })
+}
+
+fn wall_as_json(wall: &Wall) -> Value {
+    let mut object = json!({ "name": wall.name(), "type": shape_name(wall.shape()) });
+    if let Some(mesh) = placed(wall) {
+        object["triangles_read"] = mesh.triangles.into();
+        object["area"] = mesh.area.into();
+        object["bounds"] = bounds_as_json(mesh.bounds);
+    }
+    object
+}
+
+fn bounds_as_json([min, max]: [DVec3; 2]) -> Value {
+    json!({ "min": min.to_array(), "max": max.to_array() })
+}
+
+fn wall_as_text(wall: &Wall) -> String {
+    let detail = placed(wall).map_or(String::new(), |mesh| {
+        format!(" of {} triangles, {}", mesh.triangles, span(mesh.bounds))
+    });
+    format!("{} ({}{detail})", wall.name(), shape_name(wall.shape()))
+}
+
+fn pairs(file: &SceneFile) -> Vec<Pair<'_>> {
+    let (scene, of_grains) = (file.scene(), file.grain_materials());
+    let mut used = of_grains.clone();
+    used.extend(scene.walls().iter().map(Wall::material));
+    let all = used
+        .iter()
+        .flat_map(|&a| used.range(a..).map(move |&b| [a, b]));
+    let touching = all.filter(|ids| ids.iter().any(|id| of_grains.contains(id)));
+    let pair = |ids @ [a, b]: [MaterialId; 2]| {
+        let contact = scene.contact_properties(a, b).ok()?;
+        Some(Pair {
+            names: ids.map(|id| scene.materials()[id.index()].name()),
+            properties: [
+                ("friction", contact.friction),
+                ("restitution", contact.restitution),
+                ("rolling_friction", contact.rolling_friction),
+                ("twisting_friction", contact.twisting_friction),
+                ("adhesion_energy", contact.adhesion_energy),
+            ],
+        })
+    };
+    touching.filter_map(pair).collect()
 }

@@ -7,7 +7,7 @@ use clap::{Args, Parser};
 use granum_io::SceneFile;
 use granum_model::Result;
 
-use crate::{adapters, backend, check, console, run};
+use crate::{adapters, backend, check, console, new, run};
 
 /// Granular dynamics with rigid contacts, on any GPU or on the CPU.
 #[derive(Parser)]
@@ -17,6 +17,8 @@ enum Command {
     Run(run::Options),
     /// Validate a scene without running it
     Check(check::Options),
+    /// Write a bundled example and its files, or list the examples
+    New(new::Options),
     /// List the GPU adapters, their limits, and which one `auto` takes
     Adapters,
 }
@@ -45,6 +47,7 @@ pub fn main() -> ExitCode {
     console::exit(match Command::parse() {
         Command::Run(options) => run::run(&options),
         Command::Check(options) => check::check(&options),
+        Command::New(options) => new::new(&options),
         Command::Adapters => adapters::list(),
     })
 }

@@ -7,5 +7,6 @@ mod check;
 pub mod command;
 mod console;
 mod interrupt;
+mod new;
 mod progress;
 mod run;

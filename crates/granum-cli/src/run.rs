@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use clap::Args;
+use granum_model::MassBalance;
 use granum_run::{Run, Status};
 
 use crate::backend;
@@ -40,9 +41,16 @@ pub(crate) fn run(options: &Options) -> Outcome {
     let mut world = device.start(file.scene()).map_err(|e| file.locate(e))?;
     let (grains, device) = (file.scene().grains().len(), device.describe(&*world));
 
+    let more = if file.scene().inserters().is_empty() {
+        ""
+    } else {
+        " and those inserted"
+    };
+    let at_most = file.stop_at().map_or("", |_| "at most ");
+
     let interrupt = Interrupt::watch();
     console::say(format_args!(
-        "{grains} grains for {} s on {device}",
+        "{grains} grains{more} for {at_most}{} s on {device}",
         brief(file.duration())
     ));
     let mut progress = Progress::new(device, file.duration());
@@ -56,7 +64,8 @@ pub(crate) fn run(options: &Options) -> Outcome {
     let summary = summary.map_err(Failure::Stepping)?;
 
     let report = summary.report();
-    report.warnings().iter().for_each(console::warn);
+    // Those of the file were shown when it was loaded.
+    (summary.warnings().iter().skip(file.warnings().len())).for_each(console::warn);
     let accuracy = if report.accuracy_met() {
         "met"
     } else {
@@ -67,6 +76,7 @@ pub(crate) fn run(options: &Options) -> Outcome {
             "simulated",
             format!("{} s in {} steps", brief(summary.time()), report.steps()),
         ),
+        ("grains", whereabouts(&world.mass_balance())),
         (
             "stepping time",
             format!("{:.2} s", summary.stepping_seconds()),
@@ -90,4 +100,13 @@ pub(crate) fn run(options: &Options) -> Outcome {
         }
         None => Ok(()),
     }
+}
+
+/// The grains present, and any that have gone.
+fn whereabouts(balance: &MassBalance) -> String {
+    let gone = [("removed", balance.removed), ("escaped", balance.escaped)];
+    let gone = gone.into_iter().filter(|(_, tally)| tally.grains > 0);
+    let parts = [("present", balance.present)].into_iter().chain(gone);
+    let parts = parts.map(|(how, t)| format!("{} {how} ({} kg)", t.grains, brief(t.mass)));
+    parts.collect::<Vec<_>>().join(", ")
 }

@@ -3,9 +3,8 @@
 mod common;
 
 use std::f64::consts::PI;
-use std::process::Command;
 
-use common::{BACKENDS, BEADS, Ended, Study, assert_near, number};
+use common::{BACKENDS, BEADS, Ended, GRAVITY, Study, assert_near, bench, number};
 use serde_json::json;
 
 #[test]
@@ -26,7 +25,7 @@ fn check_measures_a_scene_without_running_it() {
     );
     let found = study.granum("check scene.toml --json").json();
     assert_near(number(&found, "mass"), 4000.0 * PI * 9.0, 1e-12);
-    let pair = |other, friction| json!({ "materials": ["glass", other], "friction": friction, "restitution": 0.0 });
+    let pair = |other, friction| json!({ "materials": ["glass", other], "friction": friction, "restitution": 0.0, "rolling_friction": 0.0, "twisting_friction": 0.0, "adhesion_energy": 0.0 });
     for (key, expected) in [
         ("grains", json!(2)),
         ("radius_min", json!(1.0)),
@@ -64,11 +63,6 @@ fn looking_for_adapters_without_a_desktop_prints_no_error() {
     assert!(!ended.err.contains("XDG_RUNTIME_DIR"), "{ended:?}");
 }
 
-fn bench(arguments: &str) -> Ended {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_granum-bench"));
-    Ended::of(command.args(arguments.split_whitespace()))
-}
-
 #[test]
 fn the_benchmark_reports_quality_and_cost() {
     for backend in BACKENDS {
@@ -95,4 +89,51 @@ fn the_benchmark_grants_no_quality_to_a_falling_bed() {
     assert!(table.contains("2000 grains (10 x 10 x 20)"), "{table}");
     assert!(table.contains("none: final overlap"), "{table}");
     assert_eq!(bench("--grains 0").code, Some(2));
+}
+
+#[test]
+fn the_flow_benchmarks_measure_small_cases_without_rating_them() {
+    let drum = bench("drum --grains 256 --backend cpu --no-stages --json").json();
+    assert_eq!(drum["lattice"], json!([8, 4, 8]));
+    // In steady flow the drum holds up the weight of the bed at its lever.
+    let lever = number(&drum, "distance") * number(&drum, "angle_deg").to_radians().sin();
+    let weight = 256.0 * 2500.0 * 4.0 / 3.0 * PI * 1.01e-6 * GRAVITY;
+    assert_near(number(&drum, "torque"), weight * lever, 0.05);
+
+    let silo = bench("silo --grains 1500 --backend cpu --no-stages --json").json();
+    assert_eq!(silo["lattice"], json!([9, 9, 19]));
+    // Beverloo's law for a hole of 0.103 m.
+    assert_near(number(&silo, "mass_rate"), 3.6, 0.2);
+    for figures in [drum, silo] {
+        assert_eq!(figures["quality"], "unrated");
+        assert!(number(&figures, "peak_overlap") <= 0.01, "{figures}");
+    }
+}
+
+#[test]
+fn check_shows_meshes_as_placed_and_pairs_as_resolved() {
+    let study = Study::new("");
+    study.granum("new chute .").done();
+    let check = "check chute.toml --set walls.chute.position=[0,1,0]";
+    let found = study.granum(&format!("{check} --json")).json();
+    assert_eq!(found["walls"][0], json!({ "name": "belt", "type": "box" }));
+    assert_eq!(found["walls"][1]["triangles_read"], 280);
+    assert_eq!(found["walls"][1]["bounds"]["max"][1], 1.17);
+    let pairs = found["material_pairs"].as_array().unwrap();
+    let frictions = pairs.iter().map(|pair| {
+        (
+            pair["materials"][1].as_str().unwrap(),
+            number(pair, "friction"),
+        )
+    });
+    assert!(
+        frictions.eq([("ore", 0.6), ("rubber", 0.6), ("liner", 0.35)]),
+        "{found}"
+    );
+    let text = study.granum(check).done().out;
+    assert!(
+        text.contains("chute (mesh of 280 triangles, [0, 0.83, "),
+        "{text}"
+    );
+    assert!(text.contains("ore on liner: friction 0.35, restitution 0.25, rolling_friction 0.1"));
 }

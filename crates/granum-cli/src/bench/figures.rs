@@ -1,46 +1,39 @@
 //! What a benchmark run reached and cost, for people and for programs.
 
 use granum_model::engine::Stage;
-use granum_run::settle::Score;
 use serde_json::{Map, Value, json};
 
 use super::measure::Measurement;
 use crate::console::{brief, percent};
 
 pub(super) struct Figures {
+    pub case: &'static str,
     pub backend: &'static str,
     pub adapter: String,
     pub is_software: bool,
     pub has_stages: bool,
     pub lattice: [usize; 3],
-    pub score: Score,
-    /// The wall force over the weight.
-    pub support: f64,
     pub run: Measurement,
 }
 
 impl Figures {
     pub fn as_json(&self) -> Value {
-        let (run, score) = (&self.run, &self.score);
+        let run = &self.run;
         let stages = self
             .stages()
             .map(|(name, seconds)| (name.into(), seconds.into()));
         let warnings = run.whole.warnings().into_iter().map(|w| w.to_string());
         let [dispatches, readbacks] = self.device_calls().map_or([None; 2], |c| c.map(Some));
-        json!({
-            "case": "settle",
+        let scene = json!({
+            "case": self.case,
             "backend": self.backend,
             "adapter": self.adapter,
             "software_adapter": self.is_software,
             "grains": self.grains(),
             "lattice": self.lattice,
-            "quality": score.quality.name(),
-            "max_overlap": score.max_overlap,
-            "rms_speed": score.rms_speed,
-            "escaped": score.escaped,
-            "bed_height": score.bed_height,
+        });
+        let cost = json!({
             "peak_overlap": run.whole.peak_overlap(),
-            "support_over_weight": self.support,
             "accuracy_met": run.whole.accuracy_met(),
             "warnings": warnings.collect::<Value>(),
             "time": run.whole.seconds(),
@@ -54,23 +47,19 @@ impl Figures {
             "bytes_per_grain": self.bytes_per_grain(),
             "dispatches_per_step": dispatches,
             "readbacks_per_step": readbacks,
-        })
+        });
+        let parts = [&scene, &run.verdict.json, &cost];
+        let entries = parts.into_iter().filter_map(Value::as_object).flatten();
+        entries.map(|(key, value)| (key, value.clone())).collect()
     }
 
     pub fn as_rows(&self) -> Vec<(&'static str, String)> {
-        let (run, score, [nx, ny, nz]) = (&self.run, &self.score, self.lattice);
+        let (run, [nx, ny, nz]) = (&self.run, self.lattice);
         let caveat = if self.is_software {
             " (a software adapter: not a GPU figure)"
         } else {
             ""
         };
-        let quality = format!(
-            "{}: final overlap {} of the mean radius, rms speed {:.1e} m/s, {} escaped",
-            score.quality.name(),
-            percent(score.max_overlap),
-            score.rms_speed,
-            score.escaped
-        );
         let steps = format!(
             "{} over {} s, with {} sweeps, {} searches for pairs and {} redone",
             run.whole.steps(),
@@ -82,13 +71,17 @@ impl Figures {
         let mut rows = vec![
             (
                 "case",
-                format!("settle, {} grains ({nx} x {ny} x {nz})", self.grains()),
+                format!(
+                    "{}, {} grains ({nx} x {ny} x {nz})",
+                    self.case,
+                    self.grains()
+                ),
             ),
             ("backend", format!("{} ({})", self.backend, self.adapter)),
-            ("quality", quality),
-            ("bed height", format!("{:.4} m", score.bed_height)),
+        ];
+        rows.extend(run.verdict.rows.iter().cloned());
+        rows.extend([
             ("peak overlap", percent(run.whole.peak_overlap())),
-            ("wall force / weight", format!("{:.4}", self.support)),
             ("steps", steps),
             ("stepping time", format!("{:.3} s{caveat}", run.seconds)),
             (
@@ -99,7 +92,7 @@ impl Figures {
                 "memory",
                 format!("{:.0} bytes a grain", self.bytes_per_grain()),
             ),
-        ];
+        ]);
         if let Some([dispatches, readbacks]) = self.device_calls() {
             rows.push(("dispatches", format!("{dispatches:.1} a step")));
             rows.push(("readbacks", format!("{readbacks:.3} a step")));

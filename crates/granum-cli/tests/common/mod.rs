@@ -1,6 +1,8 @@
 //! Running the commands in a scratch folder, and judging a bed from the files that they write.
 #![allow(dead_code, reason = "each test file uses its own share")]
 
+pub mod crossing;
+
 use std::f64::consts::PI;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -71,6 +73,12 @@ impl Ended {
             assert!(self.err.contains(word), "no {word:?} in: {}", self.err);
         }
     }
+}
+
+/// `granum-bench` with these arguments, which are split at spaces.
+pub fn bench(arguments: &str) -> Ended {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_granum-bench"));
+    Ended::of(command.args(arguments.split_whitespace()))
 }
 
 /// A working folder that holds `scene.toml`.

@@ -1,0 +1,184 @@
+//! The benchmark scenes, and the verdict on a run of each.
+
+use std::time::Instant;
+
+use clap::ValueEnum;
+use granum_model::{Report, Result, Scene, World};
+use granum_run::{drum, flow, settle, silo};
+use serde_json::{Value, json};
+
+use crate::console::percent;
+
+const SETTLE_GRAINS: usize = 10_000;
+/// The wall force of `settle` is averaged over this final stretch, in s.
+const FORCE_WINDOW: f64 = 0.1;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Case {
+    /// A lattice of spheres falls into a bin and comes to rest, in 1 s
+    Settle,
+    /// Spheres tumble in a drum for 10 s: torque and angle of the bed
+    Drum,
+    /// Spheres drain from a silo for 3 s: rate of discharge
+    Silo,
+}
+
+/// A run's steps, and what they reached.
+pub(super) struct Trial {
+    /// Wall time of the steps alone, in s.
+    pub seconds: f64,
+    pub report: Report,
+    pub verdict: Verdict,
+}
+
+/// The figures that only one case has.
+pub(super) struct Verdict {
+    /// An object.
+    pub json: Value,
+    pub rows: Vec<(&'static str, String)>,
+}
+
+impl Case {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Settle => "settle",
+            Self::Drum => "drum",
+            Self::Silo => "silo",
+        }
+    }
+
+    /// The lattice of about this many grains, or else the usual one.
+    pub fn lattice(self, grains: Option<usize>) -> [usize; 3] {
+        match self {
+            Self::Settle => settle::lattice(grains.unwrap_or(SETTLE_GRAINS)),
+            Self::Drum => grains.map_or(drum::STANDARD, drum::lattice),
+            Self::Silo => grains.map_or(silo::STANDARD, silo::lattice),
+        }
+    }
+
+    pub fn scene(self, [nx, ny, nz]: [usize; 3]) -> Result<Scene> {
+        match self {
+            Self::Settle => settle::scene(nx, ny, nz, 1),
+            Self::Drum => drum::scene(nx, ny, nz, 1),
+            Self::Silo => silo::scene(nx, ny, nz, 1),
+        }
+    }
+}
+
+/// What to run.
+pub(super) struct Plan {
+    pub case: Case,
+    pub lattice: [usize; 3],
+    pub scene: Scene,
+    /// In place of the whole scene.
+    pub steps: Option<u64>,
+}
+
+impl Plan {
+    pub fn run(&self, world: &mut dyn World) -> Result<Trial> {
+        match (self.case, self.steps) {
+            (Case::Drum, None) => return drum::run(world, &self.scene).map(judge_flow),
+            (Case::Silo, None) => return silo::run(world, &self.scene).map(judge_flow),
+            _ => {}
+        }
+        let (start, end) = (Instant::now(), settle::DURATION);
+        let (mut report, mut ending) = (Report::default(), Report::default());
+        match self.steps {
+            Some(steps) => {
+                for _ in 0..steps {
+                    ending = world.step()?;
+                    report.merge(&ending);
+                }
+            }
+            None => {
+                for pause in [end - FORCE_WINDOW, end] {
+                    ending = world.advance_toward(end, pause)?;
+                    report.merge(&ending);
+                }
+            }
+        }
+        let seconds = start.elapsed().as_secs_f64();
+        let verdict = match self.case {
+            Case::Settle => self.judge_bed(world, &ending)?,
+            _ => flow_verdict(None, &[]),
+        };
+        Ok(Trial {
+            seconds,
+            report,
+            verdict,
+        })
+    }
+
+    /// `ending` is the report of the final stretch, or of the last step.
+    fn judge_bed(&self, world: &mut dyn World, ending: &Report) -> Result<Verdict> {
+        let (scene, [nx, ny, _]) = (&self.scene, self.lattice);
+        let score = settle::score(&world.grains()?, nx, ny);
+        let mass: f64 = scene.grains().iter().map(|grain| scene.mass(grain)).sum();
+        let load = scene.wall_id("bin").map(|bin| ending.wall_load(bin));
+        let support = load.unwrap_or_default().force.z / (mass * scene.gravity().z);
+        let quality = format!(
+            "{}: final overlap {} of the mean radius, rms speed {:.1e} m/s, {} escaped",
+            score.quality.name(),
+            percent(score.max_overlap),
+            score.rms_speed,
+            score.escaped
+        );
+        Ok(Verdict {
+            json: json!({
+                "quality": score.quality.name(),
+                "max_overlap": score.max_overlap,
+                "rms_speed": score.rms_speed,
+                "escaped": score.escaped,
+                "bed_height": score.bed_height,
+                "support_over_weight": support,
+            }),
+            rows: vec![
+                ("quality", quality),
+                ("bed height", format!("{:.4} m", score.bed_height)),
+                ("wall force / weight", format!("{support:.4}")),
+            ],
+        })
+    }
+}
+
+fn judge_flow(score: flow::Score) -> Trial {
+    Trial {
+        verdict: flow_verdict(score.is_met(), &score.measures),
+        seconds: score.seconds,
+        report: score.report,
+    }
+}
+
+fn flow_verdict(is_met: Option<bool>, measures: &[flow::Measure]) -> Verdict {
+    let (quality, why) = match is_met {
+        Some(true) => ("met", ""),
+        Some(false) => (
+            "missed",
+            ": a measure is out of its range, or overlap exceeded 1%",
+        ),
+        None => (
+            "unrated",
+            ": only a whole run of the standard size has references",
+        ),
+    };
+    let mut verdict = Verdict {
+        json: json!({ "quality": quality }),
+        rows: vec![("quality", format!("{quality}{why}"))],
+    };
+    for &flow::Measure {
+        name,
+        value,
+        unit,
+        target,
+        ..
+    } in measures
+    {
+        let range = target.map(|[aim, most]| format!(" (reference {aim} ± {most:.2})"));
+        verdict.json[name] = value.into();
+        verdict.rows.push((
+            name,
+            format!("{value:.3} {unit}{}", range.unwrap_or_default()),
+        ));
+    }
+    verdict
+}

@@ -1,0 +1,183 @@
+//! `granum new` writes examples that run as they are and show what their comments promise.
+
+mod common;
+
+use common::crossing::{distance, pierces, run_beside_mesh};
+use common::{BACKENDS, GRAVITY, Study, assert_near, number};
+use glam::{DAffine3, DVec3};
+
+const NAMES: [&str; 7] = [
+    "settle", "hopper", "drum", "silo", "chute", "mixer", "blade",
+];
+
+fn example(name: &str) -> Study {
+    let study = Study::new("");
+    study.granum(&format!("new {name} .")).done();
+    study.write("scene.toml", &study.read(&format!("{name}.toml")));
+    study
+}
+
+/// Runs an example with these overrides, and checks that nothing went amiss.
+fn run(name: &str, backend: &str, overrides: &[&str]) -> Study {
+    let study = example(name);
+    let flags: String = overrides.iter().map(|o| format!("--set {o} ")).collect();
+    study.run(backend, &flags).done();
+    let summary = study.summary();
+    assert_eq!(summary["warnings"].to_string(), "[]", "{name} on {backend}");
+    assert_eq!(summary["accuracy_met"], true);
+    study
+}
+
+#[test]
+fn every_listed_example_is_written_and_valid() {
+    let study = Study::new("");
+    let listing = study.granum("new").done().out;
+    let listed = listing.lines().map(|line| line.split(' ').next().unwrap());
+    assert_eq!(listed.collect::<Vec<_>>(), NAMES);
+    for name in NAMES {
+        let written = study.granum(&format!("new {name}")).done().out;
+        let scene = written.lines().next().unwrap();
+        let found = study.granum(&format!("check {scene} --json")).json();
+        assert_eq!(found["warnings"].to_string(), "[]", "{name}");
+        assert_eq!(found["initial_overlap"], 0.0, "{name}");
+    }
+}
+
+#[test]
+fn no_file_is_overwritten() {
+    let study = Study::new("");
+    study.write("hopper.stl", "mine");
+    study
+        .granum("new hopper .")
+        .failed(2, &["hopper.stl exists"]);
+    assert_eq!(study.read("hopper.stl"), "mine");
+    assert!(!study.path("hopper.toml").exists());
+    (study.granum("new drum hopper.stl")).failed(2, &["hopper.stl exists"]);
+    study.granum("new hoper").failed(2, &["mean \"hopper\""]);
+}
+
+#[test]
+fn the_hopper_opens_at_rest_and_stops_when_empty() {
+    for backend in BACKENDS {
+        let small = ["grains.charge.mass=0.6", "grains.charge.region.max.2=0.15"];
+        let study = run("hopper", backend, &small);
+        let summary = study.summary();
+        let [settled, empty] = ["settled", "empty"].map(|e| number(&summary["events"], e));
+        assert!(0.2 < settled && settled < empty, "{summary}");
+        assert_eq!(summary["time"], empty);
+        let rows = study.columns("series.csv", ["time", "outlet.mass", "truck.mass"]);
+        assert!(rows.iter().all(|row| row[0] > settled || row[1] == 0.0));
+        for mass in &rows.last().unwrap()[1..] {
+            assert_near(*mass, number(&summary, "mass_inserted"), 1e-5);
+        }
+    }
+}
+
+#[test]
+fn the_drum_lifts_its_bed_and_mixes_it() {
+    for backend in BACKENDS {
+        let small = ["grains.0.count=100", "grains.1.count=100", "duration=2"];
+        let study = run("drum", backend, &small);
+        let rows = study.columns("series.csv", ["drum.ty", "drum.fz", "bed.mixing_index"]);
+        let mean = |column: usize| rows[11..].iter().map(|row| row[column] / 10.0).sum::<f64>();
+        let weight = GRAVITY * number(&study.summary(), "mass_present");
+        assert_near(-mean(1), weight, 0.05);
+        assert!(mean(0) < 0.0 && mean(2) > rows[0][2], "{rows:?}");
+    }
+}
+
+#[test]
+fn the_silo_holds_until_its_plug_goes() {
+    for backend in BACKENDS {
+        let small = [
+            "grains.beads.count=400",
+            "grains.beads.region.max.2=0.07",
+            "duration=1",
+        ];
+        let study = run("silo", backend, &small);
+        for [time, mass] in study.columns("series.csv", ["time", "discharge.mass"]) {
+            assert!(time > 0.65 || mass == 0.0, "{mass} kg at {time} s");
+            assert!(time < 0.8 || mass > 0.3, "{mass} kg at {time} s");
+        }
+    }
+}
+
+#[test]
+fn the_chute_passes_its_feed_and_wears() {
+    for backend in BACKENDS {
+        let small = ["inserters.feed.mass_rate_tph=3.6", "duration=1.6"];
+        let study = run("chute", backend, &small);
+        let last = *(study
+            .columns("series.csv", ["feed.mass", "exit.mass"])
+            .last())
+        .unwrap();
+        assert_near(last[0], 1.6, 0.1);
+        assert!(last[1] > 0.3, "{last:?}");
+        let wear = study.columns("wall_maps.csv", ["wear_load"]);
+        assert_eq!(wear.len(), 280);
+        assert!(wear.iter().filter(|[load]| *load > 0.0).count() > 30);
+    }
+}
+
+#[test]
+fn the_mixer_paddle_stirs_without_passing_through_a_granule() {
+    let study = example("mixer");
+    let small = (study.read("scene.toml").replace("mass = 3.0", "mass = 0.3"))
+        .replace("mass = 2.4", "mass = 0.24")
+        .replace("duration = 5.0", "duration = 1.0");
+    study.write("scene.toml", &small);
+    for backend in BACKENDS {
+        let angle = |time: f64| 1.5 * std::f64::consts::PI * (time - 0.4).max(0.0);
+        let place =
+            |t| DAffine3::from_rotation_z(angle(t)) * DAffine3::from_scale(DVec3::splat(1e-3));
+        let touched = run_beside_mesh(&study, backend, &study.path("paddle.stl"), place);
+        assert!(touched > 50, "{backend}: {touched}");
+        let [torque] = *study.columns("series.csv", ["paddle.tz"]).last().unwrap();
+        assert!(torque < 0.0, "{backend}: {torque}");
+    }
+}
+
+#[test]
+fn the_blade_meets_resistance_and_ends_the_run() {
+    for backend in BACKENDS {
+        let small = [
+            "grains.bed.mass=1.5",
+            "grains.bed.region.max=[0.3,0.14,0.04]",
+            "walls.blade.position.2=0.137",
+        ];
+        let study = run("blade", backend, &small);
+        let summary = study.summary();
+        let settled = number(&summary["events"], "settled");
+        assert_near(number(&summary, "time"), settled + 2.2, 1e-6);
+        let draught = study.columns("series.csv", ["blade.fx"]);
+        assert!(draught.iter().any(|[force]| *force < -1.0), "{draught:?}");
+    }
+}
+
+#[test]
+fn the_crossing_check_tells_a_crossing_from_a_miss() {
+    let triangle = [DVec3::ZERO, DVec3::X, DVec3::Y];
+    let point = DVec3::new;
+    assert!(pierces(
+        point(0.2, 0.2, 1.0),
+        point(0.3, 0.2, -1.0),
+        &triangle
+    ));
+    assert!(pierces(
+        point(0.5, 0.5, -1.0),
+        point(0.5, 0.5, 1.0),
+        &triangle
+    ));
+    assert!(!pierces(
+        point(0.6, 0.6, 1.0),
+        point(0.6, 0.6, -1.0),
+        &triangle
+    ));
+    assert!(!pierces(
+        point(0.2, 0.2, 2.0),
+        point(0.2, 0.2, 1.0),
+        &triangle
+    ));
+    assert_eq!(distance(point(0.2, 0.2, -3.0), &triangle), 3.0);
+    assert_eq!(distance(point(4.0, 0.0, 4.0), &triangle), 5.0);
+}
