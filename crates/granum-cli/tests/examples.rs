@@ -59,7 +59,7 @@ fn no_file_is_overwritten() {
 #[test]
 fn the_hopper_opens_at_rest_and_stops_when_empty() {
     for backend in BACKENDS {
-        let small = ["grains.charge.mass=0.6", "grains.charge.region.max.2=0.15"];
+        let small = ["grains.charge.mass=0.6", "grains.charge.region.max.2=0.3"];
         let study = run("hopper", backend, &small);
         let summary = study.summary();
         let [settled, empty] = ["settled", "empty"].map(|e| number(&summary["events"], e));

@@ -4,9 +4,12 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use glam::DVec3;
 use granum_cpu::CpuWorld;
 use granum_io::SceneFile;
-use granum_model::engine::{Body, Engine, Goal, Ledger, StepRecord, Supplied};
+use granum_model::engine::{
+    Body, ContactLoad, Departure, Engine, Goal, Ledger, Setting, StepRecord, Supplied,
+};
 use granum_model::{Error, ErrorKind, Result, World};
 use granum_run::{Run, Status, Summary};
 use serde_json::Value;
@@ -88,6 +91,18 @@ fn a_row_is_taken_at_the_first_step_at_or_after_its_time() {
 }
 
 #[test]
+fn a_run_ends_on_its_event_with_one_last_row() {
+    for (time, count) in [(0.0, 1), (0.03, 4), (0.035, 5)] {
+        let event = format!("events=[{{ name = 'end', when = {{ time = {time} }} }}]");
+        let folder = finished(&[&event, "stop_at=end", "output.series_interval=0.01"]);
+        let rows = rows(folder.path());
+        assert_eq!(rows.len(), count);
+        assert!((rows[count - 1][0] - time).abs() < 1e-8, "{rows:?}");
+        assert_eq!(summary(folder.path())["events"]["end"], time);
+    }
+}
+
+#[test]
 fn the_series_holds_energy_and_wall_loads() {
     let folder = finished(&["output.series_interval=0.05"]);
     let text = fs::read_to_string(folder.path().join("series.csv")).unwrap();
@@ -160,6 +175,34 @@ impl Engine for Failing {
 
     fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
         self.world.supply(contacts)
+    }
+
+    fn restate(&mut self, setting: &Setting) -> Result<()> {
+        self.world.restate(setting)
+    }
+
+    fn add(&mut self, bodies: &[Body]) -> Result<()> {
+        self.world.add(bodies)
+    }
+
+    fn departures(&mut self) -> Result<Vec<Departure>> {
+        self.world.departures()
+    }
+
+    fn bodies_within(&mut self, _: DVec3, _: DVec3) -> Result<Vec<Body>> {
+        Err(lost())
+    }
+
+    fn passed(&mut self) -> Result<Vec<f64>> {
+        Err(lost())
+    }
+
+    fn contact_loads(&mut self) -> Result<Vec<ContactLoad>> {
+        Err(lost())
+    }
+
+    fn wall_map(&mut self, _: usize) -> Result<Vec<[f64; 3]>> {
+        Err(lost())
     }
 
     fn device_name(&self) -> String {
