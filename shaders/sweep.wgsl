@@ -25,7 +25,7 @@ struct TileWork {
 
 // Nesterov's factor for sweep `number`.
 fn momentum(number: u32) -> f32 {
-    let beta = min(f32(number + 4u) / f32(number + 7u), MAX_MOMENTUM);
+    let beta = min(f32(number + 4u) / f32(number + 7u), params.max_momentum);
     return select(beta, 0.0, number == 0u || params.jacobi != 0u);
 }
 

@@ -7,7 +7,6 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use granum_model::engine::Recipe;
-use granum_model::engine::recipe::MAX_MOMENTUM;
 use rayon::prelude::*;
 
 use crate::build_contacts::free_motion;
@@ -78,7 +77,7 @@ impl<T: Real> Simulation<T> {
         if number == 0 || self.recipe.jacobi {
             return 0.0;
         }
-        (f64::from(number + 4) / f64::from(number + 7)).min(MAX_MOMENTUM)
+        (f64::from(number + 4) / f64::from(number + 7)).min(self.recipe.max_momentum)
     }
 
     /// Averages each grain's copies, and predicts the next sweep's start with momentum `beta`.

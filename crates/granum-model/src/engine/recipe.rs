@@ -86,8 +86,6 @@ shared_constants! {
     /// A contact that closes faster than this many speed scales bounces.
     BOUNCE_SPEED: f64 = 0.25;
 
-    /// The cap on Nesterov's momentum factor; Coulomb friction stalls nearer to 1.
-    MAX_MOMENTUM: f64 = 0.9;
     /// The load depth forgets by at most this factor a step.
     DEPTH_DECAY: f64 = 0.95;
     /// A solve that is redone or resumed makes at least this many more sweeps.
@@ -140,6 +138,8 @@ pub struct Recipe {
     pub min_sweeps: u32,
     /// The fewest sweeps of a step for each layer of load depth.
     pub sweeps_per_depth: f64,
+    /// The cap on Nesterov's factor.
+    pub max_momentum: f64,
     /// The most sweeps of one attempt.
     pub max_sweeps: u32,
 }
@@ -201,6 +201,8 @@ impl Recipe {
                 (true, true) => 8,
             },
             sweeps_per_depth: if automatic { 0.4 } else { 0.0 },
+            // A heavy grain on light ones needs it near 1, where a tight Coulomb solve would stall.
+            max_momentum: if automatic { 0.98 } else { 0.9 },
             max_sweeps,
         }
     }
