@@ -18,17 +18,27 @@ fn time_stages(mut world: impl Engine) -> Result<[Duration; Stage::ALL.len()]> {
     let profile = &mut world.ledger_mut().profile;
     (profile.watch, profile.stage_seconds) = (Watch::Times, Default::default());
     let steps = world.advance(COLLAPSE[1] - COLLAPSE[0])?.steps();
-    Ok(world.ledger().profile.stage_seconds.map(|seconds| Duration::from_secs_f64(seconds / steps as f64)))
+    Ok(world
+        .ledger()
+        .profile
+        .stage_seconds
+        .map(|seconds| Duration::from_secs_f64(seconds / steps as f64)))
 }
 
 fn bench<E: Engine>(criterion: &mut Criterion, start: impl Fn() -> Result<E>) {
     let mut group = criterion.benchmark_group(E::BACKEND);
     group.sampling_mode(SamplingMode::Flat).sample_size(10);
-    group.warm_up_time(Duration::from_millis(1)).measurement_time(Duration::from_secs(1));
+    group
+        .warm_up_time(Duration::from_millis(1))
+        .measurement_time(Duration::from_secs(1));
     for stage in Stage::ALL {
         group.bench_function(stage.name(), |bencher| {
             bencher.iter_custom(|runs| {
-                let run = |_| start().and_then(time_stages).unwrap_or_else(|error| panic!("{error}"));
+                let run = |_| {
+                    start()
+                        .and_then(time_stages)
+                        .unwrap_or_else(|error| panic!("{error}"))
+                };
                 (0..runs).map(run).map(|times| times[stage as usize]).sum()
             });
         });

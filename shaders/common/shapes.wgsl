@@ -18,15 +18,22 @@ struct Shields {
 }
 
 var<private> planes: array<Touch, MAX_TOUCHES>;
-// Set when a triangle's nearest point is hidden, but perhaps not all of it.
+// Set when something is hidden that a grain off its path might reach.
 var<private> doubt: bool;
 
 // Whether a grain that keeps above a plane, and within its envelope, cannot reach points at these
 // depths below the query point and at least the root of `distance2` from it.
 fn out_of_reach(shields: Shields, plane: Touch, least_depth: f32, most_depth: f32, distance2: f32) -> bool {
     let below = clamp(least_depth - plane.gap - dot(plane.normal, shields.moved), 0.0, shields.radius);
-    let aside = max(sqrt(max(distance2 - most_depth * most_depth, 0.0)) - shields.envelope, 0.0);
-    return below * below + aside * aside >= shields.core * shields.core;
+    let aside2 = max(distance2 - most_depth * most_depth, 0.0);
+    let beyond = max(sqrt(aside2) - shields.envelope, 0.0);
+    if below * below + beyond * beyond >= shields.core * shields.core {
+        return true;
+    }
+    // A gentle bend is left to the probes along the path, and to the guard.
+    let gentle = below + aside2 / (2.0 * GENTLE_BEND * shields.radius) >= shields.core;
+    doubt |= gentle;
+    return gentle;
 }
 
 fn hides_point(shields: Shields, point: Nearest) -> bool {
@@ -96,7 +103,7 @@ fn away_from(node: Node, point: vec3f) -> vec3f {
 
 fn nearest_of_mesh(frame: Frame, point: vec3f, within: f32, shields: Shields) -> Nearest {
     var best = Nearest(vec3f(), within, NONE);
-    // Halving keeps the depth under 32. The nearer child is on top.
+    // No tree is deeper than this. The nearer child is on top.
     var stack: array<u32, 32>;
     stack[0] = 0u;
     for (var depth = 1u; depth > 0u;) {

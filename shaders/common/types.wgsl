@@ -34,7 +34,6 @@ struct Params {
     slop: f32,
     omega: f32,
     lambda: f32,
-    max_momentum: f32,
     tolerance: f32,
     settled_change: f32,
     sweeps_per_depth: f32,

@@ -154,12 +154,10 @@ impl<T: Real> Simulation<T> {
             .map(|place| place.center.distance(center) + place.reach)
             .fold(0.0, f64::max);
         let near = self.surroundings.present().filter(|(_, geometry, frame)| {
-            geometry
-                .nearest(
-                    frame.local(center),
-                    radius + frame.travel_within(center, radius),
-                )
-                .is_some()
+            geometry.may_reach(
+                frame.local(center),
+                radius + frame.travel_within(center, radius),
+            )
         });
         vicinity.walls.clear();
         vicinity.walls.extend(near.map(|(wall, ..)| wall));

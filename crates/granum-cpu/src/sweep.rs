@@ -7,6 +7,7 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use granum_model::engine::Recipe;
+use granum_model::engine::recipe::{LONG_SOLVE, MAX_MOMENTUM, MOMENTUM_CYCLE};
 use rayon::prelude::*;
 
 use crate::build_contacts::free_motion;
@@ -77,7 +78,8 @@ impl<T: Real> Simulation<T> {
         if number == 0 || self.recipe.jacobi {
             return 0.0;
         }
-        (f64::from(number + 4) / f64::from(number + 7)).min(self.recipe.max_momentum)
+        let length = f64::from((number % MOMENTUM_CYCLE).max(LONG_SOLVE)) / f64::from(LONG_SOLVE);
+        (f64::from(number + 4) / f64::from(number + 7)).min(1.0 - (1.0 - MAX_MOMENTUM) / length)
     }
 
     /// Averages each grain's copies, and predicts the next sweep's start with momentum `beta`.

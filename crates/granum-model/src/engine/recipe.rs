@@ -66,6 +66,8 @@ shared_constants! {
     GAUGE: f64 = 0.25;
     /// The wall may cut that ball by this share of its radius, which lets a normal err by 3.6°.
     GAUGE_PLAY: f64 = 0.002;
+    /// A hollow whose radius is at least this many of the grain's gives one contact at a time.
+    GENTLE_BEND: f64 = 8.0;
     /// Unit normals that are closer than this count as equal.
     SAME_NORMAL: f64 = 0.001;
     /// A contact with a wall continues an old one if their normals' product exceeds this: 60°.
@@ -86,6 +88,12 @@ shared_constants! {
     /// A contact that closes faster than this many speed scales bounces.
     BOUNCE_SPEED: f64 = 0.25;
 
+    /// The cap on Nesterov's factor in a short solve. Coulomb friction stalls nearer to 1.
+    MAX_MOMENTUM: f64 = 0.9;
+    /// After this many sweeps the cap rises towards 1, which a heavy grain on light ones needs.
+    LONG_SOLVE: u32 = 60;
+    /// After this many it is low again for a while, so that a stalled solve can end.
+    MOMENTUM_CYCLE: u32 = 400;
     /// The load depth forgets by at most this factor a step.
     DEPTH_DECAY: f64 = 0.95;
     /// A solve that is redone or resumed makes at least this many more sweeps.
@@ -138,8 +146,6 @@ pub struct Recipe {
     pub min_sweeps: u32,
     /// The fewest sweeps of a step for each layer of load depth.
     pub sweeps_per_depth: f64,
-    /// The cap on Nesterov's factor.
-    pub max_momentum: f64,
     /// The most sweeps of one attempt.
     pub max_sweeps: u32,
 }
@@ -201,8 +207,6 @@ impl Recipe {
                 (true, true) => 8,
             },
             sweeps_per_depth: if automatic { 0.4 } else { 0.0 },
-            // A heavy grain on light ones needs it near 1, where a tight Coulomb solve would stall.
-            max_momentum: if automatic { 0.98 } else { 0.9 },
             max_sweeps,
         }
     }

@@ -54,6 +54,14 @@ impl Geometry {
         })
     }
 
+    /// False only if the surface is not within this distance. It is quicker than `nearest`.
+    pub fn may_reach(&self, point: DVec3, within: f64) -> bool {
+        match self {
+            Self::Mesh(tree) => tree.may_reach(point, within),
+            _ => self.nearest(point, within).is_some(),
+        }
+    }
+
     /// How far the surface lies out from the points that `nearest_exposed` finds.
     pub fn rounding(&self) -> f64 {
         match *self {

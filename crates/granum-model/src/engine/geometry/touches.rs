@@ -11,8 +11,8 @@ use glam::DVec3;
 use super::tree::Node;
 use super::{Geometry, Nearest};
 use crate::engine::recipe::{
-    GAUGE, GAUGE_PLAY, MAX_PROBES, MAX_TOUCHES, PROBE_SPACING, SAME_NORMAL, SHORT_TRAVEL,
-    TOUCH_REFINEMENTS,
+    GAUGE, GAUGE_PLAY, GENTLE_BEND, MAX_PROBES, MAX_TOUCHES, PROBE_SPACING, SAME_NORMAL,
+    SHORT_TRAVEL, TOUCH_REFINEMENTS,
 };
 
 /// A grain's expected motion in one step, in the wall's axes.
@@ -76,7 +76,7 @@ pub(super) struct Shields<'a> {
     /// The radius less the tolerance.
     core: f64,
     envelope: f64,
-    /// Set when a triangle's nearest point is hidden, but perhaps not all of it.
+    /// Set when something is hidden that a grain off its path might reach.
     doubt: Cell<bool>,
 }
 
@@ -105,12 +105,11 @@ impl Shields<'_> {
     }
 
     /// The same for all of a box, whose nearest point is at the root of `distance2`.
+    #[inline(always)]
     pub fn hide_box(&self, offset: DVec3, node: &Node, distance2: f64) -> bool {
         self.planes.iter().any(|plane| {
             let depth = offset.dot(plane.normal);
-            let half = DVec3::from(node.axes.map(|axis| axis.dot(plane.normal)))
-                .abs()
-                .dot(node.size);
+            let half = node.seen(plane.normal).abs().dot(node.size);
             self.out_of_reach(plane, depth - half, depth.abs() + half, distance2)
         })
     }
@@ -121,7 +120,7 @@ impl Shields<'_> {
             return false;
         }
         let wholly = self.planes.iter().any(|plane| {
-            let slope = node.axes.map(|axis| axis.dot(plane.normal));
+            let slope = node.seen(plane.normal);
             let heights = DVec3::new(
                 0.0,
                 slope[0] * node.size.x,
@@ -140,6 +139,7 @@ impl Shields<'_> {
     }
 
     /// The depths are below the query point, along the plane's normal.
+    #[inline(always)]
     fn out_of_reach(
         &self,
         plane: &Touch,
@@ -149,9 +149,17 @@ impl Shields<'_> {
     ) -> bool {
         let below =
             (least_depth - plane.gap - plane.normal.dot(self.moved)).clamp(0.0, self.radius);
-        let aside =
-            ((distance2 - most_depth * most_depth).max(0.0).sqrt() - self.envelope).max(0.0);
-        below * below + aside * aside >= self.core * self.core
+        let aside2 = (distance2 - most_depth * most_depth).max(0.0);
+        if below >= self.core
+            || below * below + (aside2.sqrt() - self.envelope).max(0.0).powi(2)
+                >= self.core * self.core
+        {
+            return true;
+        }
+        // A gentle bend is left to the probes along the path, and to the guard.
+        let gentle = below + aside2 / (2.0 * GENTLE_BEND * self.radius) >= self.core;
+        self.doubt.set(self.doubt.get() || gentle);
+        gentle
     }
 }
 

@@ -28,6 +28,9 @@ pub struct Node {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tree(Vec<Node>);
 
+/// No leaf lies deeper. The stacks of the searches, here and in WGSL, have this size.
+const DEPTH: u32 = 32;
+
 type Numbered = ([DVec3; 3], u32);
 
 impl Tree {
@@ -36,7 +39,8 @@ impl Tree {
         let mut triangles: Vec<Numbered> = triangles.into_iter().zip(0..).collect();
         let mut tree = Self(Vec::with_capacity(2 * triangles.len()));
         if !triangles.is_empty() {
-            tree.grow(&mut triangles);
+            let root = Node::around(&triangles);
+            tree.grow(&mut triangles, root, DEPTH - 1);
         }
         tree
     }
@@ -51,16 +55,58 @@ impl Tree {
         self.0.len().div_ceil(2)
     }
 
-    fn grow(&mut self, triangles: &mut [Numbered]) {
+    /// Adds `node`, the box around `triangles`, and at most `levels` below it.
+    fn grow(&mut self, triangles: &mut [Numbered], node: Node, levels: u32) {
         if let [(corners, number)] = *triangles {
             return self.0.push(Node::triangle(corners, number));
         }
-        let (index, node) = (self.0.len(), Node::around(triangles));
+        let index = self.0.len();
         self.0.push(node);
-        let (first, second) = halve(triangles, node.axes);
-        self.grow(first);
+        let (cut, boxes) = divide(triangles, &node, levels);
+        let (first, second) = triangles.split_at_mut(cut);
+        self.grow(first, boxes[0], levels - 1);
         self.0[index].link = self.0.len() as u32;
-        self.grow(second);
+        self.grow(second, boxes[1], levels - 1);
+    }
+
+    /// Calls `visit` with each node closer than the root of `within2`, nearer ones first, and with
+    /// its squared distance. It may lower `within2`, and says whether to go on below a box.
+    #[inline(always)]
+    fn descend(
+        &self,
+        point: DVec3,
+        mut within2: f64,
+        mut visit: impl FnMut(&Node, f64, &mut f64) -> bool,
+    ) {
+        let Some(root) = self.0.first() else { return };
+        let (mut stack, mut depth) = ([(0, 0.0); DEPTH as usize], 0);
+        let (mut index, mut distance2) = (0, root.away(point).length_squared());
+        loop {
+            let node = &self.0[index as usize];
+            if distance2 < within2 && visit(node, distance2, &mut within2) && node.link < LEAF {
+                let first = (
+                    index + 1,
+                    self.0[index as usize + 1].away(point).length_squared(),
+                );
+                let second = (
+                    node.link,
+                    self.0[node.link as usize].away(point).length_squared(),
+                );
+                let farther;
+                ((index, distance2), farther) = if first.1 <= second.1 {
+                    (first, second)
+                } else {
+                    (second, first)
+                };
+                stack[depth] = farther;
+                depth += usize::from(farther.1 < within2);
+            } else if depth > 0 {
+                depth -= 1;
+                (index, distance2) = stack[depth];
+            } else {
+                return;
+            }
+        }
     }
 
     pub(super) fn nearest_exposed(
@@ -69,67 +115,86 @@ impl Tree {
         within: f64,
         shields: &Shields<'_>,
     ) -> Option<Nearest> {
-        let (mut best, mut within2) = (None, within * within);
-        // Halving keeps the depth under 32. The nearer child is on top.
-        let mut stack = [(0, self.0.first()?.away(point).length_squared()); 32];
-        let mut depth = 1;
-        while depth > 0 {
-            depth -= 1;
-            let (index, distance2) = stack[depth];
-            let node = &self.0[index as usize];
-            if distance2 >= within2 {
-                continue;
+        let mut best = None;
+        self.descend(point, within * within, |node, distance2, within2| {
+            if node.link < LEAF {
+                return !shields.hide_box(point - node.origin, node, distance2);
             }
-            if node.link >= LEAF {
-                let nearest = node.nearest(point);
-                if !shields.hide_triangle(point - node.origin, node, &nearest) {
-                    (best, within2) = (Some(nearest), distance2);
-                }
-            } else if !shields.hide_box(point - node.origin, node, distance2) {
-                let [a, b] = [index + 1, node.link]
-                    .map(|child| (child, self.0[child as usize].away(point).length_squared()));
-                stack[depth..depth + 2].copy_from_slice(&if a.1 <= b.1 { [b, a] } else { [a, b] });
-                depth += 2;
+            let nearest = node.nearest(point);
+            if !shields.hide_triangle(point - node.origin, node, &nearest) {
+                // The triangles of one plane tie, and rounding must not send the search through all.
+                (best, *within2) = (Some(nearest), distance2 * (1.0 - 1e-12));
             }
-        }
+            false
+        });
         best
+    }
+
+    /// False only if no triangle is within this distance. Small boxes are not opened.
+    pub(super) fn may_reach(&self, point: DVec3, within: f64) -> bool {
+        let mut found = false;
+        self.descend(point, within * within, |node, _, within2| {
+            if node.link >= LEAF || node.size.y.min(node.size.x) + node.size.z < within / 4.0 {
+                (found, *within2) = (true, 0.0);
+            }
+            true
+        });
+        found
     }
 }
 
-/// Splits at the median of the centres, along the axis on which they spread most.
-/// A few triangles are split where the parts have the least surface, which keeps a box's sides apart.
-fn halve(triangles: &mut [Numbered], axes: [DVec3; 3]) -> (&mut [Numbered], &mut [Numbered]) {
-    let height = |(corners, _): &Numbered, axis: DVec3| corners.iter().sum::<DVec3>().dot(axis);
-    let sort = |triangles: &mut [Numbered], axis| {
-        triangles.sort_by(|a, b| height(a, axis).total_cmp(&height(b, axis)))
+/// Orders the triangles into two parts, and returns the length of the first and the box of each.
+///
+/// A smooth patch is halved. Where sheets meet at an angle, as a drum's shell and ends do, other
+/// cuts are tried too, since a box that holds parts of two is mostly empty.
+fn divide(triangles: &mut [Numbered], node: &Node, levels: u32) -> (usize, [Node; 2]) {
+    let height =
+        |(corners, _): &Numbered, axis: DVec3| corners.iter().sum::<DVec3>().dot(axis) / 3.0;
+    let facing = |(corners, _): &Numbered| {
+        area_vector(corners)
+            .normalize_or(node.axes[2])
+            .dot(node.axes[2])
+            .abs()
     };
-    if triangles.len() <= 12
-        && triangles
-            .iter()
-            .any(|(corners, _)| area_vector(corners).normalize_or_zero().dot(axes[2]).abs() < 0.5)
-    {
-        let cuts = axes.into_iter().flat_map(|axis| {
-            sort(triangles, axis);
-            let cost = |part: &[Numbered]| {
-                (Node::around(part).size.element_product() + f64::MIN_POSITIVE) * part.len() as f64
-            };
-            let costs = (1..triangles.len())
-                .map(|cut| (cost(&triangles[..cut]) + cost(&triangles[cut..]), axis, cut));
-            costs.collect::<Vec<_>>()
-        });
-        if let Some((_, axis, cut)) = cuts.min_by(|a, b| a.0.total_cmp(&b.0)) {
-            sort(triangles, axis);
-            return triangles.split_at_mut(cut);
-        }
-    }
-    let spread = |axis| {
+    let spreads = node.axes.map(|axis| {
         let heights = triangles.iter().map(|triangle| height(triangle, axis));
         heights.clone().fold(f64::MIN, f64::max) - heights.fold(f64::MAX, f64::min)
-    };
-    let axis = axes[DVec3::from(axes.map(spread)).max_position()];
-    let middle = triangles.len() / 2;
+    });
+    let (axis, middle) = (
+        node.axes[DVec3::from(spreads).max_position()],
+        triangles.len() / 2,
+    );
     triangles.select_nth_unstable_by(middle, |a, b| height(a, axis).total_cmp(&height(b, axis)));
-    triangles.split_at_mut(middle)
+    let boxes =
+        |first: &[Numbered], second: &[Numbered]| [Node::around(first), Node::around(second)];
+    let mut best = (middle, boxes(&triangles[..middle], &triangles[middle..]));
+    let is_smooth = node.size.z < 0.05 * node.size.x.min(node.size.y);
+    if is_smooth || triangles.len().next_power_of_two().ilog2() >= levels {
+        return best;
+    }
+
+    let (margin, count) = (0.01 * node.size.max_element(), triangles.len());
+    let cost = |(cut, [first, second]): &(usize, [Node; 2])| {
+        (first.size + margin).element_product() * *cut as f64
+            + (second.size + margin).element_product() * (count - cut) as f64
+    };
+    for rule in 0..4 {
+        let (first, second): (Vec<_>, Vec<_>) =
+            triangles
+                .iter()
+                .partition(|triangle| match node.axes.get(rule) {
+                    Some(&axis) => height(triangle, axis) < node.origin.dot(axis),
+                    None => facing(triangle) > 0.5,
+                });
+        if !first.is_empty() && !second.is_empty() {
+            let rival = (first.len(), boxes(&first, &second));
+            if cost(&rival) < cost(&best) {
+                triangles.copy_from_slice(&[first, second].concat());
+                best = rival;
+            }
+        }
+    }
+    best
 }
 
 fn area_vector([a, b, c]: &[DVec3; 3]) -> DVec3 {
@@ -206,10 +271,20 @@ impl Node {
         boxes[usize::from(boxes[1].size.x * boxes[1].size.y < boxes[0].size.x * boxes[0].size.y)]
     }
 
+    /// A vector in the node's axes.
+    #[inline(always)]
+    pub(super) fn seen(&self, vector: DVec3) -> DVec3 {
+        DVec3::new(
+            self.axes[0].dot(vector),
+            self.axes[1].dot(vector),
+            self.axes[2].dot(vector),
+        )
+    }
+
     /// From the node's nearest point to `point`, in the node's axes.
-    #[inline]
+    #[inline(always)]
     fn away(&self, point: DVec3) -> DVec3 {
-        let seen = DVec3::from(self.axes.map(|axis| axis.dot(point - self.origin)));
+        let seen = self.seen(point - self.origin);
         if self.link < LEAF {
             return (seen.abs() - self.size).max(DVec3::ZERO);
         }
