@@ -223,7 +223,7 @@ fn a_shortfall_and_an_event_that_never_fires_are_warnings() {
     let study = plant(1.0, 1.0);
     let greedy = "--set inserters.feed.mass_rate=100 --set inserters.feed.total_count=9999";
     let ended = study
-        .run("cpu", &format!("{greedy} --set duration=0.25"))
+        .run("cpu", &format!("{greedy} --set duration=1"))
         .done();
     let summary = study.summary();
     for words in ["shortfall: the inserter", "never fired"] {
