@@ -142,7 +142,8 @@ fn the_blade_meets_resistance_and_ends_the_run() {
     for backend in BACKENDS {
         let small = [
             "grains.bed.mass=1.5",
-            "grains.bed.region.max=[0.3,0.14,0.04]",
+            "grains.bed.region={min=[0.27,-0.14,0],max=[0.5,0.14,0.05]}",
+            // The edge comes down before the thin bed, and skims the floor.
             "walls.blade.position.2=0.137",
         ];
         let study = run("blade", backend, &small);
