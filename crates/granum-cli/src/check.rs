@@ -126,9 +126,13 @@ fn as_rows(file: &SceneFile) -> Vec<(&'static str, String)> {
         granum_gpu::estimate_bytes(grains),
     ]
     .map(HumanBytes);
+    let caveat = match scene.inserters() {
+        [] => "",
+        _ => ", and more for the grains that are inserted",
+    };
     rows.push((
         "memory needed",
-        format!("about {cpu} on the CPU, {gpu} on a GPU"),
+        format!("about {cpu} on the CPU, {gpu} on a GPU{caveat}"),
     ));
     rows
 }
