@@ -16,6 +16,7 @@ struct Control {
     stale: u32,
     ticks: u32,
     halvings: u32,
+    jammed: u32,
     researches: u32,
     wanted: f32,
     previous_step: f32,
@@ -137,6 +138,7 @@ fn begin_attempt(search: bool) {
     next_plan.recovery_rate = select(RECOVERY / max(step, FLOW_FLOOR * pace()), 1.0 / step, separating());
     next_plan.recovery_depth = select(params.overlap_limit, SEPARATION_DEPTH, separating());
     next_plan.speed_scale = speed_scale();
+    next_plan.weighing = params.rescales * u32(!separating() && control.flow_speed < RESCALE_SPEED * speed_scale());
     control.impulse_span = span;
     enter(select(PHASE_PREPARE, PHASE_MEASURE, search));
 }
@@ -253,12 +255,25 @@ fn resume_sweeps() {
     enter(PHASE_SWEEP);
 }
 
-// Sets the stopping rule.
+// The line search along the warm start. `sums` are the load, energy, work and local gain.
+fn best_factor(sums: vec4f) -> f32 {
+    let slope = sums.z / max(sums.y, TINY);
+    let gain = sums.z * slope;
+    return select(1.0, clamp(1.0 - slope * (gain / max(gain + 3.0 * sums.w, TINY)), 0.0, 2.0), sums.y > 0.0);
+}
+
+// Has the warm start scaled and applied again, or sets the stopping rule.
 @compute @workgroup_size(GPU_TILE)
 fn begin_sweeps(@builtin(local_invocation_index) lane: u32) {
     let sums = sum_tiles(lane, PHASE_PREPARE);
     if lane != 0u || phase() != PHASE_PREPARE { return; }
     control.free_speed = take_real(TALLY_FREE_SPEED);
+    let factor = select(1.0, best_factor(sums), next_plan.weighing != 0u);
+    next_plan.weighing = 0u;
+    if abs(factor - 1.0) > RESCALE_BAND {
+        next_plan.carry = factor;
+        return;
+    }
     var least = EXTRA_SWEEPS;
     if control.halvings + control.researches == 0u && !separating() {
         let depth = select(0.0, sqrt(sums.x) / sqrt(max(sums.y, TINY)), sums.y > 0.0);
@@ -297,7 +312,7 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
     control.record.overlap = take_real(TALLY_OVERLAP);
     control.record.contacts = take(TALLY_LOADED);
     control.next_flow_speed = sqrt(max(sums.z, 0.0) / max(sums.y, TINY));
-    if (!converged || too_deep) && sweeps < next_plan.sweep_cap {
+    if (!converged || (too_deep && control.jammed == 0u)) && sweeps < next_plan.sweep_cap {
         next_plan.sweep_floor = sweeps + EXTRA_SWEEPS;
         next_plan.threshold *= TIGHTENING;
         resume_sweeps();
@@ -306,19 +321,21 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
 
     control.record.sweeps += sweeps;
     control.record.contact_updates += f32(sweeps) * f32(atomicLoad(&tally[TALLY_PAIRS]));
-    let may_halve = params.fixed_step == 0u && !separating() && control.halvings < MAX_HALVINGS;
+    let is_short = step_length() < SHORTEST_STEP * params.step_share * pace() || control.ticks == 1u;
+    let may_halve = (params.fixed_step | control.jammed) == 0u && !separating() && !is_short;
     // A wall that wider envelopes did not catch bends too much for the step.
     if (too_deep || (missed_wall && control.researches > 0u)) && may_halve {
         control.halvings++;
         control.record.redos++;
-        control.ticks = max(control.ticks / 2u, 1u);
+        control.ticks /= 2u;
         control.wanted = step_length();
         begin_attempt(true);
-    } else if missed_pair && control.researches < MAX_RESEARCHES {
+    } else if missed_pair && control.researches < select(MAX_RESEARCHES, 1u, control.jammed != 0u) {
         control.researches++;
         control.record.redos++;
         begin_attempt(true);
     } else {
+        control.jammed = u32((too_deep || missed_wall) && params.fixed_step == 0u && !separating());
         next_plan.log_entry = atomicLoad(&tally[TALLY_STEPS]) % LOG_LENGTH;
         enter(PHASE_COMMIT);
     }

@@ -304,3 +304,27 @@ fn reconcile(thread: Thread) {
         atomicStore(&tally[TALLY_PAUSED], u32(settled || swept >= plan.sweep_cap));
     }
 }
+
+// Adds the work of the pressures on the parting speeds, and twice what updating each contact would
+// gain. One workgroup a tile. CPU twin: `warm_start.rs`.
+@compute @workgroup_size(GPU_TILE)
+fn weigh_warm_start(thread: Thread) {
+    let number = group_number(thread.group);
+    if number >= plan.tiles || plan.weighing == 0u { return; }
+    let tile = load_tile(number);
+    var sums = vec4f();
+    if thread.lane == 0u {
+        sums = load_partial(number);
+    }
+    for (var n = tile.first_row + thread.lane; n < tile.end_row; n += GPU_TILE) {
+        let row = load_row(n);
+        let both = Both(load_motion(number * GPU_TILE + owner_slot(row)), motion_of(load_pair(row.pair).other));
+        let velocity = both.owner.velocity - both.other.velocity - drift_of(n, row, false).velocity;
+        let parting = dot(velocity, row.normal) + row.bias;
+        let pressure = dot(load_impulse(n).current, row.normal);
+        let inverse_mass = both.owner.inverse_mass + both.other.inverse_mass;
+        let excess = min(parting / max(inverse_mass, 1e-20), pressure);
+        sums += vec4f(0.0, 0.0, pressure * parting, inverse_mass * excess * excess);
+    }
+    store_tile_sum(thread, sums);
+}

@@ -43,6 +43,7 @@ struct Params {
     fixed_step: u32,
     jacobi: u32,
     relaxed: u32,
+    rescales: u32,
     overlapping: u32,        // at the start
     added: u32,              // the grains that the host has appended so far; it wraps
     first_bucket: u32,       // see `bucket_start`
@@ -299,6 +300,7 @@ struct Plan {
     tiles: u32,
     listed: u32,             // the grains that the last search kept
     bucket_bits: u32,
+    weighing: u32,           // whether the warm start is yet to be weighed
 }
 
 // What one committed step did.

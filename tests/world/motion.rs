@@ -316,3 +316,20 @@ fn a_thin_fast_blade_passes_no_grain() {
         }
     }
 }
+
+#[test]
+fn a_pinched_grain_is_a_warning_and_the_run_goes_on() {
+    let (mut scene, glass) = scene_of(0.5, 0.0);
+    add_floor(&mut scene, glass);
+    let press = Wall::new("press", Shape::plane(2.1 * R * DVec3::Z, -DVec3::Z), glass);
+    scene
+        .add_wall(press.with_motion(Motion::new().with_velocity([0.0, 0.0, -0.02])))
+        .unwrap();
+    add_ball(&mut scene, glass, R * DVec3::Z, DVec3::ZERO);
+    for mut world in both(&scene) {
+        assert!(world.advance(0.05).unwrap().accuracy_met());
+        let report = world.advance(0.1).unwrap();
+        assert!(!report.accuracy_met() && report.steps() < 200, "{report:?}");
+        assert_near(report.peak_overlap(), 0.1, 0.1);
+    }
+}

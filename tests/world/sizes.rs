@@ -1,6 +1,6 @@
 //! Grains of very different sizes.
 
-use granum::{DVec3, Fill, Grain, Partner, Periodic, Region, Sizes};
+use granum::{DVec3, Fill, Grain, Material, Partner, Periodic, Region, Sizes};
 use granum_model::engine::Stage;
 
 use crate::common::*;
@@ -125,5 +125,26 @@ fn a_rough_floor_of_fixed_grains_holds_a_mixed_bed() {
                 _ => 0.0,
             });
         assert_near(held.sum(), free_weight, 0.03);
+    }
+}
+
+#[test]
+fn a_heavy_ball_comes_to_rest_on_light_grains() {
+    let (mut scene, _, bin) = crate::motion::small_bed();
+    let lead = scene
+        .add_material(Material::new("lead", 0.4).with_density(64.0 * DENSITY))
+        .unwrap();
+    scene
+        .add_grain(Grain::sphere([0.06, 0.06, 0.161], 5.0 * R, lead))
+        .unwrap();
+    for mut world in both(&scene) {
+        assert!(world.advance(0.6).unwrap().accuracy_met());
+        for _ in 0..10 {
+            assert_near(
+                -world.step().unwrap().wall_load(bin).force.z,
+                weight(&scene),
+                0.02,
+            );
+        }
     }
 }

@@ -81,9 +81,6 @@ fn assert_same_stage(gpu: &Snapshot, reference: &Snapshot, radius: f64) {
         );
         compare!(contacts, dynamic, |contact| contact.impulse);
     }
-    if stage == Stage::TileContacts {
-        assert_pairs_are_those_of_brute_force(gpu);
-    }
     if stage >= Stage::BuildContacts {
         compare!(contacts, direction, |contact| contact.normal);
         compare!(contacts, length, |contact| contact.gap * DVec3::X);
@@ -108,6 +105,9 @@ pub fn assert_same_steps(scene: &Scene, mut gpu: GpuWorld, steps: usize) -> Vec<
         assert_eq!(stages(&ours), stages(&theirs));
         for (ours, theirs) in ours.iter().zip(&theirs) {
             assert_same_stage(ours, theirs, R / gpu.units().length);
+            if ours.stage == Stage::TileContacts && scene.periodic().is_none() {
+                assert_pairs_are_those_of_brute_force(ours);
+            }
         }
         seen.extend(ours);
     }

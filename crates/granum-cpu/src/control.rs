@@ -84,6 +84,9 @@ pub struct Control {
     /// The root mean square slip speed of the last step's contacts, weighted by load.
     flow_speed: f64,
     totals: Totals,
+    /// Whether the last step was committed too deep, as when walls pinch a grain. Neither more
+    /// sweeps nor shorter steps help then.
+    pub jammed: bool,
     /// The speed of the fastest wall.
     pub wall_speed: f64,
     /// The steps that the surroundings need in a unit of time.
@@ -91,7 +94,7 @@ pub struct Control {
 }
 
 impl Control {
-    pub fn new(recipe: Recipe, top_speed: f64, overlapping: bool) -> Self {
+    pub fn new(recipe: Recipe, overlapping: bool) -> Self {
         Self {
             recipe,
             separation_passes: if overlapping { SEPARATION_PASSES } else { 0 },
@@ -104,10 +107,8 @@ impl Control {
             impulse_span: 0.0,
             load_depth: 0.0,
             flow_speed: 0.0,
-            totals: Totals {
-                pace_speed: top_speed,
-                ..Totals::default()
-            },
+            totals: Totals::default(),
+            jammed: false,
             wall_speed: 0.0,
             step_rate: 0.0,
         }
@@ -222,6 +223,13 @@ impl Control {
             .max(TOP_SPEED_SHARE * self.top_speed())
     }
 
+    /// Whether the warm start of the attempt in hand is to be weighed.
+    pub fn rescales(&self) -> bool {
+        self.recipe.rescales
+            && !self.separating()
+            && self.flow_speed < RESCALE_SPEED * self.speed_scale()
+    }
+
     /// `depth` is that of the warm start, and `free_speed` the scale of the natural residual.
     pub fn stopping_rule(&mut self, depth: f64, free_speed: f64) -> StoppingRule {
         let recipe = &self.recipe;
@@ -260,15 +268,21 @@ impl Control {
     }
 
     pub fn judge(&mut self, findings: &Findings) -> Verdict {
-        let may_halve =
-            !self.recipe.fixed_step && !self.separating() && self.halvings < MAX_HALVINGS;
+        let is_short = self.step() < SHORTEST_STEP * self.recipe.step_share * self.pace();
+        let may_halve = !(self.recipe.fixed_step
+            || self.separating()
+            || self.jammed
+            || is_short
+            || self.ticks == 1);
         // A wall that wider envelopes did not catch bends too much for the step.
         if (findings.too_deep || (findings.missed_wall && self.researches > 0)) && may_halve {
             self.halvings += 1;
-            self.ticks = (self.ticks / 2).max(1);
+            self.ticks = self.ticks / 2;
             self.wanted = self.step();
             Verdict::Redo
-        } else if findings.missed_pair && self.researches < MAX_RESEARCHES {
+        } else if findings.missed_pair
+            && self.researches < if self.jammed { 1 } else { MAX_RESEARCHES }
+        {
             self.researches += 1;
             Verdict::Redo
         } else {
@@ -287,5 +301,6 @@ impl Control {
         self.previous_step = self.step();
         self.flow_speed = (findings.load_slip / findings.load.max(f64::MIN_POSITIVE)).sqrt();
         self.totals = totals;
+        self.jammed = (findings.too_deep || findings.missed_wall) && !self.recipe.fixed_step;
     }
 }

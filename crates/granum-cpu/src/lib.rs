@@ -18,6 +18,7 @@ mod sweep;
 mod tile;
 mod tile_contacts;
 mod turning;
+mod warm_start;
 mod world;
 
 pub use world::{CpuWorld, estimate_bytes, reference};

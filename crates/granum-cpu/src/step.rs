@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use fearless_simd::Level;
 use granum_model::Result;
+use granum_model::engine::recipe::RESCALE_BAND;
 use granum_model::engine::{
     Body, Departure, NONE, Problem, Profile, Recipe, Stage, StepRecord, Supplied, Surface, Watch,
     diverged,
@@ -90,7 +91,7 @@ impl<T: Real> Simulation<T> {
             has_turning: problem.surfaces.iter().any(Surface::resists_turning),
             surfaces: problem.surfaces,
             supplied: Vec::new(),
-            control: Control::new(problem.recipe, problem.top_speed, problem.overlapping),
+            control: Control::new(problem.recipe, problem.overlapping),
             bodies: Vec::new(),
             index_of: Vec::new(),
             places: Vec::new(),
@@ -201,9 +202,26 @@ impl<T: Real> Simulation<T> {
         record: &mut StepRecord,
         profile: &mut Profile,
     ) -> Result<Findings> {
-        let free_speed = self.stage(Stage::BuildContacts, profile, |s| s.build_contacts(attempt));
-        let depth = self.stage(Stage::WarmStart, profile, |s| s.warm_start(attempt));
-        let mut rule = self.control.stopping_rule(depth, free_speed);
+        let mut prepare = |simulation: &mut Self, attempt: &Attempt, weigh: bool| {
+            let free_speed =
+                simulation.stage(Stage::BuildContacts, profile, |s| s.build_contacts(attempt));
+            (
+                free_speed,
+                simulation.stage(Stage::WarmStart, profile, |s| s.warm_start(attempt, weigh)),
+            )
+        };
+        let (mut free_speed, mut warm) = prepare(self, attempt, self.control.rescales());
+        if (warm.factor - 1.0).abs() > RESCALE_BAND {
+            (free_speed, warm) = prepare(
+                self,
+                &Attempt {
+                    carry: warm.factor,
+                    ..*attempt
+                },
+                false,
+            );
+        }
+        let mut rule = self.control.stopping_rule(warm.depth, free_speed);
         let mut sweeps = 0;
         loop {
             let change = self.stage(Stage::Sweep, profile, |s| {
@@ -221,7 +239,9 @@ impl<T: Real> Simulation<T> {
             }
             record.residual = findings.residual / free_speed.max(f64::MIN_POSITIVE);
             record.converged = self.control.converged(change, record.residual);
-            if (record.converged && !findings.too_deep) || rule.exhausted(sweeps) {
+            if (record.converged && (!findings.too_deep || self.control.jammed))
+                || rule.exhausted(sweeps)
+            {
                 let contacts: usize = self.tiles.iter().map(|tile| tile.pairs.items.len()).sum();
                 record.sweeps += sweeps;
                 record.contact_updates += f64::from(sweeps) * contacts as f64;

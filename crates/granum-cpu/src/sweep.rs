@@ -1,4 +1,4 @@
-//! The warm start and the sweeps: each tile updates its own copies of the grains, and `reconcile`
+//! The sweeps: each tile updates its own copies of the grains, and `reconcile`
 //! averages them.
 //!
 //! A grain with c copies has 1/c of its mass in each, so the average is exactly the velocity that
@@ -10,53 +10,15 @@ use granum_model::engine::Recipe;
 use granum_model::engine::recipe::{LONG_SOLVE, MAX_MOMENTUM, MOMENTUM_CYCLE};
 use rayon::prelude::*;
 
-use crate::build_contacts::free_motion;
-use crate::control::Attempt;
 use crate::lanes::{Real, Vectors, Wide, Wide3, largest, load, splat};
 use crate::step::Simulation;
-use crate::tile::{Motion, Pack, SPIN_RATIO, Tile};
+use crate::tile::{Motion, Pack, Tile};
 
 /// The packs of one colour that a sweep takes together. One update is a long chain of dependent
 /// steps, so gathering, updating and applying in separate loops lets the core overlap several.
 pub const RUN: usize = 16;
 
 impl<T: Real> Simulation<T> {
-    /// Applies the stored impulses, and returns the depth of their load in layers: how much they
-    /// cancel each other.
-    pub fn warm_start(&mut self, attempt: &Attempt) -> f64 {
-        // `build_contacts` left the free motion in the copies.
-        self.tiles
-            .par_iter_mut()
-            .for_each(|tile| dispatch!(self.level, simd => apply_stored(simd, tile)));
-        self.reconcile(0.0);
-
-        let size = self.schedule.tile_grains();
-        let energies = self
-            .bodies
-            .par_chunks(size)
-            .zip(self.motions.par_chunks(size));
-        let energies = energies.map(|(bodies, motions)| {
-            let grains = bodies
-                .iter()
-                .zip(motions)
-                .filter(|(body, _)| body.inverse_mass > 0.0);
-            let energies = grains.map(|(body, motion)| {
-                let (velocity, spin) = free_motion(body, attempt);
-                let change = velocity.distance_squared(motion.velocity())
-                    + spin.distance_squared(motion.spin()) / SPIN_RATIO;
-                change / body.inverse_mass
-            });
-            energies.sum::<f64>()
-        });
-        let energy =
-            energies.collect::<Vec<_>>().iter().sum::<f64>() + self.surroundings.piston_energy();
-        if energy > 0.0 {
-            (self.stored_load / energy).sqrt()
-        } else {
-            0.0
-        }
-    }
-
     /// Makes sweep `number` of a solve, and returns the largest change of a contact's speed.
     pub fn sweep(&mut self, number: u32) -> f64 {
         self.surroundings.show_pistons(&mut self.tiles, true);
@@ -83,7 +45,7 @@ impl<T: Real> Simulation<T> {
     }
 
     /// Averages each grain's copies, and predicts the next sweep's start with momentum `beta`.
-    fn reconcile(&mut self, beta: f64) {
+    pub fn reconcile(&mut self, beta: f64) {
         let size = self.schedule.tile_grains();
         let chunks = self
             .motions
@@ -93,20 +55,6 @@ impl<T: Real> Simulation<T> {
             dispatch!(self.level, simd => average(simd, grains, tile, &self.tiles, beta));
         });
         self.surroundings.reconcile_pistons(&self.tiles, beta);
-    }
-}
-
-#[inline(always)]
-fn apply_stored<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>) {
-    for (number, pack) in tile.packs.iter().enumerate() {
-        let mut impulse = pack.impulse.load(simd);
-        if let Some(adhesion) = tile.adhesions.get(number) {
-            impulse = impulse.plus(-load(simd, &adhesion.impulse), pack.normal.load(simd));
-        }
-        pack.apply(simd, impulse, &mut tile.copies);
-        if let Some(turning) = tile.turnings.get(number) {
-            turning.apply(simd, pack, turning.torque.load(simd), &mut tile.copies);
-        }
     }
 }
 

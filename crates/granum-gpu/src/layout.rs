@@ -93,7 +93,7 @@ uniform_struct! {
         rest_step: f32, rest_speed: f32, tick: f32, step_share: f32, overlap_limit: f32, slop: f32,
         omega: f32, lambda: f32, tolerance: f32, settled_change: f32, sweeps_per_depth: f32,
         added_speed: f32, min_sweeps: u32, max_sweeps: u32,
-        fixed_step: u32, jacobi: u32, relaxed: u32, overlapping: u32,
+        fixed_step: u32, jacobi: u32, relaxed: u32, rescales: u32, overlapping: u32,
         added: u32, first_bucket: u32, first_block_sum: u32, walls: u32,
         supplied: u32, supplies: u32, pair_room: u32, ghost_room: u32, two: u32,
     }
@@ -123,6 +123,7 @@ impl Params {
             fixed_step: recipe.fixed_step.into(),
             jacobi: recipe.jacobi.into(),
             relaxed: recipe.relaxed.into(),
+            rescales: recipe.rescales.into(),
             overlapping: problem.overlapping.into(),
             walls: problem.walls.len() as u32,
             gates: problem.gates.len() as u32,

@@ -258,6 +258,7 @@ impl Recorder<'_> {
         let (params, room) = (&self.machine.params, &self.machine.room);
         for &(name, domain, _) in kernels {
             let idle = match name {
+                "weigh_warm_start" => params.rescales == 0,
                 "count_passages" => params.gates == 0,
                 "mark_walls" => room.sums == params.gates + 2 * params.walls,
                 _ => domain == Domain::Supplied && params.supplied == 0,

@@ -87,6 +87,7 @@ pub const STEP: &[Block] = &[
             ("build_contacts", Tiles, BuildContacts),
             ("warm_start", Tiles, WarmStart),
             ("reconcile_warm_start", Tiles, WarmStart),
+            ("weigh_warm_start", Tiles, WarmStart),
         ],
         "begin_sweeps",
     ),
@@ -133,13 +134,14 @@ pub fn block_for(phase: Phase) -> &'static Block {
 
 /// The blocks of one round, each with how often its kernels repeat. A round makes at most one
 /// step, and has room for the guard to send the solve back once.
-pub fn round(sweeps: u32) -> impl Iterator<Item = (&'static Block, u32)> {
+pub fn round(sweeps: u32, rescales: bool) -> impl Iterator<Item = (&'static Block, u32)> {
     STEP.iter().flat_map(move |block| match block.phase {
         Phase::Sweep => vec![
             (block, sweeps),
             (block_for(Phase::Check), 1),
             (block, sweeps.div_ceil(2)),
         ],
+        Phase::Prepare if rescales => vec![(block, 1); 2],
         _ => vec![(block, 1)],
     })
 }

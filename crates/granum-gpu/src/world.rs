@@ -168,7 +168,7 @@ impl GpuWorld {
         if profile.watch == Watch::Counts {
             for _ in 0..rounds {
                 machine.submit(|recorder| {
-                    schedule::round(sweeps)
+                    schedule::round(sweeps, self.recipe.rescales)
                         .for_each(|(block, repeats)| recorder.block(block, repeats))
                 });
             }

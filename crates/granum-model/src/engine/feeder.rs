@@ -22,7 +22,8 @@ const LARGEST_BATCH: usize = 1 << 20;
 const TRIES: u64 = 64;
 /// A batch ends when this many grains in a row have found no place.
 const MISSES: u32 = 16;
-/// A backlog that outlasts this many batches is a shortfall.
+/// A backlog that outlasts this many batches is a shortfall. So is one larger than the batch that
+/// went in, and than this many grains.
 const PATIENCE: u32 = 8;
 
 /// A grain that waits for a place.
@@ -221,8 +222,12 @@ impl Feeder {
         } else {
             0
         };
-        if self.late > PATIENCE || is_behind && self.is_closed {
-            self.shortfall = self.shortfall.max(self.backlog(seconds, roster));
+        let backlog = self.backlog(seconds, roster);
+        let placed = places.iter().flatten().count().max(PATIENCE as usize) as f64;
+        let is_swamped = self.inserter.rate.is_some()
+            && backlog > placed * self.stock.density * self.stock.grading.mean_volume;
+        if self.late > PATIENCE || is_behind && (self.is_closed || is_swamped) {
+            self.shortfall = self.shortfall.max(backlog);
         }
 
         let next_grain = match self.inserter.rate {

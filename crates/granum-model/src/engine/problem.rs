@@ -145,8 +145,6 @@ pub struct Problem {
     pub gates: Vec<Gate>,
     /// The first setting.
     pub setting: Setting,
-    /// The speed of the fastest grain.
-    pub top_speed: f64,
     /// Whether the grains must be moved apart before the first step.
     pub overlapping: bool,
 }
@@ -182,10 +180,6 @@ impl Problem {
             materials: scene.materials().len(),
             surfaces: surfaces(scene, &units)?,
             gates: gates(scene, &units),
-            top_speed: bodies
-                .iter()
-                .map(|b| b.velocity.length())
-                .fold(0.0, f64::max),
             bodies,
             overlapping,
         })

@@ -31,8 +31,8 @@ shared_constants! {
     STEP_GROWTH: f64 = 1.25;
     /// The last steps before a landing time, up to this many, are made equal.
     EVEN_STEPS: u32 = 8;
-    /// After this many halvings a step is committed whatever its overlap.
-    MAX_HALVINGS: u32 = 6;
+    /// A step under this share of the pace is committed whatever its overlap.
+    SHORTEST_STEP: f64 = 1.0 / 128.0;
     /// After this many searches for missed pairs a step is committed too.
     MAX_RESEARCHES: u32 = 16;
 
@@ -94,6 +94,11 @@ shared_constants! {
     LONG_SOLVE: u32 = 60;
     /// After this many it is low again for a while, so that a stalled solve can end.
     MOMENTUM_CYCLE: u32 = 400;
+    /// The warm start is rescaled only while loaded contacts slip slower than this many speed
+    /// scales. In flow one factor would suit no part of the bed.
+    RESCALE_SPEED: f64 = 0.1;
+    /// It is left alone if the factor is this near to 1.
+    RESCALE_BAND: f64 = 0.002;
     /// The load depth forgets by at most this factor a step.
     DEPTH_DECAY: f64 = 0.95;
     /// A solve that is redone or resumed makes at least this many more sweeps.
@@ -114,7 +119,7 @@ shared_constants! {
 pub struct Recipe {
     /// The acceleration of gravity.
     pub gravity: DVec3,
-    /// The mean radius.
+    /// The geometric mean of the radii.
     pub radius: f64,
     /// The step that gravity allows in a bed at rest.
     pub rest_step: f64,
@@ -142,6 +147,8 @@ pub struct Recipe {
     pub tolerance: f64,
     /// The automatic rule stops when no contact's speed changes by more speed scales than this.
     pub settled_change: f64,
+    /// Whether the warm start is scaled to the load of the step in hand.
+    pub rescales: bool,
     /// The fewest sweeps of a step.
     pub min_sweeps: u32,
     /// The fewest sweeps of a step for each layer of load depth.
@@ -201,6 +208,7 @@ impl Recipe {
             lambda: solver.lambda().unwrap_or(1.0),
             tolerance: solver.tolerance().unwrap_or(0.0),
             settled_change: 16.0 * solver.max_overlap().min(0.01),
+            rescales: false,
             min_sweeps: match (automatic, jacobi) {
                 (false, _) => 1,
                 (true, false) => 4,

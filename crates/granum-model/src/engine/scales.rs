@@ -1,19 +1,23 @@
 //! The scales of a scene, from which its units and its longest step follow.
 
+use std::f64::consts::PI;
+
 use glam::DVec3;
 
 use super::plan::{Pace, Plan};
 use super::problem::surfaces;
 use super::surroundings::{first_cell, strain_pace};
-use super::{MAX_GRAINS, POSITION_RANGE, Recipe, Units};
+use super::{MAX_GRAINS, POSITION_RANGE, Recipe, Surface, Units};
 use crate::feed::Resolved;
 use crate::mesh::bounds;
-use crate::{Error, ErrorKind, Grain, Inserter, Moment, Result, Scene};
+use crate::{Error, ErrorKind, Grain, Inserter, Method, Moment, Result, Scene};
 
 /// Radii, and travel in a fixed step, lie within this factor of the mean radius.
 const SIZE_RANGE: f64 = 1e4;
 /// Masses lie within this factor of the mean, so that squared impulses fit an f32.
 const MASS_RANGE: f64 = 1e12;
+/// A body this many times heavier than a grain bounces on it unless the warm start is rescaled.
+const HEAVY: f64 = 100.0;
 /// An inserter without a known end counts in the means as at least this many grains.
 const ENDLESS_COUNT: f64 = 1000.0;
 
@@ -77,7 +81,7 @@ impl Scales {
         }
         let moving = if free.count > 0.0 { free } else { all };
         let (center, mass) = (moving.position / moving.count, moving.mass / moving.count);
-        let radius = all.radius / all.count;
+        let radius = geometric_mean_radius(scene, &stocks, all);
         let centers = scene
             .grains()
             .iter()
@@ -101,7 +105,11 @@ impl Scales {
         let radii = scene.grains().iter().map(Grain::radius);
         let scales = Self {
             units,
-            recipe: Recipe::new(scene, &units, radius, rest_step),
+            recipe: Recipe {
+                rescales: scene.solver().method() == Method::Auto
+                    && has_heavy_on_light(scene, &stocks),
+                ..Recipe::new(scene, &units, radius, rest_step)
+            },
             bounds,
             largest_radius: radii
                 .chain(stocks.iter().map(|s| s.grading.largest))
@@ -212,6 +220,42 @@ impl Scales {
         }
         Ok(())
     }
+}
+
+/// In a wide mix this is near the size of most grains, which the arithmetic mean is not.
+fn geometric_mean_radius(scene: &Scene, stocks: &[Resolved], all: Sums) -> f64 {
+    // Ratios keep the result exact under a change of scale.
+    let mean = all.radius / all.count;
+    let given = scene.grains().iter().map(|grain| (1.0, grain.radius()));
+    let fed = (scene.inserters().iter().zip(stocks))
+        .map(|(inserter, stock)| (expected_count(inserter, stock), stock.grading.mean_radius));
+    let logs: f64 = given
+        .chain(fed)
+        .map(|(count, radius)| count * (radius / mean).ln())
+        .sum();
+    mean * (logs / all.count).exp()
+}
+
+/// Whether the warm start is to be rescaled. Adhesion is a load that would not scale with it.
+fn has_heavy_on_light(scene: &Scene, stocks: &[Resolved]) -> bool {
+    let given = scene
+        .grains()
+        .iter()
+        .filter(|grain| !grain.is_fixed())
+        .map(|grain| scene.mass(grain));
+    let fed = stocks.iter().flat_map(|stock| {
+        [stock.grading.smallest, stock.grading.largest]
+            .map(|radius| 4.0 / 3.0 * PI * radius.powi(3) * stock.density)
+    });
+    let masses = given.chain(fed);
+    let pistons = scene
+        .walls()
+        .iter()
+        .filter_map(|wall| Some(wall.motion.piston?.1));
+    let adheres = surfaces(scene, &Units::SI).is_ok_and(|all| all.iter().any(Surface::adheres));
+    !adheres
+        && masses.clone().chain(pistons).fold(0.0, f64::max)
+            > HEAVY * masses.fold(f64::INFINITY, f64::min)
 }
 
 pub(super) fn too_large(message: String, help: &str) -> Error {
