@@ -115,6 +115,21 @@ fn search_wall(frame: Frame, path: Path) -> bool {
     return false;
 }
 
+// A contact's place in an order by direction. In a corner the distances tie, so an order by them
+// would hang on rounding.
+fn rank_of(number: u32) -> u32 {
+    let up = vec3f(0.31, 0.53, 0.79);
+    var heights: array<f32, MAX_TOUCHES>;
+    for (var n = 0u; n < touch_count; n++) {
+        heights[n] = dot(touches[n].normal, up);
+    }
+    var rank = 0u;
+    for (var n = 0u; n < touch_count; n++) {
+        rank += u32(heights[n] < heights[number] || (heights[n] == heights[number] && n < number));
+    }
+    return rank;
+}
+
 // Runs before the scan to count, and after it to list.
 @compute @workgroup_size(GPU_TILE)
 fn find_touches(thread: Thread) {
@@ -144,10 +159,10 @@ fn find_touches(thread: Thread) {
         if touch_count > 0u && frame.shape != SHAPE_PLANE {
             footing |= ON_SHAPE | select(ON_PATH, 0u, complete);
         }
-        for (var n = 0u; n < touch_count && room.x + found + n < room.y; n++) {
-            let partner = wall * MAX_MATERIALS + frame.material;
-            store_pair(room.x + found + n, Pair(NONE, WALL_KEY + wall, partner, triangles[n], 0u, 0u));
-            store_touch(room.x + found + n, Touch(frame.rotation * touches[n].normal, touches[n].gap));
+        for (var n = 0u; n < touch_count && room.x + found + touch_count <= room.y; n++) {
+            let p = room.x + found + rank_of(n);
+            store_pair(p, Pair(NONE, WALL_KEY + wall, wall * MAX_MATERIALS + frame.material, triangles[n], 0u, 0u));
+            store_touch(p, Touch(frame.rotation * touches[n].normal, touches[n].gap));
         }
         found += touch_count;
     }

@@ -25,7 +25,8 @@ struct TileWork {
 
 // Nesterov's factor for sweep `number`.
 fn momentum(number: u32) -> f32 {
-    let length = f32(max(number % MOMENTUM_CYCLE, LONG_SOLVE)) / f32(LONG_SOLVE);
+    let onset = select(LONG_SOLVE, LONG_HEAVY_SOLVE, params.rescales != 0u);
+    let length = f32(max(number % MOMENTUM_CYCLE, onset)) / f32(onset);
     let beta = min(f32(number + 4u) / f32(number + 7u), 1.0 - (1.0 - MAX_MOMENTUM) / length);
     return select(beta, 0.0, number == 0u || params.jacobi != 0u);
 }

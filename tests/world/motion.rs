@@ -330,6 +330,10 @@ fn a_pinched_grain_is_a_warning_and_the_run_goes_on() {
         assert!(world.advance(0.05).unwrap().accuracy_met());
         let report = world.advance(0.1).unwrap();
         assert!(!report.accuracy_met() && report.steps() < 200, "{report:?}");
-        assert_near(report.peak_overlap(), 0.1, 0.1);
+        // The two contacts share 0.2 radii.
+        assert!(
+            (0.099..0.201).contains(&report.peak_overlap()),
+            "{report:?}"
+        );
     }
 }

@@ -138,7 +138,7 @@ fn a_heavy_ball_comes_to_rest_on_light_grains() {
         .add_grain(Grain::sphere([0.06, 0.06, 0.161], 5.0 * R, lead))
         .unwrap();
     for mut world in both(&scene) {
-        assert!(world.advance(0.6).unwrap().accuracy_met());
+        assert_eq!(world.advance(0.6).unwrap().warnings(), []);
         for _ in 0..10 {
             assert_near(
                 -world.step().unwrap().wall_load(bin).force.z,

@@ -7,7 +7,7 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use granum_model::engine::Recipe;
-use granum_model::engine::recipe::{LONG_SOLVE, MAX_MOMENTUM, MOMENTUM_CYCLE};
+use granum_model::engine::recipe::{LONG_HEAVY_SOLVE, LONG_SOLVE, MAX_MOMENTUM, MOMENTUM_CYCLE};
 use rayon::prelude::*;
 
 use crate::lanes::{Real, Vectors, Wide, Wide3, largest, load, splat};
@@ -40,7 +40,12 @@ impl<T: Real> Simulation<T> {
         if number == 0 || self.recipe.jacobi {
             return 0.0;
         }
-        let length = f64::from((number % MOMENTUM_CYCLE).max(LONG_SOLVE)) / f64::from(LONG_SOLVE);
+        let long = if self.recipe.rescales {
+            LONG_HEAVY_SOLVE
+        } else {
+            LONG_SOLVE
+        };
+        let length = f64::from((number % MOMENTUM_CYCLE).max(long)) / f64::from(long);
         (f64::from(number + 4) / f64::from(number + 7)).min(1.0 - (1.0 - MAX_MOMENTUM) / length)
     }
 

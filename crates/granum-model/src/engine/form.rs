@@ -144,9 +144,14 @@ impl Form {
         } else if let Shape::Bin { min, max } = *shape {
             let far = FAR * units.length;
             let [min, max] = [min, max].map(|corner| corner.max(middle - far).min(middle + far));
-            return Self::of_mesh(&Mesh::cuboid(min, max, false), false, units);
+            return Self::of_mesh(&Mesh::cuboid(min, max, false), false, wall.pose(), units);
         } else if let Some(mesh) = shape.to_mesh() {
-            return Self::of_mesh(&mesh, !matches!(shape, Shape::Mesh { .. }), units);
+            return Self::of_mesh(
+                &mesh,
+                !matches!(shape, Shape::Mesh { .. }),
+                wall.pose(),
+                units,
+            );
         } else {
             (Geometry::Empty, Pose::default(), None)
         };
@@ -157,14 +162,15 @@ impl Form {
         }
     }
 
-    fn of_mesh(mesh: &Mesh, is_solid: bool, units: &Units) -> Self {
+    fn of_mesh(mesh: &Mesh, is_solid: bool, pose: Pose, units: &Units) -> Self {
         let [low, high] = bounds(mesh.points());
-        let origin = low.midpoint(high);
+        // Coordinates are smallest near the grains, which serves f32 when a wall reaches far.
+        let origin = (pose.rotation.inverse() * (units.origin - pose.position)).clamp(low, high);
         let local = |point: DVec3| (point - origin) / units.length;
         let tree = Tree::new(mesh.triangles().iter().map(|corners| corners.map(local)));
         let core = is_solid.then(|| {
             let mean = mesh.points().map(local).sum::<DVec3>() / (3 * tree.triangles()) as f64;
-            (mean, mean.length() + local(high).length())
+            (mean, (high - low).length() / units.length)
         });
         Self {
             geometry: Arc::new(Geometry::Mesh(tree)),

@@ -4,7 +4,8 @@
 
 use glam::DVec3;
 
-use super::Units;
+use super::problem::surfaces;
+use super::{Surface, Units};
 use crate::{FrictionLaw, Method, Scene};
 
 macro_rules! shared_constants {
@@ -92,6 +93,8 @@ shared_constants! {
     MAX_MOMENTUM: f64 = 0.9;
     /// After this many sweeps the cap rises towards 1, which a heavy grain on light ones needs.
     LONG_SOLVE: u32 = 60;
+    /// The same in a scene that is known to have such grains.
+    LONG_HEAVY_SOLVE: u32 = 20;
     /// After this many it is low again for a while, so that a stalled solve can end.
     MOMENTUM_CYCLE: u32 = 400;
     /// The warm start is rescaled only while loaded contacts slip slower than this many speed
@@ -183,14 +186,23 @@ impl Recipe {
         if step.is_finite() { step } else { 1.0 / 256.0 }
     }
 
-    /// `radius` and `rest_step` are in SI.
-    pub(super) fn new(scene: &Scene, units: &Units, radius: f64, rest_step: f64) -> Self {
+    /// `radius` and `rest_step` are in SI. `heavy` says that some body far outweighs some grain.
+    pub(super) fn new(
+        scene: &Scene,
+        units: &Units,
+        radius: f64,
+        rest_step: f64,
+        heavy: bool,
+    ) -> Self {
         let solver = scene.solver();
         let jacobi = solver.method() == Method::Pgj;
         let automatic = solver.tolerance().is_none();
-        let max_sweeps = solver
-            .max_iterations()
-            .unwrap_or(if automatic { 500 } else { 20_000 });
+        let max_sweeps = solver.max_iterations().unwrap_or(match (automatic, heavy) {
+            (true, false) => 500,
+            (true, true) => 2000,
+            (false, _) => 20_000,
+        });
+        let adheres = surfaces(scene, units).is_ok_and(|all| all.iter().any(Surface::adheres));
         let longest_step = solver.time_step().unwrap_or(rest_step);
         Self {
             gravity: scene.gravity() * units.time / units.speed(),
@@ -208,7 +220,8 @@ impl Recipe {
             lambda: solver.lambda().unwrap_or(1.0),
             tolerance: solver.tolerance().unwrap_or(0.0),
             settled_change: 16.0 * solver.max_overlap().min(0.01),
-            rescales: false,
+            // Adhesion is a load that would not scale with the impulses.
+            rescales: heavy && !jacobi && !adheres,
             min_sweeps: match (automatic, jacobi) {
                 (false, _) => 1,
                 (true, false) => 4,

@@ -7,10 +7,10 @@ use glam::DVec3;
 use super::plan::{Pace, Plan};
 use super::problem::surfaces;
 use super::surroundings::{first_cell, strain_pace};
-use super::{MAX_GRAINS, POSITION_RANGE, Recipe, Surface, Units};
+use super::{MAX_GRAINS, POSITION_RANGE, Recipe, Units};
 use crate::feed::Resolved;
 use crate::mesh::bounds;
-use crate::{Error, ErrorKind, Grain, Inserter, Method, Moment, Result, Scene};
+use crate::{Error, ErrorKind, Grain, Inserter, Moment, Result, Scene};
 
 /// Radii, and travel in a fixed step, lie within this factor of the mean radius.
 const SIZE_RANGE: f64 = 1e4;
@@ -105,11 +105,13 @@ impl Scales {
         let radii = scene.grains().iter().map(Grain::radius);
         let scales = Self {
             units,
-            recipe: Recipe {
-                rescales: scene.solver().method() == Method::Auto
-                    && has_heavy_on_light(scene, &stocks),
-                ..Recipe::new(scene, &units, radius, rest_step)
-            },
+            recipe: Recipe::new(
+                scene,
+                &units,
+                radius,
+                rest_step,
+                has_heavy_on_light(scene, &stocks),
+            ),
             bounds,
             largest_radius: radii
                 .chain(stocks.iter().map(|s| s.grading.largest))
@@ -236,7 +238,6 @@ fn geometric_mean_radius(scene: &Scene, stocks: &[Resolved], all: Sums) -> f64 {
     mean * (logs / all.count).exp()
 }
 
-/// Whether the warm start is to be rescaled. Adhesion is a load that would not scale with it.
 fn has_heavy_on_light(scene: &Scene, stocks: &[Resolved]) -> bool {
     let given = scene
         .grains()
@@ -252,10 +253,7 @@ fn has_heavy_on_light(scene: &Scene, stocks: &[Resolved]) -> bool {
         .walls()
         .iter()
         .filter_map(|wall| Some(wall.motion.piston?.1));
-    let adheres = surfaces(scene, &Units::SI).is_ok_and(|all| all.iter().any(Surface::adheres));
-    !adheres
-        && masses.clone().chain(pistons).fold(0.0, f64::max)
-            > HEAVY * masses.fold(f64::INFINITY, f64::min)
+    masses.clone().chain(pistons).fold(0.0, f64::max) > HEAVY * masses.fold(f64::INFINITY, f64::min)
 }
 
 pub(super) fn too_large(message: String, help: &str) -> Error {

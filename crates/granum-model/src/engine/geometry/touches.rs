@@ -51,7 +51,7 @@ pub struct Touches {
 }
 
 impl Touches {
-    /// The planes, in the order found.
+    /// The planes.
     pub fn as_slice(&self) -> &[Touch] {
         &self.list[..self.count]
     }
@@ -114,28 +114,31 @@ impl Shields<'_> {
         })
     }
 
-    /// Whether a triangle adds no plane here. `offset` is from its origin to the query point.
-    pub fn hide_triangle(&self, offset: DVec3, node: &Node, nearest: &Nearest) -> bool {
-        if !self.hide(nearest) {
-            return false;
-        }
-        let wholly = self.planes.iter().any(|plane| {
+    /// The same for all of a triangle.
+    #[inline(always)]
+    pub fn hide_triangle(&self, offset: DVec3, node: &Node, distance2: f64) -> bool {
+        self.planes.iter().any(|plane| {
             let slope = node.seen(plane.normal);
             let heights = DVec3::new(
                 0.0,
-                slope[0] * node.size.x,
-                slope[0] * node.size.y + slope[1] * node.size.z,
+                slope.x * node.size.x,
+                slope.x * node.size.y + slope.y * node.size.z,
             );
             let depths = offset.dot(plane.normal) - heights;
             self.out_of_reach(
                 plane,
                 depths.min_element(),
                 depths.abs().max_element(),
-                nearest.distance.powi(2),
+                distance2,
             )
-        });
-        self.doubt.set(self.doubt.get() || !wholly);
-        true
+        })
+    }
+
+    /// Whether the nearest point of a triangle is hidden, of which other parts are not.
+    pub fn hide_in_part(&self, point: &Nearest) -> bool {
+        let hidden = self.hide(point);
+        self.doubt.set(self.doubt.get() || hidden);
+        hidden
     }
 
     /// The depths are below the query point, along the plane's normal.
@@ -150,22 +153,28 @@ impl Shields<'_> {
         let below =
             (least_depth - plane.gap - plane.normal.dot(self.moved)).clamp(0.0, self.radius);
         let aside2 = (distance2 - most_depth * most_depth).max(0.0);
-        if below >= self.core
-            || below * below + (aside2.sqrt() - self.envelope).max(0.0).powi(2)
-                >= self.core * self.core
-        {
+        // A gentle bend is left to the probes along the path, and to the guard.
+        let gentle = (self.core - below) * (2.0 * GENTLE_BEND * self.radius) <= aside2;
+        if below >= self.core || (gentle && self.doubt.get()) {
             return true;
         }
-        // A gentle bend is left to the probes along the path, and to the guard.
-        let gentle = below + aside2 / (2.0 * GENTLE_BEND * self.radius) >= self.core;
-        self.doubt.set(self.doubt.get() || gentle);
-        gentle
+        let safe = below * below + (aside2.sqrt() - self.envelope).max(0.0).powi(2)
+            >= self.core * self.core;
+        self.doubt.set(self.doubt.get() || (gentle && !safe));
+        safe || gentle
     }
 }
 
 impl Geometry {
     /// Finds the contacts of a grain on `path`.
     pub fn touches(&self, path: &Path, touches: &mut Touches) {
+        self.search(path, touches);
+        // In a corner the distances tie, so an order by them would hang on rounding.
+        let height = |touch: &Touch| touch.normal.dot(DVec3::new(0.31, 0.53, 0.79));
+        touches.list[..touches.count].sort_by(|a, b| height(a).total_cmp(&height(b)));
+    }
+
+    fn search(&self, path: &Path, touches: &mut Touches) {
         touches.count = 0;
         touches.complete = self.probe(path, DVec3::ZERO, touches) || touches.count == 0;
         let length = path.travel.length() / path.radius;

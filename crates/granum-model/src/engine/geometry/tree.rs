@@ -120,8 +120,11 @@ impl Tree {
             if node.link < LEAF {
                 return !shields.hide_box(point - node.origin, node, distance2);
             }
+            if shields.hide_triangle(point - node.origin, node, distance2) {
+                return false;
+            }
             let nearest = node.nearest(point);
-            if !shields.hide_triangle(point - node.origin, node, &nearest) {
+            if !shields.hide_in_part(&nearest) {
                 // The triangles of one plane tie, and rounding must not send the search through all.
                 (best, *within2) = (Some(nearest), distance2 * (1.0 - 1e-12));
             }
