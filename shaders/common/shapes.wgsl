@@ -30,8 +30,9 @@ fn out_of_reach(shields: Shields, plane: Touch, least_depth: f32, most_depth: f3
     if below * below + beyond * beyond >= shields.core * shields.core {
         return true;
     }
-    // A gentle bend is left to the probes along the path, and to the guard.
-    let gentle = below + aside2 / (2.0 * GENTLE_BEND * shields.radius) >= shields.core;
+    // A gentle bend or crease is left to the probes along the path, and to the guard.
+    let crease = select(0.0, GENTLE_CREASE * (shields.radius - shields.core), all(shields.moved == vec3f()));
+    let gentle = below + crease + aside2 / (2.0 * GENTLE_BEND * shields.radius) >= shields.core;
     doubt |= gentle;
     return gentle;
 }

@@ -129,7 +129,7 @@ fn a_rough_floor_of_fixed_grains_holds_a_mixed_bed() {
 }
 
 #[test]
-fn a_heavy_ball_comes_to_rest_on_light_grains() {
+fn light_grains_stop_and_carry_a_ball_8000_times_their_mass() {
     let (mut scene, _, bin) = crate::motion::small_bed();
     let lead = scene
         .add_material(Material::new("lead", 0.4).with_density(64.0 * DENSITY))
@@ -139,12 +139,9 @@ fn a_heavy_ball_comes_to_rest_on_light_grains() {
         .unwrap();
     for mut world in both(&scene) {
         assert_eq!(world.advance(0.6).unwrap().warnings(), []);
-        for _ in 0..10 {
-            assert_near(
-                -world.step().unwrap().wall_load(bin).force.z,
-                weight(&scene),
-                0.02,
-            );
-        }
+        let load = world.advance(0.2).unwrap().wall_load(bin);
+        assert_near(-load.force.z, weight(&scene), 0.01);
+        // It landed at 0.9 m/s.
+        assert!(world.grain(150).velocity().length() < 0.03);
     }
 }

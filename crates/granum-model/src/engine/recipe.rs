@@ -69,6 +69,8 @@ shared_constants! {
     GAUGE_PLAY: f64 = 0.002;
     /// A hollow whose radius is at least this many of the grain's gives one contact at a time.
     GENTLE_BEND: f64 = 8.0;
+    /// So does a crease that rises by this many tolerances more: 3.6° by default.
+    GENTLE_CREASE: f64 = 3.0;
     /// Unit normals that are closer than this count as equal.
     SAME_NORMAL: f64 = 0.001;
     /// A contact with a wall continues an old one if their normals' product exceeds this: 60°.

@@ -11,8 +11,8 @@ use glam::DVec3;
 use super::tree::Node;
 use super::{Geometry, Nearest};
 use crate::engine::recipe::{
-    GAUGE, GAUGE_PLAY, GENTLE_BEND, MAX_PROBES, MAX_TOUCHES, PROBE_SPACING, SAME_NORMAL,
-    SHORT_TRAVEL, TOUCH_REFINEMENTS,
+    GAUGE, GAUGE_PLAY, GENTLE_BEND, GENTLE_CREASE, MAX_PROBES, MAX_TOUCHES, PROBE_SPACING,
+    SAME_NORMAL, SHORT_TRAVEL, TOUCH_REFINEMENTS,
 };
 
 /// A grain's expected motion in one step, in the wall's axes.
@@ -153,8 +153,13 @@ impl Shields<'_> {
         let below =
             (least_depth - plane.gap - plane.normal.dot(self.moved)).clamp(0.0, self.radius);
         let aside2 = (distance2 - most_depth * most_depth).max(0.0);
-        // A gentle bend is left to the probes along the path, and to the guard.
-        let gentle = (self.core - below) * (2.0 * GENTLE_BEND * self.radius) <= aside2;
+        // A gentle bend or crease is left to the probes along the path, and to the guard.
+        let crease = if self.moved == DVec3::ZERO {
+            GENTLE_CREASE * (self.radius - self.core)
+        } else {
+            0.0
+        };
+        let gentle = (self.core - below - crease) * (2.0 * GENTLE_BEND * self.radius) <= aside2;
         if below >= self.core || (gentle && self.doubt.get()) {
             return true;
         }
