@@ -277,7 +277,7 @@ impl Control {
         // A wall that wider envelopes did not catch bends too much for the step.
         if (findings.too_deep || (findings.missed_wall && self.researches > 0)) && may_halve {
             self.halvings += 1;
-            self.ticks = self.ticks / 2;
+            self.ticks /= 2;
             self.wanted = self.step();
             Verdict::Redo
         } else if findings.missed_pair
