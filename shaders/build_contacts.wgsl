@@ -28,9 +28,14 @@ fn place_supplied(thread: Thread) {
     let contact = load_supplied(thread_number(thread));
     if load_index_of(contact.grain) == NONE { return; }
     let pair = load_pair(contact.pair);
-    // A contact with a grain that has left is kept farther open than a step can close.
-    let orphaned = pair.other == NONE && contact.other != NONE;
-    store_geometry(pair.row, Touch(contact.normal, select(contact.gap, 8.0 * params.radius, orphaned)));
+    var gap = contact.gap;
+    if pair.other == NONE && contact.other != NONE {
+        // Its other grain has left, so it forgets its load and stays wider than a step can close.
+        gap = 64.0 * params.radius + 4.0 * load_place(load_index_of(contact.grain)).envelope;
+        store_impulse(pair.row, Impulse(vec3f(), NOT_LANDED, vec3f(), NOT_LANDED));
+        store_turning(pair.row, Turning());
+    }
+    store_geometry(pair.row, Touch(contact.normal, gap));
 }
 
 // One thread a grain.
@@ -80,9 +85,16 @@ fn meeting_of(owner: u32, pair: Pair, normal: vec3f) -> Meeting {
         meeting.radius = min(place.radius, near.radius);
         meeting.curvatures.y = 1.0 / near.radius;
         meeting.other = free_motion(other);
-        meeting.drift = Drift(select(vec3f(), -strain_rate() * meeting.offset, pair.key < WALL_KEY), NONE);
+        meeting.drift =
+            Drift(select(vec3f(), -strain_rate() * meeting.offset, pair.key < WALL_KEY), NONE);
     } else if HAS_DRIFT {
-        meeting.drift = wall_drift(wall_of(pair), point_of(place, grain.moved), place.radius, normal, meeting.owner.velocity);
+        meeting.drift = wall_drift(
+            wall_of(pair),
+            point_of(place, grain.moved),
+            place.radius,
+            normal,
+            meeting.owner.velocity,
+        );
     }
     return meeting;
 }
@@ -104,25 +116,37 @@ fn rebound_after(closing: f32, fall: f32, gap: f32, restitution: f32) -> f32 {
     let impact = sqrt(impact_speed2(approach, fall, gap));
     let parting = select(0.0, impact * restitution, approach > BOUNCE_SPEED * plan.speed_scale);
     // The last step's speed tells an impact from a contact at rest, which gravity also closes.
-    return select(NOT_LANDED, parting, closing - fall * plan.span > LANDING_SPEED * plan.speed_scale);
+    return select(
+        NOT_LANDED,
+        parting,
+        closing - fall * plan.span > LANDING_SPEED * plan.speed_scale,
+    );
 }
 
 // The impulse of adhesion: the pull-off force, for as long as the gap stays in its range at the
 // `parting` speed. The work of leaving that range is taken from a rebound.
 fn adhere(meeting: Meeting, gap: f32, parting: f32, rebound: ptr<function, f32>) -> f32 {
-    let force = adhesions[meeting.materials / 4u][meeting.materials % 4u] / (meeting.curvatures.x + meeting.curvatures.y);
+    let force = adhesions[meeting.materials / 4u][meeting.materials % 4u]
+        / (meeting.curvatures.x + meeting.curvatures.y);
     let range = ADHESION_RANGE * meeting.radius;
     let left = max(range - gap, 0.0);
     let lost = 2.0 * force * range * (meeting.owner.inverse_mass + meeting.other.inverse_mass);
     *rebound = min(*rebound, sqrt(max(*rebound * *rebound - lost, 0.0)));
-    return select(force * plan.span * (left / max(max(plan.step * parting, left), TINY)), 0.0, plan.separating != 0u);
+    return select(
+        force * plan.span * (left / max(max(plan.step * parting, left), TINY)),
+        0.0,
+        plan.separating != 0u,
+    );
 }
 
 fn build_turning(number: u32, pair: Pair, meeting: Meeting) {
     let torque = plan.carry * load_turning(number).torque;
     let limits = surfaces[meeting.materials].zw / (meeting.curvatures.x + meeting.curvatures.y);
     let wall_spin = select(vec3f(), frames[wall_of(pair)].angular_velocity, pair.other == NONE);
-    store_turning(number, Turning(torque, limits.x, torque, limits.y, wall_spin, 0.0, meeting.curvatures));
+    store_turning(
+        number,
+        Turning(torque, limits.x, torque, limits.y, wall_spin, 0.0, meeting.curvatures),
+    );
 }
 
 // Returns the contact's squared speed before the solve, and its inverse mass times its squared
@@ -136,13 +160,15 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     let landed = impulse.rebound >= 0.0;
     if pair.key < WALL_KEY {
         let travel = plan.step * velocity;
-        let swept = meeting.offset + share_until_touch(meeting.offset, travel, meeting.touch) * travel;
+        let swept =
+            meeting.offset + share_until_touch(meeting.offset, travel, meeting.touch) * travel;
         row.normal = select(swept / sqrt(max(squared(swept), TINY)), row.normal, landed);
         row.gap = dot(meeting.offset, row.normal) - meeting.touch;
     }
 
     // Gravity closes a contact only if one side is held: two free grains fall alike.
-    let fall = dot(plan.gravity, row.normal) * (sign(meeting.other.inverse_mass) - sign(meeting.owner.inverse_mass));
+    let fall = dot(plan.gravity, row.normal)
+        * (sign(meeting.other.inverse_mass) - sign(meeting.owner.inverse_mass));
     let half_step_fall = fall * plan.step / 2.0;
     let closing = -dot(velocity, row.normal);
     row.bias = allowed_closing(row.gap, meeting.radius);
@@ -167,7 +193,10 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
         build_turning(number, pair, meeting);
     }
 
-    let slip = across(contact_velocity(meeting.owner, meeting.other, row.normal) - meeting.drift.velocity, row.normal);
+    let slip = across(
+        contact_velocity(meeting.owner, meeting.other, row.normal) - meeting.drift.velocity,
+        row.normal,
+    );
     let parting = row.bias - closing;
     let pressure = dot(impulse.current, row.normal) - pull;
     let inverse_mass = meeting.owner.inverse_mass + meeting.other.inverse_mass;

@@ -71,12 +71,11 @@ fn sum_tiles(lane: u32, leaving_phase: u32) -> vec4f {
 
 // The ticks until `time`, up to 2³¹.
 fn ticks_until(time: vec2u) -> u32 {
-    let high = i32(time.y - control.now.y - u32(time.x < control.now.x));
-    let never = all(time == vec2u(NONE));
-    if high < 0 && !never {
+    if time.y < control.now.y || (time.y == control.now.y && time.x < control.now.x) {
         return 0u;
     }
-    return select(1u << 31u, min(time.x - control.now.x, 1u << 31u), high == 0);
+    let high = time.y - control.now.y - u32(time.x < control.now.x);
+    return select(1u << 31u, min(time.x - control.now.x, 1u << 31u), high == 0u);
 }
 
 fn separating() -> bool {
@@ -105,14 +104,16 @@ fn choose_ticks() -> u32 {
     if separating() {
         return TICKS_PER_STEP;
     }
-    let flowing = max(FLOW_TRAVEL * params.radius / max(control.flow_speed, TINY), FLOW_FLOOR * pace());
+    let flowing =
+        max(FLOW_TRAVEL * params.radius / max(control.flow_speed, TINY), FLOW_FLOOR * pace());
     control.wanted = min(min(flowing, params.step_share * pace()), STEP_GROWTH * control.wanted);
     let fixed_step = params.fixed_step != 0u;
     let wanted = u32(clamp(round(control.wanted / params.tick), 1.0, f32(TICKS_PER_STEP)));
     let ticks = select(wanted, TICKS_PER_STEP, fixed_step);
     let remaining = ticks_until(params.end);
     let steps = (remaining + ticks - 1u) / ticks;
-    return select(ticks, (remaining + steps - 1u) / steps, steps <= select(EVEN_STEPS, 2u, fixed_step));
+    let even_steps = select(EVEN_STEPS, 2u, fixed_step);
+    return select(ticks, (remaining + steps - 1u) / steps, steps <= even_steps);
 }
 
 // Whether the envelopes are too tight for the step in hand, or wastefully wide.
@@ -120,7 +121,9 @@ fn needs_search() -> bool {
     let step = step_length();
     let at_rest = ENVELOPE_MARGIN * params.radius + length(params.gravity) * step * step;
     let needed = at_rest * f32(next_plan.grains) + step * control.speed_sum;
-    return (control.stale | params.moving) != 0u || step * control.urgency > 1.0 || control.envelope_sum > ENVELOPE_EXCESS * needed;
+    return (control.stale | params.moving) != 0u
+        || step * control.urgency > 1.0
+        || control.envelope_sum > ENVELOPE_EXCESS * needed;
 }
 
 fn begin_attempt(search: bool) {
@@ -134,11 +137,14 @@ fn begin_attempt(search: bool) {
     next_plan.horizon = max(step, control.previous_step);
     next_plan.widening = u32(control.researches > 0u);
     next_plan.gravity = select(params.gravity, vec3f(), separating());
-    next_plan.carry = select(0.0, span / max(control.impulse_span, TINY), control.impulse_span > 0.0);
-    next_plan.recovery_rate = select(RECOVERY / max(step, FLOW_FLOOR * pace()), 1.0 / step, separating());
+    next_plan.carry =
+        select(0.0, span / max(control.impulse_span, TINY), control.impulse_span > 0.0);
+    next_plan.recovery_rate =
+        select(RECOVERY / max(step, FLOW_FLOOR * pace()), 1.0 / step, separating());
     next_plan.recovery_depth = select(params.overlap_limit, SEPARATION_DEPTH, separating());
     next_plan.speed_scale = speed_scale();
-    next_plan.weighing = params.rescales * u32(!separating() && control.flow_speed < RESCALE_SPEED * speed_scale());
+    next_plan.weighing =
+        params.rescales * u32(!separating() && control.flow_speed < RESCALE_SPEED * speed_scale());
     control.impulse_span = span;
     enter(select(PHASE_PREPARE, PHASE_MEASURE, search));
 }
@@ -238,7 +244,8 @@ fn admit_pairs() {
 @compute @workgroup_size(1)
 fn admit_ghosts() {
     if phase() != PHASE_LIST && phase() != PHASE_AWAIT_GHOSTS { return; }
-    enter(select(PHASE_TILE, PHASE_AWAIT_GHOSTS, atomicLoad(&tally[TALLY_GHOSTS]) > params.ghost_room));
+    let ghosts = atomicLoad(&tally[TALLY_GHOSTS]);
+    enter(select(PHASE_TILE, PHASE_AWAIT_GHOSTS, ghosts > params.ghost_room));
 }
 
 @compute @workgroup_size(1)
@@ -259,7 +266,11 @@ fn resume_sweeps() {
 fn best_factor(sums: vec4f) -> f32 {
     let slope = sums.z / max(sums.y, TINY);
     let gain = sums.z * slope;
-    return select(1.0, clamp(1.0 - slope * (gain / max(gain + 3.0 * sums.w, TINY)), 0.0, 2.0), sums.y > 0.0);
+    return select(
+        1.0,
+        clamp(1.0 - slope * (gain / max(gain + 3.0 * sums.w, TINY)), 0.0, 2.0),
+        sums.y > 0.0,
+    );
 }
 
 // Has the warm start scaled and applied again, or sets the stopping rule.
@@ -278,9 +289,14 @@ fn begin_sweeps(@builtin(local_invocation_index) lane: u32) {
     if control.halvings + control.researches == 0u && !separating() {
         let depth = select(0.0, sqrt(sums.x) / sqrt(max(sums.y, TINY)), sums.y > 0.0);
         control.load_depth = max(depth, DEPTH_DECAY * control.load_depth);
-        least = max(params.min_sweeps, u32(min(ceil(params.sweeps_per_depth * control.load_depth), 1e9)));
+        let for_depth = u32(min(ceil(params.sweeps_per_depth * control.load_depth), 1e9));
+        least = max(params.min_sweeps, for_depth);
     }
-    let threshold = select(params.settled_change * speed_scale(), params.tolerance * control.free_speed, params.tolerance > 0.0);
+    let threshold = select(
+        params.settled_change * speed_scale(),
+        params.tolerance * control.free_speed,
+        params.tolerance > 0.0,
+    );
     next_plan.sweep_floor = select(least, SEPARATION_SWEEPS, separating());
     next_plan.sweep_cap = select(params.max_sweeps, SEPARATION_SWEEPS, separating());
     next_plan.threshold = threshold;
@@ -321,10 +337,14 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
 
     control.record.sweeps += sweeps;
     control.record.contact_updates += f32(sweeps) * f32(atomicLoad(&tally[TALLY_PAIRS]));
-    let is_short = step_length() < SHORTEST_STEP * params.step_share * pace() || control.ticks == 1u;
+    let is_short =
+        step_length() < SHORTEST_STEP * params.step_share * pace() || control.ticks == 1u;
     let may_halve = (params.fixed_step | control.jammed) == 0u && !separating() && !is_short;
     // A wall that wider envelopes did not catch bends too much for the step.
-    if (too_deep || (missed_wall && control.researches > 0u)) && may_halve {
+    let bends = missed_wall && control.researches > 0u;
+    // A shorter step breaks a cycle of friction, and lets gaps take up more of a heavy impact.
+    let stalls = !converged && step_length() > params.shortest_retry * pace();
+    if (too_deep || bends || stalls) && may_halve {
         control.halvings++;
         control.record.redos++;
         control.ticks /= 2u;

@@ -15,11 +15,14 @@ fn is_listing() -> bool {
     return plan.scan_length == 0u;
 }
 
-// Whether `other` makes a pair with this image of a grain. In a narrow cell only the nearest counts.
+// Whether `other` makes a pair with this image of a grain. In a narrow cell only the nearest
+// counts.
 fn is_partner(owner: u32, place: Place, image: vec3i, other: u32, walk: Walk) -> bool {
     let near = load_place(other);
     return within_reach(place, near) && cell_holds(walk, near)
-        && (!PERIODIC || all(image_of(seen_from(place.anchor, place.offset, point_of(near, vec3f()))) == image))
+        && (!PERIODIC || all(
+            image_of(seen_from(place.anchor, place.offset, point_of(near, vec3f()))) == image
+        ))
         && (!HAS_FIXED || load_grain(owner).inverse_mass + load_grain(other).inverse_mass > 0.0);
 }
 
@@ -35,7 +38,8 @@ fn search_pairs(owner: u32, room: vec2u) -> u32 {
         let images = images_of(place, span);
         for (var n = 0; n < images.total; n++) {
             let image = image_number(images, n);
-            for (var walk = walk_around(place, image, span, level); is_walking(walk); walk = walk_on(walk)) {
+            var walk = walk_around(place, image, span, level);
+            for (; is_walking(walk); walk = walk_on(walk)) {
                 let grains = grains_at(walk);
                 for (var other = max(grains.x, first); other < grains.y; other++) {
                     if is_partner(owner, place, image, other, walk) {
@@ -53,7 +57,11 @@ fn first_supplied(id: u32) -> u32 {
     var range = vec2u(0u, params.supplied);
     while range.x < range.y {
         let middle = (range.x + range.y) / 2u;
-        range = select(vec2u(range.x, middle), vec2u(middle + 1u, range.y), load_supplied(middle).grain < id);
+        range = select(
+            vec2u(range.x, middle),
+            vec2u(middle + 1u, range.y),
+            load_supplied(middle).grain < id,
+        );
     }
     return range.x;
 }
@@ -101,7 +109,14 @@ fn name_pairs(thread: Thread) {
             var contact = load_supplied(supplied.x + rank);
             contact.pair = p;
             store_supplied(supplied.x + rank, contact);
-            pair = Pair(index_or_none(contact.other), SUPPLIED_KEY + rank, contact.partner, NONE, 0u, 0u);
+            pair = Pair(
+                index_or_none(contact.other),
+                SUPPLIED_KEY + rank,
+                contact.partner,
+                NONE,
+                0u,
+                0u,
+            );
         }
         if pair.other != NONE {
             let other = load_grain(pair.other);

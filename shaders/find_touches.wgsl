@@ -14,7 +14,8 @@ var<private> touches: array<Touch, MAX_TOUCHES>;
 var<private> triangles: array<u32, MAX_TOUCHES>;
 var<private> touch_count: u32;
 
-// Adds the planes that are needed where the grain has `moved` to, and says whether they leave no doubt.
+// Adds the planes that are needed where the grain has `moved` to, and says whether they leave no
+// doubt.
 fn probe(frame: Frame, path: Path, moved: vec3f) -> bool {
     let point = path.start + moved;
     let radius = path.radius + frame.rounding;
@@ -27,7 +28,8 @@ fn probe(frame: Frame, path: Path, moved: vec3f) -> bool {
     }
     for (var count = touch_count; count < MAX_TOUCHES; count++) {
         doubt = false;
-        let nearest = nearest_exposed(frame, point, radius + envelope, Shields(moved, count, radius, radius - play, envelope));
+        let shields = Shields(moved, count, radius, radius - play, envelope);
+        let nearest = nearest_exposed(frame, point, radius + envelope, shields);
         if nearest.triangle == NONE {
             return count == touch_count && !doubt;
         }
@@ -37,7 +39,10 @@ fn probe(frame: Frame, path: Path, moved: vec3f) -> bool {
             // Round a bend, a plane could cut off the start of the path.
             if any(moved != vec3f()) && touch.gap < min(touches[0].gap, 0.0) - play { continue; }
             let gauge_center = point - (nearest.distance - gauge) * nearest.normal;
-            if nearest_exposed(frame, gauge_center, gauge * (1.0 - GAUGE_PLAY), Shields()).triangle != NONE { continue; }
+            let gauge_radius = gauge * (1.0 - GAUGE_PLAY);
+            if nearest_exposed(frame, gauge_center, gauge_radius, Shields()).triangle != NONE {
+                continue;
+            }
         }
         touches[touch_count] = touch;
         triangles[touch_count] = nearest.triangle;
@@ -60,7 +65,8 @@ fn turn_to_impact(frame: Frame, path: Path, number: u32) -> bool {
         if distance(moved, before) < params.wall_tolerance * path.radius { break; }
         // Looking from near the plane finds this part of the wall, not another that is closer.
         let lowered = (1.0 - GAUGE) * path.radius * touch.normal;
-        let near = nearest_exposed(frame, path.start + moved - lowered, radius + path.envelope, Shields());
+        let near =
+            nearest_exposed(frame, path.start + moved - lowered, radius + path.envelope, Shields());
         if near.triangle == NONE { break; }
         let away = near.distance * near.normal + lowered;
         var normal = normalize_or(away, touch.normal);
@@ -154,14 +160,17 @@ fn find_touches(thread: Thread) {
         let frame = frames[wall];
         if frame.shape == SHAPE_EMPTY { continue; }
         let travel = local_travel(frame, point, plan.step * velocity, frame.expected_speed);
-        let envelope = place.envelope + length(carried(frame, point)) + plan.step * abs(frame.expected_speed);
-        let complete = search_wall(frame, Path(local(frame, point), place.radius, travel, envelope));
+        let envelope =
+            place.envelope + length(carried(frame, point)) + plan.step * abs(frame.expected_speed);
+        let complete =
+            search_wall(frame, Path(local(frame, point), place.radius, travel, envelope));
         if touch_count > 0u && frame.shape != SHAPE_PLANE {
             footing |= ON_SHAPE | select(ON_PATH, 0u, complete);
         }
         for (var n = 0u; n < touch_count && room.x + found + touch_count <= room.y; n++) {
             let p = room.x + found + rank_of(n);
-            store_pair(p, Pair(NONE, WALL_KEY + wall, wall * MAX_MATERIALS + frame.material, triangles[n], 0u, 0u));
+            let partner = wall * MAX_MATERIALS + frame.material;
+            store_pair(p, Pair(NONE, WALL_KEY + wall, partner, triangles[n], 0u, 0u));
             store_touch(p, Touch(frame.rotation * touches[n].normal, touches[n].gap));
         }
         found += touch_count;

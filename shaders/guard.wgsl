@@ -12,7 +12,10 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
     let grains = vec2u(tile * GPU_TILE + owner_slot(row), load_pair(row.pair).other);
     let owner = load_motion(grains.x);
     let other = motion_of(grains.y);
-    let radius = min(load_place(grains.x).radius, load_place(select(grains.y, grains.x, grains.y == NONE)).radius);
+    let radius = min(
+        load_place(grains.x).radius,
+        load_place(select(grains.y, grains.x, grains.y == NONE)).radius,
+    );
 
     let drift = drift_of(number, row, false).velocity;
     let velocity = owner.velocity - other.velocity - drift;
@@ -21,14 +24,16 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
     raise(TALLY_TOO_DEEP, u32(end_gap < min(row.gap, -radius * params.overlap_limit)));
 
     let gain = published_gain(owner, other);
-    let error = (impulse - project(impulse, row, contact_velocity(owner, other, row.normal) - drift, vec2f(gain))) / gain;
+    let surface_velocity = contact_velocity(owner, other, row.normal) - drift;
+    let error = (impulse - project(impulse, row, surface_velocity, vec2f(gain))) / gain;
     let along = dot(error, row.normal);
     raise_real(TALLY_RESIDUAL, sqrt(max(along * along, squared(error) - along * along)));
 
     let pressure = dot(impulse, row.normal);
     if HAS_TURNING {
         let turning = load_turning(number);
-        let bound = bound_torque(turning, turning.torque, owner, other, row.normal, max(pressure, 0.0));
+        let bound =
+            bound_torque(turning, turning.torque, owner, other, row.normal, max(pressure, 0.0));
         raise_real(TALLY_RESIDUAL, sqrt(turning_speed2(turning, bound - turning.torque)));
     }
     return vec3f(f32(pressure > 0.0), pressure, pressure * squared(velocity));
@@ -70,7 +75,8 @@ fn trace(place: Place, moved: vec3f, travel: vec3f, excess: f32) -> f32 {
         let span = span_of(reach_of(place) + 2.0 * excess, level);
         let images = images_of(place, span);
         for (var n = 0; n < images.total; n++) {
-            for (var walk = walk_around(place, image_number(images, n), span, level); is_walking(walk); walk = walk_on(walk)) {
+            var walk = walk_around(place, image_number(images, n), span, level);
+            for (; is_walking(walk); walk = walk_on(walk)) {
                 let grains = grains_at(walk);
                 for (var other = grains.x; other < grains.y; other++) {
                     overlap = max(overlap, unlisted_overlap(place, moved, travel, other));
@@ -87,10 +93,16 @@ fn trace_walls(place: Place, moved: vec3f, travel: vec3f) {
     for (var wall = 0u; wall < params.walls; wall++) {
         let frame = frames[wall];
         let path = local_travel(frame, point, travel, frame.speed);
-        if frame.shape == SHAPE_EMPTY || length(moved * frame.rotation + path) < SHORT_TRAVEL * place.radius { continue; }
+        if frame.shape == SHAPE_EMPTY
+            || length(moved * frame.rotation + path) < SHORT_TRAVEL * place.radius
+        {
+            continue;
+        }
         let overlap = overlap_along(frame, local(frame, point), path, place.radius);
         raise_real(TALLY_OVERLAP, overlap);
-        if overlap > params.overlap_limit + params.wall_tolerance && overlap > overlap_along(frame, local(frame, point), vec3f(), place.radius) {
+        if overlap > params.overlap_limit + params.wall_tolerance
+            && overlap > overlap_along(frame, local(frame, point), vec3f(), place.radius)
+        {
             raise(TALLY_MISSED_PAIR, 1u);
             raise(TALLY_MISSED_WALL, 1u);
         }

@@ -62,9 +62,11 @@ fn departs(grain: Grain, place: Place) -> bool {
 // Notes how a grain limits the next step. Returns its kinetic energy, speed and envelope.
 fn note_speed(grain: Grain, place: Place) -> vec4f {
     let speed = length(grain.velocity);
-    let speed2 = squared(grain.velocity + grain.lag * plan.gravity) + squared(grain.spin) / SPIN_RATIO;
+    let speed2 =
+        squared(grain.velocity + grain.lag * plan.gravity) + squared(grain.spin) / SPIN_RATIO;
     let gained_speed = length(params.gravity) * params.tick * f32(TICKS_PER_STEP);
-    let leeway = select(place.envelope, SHORT_TRAVEL * place.radius, (grain.traits & ON_SHAPE) != 0u);
+    let leeway =
+        select(place.envelope, SHORT_TRAVEL * place.radius, (grain.traits & ON_SHAPE) != 0u);
     let room = leeway - length(grain.moved);
     raise_real(TALLY_TOP_SPEED, speed);
     raise_real(TALLY_PACE_SPEED, speed * max(1.0, params.radius / (MAX_OWN_TRAVEL * place.radius)));

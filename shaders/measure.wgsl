@@ -17,7 +17,8 @@ fn load_on_wall(grain: u32, wall: u32) -> WallLoad {
         if pair.other != NONE || wall_of(pair) != wall { continue; }
         let place = load_place(grain);
         let frame = frames[wall];
-        let point = point_of(place, load_grain(grain).moved - place.radius * load_row(pair.row).normal);
+        let point =
+            point_of(place, load_grain(grain).moved - place.radius * load_row(pair.row).normal);
         let lever = from_origin(frame, point) + frame.arm - frame.torque_center;
         let impulse = net_impulse(pair.row);
         load.linear -= vec4f(impulse, 0.0);
@@ -117,7 +118,8 @@ fn mark_of(grain: Grain, motion: Motion, number: u32) -> vec3f {
     let fall = -dot(plan.gravity, row.normal);
     let approach = dot(drift - free_motion(grain).velocity, row.normal) - fall * plan.step / 2.0;
     let landed = pressure > 0.0 && impulse.next_rebound >= 0.0;
-    let energy = select(0.0, 0.5 * impact_speed2(approach, fall, row.gap) / grain.inverse_mass, landed);
+    let energy =
+        select(0.0, 0.5 * impact_speed2(approach, fall, row.gap) / grain.inverse_mass, landed);
     return vec3f(pressure - load_pull(number), energy, pressure * length(slip));
 }
 
@@ -144,7 +146,8 @@ fn mark_walls(thread: Thread) {
 fn gather_within(thread: Thread) {
     if thread_number(thread) >= params.stored { return; }
     let entry = Shuffled(load_place(thread_number(thread)), load_grain(thread_number(thread)));
-    let offset = shortest_from(params.box_center, vec3f(), point_of(entry.place, entry.grain.moved));
+    let offset =
+        shortest_from(params.box_center, vec3f(), point_of(entry.place, entry.grain.moved));
     if !is_gone(entry.grain) && all(abs(offset) <= params.box_reach + entry.place.radius) {
         store_shuffled(atomicAdd(&tally[TALLY_GATHERED], 1u), entry);
     }

@@ -21,7 +21,9 @@ fn match_touch(grain: Grain, p: u32, end: u32) -> u32 {
         let nearness = dot(memory.normal, load_touch(p).normal);
         var free = memory.key == key && nearness >= best_nearness;
         for (var rival = end - touches_of(grain); free && rival < end; rival++) {
-            free = rival == p || load_pair(rival).key != key || dot(memory.normal, load_touch(rival).normal) <= nearness;
+            free = rival == p
+                || load_pair(rival).key != key
+                || dot(memory.normal, load_touch(rival).normal) <= nearness;
         }
         if free {
             best = m;
@@ -56,8 +58,12 @@ fn fill_rows(thread: Thread) {
             memory = load_memory(m);
             turning.torque = sign * load_memory_torque(m).xyz;
         }
-        store_row(pair.row, Row(sign * memory.normal, 0.0, thread.lane + GPU_TILE * slot, 0.0, 0.0, p));
-        store_impulse(pair.row, Impulse(sign * memory.impulse, memory.rebound, vec3f(), NOT_LANDED));
+        let row_slots = thread.lane + GPU_TILE * slot;
+        store_row(pair.row, Row(sign * memory.normal, 0.0, row_slots, 0.0, 0.0, p));
+        store_impulse(
+            pair.row,
+            Impulse(sign * memory.impulse, memory.rebound, vec3f(), NOT_LANDED),
+        );
         store_turning(pair.row, turning);
     }
     check_loops();

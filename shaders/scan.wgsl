@@ -82,6 +82,7 @@ fn scan_blocks(thread: Thread) {
     let run = run_of(thread);
     let lower = sum_of_lower_lanes(thread.lane, sum_run(run));
     if run.x < run.y {
-        scan_run(run, saturating_add(load_counter(params.first_block_sum + group_number(thread.group)), lower));
+        let block_start = load_counter(params.first_block_sum + group_number(thread.group));
+        scan_run(run, saturating_add(block_start, lower));
     }
 }

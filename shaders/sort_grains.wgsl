@@ -17,9 +17,11 @@ fn remember_contacts(thread: Thread) {
         let pair = load_pair(p);
         let impulse = load_impulse(pair.row);
         if any(impulse.current != vec3f()) || impulse.rebound >= 0.0 {
-            let memory = Memory(impulse.current, pair.key, load_row(pair.row).normal, impulse.rebound);
+            let memory =
+                Memory(impulse.current, pair.key, load_row(pair.row).normal, impulse.rebound);
             store_memory(pairs.x + grain.memories, memory);
-            store_memory_torque(pairs.x + grain.memories, vec4f(load_turning(pair.row).torque, 0.0));
+            let torque = load_turning(pair.row).torque;
+            store_memory_torque(pairs.x + grain.memories, vec4f(torque, 0.0));
             grain.memories++;
         }
     }
@@ -68,7 +70,8 @@ fn size_envelopes(thread: Thread) {
 @compute @workgroup_size(GPU_TILE)
 fn empty_buckets(thread: Thread) {
     let first = group_number(thread.group) * SCAN_BLOCK;
-    for (var i = first + thread.lane; i < min(first + SCAN_BLOCK, (1u << plan.bucket_bits) + 1u); i += GPU_TILE) {
+    let end = min(first + SCAN_BLOCK, (1u << plan.bucket_bits) + 1u);
+    for (var i = first + thread.lane; i < end; i += GPU_TILE) {
         store_counter(params.first_bucket + i, 0u);
     }
 }

@@ -25,6 +25,9 @@ struct TileWork {
 
 // Nesterov's factor for sweep `number`.
 fn momentum(number: u32) -> f32 {
+    if number % MOMENTUM_CYCLE >= MOMENTUM_CYCLE - CALM_SWEEPS && params.jacobi == 0u {
+        return MAX_MOMENTUM / 2.0;
+    }
     let onset = select(LONG_SOLVE, LONG_HEAVY_SOLVE, params.rescales != 0u);
     let length = f32(max(number % MOMENTUM_CYCLE, onset)) / f32(onset);
     let beta = min(f32(number + 4u) / f32(number + 7u), 1.0 - (1.0 - MAX_MOMENTUM) / length);
@@ -107,7 +110,14 @@ fn gains_of(both: Both, drift: Drift) -> vec2f {
 }
 
 // Updates a row's torque, or when `warming` only applies it. Returns the squared change of speed.
-fn update_turning(work: TileWork, number: u32, row: Row, pressure: f32, both: ptr<function, Both>, warming: bool) -> f32 {
+fn update_turning(
+    work: TileWork,
+    number: u32,
+    row: Row,
+    pressure: f32,
+    both: ptr<function, Both>,
+    warming: bool,
+) -> f32 {
     var turning = load_turning(number);
     var change = turning.torque;
     if !warming {
@@ -117,7 +127,8 @@ fn update_turning(work: TileWork, number: u32, row: Row, pressure: f32, both: pt
         let share = select(1.0, params.omega / 2.0, params.jacobi != 0u);
         turning.gain = select(share / mobility, 0.0, mobility == 0.0 || plan.separating != 0u);
         let start = turning.torque + work.beta * (turning.torque - turning.previous);
-        change = params.lambda * (bound_torque(turning, start, seen.owner, seen.other, row.normal, pressure) - start);
+        let bound = bound_torque(turning, start, seen.owner, seen.other, row.normal, pressure);
+        change = params.lambda * (bound - start);
         turning.previous = turning.torque;
         turning.torque = start + change;
         store_turning(number, turning);
@@ -155,10 +166,12 @@ fn update_contact(work: TileWork, number: u32, warming: bool) -> f32 {
     let twist = cross(change, row.normal);
     both = Both(pushed(both.owner, change, twist), pushed(both.other, -change, twist));
     if HAS_TURNING {
-        change2 = max(change2, update_turning(work, number, row, max(dot(impulse.current, row.normal), 0.0), &both, warming));
+        let pressure = max(dot(impulse.current, row.normal), 0.0);
+        change2 = max(change2, update_turning(work, number, row, pressure, &both, warming));
     }
     if HAS_PISTONS && drift.piston != NONE {
-        add_to_sum(push_sum(drift.piston), dot(impulse.current - load_pull(number) * row.normal, frames[drift.piston].direction));
+        let net = impulse.current - load_pull(number) * row.normal;
+        add_to_sum(push_sum(drift.piston), dot(net, frames[drift.piston].direction));
         add_to_sum(push_sum(drift.piston) + 1u, f32(warming));
     }
     slots[owner_slot(row)] = both.owner;
@@ -319,7 +332,10 @@ fn weigh_warm_start(thread: Thread) {
     }
     for (var n = tile.first_row + thread.lane; n < tile.end_row; n += GPU_TILE) {
         let row = load_row(n);
-        let both = Both(load_motion(number * GPU_TILE + owner_slot(row)), motion_of(load_pair(row.pair).other));
+        let both = Both(
+            load_motion(number * GPU_TILE + owner_slot(row)),
+            motion_of(load_pair(row.pair).other),
+        );
         let velocity = both.owner.velocity - both.other.velocity - drift_of(n, row, false).velocity;
         let parting = dot(velocity, row.normal) + row.bias;
         let pressure = dot(load_impulse(n).current, row.normal);

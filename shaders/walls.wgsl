@@ -35,8 +35,16 @@ fn place_walls(@builtin(local_invocation_index) wall: u32) {
         moved += swing(since, frame.arm);
         frame.arm += swing(since, frame.arm);
         frame.belt += swing(since, frame.belt);
-        frame.rotation += mat3x3f(swing(since, frame.rotation[0]), swing(since, frame.rotation[1]), swing(since, frame.rotation[2]));
-        frame.turn = select(quaternion_product(rotation_at(course, plan.time + step), conjugate(now)), NO_TURN, step == 0.0);
+        frame.rotation += mat3x3f(
+            swing(since, frame.rotation[0]),
+            swing(since, frame.rotation[1]),
+            swing(since, frame.rotation[2]),
+        );
+        frame.turn = select(
+            quaternion_product(rotation_at(course, plan.time + step), conjugate(now)),
+            NO_TURN,
+            step == 0.0,
+        );
         frame.angular_velocity = angle_of(frame.turn) / plan.step;
     }
     frame.offset += moved;
@@ -74,7 +82,8 @@ fn local_travel(frame: Frame, point: Point, travel: vec3f, speed: f32) -> vec3f 
 
 // How far the wall's material at `point` is carried, against the even flow and without a piston.
 fn carried(frame: Frame, point: Point) -> vec3f {
-    return frame.shift + swing(frame.turn, frame.arm + from_origin(frame, point)) - plan.step * flow_at(point);
+    return frame.shift + swing(frame.turn, frame.arm + from_origin(frame, point))
+        - plan.step * flow_at(point);
 }
 
 // The velocity of a wall's surface under a grain whose own is expected to be `velocity`.
@@ -94,8 +103,10 @@ fn drift_of(number: u32, row: Row, predicted: bool) -> Drift {
     }
     var drift = load_drift(number);
     if HAS_PISTONS && drift.piston != NONE {
-        let speed = select(frames[drift.piston].speed, frames[drift.piston].predicted_speed, predicted);
-        drift.velocity += (speed - frames[drift.piston].free_speed) * frames[drift.piston].direction;
+        let speed =
+            select(frames[drift.piston].speed, frames[drift.piston].predicted_speed, predicted);
+        drift.velocity +=
+            (speed - frames[drift.piston].free_speed) * frames[drift.piston].direction;
     }
     return drift;
 }

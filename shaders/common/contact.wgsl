@@ -26,7 +26,9 @@ fn contact_velocity(owner: Motion, other: Motion, normal: vec3f) -> vec3f {
 
 // 3 over the trace of a contact's block.
 fn published_gain(owner: Motion, other: Motion) -> f32 {
-    return 1.0 / max(owner.inverse_mass + other.inverse_mass + (owner.spin_mobility + other.spin_mobility) * 2.0 / 3.0, TINY);
+    let mobility = owner.inverse_mass + other.inverse_mass
+        + (owner.spin_mobility + other.spin_mobility) * 2.0 / 3.0;
+    return 1.0 / max(mobility, TINY);
 }
 
 // Steps `impulse` against the contact's `velocity` by a normal and a tangential gain, and projects
@@ -49,14 +51,25 @@ fn free_motion(grain: Grain) -> Motion {
     if plan.separating != 0u || grain.inverse_mass == 0.0 {
         return Motion(vec3f(), grain.inverse_mass, vec3f(), spin_mobility);
     }
-    return Motion(grain.velocity + plan.span * plan.gravity, grain.inverse_mass, grain.spin, spin_mobility);
+    return Motion(
+        grain.velocity + plan.span * plan.gravity,
+        grain.inverse_mass,
+        grain.spin,
+        spin_mobility,
+    );
 }
 
-// Into how many parts a grain's mass is split. Gauss-Jacobi's copies are whole, and their changes add.
+// Into how many parts a grain's mass is split. Gauss-Jacobi's copies are whole, and their changes
+// add.
 fn parts_of(share: Share) -> f32 {
     return select(f32(max(share.copies, 1u)), 1.0, params.jacobi != 0u);
 }
 
 fn part_of(motion: Motion, parts: f32) -> Motion {
-    return Motion(motion.velocity, parts * motion.inverse_mass, motion.spin, parts * motion.spin_mobility);
+    return Motion(
+        motion.velocity,
+        parts * motion.inverse_mass,
+        motion.spin,
+        parts * motion.spin_mobility,
+    );
 }

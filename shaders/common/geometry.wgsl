@@ -30,7 +30,10 @@ fn image_of(offset: vec3f) -> vec3i {
 }
 
 fn shifted(point: Point, image: vec3i) -> Point {
-    return Point(point.anchor + image * params.cell_whole, point.offset + vec3f(image) * cell_rest());
+    return Point(
+        point.anchor + image * params.cell_whole,
+        point.offset + vec3f(image) * cell_rest(),
+    );
 }
 
 // The same as `seen_from`, to the nearest image of `point`.

@@ -83,7 +83,8 @@ fn images_of(place: Place, span: i32) -> Images {
 }
 
 fn image_number(images: Images, n: i32) -> vec3i {
-    return images.first + vec3i(n, n / images.counts.x, n / images.counts.x / images.counts.y) % images.counts;
+    return images.first
+        + vec3i(n, n / images.counts.x, n / images.counts.x / images.counts.y) % images.counts;
 }
 
 // The cells of `level` within `span` of an image of the grain at `place`.
@@ -93,7 +94,8 @@ fn walk_around(place: Place, image: vec3i, span: i32, level: u32) -> Walk {
     let first = vec3u(max(whole - span, vec3i())) / size;
     let bits = level_bits(level);
     let code = spread(first, bits);
-    return Walk(first, code, first, code, min(vec3u(whole + span), plan.grid_extent) / size, bits, level);
+    let last = min(vec3u(whole + span), plan.grid_extent) / size;
+    return Walk(first, code, first, code, last, bits, level);
 }
 
 fn is_walking(walk: Walk) -> bool {

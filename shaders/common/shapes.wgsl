@@ -23,15 +23,26 @@ var<private> doubt: bool;
 
 // Whether a grain that keeps above a plane, and within its envelope, cannot reach points at these
 // depths below the query point and at least the root of `distance2` from it.
-fn out_of_reach(shields: Shields, plane: Touch, least_depth: f32, most_depth: f32, distance2: f32) -> bool {
-    let below = clamp(least_depth - plane.gap - dot(plane.normal, shields.moved), 0.0, shields.radius);
+fn out_of_reach(
+    shields: Shields,
+    plane: Touch,
+    least_depth: f32,
+    most_depth: f32,
+    distance2: f32,
+) -> bool {
+    let below =
+        clamp(least_depth - plane.gap - dot(plane.normal, shields.moved), 0.0, shields.radius);
     let aside2 = max(distance2 - most_depth * most_depth, 0.0);
     let beyond = max(sqrt(aside2) - shields.envelope, 0.0);
     if below * below + beyond * beyond >= shields.core * shields.core {
         return true;
     }
     // A gentle bend or crease is left to the probes along the path, and to the guard.
-    let crease = select(0.0, GENTLE_CREASE * (shields.radius - shields.core), all(shields.moved == vec3f()));
+    let crease = select(
+        0.0,
+        GENTLE_CREASE * (shields.radius - shields.core),
+        all(shields.moved == vec3f()),
+    );
     let gentle = below + crease + aside2 / (2.0 * GENTLE_BEND * shields.radius) >= shields.core;
     doubt |= gentle;
     return gentle;
@@ -54,7 +65,8 @@ fn hides_node(shields: Shields, point: vec3f, node: Node, distance2: f32) -> boo
         let slope = planes[n].normal * axes_of(node);
         let of_box = dot(abs(slope), size) * vec3f(-1.0, 0.0, 1.0);
         let of_triangle = vec3f(0.0, slope.x * size.x, dot(slope.xy, size.yz));
-        let depths = dot(point - node.origin, planes[n].normal) - select(of_box, of_triangle, node.link >= LEAF);
+        let depths = dot(point - node.origin, planes[n].normal)
+            - select(of_box, of_triangle, node.link >= LEAF);
         let least = min(depths.x, min(depths.y, depths.z));
         let most = max(abs(depths.x), max(abs(depths.y), abs(depths.z)));
         if out_of_reach(shields, planes[n], least, most, distance2) {
@@ -112,7 +124,9 @@ fn nearest_of_mesh(frame: Frame, point: vec3f, within: f32, shields: Shields) ->
         let index = stack[depth];
         let node = load_node(frame.first_node + index);
         let away = away_from(node, point);
-        if length(away) >= best.distance || hides_node(shields, point, node, squared(away)) { continue; }
+        if length(away) >= best.distance || hides_node(shields, point, node, squared(away)) {
+            continue;
+        }
         if node.link < LEAF {
             let first = squared(away_from(load_node(frame.first_node + index + 1u), point));
             let second = squared(away_from(load_node(frame.first_node + node.link), point));
@@ -121,7 +135,8 @@ fn nearest_of_mesh(frame: Frame, point: vec3f, within: f32, shields: Shields) ->
             depth += 2u;
             continue;
         }
-        let nearest = Nearest(axes_of(node) * normalize_or(away, UP), length(away), node.link - LEAF);
+        let nearest =
+            Nearest(axes_of(node) * normalize_or(away, UP), length(away), node.link - LEAF);
         if hides_point(shields, nearest) {
             doubt = true;
         } else {
@@ -136,10 +151,15 @@ fn nearest_of_revolved(frame: Frame, point: vec3f, within: f32, shields: Shields
     var best = Nearest(vec3f(), within, NONE);
     let own = normalize_or(vec3f(point.xy, 0.0), vec3f(1.0, 0.0, 0.0));
     for (var meridian = 0u; meridian < select(4u, 1u, shields.count == 0u); meridian++) {
-        let outward = select(own, cross(UP, own), meridian >= 2u) * select(1.0, -1.0, meridian % 2u == 1u);
+        let outward = select(own, cross(UP, own), meridian >= 2u)
+            * select(1.0, -1.0, meridian % 2u == 1u);
         let aside = select(across(vec3f(point.xy, 0.0), outward), vec3f(), meridian < 2u);
         for (var n = frame.first_node + 1u; n < frame.first_node + frame.nodes; n++) {
-            let flat = from_segment(vec2f(dot(point, outward), point.z), load_node(n - 1u).origin.xy, load_node(n).origin.xy);
+            let flat = from_segment(
+                vec2f(dot(point, outward), point.z),
+                load_node(n - 1u).origin.xy,
+                load_node(n).origin.xy,
+            );
             let away = flat.x * outward + aside + flat.y * UP;
             let nearest = Nearest(normalize_or(away, UP), length(away), 0u);
             if nearest.distance < best.distance && !hides_point(shields, nearest) {
@@ -151,7 +171,8 @@ fn nearest_of_revolved(frame: Frame, point: vec3f, within: f32, shields: Shields
     return best;
 }
 
-// The distance leaves out the wall's rounding, and is `within` if there is no point closer than that.
+// The distance leaves out the wall's rounding, and is `within` if there is no point closer than
+// that.
 fn nearest_exposed(frame: Frame, point: vec3f, within: f32, shields: Shields) -> Nearest {
     if frame.shape == SHAPE_MESH {
         return nearest_of_mesh(frame, point, within, shields);

@@ -25,13 +25,18 @@ fn add_to_sum(number: u32, value: f32) {
 // Reads a sum and leaves 0 for its next use.
 fn take_sum(number: u32) -> f32 {
     let first = 3u * number;
-    let words = vec3u(exchange_sum(first, 0u), exchange_sum(first + 1u, 0u), exchange_sum(first + 2u, 0u));
+    let words = vec3u(
+        exchange_sum(first, 0u),
+        exchange_sum(first + 1u, 0u),
+        exchange_sum(first + 2u, 0u),
+    );
     let negative = words.z >= 1u << 31u;
     let size = dot(vec3f(select(words, negated(words), negative)), vec3f(1.0 / WORD, 1.0, WORD));
     return select(size, -size, negative);
 }
 
-// After the gates' sums come two for each wall, the push on a piston and its contacts, then the maps.
+// After the gates' sums come two for each wall, the push on a piston and its contacts, then the
+// maps.
 fn push_sum(wall: u32) -> u32 {
     return params.gates + 2u * wall;
 }

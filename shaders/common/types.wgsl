@@ -37,6 +37,7 @@ struct Params {
     tolerance: f32,
     settled_change: f32,
     sweeps_per_depth: f32,
+    shortest_retry: f32,
     added_speed: f32,        // of the fastest grain added since the last step
     min_sweeps: u32,
     max_sweeps: u32,
@@ -192,11 +193,12 @@ struct Supplied {
     pair: u32,
 }
 
-// A grain's claim on something near it. Each grain's pairs lie together, in the order of the grains.
+// A grain's claim on something near it. Each grain's pairs lie together, in the order of the
+// grains.
 struct Pair {
     other: u32,              // the index of a grain, or NONE
     key: u32,                // the stable name of the other: its id, or see WALL_KEY
-    partner: u32,            // the other's material, plus MAX_MATERIALS times the number of its wall
+    partner: u32,            // the other's material, plus MAX_MATERIALS times its wall's number
     entry: u32,              // a ghost's in `ghost_table`, then its number; a wall's triangle
     colour: u32,
     row: u32,

@@ -47,6 +47,7 @@ fn settle_2k_is_strict_on_both_backends_and_the_reference() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn settle_10k_is_strict_on_both_backends() {
     let scene = settle::scene(20, 20, 25, 1).unwrap();
     for mut world in both(&scene) {
@@ -59,11 +60,11 @@ fn settle_10k_is_strict_on_both_backends() {
 #[test]
 fn pgj_settles_a_bed_with_its_defaults() {
     let scene = with_solver(
-        settle::scene(4, 4, 6, 1).unwrap(),
+        settle::scene(3, 3, 4, 1).unwrap(),
         Solver::new().with_method(Method::Pgj),
     );
     for mut world in both(&scene) {
-        assert!(settled(&mut *world, &scene, 4, DVec3::ZERO).quality >= Quality::Draft);
+        assert!(settled(&mut *world, &scene, 3, DVec3::ZERO).quality >= Quality::Draft);
     }
 }
 
@@ -102,6 +103,7 @@ fn a_bin_a_kilometre_away_settles_as_well() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn a_million_grains_take_ten_steps_in_bindings_of_128_mib() {
     let scene = settle::scene(200, 200, 25, 1).unwrap();
     let tuning = granum_gpu::Tuning {

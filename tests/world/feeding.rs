@@ -139,9 +139,13 @@ fn a_bed_falls_out_when_it_has_come_to_rest_and_its_escape_is_reported() {
     for mut world in both(&scene) {
         let report: Report = world.advance_until(rest, 3.0, 3.0).unwrap();
         assert_eq!(world.event_time(rest), Some(world.time()));
+        assert!(world.time() > 0.1 && report.accuracy_met(), "{report:?}");
         assert!(
-            world.time() > 0.1 && report.kinetic_energy() < 1e-6,
-            "{report:?}"
+            world
+                .grains()
+                .unwrap()
+                .iter()
+                .all(|grain| grain.velocity().length() < 0.1 * (G * R).sqrt())
         );
 
         // The whole bed is at rest, so the vertical stress times its volume is its weight's moment.

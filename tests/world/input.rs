@@ -1,6 +1,6 @@
 //! Awkward input, and accuracy that cannot be had.
 
-use granum::{CpuWorld, DVec3, ErrorKind, GpuWorld, Method, Solver, Warning};
+use granum::{CpuWorld, DVec3, ErrorKind, GpuWorld, Method, Shape, Solver, Wall, Warning};
 use granum_run::settle;
 
 use crate::common::*;
@@ -104,6 +104,7 @@ fn a_diverging_solve_is_an_error_and_leaves_the_last_whole_step() {
         };
         assert!(error.help().contains("omega"), "{error}");
         assert_eq!(world.time(), time);
+        assert_eq!(world.contacts().unwrap_err(), error);
         for (now, before) in world.grains().unwrap().iter().zip(&grains) {
             assert_within(now.position().distance(before.position()), 0.0, 1e-8);
             assert_eq!(now.velocity(), before.velocity());
@@ -118,5 +119,22 @@ fn a_time_that_is_not_ahead_is_refused() {
             assert_eq!(world.advance(seconds).unwrap_err().kind(), ErrorKind::Input);
         }
         assert_eq!(world.advance(0.0).unwrap().steps(), 0);
+    }
+}
+
+#[test]
+fn an_end_ages_away_leaves_the_step_alone() {
+    for until in [1e8, 1e9, 6e9, 1e10, 1e12] {
+        let (mut scene, glass) = scene_of(0.4, 0.0);
+        let floor = Wall::new("floor", Shape::plane(DVec3::ZERO, DVec3::Z), glass);
+        scene.add_wall(floor.with_until(until)).unwrap();
+        add_ball(&mut scene, glass, R * DVec3::Z, DVec3::ZERO);
+        for mut world in both(&scene) {
+            assert_near(
+                world.step().unwrap().seconds(),
+                0.125 * (R / G).sqrt(),
+                1e-6,
+            );
+        }
     }
 }

@@ -29,7 +29,7 @@ fn a_ball_twenty_grains_wide_ploughs_a_weightless_bed() {
             .sum::<DVec3>()
     };
     for mut world in both(&scene) {
-        assert!(world.advance(0.09).unwrap().accuracy_met());
+        assert_eq!(world.advance(0.09).unwrap().warnings(), []);
         let search = std::iter::repeat_with(|| world.watch_step())
             .flatten()
             .find(|snapshot| snapshot.stage == Stage::TileContacts);

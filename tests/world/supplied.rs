@@ -1,6 +1,6 @@
 //! Contacts that the program supplies.
 
-use granum::{Contact, DVec3, Grain, Shape, Wall};
+use granum::{Contact, DVec3, Grain, Inserter, Region, Shape, Sink, Sizes, Wall};
 
 use crate::common::*;
 
@@ -57,5 +57,33 @@ fn a_bad_contact_is_refused_with_its_place() {
             let error = world.set_contacts(&[good, bad]).unwrap_err();
             assert!(error.to_string().contains("contact 1"), "{error}");
         }
+    }
+}
+
+#[test]
+fn a_grain_that_returns_has_lost_its_supplied_contacts() {
+    let (mut scene, glass) = scene_of(0.4, 0.0);
+    let shelf = scene
+        .add_wall(Wall::new("shelf", Shape::External, glass))
+        .unwrap();
+    let grain = scene
+        .add_grain(Grain::sphere(DVec3::ZERO, R, glass))
+        .unwrap();
+    let top = Inserter::new(
+        "top",
+        Region::sphere(DVec3::Z, 0.02),
+        Sizes::radius(R),
+        glass,
+    );
+    let top = scene.add_inserter(top).unwrap();
+    let pit = Sink::new("pit", Region::sphere(DVec3::ZERO, 0.1)).with_from(0.05);
+    scene.add_sink(pit.with_return_to(top)).unwrap();
+    for mut world in both(&scene) {
+        world
+            .set_contacts(&[Contact::against(grain, shelf, DVec3::Z, 0.0)])
+            .unwrap();
+        world.advance(0.3).unwrap();
+        assert_eq!(world.inserted_by(top).unwrap().grains, 1);
+        assert!(world.grain(0).velocity().z < -0.5);
     }
 }

@@ -267,7 +267,7 @@ impl Control {
         }
     }
 
-    pub fn judge(&mut self, findings: &Findings) -> Verdict {
+    pub fn judge(&mut self, findings: &Findings, converged: bool) -> Verdict {
         let is_short = self.step() < SHORTEST_STEP * self.recipe.step_share * self.pace();
         let may_halve = !(self.recipe.fixed_step
             || self.separating()
@@ -275,7 +275,10 @@ impl Control {
             || is_short
             || self.ticks == 1);
         // A wall that wider envelopes did not catch bends too much for the step.
-        if (findings.too_deep || (findings.missed_wall && self.researches > 0)) && may_halve {
+        let bends = findings.missed_wall && self.researches > 0;
+        // A shorter step breaks a cycle of friction, and lets gaps take up more of a heavy impact.
+        let stalls = !converged && self.step() > self.recipe.shortest_retry * self.pace();
+        if (findings.too_deep || bends || stalls) && may_halve {
             self.halvings += 1;
             self.ticks /= 2;
             self.wanted = self.step();

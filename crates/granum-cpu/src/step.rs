@@ -110,6 +110,11 @@ impl<T: Real> Simulation<T> {
     }
 
     pub fn add(&mut self, bodies: &[Body]) {
+        // A grain that returns has lost the contacts that were supplied for it.
+        let is_here = |id: u32| id == NONE || self.index_of[id as usize] != NONE;
+        self.supplied
+            .retain(|contact| is_here(contact.grain) && is_here(contact.other));
+        self.control.stale = true;
         self.bodies.reserve(bodies.len());
         for body in bodies {
             self.index_of
@@ -172,7 +177,7 @@ impl<T: Real> Simulation<T> {
                 profile.peak_bytes = profile.peak_bytes.max(self.bytes() as u64);
             }
             let findings = self.solve(&attempt, record, profile)?;
-            if self.control.judge(&findings) == Verdict::Commit {
+            if self.control.judge(&findings, record.converged) == Verdict::Commit {
                 break (attempt, findings);
             }
             search = true;

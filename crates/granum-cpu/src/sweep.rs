@@ -7,7 +7,9 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use granum_model::engine::Recipe;
-use granum_model::engine::recipe::{LONG_HEAVY_SOLVE, LONG_SOLVE, MAX_MOMENTUM, MOMENTUM_CYCLE};
+use granum_model::engine::recipe::{
+    CALM_SWEEPS, LONG_HEAVY_SOLVE, LONG_SOLVE, MAX_MOMENTUM, MOMENTUM_CYCLE,
+};
 use rayon::prelude::*;
 
 use crate::lanes::{Real, Vectors, Wide, Wide3, largest, load, splat};
@@ -39,6 +41,9 @@ impl<T: Real> Simulation<T> {
     fn momentum(&self, number: u32) -> f64 {
         if number == 0 || self.recipe.jacobi {
             return 0.0;
+        }
+        if number % MOMENTUM_CYCLE >= MOMENTUM_CYCLE - CALM_SWEEPS {
+            return MAX_MOMENTUM / 2.0;
         }
         let long = if self.recipe.rescales {
             LONG_HEAVY_SOLVE

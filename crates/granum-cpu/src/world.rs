@@ -161,6 +161,7 @@ impl Engine for CpuWorld {
     }
 
     fn contact_loads(&mut self) -> Result<Vec<ContactLoad>> {
+        self.failure.clone().map_or(Ok(()), Err)?;
         Ok(with_simulation!(&self.simulation, s => s.contact_loads()))
     }
 

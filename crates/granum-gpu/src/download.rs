@@ -90,7 +90,6 @@ impl Machine {
         let impulses: Vec<Impulse> = self.arrays.download(Array::Impulse, all.clone())?;
         let pulls: Vec<f32> = self.arrays.download(Array::Pull, all)?;
         for (owner, ends) in starts.windows(2).enumerate() {
-            // A step that failed in its search leaves lists that do not match.
             for pair in pairs
                 .get(ends[0] as usize..ends[1] as usize)
                 .unwrap_or_default()

@@ -1,5 +1,6 @@
 //! What the host puts on the device: the scene, each new setting, and new grains.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use bytemuck::Zeroable;
@@ -13,7 +14,7 @@ use granum_model::engine::{
 
 use crate::adapter::Gpu;
 use crate::arrays::{Array, Features, Room};
-use crate::layout::{Course, Frame, Grain, Node, Params, Place, Zone, split};
+use crate::layout::{Course, Frame, Grain, Node, Params, Place, Supplied, Zone, split};
 use crate::machine::Machine;
 use crate::program::Fixed;
 use crate::protocol::{Shape, Tally, ZoneKind};
@@ -115,6 +116,28 @@ impl Machine {
                 .zip(&setting.courses)
                 .map(|(shape, course)| shape.first_frame(course)),
         )
+    }
+
+    /// Replaces the supplied contacts.
+    pub fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
+        let count = contacts.len() as u32;
+        self.resize(Room {
+            supplied: count.max(self.room.supplied),
+            ..self.room
+        })?;
+        self.params.supplied = count;
+        self.params.supplies = self.params.supplies.wrapping_add(1);
+        self.arrays.upload(Array::Supplied, 0, contacts)
+    }
+
+    /// A grain that returns has lost the contacts that were supplied for it.
+    pub fn drop_supplied_for(&mut self, bodies: &[Body]) -> Result<()> {
+        let ids: HashSet<u32> = bodies.iter().map(|body| body.id).collect();
+        let mut contacts: Vec<Supplied> = self
+            .arrays
+            .download(Array::Supplied, 0..self.params.supplied.into())?;
+        contacts.retain(|contact| !ids.contains(&contact.grain) && !ids.contains(&contact.other));
+        self.supply(contacts)
     }
 
     /// Appends grains, which the next step takes in.

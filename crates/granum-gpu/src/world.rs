@@ -5,8 +5,8 @@ use std::fmt;
 use glam::DVec3;
 use granum_model::engine::recipe::{GPU_TILE, TICKS_PER_STEP};
 use granum_model::engine::{
-    Body, ContactLoad, Departure, Engine, Goal, Ledger, Problem, Recipe, Setting, StepRecord,
-    Supplied, Watch, crowded, diverged,
+    Body, ContactLoad, Departure, Engine, Goal, Ledger, Problem, Recipe, SETTING_STEPS, Setting,
+    StepRecord, Supplied, Watch, crowded, diverged,
 };
 use granum_model::{Error, ErrorKind, Result, Scene};
 
@@ -255,7 +255,10 @@ impl Engine for GpuWorld {
     }
 
     fn bodies_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Body>> {
-        self.read(|machine| machine.bodies_within(low, high))
+        // Between steps the device's clock, and with it the cell, may be a whole setting behind.
+        let behind = f64::from(SETTING_STEPS + 1) * self.recipe.longest_step();
+        let strain = self.machine.params.cell_growth.abs().as_dvec3() * behind;
+        self.read(|machine| machine.bodies_within(low - strain, high + strain))
     }
 
     fn departures(&mut self) -> Result<Vec<Departure>> {
@@ -268,6 +271,7 @@ impl Engine for GpuWorld {
     }
 
     fn contact_loads(&mut self) -> Result<Vec<ContactLoad>> {
+        self.failure.clone().map_or(Ok(()), Err)?;
         self.read(|machine| machine.contact_loads())
     }
 
@@ -291,6 +295,7 @@ impl Engine for GpuWorld {
         self.unless_failed(|world| {
             // The device has room for each grain that it holds to leave once.
             world.departures.extend(world.machine.take_departures()?);
+            world.machine.drop_supplied_for(bodies)?;
             let count = world.machine.stored() as usize + bodies.len();
             world
                 .machine
@@ -301,18 +306,9 @@ impl Engine for GpuWorld {
 
     fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
         self.unless_failed(|world| {
-            let (machine, count) = (&mut world.machine, contacts.len() as u32);
-            machine.resize(Room {
-                supplied: count.max(machine.room.supplied),
-                ..machine.room
-            })?;
-            machine.params.supplied = count;
-            machine.params.supplies = machine.params.supplies.wrapping_add(1);
-            machine.arrays.upload(
-                Array::Supplied,
-                0,
-                contacts.iter().map(layout::Supplied::from),
-            )
+            world
+                .machine
+                .supply(contacts.iter().map(layout::Supplied::from).collect())
         })
     }
 

@@ -44,7 +44,8 @@ pub trait World: sealed::Sealed + Send {
 
     /// Replaces the contacts that the program adds to those that granum finds.
     ///
-    /// They stay until the next call. Each keeps its normal, and its gap follows the motion.
+    /// They stay until the next call, or until a grain of theirs leaves. Each keeps its normal, and
+    /// its gap follows the motion.
     fn set_contacts(&mut self, contacts: &[Contact]) -> Result<()>;
 
     /// Sweeps a wall evenly to `pose` over the next `seconds`, so that it pushes, and holds it
@@ -73,6 +74,7 @@ pub trait World: sealed::Sealed + Send {
     fn measure(&mut self, region: &Region) -> Result<Bulk>;
 
     /// The contacts that carried load in the last step, in the order of their grains' ids.
+    /// After a failed step they are lost, and this and `measure` repeat its error.
     fn contacts(&mut self) -> Result<Vec<ContactForce>>;
 
     /// The map of a wall that has [one](crate::Wall::with_map), in the order of

@@ -97,8 +97,11 @@ shared_constants! {
     LONG_SOLVE: u32 = 60;
     /// The same in a scene that is known to have such grains.
     LONG_HEAVY_SOLVE: u32 = 20;
-    /// After this many it is low again for a while, so that a stalled solve can end.
-    MOMENTUM_CYCLE: u32 = 400;
+    /// Of each run of this many sweeps, the last `CALM_SWEEPS` have half the low cap. That ends the
+    /// cycles into which friction falls under high momentum.
+    MOMENTUM_CYCLE: u32 = 250;
+    /// See `MOMENTUM_CYCLE`.
+    CALM_SWEEPS: u32 = 20;
     /// The warm start is rescaled only while loaded contacts slip slower than this many speed
     /// scales. In flow one factor would suit no part of the bed.
     RESCALE_SPEED: f64 = 0.1;
@@ -158,6 +161,8 @@ pub struct Recipe {
     pub min_sweeps: u32,
     /// The fewest sweeps of a step for each layer of load depth.
     pub sweeps_per_depth: f64,
+    /// A step that runs out of sweeps is halved if it exceeds this share of the pace.
+    pub shortest_retry: f64,
     /// The most sweeps of one attempt.
     pub max_sweeps: u32,
 }
@@ -230,6 +235,12 @@ impl Recipe {
                 (true, true) => 8,
             },
             sweeps_per_depth: if automatic { 0.4 } else { 0.0 },
+            // No step exceeds twice the pace, so a cap or tolerance of the user's is taken as it is.
+            shortest_retry: if automatic && solver.max_iterations().is_none() {
+                1.0 / 16.0
+            } else {
+                2.0
+            },
             max_sweeps,
         }
     }
