@@ -46,7 +46,8 @@ fn plan_gaps() {
     next_plan.recovery_depth =
         select(select(POSITION_RANGE, params.overlap_limit, is_usual), SEPARATION_DEPTH, separates(kind));
     next_plan.recovery_speed = select(POSITION_RANGE, params.recovery_speed, kind == PASS_MAIN);
-    next_plan.slop = select(0.0, params.slop, is_usual || kind == PASS_SEPARATION);
+    next_plan.slop = select(f32(kind == PASS_SEPARATION) * params.slop, params.rest_overlap, is_usual);
+    next_plan.tolerated = f32(is_usual) * params.max_overlap;
     next_plan.closed = select(0.0, params.slop, kind == PASS_RATTLE);
     next_plan.clearance = select(0.0, CLEARANCE * top_speed(), kind == PASS_RATTLE);
 }
@@ -74,11 +75,21 @@ fn begin_attempt(search: bool) {
     next_plan.follow_rate = RECOVERY / max(step, FLOW_FLOOR * pace());
     plan_gaps();
     next_plan.speed_scale = speed_scale();
+    next_plan.acceleration_scale = speed_scale() * speed_scale() / params.radius;
+    next_plan.usual_force = max(control.usual_force, next_plan.acceleration_scale);
+    next_plan.least_bounce = LEAST_BOUNCE * top_speed();
+    next_plan.nip_growth = 0.0;
+    control.nip_test.is_suspect = control.jammed;
     let is_quiet = control.flow_speed < RESCALE_SPEED * speed_scale()
+        && control.nipped == 0u
         && control.latest.overlap <= params.overlap_limit;
     next_plan.weighing = params.rescales * u32(kind == PASS_MAIN && is_quiet);
     control.impulse_span = select(times.x, control.impulse_span, is_extra(kind));
-    enter(select(PHASE_PREPARE, PHASE_MEASURE, search));
+    enter(select(phase_after_search(), PHASE_MEASURE, search));
+}
+
+fn phase_after_search() -> u32 {
+    return select(PHASE_PREPARE, PHASE_LAUNCH, HAS_IMPACTS && control.kind == PASS_MAIN);
 }
 
 // The automatic rule takes a solve as settled at this change of speed.

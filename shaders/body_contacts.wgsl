@@ -34,7 +34,7 @@ fn build_body_contact(number: u32) {
         let frame = frames[contact.wall];
         let point = Point(body.anchor, body.offset + contact.first_lever);
         contact.drift =
-            carried(frame, point) / plan.step + flow_at(point) + across(frame.belt, contact.normal);
+            carried(frame, point) / plan.step + flow_at(point) + belt_velocity(frame, contact.normal);
     }
     // Gravity closes a contact only if one side is held: two free bodies fall alike.
     let fall = -dot(plan.gravity, contact.normal) * f32(contact.second_body == NONE);

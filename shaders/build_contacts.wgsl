@@ -9,13 +9,29 @@
 fn apply_gravity(thread: Thread) {
     let index = thread_number(thread);
     if index >= plan.grains { return; }
-    let motion = free_motion(load_grain(index));
+    let motion = start_motion(index, load_grain(index));
     store_motion(index, motion);
     store_predicted(index, part_of(motion, parts_of(load_share(index))));
 }
 
-fn store_geometry(number: u32, touch: Touch) {
+// What a wall's drift has beyond the velocity with which a body or piston began the step.
+fn lead_of(wall: u32, place: Place) -> vec3f {
+    let frame = frame_of(wall);
+    if HAS_PARTS && frame.body != NONE {
+        let lever = frame.arm + from_origin(frame, point_of(place, vec3f()));
+        return motion_at(plus(motion_of_frame(frame), -1.0, motion_of_body(load_body(frame.body))), lever).linear;
+    }
+    if HAS_PISTONS && frame.inverse_mass > 0.0 {
+        return plan.span * load_course(wall).piston_acceleration * frame.direction;
+    }
+    return vec3f();
+}
+
+// Until `build_contact` the row's bias holds the wall's rise, and its friction the lead.
+fn store_geometry(number: u32, touch: Touch, rise: f32, lead: f32) {
     var row = load_row(number);
+    row.bias = rise;
+    row.friction = lead;
     row.normal = touch.normal;
     row.gap = touch.gap;
     store_row(number, row);
@@ -35,7 +51,11 @@ fn place_supplied(thread: Thread) {
         store_impulse(pair.row, Impulse(vec3f(), NOT_LANDED, vec3f(), NOT_LANDED));
         store_turning(pair.row, Turning());
     }
-    store_geometry(pair.row, Touch(contact.normal, gap));
+    var lead = 0.0;
+    if contact.other == NONE {
+        lead = dot(lead_of(wall_of(pair), load_place(load_index_of(contact.grain))), contact.normal);
+    }
+    store_geometry(pair.row, Touch(contact.normal, gap), 0.0, lead);
 }
 
 // One thread a grain.
@@ -55,7 +75,11 @@ fn place_touches(thread: Thread) {
         if landed && touch.gap > params.slop * load_place(index).radius {
             touch = Touch(load_row(row).normal, 0.0);
         }
-        store_geometry(row, touch);
+        let lead = dot(lead_of(wall_of(load_pair(p)), load_place(index)), touch.normal);
+        store_geometry(row, touch, rise_of(p, grain.moved), lead);
+    }
+    if HAS_LAWS {
+        spread_nip(index, vec2u(end - touches_of(grain), end));
     }
 }
 
@@ -64,11 +88,13 @@ struct Meeting {
     offset: vec3f,           // from the other's centre to the owner's
     touch: f32,              // the sum of the radii
     radius: f32,             // the smaller
-    materials: u32,          // the entry in `surfaces`
+    materials: vec2u,        // from `surface_entries`
     curvatures: vec2f,       // one over the radii; 0 for a wall
     owner: Motion,
     other: Motion,
     drift: Drift,
+    has_collided: bool,      // either of them, in this step
+    bounces_in_solve: bool,  // whether `collide` leaves its impacts alone
 }
 
 fn meeting_of(owner: u32, pair: Pair, normal: vec3f) -> Meeting {
@@ -76,9 +102,12 @@ fn meeting_of(owner: u32, pair: Pair, normal: vec3f) -> Meeting {
     let grain = load_grain(owner);
     var meeting = Meeting();
     meeting.radius = place.radius;
-    meeting.materials = material_of(grain) * MAX_MATERIALS + pair.partner % MAX_MATERIALS;
+    meeting.materials = surface_entries(grain, pair);
     meeting.curvatures.x = 1.0 / place.radius;
-    meeting.owner = free_motion(grain);
+    meeting.owner = start_motion(owner, grain);
+    meeting.has_collided = has_collided(owner);
+    meeting.bounces_in_solve =
+        is_bound(grain) || pair.key >= SUPPLIED_KEY || adhesion_between(meeting.materials) > 0.0;
     if pair.other != NONE {
         let near = load_place(pair.other);
         let other = load_grain(pair.other);
@@ -86,7 +115,9 @@ fn meeting_of(owner: u32, pair: Pair, normal: vec3f) -> Meeting {
         meeting.touch = place.radius + near.radius;
         meeting.radius = min(place.radius, near.radius);
         meeting.curvatures.y = 1.0 / near.radius;
-        meeting.other = free_motion(other);
+        meeting.other = start_motion(pair.other, other);
+        meeting.has_collided |= has_collided(pair.other);
+        meeting.bounces_in_solve |= is_bound(other);
         meeting.drift =
             Drift(select(vec3f(), -strain_rate() * meeting.offset, pair.key < WALL_KEY), NONE);
     } else if HAS_DRIFT {
@@ -95,80 +126,28 @@ fn meeting_of(owner: u32, pair: Pair, normal: vec3f) -> Meeting {
             point_of(place, grain.moved),
             place.radius,
             normal,
-            meeting.owner.velocity,
+            free_motion(grain).velocity,
         );
+        meeting.bounces_in_solve |= yields(frame_of(wall_of(pair)));
     }
     return meeting;
 }
 
-// The closing speed that a gap allows; negative to undo an overlap.
-fn allowed_closing(gap: f32, radius: f32) -> f32 {
-    let depth = max(min(gap + radius * plan.slop, 0.0), -radius * plan.recovery_depth);
-    let recovery = max(depth * plan.recovery_rate, -plan.recovery_speed);
-    return select(recovery, gap / plan.step + plan.clearance, gap > plan.closed * radius);
-}
-
-// A contact's two sides as they near each other.
-struct Approach {
-    gap: f32,
-    radius: f32,
-    closing: f32,            // without contacts
-    fall: f32,               // the acceleration that adds to that
-    restitution: f32,
-}
-
-// The same for a contact that may have to part: at its `rebound`, or by Newton's law at once.
-fn parting_bias(approach: Approach, rebound: f32) -> f32 {
-    let bias = allowed_closing(approach.gap, approach.radius);
-    let before = approach.closing - approach.fall * plan.span;
-    let strikes = before > BOUNCE_SPEED * plan.speed_scale && approach.gap <= before * plan.step;
-    // A branch on `plan` alone would have Mesa 22 compile `build_links` anew at every dispatch.
-    let is_main = plan.kind == PASS_MAIN;
-    if is_main & (params.newton != 0u) & strikes & (approach.restitution > 0.0) {
-        return -approach.restitution * before;
-    }
-    let parting = min(approach.fall * plan.step / 2.0 - rebound, 0.0);
-    return select(bias, min(bias, parting), is_main & (rebound > 0.0));
-}
-
-// `approach` is the closing speed at the step's start, and `fall` the acceleration that adds to it.
-fn impact_speed2(approach: f32, fall: f32, gap: f32) -> f32 {
-    return max(approach * approach + 2.0 * fall * max(gap, 0.0), 0.0);
-}
-
-// An impact lands without bouncing, and parts in the next step at the speed given here.
-fn rebound_after(approach: Approach) -> f32 {
-    let start = approach.closing - approach.fall * plan.step / 2.0;
-    let impact = sqrt(impact_speed2(start, approach.fall, approach.gap));
-    let bounces = start > BOUNCE_SPEED * plan.speed_scale && params.newton == 0u;
-    // The last step's speed tells an impact from a contact at rest, which gravity also closes.
-    let lands = approach.closing - approach.fall * plan.span > LANDING_SPEED * plan.speed_scale;
-    return select(
-        NOT_LANDED,
-        f32(bounces) * impact * approach.restitution,
-        lands && !is_extra(plan.kind),
-    );
-}
-
 // The impulse of adhesion: the pull-off force, for as long as the gap stays in its range at the
-// `parting` speed. The work of leaving that range is taken from a rebound.
-fn adhere(meeting: Meeting, gap: f32, parting: f32, rebound: ptr<function, f32>) -> f32 {
-    let force = adhesions[meeting.materials / 4u][meeting.materials % 4u]
-        / (meeting.curvatures.x + meeting.curvatures.y);
+// `parting` speed. Beside it, the squared speed that leaving that range takes from a rebound.
+fn adhere(meeting: Meeting, gap: f32, parting: f32) -> vec2f {
+    let force = adhesion_between(meeting.materials) / (meeting.curvatures.x + meeting.curvatures.y);
     let range = ADHESION_RANGE * meeting.radius;
     let left = max(range - gap, 0.0);
-    let lost = 2.0 * force * range * (meeting.owner.inverse_mass + meeting.other.inverse_mass);
-    *rebound = min(*rebound, sqrt(max(*rebound * *rebound - lost, 0.0)));
-    return select(
-        force * plan.span * (left / max(max(plan.step * parting, left), TINY)),
-        0.0,
-        plan.separating != 0u,
-    );
+    let pull = force * plan.span * (left / max(max(plan.step * parting, left), TINY));
+    let escape2 = 2.0 * force * range * (meeting.owner.inverse_mass + meeting.other.inverse_mass);
+    return vec2f(select(pull, 0.0, plan.separating != 0u), escape2);
 }
 
 fn build_turning(number: u32, pair: Pair, meeting: Meeting) {
     let torque = plan.carry * load_turning(number).torque;
-    let limits = surfaces[meeting.materials].zw / (meeting.curvatures.x + meeting.curvatures.y);
+    let limits =
+        surface_between(meeting.materials).zw / (meeting.curvatures.x + meeting.curvatures.y);
     let wall_spin = select(vec3f(), frame_of(wall_of(pair)).angular_velocity, pair.other == NONE);
     store_turning(
         number,
@@ -198,17 +177,41 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     let fall = dot(plan.gravity, row.normal)
         * (sign(meeting.other.inverse_mass) - sign(meeting.owner.inverse_mass));
     let closing = -dot(velocity, row.normal);
-    let surface = surfaces[meeting.materials];
-    let approach = Approach(row.gap, meeting.radius, closing, fall, surface.y);
-    row.bias = parting_bias(approach, impulse.rebound);
-    row.friction = select(surface.x, 0.0, plan.separating != 0u);
-    var rebound = rebound_after(approach);
-    var pull = 0.0;
-    if HAS_ADHESION {
-        pull = adhere(meeting, row.gap, fall * plan.span - closing, &rebound);
-    }
-    impulse.next_rebound = select(rebound, NOT_LANDED, landed);
+    let surface = surface_between(meeting.materials);
+    let inverse_mass = meeting.owner.inverse_mass + meeting.other.inverse_mass;
+    let falling = sign(meeting.owner.inverse_mass) - sign(meeting.other.inverse_mass);
+    let lead = select(row.friction, 0.0, pair.key < WALL_KEY);
+    let before = velocity - plan.span * falling * plan.gravity + lead * row.normal;
     impulse.current *= plan.carry;
+
+    let approach = Approach(row.gap, meeting.radius, closing - lead, fall, surface.y);
+    let lift = select(row.bias, 0.0, pair.key < WALL_KEY) / plan.step;
+    let is_nipped = impulse.rebound <= NIPPED;
+    let is_held = is_nipped && holds(dot(impulse.current, row.normal), inverse_mass);
+    let allowed = grain_closing(approach, length(across(before, row.normal)), is_nipped, is_held) - lift;
+    row.bias = with_rebound(approach, allowed, lift, select(impulse.rebound, NOT_LANDED, HAS_LAWS));
+    row.bias = left_to_bounce(approach, row.bias, impulse.rebound);
+    row.friction = select(surface.x, 0.0, plan.separating != 0u);
+
+    let restitution = f32(HAS_IMPACTS && meeting.bounces_in_solve) * surface.y;
+    var rebound = landing(approach, lift, select(restitution, 0.0, HAS_LAWS));
+    var adhesion = vec2f();
+    if HAS_ADHESION {
+        adhesion = adhere(meeting, row.gap, dot(before, row.normal));
+        rebound = min(rebound, sqrt(max(rebound * rebound - adhesion.y, 0.0)));
+    }
+    let pull = adhesion.x;
+    let may_land = impulse.rebound == NOT_LANDED && !meeting.has_collided;
+    impulse.next_rebound = select(NOT_LANDED, rebound, may_land);
+    if HAS_LAWS {
+        // The speed of a grain that has collided is a mean, which says nothing of energy.
+        let counts = f32((plan.kind == PASS_MAIN) & !meeting.has_collided);
+        var law = Law(0.0, 0.0, counts * restitution, UNLIMITED, inverse_mass, meeting.radius, 0u, 0u);
+        limit_force(&law, &impulse, row, dot(before, row.normal), strength_between(meeting.materials));
+        recall_energy(&law, counts * impulse.rebound, dot(before, row.normal), adhesion.y);
+        store_law(number, law);
+        raise(TALLY_LAWS_ACT, u32(law.stored > 0.0 || law.limit < UNLIMITED));
+    }
     impulse.previous = impulse.current;
     store_row(number, row);
     store_impulse(number, impulse);
@@ -229,8 +232,8 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
         row.normal,
     );
     let parting = row.bias - closing;
-    let pressure = dot(impulse.current, row.normal) - pull;
-    let inverse_mass = meeting.owner.inverse_mass + meeting.other.inverse_mass;
+    // The load of a nip passes through no layers, so it counts in no depth.
+    let pressure = select(dot(impulse.current, row.normal) - pull, 0.0, impulse.rebound <= WEDGED);
     return vec2f(max(parting * parting, squared(slip)), inverse_mass * pressure * pressure);
 }
 

@@ -34,6 +34,10 @@ struct Control {
     speed_sum: f32,
     envelope_sum: f32,
     urgency: f32,            // one over the longest step that the envelopes cover
+    nipped: u32,
+    nip_redos: u32,
+    usual_force: f32,
+    nip_test: NipTest,
     latest: Latest,
     record: Record,
 }
@@ -162,6 +166,7 @@ fn begin_step() {
     catch_up();
     control.halvings = 0u;
     control.researches = 0u;
+    control.nip_redos = 0u;
     if !is_extra(control.kind) {
         control.ticks = choose_ticks();
     }
@@ -233,7 +238,7 @@ fn end_search() {
     if phase() != PHASE_TILE { return; }
     control.stale = 0u;
     control.record.searches++;
-    enter(PHASE_PREPARE);
+    enter(phase_after_search());
 }
 
 fn resume_sweeps() {
@@ -284,6 +289,8 @@ fn begin_sweeps(@builtin(local_invocation_index) lane: u32) {
     control.free_speed = take_real(TALLY_FREE_SPEED);
     let factor = select(1.0, best_factor(sums), next_plan.weighing != 0u);
     next_plan.weighing = 0u;
+    next_plan.laws_act = take(TALLY_LAWS_ACT);
+    control.nip_test.is_suspect |= u32(factor > NIP_RESCALE);
     if abs(factor - 1.0) > RESCALE_BAND {
         next_plan.carry = factor;
         next_plan.link_carry = 1.0;
@@ -305,6 +312,7 @@ fn begin_sweeps(@builtin(local_invocation_index) lane: u32) {
     next_plan.sweep_floor = select(least, SEPARATION_SWEEPS, control.kind == PASS_SEPARATION);
     next_plan.sweep_cap = select(params.max_sweeps, SEPARATION_SWEEPS, control.kind == PASS_SEPARATION);
     next_plan.threshold = threshold;
+    begin_nip_test(least);
     next_plan.free_speed = control.free_speed;
     if JACOBI {
         begin_line_search();
@@ -318,6 +326,11 @@ fn end_sweeps() {
     if phase() == PHASE_SWEEP && atomicLoad(&tally[TALLY_PAUSED]) != 0u {
         enter(PHASE_CHECK);
     }
+}
+
+fn follow_usual_force(mean: f32) {
+    let most = USUAL_FORCE_GROWTH * control.usual_force;
+    control.usual_force = max(select(mean, min(mean, most), most > 0.0), next_plan.acceleration_scale);
 }
 
 // Sweeps on, redoes the step, or commits it.
@@ -335,7 +348,14 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
     let converged = select(settled, residual <= params.tolerance, params.tolerance > 0.0);
     control.latest = Latest(residual, take_real(TALLY_OVERLAP), take(TALLY_LOADED), u32(converged && !missed_pair));
     control.next_flow_speed = sqrt(max(sums.z, 0.0) / max(sums.y, TINY));
-    if (!converged || (too_deep && control.jammed == 0u)) && sweeps < next_plan.sweep_cap {
+    next_plan.nipped = take(TALLY_NIPPED);
+    next_plan.wedge_breaks = take(TALLY_WEDGE_TOO_DEEP);
+    next_plan.deepest = take(TALLY_DEEPEST);
+    next_plan.unsettled = u32(!converged || missed_pair) * take(TALLY_UNSETTLED);
+    let found_wedge = finds_wedge(sweeps, sums.w);
+    let is_pending = control.nip_test.is_suspect != 0u && !nip_test_can_tell();
+    let is_accepted = converged && (!too_deep || control.jammed != 0u) && !is_pending;
+    if !is_accepted && !found_wedge && sweeps < next_plan.sweep_cap {
         next_plan.sweep_floor = sweeps + EXTRA_SWEEPS;
         next_plan.threshold *= TIGHTENING;
         resume_sweeps();
@@ -351,7 +371,15 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
     let bends = missed_wall && control.researches > 0u;
     // A shorter step breaks a cycle of friction, and lets gaps take up more of a heavy impact.
     let stalls = !converged && step_length() > params.shortest_retry * pace();
-    if (too_deep || overshot || bends || stalls) && may_halve {
+    // In shorter steps a wedge shares its overlap among its contacts, and mostly comes free.
+    let wedges = next_plan.wedge_breaks != 0u && step_length() > WEDGE_STEP * pace();
+    control.nipped = next_plan.nipped | u32(found_wedge);
+    if found_wedge {
+        control.nip_redos++;
+        control.record.redos++;
+        begin_attempt(true);
+        next_plan.nip_growth = next_plan.last_growth;
+    } else if (too_deep || overshot || bends || stalls || wedges) && may_halve {
         control.halvings++;
         control.record.redos++;
         control.ticks /= 2u;
@@ -365,6 +393,7 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
     } else {
         if control.kind == PASS_MAIN {
             control.jammed = u32((too_deep || missed_wall) && params.fixed_step == 0u);
+            follow_usual_force(sums.y / f32(max(control.latest.contacts, 1u)) / next_plan.span);
             atomicStore(&tally[TALLY_MAIN_SWEEPS], sweeps);
         }
         next_plan.log_entry = atomicLoad(&tally[TALLY_STEPS]) % LOG_LENGTH;

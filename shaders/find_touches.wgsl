@@ -14,6 +14,16 @@ var<private> touches: array<Touch, MAX_TOUCHES>;
 var<private> triangles: array<u32, MAX_TOUCHES>;
 var<private> touch_count: u32;
 
+fn load_touch(pair: u32) -> Touch {
+    let found = load_found_touch(pair);
+    return Touch(vec3f(found.normal_xy, found.normal_z), found.gap);
+}
+
+// A wall's rise holds for the path that the search expected, and so for one step.
+fn rise_of(pair: u32, moved: vec3f) -> f32 {
+    return select(0.0, load_found_touch(pair).rise, all(moved == vec3f()) & (plan.kind == PASS_MAIN));
+}
+
 // Adds the planes that are needed where the grain has `moved` to, and says whether they leave no
 // doubt.
 fn probe(frame: Frame, path: Path, moved: vec3f) -> bool {
@@ -97,28 +107,80 @@ fn slide(wanted: vec3f) -> vec3f {
     return moved;
 }
 
+// Drops the open planes that only continue an earlier one round a bend or over a crease. Those from
+// the number `probed` on were found along the path. Says whether all are kept.
+fn drop_continuations(probed: u32, play: f32) -> bool {
+    let found = touch_count;
+    touch_count = 0u;
+    for (var number = 0u; number < found; number++) {
+        let touch = touches[number];
+        let least = select(SMOOTH_BEND, SMOOTH_CREASE, number < probed);
+        var continues = false;
+        for (var kept = 0u; kept < touch_count; kept++) {
+            continues |= dot(touches[kept].normal, touch.normal) > least;
+        }
+        if continues && (number >= probed || touch.gap > play) { continue; }
+        touches[touch_count] = touch;
+        triangles[touch_count] = triangles[number];
+        touch_count++;
+    }
+    return touch_count == found;
+}
+
+// The plane that has a rise, or NONE, and that rise.
+var<private> rising: u32;
+var<private> rise: f32;
+
+// Gives a plane its rise, if the planes alone would leave the grain in the wall.
+fn follow_bend(frame: Frame, path: Path) {
+    let end = slide(path.travel);
+    let radius = path.radius + frame.rounding;
+    let near = nearest_exposed(frame, path.start + end, radius, Shields());
+    if near.triangle == NONE { return; }
+    var cosine = SMOOTH_BEND;
+    for (var n = 0u; n < touch_count; n++) {
+        if dot(touches[n].normal, near.normal) > cosine {
+            cosine = dot(touches[n].normal, near.normal);
+            rising = n;
+        }
+    }
+    if rising == NONE { return; }
+    let touch = touches[rising];
+    // The grain keeps the overlap with which it began.
+    let depth = radius + min(touch.gap, 0.0) - near.distance;
+    let height = max(touch.gap, 0.0) + dot(touch.normal, end);
+    let is_bent = distance(touch.normal, near.normal) > SAME_NORMAL;
+    rise = select(0.0, height + depth / cosine, is_bent && depth > 0.0);
+}
+
 // Finds the contacts of a grain on `path`, and says whether they hold in all its envelope.
 fn search_wall(frame: Frame, path: Path) -> bool {
     touch_count = 0u;
+    rising = NONE;
     let radii = length(path.travel) / path.radius;
     let probes = min(ceil(radii / PROBE_SPACING), f32(MAX_PROBES));
     var moved = vec3f();
-    for (var number = 0.0; number <= probes; number += 1.0) {
-        var complete = probe(frame, path, moved) || touch_count == 0u;
+    var complete = false;
+    var probed = 0u;
+    for (var number = 0.0; number <= probes && !complete; number += 1.0) {
+        let leaves_no_doubt = probe(frame, path, moved);
         if number == 0.0 {
+            complete = leaves_no_doubt || touch_count == 0u;
             if radii < SHORT_TRAVEL || frame.shape == SHAPE_PLANE {
                 return complete;
             }
             for (var n = 0u; n < touch_count; n++) {
                 complete &= turn_to_impact(frame, path, n);
             }
-            if complete {
-                return true;
-            }
+            probed = touch_count;
         }
         moved = slide(moved + path.travel / probes);
     }
-    return false;
+    complete &= drop_continuations(probed, params.wall_tolerance * path.radius);
+    if !complete {
+        follow_bend(frame, path);
+    }
+    return complete;
 }
 
 // A contact's place in an order by direction. In a corner the distances tie, so an order by them
@@ -161,8 +223,8 @@ fn find_touches(thread: Thread) {
         let frame = frame_of(wall);
         if frame.shape == SHAPE_EMPTY { continue; }
         let travel = local_travel(frame, point, plan.step * velocity, frame.expected_speed);
-        let envelope =
-            place.envelope + length(carried(frame, point)) + plan.step * abs(frame.expected_speed);
+        let carrying = length(carried(frame, image_by(frame, point, vec3f())));
+        let envelope = place.envelope + carrying + plan.step * abs(frame.expected_speed);
         let reach = place.radius + envelope + length(travel);
         if !may_reach(frame, point, reach) || is_clear_of_bin(frame, local(frame, point), reach) {
             continue;
@@ -178,7 +240,8 @@ fn find_touches(thread: Thread) {
             let p = room.x + found + rank_of(n);
             let partner = wall * MAX_MATERIALS + frame.material;
             store_pair(p, Pair(NONE, WALL_KEY + wall, partner, triangles[n], 0u, 0u));
-            store_touch(p, Touch(frame.rotation * touches[n].normal, touches[n].gap));
+            let normal = frame.rotation * touches[n].normal;
+            store_found_touch(p, FoundTouch(normal.xy, normal.z, touches[n].gap, select(0.0, rise, n == rising), 0u));
         }
         found += touch_count;
     }

@@ -15,8 +15,9 @@ fn check_gap(gap: f32, parting: f32, radius: f32) -> f32 {
     return end_gap - allowed;
 }
 
-// The largest residual of the contacts that this thread has checked.
+// The largest residual of the contacts that this thread has checked, and that contact's owner.
 var<private> worst_residual2: f32;
+var<private> worst_grain: u32;
 
 // Returns whether the contact is loaded, its load, and its load times its squared slip speed.
 fn check_contact(tile: u32, number: u32) -> vec3f {
@@ -32,13 +33,23 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
 
     let drift = drift_of(number, row, false).velocity;
     let velocity = owner.velocity - other.velocity - drift;
-    check_gap(row.gap, dot(velocity, row.normal), radius);
+    let yielding = HAS_LAWS && (load_impulse(number).rebound <= WEDGED || is_pinched(number));
+    if yielding {
+        raise(TALLY_NIPPED, 1u);
+        let sinks = row.gap + plan.travel * dot(velocity, row.normal) < min(row.gap, -radius * params.overlap_limit);
+        raise(TALLY_WEDGE_TOO_DEEP, u32(sinks && load_impulse(number).rebound == WEDGED));
+    } else {
+        check_gap(row.gap, dot(velocity, row.normal), radius);
+        blame_overlap(grains.x, -(row.gap + plan.travel * dot(velocity, row.normal)) / radius);
+    }
 
     let gain = published_gain(owner, other);
     let surface_velocity = contact_velocity(owner, other, row.normal) - drift;
-    let error = (impulse - project(impulse, row, surface_velocity, vec2f(gain))) / gain;
+    let error = (impulse - project_row(number, impulse, row, surface_velocity, vec2f(gain))) / gain;
     let along = dot(error, row.normal);
-    worst_residual2 = max(worst_residual2, max(along * along, squared(error) - along * along));
+    let residual2 = max(along * along, squared(error) - along * along);
+    worst_grain = select(worst_grain, grains.x, residual2 > worst_residual2);
+    worst_residual2 = max(worst_residual2, residual2);
 
     let pressure = dot(impulse, row.normal);
     if HAS_TURNING {
@@ -47,7 +58,8 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
             bound_torque(turning, turning.torque, owner, other, row.normal, max(pressure, 0.0));
         worst_residual2 = max(worst_residual2, turning_speed2(turning, bound - turning.torque));
     }
-    return vec3f(f32(pressure > 0.0), pressure, pressure * squared(velocity));
+    let load = select(pressure, 0.0, yielding);
+    return vec3f(f32(pressure > 0.0), load, load * squared(velocity));
 }
 
 // One workgroup a tile.
@@ -61,6 +73,9 @@ fn check_contacts(thread: Thread) {
         sums += check_contact(number, row);
     }
     raise_together(TALLY_RESIDUAL, sqrt(worst_residual2));
+    if worst_residual2 > 0.0 {
+        blame_residual(worst_grain, worst_residual2);
+    }
     let total = workgroup_sum(thread.lane, vec4f(sums, 0.0));
     if thread.lane == 0u {
         // An f32 counts a tile's contacts exactly, but not a large bed's.
@@ -113,6 +128,7 @@ fn trace_walls(grain: u32, place: Place, moved: vec3f, travel: vec3f) {
         }
         let overlap = overlap_along(frame, local(frame, point), path, place.radius);
         raise_real(TALLY_OVERLAP, overlap);
+        blame_overlap(grain, overlap);
         if overlap > params.overlap_limit + params.wall_tolerance
             && overlap > overlap_along(frame, local(frame, point), vec3f(), place.radius)
         {
@@ -156,10 +172,11 @@ fn check_grains(thread: Thread) {
         }
         let overlap = trace(place, grain.moved, travel, excess);
         raise_real(TALLY_OVERLAP, overlap);
+        blame_overlap(index, overlap);
         raise(TALLY_MISSED_PAIR, u32(overlap > params.overlap_limit));
     }
     if excess > 0.0 || (grain.traits & ON_PATH) != 0u {
-        if !is_borrowed(grain) {
+        if !is_borrowed(grain) && (grain.traits & IN_NIP) == 0u {
             trace_walls(index, place, grain.moved, travel);
         }
         check_loops();

@@ -15,7 +15,24 @@ fn move_supplied(thread: Thread) {
     store_supplied(thread_number(thread), contact);
 }
 
-// Only a contact that carried load has landed. One workgroup a tile.
+// The `rebound` of a row that stays in a wedge or a nip, or has the energy of an impact to give back, or else
+// `otherwise`.
+fn rebound_of_row(tile: u32, number: u32, otherwise: f32) -> f32 {
+    let row = load_row(number);
+    let law = load_law(number);
+    let pressure = dot(load_impulse(number).current, row.normal);
+    let other = motion_of(load_pair(row.pair).other).velocity + drift_of(number, row, false).velocity;
+    let parting = dot(load_motion(tile * GPU_TILE + owner_slot(row)).velocity - other, row.normal);
+    let state = next_state(number, (row.gap + plan.travel * parting) / law.radius);
+    if state != NOT_LANDED {
+        return state;
+    }
+    let bounced = rebound_by_law(law, pressure - load_pull(number), parting, otherwise);
+    return select(otherwise, bounced, pressure > 0.0 && law.restitution > 0.0);
+}
+
+// Gives each contact its `rebound` for the next step. Only one that carried load has landed.
+// One workgroup a tile.
 @compute @workgroup_size(GPU_TILE)
 fn note_landings(thread: Thread) {
     if group_number(thread.group) >= plan.tiles { return; }
@@ -26,10 +43,16 @@ fn note_landings(thread: Thread) {
             continue;
         }
         var impulse = load_impulse(row);
-        if impulse.rebound < 0.0 && impulse.next_rebound < 0.0 { continue; }
+        if !HAS_LAWS && impulse.rebound == NOT_LANDED && impulse.next_rebound == NOT_LANDED { continue; }
         let loaded = dot(impulse.current, load_row(row).normal) > 0.0;
-        impulse.rebound = select(NOT_LANDED, impulse.next_rebound, loaded);
-        store_impulse(row, impulse);
+        var rebound = select(NOT_LANDED, impulse.next_rebound, loaded);
+        if HAS_LAWS {
+            rebound = rebound_of_row(group_number(thread.group), row, rebound);
+        }
+        if rebound != impulse.rebound {
+            impulse.rebound = rebound;
+            store_impulse(row, impulse);
+        }
     }
 }
 
@@ -40,29 +63,39 @@ fn lag_after(lag: f32, held_back: vec3f, acceleration: vec3f) -> f32 {
     return select(0.0, times.y, squared(held_back) < squared(FREE_FLIGHT * times.x * acceleration));
 }
 
-fn advanced(before: Grain, motion: Motion, place: Place) -> Grain {
+fn advanced(index: u32, before: Grain, place: Place) -> Grain {
+    let motion = load_motion(index);
     var grain = before;
     grain.moved += plan.travel * (motion.velocity + flow_at(point_of(place, before.moved)));
     if plan.separating != 0u || grain.inverse_mass == 0.0 {
         return grain;
     }
-    grain.lag = lag_after(grain.lag, motion.velocity - free_motion(before).velocity, plan.gravity);
-    grain.velocity = motion.velocity;
+    let held_back = motion.velocity - start_motion(index, before).velocity;
+    grain.lag = lag_after(grain.lag, held_back, plan.gravity);
+    grain.velocity = motion.velocity + surplus_of(index);
     grain.spin = motion.spin;
     grain.orientation = turned(before.orientation, motion.spin * (plan.travel / place.radius));
     return grain;
 }
 
-// Whether a grain whose centre ends at `center` is in a sink. If so the host is told.
-fn departs(id: u32, center: Point) -> bool {
+// The sink that removes a grain whose centre ends at `center`, or NONE.
+fn sink_at(center: Point) -> u32 {
     let point = wrapped(center);
     for (var sink = 0u; sink < select(params.sinks, 0u, plan.separating != 0u); sink++) {
         if zone_contains(load_zone(params.gates + sink), point) {
-            store_departure(atomicAdd(&tally[TALLY_DEPARTURES], 1u), vec2u(id, sink));
-            return true;
+            return sink;
         }
     }
-    return false;
+    return NONE;
+}
+
+// Whether there is one. If so the host is told.
+fn departs(id: u32, center: Point) -> bool {
+    let sink = sink_at(center);
+    if sink != NONE {
+        store_departure(atomicAdd(&tally[TALLY_DEPARTURES], 1u), vec2u(id, sink));
+    }
+    return sink != NONE;
 }
 
 // Removes a sphere, and returns the flag that says so.
@@ -102,7 +135,7 @@ fn move_grains(thread: Thread) {
         var grain = load_grain(index);
         let counts = grain.inverse_mass > 0.0 && !is_borrowed(grain);
         if !is_bound(grain) {
-            grain = advanced(grain, load_motion(index), place);
+            grain = advanced(index, grain, place);
             if counts && departs(grain.id, point_of(place, grain.moved)) {
                 grain.traits |= leave(grain.id);
             }

@@ -1,9 +1,30 @@
-// What is read off a solve: wall loads and maps, and flow through gates. Nothing here changes the
-// motion. CPU twin: `measure.rs`.
+// What is read off a solve: wall loads and maps. Nothing here changes the motion.
+// CPU twin: `measure.rs`.
 
 // The impulse on a row's owner, less its adhesion.
 fn net_impulse(number: u32) -> vec3f {
     return load_impulse(number).current - load_pull(number) * load_row(number).normal;
+}
+
+// A row's impulse and torque as they count in loads, with those of its collisions if the pass had
+// any. Nothing defines those of a rigid grain in a nip.
+fn counted_load(number: u32) -> Impact {
+    var load = Impact();
+    if HAS_IMPACTS && plan.kind == PASS_MAIN {
+        load = load_impact(number);
+    }
+    if !is_undefined(number) {
+        load.impulse += net_impulse(number);
+        load.torque += load_turning(number).torque;
+    }
+    return load;
+}
+
+// The normal force times the sliding distance, from the work of the `drag` as the slip goes from
+// `before` to `after`. It is exact wherever in an impact the sliding ends.
+fn wear_of(pressure: f32, drag: vec3f, friction: f32, before: vec3f, after: vec3f) -> f32 {
+    let slip = (before + after) / 2.0;
+    return select(pressure * length(slip), max(-dot(drag, slip) / max(friction, TINY), 0.0), friction > 0.0);
 }
 
 // The impulse of a grain on one wall, and its moment about the wall's torque centre.
@@ -19,10 +40,10 @@ fn load_on_wall(grain: u32, wall: u32) -> WallLoad {
         let frame = frames[wall];
         let point =
             point_of(place, load_grain(grain).moved - place.radius * load_row(pair.row).normal);
-        let lever = from_origin(frame, point) + frame.arm - frame.torque_center;
-        let impulse = net_impulse(pair.row);
-        load.linear -= vec4f(impulse, 0.0);
-        load.angular -= vec4f(cross(lever, impulse) + load_turning(pair.row).torque, 0.0);
+        let lever = from_origin(frame, image_by(frame, point, vec3f())) + frame.arm - frame.torque_center;
+        let counted = counted_load(pair.row);
+        load.linear -= vec4f(counted.impulse, 0.0);
+        load.angular -= vec4f(cross(lever, counted.impulse) + counted.torque, 0.0);
     }
     return load;
 }
@@ -93,42 +114,29 @@ fn log_wall_loads(thread: Thread) {
     }
 }
 
-// One thread a grain.
-@compute @workgroup_size(GPU_TILE)
-fn count_passages(thread: Thread) {
-    let index = thread_number(thread);
-    if index >= plan.grains || plan.separating != 0u { return; }
-    let grain = load_grain(index);
-    if grain.inverse_mass == 0.0 || !is_first(grain) || is_borrowed(grain) { return; }
-    let motion = load_motion(index);
-    let center = center_of(grain, load_place(index), motion.velocity, motion.spin);
-    let travel = plan.travel * (center.motion.linear + flow_at(center.point));
-    for (var number = 0u; number < params.gates; number++) {
-        let gate = load_zone(number);
-        let offset = shortest_from(gate.first_anchor, gate.first_offset, center.point);
-        let before = dot(offset, gate.second_offset);
-        let after = dot(offset + travel, gate.second_offset);
-        if (before > 0.0) == (after > 0.0) { continue; }
-        if length(offset + before / (before - after) * travel) <= gate.radius {
-            add_to_sum(number, sign(after - before) / center.inverse_mass);
-        }
-    }
-}
-
 // What a contact adds to its triangle of a wall's map: normal impulse, impact energy, wear load.
-fn mark_of(grain: Grain, motion: Motion, number: u32) -> vec3f {
+fn mark_of(index: u32, grain: Grain, number: u32) -> vec3f {
     let row = load_row(number);
+    let counted = counted_load(number);
+    let of_collisions = vec3f(dot(counted.impulse, row.normal), counted.energy, counted.wear);
+    if is_undefined(number) {
+        return of_collisions;
+    }
     let impulse = load_impulse(number);
     let pressure = dot(impulse.current, row.normal);
     let drift = drift_of(number, row, false).velocity;
-    let slip = across(contact_velocity(motion, Motion(), row.normal) - drift, row.normal);
+    let start = start_motion(index, grain);
+    let offset = surplus_of(index) - drift;
+    let before = contact_velocity(start, Motion(), row.normal) + offset - plan.span * plan.gravity;
+    let after = contact_velocity(load_motion(index), Motion(), row.normal) + offset;
+    let drag = across(impulse.current, row.normal);
+    let wear = wear_of(pressure, drag, row.friction, across(before, row.normal), across(after, row.normal));
 
     let fall = -dot(plan.gravity, row.normal);
-    let approach = dot(drift - free_motion(grain).velocity, row.normal) - fall * plan.step / 2.0;
+    let approach = dot(drift - start.velocity, row.normal) - fall * plan.step / 2.0;
     let landed = pressure > 0.0 && impulse.next_rebound >= 0.0;
-    let energy =
-        select(0.0, 0.5 * impact_speed2(approach, fall, row.gap) / grain.inverse_mass, landed);
-    return vec3f(pressure - load_pull(number), energy, pressure * length(slip));
+    let energy = select(0.0, 0.5 * impact_speed2(approach, fall, row.gap) / grain.inverse_mass, landed);
+    return of_collisions + vec3f(0.0, energy, wear);
 }
 
 // One thread a grain.
@@ -142,7 +150,7 @@ fn mark_walls(thread: Thread) {
         let pair = load_pair(p);
         let first = frame_of(wall_of(pair)).first_sum;
         if first == NONE { continue; }
-        let mark = mark_of(grain, load_motion(index), pair.row);
+        let mark = mark_of(index, grain, pair.row);
         for (var kind = 0u; kind < 3u; kind++) {
             add_to_sum(first + 3u * pair.entry + kind, mark[kind]);
         }

@@ -65,6 +65,7 @@ fn fill_rows(thread: Thread) {
             Impulse(sign * memory.impulse, memory.rebound, vec3f(), NOT_LANDED),
         );
         store_turning(pair.row, turning);
+        store_impact(pair.row, Impact());
     }
     check_loops();
 }

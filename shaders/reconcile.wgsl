@@ -101,7 +101,7 @@ fn count_sweep(swept: u32, may: bool) {
     }
     atomicStore(&tally[TALLY_LAST_CHANGE], bitcast<u32>(change));
     atomicStore(&tally[TALLY_SWEEPS], swept);
-    atomicStore(&tally[TALLY_PAUSED], u32(may && (settled || swept >= plan.sweep_cap)));
+    atomicStore(&tally[TALLY_PAUSED], u32(may && (settled || swept >= min(plan.sweep_cap, plan.nip_test_due))));
 }
 
 // Adds the work of the pressures on the parting speeds, and twice what updating each contact would

@@ -16,7 +16,7 @@ fn remember_contacts(thread: Thread) {
     for (var p = pairs.x; p < pairs.y; p++) {
         let pair = load_pair(p);
         let impulse = load_impulse(pair.row);
-        if any(impulse.current != vec3f()) || impulse.rebound >= 0.0 {
+        if any(impulse.current != vec3f()) || impulse.rebound != NOT_LANDED {
             let memory =
                 Memory(impulse.current, pair.key, load_row(pair.row).normal, impulse.rebound);
             store_memory(pairs.x + grain.memories, memory);

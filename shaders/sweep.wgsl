@@ -189,7 +189,7 @@ fn update_contact(work: TileWork, number: u32, warming: bool) -> f32 {
         let start = impulse.current + work.beta * (impulse.current - impulse.previous);
         let was_idle = all(impulse.current == vec3f()) && all(impulse.previous == vec3f());
         impulse.previous = remembered(impulse.current, impulse.previous, work.beta);
-        impulse.current = project(start, row, velocity, gains);
+        impulse.current = project_row(number, start, row, velocity, gains);
         if JACOBI {
             impulse.current = start + params.lambda * (impulse.current - start);
         }

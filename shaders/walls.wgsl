@@ -35,6 +35,8 @@ fn place_walls(@builtin(local_invocation_index) wall: u32) {
         moved += swing(since, frame.arm);
         frame.arm += swing(since, frame.arm);
         frame.belt += swing(since, frame.belt);
+        frame.belt_top += swing(since, frame.belt_top);
+        frame.middle += swing(since, frame.middle);
         frame.rotation += mat3x3f(
             swing(since, frame.rotation[0]),
             swing(since, frame.rotation[1]),
@@ -63,18 +65,24 @@ fn place_walls(@builtin(local_invocation_index) wall: u32) {
     next_frames[wall] = frame;
 }
 
+// Whether the grains' impulses move it: a piston, or a part of a body.
+fn yields(frame: Frame) -> bool {
+    return frame.body != NONE || frame.inverse_mass > 0.0;
+}
+
 // From the geometry's origin to `point`, in world axes.
 fn from_origin(frame: Frame, point: Point) -> vec3f {
     return seen_from(frame.anchor, frame.offset, point);
 }
 
-// A point in the geometry's axes at the start of the step.
+// A point's nearest image, in the geometry's axes at the start of the step.
 fn local(frame: Frame, point: Point) -> vec3f {
-    return from_origin(frame, point) * frame.rotation;
+    return from_origin(frame, image_by(frame, point, vec3f())) * frame.rotation;
 }
 
 // How that changes, for a grain that moves by `travel` and a piston at this `speed`.
-fn local_travel(frame: Frame, point: Point, travel: vec3f, speed: f32) -> vec3f {
+fn local_travel(frame: Frame, start: Point, travel: vec3f, speed: f32) -> vec3f {
+    let point = image_by(frame, start, vec3f());
     let relative = travel + plan.step * (flow_at(point) - speed * frame.direction) - frame.shift;
     let lever = frame.arm + from_origin(frame, point) + relative;
     return (relative + swing(conjugate(frame.turn), lever)) * frame.rotation;
@@ -86,11 +94,24 @@ fn carried(frame: Frame, point: Point) -> vec3f {
         - plan.step * flow_at(point);
 }
 
+// That of a wall's belt, where its surface has this `normal`. CPU twin: `belt.rs` in the model.
+fn belt_velocity(frame: Frame, normal: vec3f) -> vec3f {
+    let along = across(frame.belt, normal);
+    let speed = length(frame.belt);
+    let returns = dot(normal, frame.belt_top) < -BELT_PLAY;
+    let bent = along * (select(speed, -speed, returns) / max(length(along), TINY));
+    // At its ends the belt runs straight down or up.
+    let is_end = length(along) <= 2.0 * BELT_PLAY * speed;
+    let curved = select(bent, -dot(frame.belt, normal) * frame.belt_top, is_end);
+    return select(along, curved, frame.belt_bends != 0u);
+}
+
 // The velocity of a wall's surface under a grain whose own is expected to be `velocity`.
 fn wall_drift(wall: u32, point: Point, radius: f32, normal: vec3f, velocity: vec3f) -> Drift {
     let frame = frame_of(wall);
-    let carrying = carried(frame, point) / plan.step + frame.free_speed * frame.direction;
-    let surface = across(frame.belt, normal) - radius * cross(frame.angular_velocity, normal);
+    let image = image_by(frame, point, -radius * normal);
+    let carrying = carried(frame, image) / plan.step + frame.free_speed * frame.direction;
+    let surface = belt_velocity(frame, normal) - radius * cross(frame.angular_velocity, normal);
     // The impulse acts along the normal of the step's start, but the gap ends along the last.
     let tilt = dot(swing(frame.turn, normal), velocity - carrying);
     return Drift(carrying + surface - tilt * normal, select(NONE, wall, frame.inverse_mass > 0.0));

@@ -26,11 +26,11 @@ pub use granum_gpu::{Adapter, Gpu, GpuWorld};
 pub use granum_io::{SceneFile, read_checkpoint, write_checkpoint};
 pub use granum_model::{
     Body, BodyContact, BodyId, BodyPart, BodyState, Bulk, Checkpoint, Clump, ClumpId, Contact,
-    ContactForce, ContactProperties, Error, ErrorKind, Event, EventId, Fill, FrictionLaw, Grain,
-    GrainId, Inserter, InserterId, Joint, JointId, JointState, Keyframe, LemkeVariant, Load,
-    MassBalance, MassProperties, Material, MaterialId, MaterialPair, Mesh, Method, Moment, Motion,
-    Motor, Oscillation, Partner, Periodic, Pose, Probe, ProbeId, Region, Report, RestitutionLaw,
-    Result, Scene, Scheme, Shape, Sink, SinkId, Sizes, Solver, Spring, Stabilisation, Survey,
-    Tally, Target, TriangleLoad, Wall, WallId, Warning, When, World,
+    ContactForce, ContactProperties, Error, ErrorKind, Event, EventId, Fill, FixedGroupId,
+    FrictionLaw, Grain, GrainId, Inserter, InserterId, Joint, JointId, JointState, Keyframe,
+    LemkeVariant, Load, Location, MassBalance, MassProperties, Material, MaterialId, MaterialPair,
+    Mesh, Method, Moment, Motion, Motor, Nip, Oscillation, Partner, Periodic, Pose, Probe, ProbeId,
+    Region, Report, RestitutionLaw, Result, Scene, Scheme, Shape, Sink, SinkId, Sizes, Solver,
+    Spring, Stabilisation, Survey, Tally, Target, TriangleLoad, Wall, WallId, Warning, When, World,
 };
 pub use granum_run::{Run, Status, Summary, save_step};

@@ -2,7 +2,7 @@
 //! tests beside it would change its size.
 #![cfg(target_os = "linux")]
 
-use granum::{Body, DVec3, GpuWorld, Grain, Joint, Material, Scene, Shape, Wall, World};
+use granum::{Body, DVec3, GpuWorld, Grain, Joint, Material, Probe, Scene, Shape, Wall, World};
 
 fn resident_megabytes() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
@@ -20,6 +20,11 @@ fn a_machine_among_grains_steps_in_constant_memory() {
     scene.add_wall(Wall::new("floor", floor, steel)).unwrap();
     let grain = Grain::sphere([0.0, 0.0, -1.19], 0.01, steel);
     scene.add_grain(grain).unwrap();
+    let peg = Grain::sphere([0.1, 0.0, -1.19], 0.01, steel).with_fixed(true);
+    let peg = scene.add_grain(peg).unwrap();
+    scene.add_fixed_group("peg", peg..=peg).unwrap();
+    let probe = Probe::flow("probe", DVec3::ZERO, DVec3::Z, None);
+    scene.add_probe(probe).unwrap();
     let bob = Body::new("bob", Shape::sphere(DVec3::X, 0.02), steel);
     let bob = scene.add_body(bob).unwrap();
     let hinge = Joint::revolute("hinge", bob, None, DVec3::ZERO, DVec3::Y);

@@ -31,18 +31,34 @@ fn published_gain(owner: Motion, other: Motion) -> f32 {
     return 1.0 / max(mobility, TINY);
 }
 
-// Steps `impulse` against the contact's `velocity` by a normal and a tangential gain, and projects
-// it on the cone in their metric. Equal gains give the Euclidean projection.
-fn project(impulse: vec3f, row: Row, velocity: vec3f, gains: vec2f) -> vec3f {
+// An impulse that is yet to be bounded by friction.
+struct Trial {
+    drag: vec3f,
+    pressure: f32,
+}
+
+// Steps `impulse` against the contact's `velocity` by a normal and a tangential gain.
+fn trial_of(impulse: vec3f, row: Row, velocity: vec3f, gains: vec2f) -> Trial {
     let push = dot(impulse, row.normal) - gains.x * (dot(velocity, row.normal) + row.bias);
     let drag = across(impulse - gains.y * velocity, row.normal);
-    let drag_size = sqrt(max(squared(drag), TINY));
     var pressure = max(push, 0.0);
     if params.relaxed != 0u {
         let lift = row.friction * gains.x / gains.y;
+        let drag_size = sqrt(max(squared(drag), TINY));
         pressure = max(pressure, (lift * drag_size + push) / (lift * row.friction + 1.0));
     }
-    return pressure * row.normal + min(row.friction * pressure / drag_size, 1.0) * drag;
+    return Trial(drag, pressure);
+}
+
+fn within_cone(trial: Trial, row: Row) -> vec3f {
+    let drag_size = sqrt(max(squared(trial.drag), TINY));
+    return trial.pressure * row.normal + min(row.friction * trial.pressure / drag_size, 1.0) * trial.drag;
+}
+
+// Makes that step, and projects the impulse on the cone in the metric of the gains. Equal gains give
+// the Euclidean projection.
+fn project(impulse: vec3f, row: Row, velocity: vec3f, gains: vec2f) -> vec3f {
+    return within_cone(trial_of(impulse, row, velocity, gains), row);
 }
 
 // The motion that a grain would have without contacts.

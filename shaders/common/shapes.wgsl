@@ -175,9 +175,9 @@ fn nearest_of_revolved(frame: Frame, point: vec3f, within: f32, shields: Shields
     return best;
 }
 
-// Whether the wall is a bin, and `point` inside or above it and more than `distance` from its faces.
+// Whether the wall is a single bin, and `point` in or above it and more than `distance` from its faces.
 fn is_clear_of_bin(frame: Frame, point: vec3f, distance: f32) -> bool {
-    if frame.shape != SHAPE_BIN { return false; }
+    if frame.shape != SHAPE_BIN || is_repeated(frame) { return false; }
     let corners = load_node(frame.first_node + frame.nodes - 1u);
     return all(point - corners.origin > vec3f(distance))
         && all(corners.along.xy - point.xy > vec2f(distance));
@@ -191,7 +191,7 @@ fn is_deep_in_bin(frame: Frame, point: vec3f, depth: f32) -> bool {
 
 // The distance leaves out the wall's rounding, and is `within` if there is no point closer than
 // that.
-fn nearest_exposed(frame: Frame, point: vec3f, within: f32, shields: Shields) -> Nearest {
+fn nearest_of_shape(frame: Frame, point: vec3f, within: f32, shields: Shields) -> Nearest {
     if frame.shape == SHAPE_MESH || frame.shape == SHAPE_BIN {
         return nearest_of_mesh(frame, point, within, shields);
     }

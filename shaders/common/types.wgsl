@@ -76,6 +76,15 @@ struct Params {
     borrowed: u32,
     present: u32,            // the grains that have not left, with those borrowed
     all_grains: f32,         // of all ranks
+    max_overlap: f32,
+    rest_overlap: f32,
+    nip_release: f32,
+    driven: u32,             // these three are of the `Setting`
+    may_stall: u32,
+    has_escape: u32,
+    incident_room: u32,
+    fixed_groups: u32,
+    fixed_ids: array<vec4u, MAX_FIXED_GROUPS>, // per group, where the ids of its spheres start and end
 }
 
 // Where a grain was at the last search. Whole part and fraction keep f32 exact anywhere.
@@ -104,7 +113,9 @@ struct Grain {
 // It touches a wall that bends or ends near it, so its contacts hold only nearby; or only near its path.
 const ON_SHAPE = 4u * LOCKED;
 const ON_PATH = 8u * LOCKED;
-const TOUCHES_SHIFT = countTrailingZeros(16u * LOCKED);
+// It lies deep in its walls, and gives way.
+const IN_NIP = 16u * LOCKED;
+const TOUCHES_SHIFT = countTrailingZeros(32u * LOCKED);
 
 fn material_of(grain: Grain) -> u32 {
     return grain.traits % MAX_MATERIALS;
@@ -197,6 +208,10 @@ struct Frame {
     material: u32,
     belt: vec3f,
     first_sum: u32,          // of its map, or NONE
+    belt_top: vec3f,         // these two and `belt` are a `Belt`
+    belt_bends: u32,
+    middle: vec3f,           // from the origin; see `Repetition`
+    repeats: u32,            // a bit for each of its `axes`, then for each that it `outreaches`
     torque_center: vec3f,    // from the pivot
     copy_mobility: f32,      // from here on of a piston: its inverse mass times its contacts
     direction: vec3f,
@@ -227,6 +242,15 @@ struct Zone {
 struct Touch {
     normal: vec3f,
     gap: f32,                // at the search
+}
+
+// The same in memory, where a vec3f would be padded.
+struct FoundTouch {
+    normal_xy: vec2f,
+    normal_z: f32,
+    gap: f32,
+    rise: f32,               // how far a hollow wall lies above it at the end of the grain's path
+    spare: u32,
 }
 
 // A contact that the program supplied.
@@ -267,9 +291,56 @@ struct Row {
 // On the owner, in world axes.
 struct Impulse {
     current: vec3f,
-    rebound: f32,            // if the contact landed in the last step, its parting speed
+    rebound: f32,            // its parting speed if it has just landed, NOT_LANDED, or a nip's state
     previous: vec3f,         // before the last sweep
     next_rebound: f32,       // what `rebound` becomes if this step loads the contact
+}
+
+// What a contact does besides keeping its gap: see `Law` in `contact_law.rs`.
+struct Law {
+    stored: f32,
+    recoil: f32,
+    restitution: f32,
+    limit: f32,
+    inverse_mass: f32,       // the sum of both grains'
+    radius: f32,             // the smaller
+    crushes: u32,            // whether a crushing strength sets the limit
+    spare: u32,
+}
+
+// A grain's path since its last collision in this step: see `Flight` in `impacts.rs`.
+struct Flight {
+    velocity: vec3f,
+    time: f32,
+    spin: vec3f,
+    round: u32,
+    shift: vec3f,
+    spare: u32,
+}
+
+// The same between ranks, with the grain's first two words of `choice`.
+struct SharedFlight {
+    flight: Flight,
+    choice: vec4u,
+}
+
+// What the collisions of one contact add up to in a step: see `Impact` in `impacts.rs`.
+struct Impact {
+    impulse: vec3f,
+    energy: f32,
+    torque: vec3f,
+    wear: f32,
+}
+
+// Something that happened to one grain: see `Incident` in the model.
+struct Incident {
+    anchor: vec3i,
+    kind: u32,
+    offset: vec3f,
+    id: u32,
+    walls: vec2u,
+    size: u32,
+    step: u32,
 }
 
 // The velocity that the other's surface has besides its own: a wall's, or the cell's strain.
@@ -358,6 +429,19 @@ struct Plan {
     bucket_bits: u32,
     link_carry: f32,         // `carry` for the links, which are never weighed
     runner_speed: f32,       // see RUNNER_SPEED
+    tolerated: f32,
+    acceleration_scale: f32,
+    usual_force: f32,
+    least_bounce: f32,
+    impact_round: u32,
+    laws_act: u32,           // whether any row's law can change its impulse
+    nip_test_due: u32,       // in sweeps, or NONE
+    last_growth: f32,        // the fastest at the last comparison of that test
+    nip_growth: f32,         // the fastest in the attempt that has just found a wedge, or else 0
+    nipped: u32,             // whether any contact is wedged or nipped, or yields
+    wedge_breaks: u32,       // whether a wedge passes the limit of overlap
+    deepest: u32,            // these two blame a grain: see `blame`
+    unsettled: u32,
     weighing: u32,           // whether the warm start is yet to be weighed
 }
 

@@ -39,6 +39,7 @@ restitution = 0.1
 rolling_friction = 0.1
 twisting_friction = 0.1
 adhesion_energy = 0.1
+crushing_strength = 1e7
 """
 SPRING = "limits = [-inf, 2]\nstiffness = 10\ndamping = 1\nrest = 0.5"
 AXLE = "point = [0, 0, 0]\naxis = [0, 0, 1]"

@@ -3,10 +3,13 @@
 //! The adapter comes from the `WGPU_*` variables. Without one, the tests fail.
 
 mod beds;
+mod belts;
 mod bodies;
 mod clumps;
 mod common;
 mod feeding;
+mod fixed_loads;
+mod flow_probes;
 mod impacts;
 mod input;
 mod joints;
@@ -15,8 +18,10 @@ mod materials;
 mod meshes;
 mod methods;
 mod motion;
+mod omitted_properties;
 mod pairs;
 mod periodic;
+mod periodic_walls;
 mod ranks;
 mod repeatability;
 mod schemes;

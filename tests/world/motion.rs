@@ -373,3 +373,17 @@ fn a_pinched_grain_is_a_warning_and_the_run_goes_on() {
         assert_within(world.grain(0).position().z, 0.9 * R, 0.2 * R);
     }
 }
+
+#[test]
+fn a_keyframe_of_more_than_half_a_turn_carries_a_grain_all_the_way() {
+    let keyframes = Keyframe::through([(2.0, DVec3::ZERO, [(DVec3::Z, -TAU)])]).unwrap();
+    let (scene, _) = ball_on(
+        |wall| wall.with_motion(Motion::new().with_keyframes(keyframes.clone())),
+        |grain| locked(grain).with_velocity([0.0, -0.05 * TAU / 2.0, 0.0]),
+    );
+    for mut world in both(&scene) {
+        world.advance(1.5).unwrap();
+        let expected = DVec3::new(0.0, 0.05, R);
+        assert_within(world.grain(0).position().distance(expected), 0.0, 0.1 * R);
+    }
+}

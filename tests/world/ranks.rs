@@ -11,6 +11,7 @@ use granum_model::engine::ranks::on_threads;
 use granum_model::engine::{Stage, WALL_KEY, Watch};
 
 use crate::common::*;
+use crate::fixed_loads;
 use crate::pairs::cloud;
 
 type Start = fn(&Scene) -> Box<dyn Watched>;
@@ -480,5 +481,15 @@ fn ranks_whose_walls_differ_are_refused() {
     for error in errors {
         let expected = "the wall \"bin\" differs between rank 0 and rank 2";
         assert_eq!(error.message(), expected);
+    }
+}
+
+#[test]
+fn ranks_sum_the_load_on_fixed_grains() {
+    let scene = fixed_loads::nests();
+    for start in in_long_runs() {
+        on_ranks((&scene, start), 3, |world| {
+            fixed_loads::assert_nests_carry_their_balls(&scene, world)
+        });
     }
 }

@@ -1,13 +1,12 @@
 //! `granum check`: what a scene holds, without running it.
 
 mod machines;
-
-use std::collections::BTreeSet;
+mod materials;
 
 use clap::Args;
 use glam::DVec3;
 use granum_io::{SceneFile, shape_name};
-use granum_model::{Body, BodyPart, MaterialId, Shape, Wall};
+use granum_model::{Shape, Wall};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
@@ -21,12 +20,6 @@ pub(crate) struct Options {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-}
-
-/// Two materials that can touch, and the properties of their contacts.
-struct Pair<'a> {
-    names: [&'a str; 2],
-    properties: [(&'static str, f64); 5],
 }
 
 pub(crate) fn check(options: &Options) -> Outcome {
@@ -57,11 +50,6 @@ fn as_json(file: &SceneFile, warnings: &[String]) -> Value {
         scene.grain_count(),
         scene.ranks().total(scene.sphere_count()),
     );
-    let pair = |pair: Pair| {
-        let mut object = json!({ "materials": pair.names });
-        (pair.properties.iter()).for_each(|&(key, value)| object[key] = value.into());
-        object
-    };
     json!({
         "grains": grains,
         "radius_min": survey.radius_min,
@@ -73,7 +61,7 @@ fn as_json(file: &SceneFile, warnings: &[String]) -> Value {
         "bodies": machines::bodies_as_json(scene),
         "joints": machines::joints_as_json(scene),
         "host_pairs": scene.has_host_pairs(),
-        "material_pairs": pairs(file).into_iter().map(pair).collect::<Value>(),
+        "material_pairs": materials::as_json(file),
         "memory_bytes": {
             "cpu": granum_cpu::estimate_bytes(spheres),
             "gpu": granum_gpu::estimate_bytes(spheres),
@@ -125,20 +113,7 @@ fn as_rows(file: &SceneFile) -> Vec<(&'static str, String)> {
     rows.extend(scene.sinks().iter().map(|s| ("sink", s.name().into())));
     rows.extend(scene.probes().iter().map(|p| ("probe", p.name().into())));
     rows.extend(scene.events().iter().map(|e| ("event", e.name().into())));
-    for Pair {
-        names: [first, second],
-        properties,
-    } in pairs(file)
-    {
-        let shown = properties
-            .iter()
-            .filter(|(key, value)| *value != 0.0 || *key == "friction");
-        let shown: Vec<String> = shown.map(|(key, value)| format!("{key} {value}")).collect();
-        rows.push((
-            "material pair",
-            format!("{first} on {second}: {}", shown.join(", ")),
-        ));
-    }
+    rows.extend(materials::as_rows(file));
     let [cpu, gpu] = [
         granum_cpu::estimate_bytes(spheres),
         granum_gpu::estimate_bytes(spheres),
@@ -212,31 +187,4 @@ fn wall_as_text(wall: &Wall) -> String {
         format!(" of {} triangles, {}", mesh.triangles, span(mesh.bounds))
     });
     format!("{} ({}{detail})", wall.name(), shape_name(wall.shape()))
-}
-
-fn pairs(file: &SceneFile) -> Vec<Pair<'_>> {
-    let scene = file.scene();
-    let parts = scene.bodies().iter().flat_map(Body::parts);
-    let mut moving: BTreeSet<MaterialId> = parts.map(BodyPart::material).collect();
-    moving.extend(file.grain_materials());
-    let mut used = moving.clone();
-    used.extend(scene.walls().iter().map(Wall::material));
-    let all = used
-        .iter()
-        .flat_map(|&a| used.range(a..).map(move |&b| [a, b]));
-    let touching = all.filter(|ids| ids.iter().any(|id| moving.contains(id)));
-    let pair = |ids @ [a, b]: [MaterialId; 2]| {
-        let contact = scene.contact_properties(a, b).ok()?;
-        Some(Pair {
-            names: ids.map(|id| scene.materials()[id.index()].name()),
-            properties: [
-                ("friction", contact.friction),
-                ("restitution", contact.restitution),
-                ("rolling_friction", contact.rolling_friction),
-                ("twisting_friction", contact.twisting_friction),
-                ("adhesion_energy", contact.adhesion_energy),
-            ],
-        })
-    };
-    touching.filter_map(pair).collect()
 }

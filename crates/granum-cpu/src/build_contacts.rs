@@ -6,16 +6,20 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::RestitutionLaw;
-use granum_model::engine::recipe::{ADHESION_RANGE, BOUNCE_SPEED, LANDING_SPEED};
+use granum_model::engine::recipe::ADHESION_RANGE;
 use granum_model::engine::{Recipe, Sphere};
 use rayon::prelude::*;
 
+use crate::bias::{Closing, bias};
+use crate::contact_law::Approach;
 use crate::control::Attempt;
+use crate::impacts::start_motion;
 use crate::lanes::{Real, Wide, Wide3, largest, load, splat, sum};
 use crate::machinery::Grip;
+use crate::nips::{is_capped, is_held, limit_forces};
+use crate::scheme::Pass;
 use crate::step::Simulation;
-use crate::tile::{Adhesion, Detail, Motion, NOT_LANDED, Relative, Source, Tile, split};
+use crate::tile::{Adhesion, Detail, Motion, Relative, Source, Special, Tile, split};
 
 /// Keeps divisions finite; far below any length or speed in internal units.
 const TINY: f64 = 1e-30;
@@ -81,7 +85,8 @@ impl<T: Real> Simulation<T> {
             .for_each(|(motions, predicted, tile)| {
                 for (home, share) in tile.shares.iter().enumerate() {
                     let sphere = &self.spheres[tile.first + home];
-                    let (velocity, spin) = free_motion(sphere, attempt);
+                    let flight = self.flights.get(tile.first + home);
+                    let (velocity, spin) = start_motion(sphere, flight, attempt);
                     motions[home] = Motion::new(velocity, spin, sphere, 1.0);
                     predicted[home] = Motion::new(velocity, spin, sphere, share.copies.into());
                 }
@@ -89,18 +94,29 @@ impl<T: Real> Simulation<T> {
     }
 
     /// Like the tile's copies, with whole masses, and the travel since the search for a velocity.
+    /// The spin is 1 in each axis for a grain that has collided in this step.
     fn load_travels(&self, tile: &Tile<T>, travels: &mut Vec<Motion<T>>) {
         travels.clear();
         travels.extend(tile.grains().map(|grain| {
             let sphere = &self.spheres[grain];
             Motion::new(
                 sphere.position - self.places[grain].center,
-                DVec3::ZERO,
+                DVec3::splat(self.has_collided(grain).into()),
                 sphere,
                 1.0,
             )
         }));
         travels.push(Motion::default());
+    }
+
+    /// A wall's rise holds for the path that the search expected, and so for one step.
+    pub fn rise_of(&self, special: &Special, attempt: &Attempt) -> f64 {
+        let owner = special.owner as usize;
+        let is_fresh = self.spheres[owner].position == self.places[owner].center;
+        match special.source {
+            Source::Touch(touch) if is_fresh && attempt.pass == Pass::Main => touch.rise,
+            _ => 0.0,
+        }
     }
 
     fn place_specials(&self, tile: &mut Tile<T>, attempt: &Attempt) {
@@ -129,11 +145,14 @@ impl<T: Real> Simulation<T> {
             }
             tile.packs[pack].normal.set(lane, normal);
             tile.details[pack].gap[lane] = T::from_f64(gap);
+            tile.details[pack].rise[lane] = T::from_f64(self.rise_of(special, attempt));
 
             let frame = self.surroundings.frames.get(special.wall as usize);
             if let Some((drifts, frame)) = tile.drifts.get_mut(pack).zip(frame) {
                 let drift = frame.drift(sphere, normal, free_motion(sphere, attempt).0);
                 drifts.set(lane, drift);
+                let lead = self.machinery.lead(frame, sphere.position) + frame.piston_lead();
+                tile.details[pack].lead[lane] = T::from_f64(lead.dot(normal));
                 let grip = |body| Grip::new(special.row, body, frame, sphere, [normal, drift]);
                 tile.grips.extend(frame.body.map(grip));
             }
@@ -156,6 +175,7 @@ fn build_packs<S: Simd, T: Real>(
     let zero = splat::<S, T>(simd, 0.0);
     let friction = T::from_f64(if attempt.separating { 0.0 } else { 1.0 });
     let (mut free_speed2, mut stored_load) = (zero, zero);
+    tile.laws_act = false;
     for (number, (pack, detail)) in tile.packs.iter_mut().zip(&mut tile.details).enumerate() {
         // The copies have split masses, and the travels whole ones.
         let relative = pack.gather(simd, &tile.copies, tile.drifts.get(number));
@@ -177,8 +197,26 @@ fn build_packs<S: Simd, T: Real>(
 
         // Gravity closes a contact only if one side is held: two free grains fall alike.
         let fall = -Wide3::splat(simd, attempt.gravity).dot(normal) * load(simd, &detail.falling);
+        let lead = load(simd, &detail.lead);
         let closing = -relative.velocity.dot(normal);
-        let bias = bias(simd, detail, fall, closing, attempt, recipe);
+        let kick = Wide3::splat(simd, attempt.span * attempt.gravity) * load(simd, &detail.falling);
+        let before = (relative.velocity - kick).plus(lead, normal);
+        let (parting, carry) = (before.dot(normal), splat::<S, T>(simd, attempt.carry));
+        let mut impulse = pack.impulse.load(simd) * carry;
+        let approach = Closing {
+            speed: closing - lead,
+            fall,
+            passing: (before.dot(before) - parting * parting).max(zero).sqrt(),
+            has_collided: whole.spin.x.simd_gt(zero),
+            is_held: is_held(
+                simd,
+                detail,
+                [impulse.dot(normal), whole.inverse_mass],
+                attempt,
+            ),
+            has_law: number < tile.laws.len(),
+        };
+        let bias = bias(simd, detail, &approach, attempt, recipe);
         pack.bias = bias.to_array();
 
         let used = relative.inverse_mass.simd_gt(zero);
@@ -189,15 +227,32 @@ fn build_packs<S: Simd, T: Real>(
         pack.gain = used.select(gains[0], zero).to_array();
         pack.slip_gain = used.select(gains[1], zero).to_array();
         pack.friction = (load(simd, &detail.friction) * friction).to_array();
-        let impulse = pack.impulse.load(simd) * splat::<S, T>(simd, attempt.carry);
+        let adhesion = (tile.adhesions.get_mut(number))
+            .map(|adhesion| adhere(simd, adhesion, detail, parting, whole.inverse_mass, attempt));
+        if let Some(law) = tile.laws.get_mut(number) {
+            let state = [impulse.dot(normal), parting, whole.inverse_mass];
+            impulse = impulse * limit_forces(simd, law, detail, state, attempt, recipe);
+            if recipe.has_impacts {
+                // The speed of a grain that has collided is a mean, which says nothing of energy.
+                let is_main = splat::<S, T>(simd, (attempt.pass == Pass::Main).into());
+                let counts = approach.has_collided.select(zero, is_main);
+                let approach = Approach {
+                    parting,
+                    restitution: counts * load(simd, &detail.solved_restitution),
+                    rebound: counts * load(simd, &detail.rebound),
+                    inverse_mass: whole.inverse_mass,
+                    adhesion,
+                };
+                law.recall_energy(simd, &approach);
+            }
+            tile.laws_act |= law.acts(simd);
+        }
         pack.impulse.store(impulse);
         pack.previous = pack.impulse;
 
-        let mut pressure = impulse.dot(normal);
-        if let Some(adhesion) = tile.adhesions.get_mut(number) {
-            let parting = fall * T::from_f64(attempt.span) - closing;
-            pressure -= adhere(simd, adhesion, detail, parting, whole.inverse_mass, attempt);
-        }
+        // The load of a nip passes through no layers, so it counts in no depth.
+        let pressure = impulse.dot(normal) - adhesion.map_or(zero, |[pull, _]| pull);
+        let pressure = is_capped(simd, detail).select(zero, pressure);
         if let Some(turning) = tile.turnings.get_mut(number) {
             turning.build(simd, pack, &tile.copies, attempt);
         }
@@ -224,8 +279,8 @@ pub fn published_gain<S: Simd, T: Real>(simd: S, whole: &Relative<S, T>) -> Wide
     mean.simd_gt(zero).select(mean.recip(), zero)
 }
 
-/// Sets and returns the impulse of adhesion: the pull-off force, for as long as the gap stays in
-/// its range at the `parting` speed. The work of leaving that range is taken from a rebound.
+/// Sets the impulse of adhesion: the pull-off force, for as long as the gap stays in its range at
+/// the `parting` speed. Returns that, and the squared speed that leaving the range takes from a rebound.
 #[inline(always)]
 fn adhere<S: Simd, T: Real>(
     simd: S,
@@ -234,7 +289,7 @@ fn adhere<S: Simd, T: Real>(
     parting: Wide<S, T>,
     inverse_mass: Wide<S, T>,
     attempt: &Attempt,
-) -> Wide<S, T> {
+) -> [Wide<S, T>; 2] {
     let (zero, force) = (splat::<S, T>(simd, 0.0), load(simd, &adhesion.force));
     let range = load(simd, &detail.radius) * T::from_f64(ADHESION_RANGE);
     let left = (range - load(simd, &detail.gap)).max(zero);
@@ -251,11 +306,10 @@ fn adhere<S: Simd, T: Real>(
     adhesion.impulse = impulse.to_array();
 
     let rebound = load(simd, &detail.next_rebound);
-    let escaping = (rebound * rebound - (force + force) * range * inverse_mass)
-        .max(zero)
-        .sqrt();
+    let escape2 = (force + force) * range * inverse_mass;
+    let escaping = (rebound * rebound - escape2).max(zero).sqrt();
     detail.next_rebound = rebound.min(escaping).to_array();
-    impulse
+    [impulse, escape2]
 }
 
 /// The direction between two centres when `travel` first brings them within `touch`, or closest.
@@ -275,63 +329,4 @@ fn swept_normal<S: Simd, T: Real>(
         .min(splat::<S, T>(simd, 1.0));
     let between = offset.plus(share, travel);
     between * between.dot(between).max(tiny).sqrt().recip()
-}
-
-/// The closing speed that a contact allows. Also notes how it would rebound in the next step.
-///
-/// `fall` is the acceleration that closes it, and `closing` its speed without contacts.
-#[inline(always)]
-fn bias<S: Simd, T: Real>(
-    simd: S,
-    detail: &mut Detail<T>,
-    fall: Wide<S, T>,
-    closing: Wide<S, T>,
-    attempt: &Attempt,
-    recipe: &Recipe,
-) -> Wide<S, T> {
-    let zero = splat::<S, T>(simd, 0.0);
-    let (gap, radius) = (load(simd, &detail.gap), load(simd, &detail.radius));
-    let (gaps, step) = (attempt.gaps, T::from_f64(attempt.step));
-    let excess = (gap + radius * T::from_f64(gaps.slop)).min(zero);
-    let depth = excess.max(radius * T::from_f64(-gaps.recovery_depth));
-    let recovery = (depth * T::from_f64(gaps.recovery_rate)).max(T::from_f64(-gaps.recovery_speed));
-    let open = gap * T::from_f64(1.0 / attempt.step) + T::from_f64(gaps.clearance);
-    let mut bias = gap
-        .simd_gt(radius * T::from_f64(gaps.closed))
-        .select(open, recovery);
-
-    let before = closing - fall * T::from_f64(attempt.span);
-    let mut restitution = load(simd, &detail.restitution);
-    if let Some(share) = attempt.early_rebound(recipe) {
-        let fast = before.simd_gt(T::from_f64(BOUNCE_SPEED * attempt.speed_scale));
-        let strikes = fast & restitution.simd_gt(zero) & gap.simd_le(before * step);
-        bias = strikes.select(before * restitution * T::from_f64(-share), bias);
-    }
-    if attempt.pass.is_extra() {
-        detail.next_rebound = splat::<S, T>(simd, NOT_LANDED).to_array();
-        return bias;
-    }
-    if recipe.restitution_law != RestitutionLaw::Automatic {
-        restitution = zero;
-    }
-
-    // An impact lands without bouncing, and parts in the next step at the speed noted here.
-    // The terms in `fall` turn mid-step velocities into those at the moment of touching.
-    let half_step_fall = fall * T::from_f64(attempt.step / 2.0);
-    let rebound = load(simd, &detail.rebound);
-    let approach = closing - half_step_fall;
-    let impact = (approach * approach + (fall + fall) * gap.max(zero))
-        .max(zero)
-        .sqrt();
-    let bounces = approach.simd_gt(T::from_f64(BOUNCE_SPEED * attempt.speed_scale));
-    // The last step's speed tells an impact from a contact at rest, which gravity also closes.
-    let lands = before.simd_gt(T::from_f64(LANDING_SPEED * attempt.speed_scale));
-    let parting = bounces.select(impact * restitution, zero);
-    let not_landed = splat::<S, T>(simd, NOT_LANDED);
-    detail.next_rebound = (lands & rebound.simd_lt(zero))
-        .select(parting, not_landed)
-        .to_array();
-    rebound
-        .simd_gt(zero)
-        .select(bias.min((half_step_fall - rebound).min(zero)), bias)
 }

@@ -1,12 +1,14 @@
 //! A simulation's part of a checkpoint: what either backend can take over, and its own arrays.
 
 use glam::DVec3;
+use granum_model::engine::recipe::NOT_LANDED;
 use granum_model::engine::{
     ContactMemory, Layout, NONE, POSITION_RANGE, Recollection, Resumption, State, Stored, WALL_KEY,
 };
 use granum_model::{Result, carried, stored};
 
 use crate::grid::{Place, Role};
+use crate::impacts::Impact;
 use crate::lanes::{LANES, Real, Vectors};
 use crate::lists::Lists;
 use crate::measure::Meters;
@@ -19,8 +21,10 @@ pub fn layout(backend: &str) -> Layout {
     // These lay out the arrays, or give them their meaning.
     let sources = [
         include_str!("checkpoint.rs"),
+        include_str!("contact_law.rs"),
         include_str!("control.rs"),
         include_str!("grid.rs"),
+        include_str!("impacts.rs"),
         include_str!("indices.rs"),
         include_str!("machinery/joints.rs"),
         include_str!("machinery/mod.rs"),
@@ -39,16 +43,21 @@ carried!(Simulation<T: Real> {
     values: supplied, spheres, has_gaps, index_of, places, tiles;
     parts: surroundings, machinery, control, traces;
     rebuilt: meters, halo, recipe, schedule, level, clumps, materials, surfaces, has_adhesion, has_turning, grid,
-        former, memories, motions, predicted, stored_load;
+        former, memories, motions, predicted, flights, strain_rate, escapes, stored_load;
 });
 
 stored! {
     Tile<T> {
         first, pairs, specials, near_walls, footings, ghosts, shares, abroad, packs, colour_ends,
-        runs, details, adhesions, turnings, drifts; grips, kept, copies, is_shared
+        runs, details, laws, adhesions, turnings, drifts, laws_act, impacts; grips, kept, copies,
+        is_shared, deepest_traced
     }
     Pack<T> { owner, other, normal, bias, gain, slip_gain, friction, impulse, previous }
-    Detail<T> { offset, touch, falling, radius, friction, restitution, gap, rebound, next_rebound }
+    Detail<T> {
+        offset, touch, falling, radius, friction, restitution, solved_restitution, gap, lead, rise, rebound,
+        next_rebound
+    }
+    Impact { impulse, torque, energy, wear }
     Adhesion<T> { force, impulse }
     Share<T> { at_home, copies }
     Vectors<T> { 0 }
@@ -80,7 +89,7 @@ impl Stored for Footing {
     }
 
     fn get(input: &mut &[u8]) -> Option<Self> {
-        let all = [Self::Exact, Self::Safe, Self::Local];
+        let all = [Self::Exact, Self::Safe, Self::Local, Self::Nipped];
         all.get(usize::from(u8::get(input)?)).copied()
     }
 }
@@ -123,7 +132,10 @@ impl<T: Real> Simulation<T> {
                         rebound: tile.details[pack].rebound[lane].into() as f32,
                     }
                 });
-                contacts.extend(memories.filter(|m| m.impulse != [0.0; 3] || m.rebound >= 0.0));
+                contacts.extend(
+                    memories
+                        .filter(|m| m.impulse != [0.0; 3] || f64::from(m.rebound) != NOT_LANDED),
+                );
             }
         }
         Recollection {
@@ -250,9 +262,14 @@ impl<T: Real> Simulation<T> {
             && starts.last() == Some(&(items.len() as u32))
             && items.iter().all(|pair| (pair.row as usize) < packs * LANES)
             && tile.details.len() == packs
-            && [tile.adhesions.len(), tile.turnings.len(), tile.drifts.len()]
-                .iter()
-                .all(|length| [0, packs].contains(length))
+            && [
+                tile.laws.len(),
+                tile.adhesions.len(),
+                tile.turnings.len(),
+                tile.drifts.len(),
+            ]
+            .iter()
+            .all(|length| [0, packs].contains(length))
     }
 
     /// Whether a step could use a tile without a search.

@@ -37,6 +37,13 @@ pub struct Attempt {
     pub follow_rate: f64,
     /// The scale against which speeds count as small.
     pub speed_scale: f64,
+    /// The same for accelerations: gravity, if there is much.
+    pub acceleration_scale: f64,
+    /// That of a loaded contact in the last steps, and at least a mean grain's weight.
+    pub usual_force: f64,
+    /// These two make `bounce_speed2`.
+    pub bounce_acceleration: f64,
+    pub least_bounce: f64,
 }
 
 /// How a gap or an overlap becomes the closing speed that a contact allows.
@@ -54,6 +61,8 @@ pub struct Gaps {
     pub recovery_depth: f64,
     /// Nor does it exceed this.
     pub recovery_speed: f64,
+    /// Overlap within this many radii parts two grains only as they pass: see `RECOVERY_SLOPE`.
+    pub tolerated: f64,
 }
 
 impl Attempt {
@@ -65,6 +74,11 @@ impl Attempt {
         }
         let depth = (gap + radius * gaps.slop).clamp(-radius * gaps.recovery_depth, 0.0);
         (depth * gaps.recovery_rate).max(-gaps.recovery_speed)
+    }
+
+    /// The square of the least speed at which a contact with this smaller radius bounces.
+    pub fn bounce_speed2(&self, radius: f64) -> f64 {
+        (self.bounce_acceleration * radius).max(self.least_bounce * self.least_bounce)
     }
 
     /// The share of its restitution at which a contact parts in the solve before it would strike.
@@ -82,7 +96,7 @@ impl Attempt {
 #[derive(PartialEq)]
 pub enum Verdict {
     Commit,
-    /// Search and solve again, with half the step or with wider envelopes.
+    /// Search and solve again, with half the step, with wider envelopes, or with a wedge.
     Redo,
 }
 
@@ -95,6 +109,10 @@ pub struct StoppingRule {
 }
 
 impl StoppingRule {
+    pub fn floor(&self) -> u32 {
+        self.floor
+    }
+
     pub fn pauses(&self, sweeps: u32, change: f64) -> bool {
         self.exhausted(sweeps) || (sweeps >= self.floor && change <= self.threshold)
     }
@@ -120,6 +138,7 @@ pub struct Control {
     pub ticks: u32,
     halvings: u32,
     researches: u32,
+    nip_redos: u32,
     /// The step before it was fitted to a landing time, from which the next may grow.
     wanted: f64,
     previous_step: f64,
@@ -133,6 +152,12 @@ pub struct Control {
     /// Whether the last step was committed too deep, as when walls pinch a grain. Neither more
     /// sweeps nor shorter steps help then.
     pub jammed: bool,
+    /// Whether the last solve had a wedge or a nip.
+    nipped: bool,
+    /// Whether a wedge passed the limit of overlap in it, and so becomes a nip.
+    pub wedge_breaks: bool,
+    /// See `Attempt::usual_force`; 0 before the first step.
+    usual_force: f64,
     /// The deepest overlap that the last solve left, in radii.
     overlap: f64,
     /// The speed of the fastest wall.
@@ -151,6 +176,7 @@ impl Control {
             ticks: 0,
             halvings: 0,
             researches: 0,
+            nip_redos: 0,
             wanted: recipe.rest_step,
             previous_step: 0.0,
             impulse_span: 0.0,
@@ -158,6 +184,9 @@ impl Control {
             flow_speed: 0.0,
             totals: Totals::default(),
             jammed: false,
+            nipped: false,
+            wedge_breaks: false,
+            usual_force: 0.0,
             overlap: 0.0,
             wall_speed: 0.0,
             step_rate: 0.0,
@@ -228,7 +257,7 @@ impl Control {
     }
 
     pub fn begin_pass(&mut self, pass: Pass) {
-        (self.pass, self.halvings, self.researches) = (pass, 0, 0);
+        (self.pass, self.halvings, self.researches, self.nip_redos) = (pass, 0, 0, 0);
     }
 
     pub fn begin_attempt(&mut self) -> Attempt {
@@ -263,6 +292,10 @@ impl Control {
             gaps: self.gaps(follow_rate),
             follow_rate,
             speed_scale: self.speed_scale(),
+            acceleration_scale: self.acceleration_scale(),
+            usual_force: self.usual_force.max(self.acceleration_scale()),
+            bounce_acceleration: BOUNCE_SPEED * BOUNCE_SPEED * recipe.gravity.length(),
+            least_bounce: LEAST_BOUNCE * self.top_speed(),
         };
         if !pass.is_extra() {
             self.impulse_span = span;
@@ -299,7 +332,8 @@ impl Control {
             },
             (Pass::Main, Stabilisation::Post) => Gaps::default(),
             (Pass::Main, _) => Gaps {
-                slop,
+                slop: recipe.rest_overlap,
+                tolerated: recipe.max_overlap,
                 recovery_rate: usual_rate,
                 recovery_depth: recipe.overlap_limit,
                 ..plain
@@ -328,11 +362,22 @@ impl Control {
             .max(TOP_SPEED_SHARE * self.top_speed())
     }
 
-    /// Whether the warm start of the attempt in hand is to be weighed. In a jam that would double
-    /// the impulses in every step.
+    /// Also the weight of a mean grain, whose mass is near 1.
+    fn acceleration_scale(&self) -> f64 {
+        self.speed_scale().powi(2) / self.recipe.radius
+    }
+
+    /// Whether the solve in hand may be redone with a wedge.
+    pub fn may_nip(&self) -> bool {
+        self.is_main() && self.nip_redos < MAX_NIP_REDOS
+    }
+
+    /// Whether the warm start of the attempt in hand is to be weighed. In a jam or a nip that would
+    /// double the impulses in every step.
     pub fn rescales(&self) -> bool {
         self.recipe.rescales
             && self.is_main()
+            && !self.nipped
             && self.overlap <= self.recipe.overlap_limit
             && self.flow_speed < RESCALE_SPEED * self.speed_scale()
     }
@@ -381,13 +426,25 @@ impl Control {
     }
 
     pub fn judge(&mut self, findings: &Findings, converged: bool) -> Verdict {
-        self.overlap = findings.overlap;
+        (self.overlap, self.nipped) = (findings.overlap, findings.nipped || findings.found_wedge);
+        self.wedge_breaks = findings.wedge_too_deep;
+        if findings.found_wedge {
+            self.nip_redos += 1;
+            return Verdict::Redo;
+        }
         let may_halve = self.may_halve();
         // A wall that wider envelopes did not catch bends too much for the step.
         let bends = findings.missed_wall && self.researches > 0;
         // A shorter step breaks a cycle of friction, and lets gaps take up more of a heavy impact.
         let stalls = !converged && self.step() > self.recipe.shortest_retry * self.pace();
-        if (findings.too_deep || findings.overshot || findings.unsolved || bends || stalls)
+        // In shorter steps a wedge shares its overlap among its contacts, and mostly comes free.
+        let wedges = findings.wedge_too_deep && self.step() > WEDGE_STEP * self.pace();
+        if (findings.too_deep
+            || findings.overshot
+            || findings.unsolved
+            || bends
+            || stalls
+            || wedges)
             && may_halve
         {
             self.halvings += 1;
@@ -417,6 +474,10 @@ impl Control {
                 self.previous_step = self.step();
                 self.flow_speed =
                     (findings.load_slip / findings.load.max(f64::MIN_POSITIVE)).sqrt();
+                let mean = findings.load / f64::from(findings.loaded.max(1)) / self.impulse_span;
+                let most = USUAL_FORCE_GROWTH * self.usual_force;
+                self.usual_force =
+                    (if most > 0.0 { mean.min(most) } else { mean }).max(self.acceleration_scale());
                 self.totals = totals;
                 self.jammed =
                     (findings.too_deep || findings.missed_wall) && !self.recipe.fixed_step;
@@ -430,8 +491,9 @@ granum_model::stored! {
     Totals { grains, kinetic_energy, speed, top_speed, pace_speed, turn_rate, envelope, covered_step }
 }
 granum_model::carried!(Control {
-    values: stale, wanted, previous_step, impulse_span, load_depth, flow_speed, totals, jammed, overlap;
-    rebuilt: recipe, separation_passes, pass, ticks, halvings, researches, wall_speed, step_rate;
+    values: stale, wanted, previous_step, impulse_span, load_depth, flow_speed, totals, jammed, nipped,
+        usual_force, overlap;
+    rebuilt: recipe, separation_passes, pass, ticks, halvings, researches, nip_redos, wedge_breaks, wall_speed, step_rate;
 });
 
 // For checkpoints.

@@ -7,14 +7,18 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::engine::recipe::{MAX_CLUMP_TURN, MAX_SOLVED_TRAVEL, SHORT_TRAVEL, TURN_EXCESS};
+use granum_model::engine::recipe::{
+    MAX_CLUMP_TURN, MAX_SOLVED_TRAVEL, SHORT_TRAVEL, TURN_EXCESS, YIELDING,
+};
 use granum_model::engine::{NONE, POSITION_RANGE, Recipe};
 use rayon::prelude::*;
 
 use crate::build_contacts::published_gain;
 use crate::control::Attempt;
 use crate::grid::Role;
+use crate::incidents::Worst;
 use crate::lanes::{Real, largest, load, splat, sum};
+use crate::nips::{is_capped, is_nipped};
 use crate::step::Simulation;
 use crate::sweep::Contact;
 use crate::tile::{Footing, Tile};
@@ -36,9 +40,15 @@ pub struct Findings {
     pub diverged: bool,
     /// Whether the solver left no impulses that may be used.
     pub unsolved: bool,
+    /// Whether any contact is wedged or nipped, or yields.
+    pub nipped: bool,
+    /// Whether a wedged contact would pass the limit.
+    pub wedge_too_deep: bool,
+    /// Whether the solve has no solution until the contacts that were just marked yield.
+    pub found_wedge: bool,
     /// The contacts that carry load.
     pub loaded: u32,
-    /// The sum of their normal impulses.
+    /// The sum of their normal impulses, without those of nips.
     pub load: f64,
     /// The same, each times the squared relative speed of the centres.
     pub load_slip: f64,
@@ -46,8 +56,8 @@ pub struct Findings {
 
 granum_model::stored! {
     Findings {
-        residual, overlap, too_deep, missed_pair, missed_wall, overshot, diverged, unsolved, loaded,
-        load, load_slip
+        residual, overlap, too_deep, missed_pair, missed_wall, overshot, diverged, unsolved, nipped, wedge_too_deep,
+        found_wedge, loaded, load, load_slip
     }
 }
 
@@ -62,6 +72,9 @@ impl Findings {
             overshot: self.overshot || other.overshot,
             diverged: self.diverged || other.diverged,
             unsolved: self.unsolved || other.unsolved,
+            nipped: self.nipped || other.nipped,
+            wedge_too_deep: self.wedge_too_deep || other.wedge_too_deep,
+            found_wedge: self.found_wedge || other.found_wedge,
             loaded: self.loaded + other.loaded,
             load: self.load + other.load,
             load_slip: self.load_slip + other.load_slip,
@@ -77,8 +90,13 @@ impl<T: Real> Simulation<T> {
             self.machinery.show_bodies(tile, false);
             tile.load_copies(&self.motions);
             let mut findings = dispatch!(self.level, simd => check_contacts(simd, tile, attempt.travel, &self.recipe));
+            tile.deepest_traced = Worst::default();
             for home in 0..tile.footings.len() {
+                let deepest = findings.overlap;
                 self.check_grain(tile, home, attempt.travel, &mut findings);
+                if findings.overlap > deepest {
+                    tile.deepest_traced = Worst::new(findings.overlap, tile.first + home);
+                }
             }
             findings
         });
@@ -131,7 +149,10 @@ impl<T: Real> Simulation<T> {
             findings.overlap = findings.overlap.max(overlap);
             findings.missed_pair |= overlap > self.recipe.overlap_limit;
         }
-        if (escaped && place.role == Role::Own) || tile.footings[home] == Footing::Local {
+        let footing = tile.footings[home];
+        if footing == Footing::Local
+            || (escaped && place.role == Role::Own && footing != Footing::Nipped)
+        {
             self.trace_walls(grain, &tile.near_walls, step, findings);
         }
     }
@@ -209,7 +230,9 @@ fn check_contacts<S: Simd, T: Real>(
         mut loaded,
         mut pressures,
         mut slips,
-    ] = [zero; 6];
+        mut nipped,
+        mut sunk,
+    ] = [zero; 8];
     for (number, (pack, detail)) in tile.packs.iter().zip(&tile.details).enumerate() {
         let relative = pack.gather(simd, &tile.copies, tile.drifts.get(number));
         let (normal, impulse) = (pack.normal.load(simd), pack.impulse.load(simd));
@@ -219,12 +242,20 @@ fn check_contacts<S: Simd, T: Real>(
             .dot(normal)
             .mul_add(T::from_f64(step), gap);
         let allowed = gap.min(radius * T::from_f64(-recipe.overlap_limit));
-        overlap = overlap.max(-end_gap / radius);
-        breach = breach.max(allowed - end_gap);
+        let (pressure, law) = (impulse.dot(normal), tile.acting_law(number));
+        let mut yields = is_capped(simd, detail);
+        let is_wedged = yields & !is_nipped(simd, detail);
+        sunk = sunk.max(is_wedged.select(allowed - end_gap, zero));
+        if let Some(law) = law {
+            yields |= pressure.simd_gt(load(simd, &law.limit) * T::from_f64(YIELDING));
+        }
+        nipped = yields.select(one, nipped);
+        overlap = overlap.max(yields.select(zero, -end_gap / radius));
+        breach = breach.max(yields.select(zero, allowed - end_gap));
 
         let contact = Contact::of(simd, pack, relative.at_contact(normal));
         let gain = published_gain(simd, &relative);
-        let error = impulse - contact.project(simd, impulse, [gain; 2], recipe.relaxed);
+        let error = impulse - contact.project(simd, impulse, [gain; 2], recipe.relaxed, law);
         let error = error * gain.max(T::from_f64(1e-30)).recip();
         if let Some(&(mut turning)) = tile.turnings.get(number) {
             residual2 = residual2.max(turning.update(simd, pack, &tile.copies, 0.0).1);
@@ -232,8 +263,8 @@ fn check_contacts<S: Simd, T: Real>(
         let along = error.dot(normal);
         residual2 = residual2.max((along * along).max(error.dot(error) - along * along));
 
-        let pressure = impulse.dot(normal);
         loaded += pressure.simd_gt(zero).select(one, zero);
+        let pressure = yields.select(zero, pressure);
         pressures += pressure;
         slips += pressure * relative.velocity.dot(relative.velocity);
     }
@@ -241,6 +272,8 @@ fn check_contacts<S: Simd, T: Real>(
         residual: largest::<S, T>(residual2).sqrt(),
         overlap: largest::<S, T>(overlap),
         too_deep: largest::<S, T>(breach) > 0.0,
+        wedge_too_deep: largest::<S, T>(sunk) > 0.0,
+        nipped: largest::<S, T>(nipped) > 0.0,
         loaded: sum::<S, T>(loaded) as u32,
         load: sum::<S, T>(pressures),
         load_slip: sum::<S, T>(slips).max(0.0),

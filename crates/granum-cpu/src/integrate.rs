@@ -5,12 +5,13 @@ use granum_model::engine::recipe::{FREE_FLIGHT, SHORT_TRAVEL};
 use granum_model::engine::{NONE, Sphere};
 use rayon::prelude::*;
 
-use crate::build_contacts::free_motion;
 use crate::control::Attempt;
 use crate::grid::Role;
-use crate::lanes::{LANES, Real};
+use crate::impacts::{Flight, start_motion};
+use crate::landings::note_landings;
+use crate::lanes::Real;
 use crate::step::Simulation;
-use crate::tile::{Footing, Motion, NOT_LANDED, SPIN_RATIO, Source, Tile, split};
+use crate::tile::{Footing, Motion, SPIN_RATIO, Source};
 use crate::twist::rotation;
 
 /// Over all grains, after a step.
@@ -68,6 +69,7 @@ impl<T: Real> Simulation<T> {
         let (mut sum, mut leaving) = self.move_clumps(attempt);
         sum = sum.and(self.machinery.move_bodies(attempt));
         let (recipe, surroundings) = (&self.recipe, &self.surroundings);
+        let wedge_breaks = self.control.wedge_breaks;
         let gained_speed = recipe.gravity.length() * recipe.longest_step();
         let cell = surroundings.cell();
         let strain = if attempt.separating {
@@ -78,14 +80,19 @@ impl<T: Real> Simulation<T> {
         let spheres = self.spheres.par_chunks_mut(self.schedule.tile_grains());
         let outcomes = spheres.zip(&mut self.tiles).map(|(spheres, tile)| {
             if !attempt.pass.is_extra() {
-                note_landings(tile);
+                note_landings(tile, wedge_breaks, attempt, recipe);
             }
             let (mut totals, mut leaving) = (Totals::default(), Vec::new());
             for ((index, sphere), footing) in (tile.first..).zip(spheres).zip(&tile.footings) {
                 let (place, is_alone) = (&self.places[index], sphere.template == NONE);
                 if is_alone || place.fixed {
                     sphere.position += strain * (sphere.position - cell.center);
-                    advance(sphere, &self.motions[index], attempt);
+                    advance(
+                        sphere,
+                        &self.motions[index],
+                        self.flights.get(index),
+                        attempt,
+                    );
                 }
                 totals.grains += usize::from(place.role == Role::Own);
                 if place.fixed || place.role == Role::Ghost {
@@ -140,11 +147,7 @@ impl<T: Real> Simulation<T> {
         for tile in &self.tiles {
             for special in &tile.specials {
                 if let Source::Supplied(n) = special.source {
-                    let ((pack, lane), contact) = (split(special.row), &mut self.supplied[n]);
-                    let drift = tile
-                        .drifts
-                        .get(pack)
-                        .map_or(DVec3::ZERO, |drift| drift.get(lane));
+                    let (contact, drift) = (&mut self.supplied[n], tile.drift(special.row));
                     contact.gap += step
                         * (velocity(special.owner) - velocity(special.other) - drift)
                             .dot(contact.normal);
@@ -165,33 +168,22 @@ pub fn lag_after(lag: f64, held_back: DVec3, acceleration: DVec3, attempt: &Atte
 }
 
 #[inline(always)]
-fn advance<T: Real>(sphere: &mut Sphere, motion: &Motion<T>, attempt: &Attempt) {
+fn advance<T: Real>(
+    sphere: &mut Sphere,
+    motion: &Motion<T>,
+    flight: Option<&Flight>,
+    attempt: &Attempt,
+) {
     let (velocity, spin) = (motion.velocity(), motion.spin());
     sphere.position += attempt.travel * velocity;
     if attempt.separating || sphere.inverse_mass == 0.0 {
         return;
     }
-    let held_back = velocity - free_motion(sphere, attempt).0;
+    let held_back = velocity - start_motion(sphere, flight, attempt).0;
     sphere.lag = lag_after(sphere.lag, held_back, attempt.gravity, attempt);
-    sphere.velocity = velocity;
+    sphere.velocity = velocity + flight.map_or(DVec3::ZERO, |flight| flight.surplus(attempt.step));
     sphere.spin = spin;
     let turned = rotation(spin * (attempt.travel / sphere.radius)) * sphere.orientation;
     // Its length is 1 but for rounding, which one step of Newton's method removes.
     sphere.orientation = turned * (1.5 - 0.5 * turned.length_squared());
-}
-
-/// Only a contact that carried load has landed.
-fn note_landings<T: Real>(tile: &mut Tile<T>) {
-    for (pack, detail) in tile.packs.iter().zip(&mut tile.details) {
-        let ([px, py, pz], [nx, ny, nz]) = (&pack.impulse.0, &pack.normal.0);
-        for lane in 0..LANES {
-            let pressure = px[lane] * nx[lane] + py[lane] * ny[lane] + pz[lane] * nz[lane];
-            let loaded = pressure > T::default();
-            detail.rebound[lane] = if loaded {
-                detail.next_rebound[lane]
-            } else {
-                T::from_f64(NOT_LANDED)
-            };
-        }
-    }
 }

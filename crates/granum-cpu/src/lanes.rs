@@ -54,7 +54,9 @@ impl Real for f64 {
 
 /// One number for each of eight contacts, in a register.
 pub type Wide<S, T> = <T as Real>::Wide<S>;
-/// The same in memory.
+/// A flag for each.
+pub type Mask<S, T> = <Wide<S, T> as SimdBase<S>>::Mask;
+/// The numbers in memory.
 pub type Lanes<T> = [T; LANES];
 
 #[inline(always)]
@@ -180,7 +182,7 @@ impl<S: Simd, T: Real> Wide3<S, T> {
     }
 
     #[inline(always)]
-    pub fn select(mask: <Wide<S, T> as SimdBase<S>>::Mask, yes: Self, no: Self) -> Self {
+    pub fn select(mask: Mask<S, T>, yes: Self, no: Self) -> Self {
         Self::new(
             mask.select(yes.x, no.x),
             mask.select(yes.y, no.y),

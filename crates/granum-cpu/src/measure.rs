@@ -1,12 +1,13 @@
-//! What is read off a solve: wall loads and maps, flow through gates, and the contacts.
+//! What is read off a solve: wall loads and maps, and the contacts.
 //! Nothing here changes the motion. Twin of `shaders/measure.wgsl`.
 
 use glam::DVec3;
 use granum_model::engine::{Barrier, ContactLoad, Departure, Gate, NONE, Sphere, WALL_KEY};
 
-use crate::build_contacts::free_motion;
 use crate::control::Attempt;
+use crate::impacts::{Impact, start_motion};
 use crate::lanes::Real;
+use crate::scheme::Pass;
 use crate::step::Simulation;
 use crate::tile::{Source, Special, Tile, split};
 
@@ -37,9 +38,33 @@ impl Meters {
     }
 }
 
+/// The normal force times the sliding distance, from the work of the `drag` as the `slips` go from
+/// the first to the second. It is exact wherever in an impact the sliding ends.
+pub fn wear(pressure: f64, drag: DVec3, friction: f64, slips: [DVec3; 2]) -> f64 {
+    let slip = slips[0].midpoint(slips[1]);
+    match friction > 0.0 {
+        true => (-drag.dot(slip) / friction).max(0.0),
+        false => pressure * slip.length(),
+    }
+}
+
+impl<T: Real> Tile<T> {
+    /// A row's impulse and torque as they count in loads, with those of its collisions if the pass
+    /// had any. Nothing defines those of a rigid grain in a nip.
+    pub fn load(&self, row: u32, pass: Pass) -> Impact {
+        let collided = self.impacts.get(&row).filter(|_| pass == Pass::Main);
+        let mut load = collided.copied().unwrap_or_default();
+        if !self.is_undefined(row) {
+            load.impulse += self.net_impulse(row);
+            load.torque += self.torque(row);
+        }
+        load
+    }
+}
+
 impl<T: Real> Simulation<T> {
     /// Per wall, the impulse of the grains on it, and its moment about the wall's torque centre.
-    pub fn wall_impulses(&self) -> Vec<[DVec3; 2]> {
+    pub fn wall_impulses(&self, pass: Pass) -> Vec<[DVec3; 2]> {
         let (surroundings, walls) = (&self.surroundings, self.surroundings.setting.courses.len());
         let mut sums = vec![[DVec3::ZERO; 2]; walls];
         for tile in &self.tiles {
@@ -54,13 +79,17 @@ impl<T: Real> Simulation<T> {
                 let center = surroundings.setting.courses[wall]
                     .torque_center
                     .unwrap_or(surroundings.frames[wall].pivot);
-                let lever =
-                    sphere.position - sphere.radius * tile.packs[pack].normal.get(lane) - center;
-                let impulse = tile.net_impulse(special.row);
+                let normal = tile.packs[pack].normal.get(lane);
+                let image = surroundings.frames[wall].center_of(sphere, normal);
+                let lever = image - sphere.radius * normal - center;
+                let Impact {
+                    impulse, torque, ..
+                } = tile.load(special.row, pass);
                 sums[wall][0] -= impulse;
-                sums[wall][1] -= lever.cross(impulse) + tile.torque(special.row);
+                sums[wall][1] -= lever.cross(impulse) + torque;
             }
         }
+        sums.extend(self.fixed_impulses(pass));
         let numbers = bytemuck::cast_slice_mut(sums.as_flattened_mut());
         self.ranks().sum_each(numbers);
         sums
@@ -71,20 +100,6 @@ impl<T: Real> Simulation<T> {
         if attempt.separating {
             return;
         }
-        let cell = self.surroundings.cell();
-        let mut passed = std::mem::take(&mut self.meters.passed);
-        for (gate, passed) in self.meters.gates.iter().zip(&mut passed) {
-            let own = (0..self.spheres.len()).filter(|&index| self.is_present(index));
-            let centers = own.filter_map(|index| self.center_of(index, &cell));
-            for center in centers.filter(|center| center.inverse_mass > 0.0) {
-                let flow = cell.strain_rate() * (center.position - cell.center);
-                *passed += gate.passage(
-                    cell.shortest(center.position - gate.point),
-                    attempt.travel * (center.motion.linear + flow),
-                ) / center.inverse_mass;
-            }
-        }
-        self.meters.passed = passed;
         let mut maps = std::mem::take(&mut self.meters.maps);
         for tile in &self.tiles {
             for special in &tile.specials {
@@ -103,35 +118,43 @@ impl<T: Real> Simulation<T> {
     /// What a contact adds to its triangle of a wall's map.
     fn mark(&self, tile: &Tile<T>, special: &Special, attempt: &Attempt) -> DVec3 {
         let ((pack, lane), owner) = (split(special.row), special.owner as usize);
+        let (normal, load) = (
+            tile.packs[pack].normal.get(lane),
+            tile.load(special.row, attempt.pass),
+        );
+        let of_collisions = DVec3::new(load.impulse.dot(normal), load.energy, load.wear);
+        if tile.is_undefined(special.row) {
+            return of_collisions;
+        }
         let (sphere, motion, detail) = (
             &self.spheres[owner],
             &self.motions[owner],
             &tile.details[pack],
         );
-        let normal = tile.packs[pack].normal.get(lane);
-        let pressure = tile.packs[pack].impulse.get(lane).dot(normal);
-        let drift = tile
-            .drifts
-            .get(pack)
-            .map_or(DVec3::ZERO, |drift| drift.get(lane));
-        let slip = (motion.velocity() - drift - motion.spin().cross(normal))
-            .reject_from_normalized(normal);
+        let (impulse, drift) = (tile.packs[pack].impulse.get(lane), tile.drift(special.row));
+        let (pressure, flight) = (impulse.dot(normal), self.flights.get(owner));
+        let (start, spin) = start_motion(sphere, flight, attempt);
+        let surplus = flight.map_or(DVec3::ZERO, |flight| flight.surplus(attempt.step));
+        let motions = [
+            (start - attempt.span * attempt.gravity, spin),
+            (motion.velocity(), motion.spin()),
+        ];
+        let slips = motions.map(|(velocity, spin)| {
+            (velocity + surplus - drift - spin.cross(normal)).reject_from_normalized(normal)
+        });
+        let wear = wear(
+            pressure,
+            impulse - pressure * normal,
+            detail.friction[lane].into(),
+            slips,
+        );
 
         let fall = -attempt.gravity.dot(normal);
-        let approach =
-            (drift - free_motion(sphere, attempt).0).dot(normal) - fall * attempt.step / 2.0;
+        let approach = (drift - start).dot(normal) - fall * attempt.step / 2.0;
         let impact2 = approach * approach + 2.0 * fall * detail.gap[lane].into().max(0.0);
         let landed = pressure > 0.0 && detail.next_rebound[lane].into() >= 0.0;
-        let energy = if landed {
-            0.5 * impact2.max(0.0) / sphere.inverse_mass
-        } else {
-            0.0
-        };
-        DVec3::new(
-            tile.net_impulse(special.row).dot(normal),
-            energy,
-            pressure * slip.length(),
-        )
+        let energy = f64::from(landed) * 0.5 * impact2.max(0.0) / sphere.inverse_mass;
+        of_collisions + DVec3::new(0.0, energy, wear)
     }
 
     pub fn contact_loads(&self) -> Vec<ContactLoad> {
@@ -148,7 +171,8 @@ impl<T: Real> Simulation<T> {
                             .map(|special| special.wall)
                             .filter(|&wall| wall != NONE)
                     };
-                    let ((pack, lane), impulse) = (split(pair.row), tile.net_impulse(pair.row));
+                    let ((pack, lane), impulse) =
+                        (split(pair.row), tile.load(pair.row, Pass::Main).impulse);
                     if impulse != DVec3::ZERO || tile.packs[pack].impulse.get(lane) != DVec3::ZERO {
                         loads.push(ContactLoad {
                             grain: self.places[tile.first + home].id,

@@ -1,15 +1,15 @@
-//! What loaded contacts keep across a search: their impulses, for the warm start, and a landing.
+//! What loaded contacts keep across a search: their impulses, for the warm start, and a landing or a nip.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use glam::DVec3;
-use granum_model::engine::recipe::SAME_CONTACT;
+use granum_model::engine::recipe::{NOT_LANDED, SAME_CONTACT};
 
 use crate::lanes::Real;
 use crate::lists::{bytes, fit};
 use crate::step::Simulation;
-use crate::tile::{NOT_LANDED, Source, Special, Tile, split};
+use crate::tile::{Source, Special, Tile, split};
 
 /// The keys that are compared at once.
 const WINDOW: usize = 8;
@@ -63,7 +63,7 @@ impl<T: Real> Memories<T> {
                     (impulse[0] != zero)
                         | (impulse[1] != zero)
                         | (impulse[2] != zero)
-                        | (rebound >= zero),
+                        | (rebound != T::from_f64(NOT_LANDED)),
                 );
             }
         }

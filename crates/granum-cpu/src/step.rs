@@ -5,10 +5,10 @@ use std::time::Instant;
 use fearless_simd::Level;
 use glam::DVec3;
 use granum_model::Result;
-use granum_model::engine::recipe::RESCALE_BAND;
+use granum_model::engine::recipe::{NIP_RESCALE, RESCALE_BAND};
 use granum_model::engine::{
-    Departure, Halo, NONE, Problem, Profile, Recipe, Sphere, Stage, StepRecord, Supplied, Surface,
-    Watch, diverged,
+    Departure, Halo, Incident, IncidentKind, NONE, Problem, Profile, Recipe, Sphere, Stage,
+    StepRecord, Supplied, Surface, Watch, diverged,
 };
 
 use crate::clumps::Clumps;
@@ -16,6 +16,7 @@ use crate::control::{Attempt, Control, Verdict};
 use crate::general::Traces;
 use crate::grid::{Grid, Place, Role};
 use crate::guard::Findings;
+use crate::impacts::Flight;
 use crate::indices::Indices;
 use crate::integrate::Totals;
 use crate::lanes::Real;
@@ -23,6 +24,7 @@ use crate::lists::bytes;
 use crate::machinery::Machinery;
 use crate::measure::Meters;
 use crate::memory::Memories;
+use crate::nips::NipTest;
 use crate::scheme::Pass;
 use crate::surroundings::Surroundings;
 use crate::tile::{Motion, Tile};
@@ -81,12 +83,18 @@ pub struct Simulation<T> {
     pub memories: Vec<Memories<T>>,
 
     pub tiles: Vec<Tile<T>>,
+    /// Written by `resolve_impacts`, and empty if nothing collided.
+    pub flights: Vec<Flight>,
+    /// That of the cell during those flights.
+    pub strain_rate: DVec3,
     /// The solved motion. Written by `build_contacts`, then by every sweep.
     pub motions: Vec<Motion<T>>,
     /// The same with momentum added and the masses split, from which the next sweep starts.
     pub predicted: Vec<Motion<T>>,
     /// Over the stored impulses, the sum of inverse mass times squared pressure.
     pub stored_load: f64,
+    /// The grains that have left the domain in the pass in hand.
+    pub escapes: Vec<Incident>,
 }
 
 impl<T: Real> Simulation<T> {
@@ -99,6 +107,7 @@ impl<T: Real> Simulation<T> {
             meters: Meters::new(problem.gates, &problem.walls),
             surroundings: Surroundings::new(
                 problem.walls,
+                problem.fixed_groups,
                 &problem.machinery.parts,
                 problem.setting,
                 problem.ledger.ranks().clone(),
@@ -120,9 +129,12 @@ impl<T: Real> Simulation<T> {
             former: Vec::new(),
             memories: Vec::new(),
             tiles: Vec::new(),
+            flights: Vec::new(),
+            strain_rate: DVec3::ZERO,
             motions: Vec::new(),
             predicted: Vec::new(),
             stored_load: 0.0,
+            escapes: Vec::new(),
         };
         simulation.admit(0);
         simulation
@@ -158,6 +170,10 @@ impl<T: Real> Simulation<T> {
         self.has_gaps = true;
         if id.is_multiple_of(self.clumps.stride) {
             self.meters.departures.push(Departure { id, sink });
+            let setting = &self.surroundings.setting;
+            if setting.has_escape && sink as usize + 1 == setting.sinks.len() {
+                (self.escapes).push(self.incident(IncidentKind::Escape, index, 0.0));
+            }
         }
         self.control.stale = true;
     }
@@ -222,6 +238,9 @@ impl<T: Real> Simulation<T> {
             if pass.is_extra() {
                 self.set_aside();
             }
+            let start = Instant::now();
+            self.resolve_impacts(&attempt);
+            profile.stage_seconds[Stage::BuildContacts as usize] += start.elapsed().as_secs_f64();
             let findings = self.solve(&attempt, record, profile)?;
             let commits = self.control.judge(&findings, record.converged) == Verdict::Commit;
             if commits {
@@ -234,7 +253,11 @@ impl<T: Real> Simulation<T> {
         if pass == Pass::Compression {
             self.expand(&attempt);
         }
+        if pass == Pass::Main {
+            (record.incidents).extend(self.incidents(&findings, record.converged, attempt.travel));
+        }
         let totals = self.stage(Stage::Integrate, profile, |s| s.commit(&attempt, record));
+        record.incidents.extend(self.take_escapes());
         record.converged &= earlier.0 && !findings.missed_pair;
         record.residual = record.residual.max(earlier.1);
         record.overlap = record.overlap.max(findings.overlap);
@@ -252,16 +275,18 @@ impl<T: Real> Simulation<T> {
         self.machinery.remember_links(attempt, true);
         let mut turn_rate = 0.0;
         if !attempt.separating {
-            add_impulses(&mut record.wall_impulses, self.wall_impulses());
+            add_impulses(&mut record.wall_impulses, self.wall_impulses(attempt.pass));
             add_impulses(&mut record.body_impulses, self.machinery.pushes());
             turn_rate = self.machinery.record_joints(attempt, &mut record.joints);
         }
         self.measure(attempt);
+        let origins = self.origins(attempt);
         let totals = self.integrate(attempt).and(Totals {
             turn_rate,
             ..Totals::default()
         });
         record.pistons = self.surroundings.advance(attempt);
+        self.count_passages(origins);
         if !attempt.separating {
             (record.top_speed, record.kinetic_energy) = (totals.top_speed, totals.kinetic_energy);
         }
@@ -293,6 +318,7 @@ impl<T: Real> Simulation<T> {
             )
         };
         let (mut free_speed, mut warm) = prepare(self, attempt, self.control.rescales());
+        let is_suspect = warm.factor > NIP_RESCALE || self.control.jammed;
         if (warm.factor - 1.0).abs() > RESCALE_BAND {
             (free_speed, warm) = prepare(
                 self,
@@ -304,27 +330,34 @@ impl<T: Real> Simulation<T> {
             );
         }
         let mut rule = self.control.stopping_rule(warm.depth, free_speed);
+        let may_nip = self.surroundings.setting.is_driven && self.control.may_nip();
+        let mut nip_test = may_nip.then(|| NipTest::new(rule.floor(), is_suspect));
         let mut sweeps = 0;
         loop {
+            let test_due = nip_test.as_ref().map_or(u32::MAX, |test| test.due);
             let change = self.stage(Stage::Sweep, profile, |s| {
                 loop {
                     let change = s.sweep(sweeps, attempt);
                     (s.traces.latest.history).push(change / free_speed.max(f64::MIN_POSITIVE));
                     sweeps += 1;
-                    if rule.pauses(sweeps, change) {
+                    if rule.pauses(sweeps, change) || sweeps >= test_due {
                         break change;
                     }
                 }
             });
-            let findings = self.stage(Stage::Guard, profile, |s| s.guard(attempt));
+            let mut findings = self.stage(Stage::Guard, profile, |s| s.guard(attempt));
             if findings.diverged {
                 return Err(diverged());
             }
             record.residual = findings.residual / free_speed.max(f64::MIN_POSITIVE);
             record.converged = self.control.converged(change, record.residual);
-            if (record.converged && (!findings.too_deep || self.control.jammed))
-                || rule.exhausted(sweeps)
-            {
+            if let Some(test) = nip_test.as_mut().filter(|_| sweeps >= test_due) {
+                findings.found_wedge = self.find_wedge(test, sweeps, attempt);
+            }
+            let is_accepted = record.converged
+                && (!findings.too_deep || self.control.jammed)
+                && !nip_test.as_ref().is_some_and(NipTest::is_pending);
+            if is_accepted || findings.found_wedge || rule.exhausted(sweeps) {
                 record.sweeps += sweeps;
                 record.contact_updates += f64::from(sweeps) * self.pair_count() as f64;
                 return Ok(findings);
@@ -355,7 +388,7 @@ impl<T: Real> Simulation<T> {
     fn bytes(&self) -> usize {
         let state = bytes(&self.spheres) + bytes(&self.places);
         let order = bytes(&self.grid.starts) + bytes(&self.former) + self.index_of.bytes();
-        let solve = bytes(&self.motions) + bytes(&self.predicted);
+        let solve = bytes(&self.flights) + bytes(&self.motions) + bytes(&self.predicted);
         let memories: usize = self.memories.iter().map(Memories::bytes).sum();
         state + order + solve + memories + self.tiles.iter().map(Tile::bytes).sum::<usize>()
     }

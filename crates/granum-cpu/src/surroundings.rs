@@ -2,11 +2,14 @@
 //!
 //! A piston takes part in the solve as a body with one copy for each of its contacts.
 
+use std::sync::Arc;
+
 use glam::{DQuat, DVec3};
+use granum_model::Pose;
 use granum_model::engine::geometry::Geometry;
 use granum_model::engine::recipe::ENVELOPE_MARGIN;
 use granum_model::engine::{
-    Barrier, Cell, Course, Part, Piston, Ranks, RigidState, Setting, Sphere,
+    Barrier, Belt, Cell, Course, FixedGroups, Part, Piston, Ranks, RigidState, Setting, Sphere,
 };
 
 use crate::control::Attempt;
@@ -29,12 +32,15 @@ pub struct Frame {
     turn: DQuat,
     pub angular_velocity: DVec3,
     /// In world axes.
-    belt: DVec3,
+    belt: Belt,
+    /// The part of the world that repeats with the wall, if any.
+    period: Cell,
     /// The cell's centre and its rate of strain, whose even flow carries the grains.
     flow: [DVec3; 2],
     piston: Piston,
-    /// The piston's speed without contacts.
+    /// The piston's speed without contacts, and what its acceleration has added to that.
     free_speed: f64,
+    gained_speed: f64,
     /// Its speed as the search for contacts takes it.
     pub expected_speed: f64,
     /// As solved so far.
@@ -86,21 +92,30 @@ impl Frame {
 
     /// The mean velocity of the surface at `point`, where it has this `normal`.
     pub fn velocity_at(&self, point: DVec3, normal: DVec3) -> DVec3 {
-        self.carried(point) / self.step
-            + self.flow_at(point)
-            + self.belt.reject_from_normalized(normal)
+        self.carried(point) / self.step + self.flow_at(point) + self.belt.velocity_at(normal)
     }
 
-    /// A point in the geometry's axes at the start of the step.
+    /// The image of a sphere's centre by which it meets the wall along `normal`.
+    pub fn center_of(&self, sphere: &Sphere, normal: DVec3) -> DVec3 {
+        let met = sphere.position - sphere.radius * normal;
+        sphere.position + (self.period.wrap(met) - met)
+    }
+
+    /// A point's nearest image, in the geometry's axes at the start of the step.
     pub fn local(&self, point: DVec3) -> DVec3 {
+        self.seen(self.period.wrap(point))
+    }
+
+    fn seen(&self, point: DVec3) -> DVec3 {
         self.rotation.conjugate() * (point - self.pivot) - self.arm
     }
 
     /// The same at the end, for a grain that moves by `travel` and a piston at this `speed`.
     pub fn local_after(&self, point: DVec3, travel: DVec3, speed: f64) -> DVec3 {
+        let point = self.period.wrap(point);
         let relative =
             travel + self.step * (self.flow_at(point) - speed * self.piston.direction) - self.shift;
-        self.local(self.pivot + self.turn.conjugate() * (point - self.pivot + relative))
+        self.seen(self.pivot + self.turn.conjugate() * (point - self.pivot + relative))
     }
 
     fn flow_at(&self, point: DVec3) -> DVec3 {
@@ -116,15 +131,16 @@ impl Frame {
     /// The farthest that the wall's material moves within `radius` of `point`.
     pub fn travel_within(&self, point: DVec3, radius: f64) -> f64 {
         let rates = self.angular_velocity.length() + self.flow[1].length();
-        self.carried(point).length() + self.step * (self.expected_speed.abs() + rates * radius)
+        self.carried(self.period.wrap(point)).length()
+            + self.step * (self.expected_speed.abs() + rates * radius)
     }
 
     /// The velocity of the wall's surface under a grain whose own is expected to be `velocity`.
     pub fn drift(&self, sphere: &Sphere, normal: DVec3, velocity: DVec3) -> DVec3 {
-        let carried =
-            self.carried(sphere.position) / self.step + self.free_speed * self.piston.direction;
-        let surface = self.belt.reject_from_normalized(normal)
-            - sphere.radius * self.angular_velocity.cross(normal);
+        let carried = self.carried(self.center_of(sphere, normal)) / self.step
+            + self.free_speed * self.piston.direction;
+        let surface =
+            self.belt.velocity_at(normal) - sphere.radius * self.angular_velocity.cross(normal);
         // The impulse acts along the normal of the step's start, but the gap ends along the last.
         carried + surface - (self.turn * normal - normal).dot(velocity - carried) * normal
     }
@@ -132,6 +148,16 @@ impl Frame {
     /// The piston, which has no mobility if there is none, and its speed without contacts.
     pub fn free_piston(&self) -> (Piston, f64) {
         (self.piston, self.free_speed)
+    }
+
+    /// What a piston's drift has beyond its velocity at the step's start.
+    pub fn piston_lead(&self) -> DVec3 {
+        self.gained_speed * self.piston.direction
+    }
+
+    /// Whether the grains' impulses move it: a piston, or a part of a body.
+    pub fn yields(&self) -> bool {
+        self.body.is_some() || self.piston.inverse_mass > 0.0
     }
 
     /// A piston's speed; 0 for another wall.
@@ -149,12 +175,21 @@ pub struct Surroundings {
     /// Per wall, a piston's travel since then, and its speed.
     pistons: Vec<[f64; 2]>,
     pub frames: Vec<Frame>,
+    /// Per wall that repeats, its geometry with its images.
+    repeated: Vec<Option<Geometry>>,
+    pub fixed_groups: FixedGroups,
     /// Each holds some of a piston's contacts.
     ranks: Ranks,
 }
 
 impl Surroundings {
-    pub fn new(mut walls: Vec<Barrier>, parts: &[Part], setting: Setting, ranks: Ranks) -> Self {
+    pub fn new(
+        mut walls: Vec<Barrier>,
+        fixed_groups: FixedGroups,
+        parts: &[Part],
+        setting: Setting,
+        ranks: Ranks,
+    ) -> Self {
         walls.extend(parts.iter().map(|part| Barrier {
             material: part.material,
             geometry: part.geometry.clone(),
@@ -167,6 +202,8 @@ impl Surroundings {
             time: 0.0,
             pistons: Vec::new(),
             frames,
+            repeated: vec![None; setting.courses.len()],
+            fixed_groups,
             ranks,
         };
         surroundings.restate(setting);
@@ -235,7 +272,11 @@ impl Surroundings {
     }
 
     pub fn wall(&self, wall: usize) -> (&Geometry, &Frame) {
-        (&self.walls[wall].geometry, &self.frames[wall])
+        let repeated = self.repeated.get(wall).and_then(Option::as_ref);
+        (
+            repeated.unwrap_or(&self.walls[wall].geometry),
+            &self.frames[wall],
+        )
     }
 
     /// Works out each wall's motion during `attempt`. While grains are moved apart, nothing else moves.
@@ -278,13 +319,28 @@ impl Surroundings {
             if attempt.separating {
                 continue;
             }
-            (frame.belt, frame.flow) = (rotation * course.belt, flow);
+            (frame.belt, frame.flow) = (course.belt.turned(rotation), flow);
             if course.moves() {
                 frame.follow(course, start);
                 (frame.piston, frame.free_speed) =
                     (piston, speed + attempt.span * piston.acceleration);
+                frame.gained_speed = attempt.span * piston.acceleration;
                 let overran = attempt.widening && solved.abs() > frame.free_speed.abs();
                 frame.expected_speed = if overran { solved } else { frame.free_speed };
+            }
+        }
+        self.repeat_walls();
+    }
+
+    fn repeat_walls(&mut self) {
+        let cell = self.cell();
+        for (wall, course) in self.setting.courses.iter().enumerate() {
+            let frame = &mut self.frames[wall];
+            let pose = Pose::new(frame.origin(), frame.rotation);
+            if let Some(lattice) = course.repetition.lattice(pose, &cell) {
+                let one = Arc::clone(&self.walls[wall].geometry);
+                frame.period = lattice.period;
+                self.repeated[wall] = Some(Geometry::Repeated(one, lattice));
             }
         }
     }
@@ -433,7 +489,7 @@ impl Frame {
 granum_model::carried!(Surroundings {
     values: setting, time;
     lists: pistons;
-    rebuilt: walls, frames, ranks;
+    rebuilt: walls, frames, repeated, fixed_groups, ranks;
 });
 
 impl Surroundings {

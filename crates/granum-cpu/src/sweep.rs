@@ -10,6 +10,7 @@ use granum_model::engine::Recipe;
 use granum_model::engine::recipe::{CALM_SWEEPS, MAX_MOMENTUM, MOMENTUM_CYCLE};
 use rayon::prelude::*;
 
+use crate::contact_law::Law;
 use crate::control::Attempt;
 use crate::lanes::{Real, Vectors, Wide, Wide3, largest, load, splat};
 use crate::step::Simulation;
@@ -91,6 +92,7 @@ fn sweep_tile<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>, beta: f64, recipe: 
     let (mut change2, mut first) = (splat::<S, T>(simd, 0.0), 0);
     // Each pack's contact velocities, and then its changes of impulse.
     let mut vectors = [Vectors::default(); RUN];
+    let laws = if tile.laws_act { &tile.laws[..] } else { &[] };
     for &end in &tile.runs {
         let run = std::mem::replace(&mut first, end as usize)..end as usize;
         let packs = &mut tile.packs[run.clone()];
@@ -100,8 +102,14 @@ fn sweep_tile<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>, beta: f64, recipe: 
                     .at_contact(pack.normal.load(simd)),
             );
         }
-        for (pack, vector) in packs.iter_mut().zip(&mut vectors) {
-            let change = update(simd, pack, vector.load(simd), beta, recipe);
+        for ((pack, number), vector) in packs.iter_mut().zip(run.clone()).zip(&mut vectors) {
+            let change = update(
+                simd,
+                (pack, laws.get(number)),
+                vector.load(simd),
+                beta,
+                recipe,
+            );
             vector.store(change);
             let speed = change * load(simd, &pack.gain).max(T::from_f64(1e-30)).recip();
             change2 = change2.max(speed.dot(speed));
@@ -125,7 +133,7 @@ fn sweep_tile<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>, beta: f64, recipe: 
 #[inline(always)]
 fn update<S: Simd, T: Real>(
     simd: S,
-    pack: &mut Pack<T>,
+    (pack, law): (&mut Pack<T>, Option<&Law<T>>),
     velocity: Wide3<S, T>,
     beta: f64,
     recipe: &Recipe,
@@ -136,7 +144,8 @@ fn update<S: Simd, T: Real>(
         current - pack.previous.load(simd),
     );
     let gains = [load(simd, &pack.gain), load(simd, &pack.slip_gain)];
-    let impulse = Contact::of(simd, pack, velocity).project(simd, start, gains, recipe.relaxed);
+    let impulse =
+        Contact::of(simd, pack, velocity).project(simd, start, gains, recipe.relaxed, law);
     pack.previous.store(current);
     pack.impulse.store(impulse);
     impulse - start
@@ -171,6 +180,7 @@ impl<S: Simd, T: Real> Contact<S, T> {
         impulse: Wide3<S, T>,
         [gain, slip_gain]: [Wide<S, T>; 2],
         relaxed: bool,
+        law: Option<&Law<T>>,
     ) -> Wide3<S, T> {
         let Self {
             normal,
@@ -189,6 +199,9 @@ impl<S: Simd, T: Real> Contact<S, T> {
             let on_surface =
                 lift.mul_add(drag_size, push) / lift.mul_add(friction, T::from_f64(1.0));
             pressure = pressure.max(on_surface);
+        }
+        if let Some(law) = law {
+            pressure = law.pressure(simd, pressure, gain.mul_add(bias, push), gain);
         }
         let grip = (friction * pressure / drag_size).min(T::from_f64(1.0));
         (normal * pressure).plus(grip, drag)

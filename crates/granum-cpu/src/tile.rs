@@ -1,18 +1,20 @@
 //! A tile: a run of grains in sorted order, the contacts that they own, and a private copy of
 //! every grain that those contacts touch.
 
+use std::collections::BTreeMap;
+
 use fearless_simd::prelude::*;
 use glam::DVec3;
 use granum_model::engine::Sphere;
 use granum_model::engine::geometry::Touch;
 
+use crate::contact_law::Law;
+use crate::impacts::Impact;
+use crate::incidents::Worst;
 use crate::lanes::{LANES, Lanes, Real, Vectors, Wide, Wide3, load, splat, transpose};
 use crate::lists::{Lists, bytes, fit};
 use crate::machinery::Grip;
 use crate::turning::Turning;
-
-/// The value of `rebound` for a contact that has not just landed.
-pub const NOT_LANDED: f64 = -1.0;
 
 /// A solid sphere's moment of inertia is m r² over this.
 pub const SPIN_RATIO: f64 = 2.5;
@@ -38,6 +40,10 @@ impl<T: Real> Motion<T> {
 
     pub fn velocity(&self) -> DVec3 {
         DVec3::new(self.0[0].into(), self.0[1].into(), self.0[2].into())
+    }
+
+    pub fn inverse_mass(&self) -> f64 {
+        self.0[3].into()
     }
 
     pub fn spin(&self) -> DVec3 {
@@ -83,9 +89,16 @@ pub struct Detail<T> {
     pub radius: Lanes<T>,
     pub friction: Lanes<T>,
     pub restitution: Lanes<T>,
+    /// The same, but 0 if `resolve_impacts` takes the contact's impacts.
+    pub solved_restitution: Lanes<T>,
     /// Along the normal.
     pub gap: Lanes<T>,
-    /// If the contact landed in the last step, the speed at which it is to part.
+    /// What the drift has along the normal beyond the speed with which a body or piston began.
+    pub lead: Lanes<T>,
+    /// See `Touch::rise`.
+    pub rise: Lanes<T>,
+    /// If the contact landed in the last step, the speed at which it is to part if it lies still.
+    /// Otherwise `NOT_LANDED`, or one of the states of a nip.
     pub rebound: Lanes<T>,
     /// What `rebound` becomes if this step loads the contact.
     pub next_rebound: Lanes<T>,
@@ -141,6 +154,8 @@ pub enum Footing {
     Safe,
     /// They hold only near the path that was expected.
     Local,
+    /// It lies deep in them, and gives way.
+    Nipped,
 }
 
 /// How a grain is split among tiles.
@@ -181,11 +196,18 @@ pub struct Tile<T> {
     /// Where each run of packs that share no grain ends.
     pub runs: Vec<u32>,
     pub details: Vec<Detail<T>>,
-    /// These three are empty in a scene that has no use for them.
+    /// These four are empty in a scene that has no use for them.
+    pub laws: Vec<Law<T>>,
     pub adhesions: Vec<Adhesion<T>>,
     pub turnings: Vec<Turning<T>>,
     /// The velocity that the other's surface has besides its own: a wall's, or the cell's strain.
     pub drifts: Vec<Vectors<T>>,
+    /// Whether any of those laws acts in the solve in hand. Written by `build_contacts`.
+    pub laws_act: bool,
+    /// By row. Written by `resolve_impacts`.
+    pub impacts: BTreeMap<u32, Impact>,
+    /// The deepest overlap that is not a row's. Written by `guard`.
+    pub deepest_traced: Worst,
     /// During a scheme's extra solve, the main one's impulses and then its torques.
     pub kept: Vec<Vectors<T>>,
     /// The tile's own grains, then its ghosts, then one that stands still.
@@ -220,13 +242,43 @@ impl<T: Real> Tile<T> {
     pub fn bytes(&self) -> usize {
         let contacts = self.pairs.bytes() + bytes(&self.packs) + bytes(&self.details);
         let grains = bytes(&self.ghosts) + bytes(&self.copies) + bytes(&self.footings);
-        let extras = bytes(&self.adhesions) + bytes(&self.turnings) + bytes(&self.drifts);
+        let extras = bytes(&self.laws)
+            + bytes(&self.adhesions)
+            + bytes(&self.turnings)
+            + bytes(&self.drifts);
         contacts
             + bytes(&self.specials)
             + grains
             + extras
             + bytes(&self.shares)
             + bytes(&self.abroad)
+    }
+
+    /// A pack's law, if it is to be heeded.
+    #[inline(always)]
+    pub fn acting_law(&self, pack: usize) -> Option<&Law<T>> {
+        self.laws.get(pack).filter(|_| self.laws_act)
+    }
+
+    /// The speed at which a row parts, once the guard has loaded the solved motions.
+    pub fn parting(&self, row: u32) -> f64 {
+        let (number, lane) = split(row);
+        let pack = &self.packs[number];
+        let [owner, other] =
+            [pack.owner, pack.other].map(|slots| &self.copies[slots[lane] as usize]);
+        (owner.velocity() - other.velocity() - self.drift(row)).dot(pack.normal.get(lane))
+    }
+
+    /// The gap with which it then ends a `step`, in radii.
+    pub fn end_gap(&self, row: u32, step: f64) -> f64 {
+        let (pack, lane) = split(row);
+        let detail = &self.details[pack];
+        (detail.gap[lane].into() + step * self.parting(row)) / detail.radius[lane].into()
+    }
+
+    pub fn drift(&self, row: u32) -> DVec3 {
+        let (pack, lane) = split(row);
+        (self.drifts.get(pack)).map_or(DVec3::ZERO, |drift| drift.get(lane))
     }
 
     /// The impulse on a row's owner, less its adhesion.

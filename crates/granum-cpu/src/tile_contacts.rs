@@ -2,16 +2,17 @@
 //! finds the copies of every grain.
 
 use glam::DVec3;
-use granum_model::engine::recipe::COLOURS;
-use granum_model::engine::{NONE, Sphere, WALL_KEY};
+use granum_model::engine::recipe::{COLOURS, CRUSH_SHAPE, NOT_LANDED, UNLIMITED};
+use granum_model::engine::{NONE, Sphere, Surface, WALL_KEY};
 use rayon::prelude::*;
 
+use crate::contact_law::Law;
 use crate::lanes::{LANES, Real};
 use crate::lists::refill;
 use crate::memory::History;
 use crate::step::{Schedule, Simulation};
 use crate::sweep::RUN;
-use crate::tile::{Detail, NOT_LANDED, Pack, Pair, Share, Tile, split};
+use crate::tile::{Detail, Pack, Pair, Share, Source, Tile, split};
 
 /// What a tile's contacts need to know of one grain.
 struct Member<'a, T> {
@@ -20,6 +21,7 @@ struct Member<'a, T> {
     id: u32,
     material: u32,
     falls: bool,
+    in_free_clump: bool,
     history: History<'a, T>,
 }
 
@@ -61,6 +63,9 @@ impl<T: Real> Simulation<T> {
             },
         );
         let packs_if = |needed| if needed { packs } else { 0 };
+        let has_laws = (self.recipe).has_contact_laws(self.surroundings.setting.is_driven);
+        refill(&mut tile.laws, packs_if(has_laws), Law::unlimited());
+        tile.impacts.clear();
         refill(
             &mut tile.adhesions,
             packs_if(self.has_adhesion),
@@ -87,6 +92,7 @@ impl<T: Real> Simulation<T> {
                 id,
                 material,
                 inverse_mass,
+                template,
                 ..
             } = self.spheres[grain];
             Member {
@@ -95,6 +101,7 @@ impl<T: Real> Simulation<T> {
                 id,
                 material,
                 falls: inverse_mass > 0.0,
+                in_free_clump: template != NONE && inverse_mass > 0.0,
                 history: self.history_of(grain),
             }
         });
@@ -116,7 +123,7 @@ impl<T: Real> Simulation<T> {
                         .offset
                         .set(lane, cell.shortest(owner.position - other.position));
                     detail.touch[lane] = T::from_f64(owner.radius + other.radius);
-                    self.set_surface(tile, pair.row, owner, Some(other), other.material);
+                    self.set_surface(tile, pair.row, (owner, Some(other)), other.material, true);
                     owner
                         .history
                         .recall_pair(other.id, &other.history, owner.id, tile, pair.row);
@@ -136,35 +143,51 @@ impl<T: Real> Simulation<T> {
                     || self.surroundings.walls[special.wall as usize].material,
                     |other| other.material,
                 );
-                self.set_surface(tile, row, owner, other, material);
+                let is_touch = matches!(special.source, Source::Touch(_));
+                let collides =
+                    is_touch && !self.surroundings.frames[special.wall as usize].yields();
+                self.set_surface(tile, row, (owner, other), material, collides);
                 owner.history.recall_special(key, special, own, tile, row);
             }
         }
         for special in &mut specials {
             special.row = tile.pairs.items[special.row as usize].row;
         }
+        for own in specials.chunk_by(|a, b| a.owner == b.owner) {
+            tile.spread_nip(own, self.recipe.overlap_limit);
+        }
         tile.specials = specials;
     }
 
-    /// Sets what follows from the sizes and materials of a row's two bodies.
+    /// Sets what follows from the sizes and materials of a row's two bodies. `collides` says
+    /// whether `resolve_impacts` knows the other's kind.
     #[inline(always)]
     fn set_surface(
         &self,
         tile: &mut Tile<T>,
         row: u32,
-        owner: &Member<'_, T>,
-        other: Option<&Member<'_, T>>,
+        (owner, other): (&Member<'_, T>, Option<&Member<'_, T>>),
         material: u32,
+        collides: bool,
     ) {
         let (pack, lane) = split(row);
-        let surface = &self.surfaces[owner.material as usize * self.materials + material as usize];
+        let pair = [owner.material, material];
+        let surface = &Surface::between(&self.surfaces, self.materials, pair, other.is_some());
         let detail = &mut tile.details[pack];
         detail.falling[lane] =
             T::from_f64(f64::from(owner.falls) - f64::from(other.is_some_and(|other| other.falls)));
-        detail.radius[lane] =
-            T::from_f64(other.map_or(owner.radius, |other| other.radius.min(owner.radius)));
+        let radius = other.map_or(owner.radius, |other| other.radius.min(owner.radius));
+        detail.radius[lane] = T::from_f64(radius);
         detail.friction[lane] = T::from_f64(surface.friction);
         detail.restitution[lane] = T::from_f64(surface.restitution);
+        let has_clump = owner.in_free_clump || other.is_some_and(|other| other.in_free_clump);
+        if self.recipe.has_impacts && (!collides || has_clump || surface.adheres()) {
+            detail.solved_restitution[lane] = detail.restitution[lane];
+        }
+        if let Some(law) = tile.laws.get_mut(pack).filter(|_| self.recipe.crushes) {
+            let force = surface.crushing_strength * (2.0 * radius).powi(2) / CRUSH_SHAPE;
+            law.crushing_force[lane] = T::from_f64(force.min(UNLIMITED));
+        }
         if self.has_adhesion || self.has_turning {
             let curvatures = [
                 1.0 / owner.radius,

@@ -7,9 +7,9 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use crate::build_contacts::free_motion;
 use crate::control::Attempt;
 use crate::grid::Role;
+use crate::impacts::start_motion;
 use crate::lanes::{Real, load, splat, sum};
 use crate::step::Simulation;
 use crate::tile::{SPIN_RATIO, Tile};
@@ -56,20 +56,18 @@ impl<T: Real> Simulation<T> {
             .spheres
             .par_chunks(size)
             .zip(self.motions.par_chunks(size));
-        let energies =
-            chunks
-                .zip(self.places.par_chunks(size))
-                .map(|((spheres, motions), places)| {
-                    let grains = (spheres.iter().zip(motions).zip(places))
-                        .filter(|(_, place)| !place.fixed && place.role == Role::Own);
-                    let energies = grains.map(|((sphere, motion), _)| {
-                        let (velocity, spin) = free_motion(sphere, attempt);
-                        (velocity.distance_squared(motion.velocity())
-                            + spin.distance_squared(motion.spin()) / SPIN_RATIO)
-                            / sphere.inverse_mass
-                    });
-                    energies.sum::<f64>()
-                });
+        let energies = chunks.zip(self.places.par_chunks(size)).enumerate();
+        let energies = energies.map(|(tile, ((spheres, motions), places))| {
+            let grains = (spheres.iter().zip(motions).zip(places).zip(tile * size..))
+                .filter(|((_, place), _)| !place.fixed && place.role == Role::Own);
+            let energies = grains.map(|(((sphere, motion), _), grain)| {
+                let (velocity, spin) = start_motion(sphere, self.flights.get(grain), attempt);
+                (velocity.distance_squared(motion.velocity())
+                    + spin.distance_squared(motion.spin()) / SPIN_RATIO)
+                    / sphere.inverse_mass
+            });
+            energies.sum::<f64>()
+        });
         self.ranks().sum(energies.collect::<Vec<_>>().iter().sum())
     }
 

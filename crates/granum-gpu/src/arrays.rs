@@ -8,7 +8,7 @@ use granum_model::engine::recipe::{COLOURS, GPU_TILE, LINK_COLOURS, MAX_MEMBERS,
 use wgpu::BufferUsages;
 
 use crate::adapter::Gpu;
-use crate::protocol::{HISTORY_LENGTH, JOINT_ROWS, LOG_LENGTH, SCAN_BLOCK};
+use crate::protocol::{CHOICE_WORDS, HISTORY_LENGTH, JOINT_ROWS, LOG_LENGTH, SCAN_BLOCK};
 use crate::rows::word_pairs;
 
 /// What a scene uses. The kernels leave out the rest.
@@ -34,6 +34,10 @@ pub struct Features {
     pub parts: bool,
     /// Whether the world is one of several ranks.
     pub ranks: bool,
+    /// Whether grains collide one by one before the solve.
+    pub impacts: bool,
+    /// Whether contacts may give back an impact, or yield.
+    pub laws: bool,
 }
 
 /// How many of each thing the arrays can hold. It only grows.
@@ -45,6 +49,7 @@ pub struct Room {
     pub pairs: u32,
     pub ghosts: u32,
     pub walls: u32,
+    pub fixed_groups: u32,
     pub nodes: u32,
     pub zones: u32,
     pub sums: u32,
@@ -63,6 +68,11 @@ impl Room {
     /// Where the buckets start in `counter`.
     pub fn first_bucket(&self) -> u32 {
         self.grains + 1
+    }
+
+    /// The incidents that the device can record before the host must read them.
+    pub fn incidents(&self) -> u32 {
+        4096 + self.grains / 8
     }
 
     pub fn first_block_sum(&self) -> u32 {
@@ -102,23 +112,30 @@ arrays! {
     Node: Node, 64;
     Course: Course, 128;
     /// Each wall as the setting begins.
-    FirstFrame: Frame, 224;
+    FirstFrame: Frame, 256;
     /// The gates, then the sinks.
     Zone: Zone, 64;
     /// The id and sink of each grain that has left.
     Departure: vec2u, 8;
     /// See `sums.wgsl`.
     Sum: u32, 4;
+    /// Per grain, where it was before it moved: see `passages.wgsl`.
+    Origin: vec4f, 16;
     /// Sorted by grain.
     Supplied: Supplied, 32;
     Pair: Pair, 24;
     /// Per pair; only those with walls have one.
-    Touch: Touch, 16;
+    FoundTouch: FoundTouch, 24;
     /// See `rows.wgsl`.
     RowWords: vec2u, 8;
     ImpulseWords: vec2f, 8;
     /// Per row, the impulse of adhesion.
     Pull: f32, 4;
+    Law: Law, 32;
+    /// These three are of `impacts.wgsl`: per grain, per grain and word, and per row.
+    Flight: Flight, 48;
+    Choice: u32, 4;
+    Impact: Impact, 32;
     Drift: Drift, 16;
     Turning: Turning, 64;
     Memory: Memory, 32;
@@ -142,29 +159,31 @@ arrays! {
     Partial: vec4f, 16;
     /// The same, as the sweeps of the line search see it.
     SweepSum: vec4f, 16;
-    /// Per wall and tile.
+    /// Per wall and tile, then per group of fixed grains and tile.
     TileLoad: WallLoad, 32;
     /// A ring of the latest steps.
     Log: Record, 48;
-    /// Per entry of the log and wall.
+    Incident: Incident, 48;
+    /// Per entry of the log and wall, then per entry and group of fixed grains.
     WallLog: WallLoad, 32;
     /// The residual after each sweep of the last step's main solve.
     History: f32, 4;
     /// During an extra pass, the main one's impulse and torque for each row.
     Kept: Twist, 32;
-    /// Only one of several ranks has these five: see `halo.wgsl`.
+    /// Only one of several ranks has these six: see `halo.wgsl`.
     Sighting: Sighting, 16;
     /// Per grain its seat or `NONE`, before the sort and after it.
     FormerSeat: u32, 4;
     Seat: u32, 4;
     /// Per seat, the grain's index.
     Sitter: u32, 4;
+    SharedFlight: SharedFlight, 64;
     /// Per seat, up to three of what the host adds up over the ranks.
     Parcel: vec2f, 8;
     Template: Template, 16;
     Member: Member, 32;
     Part: Part, 64;
-    PartFrame: Frame, 224;
+    PartFrame: Frame, 256;
     /// Per tile, a bit for each part that its grains may meet.
     NearPart: u32, 4;
     /// Per row; only those with walls and parts have one.
@@ -205,7 +224,7 @@ impl Array {
     pub fn is_atomic(self) -> bool {
         matches!(
             self,
-            Self::Counter | Self::GhostTable | Self::GhostHead | Self::Sum
+            Self::Counter | Self::GhostTable | Self::GhostHead | Self::Sum | Self::Choice
         )
     }
 
@@ -234,10 +253,16 @@ impl Array {
         let features = room.features;
         let length = match self {
             Self::Pull if !features.adhesion => return 0,
+            Self::Law if !features.laws => return 0,
+            Self::Flight | Self::Choice | Self::Impact | Self::SharedFlight
+                if !features.impacts =>
+            {
+                return 0;
+            }
             Self::Drift if !features.drift => return 0,
             Self::Turning | Self::MemoryTorque if !features.turning => return 0,
             Self::SweepSum if !features.jacobi => return 0,
-            Self::Sum if !features.sums => return 0,
+            Self::Sum | Self::Origin if !features.sums => return 0,
             Self::Kept | Self::KeptJoint | Self::KeptContact if !features.extra_passes => return 0,
             Self::Template | Self::Member if !features.clumps => return 0,
             Self::Part | Self::PartFrame | Self::NearPart | Self::Grip | Self::BodyLog
@@ -249,9 +274,13 @@ impl Array {
             _ if self >= Self::Body && !features.bodies => return 0,
             Self::Place | Self::Grain | Self::Shuffled | Self::Gathered | Self::Departure => grains,
             Self::GhostHead | Self::Share | Self::Motion | Self::Predicted => grains,
-            Self::Sighting | Self::FormerSeat | Self::Seat => grains,
-            Self::Sitter => room.seats.into(),
+            Self::Origin | Self::Sighting | Self::FormerSeat | Self::Seat => grains,
+            Self::Sitter | Self::SharedFlight => room.seats.into(),
             Self::Parcel => 3 * u64::from(room.seats),
+            Self::Flight => grains,
+            Self::Choice => u64::from(CHOICE_WORDS) * grains,
+            Self::Law | Self::Impact => pairs,
+            Self::Incident => room.incidents().into(),
             Self::IndexOf => room.ids.into(),
             Self::Counter => {
                 u64::from(room.first_block_sum() + room.first_block_sum().div_ceil(SCAN_BLOCK))
@@ -261,7 +290,7 @@ impl Array {
             Self::Zone => room.zones.into(),
             Self::Sum => 3 * u64::from(room.sums),
             Self::Supplied => room.supplied.into(),
-            Self::Pair | Self::Touch | Self::GhostTable => pairs,
+            Self::Pair | Self::FoundTouch | Self::GhostTable => pairs,
             // Four of either hold a grain of their lodger.
             Self::RowWords => word_pairs(pairs.max(4 * grains).max(1)),
             Self::Memory => pairs.max(4 * grains.max(1)),
@@ -272,9 +301,9 @@ impl Array {
             Self::ColourEnd => tiles * u64::from(COLOURS),
             Self::Ghost => room.ghosts.into(),
             Self::Copy => tiles * u64::from(GPU_TILE) + u64::from(room.ghosts),
-            Self::TileLoad => tiles * walls,
+            Self::TileLoad => tiles * (walls + u64::from(room.fixed_groups)),
             Self::Log => LOG_LENGTH.into(),
-            Self::WallLog => u64::from(LOG_LENGTH) * walls,
+            Self::WallLog => u64::from(LOG_LENGTH) * (walls + u64::from(room.fixed_groups)),
             Self::Template => room.templates.into(),
             Self::Member => (room.templates * MAX_MEMBERS).into(),
             Self::Part | Self::PartFrame => parts,

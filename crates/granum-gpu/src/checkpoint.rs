@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec3};
+use granum_model::engine::recipe::NOT_LANDED;
 use granum_model::engine::{
     self, ContactMemory, JointMemory, Keepsake, Layout, MAX_GRAINS, MAX_MATERIALS, NONE, Pacing,
     Recollection, Resumption, Setting, Stored, get_bytes, put_bytes,
@@ -32,11 +33,11 @@ const WRITTEN: [Fixed; 5] = [
 stored! {
     Features {
         grains, adhesion, turning, drift, pistons, sums, periodic, fixed_grains, jacobi,
-        extra_passes, clumps, bodies, parts, ranks
+        extra_passes, clumps, bodies, parts, ranks, impacts, laws
     }
     Room {
         features, grains, ids, pairs, ghosts, walls, nodes, zones, sums, supplied, templates,
-        bodies, parts, joints, body_contacts, body_copies, link_tiles, seats
+        bodies, parts, joints, body_contacts, body_copies, link_tiles, seats, fixed_groups
     }
 }
 
@@ -50,11 +51,16 @@ pub fn layout() -> Layout {
     Layout::new("GPU", SOURCES.iter().map(|source| source.1).chain(host))
 }
 
-/// All but those that come from the scene, hold something only within a search, or lodge in another.
+/// All but those that come from the scene, hold something only within a step, or lodge in another.
 fn kept_arrays() -> impl Iterator<Item = Array> {
-    use Array::{Memory, MemoryTorque, Node};
+    use Array::{Choice, Flight, Incident, Memory, MemoryTorque, Node, Origin};
     let all = Array::ALL.iter().copied();
-    all.filter(|array| !matches!(array, Node | Memory | MemoryTorque) && array.landlord().is_none())
+    all.filter(|array| {
+        !matches!(
+            array,
+            Node | Memory | MemoryTorque | Flight | Choice | Incident | Origin
+        ) && array.landlord().is_none()
+    })
 }
 
 /// Without the zeros at its end, of which a roomy buffer has many.
@@ -98,6 +104,7 @@ impl<'a> Image<'a> {
         let of_scene = |r: &Room| {
             [
                 r.walls,
+                r.fixed_groups,
                 r.nodes,
                 r.sums,
                 r.templates,
@@ -115,12 +122,14 @@ impl<'a> Image<'a> {
                 f.bodies,
                 f.parts,
                 f.ranks,
+                f.impacts,
             ]
         };
         let is_within =
             |bytes: &[u8], most: u64| bytes.len() as u64 <= most && bytes.len().is_multiple_of(4);
         of_scene(room) == of_scene(&machine.room)
             && counts(params) == counts(&machine.params)
+            && params.fixed_groups == room.fixed_groups
             && kinds(room.features) == kinds(machine.room.features)
             && room.grains as usize <= 2 * MAX_GRAINS
             && room.link_tiles <= 1 << 24
@@ -187,7 +196,8 @@ impl Machine {
         let turnings: Vec<Turning> = self.arrays.download(Array::Turning, rows)?;
         let mut memories = Vec::new();
         self.visit_rows(|owner, pair, row, _| {
-            let is_kept = row.impulse.length_squared() != 0.0 || row.rebound >= 0.0;
+            let is_kept =
+                row.impulse.length_squared() != 0.0 || f64::from(row.rebound) != NOT_LANDED;
             if let Some(grain) = grains
                 .get(owner)
                 .filter(|grain| is_kept && !grain.is_gone())

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use glam::DVec3;
 use granum_model::Result;
-use granum_model::engine::recipe::GPU_TILE;
+use granum_model::engine::recipe::{GPU_TILE, NIPPED, PINCHED};
 use granum_model::engine::{
     ContactLoad, Departure, MAX_MATERIALS, NONE, POSITION_RANGE, Sphere, WALL_KEY,
 };
 
 use crate::arrays::Array;
-use crate::layout::{Grain, Pair, Place, Shuffled};
+use crate::layout::{Grain, Impact, Law, Pair, Place, Shuffled};
 use crate::machine::Machine;
 use crate::protocol::Tally;
 use crate::rows::Row;
@@ -127,32 +127,35 @@ impl Machine {
         let grains: Vec<Grain> = self
             .arrays
             .download(Array::Grain, 0..self.stored().into())?;
+        let rows = 0..u64::from(self.status.get(Tally::Pairs));
+        let laws: Vec<Law> = self.arrays.download(Array::Law, rows.clone())?;
+        let impacts: Vec<Impact> = self.arrays.download(Array::Impact, rows)?;
         let mut loads = Vec::new();
-        self.visit_rows(
-            |owner,
-             pair,
-             &Row {
-                 normal,
-                 gap,
-                 impulse,
-                 ..
-             },
-             pull| {
-                if impulse != DVec3::ZERO || pull != 0.0 {
-                    let key = match grains.get(pair.other as usize) {
-                        Some(other) if pair.other != NONE => other.id,
-                        _ => WALL_KEY + pair.partner / MAX_MATERIALS as u32,
-                    };
-                    loads.push(ContactLoad {
-                        grain: grains[owner].id,
-                        key,
-                        normal,
-                        gap,
-                        impulse: impulse - pull * normal,
-                    });
-                }
-            },
-        )?;
+        self.visit_rows(|owner, pair, row, pull| {
+            // Twin of `counted_load` in `measure.wgsl`.
+            let is_undefined = laws.get(pair.row as usize).is_some_and(|law| {
+                law.crushes == 0
+                    && f64::from(row.rebound) <= NIPPED
+                    && row.impulse.dot(row.normal) > PINCHED * f64::from(law.limit)
+            });
+            let collided = impacts
+                .get(pair.row as usize)
+                .map_or(DVec3::ZERO, |i| i.impulse.as_dvec3());
+            let impulse = collided + f64::from(!is_undefined) * (row.impulse - pull * row.normal);
+            if impulse != DVec3::ZERO || row.impulse != DVec3::ZERO {
+                let key = match grains.get(pair.other as usize) {
+                    Some(other) if pair.other != NONE => other.id,
+                    _ => WALL_KEY + pair.partner / MAX_MATERIALS as u32,
+                };
+                loads.push(ContactLoad {
+                    grain: grains[owner].id,
+                    key,
+                    normal: row.normal,
+                    gap: row.gap,
+                    impulse,
+                });
+            }
+        })?;
         Ok(loads)
     }
 }

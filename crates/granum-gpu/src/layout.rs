@@ -3,9 +3,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use encase::ShaderType;
-use glam::{DVec3, IVec3, Quat, UVec2, UVec3, Vec3};
+use glam::{DVec3, IVec3, Quat, UVec2, UVec3, UVec4, Vec3};
 use granum_model::engine::{
-    self, MAX_MATERIALS, NONE, POSITION_RANGE, Problem, Sphere, StepRecord,
+    self, MAX_FIXED_GROUPS, MAX_MATERIALS, NONE, POSITION_RANGE, Problem, Sphere, StepRecord,
 };
 
 use granum_model::{Method, RestitutionLaw, Scheme, Stabilisation};
@@ -55,6 +55,7 @@ element_structs! {
         rotation: [[f32; 4]; 3], turn: [f32; 4], anchor: IVec3, shape: u32,
         offset: Vec3, first_node: u32, arm: Vec3, nodes: u32, shift: Vec3, rounding: f32,
         angular_velocity: Vec3, material: u32, belt: Vec3, first_sum: u32,
+        belt_top: Vec3, belt_bends: u32, middle: Vec3, repeats: u32,
         torque_center: Vec3, copy_mobility: f32, direction: Vec3, inverse_mass: f32,
         free_speed: f32, expected_speed: f32, speed: f32, predicted_speed: f32,
         body: u32, reach: f32, spare: [u32; 2],
@@ -66,6 +67,14 @@ element_structs! {
     Supplied { normal: Vec3, gap: f32, grain: u32, other: u32, partner: u32, pair: u32 }
     Pair { other: u32, key: u32, partner: u32, entry: u32, colour: u32, row: u32 }
     Impulse { current: Vec3, rebound: f32, previous: Vec3, next_rebound: f32 }
+    Law {
+        stored: f32, recoil: f32, restitution: f32, limit: f32, inverse_mass: f32, radius: f32,
+        crushes: u32, spare: u32,
+    }
+    Flight { velocity: Vec3, time: f32, spin: Vec3, round: u32, shift: Vec3, spare: u32 }
+    SharedFlight { flight: Flight, choice: [u32; 4] }
+    Impact { impulse: Vec3, energy: f32, torque: Vec3, wear: f32 }
+    Incident { anchor: IVec3, kind: u32, offset: Vec3, id: u32, walls: [u32; 2], size: u32, step: u32 }
     Record {
         ticks: u32, span: f32, sweeps: u32, contact_updates: f32, searches: u32, redos: u32,
         converged: u32, residual: f32, overlap: f32, contacts: u32, kinetic_energy: f32,
@@ -114,7 +123,8 @@ element_structs! {
         researches: u32, wanted: f32, previous_step: f32, impulse_span: f32, load_depth: f32,
         flow_speed: f32, next_flow_speed: f32, free_speed: f32, pace_speed: f32, piston_speed: f32,
         turn_rate: f32, step_factor: f32, theta: f32, speed_sum: f32, envelope_sum: f32,
-        urgency: f32, latest: [u32; 4], record: Record,
+        urgency: f32, nipped: u32, nip_redos: u32, usual_force: f32, nip_test: [u32; 5],
+        latest: [u32; 4], record: Record,
     }
     Plan {
         gravity: Vec3, separating: u32, step: f32, span: f32, lag: f32, horizon: f32, widening: u32,
@@ -123,7 +133,10 @@ element_structs! {
         speed_scale: f32, sweep_floor: u32, sweep_cap: u32, threshold: f32,
         grid_low: IVec3, cell: u32, grid_extent: UVec3, top_level: u32, axis_bits: UVec3,
         log_entry: u32, scan_first: u32, scan_length: u32, time: f32, grains: u32, tiles: u32,
-        listed: u32, bucket_bits: u32, link_carry: f32, runner_speed: f32, weighing: [u32; 3],
+        listed: u32, bucket_bits: u32, link_carry: f32, runner_speed: f32, tolerated: f32,
+        acceleration_scale: f32, usual_force: f32, least_bounce: f32, impact_round: u32, laws_act: u32,
+        nip_test_due: u32, last_growth: f32, nip_growth: f32, nipped: u32, wedge_breaks: u32, deepest: u32, unsettled: u32,
+        weighing: [u32; 2],
     }
     Link { item: u32, first_slot: u32, second_slot: u32 }
     LinkTile { first_link: u32, first_copy: u32, copies: u32, colours: u32 }
@@ -164,6 +177,9 @@ uniform_struct! {
         bodies: u32, parts: u32, joints: u32, body_contacts: u32, link_tiles: u32,
         first_grip_sum: u32, steps_read: u32, two: u32,
         rank: u32, lent: u32, borrowed: u32, present: u32, all_grains: f32,
+        max_overlap: f32, rest_overlap: f32, nip_release: f32, driven: u32, may_stall: u32, has_escape: u32,
+        incident_room: u32,
+        fixed_groups: u32, fixed_ids: [UVec4; MAX_FIXED_GROUPS],
     }
 }
 
@@ -185,6 +201,9 @@ impl Params {
             tick: recipe.tick as f32,
             step_share: recipe.step_share as f32,
             overlap_limit: recipe.overlap_limit as f32,
+            max_overlap: recipe.max_overlap as f32,
+            rest_overlap: recipe.rest_overlap as f32,
+            nip_release: recipe.nip_release() as f32,
             slop: recipe.slop as f32,
             omega: recipe.omega as f32,
             lambda: recipe.lambda as f32,
@@ -209,6 +228,11 @@ impl Params {
             overlapping: problem.overlapping.into(),
             walls: problem.walls.len() as u32,
             gates: problem.gates.len() as u32,
+            fixed_groups: problem.fixed_groups.0.len() as u32,
+            fixed_ids: std::array::from_fn(|group| {
+                let ids = problem.fixed_groups.0.get(group).unwrap_or(&(0..0));
+                UVec4::new(ids.start, ids.end, 0, 0)
+            }),
             stride: problem.stride,
             bodies: problem.machinery.masses.len() as u32,
             parts: problem.machinery.parts.len() as u32,
@@ -307,9 +331,14 @@ impl From<&engine::Supplied> for Supplied {
     }
 }
 
+impl WallLoad {
+    pub fn impulses(&self) -> [DVec3; 2] {
+        [self.linear, self.angular].map(|parts| Vec3::from_slice(&parts).as_dvec3())
+    }
+}
+
 impl Record {
     pub fn with_loads(&self, loads: &[WallLoad]) -> StepRecord {
-        let vector = |parts: &[f32; 4]| Vec3::from_slice(parts).as_dvec3();
         StepRecord {
             ticks: self.ticks,
             span: self.span.into(),
@@ -329,10 +358,8 @@ impl Record {
                 .collect(),
             body_impulses: Vec::new(),
             joints: Vec::new(),
-            wall_impulses: loads
-                .iter()
-                .map(|load| [vector(&load.linear), vector(&load.angular)])
-                .collect(),
+            incidents: Vec::new(),
+            wall_impulses: loads.iter().map(WallLoad::impulses).collect(),
         }
     }
 }

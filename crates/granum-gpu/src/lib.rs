@@ -6,6 +6,7 @@ mod arrays;
 mod bandwidth;
 mod checkpoint;
 mod download;
+mod incidents;
 mod layout;
 mod machine;
 mod machinery;

@@ -10,7 +10,7 @@ use wgpu::BufferUsages;
 
 use crate::adapter::Gpu;
 use crate::arrays::{Array, Arrays, Room, STORAGE, decode};
-use crate::layout::{Params, Record, WallLoad};
+use crate::layout::{Incident, Params, Record, WallLoad};
 use crate::program::{Fixed, Program, Resource, Variant};
 use crate::protocol::{DISPATCH_WIDTH, Domain, Fault, LOG_LENGTH, Phase, Tally};
 use crate::schedule::{Block, Launch, block_for};
@@ -61,6 +61,8 @@ pub struct Machine {
     /// Recorded so far.
     pub dispatches: u64,
     pub tuning: Tuning,
+    /// Read from the device, but of a step that is not yet whole.
+    pub incidents: Vec<Incident>,
     pub fixed: [wgpu::Buffer; 8],
     kernels: HashMap<String, (wgpu::ComputePipeline, wgpu::BindGroup)>,
     /// Held so that growing the arrays does not compile it again.
@@ -82,6 +84,7 @@ impl Machine {
             status: Status::default(),
             dispatches: 0,
             tuning,
+            incidents: Vec::new(),
             fixed: [
                 fixed(Fixed::Params, BufferUsages::UNIFORM)?,
                 fixed(Fixed::Surfaces, BufferUsages::UNIFORM)?,
@@ -136,6 +139,7 @@ impl Machine {
         self.arrays.grow(&room)?;
         self.room = room;
         (self.params.pair_room, self.params.ghost_room) = (room.pairs, room.ghosts);
+        self.params.incident_room = room.incidents();
         (self.params.first_bucket, self.params.first_block_sum) =
             (room.first_bucket(), room.first_block_sum());
         for (name, kernel) in &program.0 {
@@ -276,10 +280,18 @@ impl Machine {
         let known = self.status.get(Tally::Steps);
         self.status = Status(decode(words).collect());
         let (walls, first) = (self.params.walls as usize, records.len());
+        let (loads, on_groups) = loads.split_at(LOG_LENGTH as usize * walls);
+        let groups = self.params.fixed_groups as usize;
         for step in 0..self.status.get(Tally::Steps).wrapping_sub(known) {
             let entry = (known.wrapping_add(step) % LOG_LENGTH) as usize;
-            records.push(log[entry].with_loads(&loads[entry * walls..][..walls]));
+            let mut record = log[entry].with_loads(&loads[entry * walls..][..walls]);
+            let on_groups = on_groups[entry * groups..][..groups].iter();
+            record
+                .wall_impulses
+                .extend(on_groups.map(WallLoad::impulses));
+            records.push(record);
         }
+        self.read_incidents(known, &mut records[first..])?;
         self.read_machinery(known, &mut records[first..])
     }
 }
@@ -305,7 +317,10 @@ impl Recorder<'_> {
         for &(name, domain, _) in kernels {
             let idle = match name {
                 "weigh_warm_start" => params.rescales == 0,
-                "count_passages" => params.gates == 0,
+                "mark_wedge" | "weigh_growth" | "weigh_body_kicks" => params.driven == 0,
+                "log_escapes" => params.has_escape == 0,
+                "note_origins" | "count_passages" => params.gates == 0,
+                "sum_fixed_loads" | "log_fixed_loads" => params.fixed_groups == 0,
                 "mark_walls" => params.first_grip_sum == params.gates + 2 * params.walls,
                 _ => domain == Domain::Supplied && params.supplied == 0,
             };

@@ -8,6 +8,7 @@ use glam::{DVec3, Quat, Vec3};
 use granum_model::Result;
 use granum_model::engine::geometry::Geometry;
 use granum_model::engine::recipe::MAX_MEMBERS;
+use granum_model::engine::recipe::NOT_LANDED;
 use granum_model::engine::{
     self, ContactHistory, Linkage, Machinery, Mass, NONE, RigidState, Setting, StepRecord,
 };
@@ -18,7 +19,7 @@ use crate::layout::{
     Template, Twist, split,
 };
 use crate::machine::Machine;
-use crate::protocol::{LOG_LENGTH, NOT_LANDED, UNBOUNDED};
+use crate::protocol::{LOG_LENGTH, UNBOUNDED};
 use crate::upload::Outline;
 
 /// The parts, and each geometry among them once, in the order of its nodes.

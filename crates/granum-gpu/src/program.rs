@@ -34,6 +34,7 @@ pub enum Fixed {
     Params,
     /// Per two materials: friction, restitution, rolling and twisting friction.
     Surfaces,
+    /// Then the crushing strengths.
     Adhesions,
     Frames,
     Plan,
@@ -95,6 +96,8 @@ impl Variant {
             bodies,
             parts,
             ranks,
+            impacts,
+            laws,
             ..
         } = self.features;
         for (name, used) in [
@@ -110,6 +113,8 @@ impl Variant {
             ("HAS_PARTS", parts),
             ("PERIODIC", periodic),
             ("ON_RANKS", ranks),
+            ("HAS_IMPACTS", impacts),
+            ("HAS_LAWS", laws),
         ] {
             source.text += &format!("const {name} = {used};\n");
         }
@@ -133,7 +138,7 @@ impl Variant {
             (
                 Fixed::Adhesions,
                 "uniform",
-                format!("adhesions: array<vec4f, {}>", surfaces / 4),
+                format!("adhesions: array<vec4f, {}>", surfaces / 2),
             ),
             (
                 Fixed::Frames,
@@ -245,6 +250,7 @@ impl Variant {
             let functions = [
                 ("add", "return atomicAdd(&@, value);"),
                 ("exchange", "return atomicExchange(&@, value);"),
+                ("raise", "return atomicMax(&@, value);"),
                 // Stores the value where there was NONE, and returns what was there.
                 ("claim", claim),
             ];

@@ -2,7 +2,7 @@
 
 use std::fmt::{Debug, Write};
 
-use granum_model::engine::{self, Command, Freedom, recipe};
+use granum_model::engine::{self, Command, Freedom, IncidentKind, recipe};
 
 /// The elements that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4096;
@@ -26,8 +26,8 @@ pub const STRIPES: u32 = 32;
 pub const GRIP_SUMS: u32 = 7;
 /// The most rows of a joint.
 pub const JOINT_ROWS: u32 = 6;
-/// The value of `rebound` for a contact that has not just landed.
-pub const NOT_LANDED: f64 = -1.0;
+/// A grain's words in `choice`: see `impacts.wgsl`.
+pub const CHOICE_WORDS: u32 = 4;
 /// Stands for infinity, which fast math cannot be trusted with.
 pub const UNBOUNDED: f64 = (1u128 << 100) as f64;
 
@@ -67,6 +67,9 @@ numbered! {
         /// Likewise the ghosts.
         AwaitGhosts,
         Tile,
+        /// Only a scene with impacts has these two.
+        Launch,
+        Impact,
         Prepare,
         Sweep,
         Check,
@@ -127,6 +130,10 @@ numbered! {
         HighX,
         HighY,
         HighZ,
+        /// How early the first collision of a round is, and the rounds of the last attempt.
+        Earliest,
+        ImpactRounds,
+        LawsAct,
         FreeSpeed,
         /// From `reconcile` to `sweep`: the sweeps done, and whether to do no more.
         Sweeps,
@@ -148,6 +155,17 @@ numbered! {
         MissedWall,
         Overshot,
         Loaded,
+        Nipped,
+        WedgeTooDeep,
+        /// The grains to blame: see `incidents.wgsl`.
+        Deepest,
+        Unsettled,
+        /// Not yet collected by the host.
+        Incidents,
+        /// See `Growth` in the CPU's `nips.rs`.
+        Growth,
+        GrowingPressure,
+        Kick,
         TopSpeed,
         PaceSpeed,
         PistonSpeed,
@@ -203,7 +221,8 @@ pub fn constants(slots: u32) -> String {
         declare(name, kind, *value);
     }
     declare("POSITION_RANGE", "f32", engine::POSITION_RANGE);
-    declare("NOT_LANDED", "f32", NOT_LANDED);
+    declare("BELT_PLAY", "f32", engine::BELT_PLAY);
+    declare("PERIOD_PLAY", "f32", engine::geometry::PERIOD_PLAY);
     declare("LEAST_STEP_FACTOR", "f32", LEAST_STEP_FACTOR);
     declare("UNBOUNDED", "f32", UNBOUNDED);
     let counts = [
@@ -212,6 +231,7 @@ pub fn constants(slots: u32) -> String {
         ("STRIPES", STRIPES),
         ("GRIP_SUMS", GRIP_SUMS),
         ("JOINT_ROWS", JOINT_ROWS),
+        ("CHOICE_WORDS", CHOICE_WORDS),
         ("NONE", engine::NONE),
         ("WALL_KEY", engine::WALL_KEY),
         ("LEAF", engine::geometry::LEAF),
@@ -220,6 +240,7 @@ pub fn constants(slots: u32) -> String {
         ("BORROWED", BORROWED),
         ("SUPPLIED_KEY", engine::SUPPLIED_KEY),
         ("MAX_MATERIALS", engine::MAX_MATERIALS as u32),
+        ("MAX_FIXED_GROUPS", engine::MAX_FIXED_GROUPS as u32),
         ("MAX_WALLS", engine::MAX_WALLS as u32),
         ("SCAN_BLOCK", SCAN_BLOCK),
         ("DISPATCH_WIDTH", DISPATCH_WIDTH),
@@ -235,6 +256,7 @@ pub fn constants(slots: u32) -> String {
         names("FAULT", Fault::ALL),
         names("SHAPE", Shape::ALL),
         names("ZONE", ZoneKind::ALL),
+        names("INCIDENT", &IncidentKind::ALL),
         names("FREEDOM", &Freedom::ALL),
         names("COMMAND", &Command::ALL),
     ];

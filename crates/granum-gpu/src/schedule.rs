@@ -31,6 +31,7 @@ pub const STEP: &[Block] = &[
         &[
             ("place_walls", Single, SortGrains),
             ("place_parts", Parts, SortGrains),
+            ("mark_wedge", Tiles, SortGrains),
             ("remember_contacts", Tiles, SortGrains),
             ("size_envelopes", Tiles, SortGrains),
             ("empty_buckets", BucketBlocks, SortGrains),
@@ -82,6 +83,21 @@ pub const STEP: &[Block] = &[
         "end_search",
     ),
     block(
+        Phase::Launch,
+        &[("start_flights", Tiles, BuildContacts)],
+        "begin_impacts",
+    ),
+    // The host repeats this block as often as it expects it to be needed.
+    block(
+        Phase::Impact,
+        &[
+            ("predict_collisions", Tiles, BuildContacts),
+            ("choose_collisions", Tiles, BuildContacts),
+            ("collide", Tiles, BuildContacts),
+        ],
+        "end_impact_round",
+    ),
+    block(
         Phase::Prepare,
         &[
             ("set_aside", Tiles, BuildContacts),
@@ -126,6 +142,8 @@ pub const STEP: &[Block] = &[
             ("check_parts", Parts, Guard),
             ("check_links", Links, Guard),
             ("check_bodies", Bodies, Guard),
+            ("weigh_growth", Tiles, Guard),
+            ("weigh_body_kicks", Bodies, Guard),
         ],
         "judge",
     ),
@@ -134,14 +152,19 @@ pub const STEP: &[Block] = &[
         &[
             ("sum_tile_loads", Tiles, Integrate),
             ("log_wall_loads", Walls, Integrate),
-            ("count_passages", Tiles, Integrate),
+            ("sum_fixed_loads", Tiles, Integrate),
+            ("log_fixed_loads", Single, Integrate),
+            ("note_origins", Tiles, Integrate),
             ("mark_walls", Tiles, Integrate),
+            ("log_incidents", Tiles, Integrate),
             ("move_supplied", Supplied, Integrate),
             ("note_landings", Tiles, Integrate),
             ("record_links", Links, Integrate),
             ("move_bodies", Bodies, Integrate),
             ("move_clumps", Tiles, Integrate),
             ("move_grains", Tiles, Integrate),
+            ("log_escapes", Tiles, Integrate),
+            ("count_passages", Tiles, Integrate),
         ],
         "end_pass",
     ),
@@ -157,6 +180,8 @@ pub const HALO: &[&str] = &[
     "pack_copies",
     "unpack_copies",
     "pack_changes",
+    "pack_flights",
+    "unpack_flights",
 ];
 
 /// False for a kernel that a scene with these features never needs. It is not even compiled.
@@ -173,6 +198,13 @@ pub fn is_used(kernel: &str, features: &Features) -> bool {
         ("add_copies" | "predict_grains", _) => features.jacobi && features.grains,
         ("sum_jolts" | "predict_bodies", _) => features.jacobi && features.bodies,
         ("set_aside", _) => features.extra_passes && features.grains,
+        ("start_flights" | "predict_collisions" | "choose_collisions" | "collide", _) => {
+            features.impacts && features.grains
+        }
+        ("mark_wedge" | "weigh_growth", _) => features.laws && features.grains,
+        ("weigh_body_kicks", _) => features.laws && features.parts,
+        ("sum_fixed_loads" | "log_fixed_loads", _) => features.fixed_grains,
+        ("note_origins" | "count_passages", _) => features.grains && features.sums,
         ("move_clumps", _) => features.clumps,
         ("cull_parts" | "push_bodies", _) | (_, Parts) => features.parts,
         (_, Bodies | EachBody | Links | LinkTiles) => features.bodies,
@@ -193,14 +225,21 @@ pub fn block_for(phase: Phase) -> &'static Block {
 }
 
 /// The blocks of one round, each with how often its kernels repeat. A round makes at most one
-/// pass, and has room for the guard to send the solve back once.
-pub fn round(sweeps: u32, rescales: bool) -> impl Iterator<Item = (&'static Block, u32)> {
+/// pass, and has room for the guard to send the solve back once. It has so many rounds of
+/// `collisions`, which are 0 in a scene without impacts.
+pub fn round(
+    sweeps: u32,
+    collisions: u32,
+    rescales: bool,
+) -> impl Iterator<Item = (&'static Block, u32)> {
     STEP.iter().flat_map(move |block| match block.phase {
         Phase::Sweep => vec![
             (block, sweeps),
             (block_for(Phase::Check), 1),
             (block, sweeps.div_ceil(2)),
         ],
+        Phase::Launch if collisions == 0 => Vec::new(),
+        Phase::Impact => vec![(block, 1); collisions as usize],
         Phase::Prepare if rescales => vec![(block, 1); 2],
         _ => vec![(block, 1)],
     })

@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use glam::{DMat3, DQuat, DVec3, UVec3, Vec4};
 use granum_model::Result;
 use granum_model::engine::geometry::{self, Geometry};
-use granum_model::engine::recipe::GPU_TILE;
+use granum_model::engine::recipe::{GPU_TILE, UNLIMITED};
 use granum_model::engine::{
     self, Barrier, Gate, MAX_MATERIALS, NONE, POSITION_RANGE, Problem, Recipe, Setting, Sphere,
     Surface, Wave,
@@ -57,6 +57,7 @@ impl Machine {
             parts: params.parts,
             joints: params.joints,
             walls: params.walls,
+            fixed_groups: params.fixed_groups,
             sums: params.gates + 2 * params.walls,
             ..Room::default()
         };
@@ -81,9 +82,15 @@ impl Machine {
             sums: room.sums > 2 * params.walls,
             fixed_grains,
             ranks,
+            impacts: problem.recipe.has_impacts,
             ..Features::default()
         };
-        let room = with_setting(tuning.with_pairs(room), params.gates, &problem.setting);
+        let room = with_setting(
+            tuning.with_pairs(room),
+            params.gates,
+            &problem.setting,
+            &problem.recipe,
+        );
         let mut machine = Self::empty(gpu, params, room, tuning)?;
         machine.write_surfaces(problem);
         let walls = problem.walls.iter().map(|wall| &*wall.geometry);
@@ -95,14 +102,14 @@ impl Machine {
         machine
             .arrays
             .upload(Array::Zone, 0, problem.gates.iter().map(Zone::from))?;
-        machine.restate(&problem.setting, &shapes)?;
+        machine.restate(&problem.setting, &problem.recipe, &shapes)?;
         machine.add(&problem.spheres, &problem.recipe)?;
         Ok((machine, shapes))
     }
 
     fn write_surfaces(&self, problem: &Problem) {
         let mut surfaces = vec![[0.0f32; 4]; MAX_MATERIALS * MAX_MATERIALS];
-        let mut adhesions = vec![0.0f32; surfaces.len()];
+        let mut adhesions = vec![0.0f32; 2 * surfaces.len()];
         for (number, surface) in problem.surfaces.iter().enumerate() {
             let entry = number / problem.materials * MAX_MATERIALS + number % problem.materials;
             let Surface {
@@ -111,23 +118,32 @@ impl Machine {
                 rolling_friction,
                 twisting_friction,
                 adhesion,
+                crushing_strength,
             } = *surface;
             surfaces[entry] = [friction, restitution, rolling_friction, twisting_friction]
                 .map(|value| value as f32);
             adhesions[entry] = adhesion as f32;
+            adhesions[surfaces.len() + entry] = crushing_strength.min(UNLIMITED) as f32;
         }
         self.write(Fixed::Surfaces, bytemuck::cast_slice(&surfaces));
         self.write(Fixed::Adhesions, bytemuck::cast_slice(&adhesions));
     }
 
-    pub fn restate(&mut self, setting: &Setting, shapes: &[WallShape]) -> Result<()> {
-        self.resize(with_setting(self.room, self.params.gates, setting))?;
+    pub fn restate(
+        &mut self,
+        setting: &Setting,
+        recipe: &Recipe,
+        shapes: &[WallShape],
+    ) -> Result<()> {
+        self.resize(with_setting(self.room, self.params.gates, setting, recipe))?;
         self.restate_machinery(setting)?;
         let (params, cell) = (&mut self.params, &setting.cell);
         params.settings = params.settings.wrapping_add(1);
         (params.wall_speed, params.step_rate) =
             (setting.top_speed as f32, setting.step_rate as f32);
         params.moving = (setting.moves() || params.parts > 0).into();
+        (params.driven, params.may_stall) = (setting.is_driven.into(), setting.may_stall().into());
+        params.has_escape = setting.has_escape.into();
         params.sinks = setting.sinks.len() as u32;
         (params.cell_anchor, params.cell_offset) = split(cell.center);
         (params.cell_whole, params.cell_rest) = split(cell.size);
@@ -209,7 +225,8 @@ pub fn pace_speed(spheres: &[Sphere], recipe: &Recipe) -> f32 {
     spheres.iter().map(speed).fold(0.0, f32::max)
 }
 
-fn with_setting(mut room: Room, gates: u32, setting: &Setting) -> Room {
+fn with_setting(mut room: Room, gates: u32, setting: &Setting, recipe: &Recipe) -> Room {
+    room.features.laws |= recipe.has_contact_laws(setting.is_driven);
     room.zones = room.zones.max(gates + setting.sinks.len() as u32);
     room.features.drift |= setting.drifts();
     room.features.pistons |= setting.courses.iter().any(|course| course.piston.is_some());
@@ -255,6 +272,7 @@ impl WallShape {
         let (pivot, rotation) = (course.pivot_at(0.0), course.rotation_at(0.0));
         let (anchor, offset) = split(in_range(pivot + rotation * course.arm));
         let piston = course.piston.unwrap_or_default();
+        let (belt, repetition) = (course.belt.turned(rotation), course.repetition);
         // A matrix keeps a wall along the axes exact however far it reaches; a quaternion would not.
         let columns = DMat3::from_quat(rotation).to_cols_array_2d();
         Frame {
@@ -272,7 +290,11 @@ impl WallShape {
             nodes: self.outline.nodes.len() as u32,
             rounding: self.outline.rounding,
             material: self.material,
-            belt: (rotation * course.belt).as_vec3(),
+            belt: belt.velocity.as_vec3(),
+            belt_top: belt.top.as_vec3(),
+            belt_bends: belt.bends.into(),
+            middle: (rotation * repetition.middle).as_vec3(),
+            repeats: repetition.axes.bitmask() | (repetition.outreaches.bitmask() << 3),
             first_sum: if self.sums.is_empty() {
                 NONE
             } else {

@@ -207,9 +207,12 @@ impl GpuWorld {
         machine.send_params()?;
         let known = records.len();
         if profile.watch == Watch::Counts {
+            // Too few or too many only cost time, as with the sweeps.
+            let recent = machine.status.get(Tally::ImpactRounds);
+            let collisions = u32::from(machine.room.features.impacts) * (recent + recent / 2 + 1);
             for _ in 0..rounds {
                 machine.submit(|recorder| {
-                    schedule::round(sweeps, self.recipe.rescales)
+                    schedule::round(sweeps, collisions, self.recipe.rescales)
                         .for_each(|(block, repeats)| recorder.block(block, repeats))
                 });
             }
@@ -253,6 +256,7 @@ impl GpuWorld {
             let ranks = peers.halo.ranks();
             record.contact_updates = ranks.sum(own);
             ranks.sum_each(bytemuck::cast_slice_mut(&mut record.wall_impulses));
+            record.incidents = ranks.gather(std::mem::take(&mut record.incidents));
             self.book_sweeps(record, own / record.contact_updates.max(1.0));
         }
         self.book_machine();
@@ -360,7 +364,7 @@ impl Engine for GpuWorld {
     }
 
     fn restate(&mut self, setting: &Setting) -> Result<()> {
-        self.unless_failed(|world| world.machine.restate(setting, &world.shapes))
+        self.unless_failed(|world| world.machine.restate(setting, &world.recipe, &world.shapes))
     }
 
     fn add(&mut self, spheres: &[Sphere]) -> Result<()> {

@@ -97,8 +97,10 @@ fn built_in_rust() -> Result<Scene> {
 
     let sizes = Sizes::normal_radius(0.1, 0.01, 0.08, 0.12).by_mass();
     let region = Region::cuboid([3.0, 0.0, 0.0], [4.0, 1.0, 1.0]);
-    scene.fill(&Fill::mass(100.0, region, sizes, ore).with_fixed(true))?;
-    scene.add_grain(Grain::sphere([5.0, 0.0, 0.0], 0.1, ore).with_locked_rotation(true))?;
+    let fixed = scene.fill(&Fill::mass(100.0, region, sizes, ore).with_fixed(true))?;
+    let last =
+        scene.add_grain(Grain::sphere([5.0, 0.0, 0.0], 0.1, ore).with_locked_rotation(true))?;
+    scene.add_fixed_group("fixed_grains", fixed[0]..=last)?;
     Ok(scene)
 }
 
@@ -282,5 +284,48 @@ fn an_inserter_with_nothing_to_bring_is_refused() {
         outcome,
         &format!("scene.toml:{line}"),
         &["no rate", "mass_rate"],
+    );
+}
+
+#[test]
+fn a_keyframe_keeps_the_revolutions_of_its_angle() {
+    let wall = "[[walls]]\nname = 'table'\nmaterial = 'steel'\n\
+                shape = { type = 'box', min = [0, 0, 0], max = [1, 1, 1] }\n\
+                motion.keyframes = [{ time = 2, rotation = { axis = [0, 0, 2], angle = 7 } }]";
+    let file = load(wall, &[]).unwrap();
+    let read = &file.scene().walls()[0];
+    let keyframes = Keyframe::through([(2.0, DVec3::ZERO, [(DVec3::Z, 7.0)])]).unwrap();
+    assert_eq!(
+        read,
+        &read
+            .clone()
+            .with_motion(Motion::new().with_keyframes(keyframes))
+    );
+}
+
+#[test]
+fn fixed_grains_are_grouped_by_the_names_that_can_head_a_column() {
+    let groups = |entries: &[(&str, bool)]| {
+        let entry = |(&(name, fixed), x): (&(&str, bool), u32)| {
+            format!(
+                "[[grains]]\nname = '{name}'\nmaterial = 'glass'\nradius = 0.1\n\
+                 positions = [[{x}, 0, 1]]\nfixed = {fixed}\n"
+            )
+        };
+        let wall = "[[walls]]\nname = 'base'\nmaterial = 'steel'\n\
+                    shape = { type = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }";
+        let file = load(
+            &(String::from_iter(entries.iter().zip(0..).map(entry)) + wall),
+            &[],
+        );
+        Vec::from_iter(file.unwrap().scene().fixed_groups()).join(" ")
+    };
+    assert_eq!(
+        groups(&[("floor", true), ("bed", false), ("lid", true)]),
+        "floor lid"
+    );
+    assert_eq!(
+        groups(&[("base", true), ("a.b", true), ("lid", true)]),
+        "lid fixed_grains"
     );
 }

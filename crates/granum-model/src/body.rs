@@ -12,6 +12,16 @@ pub(crate) const ALL_WALLS: &str = "walls";
 /// The same for every other body.
 pub(crate) const ALL_BODIES: &str = "bodies";
 
+/// What is inside a body's closed meshes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Filling {
+    /// The material from which its mass follows.
+    Solid,
+    /// It may be a rock that was weighed, or a vessel.
+    Unknown,
+    Hollow,
+}
+
 /// One shape of a [`Body`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct BodyPart {
@@ -77,9 +87,12 @@ impl BodyPart {
 ///
 /// Its mass properties follow from its shapes and their materials' densities unless they are
 /// given. Parts add up, so where they overlap the volume counts twice. A mesh counts as the solid
-/// that it encloses. An open mesh, a sheet such as a drum, and [`Shape::External`] have no volume:
-/// a body with such a part needs both a mass and an inertia. Once both are given, a closed mesh is
-/// a shell into which grains can be filled.
+/// that it encloses, however its faces are wound or repeated; a closed surface within another is a
+/// cavity. An open mesh, a sheet such as a drum, and [`Shape::External`] have no volume: a body with
+/// such a part needs both a mass and an inertia.
+///
+/// Once a mass is given, a closed mesh can hold grains. A fill or an inserter then uses its inside
+/// if most of the region lies there, or if the inertia is given too.
 ///
 /// Like walls, bodies are not repeated across a periodic cell, and sinks do not remove them.
 /// Rolling friction, twisting friction and adhesion act only in its contacts with grains.
@@ -233,9 +246,12 @@ impl Body {
         }
     }
 
-    /// Whether its closed meshes are solids rather than shells.
-    pub(crate) fn is_filled(&self) -> bool {
-        self.mass.is_none() || self.inertia.is_none()
+    pub(crate) fn filling(&self) -> Filling {
+        match (self.mass, self.inertia) {
+            (None, _) => Filling::Solid,
+            (Some(_), None) => Filling::Unknown,
+            (Some(_), Some(_)) => Filling::Hollow,
+        }
     }
 
     pub(crate) fn ignores(&self, name: &str) -> bool {

@@ -4,7 +4,7 @@ use glam::{BVec3, DVec3};
 
 use crate::engine::members::most_grains;
 use crate::engine::ranks::require_shareable;
-use crate::engine::{Cell, Obstacle, Units, first_cell};
+use crate::engine::{Blocker, Cell, Obstacle, Units, first_cell};
 use crate::error::require_positive;
 use crate::feed::{Resolved, Stock};
 use crate::grain::sphere_volume;
@@ -152,8 +152,8 @@ impl Fill {
         }
     }
 
-    fn shortfall(&self, stock: &Resolved, (placed, is_exact): (usize, bool)) -> Error {
-        let (key, asked) = self.asked();
+    fn shortfall(&self, site: &Site<'_>, (placed, is_exact): (usize, bool)) -> Error {
+        let ((key, asked), stock) = (self.asked(), &site.stock);
         let fitting = match self.quantity {
             Quantity::Count(_) => placed.to_string(),
             Quantity::Mass(_) => self
@@ -162,8 +162,12 @@ impl Fill {
                 .fold(0.0, |a, b| a + b)
                 .to_string(),
         };
-        let help = match placed {
-            0 => "move the region clear of solid walls and earlier grains".to_owned(),
+        let help = match (site.body_in_the_way(), placed) {
+            (Some(body), _) => format!(
+                "move the region out of the solid body {body:?}; if that is a vessel, make it a \
+                 mesh and give it a mass"
+            ),
+            (_, 0) => "move the region clear of solid walls and earlier grains".to_owned(),
             _ => format!("enlarge the region, use smaller grains, or lower {key} to {fitting}"),
         };
         let about = if is_exact || placed == 0 {
@@ -197,9 +201,9 @@ impl Scene {
         let (stock, count) = (&site.stock, fill.wanted(&site.stock, self)?);
         let places = match site.place(count) {
             Ok(places) if count < overfull(stock) => places,
-            Ok(_) => return Err(fill.shortfall(stock, (count, true))),
-            Err(Some(placed)) => return Err(fill.shortfall(stock, (placed, true))),
-            Err(None) => return Err(fill.shortfall(stock, (site.fewer_than(count), false))),
+            Ok(_) => return Err(fill.shortfall(&site, (count, true))),
+            Err(Some(placed)) => return Err(fill.shortfall(&site, (placed, true))),
+            Err(None) => return Err(fill.shortfall(&site, (site.fewer_than(count), false))),
         };
         let grading = site.stock.grading;
         let first = self.reserve_grains(count)?;
@@ -256,6 +260,24 @@ impl<'a> Site<'a> {
         })
     }
 
+    fn obstacles(&self) -> Vec<Obstacle> {
+        let mut obstacles = Obstacle::at_start(self.scene);
+        Obstacle::open_around(&mut obstacles, &self.stock.room);
+        obstacles
+    }
+
+    /// The name of a body that takes up most of the room.
+    fn body_in_the_way(&self) -> Option<&str> {
+        self.obstacles()
+            .iter()
+            .find_map(|obstacle| match obstacle.owner {
+                Blocker::Body(body) if obstacle.holds_most_of(&self.stock.room) => {
+                    Some(self.scene.bodies()[body].name())
+                }
+                _ => None,
+            })
+    }
+
     /// Collective. If they do not fit, the error is how many do, where that is known.
     fn place(&self, count: usize) -> Result<Places, Option<usize>> {
         let ranks = self.scene.ranks();
@@ -268,7 +290,7 @@ impl<'a> Site<'a> {
             room: self.stock.room,
             endless: self.endless,
             cell: self.cell,
-            obstacles: Obstacle::at_start(self.scene),
+            obstacles: self.obstacles(),
             earlier: &self.earlier,
             grading: &self.stock.grading,
             seed: self.fill.stock.seed,

@@ -33,6 +33,8 @@ ids! {
     ClumpId, "clump";
     /// A wall of one [`Scene`](crate::Scene).
     WallId, "wall";
+    /// A group of fixed grains of one [`Scene`](crate::Scene).
+    FixedGroupId, "fixed_group";
     /// A rigid body of one [`Scene`](crate::Scene).
     BodyId, "body";
     /// A joint of one [`Scene`](crate::Scene).

@@ -96,7 +96,7 @@ fn weigh(body: &Body, materials: &[Material]) -> Result<Moments> {
 fn no_volume(body: &str, shape: &Shape) -> Error {
     let (what, help) = match shape {
         Shape::Mesh { .. } => (
-            "a mesh that is open, flat or not wound one way",
+            "a mesh that is open or flat",
             "close the mesh, or give the body both mass and inertia",
         ),
         Shape::External => ("no geometry", "give the body both mass and inertia"),

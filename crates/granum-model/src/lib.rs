@@ -14,18 +14,22 @@ mod error;
 mod event;
 mod feed;
 mod fill;
+mod fixed_group;
 mod grain;
 #[doc(hidden)]
 pub mod grid;
 mod hull;
 mod ids;
 mod inertia;
+mod interior;
 mod joint;
+mod location;
 mod material;
 mod mesh;
 mod method;
 mod motion;
 mod motor;
+mod nip;
 mod packing;
 mod periodic;
 mod probe;
@@ -38,9 +42,11 @@ mod room;
 mod scene;
 mod shape;
 mod sizes;
+mod solid;
 mod solver;
 mod survey;
 mod tally;
+mod turns;
 mod volume;
 mod wall;
 mod warning;
@@ -57,15 +63,20 @@ pub use feed::{Inserter, Sink};
 pub use fill::Fill;
 pub use grain::Grain;
 pub use ids::{
-    BodyId, ClumpId, EventId, GrainId, InserterId, JointId, MaterialId, ProbeId, SinkId, WallId,
+    BodyId, ClumpId, EventId, FixedGroupId, GrainId, InserterId, JointId, MaterialId, ProbeId,
+    SinkId, WallId,
 };
 pub use inertia::MassProperties;
 pub use joint::{Joint, JointState, Spring};
+pub use location::Location;
+#[doc(hidden)]
+pub use location::Notes;
 pub use material::{ContactProperties, Material, MaterialPair};
 pub use mesh::Mesh;
 pub use method::{FrictionLaw, LemkeVariant, Method, RestitutionLaw, Scheme, Stabilisation};
 pub use motion::{Keyframe, Motion, Oscillation};
 pub use motor::{Motor, Target};
+pub use nip::Nip;
 pub use periodic::Periodic;
 pub use probe::Probe;
 pub use region::Region;

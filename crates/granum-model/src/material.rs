@@ -20,6 +20,61 @@ pub struct ContactProperties {
     pub twisting_friction: f64,
     /// The work of adhesion w in J/m². The pull-off force is 1.5 π w times the reduced radius.
     pub adhesion_energy: f64,
+    /// The strength σ in Pa. The normal force is at most σ d² / 0.9, with d the grain's diameter.
+    pub crushing_strength: Option<f64>,
+}
+
+/// The properties that a material or a pair gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Stated {
+    friction: Option<f64>,
+    restitution: Option<f64>,
+    rolling_friction: Option<f64>,
+    twisting_friction: Option<f64>,
+    adhesion_energy: Option<f64>,
+    crushing_strength: Option<f64>,
+}
+
+impl Stated {
+    fn combine(self, other: Self, rule: fn(Option<f64>, Option<f64>) -> Option<f64>) -> Self {
+        Self {
+            friction: rule(self.friction, other.friction),
+            restitution: rule(self.restitution, other.restitution),
+            rolling_friction: rule(self.rolling_friction, other.rolling_friction),
+            twisting_friction: rule(self.twisting_friction, other.twisting_friction),
+            adhesion_energy: rule(self.adhesion_energy, other.adhesion_energy),
+            crushing_strength: rule(self.crushing_strength, other.crushing_strength),
+        }
+    }
+
+    /// As a grain has them: what is omitted is 0, but an omitted strength has no limit.
+    fn of_grain(self) -> Self {
+        Self {
+            crushing_strength: self.crushing_strength,
+            ..self.combine(Self::default(), |value, _| value.or(Some(0.0)))
+        }
+    }
+
+    fn with_defaults(self) -> ContactProperties {
+        ContactProperties {
+            friction: self.friction.unwrap_or(0.0),
+            restitution: self.restitution.unwrap_or(0.0),
+            rolling_friction: self.rolling_friction.unwrap_or(0.0),
+            twisting_friction: self.twisting_friction.unwrap_or(0.0),
+            adhesion_energy: self.adhesion_energy.unwrap_or(0.0),
+            crushing_strength: self.crushing_strength,
+        }
+    }
+}
+
+/// What meets at a contact. It decides what an omitted property means.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Sides {
+    Grains,
+    /// A grain, and second a wall or body.
+    GrainAndWall,
+    /// A body, and a wall or another body.
+    BodyAndWall,
 }
 
 impl ContactProperties {
@@ -55,6 +110,11 @@ impl ContactProperties {
             let rule = format!("from 0 to {most}");
             require(key, value, (0.0..=most).contains(&value), &rule, help)?;
         }
+        if let Some(strength) = self.crushing_strength {
+            let help =
+                "give it in Pa; rock has about 1e7. Leave it out for grains that never crush";
+            require_positive("crushing_strength", strength, help)?;
+        }
         let (energy, help) = (self.adhesion_energy, "give the work of adhesion in J/m²");
         require(
             "adhesion_energy",
@@ -68,22 +128,25 @@ impl ContactProperties {
 
 /// Density and contact properties. Where two materials meet, the smaller value of each applies,
 /// unless a [`MaterialPair`] gives it. See [`ContactProperties`] for the reduced radius.
+///
+/// A property that is not set is 0 in a grain. In a wall or body it leaves the value to the
+/// material that touches it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
     name: String,
     density: Option<f64>,
-    contact: ContactProperties,
+    contact: Stated,
 }
 
 impl Material {
-    /// A material with Coulomb coefficient `friction`, no density, and all else zero.
+    /// A material with Coulomb coefficient `friction`, and nothing else set.
     pub fn new(name: impl Into<String>, friction: f64) -> Self {
         Self {
             name: name.into(),
             density: None,
-            contact: ContactProperties {
-                friction,
-                ..ContactProperties::default()
+            contact: Stated {
+                friction: Some(friction),
+                ..Stated::default()
             },
         }
     }
@@ -98,28 +161,36 @@ impl Material {
     /// Sets the ratio of rebound speed to impact speed, from 0 to 1.
     #[must_use]
     pub fn with_restitution(mut self, restitution: f64) -> Self {
-        self.contact.restitution = restitution;
+        self.contact.restitution = Some(restitution);
         self
     }
 
     /// Sets the most torque against rolling, over the normal force times the reduced radius.
     #[must_use]
     pub fn with_rolling_friction(mut self, rolling_friction: f64) -> Self {
-        self.contact.rolling_friction = rolling_friction;
+        self.contact.rolling_friction = Some(rolling_friction);
         self
     }
 
     /// Sets the most torque about the normal, over the normal force times the reduced radius.
     #[must_use]
     pub fn with_twisting_friction(mut self, twisting_friction: f64) -> Self {
-        self.contact.twisting_friction = twisting_friction;
+        self.contact.twisting_friction = Some(twisting_friction);
         self
     }
 
     /// Sets the work of adhesion w in J/m². The pull-off force is 1.5 π w times the reduced radius.
     #[must_use]
     pub fn with_adhesion_energy(mut self, adhesion_energy: f64) -> Self {
-        self.contact.adhesion_energy = adhesion_energy;
+        self.contact.adhesion_energy = Some(adhesion_energy);
+        self
+    }
+
+    /// Sets the strength σ in Pa. A contact's normal force is then at most σ d² / 0.9, with d the
+    /// grain's diameter. Without it a grain has no such limit.
+    #[must_use]
+    pub fn with_crushing_strength(mut self, crushing_strength: f64) -> Self {
+        self.contact.crushing_strength = Some(crushing_strength);
         self
     }
 
@@ -135,34 +206,39 @@ impl Material {
 
     /// The Coulomb coefficient, for sticking and sliding alike.
     pub fn friction(&self) -> f64 {
-        self.contact.friction
+        self.contact.with_defaults().friction
     }
 
     /// The ratio of rebound speed to impact speed, from 0 to 1.
     pub fn restitution(&self) -> f64 {
-        self.contact.restitution
+        self.contact.with_defaults().restitution
     }
 
     /// The most torque against rolling, over the normal force times the reduced radius.
     pub fn rolling_friction(&self) -> f64 {
-        self.contact.rolling_friction
+        self.contact.with_defaults().rolling_friction
     }
 
     /// The most torque about the normal, over the normal force times the reduced radius.
     pub fn twisting_friction(&self) -> f64 {
-        self.contact.twisting_friction
+        self.contact.with_defaults().twisting_friction
     }
 
     /// The work of adhesion w in J/m².
     pub fn adhesion_energy(&self) -> f64 {
-        self.contact.adhesion_energy
+        self.contact.with_defaults().adhesion_energy
+    }
+
+    /// The strength in Pa, if set.
+    pub fn crushing_strength(&self) -> Option<f64> {
+        self.contact.crushing_strength
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
         if let Some(density) = self.density {
             require_positive("density", density, "give it in kg/m³; glass has 2500")?;
         }
-        self.contact.validate()
+        self.contact.with_defaults().validate()
     }
 }
 
@@ -170,11 +246,7 @@ impl Material {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MaterialPair {
     materials: [MaterialId; 2],
-    friction: Option<f64>,
-    restitution: Option<f64>,
-    rolling_friction: Option<f64>,
-    twisting_friction: Option<f64>,
-    adhesion_energy: Option<f64>,
+    contact: Stated,
 }
 
 impl MaterialPair {
@@ -182,46 +254,49 @@ impl MaterialPair {
     pub fn new(first: MaterialId, second: MaterialId) -> Self {
         Self {
             materials: [first.min(second), first.max(second)],
-            friction: None,
-            restitution: None,
-            rolling_friction: None,
-            twisting_friction: None,
-            adhesion_energy: None,
+            contact: Stated::default(),
         }
     }
 
     /// Sets [`ContactProperties::friction`].
     #[must_use]
     pub fn with_friction(mut self, friction: f64) -> Self {
-        self.friction = Some(friction);
+        self.contact.friction = Some(friction);
         self
     }
 
     /// Sets [`ContactProperties::restitution`].
     #[must_use]
     pub fn with_restitution(mut self, restitution: f64) -> Self {
-        self.restitution = Some(restitution);
+        self.contact.restitution = Some(restitution);
         self
     }
 
     /// Sets [`ContactProperties::rolling_friction`].
     #[must_use]
     pub fn with_rolling_friction(mut self, rolling_friction: f64) -> Self {
-        self.rolling_friction = Some(rolling_friction);
+        self.contact.rolling_friction = Some(rolling_friction);
         self
     }
 
     /// Sets [`ContactProperties::twisting_friction`].
     #[must_use]
     pub fn with_twisting_friction(mut self, twisting_friction: f64) -> Self {
-        self.twisting_friction = Some(twisting_friction);
+        self.contact.twisting_friction = Some(twisting_friction);
         self
     }
 
     /// Sets [`ContactProperties::adhesion_energy`].
     #[must_use]
     pub fn with_adhesion_energy(mut self, adhesion_energy: f64) -> Self {
-        self.adhesion_energy = Some(adhesion_energy);
+        self.contact.adhesion_energy = Some(adhesion_energy);
+        self
+    }
+
+    /// Sets [`ContactProperties::crushing_strength`].
+    #[must_use]
+    pub fn with_crushing_strength(mut self, crushing_strength: f64) -> Self {
+        self.contact.crushing_strength = Some(crushing_strength);
         self
     }
 
@@ -230,23 +305,22 @@ impl MaterialPair {
         self.materials
     }
 
-    /// Checks the pair and fills in what it leaves open from the scene's `materials`.
-    pub(crate) fn resolve(&self, materials: &[Material]) -> Result<ContactProperties> {
-        let a = self.materials[0].among(materials)?.contact;
-        let b = self.materials[1].among(materials)?.contact;
-        let resolved = ContactProperties {
-            friction: self.friction.unwrap_or(a.friction.min(b.friction)),
-            restitution: self.restitution.unwrap_or(a.restitution.min(b.restitution)),
-            rolling_friction: self
-                .rolling_friction
-                .unwrap_or(a.rolling_friction.min(b.rolling_friction)),
-            twisting_friction: self
-                .twisting_friction
-                .unwrap_or(a.twisting_friction.min(b.twisting_friction)),
-            adhesion_energy: self
-                .adhesion_energy
-                .unwrap_or(a.adhesion_energy.min(b.adhesion_energy)),
+    pub(crate) fn validate(&self, materials: &[Material]) -> Result<()> {
+        for id in self.materials {
+            id.among(materials)?;
+        }
+        self.contact.with_defaults().validate()
+    }
+
+    /// Fills in what the pair leaves open from its two materials, given in the order of `sides`.
+    pub(crate) fn resolve(&self, materials: [&Material; 2], sides: Sides) -> ContactProperties {
+        let [first, second] = materials.map(|material| material.contact);
+        let (first, second) = match sides {
+            Sides::Grains => (first.of_grain(), second.of_grain()),
+            Sides::GrainAndWall => (first.of_grain(), second),
+            Sides::BodyAndWall => (first, second),
         };
-        resolved.validate().map(|()| resolved)
+        let smaller = first.combine(second, |a, b| a.into_iter().chain(b).reduce(f64::min));
+        self.contact.combine(smaller, Option::or).with_defaults()
     }
 }

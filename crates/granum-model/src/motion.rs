@@ -51,7 +51,8 @@ pub struct Keyframe {
 
 impl Keyframe {
     /// At `time`, in s of the motion's own clock, the wall is displaced by this much, in m, and
-    /// turned by `rotation` about the motion's centre.
+    /// turned by `rotation` about the motion's centre. A quaternion cannot count revolutions: for
+    /// half a turn or more, use [`through`](Self::through).
     pub fn new(time: f64, displacement: impl Into<DVec3>, rotation: DQuat) -> Self {
         Self {
             time,
@@ -136,7 +137,7 @@ impl Motion {
         self
     }
 
-    /// Starts the motion, and its own clock, at a time in s or at an event.
+    /// Starts the motion, its own clock and the wall's belt, at a time in s or at an event.
     /// By default it starts when the wall appears.
     #[must_use]
     pub fn with_from(mut self, moment: impl Into<Moment>) -> Self {
@@ -144,7 +145,7 @@ impl Motion {
         self
     }
 
-    /// Stops the wall where it is, at a time in s or at an event.
+    /// Stops the wall where it is, and its belt, at a time in s or at an event.
     #[must_use]
     pub fn with_until(mut self, moment: impl Into<Moment>) -> Self {
         self.window.until = Some(moment.into());

@@ -84,12 +84,13 @@ impl Packing {
     pub fn new(
         room: Room,
         cell: Cell,
-        obstacles: Vec<Obstacle>,
+        mut obstacles: Vec<Obstacle>,
         earlier: &[(DVec3, f64)],
         count: usize,
         radii: [f64; 2],
     ) -> Self {
         let (room, endless) = room.within(&cell);
+        Obstacle::open_around(&mut obstacles, &room);
         let mut grid = Grid::new(radii, earlier.len() + count, cell);
         for (&(center, radius), index) in earlier.iter().zip(0..) {
             grid.insert(index, center, radius);

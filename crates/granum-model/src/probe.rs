@@ -25,7 +25,8 @@ pub(crate) enum Target {
 impl Probe {
     /// Counts the mass of the grains whose centres cross a plane, for
     /// [`World::mass_through`](crate::World::mass_through): positive along `normal`. With a
-    /// `radius`, in m, only the disc around `point` counts.
+    /// `radius`, in m, only the disc around `point` counts. In a periodic cell the probe reaches
+    /// half a period to each side of `point`, and repeats.
     pub fn flow(
         name: impl Into<String>,
         point: impl Into<DVec3>,

@@ -4,7 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::DVec3;
 
-use crate::{BodyId, JointId, Tally, WallId, Warning};
+use crate::{BodyId, JointId, Nip, Notes, Tally, WallId, Warning};
+
+/// Steps that miss their accuracy are harmless while they are at most one in this many.
+const HARMLESS_STEPS: u64 = 1000;
+/// And while no overlap exceeds this many times `max_overlap`.
+const HARMLESS_OVERLAP: f64 = 2.0;
 
 /// A mean force and torque, in world axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,7 +46,7 @@ pub struct Report {
     /// The time over which `wall_impulses` acted, in s. It differs from `seconds` by up to half
     /// a step, since an impulse acts from the middle of one step to the middle of the next.
     pub(crate) impulse_seconds: f64,
-    /// Per wall, in N s and N m s.
+    /// Per wall, in N s and N m s; then per group of fixed grains, from the last to the first.
     pub(crate) wall_impulses: Vec<[DVec3; 2]>,
     /// Per body, likewise.
     pub(crate) body_impulses: Vec<[DVec3; 2]>,
@@ -56,6 +61,8 @@ pub struct Report {
     pub(crate) shortfalls: BTreeMap<String, f64>,
     /// See [`Warning::InexactResume`].
     pub(crate) inexact_resume: Option<String>,
+    #[doc(hidden)]
+    pub notes: Notes,
 }
 
 impl Report {
@@ -79,7 +86,8 @@ impl Report {
         self.residual
     }
 
-    /// A close upper bound on the overlap after any step, as a share of the smaller radius.
+    /// A close upper bound on the overlap after any step, as a share of the smaller radius. The
+    /// contacts of [`nips`](Self::nips) are left out.
     pub fn peak_overlap(&self) -> f64 {
         self.peak_overlap
     }
@@ -123,7 +131,7 @@ impl Report {
         self.peak_joint_error
     }
 
-    fn mean_load(&self, impulses: Option<&[DVec3; 2]>) -> Load {
+    pub(crate) fn mean_load(&self, impulses: Option<&[DVec3; 2]>) -> Load {
         match impulses {
             Some([linear, angular]) if self.impulse_seconds > 0.0 => Load {
                 force: linear / self.impulse_seconds,
@@ -133,46 +141,102 @@ impl Report {
         }
     }
 
-    /// Whether every step kept `max_overlap`, met its stopping rule and held its joints.
+    /// The grains that were pinched and gave way, in the order in which that began.
+    pub fn nips(&self) -> &[Nip] {
+        &self.notes.nips.list
+    }
+
+    /// False if the results should be distrusted: joints did not hold, a nip's force is missing from
+    /// the loads, an overlap exceeded twice `max_overlap`, or more than one step in a thousand
+    /// exceeded `max_overlap` or ran out of iterations.
     pub fn accuracy_met(&self) -> bool {
-        self.overlapping_steps == 0 && self.unconverged_steps == 0 && self.conflict.steps == 0
+        self.is_overlap_harmless()
+            && self.are_rare(self.unconverged_steps)
+            && self.conflict.steps == 0
+            && self.nips().iter().all(|nip| nip.is_crushed)
+    }
+
+    fn are_rare(&self, steps: u64) -> bool {
+        steps <= self.steps / HARMLESS_STEPS
+    }
+
+    fn is_overlap_harmless(&self) -> bool {
+        self.are_rare(self.overlapping_steps)
+            && self.peak_overlap <= HARMLESS_OVERLAP * self.max_overlap
     }
 
     /// At most one warning of each kind, or for each inserter.
     pub fn warnings(&self) -> Vec<Warning> {
-        let initial = self
-            .initial_overlap
-            .map(|overlap| Warning::InitialOverlap { overlap });
-        let exceeded = (self.overlapping_steps > 0).then_some(Warning::OverlapExceeded {
+        let notes = &self.notes;
+        let initial = self.initial_overlap.map(|overlap| Warning::InitialOverlap {
+            overlap,
+            location: notes.initial.clone(),
+        });
+        let exceeded = (self.overlapping_steps > 0).then(|| Warning::OverlapExceeded {
             steps: self.overlapping_steps,
             overlap: self.peak_overlap,
             max_overlap: self.max_overlap,
+            location: notes.overlap.clone(),
+            is_harmless: self.is_overlap_harmless(),
         });
-        let unconverged = (self.unconverged_steps > 0).then_some(Warning::NotConverged {
+        let unconverged = (self.unconverged_steps > 0).then(|| Warning::NotConverged {
             steps: self.unconverged_steps,
             residual: self.residual,
+            location: notes.unsettled.clone(),
+            is_harmless: self.are_rare(self.unconverged_steps),
         });
         let conflict = (self.conflict.steps > 0).then(|| Warning::MechanismConflict {
             steps: self.conflict.steps,
             motors: self.conflict.motors.iter().cloned().collect(),
             joints: self.conflict.joints.iter().cloned().collect(),
+            location: notes.conflict.clone(),
         });
         let Tally { grains, mass } = self.escaped;
-        let escaped = (grains > 0).then_some(Warning::Escaped { grains, mass });
+        let escaped = (grains > 0).then(|| Warning::Escaped {
+            grains,
+            mass,
+            location: notes.escape.clone(),
+        });
         let shortfalls = self
             .shortfalls
             .iter()
             .map(|(name, &mass)| Warning::Shortfall {
                 inserter: name.clone(),
                 mass,
+                location: notes.shortfall(name).cloned(),
             });
         let inexact =
             (self.inexact_resume.clone()).map(|written| Warning::InexactResume { written });
-        [inexact, initial, exceeded, unconverged, conflict, escaped]
-            .into_iter()
-            .flatten()
-            .chain(shortfalls)
-            .collect()
+        [
+            inexact,
+            initial,
+            self.nip_warning(),
+            exceeded,
+            unconverged,
+            conflict,
+            escaped,
+        ]
+        .into_iter()
+        .flatten()
+        .chain(shortfalls)
+        .collect()
+    }
+
+    /// Of the nips without a crushing strength if there are any, since they matter more.
+    fn nip_warning(&self) -> Option<Warning> {
+        let is_crushed = self.nips().iter().all(|nip| nip.is_crushed);
+        let nips = || {
+            self.nips()
+                .iter()
+                .filter(|nip| nip.is_crushed == is_crushed)
+        };
+        // A grain in the middle of a chain names no wall.
+        let named = nips().find(|nip| !nip.walls.is_empty());
+        Some(Warning::Nipped {
+            location: named.or(nips().next())?.location(),
+            nips: nips().count() as u64,
+            is_crushed,
+        })
     }
 
     /// Whether its counts, which a checkpoint may have brought, are far from overflowing.
@@ -197,6 +261,7 @@ impl Report {
         if later.inexact_resume.is_some() {
             self.inexact_resume.clone_from(&later.inexact_resume);
         }
+        (self.notes).merge(&later.notes, later.peak_overlap > self.peak_overlap);
         if later.steps == 0 {
             return;
         }

@@ -7,6 +7,8 @@ use glam::DVec3;
 use crate::assembly::Assembly;
 use crate::engine::Ranks;
 use crate::error::{Error, ErrorKind, Result, require, require_box, require_finite};
+use crate::fixed_group::FixedGroup;
+use crate::material::Sides;
 use crate::{
     Clump, ContactProperties, Event, EventId, Grain, GrainId, Inserter, InserterId, Material,
     MaterialId, MaterialPair, Periodic, Probe, ProbeId, Sink, SinkId, Solver, Wall, WallId,
@@ -38,9 +40,10 @@ pub struct Scene {
     pub(crate) grain_count: usize,
     ranks: Ranks,
     walls: Vec<Wall>,
+    pub(crate) fixed_groups: Vec<FixedGroup>,
     pub(crate) assembly: Assembly,
     /// By the two materials, the lower id first.
-    pub(crate) pairs: BTreeMap<[MaterialId; 2], ContactProperties>,
+    pub(crate) pairs: BTreeMap<[MaterialId; 2], MaterialPair>,
     inserters: Vec<Inserter>,
     sinks: Vec<Sink>,
     probes: Vec<Probe>,
@@ -62,6 +65,7 @@ impl Default for Scene {
             grain_count: 0,
             ranks: Ranks::default(),
             walls: Vec::new(),
+            fixed_groups: Vec::new(),
             assembly: Assembly::default(),
             pairs: BTreeMap::new(),
             inserters: Vec::new(),
@@ -126,13 +130,13 @@ impl Scene {
 
     /// Gives two materials properties of their own, once for each pair.
     pub fn add_material_pair(&mut self, pair: MaterialPair) -> Result<()> {
-        let properties = pair.resolve(&self.materials)?;
+        pair.validate(&self.materials)?;
         if self.pairs.contains_key(&pair.materials()) {
             let [first, second] = pair.materials().map(|id| self.materials[id.index()].name());
             let message = format!("the pair of {first:?} and {second:?} is given twice");
             return Err(Error::input(message, "merge the two entries").for_key("materials"));
         }
-        self.pairs.insert(pair.materials(), properties);
+        self.pairs.insert(pair.materials(), pair);
         Ok(())
     }
 
@@ -297,17 +301,46 @@ impl Scene {
         find(&self.events, Event::name, name).map(EventId)
     }
 
-    /// What holds where these two materials meet.
+    /// What holds where grains of these two materials meet.
     pub fn contact_properties(
         &self,
         first: MaterialId,
         second: MaterialId,
     ) -> Result<ContactProperties> {
-        let pair = MaterialPair::new(first, second);
-        match self.pairs.get(&pair.materials()) {
-            Some(&properties) => Ok(properties),
-            None => pair.resolve(&self.materials),
-        }
+        self.properties_between([first, second], Sides::Grains)
+    }
+
+    /// What holds where a grain meets a wall or body. Where `wall` omits a property, the grain's holds.
+    pub fn wall_contact_properties(
+        &self,
+        grain: MaterialId,
+        wall: MaterialId,
+    ) -> Result<ContactProperties> {
+        self.properties_between([grain, wall], Sides::GrainAndWall)
+    }
+
+    /// What holds where a body meets a wall or another body. Where one material omits a property,
+    /// the other's holds.
+    pub fn body_contact_properties(
+        &self,
+        first: MaterialId,
+        second: MaterialId,
+    ) -> Result<ContactProperties> {
+        self.properties_between([first, second], Sides::BodyAndWall)
+    }
+
+    pub(crate) fn properties_between(
+        &self,
+        [first, second]: [MaterialId; 2],
+        sides: Sides,
+    ) -> Result<ContactProperties> {
+        let materials = [
+            first.among(&self.materials)?,
+            second.among(&self.materials)?,
+        ];
+        let blank = MaterialPair::new(first, second);
+        let pair = self.pairs.get(&blank.materials()).unwrap_or(&blank);
+        Ok(pair.resolve(materials, sides))
     }
 
     /// The mass in kg of a grain made of one of this scene's materials; otherwise NaN.

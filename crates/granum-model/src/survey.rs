@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use glam::DVec3;
 
 use crate::engine::ranks::Ball;
-use crate::engine::{Blocker, Scales, Start, Units, first_cell};
+use crate::engine::{Blocker, Obstacle, Scales, Start, Units, first_cell};
 use crate::grid::visit_periodic_overlaps;
-use crate::{Error, Grain, GrainId, MaterialId, Result, Scene, Shape, stored};
+use crate::{Error, Grain, GrainId, Location, MaterialId, Result, Scene, Shape, stored};
 
 /// Centres closer than this share of the smaller radius give no direction in which to part.
 const COINCIDENT: f64 = 1e-6;
@@ -40,6 +40,33 @@ stored!(Survey {
     mass
 });
 
+/// The deepest overlap of the input, as a share of the smaller radius, and where it is.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Deepest {
+    pub overlap: f64,
+    pub location: Location,
+}
+
+stored! { Deepest { overlap, location } }
+
+impl Deepest {
+    fn note(&mut self, overlap: f64, grain: &Grain, equipment: Option<&str>) {
+        if overlap > self.overlap {
+            self.overlap = overlap;
+            self.location.position = Some(grain.position());
+            self.location.equipment = equipment.into_iter().map(Into::into).collect();
+        }
+    }
+
+    fn or(self, other: Self) -> Self {
+        if other.overlap > self.overlap {
+            other
+        } else {
+            self
+        }
+    }
+}
+
 impl Survey {
     fn merged(self, other: Self) -> Self {
         let ([a, b], [c, d]) = (self.bounds, other.bounds);
@@ -60,12 +87,14 @@ impl Scene {
     /// one place, too short a periodic cell, and sizes or positions too far apart to be solved together.
     pub fn survey(&self) -> Result<Survey> {
         let scales = Scales::of(self)?;
-        self.survey_from(&Start::new(self, &scales)?, &scales.units)
+        Ok(self
+            .survey_from(&Start::new(self, &scales)?, &scales.units)?
+            .0)
     }
 
-    pub(crate) fn survey_from(&self, start: &Start, units: &Units) -> Result<Survey> {
+    pub(crate) fn survey_from(&self, start: &Start, units: &Units) -> Result<(Survey, Deepest)> {
         if self.grain_count() == 0 {
-            return Ok(Survey::default());
+            return Ok(Default::default());
         }
         let (ranks, spheres) = (self.ranks(), self.loose_spheres());
         let between_grains = match ranks.are_several() {
@@ -74,8 +103,9 @@ impl Scene {
         };
         let with_walls = wall_overlap(self, &spheres, start, units);
         let with_walls = ranks.agree_on_least(with_walls, Error::last_grain)?;
+        let deepest = ranks.fold(between_grains.or(with_walls), Deepest::or);
         let mut survey = Survey {
-            initial_overlap: between_grains.max(with_walls),
+            initial_overlap: deepest.overlap,
             bounds: [DVec3::INFINITY, DVec3::NEG_INFINITY],
             radius_min: f64::INFINITY,
             ..Survey::default()
@@ -89,7 +119,7 @@ impl Scene {
             survey.radius_max = survey.radius_max.max(grain.radius());
             survey.mass += self.mass(grain);
         }
-        Ok(ranks.fold(survey, Survey::merged))
+        Ok((ranks.fold(survey, Survey::merged), deepest))
     }
 
     /// The grains, with each clump's members in its place, under its id.
@@ -110,7 +140,7 @@ impl Scene {
 
 /// Collective: [`grain_overlap`] of all ranks' grains. Any rank may hold any grain, so copies are
 /// first dealt out by place.
-fn overlap_across_ranks(scene: &Scene) -> Result<f64> {
+fn overlap_across_ranks(scene: &Scene) -> Result<Deepest> {
     let (ranks, cell) = (scene.ranks(), first_cell(scene, &Units::SI));
     // A quarter of a grain's bytes.
     type Outline = ((DVec3, f64), (GrainId, bool));
@@ -138,8 +168,8 @@ fn overlap_across_ranks(scene: &Scene) -> Result<f64> {
     deepest(&near)
 }
 
-fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<f64> {
-    let mut deepest = 0.0f64;
+fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<Deepest> {
+    let mut deepest = Deepest::default();
     let cell = first_cell(scene, &Units::SI);
     visit_periodic_overlaps(spheres, cell, |index, others| {
         let grain = &spheres[index as usize];
@@ -161,7 +191,11 @@ fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<f64> {
                 )
                 .for_grains([GrainId(first), GrainId(second)]));
             }
-            deepest = deepest.max((grain.radius() + other.radius() - distance) / smaller);
+            deepest.note(
+                (grain.radius() + other.radius() - distance) / smaller,
+                grain,
+                None,
+            );
         }
         if others.count() > CROWD {
             return Err(Error::input(
@@ -178,9 +212,10 @@ fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<f64> {
     Ok(deepest)
 }
 
-fn wall_overlap(scene: &Scene, spheres: &[Grain], start: &Start, units: &Units) -> Result<f64> {
-    let obstacles = start.obstacles(units);
-    let mut deepest = 0.0f64;
+fn wall_overlap(scene: &Scene, spheres: &[Grain], start: &Start, units: &Units) -> Result<Deepest> {
+    let mut obstacles = start.obstacles(units);
+    obstacles.iter_mut().for_each(Obstacle::open);
+    let mut deepest = Deepest::default();
     for grain in spheres.iter().filter(|grain| !grain.is_fixed()) {
         let id = grain.number();
         let center = start.cell.wrap(units.point(grain.position()));
@@ -201,34 +236,41 @@ fn wall_overlap(scene: &Scene, spheres: &[Grain], start: &Start, units: &Units) 
                 };
                 return Err(Error::input(message, help).for_grains([GrainId(id)]));
             }
-            deepest = deepest.max(1.0 - distance / radius);
+            deepest.note(
+                1.0 - distance / radius,
+                grain,
+                Some(name_of(scene, obstacle.owner)),
+            );
         }
     }
     Ok(deepest)
 }
 
+fn name_of(scene: &Scene, obstacle: Blocker) -> &str {
+    match obstacle {
+        Blocker::Body(body) => scene.bodies()[body].name(),
+        Blocker::Wall(wall) => scene.walls()[wall].name(),
+    }
+}
+
 /// Where a centre is that lies in this obstacle, and the way out.
 fn buried_in(scene: &Scene, obstacle: Blocker) -> (String, &'static str) {
-    let (place, name, help) = match obstacle {
-        Blocker::Body(body) => (
+    let (place, help) = match obstacle {
+        Blocker::Body(_) => (
             "inside the body",
-            scene.bodies()[body].name(),
-            "move the grain or the body, or add the body before the grains are filled in",
+            "move the grain or the body, or add the body before the grains are filled in; a mesh \
+             that is a vessel needs a mass",
         ),
-        Blocker::Wall(wall) => match &scene.walls()[wall] {
-            plane if matches!(plane.shape(), Shape::Plane { .. }) => (
-                "behind the plane",
-                plane.name(),
-                "move the grain or the plane; a plane's normal points towards the grains",
-            ),
-            solid => (
-                "inside the solid",
-                solid.name(),
-                "move the grain or the wall; a drum, a bin and a mesh are hollow",
-            ),
-        },
+        Blocker::Wall(wall) if matches!(scene.walls()[wall].shape(), Shape::Plane { .. }) => (
+            "behind the plane",
+            "move the grain or the plane; a plane's normal points towards the grains",
+        ),
+        Blocker::Wall(_) => (
+            "inside the solid",
+            "move the grain or the wall; a drum, a bin and a mesh are hollow",
+        ),
     };
-    (format!("{place} {name:?}"), help)
+    (format!("{place} {:?}", name_of(scene, obstacle)), help)
 }
 
 #[cfg(test)]

@@ -1,15 +1,12 @@
 //! The volume of a shape and its moments, from which a body's mass properties follow.
 
-use std::collections::HashMap;
 use std::f64::consts::PI;
 
 use glam::{DMat3, DVec3};
 
 use crate::mesh::bounds;
-use crate::{Mesh, Pose, Shape};
+use crate::{Pose, Shape, solid};
 
-/// Corners nearer than this share of a mesh's extent are one. STL files hold them as f32.
-const WELD: f64 = 1e-6;
 /// A closed mesh that fills less of its extent's cube is a sheet folded on itself.
 const FLAT: f64 = 1e-12;
 
@@ -53,8 +50,8 @@ impl Moments {
                     ends,
                 ]))
             }
-            Shape::Hull { ref mesh } => Self::enclosed(mesh),
-            Shape::Mesh { ref mesh } if is_closed(mesh) => Self::enclosed(mesh),
+            Shape::Hull { ref mesh } => Self::enclosed(mesh.triangles()),
+            Shape::Mesh { ref mesh } => Self::enclosed(&solid::boundary(mesh)?),
             _ => None,
         }
     }
@@ -77,11 +74,11 @@ impl Moments {
     }
 
     /// Sums the signed tetrahedra between each triangle and the mesh's middle.
-    fn enclosed(mesh: &Mesh) -> Option<Self> {
-        let [low, high] = bounds(mesh.points());
+    fn enclosed(triangles: &[[DVec3; 3]]) -> Option<Self> {
+        let [low, high] = bounds(triangles.iter().flatten().copied());
         let middle = low.midpoint(high);
         let (mut volume, mut first, mut second) = (0.0, DVec3::ZERO, DMat3::ZERO);
-        for corners in mesh.triangles() {
+        for corners in triangles {
             let [a, b, c] = corners.map(|corner| corner - middle);
             let signed = a.dot(b.cross(c)) / 6.0;
             volume += signed;
@@ -127,24 +124,4 @@ impl Moments {
 
 fn outer(v: DVec3) -> DMat3 {
     DMat3::from_cols(v * v.x, v * v.y, v * v.z)
-}
-
-/// Whether each edge is run through as often one way as the other: no holes, and one winding.
-pub(crate) fn is_closed(mesh: &Mesh) -> bool {
-    let [low, high] = bounds(mesh.points());
-    let spacing = WELD * (high - low).max_element();
-    let snap = |corner: DVec3| {
-        ((corner - low) / spacing)
-            .round()
-            .to_array()
-            .map(|x| x as i32)
-    };
-    let mut balances = HashMap::new();
-    for corners in mesh.triangles() {
-        let [a, b, c] = corners.map(snap);
-        for (from, to) in [(a, b), (b, c), (c, a)] {
-            *balances.entry([from.min(to), from.max(to)]).or_insert(0) += from.cmp(&to) as i32;
-        }
-    }
-    balances.values().all(|&balance| balance == 0)
 }

@@ -61,8 +61,10 @@ impl Pose {
     }
 }
 
-/// A named surface whose load is reported. Walls do not touch each other or fixed grains, and
-/// are not repeated across a periodic cell.
+/// A named surface whose load is reported. Walls do not touch each other or fixed grains.
+///
+/// For grains, a wall that is no longer than a periodic cell repeats with it, as does the part of a
+/// longer mesh that lies in the cell.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Wall {
     name: String,
@@ -107,7 +109,12 @@ impl Wall {
     }
 
     /// Makes the surface a belt, which moves no geometry. The velocity is in m/s and in world axes
-    /// as the wall starts, and turns with the wall. Only its part along the surface acts.
+    /// as the wall starts, and turns with the wall. The belt runs between the `from` and `until` of
+    /// the wall's [`Motion`].
+    ///
+    /// On a plane, box, bin, orifice or flat mesh, only the velocity's part along each face acts.
+    /// Other shapes it follows at full speed. Round a pulley it is the velocity of the side that
+    /// faces up against gravity, and the underside runs back.
     #[must_use]
     pub fn with_surface_velocity(mut self, velocity: impl Into<DVec3>) -> Self {
         self.surface_velocity = velocity.into();

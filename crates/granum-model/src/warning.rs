@@ -2,7 +2,11 @@
 
 use std::fmt;
 
+use crate::Location;
+
 /// Something that a user of the results should know.
+///
+/// A location is missing only if it lies before a checkpoint that did not keep it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Warning {
@@ -11,6 +15,18 @@ pub enum Warning {
     InitialOverlap {
         /// The deepest overlap of the input, as a share of the smaller radius.
         overlap: f64,
+        /// Of that overlap.
+        location: Option<Location>,
+    },
+    /// Grains were pinched, and gave way: see [`Report::nips`](crate::Report::nips).
+    #[non_exhaustive]
+    Nipped {
+        /// How often.
+        nips: u64,
+        /// Of the first.
+        location: Location,
+        /// Whether they carried their crushing force. Otherwise the loads lack their force.
+        is_crushed: bool,
     },
     /// Some steps ended with more overlap than `max_overlap`.
     #[non_exhaustive]
@@ -21,6 +37,10 @@ pub enum Warning {
         overlap: f64,
         /// The overlap asked for.
         max_overlap: f64,
+        /// Of the deepest overlap.
+        location: Option<Location>,
+        /// Whether that was too rare and slight to make `accuracy_met` false.
+        is_harmless: bool,
     },
     /// Some steps used all their sweeps before they met the stopping rule.
     #[non_exhaustive]
@@ -29,6 +49,10 @@ pub enum Warning {
         steps: u64,
         /// The largest residual of any step.
         residual: f64,
+        /// Of the least settled contact in the first such step.
+        location: Option<Location>,
+        /// Whether that was too rare and slight to make `accuracy_met` false.
+        is_harmless: bool,
     },
     /// An inserter found no room for its grains for some time, or ended owing some.
     #[non_exhaustive]
@@ -37,6 +61,8 @@ pub enum Warning {
         inserter: String,
         /// The most by which it was behind, in kg.
         mass: f64,
+        /// When it first fell behind, and the middle of its region.
+        location: Option<Location>,
     },
     /// Grains left the domain, or fell far below all equipment, and were removed.
     #[non_exhaustive]
@@ -45,6 +71,8 @@ pub enum Warning {
         grains: u64,
         /// In kg.
         mass: f64,
+        /// Of the first.
+        location: Option<Location>,
     },
     /// Joints came apart, or motors missed their targets although they had effort to spare.
     #[non_exhaustive]
@@ -55,6 +83,8 @@ pub enum Warning {
         motors: Vec<String>,
         /// The names of the joints that came apart or missed their targets.
         joints: Vec<String>,
+        /// The time of the first such step.
+        location: Option<Location>,
     },
     /// The world continues a checkpoint of another backend or build, or ranks share either, and
     /// so not bit for bit.
@@ -66,7 +96,7 @@ pub enum Warning {
 }
 
 /// The first few, quoted.
-fn listed(names: &[String]) -> String {
+pub(crate) fn listed(names: &[String]) -> String {
     const MOST: usize = 12;
     let quoted: Vec<_> = names
         .iter()
@@ -79,65 +109,131 @@ fn listed(names: &[String]) -> String {
     }
 }
 
+/// ", first at 2.0 s near …" for the `lead` "first", or nothing without a location.
+fn placed(lead: &str, location: Option<&Location>) -> String {
+    location.map_or_else(String::new, |location| format!(", {lead} {location}"))
+}
+
+fn counted(count: u64, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+fn verdict(is_harmless: bool) -> &'static str {
+    match is_harmless {
+        true => "too rare to matter",
+        false => "accuracy missed",
+    }
+}
+
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::InexactResume { ref written } => write!(
+        match self {
+            Self::InexactResume { written } => write!(
                 f,
                 "the checkpoint was written {written}, so the run goes on from the same state \
                  but not bit for bit"
             ),
-            Self::InitialOverlap { overlap } => write!(
+            Self::InitialOverlap { overlap, location } => write!(
                 f,
-                "the input has an initial overlap of {:.1}% of a radius; \
-                 grains were moved apart before the first step, without gaining speed",
-                100.0 * overlap
+                "the input has an initial overlap of {:.1}% of a radius{}; grains were moved \
+                 apart before the first step, without gaining speed; if that is not meant, check \
+                 their positions and radii",
+                100.0 * overlap,
+                placed("deepest", location.as_ref()),
+            ),
+            Self::Nipped {
+                nips,
+                location,
+                is_crushed: true,
+            } => write!(
+                f,
+                "grains were crushed in {}, first {location}; the loads hold the crushing force; \
+                 if that is not meant, widen the clearance there",
+                counted(*nips, "nip"),
+            ),
+            Self::Nipped { nips, location, .. } => write!(
+                f,
+                "accuracy missed: rigid grains gave way in {}, first {location}; nothing defines \
+                 the force of a nip, so the loads leave it out; give the material a \
+                 crushing_strength, widen the clearance, or drive the wall by a force",
+                counted(*nips, "nip"),
             ),
             Self::OverlapExceeded {
                 steps,
                 overlap,
                 max_overlap,
+                location,
+                is_harmless,
             } => write!(
                 f,
-                "accuracy missed: overlap reached {:.3}% of a radius, above max_overlap = \
-                 {max_overlap}, in {steps} steps; remove or lower time_step, raise \
-                 max_iterations, or check that the grains have room",
-                100.0 * overlap
+                "{}: overlap reached {:.3}% of a radius, above max_overlap = {max_overlap}, in \
+                 {}{}; remove or lower time_step, raise max_iterations, or check that the grains \
+                 have room",
+                verdict(*is_harmless),
+                100.0 * overlap,
+                counted(*steps, "step"),
+                placed("deepest", location.as_ref()),
             ),
-            Self::NotConverged { steps, residual } => write!(
+            Self::NotConverged {
+                steps,
+                residual,
+                location,
+                is_harmless,
+            } => write!(
                 f,
-                "accuracy missed: {steps} steps ran out of iterations, with residuals up to \
-                 {residual:.1e}; raise max_iterations or lower time_step"
+                "{}: {} ran out of iterations, with residuals up to {residual:.1e}{}; raise \
+                 max_iterations or lower time_step",
+                verdict(*is_harmless),
+                counted(*steps, "step"),
+                placed("first", location.as_ref()),
             ),
-            Self::Shortfall { ref inserter, mass } => write!(
+            Self::Shortfall {
+                inserter,
+                mass,
+                location,
+            } => write!(
                 f,
                 "shortfall: the inserter {inserter:?} found no room and fell behind by up to \
-                 {mass:.3e} kg; enlarge its region, raise its velocity, or ask for less"
+                 {mass:.3e} kg{}; enlarge its region, raise its velocity, or ask for less",
+                placed("first", location.as_ref()),
             ),
-            Self::Escaped { grains, mass } => write!(
+            Self::Escaped {
+                grains,
+                mass,
+                location,
+            } => write!(
                 f,
-                "{grains} {} of {mass:.3e} kg in all escaped from the domain; if that is meant, \
-                 add a sink, and otherwise look for a gap in the walls",
-                if grains == 1 { "grain" } else { "grains" }
+                "{} of {mass:.3e} kg in all escaped from the domain{}; if that is meant, add a \
+                 sink, and otherwise look for a gap in the walls",
+                counted(*grains, "grain"),
+                placed("first", location.as_ref()),
             ),
             Self::MechanismConflict {
                 steps,
-                ref motors,
-                ref joints,
+                motors,
+                joints,
+                location,
             } if motors.is_empty() => write!(
                 f,
-                "accuracy missed: the joints {} did not hold in {steps} steps; check that the \
-                 mechanism can move as its joints, limits and contacts demand, lower time_step, or \
-                 raise max_iterations",
-                listed(joints)
+                "accuracy missed: the joints {} did not hold in {}{}; check that the mechanism can \
+                 move as its joints, limits and contacts demand, lower time_step, or raise \
+                 max_iterations",
+                listed(joints),
+                counted(*steps, "step"),
+                placed("first", location.as_ref()),
             ),
             Self::MechanismConflict {
-                steps, ref motors, ..
+                steps,
+                motors,
+                location,
+                ..
             } => write!(
                 f,
                 "accuracy missed: the motors of {} conflict with each other, a limit or an obstacle \
-                 in {steps} steps; make their targets agree, or give them an effort limit",
-                listed(motors)
+                 in {}{}; make their targets agree, or give them an effort limit",
+                listed(motors),
+                counted(*steps, "step"),
+                placed("first", location.as_ref()),
             ),
         }
     }

@@ -99,19 +99,69 @@ fn a_corner_of_a_cube_as_a_hull_and_as_a_mesh_of_either_winding() {
     }
 }
 
+type Triangles = Vec<[DVec3; 3]>;
+
+fn cube(center: DVec3, side: f64) -> Triangles {
+    let cube = Shape::cuboid(center - side / 2.0, center + side / 2.0);
+    cube.to_mesh().unwrap().triangles().to_vec()
+}
+
+fn inverted(triangles: &[[DVec3; 3]]) -> Triangles {
+    triangles.iter().map(|&[a, b, c]| [a, c, b]).collect()
+}
+
+fn of_triangles(parts: &[&[[DVec3; 3]]]) -> MassProperties {
+    of_shape(Shape::mesh(Mesh::new(parts.concat()).unwrap()))
+}
+
 #[test]
-fn a_cavity_in_a_mesh_weighs_nothing() {
-    let cube = |half: f64| {
-        Shape::cuboid([-half; 3], [half; 3])
-            .to_mesh()
-            .unwrap()
-            .triangles()
-            .to_vec()
-    };
-    let cavity = cube(0.5).into_iter().map(|[a, b, c]| [a, c, b]);
-    let mesh = Mesh::new(cube(1.0).into_iter().chain(cavity)).unwrap();
-    let inertia = DMat3::IDENTITY * (DENSITY * (32.0 - 1.0) / 6.0);
-    assert_is(of_shape(Shape::mesh(mesh)), 7.0 * DENSITY, O, inertia);
+fn a_cavity_in_a_mesh_weighs_nothing_however_it_is_wound() {
+    let [outer, cavity, core] = [2.0, 1.0, 0.5].map(|side| cube(O, side));
+    let inertia = |fifth_powers: f64| DMat3::IDENTITY * (DENSITY * fifth_powers / 6.0);
+    for cavity in [&cavity, &inverted(&cavity)] {
+        let found = of_triangles(&[cavity, &outer]);
+        assert_is(found, 7.0 * DENSITY, O, inertia(31.0));
+        let found = of_triangles(&[&outer, &inverted(&core), cavity, cavity]);
+        assert_is(found, 7.125 * DENSITY, O, inertia(31.0 + 1.0 / 32.0));
+    }
+}
+
+#[test]
+fn faces_count_once_however_often_and_whichever_way_they_are_given() {
+    let faces = cube(O, 2.0);
+    let other_diagonals = faces.as_chunks().0.iter();
+    let other_diagonals: Triangles =
+        (other_diagonals.flat_map(|&[[a, b, c], [_, _, d]]| [[a, b, d], [b, c, d]])).collect();
+    let cases: [&[&[_]]; 7] = [
+        &[&faces, &faces, &faces],
+        &[&faces, &faces[3..4]],
+        &[&inverted(&faces), &faces],
+        &[&faces, &other_diagonals],
+        &[&faces, &inverted(&other_diagonals)],
+        &[&faces, &other_diagonals[..2]],
+        &[&faces[..5], &inverted(&faces[5..])],
+    ];
+    for parts in cases {
+        let inertia = DMat3::IDENTITY * (DENSITY * 32.0 / 6.0);
+        assert_is(of_triangles(parts), 8.0 * DENSITY, O, inertia);
+    }
+}
+
+#[test]
+fn solids_of_one_mesh_add_up_apart_or_touching() {
+    let first = cube(O, 1.0);
+    // They share nothing, a face, an edge, and some of their volume.
+    for [x, y] in [[3.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.7, 0.2]] {
+        let center = DVec3::new(x, y, 0.0);
+        for second in [cube(center, 1.0), inverted(&cube(center, 1.0))] {
+            let found = of_triangles(&[&first, &second]);
+            assert!(
+                (found.mass / DENSITY - 2.0).abs() < 1e-12,
+                "{center}: {found:?}"
+            );
+            assert!(found.center_of_mass.abs_diff_eq(center / 2.0, 1e-12));
+        }
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Python calls the parts of a scene by their names.
 
 use granum_io::suggest;
-use granum_model::{BodyId, Error, EventId, JointId, Result, Scene, WallId};
+use granum_model::{BodyId, Error, EventId, FixedGroupId, JointId, Result, Scene, WallId};
 
 /// The id that was found for `name`, or else an error that lists the `known` of its kind.
 fn found<'a, Id>(
@@ -19,6 +19,11 @@ fn found<'a, Id>(
 pub fn wall(scene: &Scene, name: &str) -> Result<WallId> {
     let known = scene.walls().iter().map(|wall| wall.name());
     found(scene.wall_id(name), name, ["wall", "walls"], known)
+}
+
+pub fn fixed_group(scene: &Scene, name: &str) -> Result<FixedGroupId> {
+    let kind = ["group of fixed grains", "groups"];
+    found(scene.fixed_group_id(name), name, kind, scene.fixed_groups())
 }
 
 pub fn body(scene: &Scene, name: &str) -> Result<BodyId> {

@@ -28,6 +28,16 @@ struct Figures {
     accuracy_met: bool,
 }
 
+#[derive(IntoPyObject)]
+struct Nip {
+    time: f64,
+    duration: f64,
+    grain: usize,
+    position: [f64; 3],
+    walls: Vec<String>,
+    is_crushed: bool,
+}
+
 #[pymethods]
 impl Report {
     fn figures(&self) -> Figures {
@@ -50,9 +60,26 @@ impl Report {
         warnings.iter().map(ToString::to_string).collect()
     }
 
+    fn nips(&self) -> Vec<Nip> {
+        let nips = self.report.nips().iter().map(|nip| Nip {
+            time: nip.time,
+            duration: nip.duration,
+            grain: nip.grain.index(),
+            position: nip.position.into(),
+            walls: nip.walls.clone(),
+            is_crushed: nip.is_crushed,
+        });
+        nips.collect()
+    }
+
     fn wall_load(&self, py: Python<'_>, wall: &str) -> PyResult<[[f64; 3]; 2]> {
         let wall = self.id(py, names::wall, wall)?;
         Ok(vectors(self.report.wall_load(wall)))
+    }
+
+    fn fixed_load(&self, py: Python<'_>, group: &str) -> PyResult<[[f64; 3]; 2]> {
+        let group = self.id(py, names::fixed_group, group)?;
+        Ok(vectors(self.report.fixed_load(group)))
     }
 
     fn body_load(&self, py: Python<'_>, body: &str) -> PyResult<[[f64; 3]; 2]> {

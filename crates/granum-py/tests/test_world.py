@@ -49,6 +49,17 @@ def test_a_resting_ball_loads_the_floor_with_its_weight(backend):
     assert world.series()["floor.fz"][-1] == approx(-MASS * G, rel=1e-4)
 
 
+def test_fixed_grains_report_the_weight_that_they_carry(backend):
+    nest = [[x, y, 0] for x in (-R, R) for y in (-R, R)]
+    floor = balls(nest, name="floor", fixed=True)
+    resting = scene(grains=floor + balls([[0, 0, 2**0.5 * R]]))
+    world = granum.World(resting, backend=backend)
+    world.advance(0.05)
+    load = world.advance(0.05).fixed_load("floor")
+    assert load.force == approx([0, 0, -MASS * G], abs=2e-3 * MASS * G)
+    assert world.series()["floor.fz"][-1] == approx(-MASS * G, rel=2e-3)
+
+
 def test_step_makes_one_of_the_time_step():
     world = granum.World(bed(solver={"time_step": 2**-10}), backend="cpu")
     reports = [world.step() for _ in range(3)]

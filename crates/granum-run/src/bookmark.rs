@@ -4,6 +4,7 @@ use std::path::Path;
 
 use granum_io::frames::{INDEX, read_index};
 use granum_io::results::require_rows;
+use granum_model::engine::encoded;
 use granum_model::{Checkpoint, Error, Report, Result, stored};
 
 use crate::folder;
@@ -11,6 +12,8 @@ use crate::rows::LastRow;
 use crate::schedule::Schedule;
 
 const SECTION: &str = "run";
+/// Holds the nips and the locations of the warnings. A checkpoint may lack it.
+const NOTES: &str = "notes";
 
 /// How much of each output belongs to the run so far. What lies beyond is cut on resuming.
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,7 +59,10 @@ impl Bookmark {
 
     /// That of `checkpoint`, for a scene with this many steps to save.
     pub fn of(checkpoint: &Checkpoint, problems: usize) -> Result<Self> {
-        let bookmark: Self = checkpoint.value(SECTION)?;
+        let mut bookmark: Self = checkpoint.value(SECTION)?;
+        if checkpoint.has(NOTES) {
+            bookmark.report.notes = checkpoint.value(NOTES)?;
+        }
         let is_sound = bookmark.time == checkpoint.time()
             && bookmark.written.problems <= problems
             && bookmark.report.can_grow()
@@ -71,7 +77,8 @@ impl Bookmark {
     }
 
     pub fn add_to(&self, checkpoint: &mut Checkpoint) {
-        checkpoint.insert(SECTION, granum_model::engine::encoded(self));
+        checkpoint.insert(SECTION, encoded(self));
+        checkpoint.insert(NOTES, encoded(&self.report.notes));
     }
 }
 

@@ -15,10 +15,11 @@ pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const RESOLVED: &str = "scene.resolved.toml";
 pub(crate) const CONTACTS: &str = "contacts.csv";
 pub(crate) const WALL_MAPS: &str = "wall_maps.csv";
+pub(crate) const NIPS: &str = "nips.csv";
 pub(crate) const CHECKPOINT: &str = "checkpoint";
 /// The checkpoint is removed first, so that it never outlasts the results that it counts on.
-const RESULTS: [&str; 9] = [
-    CHECKPOINT, FINAL, SERIES, SUMMARY, RESOLVED, CONTACTS, WALL_MAPS, INDEX, REPORT,
+const RESULTS: [&str; 10] = [
+    CHECKPOINT, FINAL, SERIES, SUMMARY, RESOLVED, CONTACTS, WALL_MAPS, NIPS, INDEX, REPORT,
 ];
 /// The folder of saved steps.
 pub(crate) const PROBLEMS: &str = "problems";
@@ -82,7 +83,7 @@ impl Folder {
 
     /// Removes what a run writes only as it stops, and the saved steps from this number on.
     pub fn reopen(&self, problems: usize) -> Result<()> {
-        let closing = [FINAL, WALL_MAPS, REPORT].map(|name| self.path.join(name));
+        let closing = [FINAL, WALL_MAPS, NIPS, REPORT].map(|name| self.path.join(name));
         let later = (problems..).map(|number| self.path.join(PROBLEMS).join(problem_name(number)));
         remove(
             closing

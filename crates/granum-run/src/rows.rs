@@ -57,6 +57,7 @@ impl<'a> Rows<'a> {
         self.flows(world, &mut columns)?;
         self.regions(world, &mut columns)?;
         self.cell(world, &mut columns);
+        self.fixed_groups(report, &mut columns);
         self.last.time = world.time();
         Ok(SeriesRow {
             time: self.last.time,
@@ -82,6 +83,15 @@ impl<'a> Rows<'a> {
             }
         }
         Ok(())
+    }
+
+    fn fixed_groups(&self, report: &Report, columns: &mut Columns) {
+        let scene = self.file.scene();
+        for name in scene.fixed_groups() {
+            if let Some(id) = scene.fixed_group_id(name) {
+                columns.add_load(name, report.fixed_load(id));
+            }
+        }
     }
 
     fn flows(&mut self, world: &mut dyn World, columns: &mut Columns) -> Result<()> {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use granum_io::SceneFile;
-use granum_io::results::{write_file, write_shared_grains, write_wall_maps};
+use granum_io::results::{write_file, write_nips, write_shared_grains, write_wall_maps};
 use granum_model::{Checkpoint, Error, Report, Result, Warning, World};
 
 use crate::bookmark::Bookmark;
@@ -118,7 +118,7 @@ impl<'a> Run<'a> {
         summary.write(&path(folder::SUMMARY), file, world, None)?;
 
         let stepped = self.step_to_end(world, start, &mut keeper, &mut summary, &mut progress);
-        let saved = self.save_state(world);
+        let saved = (self.save_nips(summary.report())).and(self.save_state(world));
         let outcome =
             (stepped.and_then(|status| saved.map(|()| status))).map_err(|e| file.locate(e));
         summary.status = *outcome.as_ref().unwrap_or(&Status::Failed);
@@ -218,6 +218,14 @@ impl<'a> Run<'a> {
             outputs.saved.save(world, before, to_save)?;
         }
         Ok(report)
+    }
+
+    fn save_nips(&self, report: &Report) -> Result<()> {
+        if report.nips().is_empty() {
+            return Ok(());
+        }
+        let path = self.folder.path.join(folder::NIPS);
+        (self.file.scene().ranks()).on_first(|| write_nips(&path, report.nips()))
     }
 
     /// Writes the grains as they are now, and the wall maps.

@@ -138,6 +138,7 @@ impl Summary {
             "peak_overlap": report.peak_overlap(),
             "peak_joint_error": report.peak_joint_error(),
             "residual": report.residual(),
+            "nips": report.nips().len(),
             "accuracy_met": report.accuracy_met() && self.status != Status::Failed,
             "warnings": self.warnings(),
             "events": events.collect::<Map<_, _>>(),

@@ -157,6 +157,24 @@ impl Machinery {
         })
     }
 
+    /// The same for the change that the whole solve makes. A motor that `may_stall` hides that
+    /// change, so then the grains' push counts in its place.
+    pub fn kick_energies(&self, may_stall: bool) -> impl Iterator<Item = (f64, f64)> {
+        self.bodies.iter().map(move |body| {
+            let change = match may_stall {
+                true => body.mobility.of(body.push),
+                false => body.solved - body.motion(),
+            };
+            let (mass, spin) = (
+                body.mass,
+                body.state.orientation.conjugate() * change.angular,
+            );
+            let energy =
+                change.linear.length_squared() / mass.inverse_mass + spin.dot(mass.inertia * spin);
+            (energy, mass.inverse_mass)
+        })
+    }
+
     /// Per body, the impulse of the grains on it.
     pub fn pushes(&self) -> Vec<[DVec3; 2]> {
         let pushes = self.bodies.iter().map(|body| body.push);

@@ -105,6 +105,14 @@ impl Machinery {
         })
     }
 
+    /// How much faster than at the step's start the search expected it to move there.
+    pub fn lead(&self, frame: &Frame, point: DVec3) -> DVec3 {
+        let start = frame.body.map(|body| self.bodies[body as usize].motion());
+        start.map_or(DVec3::ZERO, |start| {
+            (frame.motion() - start).at(point - frame.pivot).linear
+        })
+    }
+
     /// Whether a part goes farther than the search allowed for.
     pub fn part_overran(&self, surroundings: &Surroundings, step: f64, radius: f64) -> bool {
         let mut parts = self.parts.iter().zip(surroundings.part_frames());

@@ -65,8 +65,8 @@ impl Stepper {
         contacts
     }
 
-    fn surface(&self, first: u32, second: u32) -> Surface {
-        self.surfaces[first as usize * self.materials + second as usize]
+    fn surface(&self, first: u32, second: u32, is_grain: bool) -> Surface {
+        Surface::between(&self.surfaces, self.materials, [first, second], is_grain)
     }
 
     fn between_grains(
@@ -80,7 +80,7 @@ impl Stepper {
         (gap < 2.0 * reach + ENVELOPE_MARGIN * thickness).then(|| {
             let (normal, surface) = (
                 offset.normalize_or(DVec3::Z),
-                self.surface(a.material, b.material),
+                self.surface(a.material, b.material, true),
             );
             Contact {
                 pair: [Side::Grain(a.id), Side::Grain(b.id)],
@@ -139,7 +139,7 @@ impl Stepper {
                 tolerance: self.recipe.wall_tolerance(),
             };
             barrier.geometry.touches(&path, &mut touches);
-            let surface = self.surface(sphere.material, barrier.material);
+            let surface = self.surface(sphere.material, barrier.material, false);
             contacts.extend(touches.as_slice().iter().map(|touch| {
                 let normal = pose.rotation * touch.normal;
                 let point = sphere.position - sphere.radius * normal;

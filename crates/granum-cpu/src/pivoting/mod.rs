@@ -63,6 +63,7 @@ impl Stepper {
             meters: Meters::new(problem.gates.clone(), &problem.walls),
             surroundings: Surroundings::new(
                 problem.walls.clone(),
+                problem.fixed_groups.clone(),
                 &machinery.parts,
                 problem.setting.clone(),
                 problem.ledger.ranks().clone(),

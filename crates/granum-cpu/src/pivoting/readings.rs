@@ -25,7 +25,8 @@ impl Stepper {
             residual,
         } = outcome;
         let courses = &self.surroundings.setting.courses;
-        let mut on_walls = vec![[DVec3::ZERO; 2]; courses.len()];
+        let groups = &self.surroundings.fixed_groups;
+        let mut on_walls = vec![[DVec3::ZERO; 2]; courses.len() + groups.0.len()];
         let mut on_bodies = vec![[DVec3::ZERO; 2]; self.movers.bodies.len()];
         let add = |sum: &mut [DVec3; 2], lever: DVec3, impulse: DVec3| {
             *sum = [sum[0] + impulse, sum[1] + lever.cross(impulse)];
@@ -34,6 +35,18 @@ impl Stepper {
             for (mover, lever, sign) in contact.site.ends() {
                 if let Some(sum) = on_bodies.get_mut(mover) {
                     add(sum, lever, sign * impulse);
+                }
+            }
+            for (side, sign) in contact.pair.into_iter().zip([1.0, -1.0]) {
+                if let Side::Grain(id) = side
+                    && let Some(group) = groups.find(id)
+                    && (self.present()).any(|sphere| sphere.id == id && sphere.inverse_mass == 0.0)
+                {
+                    add(
+                        &mut on_walls[courses.len() + group],
+                        contact.point,
+                        sign * impulse,
+                    );
                 }
             }
             if let Some(wall) = contact.wall() {

@@ -94,8 +94,8 @@ impl Stepper {
         let grains = before.spheres.iter().zip(&self.movers.spheres);
         for (from, to) in grains.filter(|(from, _)| from.inverse_mass > 0.0) {
             for (gate, passed) in meters.gates.iter().zip(&mut meters.passed) {
-                let travel = to.position - from.position;
-                *passed += gate.passage(from.position - gate.point, travel) / from.inverse_mass;
+                let places = [from.position, to.position];
+                *passed += gate.passage(places, &Default::default()) / from.inverse_mass;
             }
         }
         self.movers.spheres.retain(|sphere| {

@@ -19,7 +19,7 @@ fn project(relaxed: bool, ratio: f64, impulse: DVec3, normal: DVec3, friction: f
             friction: splat::<_, f64>(simd, friction),
         };
         let gains = [splat::<_, f64>(simd, ratio), splat::<_, f64>(simd, 1.0)];
-        projected.store(contact.project(simd, Wide3::splat(simd, impulse), gains, relaxed));
+        projected.store(contact.project(simd, Wide3::splat(simd, impulse), gains, relaxed, None));
     });
     projected.get(0)
 }

@@ -1,6 +1,7 @@
 //! The exchanges of the grains that several ranks hold. Twin of `shaders/halo.wgsl`.
 
 use std::collections::HashMap;
+use std::ops::AddAssign;
 
 use glam::BVec3;
 use granum_model::Result;
@@ -11,7 +12,7 @@ use granum_model::engine::{Cell, Halo};
 use super::step::Step;
 use crate::arrays::{Array, Room, decode};
 use crate::download::{sum_of, words_of};
-use crate::layout::{Params, Shuffled, Sighting};
+use crate::layout::{Params, SharedFlight, Shuffled, Sighting};
 use crate::machine::Machine;
 use crate::protocol::{Phase, Tally};
 
@@ -94,6 +95,22 @@ impl Step<'_> {
         Ok(())
     }
 
+    /// Collective: gives all who hold a grain its latest flight, and its earliest choice.
+    pub fn share_flights(&mut self) -> Result<()> {
+        let seats = self.machine.params.seats();
+        self.dispatch("pack_flights", seats);
+        let flights = self.meet([(Array::SharedFlight, 0..seats.into())], |halo, fetched| {
+            let mut flights: Vec<SharedFlight> = decode(&fetched.arrays[0]).collect();
+            halo.sum(&mut flights, std::array::from_mut);
+            flights
+        })?;
+        self.machine
+            .arrays
+            .upload(Array::SharedFlight, 0, flights)?;
+        self.dispatch("unpack_flights", seats);
+        Ok(())
+    }
+
     /// Collective: adds up what the warm start or a sweep has done to the shared grains and the
     /// pistons. Returns false if there was no sweep, since the stopping rule had been met.
     pub fn sum_changes(&mut self) -> Result<bool> {
@@ -129,6 +146,15 @@ impl Step<'_> {
         arrays.upload(Array::Parcel, 0, parcels.0.iter().copied())?;
         arrays.upload(Array::Sum, first_push, pushes.into_flattened())?;
         Ok(true)
+    }
+}
+
+impl AddAssign for SharedFlight {
+    fn add_assign(&mut self, other: Self) {
+        if other.flight.round > self.flight.round {
+            self.flight = other.flight;
+        }
+        self.choice = std::array::from_fn(|word| self.choice[word].max(other.choice[word]));
     }
 }
 

@@ -19,9 +19,26 @@ use crate::protocol::Tally::{self, *};
 
 /// The words of `tally` of which all ranks take the largest. The bits of a positive float are
 /// ordered as it is.
-const MAXIMA: [Tally; 13] = [
-    Fault, FreeSpeed, Change, Residual, Overlap, TooDeep, MissedPair, MissedWall, Overshot,
-    TopSpeed, PaceSpeed, TurnRate, Urgency,
+const MAXIMA: [Tally; 19] = [
+    Fault,
+    FreeSpeed,
+    Change,
+    Residual,
+    Overlap,
+    TooDeep,
+    MissedPair,
+    MissedWall,
+    Overshot,
+    TopSpeed,
+    PaceSpeed,
+    TurnRate,
+    Urgency,
+    Earliest,
+    Nipped,
+    WedgeTooDeep,
+    Growth,
+    GrowingPressure,
+    Kick,
 ];
 
 /// What a rank brings to a meeting.

@@ -78,7 +78,13 @@ impl Step<'_> {
                 self.launch(block, block.kernels)?;
                 self.dispatch("find_seats", self.machine.params.present);
             }
-            Phase::Count | Phase::List => self.launch(block, block.kernels)?,
+            Phase::Count | Phase::List | Phase::Launch => self.launch(block, block.kernels)?,
+            Phase::Impact => {
+                for kernel in block.kernels.chunks(1) {
+                    self.launch(block, kernel)?;
+                    self.share_flights()?;
+                }
+            }
             Phase::Tile => {
                 self.launch(block, block.kernels)?;
                 self.count_copies()?;

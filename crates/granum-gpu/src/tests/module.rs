@@ -27,7 +27,9 @@ fn features(all_features: bool) -> Features {
         bodies,
         parts,
         ranks,
-    ] = [all_features; 13];
+        impacts,
+        laws,
+    ] = [all_features; 15];
     Features {
         grains: true,
         adhesion,
@@ -43,6 +45,8 @@ fn features(all_features: bool) -> Features {
         bodies,
         parts,
         ranks,
+        impacts,
+        laws,
     }
 }
 
@@ -135,11 +139,14 @@ fn kernels_keep_the_default_limits_of_webgpu() {
 
 #[test]
 fn all_features_together_need_fifteen_storage_buffers() {
-    let mut all = features(true);
-    all.ranks = false;
-    assert_limits(all, 15);
-    (all.ranks, all.clumps, all.bodies, all.parts) = (true, false, false, false);
-    assert_limits(all, 15);
+    // Only the method `auto` has contact laws.
+    for jacobi in [false, true] {
+        let mut all = features(true);
+        (all.ranks, all.jacobi, all.laws) = (false, jacobi, !jacobi);
+        assert_limits(all, 15);
+        (all.ranks, all.clumps, all.bodies, all.parts) = (true, false, false, false);
+        assert_limits(all, 15);
+    }
 }
 
 #[test]

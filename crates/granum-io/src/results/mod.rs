@@ -2,6 +2,7 @@
 
 mod contacts;
 mod final_state;
+mod nips;
 mod series;
 mod together;
 mod wall_maps;
@@ -14,6 +15,7 @@ use granum_model::{Error, ErrorKind, Result};
 
 pub use contacts::ContactLists;
 pub use final_state::{write_grains, write_shared_grains};
+pub use nips::write_nips;
 pub use series::{Series, SeriesRow};
 pub(crate) use together::{together, write_by_id, write_file_together};
 pub use wall_maps::write_wall_maps;

@@ -3,9 +3,9 @@
 use granum_model::engine::{changed_scene, encoded};
 use granum_model::{Checkpoint, Error, Result, Scene};
 
-use super::SceneFile;
 use super::output::usual_frame_interval;
 use super::tree::{Node, Place, Value, find, find_or_add};
+use super::{SceneFile, fixed_groups, materials};
 
 /// The section that holds the resolved scene.
 const SECTION: &str = "scene file";
@@ -17,6 +17,7 @@ impl SceneFile {
         let origin = checkpoint.grains_only(self.scene().ranks())?;
         let mut scene = self.scene().clone();
         scene.take_grains_from(&origin)?;
+        fixed_groups::add_rest(&mut scene)?;
         self.survey = scene.survey().map_err(|error| origin.locate(error))?;
         self.draft.scene = scene;
         self.materials = self.draft.grain_materials();
@@ -117,6 +118,14 @@ fn number(value: &Value) -> Option<f64> {
     }
 }
 
+/// Checkpoints of format 1 show a property that a material omits as 0. Within one build, the
+/// digest of the material still tells the two apart.
+fn is_former_default(path: &str, key: &str, saved: &Node) -> bool {
+    path.starts_with("materials.")
+        && materials::is_optional(key)
+        && number(&saved.value) == Some(0.0)
+}
+
 /// `path` names both nodes as `--set` would.
 fn compare(path: &str, saved: &Node, now: &Node) -> Result<()> {
     let refuse =
@@ -129,6 +138,7 @@ fn compare(path: &str, saved: &Node, now: &Node) -> Result<()> {
             for (key, node) in old.iter().filter(|(key, _)| is_fixed(key)) {
                 match find(new, key) {
                     Some(current) => compare(&within(key), node, current)?,
+                    None if is_former_default(path, key, node) => {}
                     None => return refuse(now, format!("{} is missing", within(key))),
                 }
             }

@@ -8,7 +8,7 @@ use granum_model::{Result, Scene};
 use super::origins::Origin;
 use super::setting::Setting;
 use super::table::{Names, Table};
-use super::{Draft, clumps, fill, grains_from_file, materials, sizes};
+use super::{Draft, clumps, fill, fixed_groups, grains_from_file, materials, sizes};
 use crate::message::quoted;
 
 const SHARED_KEYS: [&str; 9] = [
@@ -47,9 +47,12 @@ pub(super) fn read_all(tables: Vec<Table>, draft: &mut Draft) -> Result<()> {
         };
         let origin = origin.map_err(|error| table.locate(error))?;
         let ids = first..draft.scene.grain_count();
+        if let Some(name) = table.get("name")? {
+            fixed_groups::add_entry(&mut draft.scene, name, ids.clone())?;
+        }
         draft.origins.push(ids, table.place, origin);
     }
-    Ok(())
+    fixed_groups::add_rest(&mut draft.scene)
 }
 
 /// Checks the keys, and returns the one that chooses the source.

@@ -6,32 +6,65 @@ use super::table::{Names, Table};
 use super::tree::Place;
 use crate::message::{excerpt, quoted, suggest};
 
-/// What holds at a contact, which a material or a pair gives.
-const PROPERTIES: [&str; 5] = [
-    "friction",
-    "restitution",
-    "rolling_friction",
-    "twisting_friction",
-    "adhesion_energy",
+type With<T> = fn(T, f64) -> T;
+
+/// The keys that a material and a pair may omit, and what each sets in them. The resolved scene
+/// shows no default for these, since a wall's omission differs from 0.
+const OPTIONAL: [(&str, With<Material>, With<MaterialPair>); 5] = [
+    (
+        "restitution",
+        Material::with_restitution,
+        MaterialPair::with_restitution,
+    ),
+    (
+        "rolling_friction",
+        Material::with_rolling_friction,
+        MaterialPair::with_rolling_friction,
+    ),
+    (
+        "twisting_friction",
+        Material::with_twisting_friction,
+        MaterialPair::with_twisting_friction,
+    ),
+    (
+        "adhesion_energy",
+        Material::with_adhesion_energy,
+        MaterialPair::with_adhesion_energy,
+    ),
+    (
+        "crushing_strength",
+        Material::with_crushing_strength,
+        MaterialPair::with_crushing_strength,
+    ),
 ];
+
+/// Whether a material may omit this contact property.
+pub(super) fn is_optional(key: &str) -> bool {
+    OPTIONAL.iter().any(|&(name, ..)| name == key)
+}
+
+/// Refuses all keys but `own` and the contact properties.
+fn allow(table: &Table, own: &str) -> Result<()> {
+    let keys = [&[own, "friction"][..], &OPTIONAL.map(|(key, ..)| key)].concat();
+    table.allow(&Names::only(&keys))
+}
 
 pub(super) fn read(mut materials: Table, scene: &mut Scene) -> Result<()> {
     for (name, node) in materials.entries() {
-        let mut table = Table::open(node, format!("[materials.{}]", excerpt(name)))?;
-        table.allow(&Names::only(&[&["density"][..], &PROPERTIES].concat()))?;
-        let material = Material::new(name, table.need("friction")?)
-            .with_restitution(table.or("restitution", 0.0)?)
-            .with_rolling_friction(table.or("rolling_friction", 0.0)?)
-            .with_twisting_friction(table.or("twisting_friction", 0.0)?)
-            .with_adhesion_energy(table.or("adhesion_energy", 0.0)?);
-        let material = table.apply("density", material, Material::with_density)?;
+        let table = Table::open(node, format!("[materials.{}]", excerpt(name)))?;
+        allow(&table, "density")?;
+        let mut material = Material::new(name, table.need("friction")?);
+        for (key, with, _) in OPTIONAL {
+            material = table.apply(key, material, with)?;
+        }
+        material = table.apply("density", material, Material::with_density)?;
         scene.add_material(material).map_err(|e| table.locate(e))?;
     }
     Ok(())
 }
 
 pub(super) fn read_pair(table: Table, scene: &mut Scene) -> Result<()> {
-    table.allow(&Names::only(&[&["materials"][..], &PROPERTIES].concat()))?;
+    allow(&table, "materials")?;
     let place = table.place_of("materials");
     let names: Vec<String> = table.values("materials", "a material")?;
     let [first, second] = &names[..] else {
@@ -42,18 +75,9 @@ pub(super) fn read_pair(table: Table, scene: &mut Scene) -> Result<()> {
     };
     let mut pair = MaterialPair::new(named(first, place, scene)?, named(second, place, scene)?);
     pair = table.apply("friction", pair, MaterialPair::with_friction)?;
-    pair = table.apply("restitution", pair, MaterialPair::with_restitution)?;
-    pair = table.apply(
-        "rolling_friction",
-        pair,
-        MaterialPair::with_rolling_friction,
-    )?;
-    pair = table.apply(
-        "twisting_friction",
-        pair,
-        MaterialPair::with_twisting_friction,
-    )?;
-    pair = table.apply("adhesion_energy", pair, MaterialPair::with_adhesion_energy)?;
+    for (key, _, with) in OPTIONAL {
+        pair = table.apply(key, pair, with)?;
+    }
     scene.add_material_pair(pair).map_err(|e| table.locate(e))
 }
 

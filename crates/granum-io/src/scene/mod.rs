@@ -7,6 +7,7 @@ mod continuing;
 mod events;
 mod feeding;
 mod fill;
+mod fixed_groups;
 mod grains;
 mod grains_from_file;
 mod joints;

@@ -24,12 +24,16 @@ const KEYS: Names = Names::only(&[
 pub(super) const DEGREE: f64 = PI / 180.0;
 pub(super) const RPM: f64 = TAU / 60.0;
 
+/// An axis, and an angle in rad.
+type Turn = (DVec3, f64);
+
 /// The motion, and the direction of a piston's force.
 pub(super) fn read(mut table: Table, scene: &Scene) -> Result<(Motion, Option<DVec3>)> {
     table.allow(&KEYS)?;
     let spin: Option<DVec3> = table.in_either_unit("angular_velocity", ("rpm", RPM))?;
     let keyframes = table.sections("keyframes")?.into_iter().map(keyframe);
-    let keyframes: Vec<Keyframe> = keyframes.collect::<Result<_>>()?;
+    let keyframes = Keyframe::through(keyframes.collect::<Result<Vec<_>>>()?);
+    let keyframes = keyframes.map_err(|error| table.locate(error))?;
     let mut motion = Motion::new()
         .with_velocity(table.get::<DVec3>("velocity")?.unwrap_or_default())
         .with_angular_velocity(spin.unwrap_or_default())
@@ -64,14 +68,10 @@ fn oscillation(table: &Table, more_keys: &[&str]) -> Result<Oscillation> {
     Ok(Oscillation::new(amplitude, table.need("frequency")?).with_phase(phase.unwrap_or(0.0)))
 }
 
-fn keyframe(mut table: Table) -> Result<Keyframe> {
+fn keyframe(mut table: Table) -> Result<(f64, DVec3, Vec<Turn>)> {
     table.allow(&Names::only(&["time", "displacement", "rotation"]))?;
     let displacement = table.or("displacement", DVec3::ZERO)?;
-    Ok(Keyframe::new(
-        table.need("time")?,
-        displacement,
-        rotation(&mut table)?,
-    ))
+    Ok((table.need("time")?, displacement, turns(&mut table)?))
 }
 
 fn piston(table: Table) -> Result<(DVec3, f64)> {
@@ -81,13 +81,18 @@ fn piston(table: Table) -> Result<(DVec3, f64)> {
 
 /// The `rotation` of `entry`: none, one turn, or a list of turns about the world's axes in order.
 pub(super) fn rotation(entry: &mut Table) -> Result<DQuat> {
+    let turns = turns(entry)?.into_iter();
+    let rotations = turns.map(|(axis, angle)| DQuat::from_axis_angle(axis.normalize(), angle));
+    Ok(rotations.fold(DQuat::IDENTITY, |so_far, next| next * so_far))
+}
+
+fn turns(entry: &mut Table) -> Result<Vec<Turn>> {
     let is_table = |value: &Value| matches!(value, Value::Table(_));
     match entry.node("rotation").map(|node| &node.value) {
-        None => Ok(DQuat::IDENTITY),
-        Some(Value::Table(_)) => turn(&entry.table("rotation")?),
+        None => Ok(Vec::new()),
+        Some(Value::Table(_)) => Ok(vec![turn(&entry.table("rotation")?)?]),
         Some(Value::List(items)) if items.iter().all(|item| is_table(&item.value)) => {
-            let turns = entry.sections("rotation")?;
-            (turns.iter()).try_fold(DQuat::IDENTITY, |so_far, table| Ok(turn(table)? * so_far))
+            entry.sections("rotation")?.iter().map(turn).collect()
         }
         // Three numbers could be Euler angles in any of twelve orders, or a rotation vector.
         Some(other) => Err(entry.place_of("rotation").refuse(
@@ -97,16 +102,16 @@ pub(super) fn rotation(entry: &mut Table) -> Result<DQuat> {
     }
 }
 
-fn turn(table: &Table) -> Result<DQuat> {
+fn turn(table: &Table) -> Result<Turn> {
     table.allow(&Names::only(&["axis", "angle", "angle_deg"]))?;
     let angle = (table.in_either_unit("angle", ("angle_deg", DEGREE))?)
         .ok_or_else(|| table.missing("angle", "radians, or angle_deg"))?;
     let axis: DVec3 = table.need("axis")?;
-    let Some(direction) = axis.try_normalize() else {
+    if axis.try_normalize().is_none() {
         return Err(table.place_of("axis").refuse(
             format!("axis is {axis}, which has no direction"),
             "give a vector that is not zero, such as [0, 0, 1]",
         ));
-    };
-    Ok(DQuat::from_axis_angle(direction, angle))
+    }
+    Ok((axis, angle))
 }

@@ -6,6 +6,7 @@ mod ranks;
 
 use common::{TABLE, assert_refused, assert_warns, grains_of, load_entry, load_glass};
 use glam::DVec3;
+use granum_io::results::{Series, SeriesRow};
 
 #[test]
 fn spellings_give_the_clean_result() {
@@ -160,4 +161,26 @@ fn a_material_column_serves_unless_the_entry_names_one() {
     );
     let unknown = load_entry(text.replace("steel", "ore"), "");
     assert_refused(unknown, "grains.txt:3", &["unknown material \"ore\""]);
+}
+
+#[test]
+fn a_reopened_series_keeps_its_columns() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let path = folder.path().join("series.csv");
+    let row = |names: &[&str]| SeriesRow {
+        time: 0.0,
+        grains: 1,
+        contacts: 2,
+        kinetic_energy: 3.0,
+        peak_overlap: 4.0,
+        measures: names.iter().map(|&name| (name.into(), 5.0)).collect(),
+    };
+    let bytes = Series::create(&path, &row(&["a,b.fz"])).unwrap().bytes();
+    let mut series = Series::reopen(&path, bytes).unwrap();
+    series.append(&row(&["a,b.fz", "floor.fz"])).unwrap();
+    let text = std::fs::read_to_string(path).unwrap();
+    assert!(
+        text.lines().skip(1).eq(["0.0,1,2,3.0,4.0,5.0"; 2]),
+        "{text}"
+    );
 }

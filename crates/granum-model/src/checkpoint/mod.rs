@@ -303,6 +303,7 @@ impl Scene {
         let grains = ranks.agree(grains.into_iter().map(convert).collect::<Result<Vec<_>>>());
         let grains = grains.map_err(|error| checkpoint.locate(error))?;
         (self.grain_count, self.grains) = (ranks.total(grains.len()), grains);
+        self.fixed_groups.clear();
         Ok(())
     }
 }

@@ -131,6 +131,7 @@ fn enter(
             .ledger_mut()
             .enter_contacts(&linked, &histories, &mut step);
     }
+    engine.ledger().locate_at_bodies(&mut step);
     report.merge(&step);
     Ok(())
 }
@@ -241,6 +242,8 @@ impl Ledger {
     pub(super) fn next_setting(&mut self) -> Setting {
         let mut setting = (self.surroundings).restate(&self.timeline, &self.units, self.gravity);
         let varies = (self.mechanics).restate(&mut setting, &self.timeline, &self.units);
+        setting.is_driven |= (setting.drives.iter())
+            .any(|drive| drive.follows_target() && drive.max_effort.is_infinite());
         let moves = varies || setting.moves();
         let longest = u64::from(SETTING_STEPS) * u64::from(TICKS_PER_STEP);
         self.agenda.restating = if moves { self.ticks() + longest } else { NEVER };

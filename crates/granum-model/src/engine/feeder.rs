@@ -56,6 +56,8 @@ pub(super) struct Feeder {
     is_closed: bool,
     /// The largest lasting backlog since the last report, in kg.
     pub shortfall: f64,
+    /// When that began, in s.
+    pub behind_since: f64,
 }
 
 impl Feeder {
@@ -79,6 +81,7 @@ impl Feeder {
             late: 0,
             is_closed: false,
             shortfall: 0.0,
+            behind_since: 0.0,
         }
     }
 
@@ -243,6 +246,9 @@ impl Feeder {
         let is_swamped = self.inserter.rate.is_some()
             && backlog > placed * self.stock.density * self.stock.grading.mean_volume;
         if self.late > PATIENCE || is_behind && (self.is_closed || is_swamped) {
+            if self.shortfall == 0.0 {
+                self.behind_since = timeline.seconds(timeline.now);
+            }
             self.shortfall = self.shortfall.max(backlog);
         }
 
@@ -290,7 +296,7 @@ fn clearing_time(room: &Room, velocity: DVec3, gravity: DVec3) -> f64 {
 crate::stored! { Candidate { id, entry } }
 crate::carried!(Feeder {
     values: next_batch, batches, drawn, queue, waiting, late, is_closed, shortfall;
-    rebuilt: inserter, stock, seed, serves, period;
+    rebuilt: behind_since, inserter, stock, seed, serves, period;
 });
 
 impl Feeder {

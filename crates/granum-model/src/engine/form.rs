@@ -4,15 +4,20 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec2, DVec3};
 
-use super::geometry::{Bin, Geometry, Tree};
-use super::interior::Interior;
+use super::geometry::{Bin, Geometry, Lattice, Tree};
 use super::mechanics::Parts;
 use super::timeline::Timeline;
 use super::track::Track;
-use super::{POSITION_RANGE, Units};
+use super::{POSITION_RANGE, Units, first_cell};
+use crate::body::Filling;
+use crate::interior::Interior;
 use crate::mesh::{bounds, corners};
 use crate::region::{FAR, foot};
-use crate::{Mesh, Pose, Scene, Shape, Wall};
+use crate::room::Room;
+use crate::{Mesh, Pose, Scene, Shape, Wall, random, solid};
+
+/// The points of a region that tell whether most of it lies in a mesh.
+const SAMPLES: u64 = 64;
 
 /// A shape in internal units.
 #[derive(Clone, Debug)]
@@ -25,6 +30,10 @@ pub(crate) struct Form {
     core: Option<(DVec3, f64)>,
     /// For a solid mesh, which may be concave.
     interior: Option<Arc<Interior>>,
+    /// Whether that mesh may just as well be a vessel.
+    may_be_hollow: bool,
+    /// For a wall in its place, its images in a periodic cell.
+    pub lattice: Option<Lattice>,
 }
 
 /// A shape that is a line turned about an axis, in m. An endless plate ends at infinity.
@@ -152,17 +161,21 @@ impl Form {
         )
     }
 
-    /// A part of a body. If `is_filled`, a mesh is closed and solid.
-    pub fn of_part(shape: &Shape, is_filled: bool, units: &Units) -> Self {
+    /// A part of a body.
+    pub fn of_part(shape: &Shape, filling: Filling, units: &Units) -> Self {
         let middle = shape.to_mesh().map_or(DVec3::ZERO, |mesh| {
             let [low, high] = bounds(mesh.points());
             low.midpoint(high)
         });
         let mut form = Self::around(shape, middle, units);
-        if let (Shape::Mesh { mesh }, true) = (shape, is_filled) {
+        if let Shape::Mesh { mesh } = shape
+            && filling != Filling::Hollow
+            && let Some(boundary) = solid::boundary(mesh)
+        {
             let local = |point: DVec3| form.frame.local(point) / units.length;
-            let triangles = mesh.triangles().iter().map(|corners| corners.map(local));
+            let triangles = boundary.into_iter().map(|corners| corners.map(local));
             form.interior = Some(Arc::new(Interior::new(triangles)));
+            form.may_be_hollow = filling == Filling::Unknown;
         }
         form
     }
@@ -196,6 +209,8 @@ impl Form {
             frame,
             core,
             interior: None,
+            may_be_hollow: false,
+            lattice: None,
         }
     }
 
@@ -218,6 +233,8 @@ impl Form {
             frame: Pose::at(origin),
             core,
             interior: None,
+            may_be_hollow: false,
+            lattice: None,
         }
     }
 }
@@ -245,13 +262,37 @@ impl Obstacle {
         let timeline = Timeline::new(scene.events(), f64::MIN_POSITIVE);
         let present =
             (scene.walls().iter().enumerate()).filter(|(_, w)| timeline.is_open(w.window));
+        let cell = first_cell(scene, &Units::SI);
         let obstacle = |(number, wall)| {
-            Track::new(wall, &Units::SI, [DVec3::ZERO; 2]).obstacle(number, &timeline, &Units::SI)
+            let track = Track::new(wall, scene, &Units::SI, [DVec3::ZERO; 2]);
+            track.obstacle(number, &timeline, &cell, &Units::SI)
         };
         present
             .map(obstacle)
             .chain(Parts::obstacles_at_start(scene))
             .collect()
+    }
+
+    /// Lets grains into a mesh that may be a vessel.
+    pub fn open(&mut self) {
+        self.form.interior.take_if(|_| self.form.may_be_hollow);
+    }
+
+    /// Does so for each of `obstacles` that holds most of `room`, which is then meant to fill it.
+    pub fn open_around(obstacles: &mut [Self], room: &Room) {
+        for obstacle in obstacles.iter_mut().filter(|o| o.form.may_be_hollow) {
+            if obstacle.holds_most_of(room) {
+                obstacle.open();
+            }
+        }
+    }
+
+    /// Whether more than half of `room` lies in the solid.
+    pub fn holds_most_of(&self, room: &Room) -> bool {
+        let shares = |sample| DVec3::from([0, 1, 2].map(|axis| random::uniform(sample, axis)));
+        let points = (0..SAMPLES).map(|sample| room.point(shares(sample)));
+        let inside = points.filter(|&point| self.distance(point, 0.0).is_some());
+        2 * inside.count() as u64 > SAMPLES
     }
 
     /// The distance of `point` from the surface, negative in a solid, and the way out.
@@ -260,7 +301,24 @@ impl Obstacle {
         if point.distance_squared(self.pose.position) >= (self.reach + within).powi(2) {
             return None;
         }
-        let point = self.pose.local(point);
+        let (point, lattice) = (self.pose.local(point), self.form.lattice.as_ref());
+        let (distance, away) = match lattice {
+            None => self.own_distance(point, within)?,
+            Some(lattice) => {
+                let seen = |(number, image): (usize, DVec3)| {
+                    let (distance, away) = self.own_distance(image, within)?;
+                    (number == 0 || lattice.repeats(image - distance * away))
+                        .then_some((distance, away))
+                };
+                let images = lattice.images(point, within).enumerate();
+                images.filter_map(seen).min_by(|a, b| a.0.total_cmp(&b.0))?
+            }
+        };
+        Some((distance, self.pose.rotation * away))
+    }
+
+    /// The same in the geometry's coordinates, and without its images.
+    fn own_distance(&self, point: DVec3, within: f64) -> Option<(f64, DVec3)> {
         let is_enclosed = (self.form.interior.as_ref()).is_some_and(|solid| solid.contains(point));
         let core = (self.form.core).filter(|&(inside, reach)| point.distance(inside) < reach);
         let depth = if is_enclosed { self.reach } else { 0.0 };
@@ -272,6 +330,6 @@ impl Obstacle {
             || core.is_some_and(|(inside, _)| (surface - inside).dot(nearest.normal) < 0.0);
         let side = if is_inside { -1.0 } else { 1.0 };
         let distance = side * nearest.distance;
-        (distance < within).then(|| (distance, self.pose.rotation * (side * nearest.normal)))
+        (distance < within).then(|| (distance, side * nearest.normal))
     }
 }

@@ -6,6 +6,7 @@ use glam::DVec3;
 
 use super::direction::Agenda;
 use super::feeder::Feeder;
+use super::locating::Names;
 use super::mechanics::Mechanics;
 use super::ranks::Share;
 use super::register::Register;
@@ -18,7 +19,8 @@ use super::{
 };
 use crate::contact::Owner;
 use crate::error::{Result, require, require_direction};
-use crate::{Contact, Error, GrainId, Partner, Report, Scene};
+use crate::survey::Deepest;
+use crate::{Contact, Error, GrainId, Location, Partner, Report, Scene};
 
 /// Grains are at rest below this share of the least scale of speeds.
 const REST_SPEED: f64 = 0.1;
@@ -55,6 +57,8 @@ pub struct Ledger {
     max_overlap: f64,
     /// Overlap of the input that the next step's report is to mention.
     initial_overlap: Option<f64>,
+    initial_location: Option<Location>,
+    pub(super) names: Names,
     /// The escaped grains that reports have mentioned.
     reported: Count,
     /// Of the scene, for checkpoints.
@@ -68,7 +72,7 @@ impl Ledger {
         scene: &Scene,
         scales: &Scales,
         start: Start,
-        initial_overlap: Option<f64>,
+        initial_overlap: Option<Deepest>,
     ) -> Self {
         let feeder = |number| Feeder::new(scene, number, scales, &start.timeline);
         let mut gates = 0..;
@@ -97,7 +101,9 @@ impl Ledger {
             gravity: scene.gravity(),
             time: 0.0,
             max_overlap: scene.solver().max_overlap(),
-            initial_overlap,
+            initial_overlap: initial_overlap.as_ref().map(|deepest| deepest.overlap),
+            initial_location: initial_overlap.map(|deepest| deepest.location),
+            names: Names::of(scene),
             reported: Count::default(),
             identity: Arc::new(Identity::of(scene)),
             inexact_resume: None,
@@ -186,6 +192,7 @@ impl Ledger {
                 about_center * units.impulse() * units.length,
             ]
         });
+        let fixed = (self.surroundings).fixed_impulses(&record.wall_impulses, units);
         let mut report = Report {
             seconds: self.timeline.seconds(record.ticks.into()),
             steps: 1,
@@ -199,11 +206,13 @@ impl Ledger {
             overlapping_steps: (record.overlap > self.max_overlap).into(),
             unconverged_steps: (!record.converged).into(),
             impulse_seconds: record.span * units.time,
-            wall_impulses: impulses.collect(),
+            wall_impulses: impulses.chain(fixed).collect(),
             ..Report::default()
         };
         self.mechanics
             .enter(record, self.recipe.rest_step, &units, &mut report);
+        report.notes.initial = report.initial_overlap.and(self.initial_location.take());
+        self.locate_incidents(record, &mut report);
         report
     }
 
@@ -218,6 +227,11 @@ impl Ledger {
             .filter(|feeder| feeder.shortfall > 0.0)
         {
             let name = feeder.inserter.name().to_owned();
+            let location = Location {
+                position: Some(feeder.room(&Units::SI).center()),
+                ..Location::at(feeder.behind_since)
+            };
+            report.notes.shortfalls.push((name.clone(), location));
             report
                 .shortfalls
                 .insert(name, std::mem::take(&mut feeder.shortfall));
@@ -309,7 +323,8 @@ impl Ledger {
 crate::carried!(Ledger {
     values: agenda, newcomers, span, time, initial_overlap, reported, inexact_resume;
     parts: timeline, surroundings, mechanics, roster, feeders;
-    rebuilt: units, profile, share, recipe, gates, beat, gravity, max_overlap, identity;
+    rebuilt: units, profile, share, recipe, gates, beat, gravity, max_overlap, identity,
+        initial_location, names;
 });
 
 impl Ledger {

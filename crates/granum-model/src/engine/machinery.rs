@@ -157,6 +157,13 @@ pub struct Drive {
     pub max_effort: f64,
 }
 
+impl Drive {
+    /// Whether it is to keep a position or a speed.
+    pub fn follows_target(&self) -> bool {
+        matches!(self.command, Command::Position | Command::Speed)
+    }
+}
+
 /// A point at which a body may touch another or a wall in the next step. Vectors are in world axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RigidContact {

@@ -2,6 +2,7 @@
 //!
 //! Everything here is in the scene's internal [`Units`] unless it says otherwise.
 
+mod belt;
 mod by_id;
 pub(crate) mod checkpoint;
 pub(crate) mod collision;
@@ -9,12 +10,15 @@ mod defaults;
 pub(crate) mod direction;
 mod escape;
 mod feeder;
+mod fixed_groups;
 mod form;
+mod gate;
 pub mod geometry;
+mod incident;
 mod insertion;
-mod interior;
 mod ledger;
 mod linkage;
+mod locating;
 mod machinery;
 mod mechanics;
 pub(crate) mod members;
@@ -25,6 +29,7 @@ pub mod ranks;
 pub(crate) mod readings;
 pub mod recipe;
 mod register;
+mod repetition;
 mod roster;
 mod scales;
 mod setting;
@@ -38,24 +43,30 @@ use std::any::Any;
 
 use glam::DVec3;
 
+pub use crate::fixed_group::MAX_FIXED_GROUPS;
 pub use crate::mesh::MAX_TRIANGLES;
 pub use crate::scene::{MAX_GRAINS, MAX_MATERIALS, MAX_PROBES, MAX_SINKS, MAX_WALLS};
 use crate::{Error, ErrorKind, Method, Result, Scene};
+pub use belt::{BELT_PLAY, Belt};
 pub use by_id::ById;
 pub(crate) use checkpoint::Identity;
 pub use checkpoint::{
     Bytes, Carried, ContactMemory, JointMemory, Keepsake, Layout, Pacing, Recollection, Resumption,
     State, Stored, changed_scene, decoded, encoded, get_bytes, put_bytes,
 };
+pub use fixed_groups::FixedGroups;
 pub(crate) use form::{Blocker, Obstacle};
+pub use gate::Gate;
+pub use incident::{Incident, IncidentKind};
 pub use ledger::Ledger;
 pub use machinery::*;
 pub use mechanics::Scout;
 pub use problem::{Barrier, POSITION_RANGE, Problem, Sphere, Supplied, Surface};
 pub use ranks::{Halo, Lodgers, Ranks};
 pub use recipe::Recipe;
+pub use repetition::Repetition;
 pub(crate) use scales::Scales;
-pub use setting::{Cell, Course, Gate, Piston, SETTING_STEPS, Setting, Turning, Wave, Zone};
+pub use setting::{Cell, Course, Piston, SETTING_STEPS, Setting, Turning, Wave, Zone};
 pub(crate) use surroundings::{Start, first_cell};
 pub use units::Units;
 pub use watch::{ContactState, Profile, Snapshot, Stage, Watch};
@@ -105,7 +116,7 @@ pub struct StepRecord {
     /// The speed of the fastest grain or body afterwards.
     pub top_speed: f64,
     /// Per wall, the impulse on it and the moment of that about [`Course::torque_center`], or
-    /// else about the moving pivot.
+    /// else about the moving pivot. Then the same per group of fixed grains, about the origin.
     pub wall_impulses: Vec<[DVec3; 2]>,
     /// Per wall, a piston's travel since the setting began and its speed; zeros for other walls.
     pub pistons: Vec<[f64; 2]>,
@@ -113,6 +124,8 @@ pub struct StepRecord {
     pub body_impulses: Vec<[DVec3; 2]>,
     /// Per joint.
     pub joints: Vec<JointRecord>,
+    /// In any order.
+    pub incidents: Vec<Incident>,
 }
 
 /// A grain that a sink removed.

@@ -20,8 +20,8 @@ pub(super) struct Plan {
     pub pose: Pose,
     pub center: DVec3,
     pub motion: Motion,
-    /// In the shape's axes.
-    pub belt: DVec3,
+    /// Of its belt.
+    belt_speed: f64,
     /// The corners of a box around the wall at `pose`, unless it is endless.
     pub extent: Option<[DVec3; 8]>,
     /// Those of the box around the grains, which stands in for an endless wall's.
@@ -53,18 +53,20 @@ impl Plan {
             keyframe.rotation = keyframe.rotation.normalize();
         }
         let center = (motion.center).unwrap_or(pose.transform_point(wall.shape().center()));
-        let mut plan = Self {
+        Self {
             pose,
             center,
             motion,
-            belt: DVec3::ZERO,
+            belt_speed: wall.surface_velocity.length(),
             extent: extent(wall),
             grains: corners(grains),
-        };
-        let passed = (plan.motion.keyframes).partition_point(|keyframe| keyframe.time == 0.0);
-        let start = plan.placed(&plan.movement(0.0, passed));
-        plan.belt = start.rotation.inverse() * wall.surface_velocity;
-        plan
+        }
+    }
+
+    /// The pose at the motion's time 0.
+    pub fn start(&self) -> Pose {
+        let passed = (self.motion.keyframes).partition_point(|keyframe| keyframe.time == 0.0);
+        self.placed(&self.movement(0.0, passed))
     }
 
     /// The motion from its own `time` on, once `passed` keyframes are behind it. The pivot is the
@@ -141,7 +143,7 @@ impl Plan {
         };
         let sliding = movement.velocity.length() + sway.amplitude.length() * sway.rate;
         Pace {
-            speed: sliding + self.belt.length() + arms.iter().map(rim).fold(0.0, f64::max),
+            speed: sliding + self.belt_speed + arms.iter().map(rim).fold(0.0, f64::max),
             step_rate: (STEPS_PER_PERIOD * sway.rate.max(rock.rate) / TAU)
                 .max(turning / TURN_PER_STEP),
         }
@@ -155,6 +157,11 @@ impl Plan {
             .enumerate()
             .map(|(passed, time)| self.pace(&self.movement(time, passed)));
         paces.fold(Pace::default(), Pace::max)
+    }
+
+    /// Whether the wall ever moves whatever the force on it.
+    pub fn is_driven(&self) -> bool {
+        self.motion.piston.is_none() && self.top_pace().speed > 0.0
     }
 
     /// The plan that, from the time `now`, sweeps the wall from `pose` to another in some seconds,
@@ -204,7 +211,7 @@ fn rotation_vector(turn: DQuat) -> DVec3 {
 // A program may have replaced the motion.
 crate::carried!(Plan {
     values: pose, center, motion, extent;
-    rebuilt: belt, grains;
+    rebuilt: belt_speed, grains;
 });
 
 impl Plan {

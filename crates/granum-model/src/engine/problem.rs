@@ -6,9 +6,10 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::geometry::Geometry;
-use super::{Gate, Ledger, Machinery, Recipe, Scales, Setting, Start, Template, Units};
-use crate::probe::Target;
-use crate::region::{FAR, foot};
+use super::{
+    FixedGroups, Gate, Ledger, Machinery, Recipe, Scales, Setting, Start, Template, Units,
+};
+use crate::material::Sides;
 use crate::{MaterialId, Result, Scene};
 
 /// No coordinate of a grain exceeds this, so that differences of whole parts fit 32 bits.
@@ -42,7 +43,7 @@ pub struct Sphere {
 }
 
 /// The contact properties of two materials.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Surface {
     /// The Coulomb coefficient.
     pub friction: f64,
@@ -54,12 +55,57 @@ pub struct Surface {
     pub twisting_friction: f64,
     /// The pull-off force for a unit of reduced radius.
     pub adhesion: f64,
+    /// The stress that bounds a grain's normal force; infinite if there is none.
+    pub crushing_strength: f64,
+}
+
+impl Default for Surface {
+    fn default() -> Self {
+        Self {
+            friction: 0.0,
+            restitution: 0.0,
+            rolling_friction: 0.0,
+            twisting_friction: 0.0,
+            adhesion: 0.0,
+            crushing_strength: f64::INFINITY,
+        }
+    }
 }
 
 impl Surface {
+    /// The entry of [`Problem::surfaces`] for a grain's material against that of a wall, a body or,
+    /// if `is_grain`, another grain. Twin of `surface_between` in `shaders/common/surfaces.wgsl`.
+    #[inline]
+    pub fn between(
+        table: &[Self],
+        materials: usize,
+        [owner, other]: [u32; 2],
+        is_grain: bool,
+    ) -> Self {
+        let entry = |row: u32, column: u32| table[row as usize * materials + column as usize];
+        let surface = entry(owner, other);
+        if !is_grain || owner == other {
+            return surface;
+        }
+        // What a grain omits is 0, and that shows in the entry where its material is the row.
+        let reverse = entry(other, owner);
+        Self {
+            restitution: surface.restitution.min(reverse.restitution),
+            rolling_friction: surface.rolling_friction.min(reverse.rolling_friction),
+            twisting_friction: surface.twisting_friction.min(reverse.twisting_friction),
+            adhesion: surface.adhesion.min(reverse.adhesion),
+            ..surface
+        }
+    }
+
     /// Whether the two attract each other.
     pub fn adheres(&self) -> bool {
         self.adhesion > 0.0
+    }
+
+    /// Whether their contact yields at a crushing force.
+    pub fn crushes(&self) -> bool {
+        self.crushing_strength.is_finite()
     }
 
     /// Whether they resist rolling or twisting.
@@ -125,10 +171,13 @@ pub struct Problem {
     pub walls: Vec<Barrier>,
     /// The number of materials.
     pub materials: usize,
-    /// For every two materials, row by row.
+    /// For a grain of each material, a row with an entry for a wall or body of each material.
+    /// [`Surface::between`] reads it, for two grains as well.
     pub surfaces: Vec<Surface>,
     /// The flow probes, in the order of their ids.
     pub gates: Vec<Gate>,
+    /// Those whose loads are summed.
+    pub fixed_groups: FixedGroups,
     /// The first setting.
     pub setting: Setting,
     /// Whether the grains must be moved apart before the first step.
@@ -141,8 +190,8 @@ impl Problem {
         let scales = Scales::of(scene)?;
         let (units, recipe) = (scales.units, scales.recipe);
         let start = Start::new(scene, &scales)?;
-        let initial_overlap = scene.survey_from(&start, &units)?.initial_overlap;
-        let overlapping = initial_overlap > recipe.overlap_limit;
+        let (_, deepest) = scene.survey_from(&start, &units)?;
+        let overlapping = deepest.overlap > recipe.overlap_limit;
         let walls = scene.walls().iter().zip(&start.surroundings.tracks);
         let walls = walls.map(|(wall, track)| Barrier {
             material: wall.material().0,
@@ -151,12 +200,7 @@ impl Problem {
         });
         let walls = walls.collect();
         let cell = start.cell;
-        let mut ledger = Ledger::new(
-            scene,
-            &scales,
-            start,
-            overlapping.then_some(initial_overlap),
-        );
+        let mut ledger = Ledger::new(scene, &scales, start, overlapping.then_some(deepest));
         ledger.identity.require_common(scene.ranks())?;
         let mut spheres = Vec::with_capacity(scene.sphere_count());
         for grain in scene.grains() {
@@ -167,11 +211,12 @@ impl Problem {
             );
             ledger.roster.split(placed, &units, &cell, &mut spheres);
         }
-        let surfaces = surfaces(scene, &units)?;
+        let between_bodies = surfaces_between(Sides::BodyAndWall, scene, &units)?;
         Ok(Self {
             stride: ledger.roster.stride,
+            fixed_groups: FixedGroups::of(scene, ledger.roster.stride),
             setting: ledger.next_setting(),
-            machinery: ledger.first_machinery(scene, &surfaces)?,
+            machinery: ledger.first_machinery(scene, &between_bodies)?,
             ledger,
             recipe,
             templates: scene
@@ -181,52 +226,34 @@ impl Problem {
                 .collect(),
             walls,
             materials: scene.materials().len(),
-            surfaces,
-            gates: gates(scene, &units),
+            surfaces: surfaces(scene, &units)?,
+            gates: Gate::all(scene, &units),
             spheres,
             overlapping,
         })
     }
 }
 
+/// See [`Problem::surfaces`].
 pub(super) fn surfaces(scene: &Scene, units: &Units) -> Result<Vec<Surface>> {
+    surfaces_between(Sides::GrainAndWall, scene, units)
+}
+
+fn surfaces_between(sides: Sides, scene: &Scene, units: &Units) -> Result<Vec<Surface>> {
+    let stress = units.energy() / units.length.powi(3);
     let count = scene.materials().len() as u32;
     let surface = |n| {
-        let pair = scene.contact_properties(MaterialId(n / count), MaterialId(n % count))?;
+        let pair = scene.properties_between([n / count, n % count].map(MaterialId), sides)?;
         Ok(Surface {
             friction: pair.friction,
             restitution: pair.restitution,
             rolling_friction: pair.rolling_friction,
             twisting_friction: pair.twisting_friction,
             adhesion: 1.5 * PI * pair.adhesion_energy * units.time / units.mass * units.time,
+            crushing_strength: pair
+                .crushing_strength
+                .map_or(f64::INFINITY, |pascals| pascals / stress),
         })
     };
     (0..count * count).map(surface).collect()
-}
-
-fn gates(scene: &Scene, units: &Units) -> Vec<Gate> {
-    let gates = scene.probes().iter().filter_map(|probe| {
-        let Target::Flow {
-            point,
-            normal,
-            radius,
-        } = probe.target
-        else {
-            return None;
-        };
-        let (point, normal) = (units.point(point), normal.normalize());
-        Some(match radius {
-            Some(radius) => Gate {
-                point,
-                normal,
-                radius: (radius / units.length).min(4.0 * FAR),
-            },
-            None => Gate {
-                point: foot(point, normal),
-                normal,
-                radius: f64::INFINITY,
-            },
-        })
-    });
-    gates.collect()
 }

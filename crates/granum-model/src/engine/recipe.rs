@@ -79,6 +79,11 @@ shared_constants! {
     GENTLE_BEND: f64 = 8.0;
     /// So does a crease that rises by this many tolerances more: 3.6° by default.
     GENTLE_CREASE: f64 = 3.0;
+    /// A grain slides round a bend of a wall without loss if its normals' product over one step
+    /// exceeds this: 30°.
+    SMOOTH_BEND: f64 = 0.866;
+    /// The same for a crease between two facets: 12°, as in a drum of 30 sides.
+    SMOOTH_CREASE: f64 = 0.978;
     /// Unit normals that are closer than this count as equal.
     SAME_NORMAL: f64 = 0.001;
     /// A contact with a wall continues an old one if their normals' product exceeds this: 60°.
@@ -88,6 +93,11 @@ shared_constants! {
 
     /// The share of an overlap that one step removes. At 0.5 a bed 25 grains deep can keep hopping.
     RECOVERY: f64 = 0.2;
+    /// This share of `max_overlap` is never recovered.
+    REST_OVERLAP: f64 = 0.2;
+    /// Up to `max_overlap`, two grains part at no more than this share of the speed at which they
+    /// pass each other. So a bed at rest recovers nothing, and locks in no stress.
+    RECOVERY_SLOPE: f64 = 0.1;
     /// A solve that moves a grain by more mean radii than this has diverged.
     MAX_SOLVED_TRAVEL: f64 = 1e5;
     /// Without much gravity, this share of the top speed is the scale of speeds.
@@ -96,8 +106,63 @@ shared_constants! {
     FREE_FLIGHT: f64 = 0.01;
     /// A contact that closes faster than this many speed scales keeps its normal for a step.
     LANDING_SPEED: f64 = 0.01;
-    /// A contact that closes faster than this many speed scales bounces.
+    /// A contact bounces if it closes faster than this many times √(gr), for its smaller radius r.
     BOUNCE_SPEED: f64 = 0.25;
+    /// And faster than this share of the top speed, which ends the collisions without gravity.
+    LEAST_BOUNCE: f64 = 1.0 / 1024.0;
+    /// Collisions are taken in order of time, to within this many slices of a step.
+    IMPACT_SLICES: f64 = 8.0;
+    /// The most rounds of collisions in a step. The solve takes what is left without a bounce.
+    MAX_IMPACT_ROUNDS: u32 = 128;
+    /// A contact that has parted forgets the energy of its impact if less than this share is left.
+    LEAST_STORED: f64 = 1e-3;
+    /// A contact's `rebound` if it has not just landed.
+    NOT_LANDED: f64 = -1.0;
+    /// The same if it is part of a wedge: see `nips.rs` in the CPU backend.
+    WEDGED: f64 = -2.0;
+    /// The same if it is part of a nip.
+    NIPPED: f64 = -3.0;
+    /// The same until the nip's first solve.
+    NEWLY_NIPPED: f64 = -4.0;
+    /// Stands for no limit on a force, since fast math cannot be trusted with infinity.
+    UNLIMITED: f64 = (1u128 << 100) as f64;
+
+    /// A solve is first examined for a wedge after this many sweeps, and again at each doubling.
+    NIP_SWEEPS: u32 = 24;
+    /// The impulses of a wedge rise by over this many times the change of momentum that they cause.
+    NIP_LEVERAGE: f64 = 8.0;
+    /// They exceed this many usual contact forces. Without a crushing strength a nip yields there.
+    NIP_FORCE: f64 = 32.0;
+    /// That limit rises by this many times itself over an overlap of one radius.
+    NIP_HARDENING: f64 = 8.0;
+    /// The contacts of a wedge are those whose impulses grow by over this share of the fastest.
+    NIP_GROWTH: f64 = 0.1;
+    /// A wedged contact yields at this many times `NIP_FORCE`, which frees most jams of a bed.
+    WEDGE_FORCE: f64 = 2.0;
+    /// That limit rises by this many times itself up to the guard's limit of overlap.
+    WEDGE_HARDENING: f64 = 3.0;
+    /// A wedge that passes that overlap in a step of this share of the pace is a nip.
+    WEDGE_STEP: f64 = 1.0 / 16.0;
+    /// A wedge is a nip at once if one grain has two walls in it whose normals' product is below this.
+    OPPOSED_WALLS: f64 = -0.25;
+    /// A contact leaves a wedge when it carries less than this share of its limit.
+    WEDGE_RELEASE: f64 = 0.5;
+    /// A warm start that would be scaled by more than this may be winding up a slow wedge.
+    NIP_RESCALE: f64 = 1.5;
+    /// A nipped contact that parts faster than this many speed scales has lost its load.
+    NIP_OPENING: f64 = 0.002;
+    /// The most wedges that one step finds one after another.
+    MAX_NIP_REDOS: u32 = 8;
+    /// A nipped contact is pinched while it carries more than this share of its limit.
+    PINCHED: f64 = 0.125;
+    /// Any other contact is pinched at this share.
+    YIELDING: f64 = 0.99;
+    /// The usual contact force grows by at most this factor a step, so a nip cannot take it along.
+    USUAL_FORCE_GROWTH: f64 = 1.05;
+    /// A sphere of diameter d and strength σ breaks at σ d² over this (Hiramatsu and Oka, 1966).
+    CRUSH_SHAPE: f64 = 0.9;
+    /// A crushed contact yields at this share less, and reaches the full force at one radius.
+    CRUSH_HARDENING: f64 = 0.01;
 
     /// The cap on Nesterov's factor in a short solve. Coulomb friction stalls nearer to 1.
     MAX_MOMENTUM: f64 = 0.9;
@@ -208,8 +273,16 @@ pub struct Recipe {
     pub step_share: f64,
     /// The overlap that the guard allows, in radii: a little under `max_overlap`.
     pub overlap_limit: f64,
-    /// The overlap that is left alone, in radii.
+    /// The overlap that was asked for, in radii.
+    pub max_overlap: f64,
+    /// The overlap that a bed keeps at rest, in radii.
+    pub rest_overlap: f64,
+    /// A gap or overlap of less than this many radii counts as touching.
     pub slop: f64,
+    /// Whether impacts are resolved one by one, as the automatic law of restitution has it.
+    pub has_impacts: bool,
+    /// Whether any material has a crushing strength.
+    pub crushes: bool,
     /// How each step is solved.
     pub method: Method,
     /// How velocities and positions advance.
@@ -284,6 +357,16 @@ impl Recipe {
         self.slop / 2.0
     }
 
+    /// Whether contacts may do more than keep their gaps: give back an impact, or yield.
+    pub fn has_contact_laws(&self, is_driven: bool) -> bool {
+        self.method == Method::Auto && (self.has_impacts || self.crushes || is_driven)
+    }
+
+    /// A nip ends once its overlap is under this many radii, well within the guard's limit.
+    pub fn nip_release(&self) -> f64 {
+        self.rest_overlap.midpoint(self.overlap_limit)
+    }
+
     /// No step is longer.
     pub fn longest_step(&self) -> f64 {
         self.tick * f64::from(TICKS_PER_STEP)
@@ -309,7 +392,8 @@ impl Recipe {
             Some(_) => usual.most_when_asked,
             None => usual.most_iterations,
         });
-        let adheres = surfaces(scene, units).is_ok_and(|all| all.iter().any(Surface::adheres));
+        let surfaces = surfaces(scene, units).unwrap_or_default();
+        let adheres = surfaces.iter().any(Surface::adheres);
         // Adhesion is a load that would not scale with the impulses.
         let rescales = method == Method::Auto && !adheres;
         let longest_step = solver.time_step().unwrap_or(rest_step);
@@ -322,6 +406,11 @@ impl Recipe {
             fixed_step: solver.time_step().is_some(),
             step_share: usual.step_share,
             overlap_limit: 0.9 * solver.max_overlap(),
+            max_overlap: solver.max_overlap(),
+            rest_overlap: REST_OVERLAP * solver.max_overlap().min(0.01),
+            has_impacts: solver.restitution_law() == RestitutionLaw::Automatic
+                && surfaces.iter().any(|surface| surface.restitution > 0.0),
+            crushes: surfaces.iter().any(Surface::crushes),
             slop: 0.1 * solver.max_overlap().min(0.01),
             method,
             scheme: solver.scheme(),

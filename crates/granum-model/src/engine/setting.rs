@@ -5,7 +5,7 @@
 
 use glam::{BVec3, DQuat, DVec3};
 
-use super::Drive;
+use super::{Belt, Drive, Repetition};
 use crate::Pose;
 
 /// While anything in a setting moves, it is restated after at most this many longest steps.
@@ -22,6 +22,11 @@ pub struct Setting {
     pub loads: Vec<[DVec3; 2]>,
     /// A free grain whose centre ends a step in one of these is removed. The first counts.
     pub sinks: Vec<Zone>,
+    /// Whether the last of those is all that lies outside the domain.
+    pub has_escape: bool,
+    /// Whether a wall, a motor or the cell follows its course whatever the force, now or at another
+    /// time. Only then can grains be nipped.
+    pub is_driven: bool,
     /// The periodic cell.
     pub cell: Cell,
     /// No point of a wall that grains can reach moves faster, a belt's surface included.
@@ -37,9 +42,18 @@ impl Setting {
         self.cell.growth != DVec3::ZERO || self.courses.iter().any(Course::moves)
     }
 
+    /// Whether a motor gives way at a limit of its effort.
+    pub fn may_stall(&self) -> bool {
+        (self.drives.iter()).any(|drive| drive.follows_target() && drive.max_effort.is_finite())
+    }
+
     /// Whether any surface has a velocity that is not a grain's.
     pub fn drifts(&self) -> bool {
-        self.moves() || self.courses.iter().any(|course| course.belt != DVec3::ZERO)
+        self.moves()
+            || self
+                .courses
+                .iter()
+                .any(|course| course.belt.velocity != DVec3::ZERO)
     }
 }
 
@@ -108,8 +122,10 @@ pub struct Course {
     pub rock: Wave,
     /// The outermost rotation.
     pub steady: Turning,
-    /// The velocity of the surface, in the geometry's axes. Its part along the surface acts.
-    pub belt: DVec3,
+    /// In the geometry's axes.
+    pub belt: Belt,
+    /// In a periodic cell.
+    pub repetition: Repetition,
     /// The point about which moments are summed, if not the moving pivot.
     pub torque_center: Option<DVec3>,
     /// Adds its travel since time 0 to the pivot.
@@ -245,35 +261,6 @@ impl Zone {
             }
             Self::Sphere(center, radius) => point.distance_squared(center) <= radius * radius,
             Self::HalfSpace(origin, normal) => (point - origin).dot(normal) > 0.0,
-        }
-    }
-}
-
-/// A disc through which the passing mass is counted.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Gate {
-    /// Its centre.
-    pub point: DVec3,
-    /// A unit vector: the direction that counts as positive.
-    pub normal: DVec3,
-    /// Infinite for a whole plane.
-    pub radius: f64,
-}
-
-impl Gate {
-    /// 1 if a centre at `offset` from `point` passes forwards as it moves by `travel`, −1 if
-    /// backwards, else 0.
-    #[inline]
-    pub fn passage(&self, offset: DVec3, travel: DVec3) -> f64 {
-        let (before, after) = (offset.dot(self.normal), (offset + travel).dot(self.normal));
-        if (before > 0.0) == (after > 0.0) {
-            return 0.0;
-        }
-        let crossing = offset + before / (before - after) * travel;
-        if crossing.length() <= self.radius {
-            (after - before).signum()
-        } else {
-            0.0
         }
     }
 }

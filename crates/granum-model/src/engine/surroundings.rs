@@ -6,6 +6,7 @@ use super::escape::{domain, pit};
 use super::form::Obstacle;
 use super::mechanics::Mechanics;
 use super::plan::{Pace, Plan};
+use super::repetition::check_planes;
 use super::scales::too_large;
 use super::timeline::{NEVER, Timeline};
 use super::track::Track;
@@ -61,6 +62,8 @@ impl Start {
 #[derive(Clone, Debug)]
 pub(super) struct Surroundings {
     pub tracks: Vec<Track>,
+    /// Per group of fixed grains, the point about which torque is reported, in m.
+    pub fixed_centers: Vec<DVec3>,
     sinks: Vec<(Zone, Window)>,
     /// Where grains count as escaped.
     escape: Option<Zone>,
@@ -74,10 +77,10 @@ pub(super) struct Surroundings {
 impl Surroundings {
     fn new(scene: &Scene, scales: &Scales) -> Result<Self> {
         let units = &scales.units;
-        let mut tracks = Vec::new();
+        let (fixed_centers, mut tracks) = (scene.fixed_centers(), Vec::new());
         for wall in scene.walls() {
             check_wall(wall, scales)?;
-            tracks.push(Track::new(wall, units, scales.bounds));
+            tracks.push(Track::new(wall, scene, units, scales.bounds));
         }
         let sinks = scene
             .sinks()
@@ -90,6 +93,7 @@ impl Surroundings {
             sinks: sinks.collect::<Result<_>>()?,
             escape: domain(scene, units).or_else(|| pit(scene, &tracks, scales)),
             tracks,
+            fixed_centers,
             zone_sinks: Vec::new(),
             periodic: scene.periodic().cloned(),
             periods: [
@@ -98,6 +102,7 @@ impl Surroundings {
             ],
         };
         surroundings.check_periods()?;
+        check_planes(scene)?;
         check_probes(scene, units)?;
         Ok(surroundings)
     }
@@ -176,8 +181,9 @@ impl Surroundings {
     /// The walls that exist now.
     pub fn obstacles(&self, timeline: &Timeline, units: &Units) -> Vec<Obstacle> {
         let present = (self.tracks.iter().enumerate()).filter(|(_, t)| timeline.is_open(t.window));
+        let cell = self.cell(timeline, units);
         present
-            .map(|(wall, track)| track.obstacle(wall, timeline, units))
+            .map(|(wall, track)| track.obstacle(wall, timeline, &cell, units))
             .collect()
     }
 
@@ -208,6 +214,9 @@ impl Surroundings {
             drives: Vec::new(),
             loads: Vec::new(),
             sinks,
+            has_escape: self.escape.is_some(),
+            is_driven: self.tracks.iter().any(|track| track.plan.is_driven())
+                || (self.periodic.iter()).any(|periodic| periodic.strain_rate != DVec3::ZERO),
             cell,
             top_speed: pace.speed / units.speed(),
             step_rate: (pace.step_rate * units.time)
@@ -299,5 +308,5 @@ fn check_probes(scene: &Scene, units: &Units) -> Result<()> {
 crate::carried!(Surroundings {
     values: zone_sinks;
     parts: tracks;
-    rebuilt: sinks, escape, periodic, periods;
+    rebuilt: fixed_centers, sinks, escape, periodic, periods;
 });

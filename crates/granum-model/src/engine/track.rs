@@ -5,9 +5,9 @@ use glam::{DQuat, DVec3};
 use super::form::{Blocker, Form, Obstacle};
 use super::plan::{Pace, Plan};
 use super::timeline::{NEVER, SLACK, Timeline};
-use super::{Course, Piston, Turning, Units, Wave};
+use super::{Belt, Cell, Course, Piston, Repetition, Turning, Units, Wave, first_cell};
 use crate::event::Window;
-use crate::{Pose, Shape, Wall};
+use crate::{Mesh, Pose, Scene, Shape, Wall};
 
 /// A wall during a run.
 #[derive(Clone, Debug)]
@@ -18,6 +18,11 @@ pub(crate) struct Track {
     pub is_mapped: bool,
     pub window: Window,
     pub(super) plan: Plan,
+    /// In the geometry's axes and internal units.
+    belt: Belt,
+    /// When it runs: as the wall's first motion does, even if a program replaces that.
+    belt_window: Window,
+    repetition: Repetition,
     /// In m.
     torque_center: Option<DVec3>,
     /// A piston's travel before the setting in force, in internal units.
@@ -34,14 +39,32 @@ pub(crate) struct Track {
 
 impl Track {
     /// `grains` are the lowest and highest corner of where grains start, in m.
-    pub fn new(wall: &Wall, units: &Units, grains: [DVec3; 2]) -> Self {
+    pub fn new(wall: &Wall, scene: &Scene, units: &Units, grains: [DVec3; 2]) -> Self {
+        let (form, plan) = (Form::new(wall, units), Plan::new(wall, grains));
+        let start = plan.start();
+        let up = (-scene.gravity()).normalize_or(DVec3::Z);
+        let [velocity, up] = [wall.surface_velocity / units.speed(), up]
+            .map(|vector| start.rotation.inverse() * vector);
+        let repetition = scene.periodic().map(|_| {
+            let mesh = wall.shape().to_mesh();
+            let corners = mesh.iter().flat_map(Mesh::points);
+            Repetition::new(
+                (wall.shape(), &form.geometry),
+                corners.map(|corner| form.frame.local(corner) / units.length),
+                start.carry(form.frame).rotation,
+                &first_cell(scene, units),
+            )
+        });
         Self {
-            form: Form::new(wall, units),
+            belt: Belt::new(wall.shape(), velocity, up).turned(form.frame.rotation.inverse()),
+            belt_window: plan.motion.window,
+            repetition: repetition.unwrap_or_default(),
+            form,
             shape: wall.shape().clone(),
             material: wall.material().0,
             is_mapped: wall.has_map(),
             window: wall.window,
-            plan: Plan::new(wall, grains),
+            plan,
             torque_center: wall.torque_center(),
             travel: 0.0,
             piston: [0.0; 2],
@@ -101,14 +124,23 @@ impl Track {
         self.torque_center.unwrap_or_else(pivot)
     }
 
-    pub fn obstacle(&self, wall: usize, timeline: &Timeline, units: &Units) -> Obstacle {
+    pub fn obstacle(
+        &self,
+        wall: usize,
+        timeline: &Timeline,
+        cell: &Cell,
+        units: &Units,
+    ) -> Obstacle {
         let (pose, frame) = (self.pose(timeline, units), self.form.frame);
         let origin = units.point(pose.transform_point(frame.position));
+        let pose = Pose::new(origin, pose.rotation * frame.rotation);
+        let mut form = self.form.clone();
+        form.lattice = self.repetition.lattice(pose, cell);
         Obstacle {
             owner: Blocker::Wall(wall),
             reach: f64::INFINITY,
-            form: self.form.clone(),
-            pose: Pose::new(origin, pose.rotation * frame.rotation),
+            form,
+            pose,
         }
     }
 
@@ -126,6 +158,7 @@ impl Track {
         timeline.first_ahead([
             timeline.next_edge(self.window),
             timeline.next_edge(motion.window),
+            timeline.next_edge(self.belt_window),
             keyframe,
         ])
     }
@@ -160,7 +193,11 @@ impl Track {
             keyed: turning(movement.keyed, placement),
             rock: wave(movement.rock, 1.0),
             steady: turning(movement.steady, DQuat::IDENTITY),
-            belt: frame.rotation.inverse() * plan.belt / units.speed(),
+            belt: match timeline.is_open(self.belt_window) {
+                true => self.belt,
+                false => Belt::default(),
+            },
+            repetition: self.repetition,
             torque_center: self.torque_center.map(|center| units.point(center)),
             piston: piston.map(|(force, mass)| Piston {
                 direction: force.normalize(),
@@ -210,5 +247,5 @@ impl Track {
 crate::carried!(Track {
     values: travel, piston, lever, is_present, exposure;
     parts: plan;
-    rebuilt: form, shape, material, is_mapped, window, torque_center;
+    rebuilt: form, shape, material, is_mapped, window, belt, belt_window, repetition, torque_center;
 });

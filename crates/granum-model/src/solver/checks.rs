@@ -33,17 +33,26 @@ impl Solver {
         self.check_pyramid()
     }
 
-    /// Refuses materials for whose friction the method has no rows.
+    /// Refuses materials for whose properties the method has no rows.
     pub(crate) fn check_surfaces(&self, surfaces: &[Surface]) -> Result<()> {
-        let resisting = surfaces.iter().find(|surface| surface.resists_turning());
-        let Some(surface) = resisting.filter(|_| self.method != Method::Auto) else {
+        if self.method == Method::Auto {
+            return Ok(());
+        }
+        let name = self.method.name();
+        if surfaces.iter().any(Surface::crushes) {
+            return Err(Error::input(
+                format!("a material has a crushing_strength, but no grain yields under the method {name:?}"),
+                "choose the method \"auto\", or remove crushing_strength",
+            )
+            .for_key("method"));
+        }
+        let Some(surface) = surfaces.iter().find(|surface| surface.resists_turning()) else {
             return Ok(());
         };
         let (key, value) = match surface.rolling_friction > 0.0 {
             true => ("rolling_friction", surface.rolling_friction),
             false => ("twisting_friction", surface.twisting_friction),
         };
-        let name = self.method.name();
         Err(Error::input(
             format!("a {key} is {value:?}, but the method {name:?} has no such friction"),
             format!("choose the method \"auto\", or set {key} to 0"),

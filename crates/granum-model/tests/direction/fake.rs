@@ -107,7 +107,8 @@ impl Fake {
             let travel =
                 step * (sphere.velocity + before.strain_rate() * (sphere.position - cell.center));
             for (gate, passed) in gates.iter().zip(&mut self.passed) {
-                *passed += gate.passage(sphere.position - gate.point, travel) / sphere.inverse_mass;
+                let places = [sphere.position, sphere.position + travel];
+                *passed += gate.passage(places, &[before, cell]) / sphere.inverse_mass;
             }
             sphere.position += travel;
             // The first member of a clump stands in for its centre, and the others follow it.

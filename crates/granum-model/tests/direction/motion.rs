@@ -151,7 +151,7 @@ fn the_setting_bounds_a_walls_speed_and_follows_its_rates() {
     assert_near(speed, 3.0, 1e-12);
     assert!(rate == 0.0 && !course.moves());
     assert!(
-        (course.rotation_at(0.0) * course.belt)
+        (course.rotation_at(0.0) * course.belt.velocity)
             .normalize()
             .abs_diff_eq(DVec3::X, 1e-12)
     );
@@ -282,4 +282,46 @@ fn a_shrinking_cell_carries_grains_until_it_is_three_diameters_long() {
             .contains("three of the largest")
     );
     assert_near(world.time(), 1.6, 1e-6);
+}
+
+#[test]
+fn keyframes_turn_by_the_difference_of_their_angles() {
+    let (x, z) = (DVec3::X, DVec3::Z);
+    let turn = |axis, degrees: f64| DQuat::from_axis_angle(axis, degrees.to_radians());
+    // The turns at 0 and at 1 s, in degrees, and the rotation at 0.25 s.
+    let cases: [(&[_], &[_], _); 8] = [
+        (&[], &[(z, 270.0)], turn(z, 67.5)),
+        (&[], &[(z, -180.0)], turn(z, -45.0)),
+        (&[(z, 400.0)], &[(-z, 680.0)], turn(z, 130.0)),
+        (&[(x, 200.0)], &[], turn(x, 150.0)),
+        (&[], &[(z, 120.0), (z, 120.0)], turn(z, 60.0)),
+        (
+            &[(x, 90.0)],
+            &[(x, 90.0), (z, 360.0)],
+            turn(z, 90.0) * turn(x, 90.0),
+        ),
+        (
+            &[(x, 90.0)],
+            &[(z, 360.0), (x, 90.0)],
+            turn(x, 90.0) * turn(z, 90.0),
+        ),
+        // Where the axis changes, it takes the shorter way.
+        (&[(z, 360.0)], &[(x, 80.0)], turn(x, 20.0)),
+    ];
+    for (first, second, expected) in cases {
+        let keyframes = Keyframe::through([(0.0, first), (1.0, second)].map(|(time, turns)| {
+            let turns = turns
+                .iter()
+                .map(|&(axis, degrees)| (axis, f64::to_radians(degrees)));
+            (time, 4.0 * time * x, turns)
+        }));
+        let motion =
+            (Motion::new().with_center(start().position)).with_keyframes(keyframes.unwrap());
+        let (mut world, wall) = world_with(brick(), |w| w.with_motion(motion));
+        world.advance(0.25).unwrap();
+        let pose = Pose::new(start().position + x, expected * start().rotation);
+        assert_placed(&world, wall, pose);
+    }
+    let endless = Keyframe::through([(1.0, x, [(z, 1e12)])]);
+    assert_eq!(endless.unwrap_err().key(), Some("keyframes"));
 }

@@ -90,3 +90,41 @@ fn the_pit_lies_below_a_body_that_hangs_from_the_world() {
     let is_lost = |height: f64| setting.sinks[0].contains(ledger.units.point(height * Z));
     assert!(!is_lost(-51.0) && is_lost(-1000.0));
 }
+
+#[test]
+fn a_closed_mesh_with_a_mass_takes_grains_from_a_region_that_lies_in_it() {
+    let with_canister = |finish: fn(Body) -> Body| {
+        let (mut scene, glass) = weightless();
+        let walls = Shape::cuboid([-0.1; 3], [0.1; 3]).to_mesh().unwrap();
+        let canister = Body::new("canister", Shape::mesh(walls), glass).with_pose(Pose::at(X));
+        scene.add_body(finish(canister)).unwrap();
+        (scene, glass)
+    };
+    let (sizes, within) = (Sizes::radius(0.01), |half| {
+        Region::cuboid(X - half, X + half)
+    });
+    let inside = |grains: &[Grain]| {
+        let depths = grains
+            .iter()
+            .map(|g| (g.position() - X).abs().max_element());
+        depths.filter(|&depth| depth < 0.1).count()
+    };
+    let (mut scene, glass) = with_canister(|body| body.with_mass(2.0));
+    // To a region around it, it is a rock.
+    for half in [0.2, 0.1] {
+        (scene.fill(&Fill::count(100, within(half), sizes.clone(), glass))).unwrap();
+    }
+    assert_eq!(
+        (inside(&scene.grains()[..100]), inside(scene.grains())),
+        (0, 100)
+    );
+    let feed = Inserter::new("feed", within(0.09), sizes.clone(), glass);
+    scene.add_inserter(feed.with_total_count(10)).unwrap();
+    let mut world = Fake::new(&scene);
+    world.advance(0.5).unwrap();
+    assert_eq!(inside(&world.grains().unwrap()), 110);
+
+    let (mut solid, glass) = with_canister(|body| body);
+    let refusal = solid.fill(&Fill::count(10, within(0.09), sizes, glass));
+    assert!(refusal.unwrap_err().help().contains("\"canister\""));
+}

@@ -23,7 +23,7 @@ from ._errors import (
 from ._picture import Picture
 from ._pose import Pose
 from ._readings import Bodies, Contacts, Grains, JointState
-from ._report import Load, Report
+from ._report import Load, Nip, Report
 from ._run import run
 from ._scene import Scene
 from ._world import World
@@ -40,6 +40,7 @@ __all__ = [
     "InputError",
     "JointState",
     "Load",
+    "Nip",
     "NoAdapterError",
     "OutputError",
     "Picture",

@@ -1,6 +1,7 @@
 """What stepping reached."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,27 @@ class Load:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Nip:
+    """A stretch of time in which one grain was pinched, and gave way.
+
+    Attributes:
+        time: When it began, in s.
+        duration: In s.
+        grain: The grain's id.
+        position: Its centre as the nip began, in m.
+        walls: The names of the walls or bodies that pressed hardest on it, at most two.
+        is_crushed: Whether it carried its crushing force. If not, no load has its force.
+    """
+
+    time: float
+    duration: float
+    grain: int
+    position: Floats
+    walls: tuple[str, ...]
+    is_crushed: bool
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Report:
     """The outcome of one call of `World.step` or `World.advance`.
 
@@ -32,7 +54,8 @@ class Report:
         peak_joint_error: The most by which a joint was apart or past a limit, in m.
         contacts: How many carried load in the last step.
         kinetic_energy: After the last step, with spin, in J.
-        accuracy_met: Whether every step kept `max_overlap`, converged and held its joints.
+        accuracy_met: False if the results should be distrusted. The warnings say why.
+        nips: The grains that were pinched, in the order in which that began.
         warnings: Each was also issued as a `GranumWarning`.
     """
 
@@ -45,12 +68,17 @@ class Report:
     contacts: int
     kinetic_energy: float
     accuracy_met: bool
+    nips: tuple[Nip, ...]
     warnings: tuple[str, ...]
     _source: _native.Report = field(repr=False)
 
     def wall_load(self, wall: str) -> Load:
         """The load of grains and bodies on a wall, about its torque centre."""
         return _load(self._source.wall_load(wall))
+
+    def fixed_load(self, group: str = "fixed_grains") -> Load:
+        """The load on the fixed grains of a named entry, or by default on all others."""
+        return _load(self._source.fixed_load(group))
 
     def body_load(self, body: str) -> Load:
         """The load of all contacts on a body, about its centre of mass."""
@@ -69,7 +97,13 @@ def announced(source: _native.Report) -> Report:
     """Make the report, and issue its warnings."""
     warnings = tuple(source.warnings())
     warn(warnings, depth=2)
-    return Report(**source.figures(), warnings=warnings, _source=source)
+    nips = tuple(_nip(fields) for fields in source.nips())
+    return Report(**source.figures(), nips=nips, warnings=warnings, _source=source)
+
+
+def _nip(fields: dict[str, Any]) -> Nip:
+    fields.update(position=np.array(fields["position"]), walls=tuple(fields["walls"]))
+    return Nip(**fields)
 
 
 def _load(vectors: list[list[float]]) -> Load:

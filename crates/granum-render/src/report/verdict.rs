@@ -97,7 +97,7 @@ pub(super) fn tables(summary: &Value, facts: &Facts) -> String {
             run += &row(label, &[format!("{} ({mass})", summary[count])]);
         }
     }
-    for (label, key) in [("Bodies", "bodies"), ("Joints", "joints")] {
+    for (label, key) in [("Bodies", "bodies"), ("Joints", "joints"), ("Nips", "nips")] {
         if has(key) {
             run += &row(label, &[summary[key].to_string()]);
         }

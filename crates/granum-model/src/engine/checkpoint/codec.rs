@@ -173,8 +173,6 @@ converted! {
     VecDeque<u32> as Vec<u32>: |ids| ids.clone().into(), |ids| Some(ids.into());
     BTreeSet<String> as Vec<String>:
         |set| set.iter().cloned().collect(), |list| Some(list.into_iter().collect());
-    BTreeMap<String, f64> as Vec<(String, f64)>:
-        |map| map.clone().into_iter().collect(), |list| Some(list.into_iter().collect());
 }
 
 impl<T: Stored, const N: usize> Stored for [T; N] {
@@ -202,6 +200,21 @@ impl<T: Stored> Stored for Vec<T> {
             items.push(T::get(input)?);
         }
         Some(items)
+    }
+}
+
+/// As a list of its entries.
+impl<K: Stored + Ord, V: Stored> Stored for BTreeMap<K, V> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.len().put(out);
+        for (key, value) in self {
+            key.put(out);
+            value.put(out);
+        }
+    }
+
+    fn get(input: &mut &[u8]) -> Option<Self> {
+        Vec::<(K, V)>::get(input).map(Self::from_iter)
     }
 }
 

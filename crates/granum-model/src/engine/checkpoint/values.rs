@@ -3,8 +3,8 @@
 use super::Stored;
 use crate::engine::geometry::Touch;
 use crate::engine::{
-    Cell, Command, ContactHistory, ContactLoad, Course, Drive, Piston, RigidContact, RigidState,
-    Setting, Sphere, Supplied, Turning, Units, Wave, Zone,
+    Belt, Cell, Command, ContactHistory, ContactLoad, Course, Drive, Piston, Repetition,
+    RigidContact, RigidState, Setting, Sphere, Supplied, Turning, Units, Wave, Zone,
 };
 use crate::event::Window;
 use crate::motor::Sine;
@@ -46,7 +46,7 @@ stored! {
         seconds, steps, iterations, residual, peak_overlap, contacts, kinetic_energy, max_overlap,
         initial_overlap, overlapping_steps, unconverged_steps, impulse_seconds, wall_impulses,
         body_impulses, joint_impulses, motor_impulses, peak_joint_error, conflict, escaped,
-        shortfalls, inexact_resume
+        shortfalls, inexact_resume; notes
     }
 }
 
@@ -78,14 +78,19 @@ impl Stored for Command {
 
 // These are only in exact sections or between ranks, and may change freely.
 stored! {
-    Setting { courses, drives, loads, sinks, cell, top_speed, step_rate }
-    Course { present, pivot, arm, velocity, sway, keyed, rock, steady, belt, torque_center, piston }
+    Setting { courses, drives, loads, sinks, has_escape, is_driven, cell, top_speed, step_rate }
+    Course {
+        present, pivot, arm, velocity, sway, keyed, rock, steady, belt, repetition, torque_center,
+        piston
+    }
+    Belt { velocity, bends, top }
+    Repetition { axes, outreaches, middle }
     Wave { amplitude, rate, phase }
     Turning { start, spin }
     Piston { direction, acceleration, inverse_mass, speed }
     Cell { periodic, center, size, growth }
     Drive { command, value, slope, amplitude, phase, rate, max_effort }
-    Touch { normal, gap, triangle }
+    Touch { normal, gap, rise, triangle }
     ContactLoad { grain, key, normal, gap, impulse }
 }
 

@@ -70,6 +70,7 @@ impl Bin {
         Touch {
             normal,
             gap,
+            rise: 0.0,
             triangle: 2 * face as u32 + u32::from(is_second),
         }
     }

@@ -5,12 +5,16 @@
 //! `touches.rs` builds a grain's contacts from the answers, alike for all shapes.
 
 mod bin;
+mod lattice;
 mod touches;
 mod tree;
+
+use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 
 pub use bin::Bin;
+pub use lattice::{Lattice, PERIOD_PLAY};
 pub use touches::{Path, Touch, Touches};
 pub use tree::{LEAF, Node, Tree};
 
@@ -32,6 +36,8 @@ pub enum Geometry {
     },
     /// Triangles.
     Mesh(Tree),
+    /// One of the two before, with its images in a periodic cell as they stand in one step.
+    Repeated(Arc<Self>, Lattice),
 }
 
 /// A point of a geometry, seen from a query point.
@@ -61,6 +67,9 @@ impl Geometry {
         match self {
             _ if self.bin().is_some_and(|bin| bin.is_clear(point, within)) => false,
             Self::Mesh(tree) => tree.may_reach(point, within),
+            Self::Repeated(one, lattice) => {
+                (lattice.images(point, within)).any(|image| one.may_reach(image, within))
+            }
             _ => self.nearest(point, within).is_some(),
         }
     }
@@ -75,9 +84,17 @@ impl Geometry {
 
     /// How far the surface lies out from the points that `nearest_exposed` finds.
     pub fn rounding(&self) -> f64 {
-        match *self {
+        match *self.single() {
             Self::Revolved { rounding, .. } => rounding,
             _ => 0.0,
+        }
+    }
+
+    /// Without its images.
+    fn single(&self) -> &Self {
+        match self {
+            Self::Repeated(one, _) => one,
+            _ => self,
         }
     }
 
@@ -94,6 +111,7 @@ impl Geometry {
             }
             Self::Revolved { profile, .. } => nearest_revolved(profile, point, within, shields),
             Self::Mesh(tree) => tree.nearest_exposed(point, within, shields),
+            Self::Repeated(one, lattice) => lattice.nearest_exposed(one, point, within, shields),
         }
     }
 }

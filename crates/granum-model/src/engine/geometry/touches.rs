@@ -1,8 +1,12 @@
-//! A grain's contacts with one wall. Twin of `shaders/common/touches.wgsl`.
+//! A grain's contacts with one wall. Twin of `shaders/find_touches.wgsl`.
 //!
 //! A contact is a plane that the grain must stay above. One is made for each point of the wall
 //! that is nearer than its surroundings, so seams between triangles make none. The search is
 //! repeated along the grain's path, which finds the facets that a hollow surface turns towards it.
+//!
+//! A grain would lose speed at each of those facets, though a smooth wall does no work. So they give
+//! way to a rise of the first plane, which lifts the grain along its own normal to where the wall is
+//! at the end of the path. That is the rule of SHAKE, and it keeps the speed round a bend.
 
 use std::cell::Cell;
 
@@ -12,7 +16,7 @@ use super::tree::Node;
 use super::{Geometry, Nearest};
 use crate::engine::recipe::{
     GAUGE, GAUGE_PLAY, GENTLE_BEND, GENTLE_CREASE, MAX_PROBES, MAX_TOUCHES, PROBE_SPACING,
-    SAME_NORMAL, SHORT_TRAVEL, TOUCH_REFINEMENTS,
+    SAME_NORMAL, SHORT_TRAVEL, SMOOTH_BEND, SMOOTH_CREASE, TOUCH_REFINEMENTS,
 };
 
 /// A grain's expected motion in one step, in the wall's axes.
@@ -37,6 +41,8 @@ pub struct Touch {
     pub normal: DVec3,
     /// At the start of the path.
     pub gap: f64,
+    /// How far a hollow wall lies above the plane at the end of the path.
+    pub rise: f64,
     /// The number of the triangle.
     pub triangle: u32,
 }
@@ -60,6 +66,25 @@ impl Touches {
 
     fn is_full(&self) -> bool {
         self.count == self.list.len()
+    }
+
+    /// Drops the open planes that only continue an earlier one round a bend or over a crease. Those
+    /// from the number `probed` on were found along the path.
+    fn drop_continuations(&mut self, probed: usize, play: f64) {
+        for number in 0..std::mem::take(&mut self.count) {
+            let touch = self.list[number];
+            let least = if number < probed {
+                SMOOTH_CREASE
+            } else {
+                SMOOTH_BEND
+            };
+            let continues = |kept: &Touch| kept.normal.dot(touch.normal) > least;
+            let is_open = number >= probed || touch.gap > play;
+            match is_open && self.as_slice().iter().any(continues) {
+                true => self.complete = false,
+                false => self.push(touch),
+            }
+        }
     }
 
     fn push(&mut self, touch: Touch) {
@@ -197,14 +222,38 @@ impl Geometry {
             let before = std::mem::replace(touch, self.at_impact(path, *touch));
             touches.complete &= touch.normal == before.normal;
         }
-        if touches.complete {
-            return;
+        let probed = touches.count;
+        if !touches.complete {
+            let probes = (length / PROBE_SPACING).ceil().min(MAX_PROBES.into());
+            let mut moved = DVec3::ZERO;
+            for _ in 0..probes as u32 {
+                moved = slide(moved + path.travel / probes, touches);
+                self.probe(path, moved, touches);
+            }
         }
-        let probes = (length / PROBE_SPACING).ceil().min(MAX_PROBES.into());
-        let mut moved = DVec3::ZERO;
-        for _ in 0..probes as u32 {
-            moved = slide(moved + path.travel / probes, touches);
-            self.probe(path, moved, touches);
+        touches.drop_continuations(probed, path.tolerance * path.radius);
+        if !touches.complete {
+            self.follow_bend(path, touches);
+        }
+    }
+
+    /// Gives a plane its rise, if the planes alone would leave the grain in the wall.
+    fn follow_bend(&self, path: &Path, touches: &mut Touches) {
+        let (end, radius) = (slide(path.travel, touches), path.radius + self.rounding());
+        let Some(near) = self.nearest_exposed(path.start + end, radius, &Shields::none()) else {
+            return;
+        };
+        let cosine = |touch: &Touch| touch.normal.dot(near.normal);
+        let nearest = (touches.list[..touches.count].iter_mut())
+            .max_by(|a, b| cosine(a).total_cmp(&cosine(b)));
+        let is_bent = |touch: &&mut Touch| {
+            cosine(touch) > SMOOTH_BEND && touch.normal.distance(near.normal) > SAME_NORMAL
+        };
+        if let Some(touch) = nearest.filter(is_bent) {
+            // The grain keeps the overlap with which it began.
+            let depth = radius + touch.gap.min(0.0) - near.distance;
+            let height = touch.gap.max(0.0) + touch.normal.dot(end);
+            touch.rise = f64::from(depth > 0.0) * (height + depth / cosine(touch));
         }
     }
 
@@ -228,7 +277,7 @@ impl Geometry {
             let Some(nearest) = self.nearest_exposed(point, radius + envelope, &shields) else {
                 return planes.count == touches.count
                     && !shields.doubt.get()
-                    && !matches!(self, Self::Revolved { .. });
+                    && !matches!(self.single(), Self::Revolved { .. });
             };
             let touch = plane_at(&nearest, moved, radius);
             let gauge_center = point - (nearest.distance - gauge) * nearest.normal;
@@ -288,6 +337,7 @@ impl Geometry {
             touch = Touch {
                 normal,
                 gap,
+                rise: 0.0,
                 triangle: near.triangle,
             };
         }
@@ -319,6 +369,7 @@ fn plane_at(nearest: &Nearest, moved: DVec3, radius: f64) -> Touch {
     Touch {
         normal: nearest.normal,
         gap: nearest.distance - radius - nearest.normal.dot(moved),
+        rise: 0.0,
         triangle: nearest.triangle,
     }
 }

@@ -116,6 +116,11 @@ impl Pairs {
         self.collider.is_some() || !self.supplied.is_empty() || !self.last.is_empty()
     }
 
+    /// The last step's contacts, and their points.
+    pub fn last(&self) -> &[(RigidContact, DVec3)] {
+        &self.last
+    }
+
     /// Drops the list of the last step's contacts, but not their histories.
     pub fn forget_last(&mut self) {
         (self.last, self.scouted) = Default::default();

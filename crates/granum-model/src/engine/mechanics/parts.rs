@@ -34,15 +34,12 @@ impl Parts {
                 body.parts()
             };
             for part in met {
-                let (shape, is_filled) = (part.shape(), body.is_filled());
-                let (form, reach) =
-                    forms
-                        .entry((identity(shape), is_filled))
-                        .or_insert_with(|| {
-                            let form = Form::of_part(shape, is_filled, units);
-                            let reach = farthest(shape, form.frame.position) / units.length;
-                            (form, reach)
-                        });
+                let (shape, filling) = (part.shape(), body.filling());
+                let (form, reach) = forms.entry((identity(shape), filling)).or_insert_with(|| {
+                    let form = Form::of_part(shape, filling, units);
+                    let reach = farthest(shape, form.frame.position) / units.length;
+                    (form, reach)
+                });
                 let pose = rigid.place(part).carry(form.frame);
                 let part = Part {
                     body: number,

@@ -104,7 +104,8 @@ impl Ledger {
             let [linear, angular] = in_si([impulse, lever.cross(impulse)], &self.units);
             *sum = [sum[0] + linear, sum[1] + angular];
         };
-        (report.wall_impulses).resize(linked.torque_centers.len(), [DVec3::ZERO; 2]);
+        let loads = linked.torque_centers.len().max(report.wall_impulses.len());
+        report.wall_impulses.resize(loads, [DVec3::ZERO; 2]);
         for (contact, point) in &self.mechanics.pairs.last {
             let ([body, other], impulse) = (contact.bodies, contact.history.impulse);
             add(

@@ -12,7 +12,7 @@ const MOST_COLUMNS: usize = 32;
 
 /// Triangles in axes whose z is the ray's direction, sorted into columns along it.
 #[derive(Debug)]
-pub(super) struct Interior {
+pub(crate) struct Interior {
     turn: DQuat,
     triangles: Vec<[DVec3; 3]>,
     bounds: [DVec3; 2],
