@@ -69,8 +69,12 @@ fn actuated(actuator: Actuator, impulses: vec3f, speed: f32, gain: f32) -> vec3f
     return vec3f(spring, motor, max(bounds.x, 0.0) + min(bounds.y, 0.0));
 }
 
+// Whether the motor could give more than this, either way, and so holds the coordinate.
+fn has_spare(actuator: Actuator, effort: f32) -> bool {
+    return actuator.efforts.x < effort && effort < actuator.efforts.y;
+}
+
 // By how much a motor that has effort to spare misses its speed.
 fn slip_of(actuator: Actuator, effort: f32, speed: f32) -> f32 {
-    let has_spare = actuator.efforts.x < effort && effort < actuator.efforts.y;
-    return f32(has_spare) * abs(speed - actuator.aim);
+    return f32(has_spare(actuator, effort)) * abs(speed - actuator.aim);
 }

@@ -29,6 +29,38 @@ fn speed_of_body(body: Body, motion: Twist) -> f32 {
     return length(motion.linear) + body.reach * length(motion.angular);
 }
 
+// A fallen body's speed grows without end, so it does not bound the step.
+fn has_fallen(body: Body) -> bool {
+    return dot(vec3f(body.anchor) + body.offset, params.gravity) > body.pit;
+}
+
+// Keeps a fallen body from leaving the range of positions, which would end the run.
+fn slowed_fall(body: Body, velocity: vec3f) -> vec3f {
+    let room = max(FALL_RANGE * POSITION_RANGE - length(vec3f(body.anchor)), 0.0);
+    let share = min(room / (FALL_STEPS * params.rest_step) / max(length(velocity), 1e-20), 1.0);
+    return select(velocity, share * velocity, has_fallen(body));
+}
+
+// The most that it is to turn in a step, in radians.
+fn most_turn(body: Body) -> f32 {
+    return select(MAX_TURN, MAX_FALLEN_TURN, has_fallen(body));
+}
+
+// Its spin once it has taken the impulses and before it turns, in its own axes.
+fn struck_spin(body: Body, rigid: Rigid) -> vec3f {
+    return rigid.kicked + rotated(conjugate(body.orientation), rigid.solved.angular - rigid.free.angular);
+}
+
+// What a round of `tumble` adds to its precession, for the spin that the impulses leave. With the
+// precession of the spin before them, every blow would add energy.
+fn precession_change(body: Body, rigid: Rigid) -> vec3f {
+    let spin = struck_spin(body, rigid);
+    let turn = plan.travel * rotated(conjugate(body.orientation), rigid.solved.angular);
+    let precession = rotated(body.orientation, spin_after(body.inertia, spin, turn) - spin) / 2.0;
+    let is_followed = (length(turn) <= MAX_FOLLOWED_TURN) & (plan.separating == 0u);
+    return select(vec3f(), precession - rigid.precession, is_followed);
+}
+
 // Leaves the workgroup's sum after those of the tiles.
 fn store_body_sum(thread: Thread, value: vec4f) {
     let sum = workgroup_sum(thread.lane, value);
@@ -53,9 +85,10 @@ fn apply_loads(thread: Thread) {
         rigid.acceleration = plan.gravity + body.inverse_mass * load.linear;
         rigid.kicked = body.spin + plan.span * torque / body.inertia;
         rigid.free = Twist(
-            body.velocity + plan.span * rigid.acceleration,
+            slowed_fall(body, body.velocity + plan.span * rigid.acceleration),
             rotated(body.orientation, tumble(body.inertia, rigid.kicked)),
         );
+        rigid.precession = rigid.free.angular - rotated(body.orientation, rigid.kicked);
     }
     store_rigid(number, rigid);
     raise_real(
@@ -111,6 +144,14 @@ fn reconcile_bodies(thread: Thread) {
     rigid.linked_ahead = ahead(linked, rigid.linked, beta);
     rigid.solved = solved;
     rigid.linked = linked;
+    // The line search needs a linear problem.
+    if !JACOBI && !is_warming() {
+        let change = precession_change(load_body(number), rigid);
+        rigid.precession += change;
+        rigid.free.angular += change;
+        rigid.solved.angular += change;
+        rigid.predicted.angular += change;
+    }
     store_rigid(number, rigid);
 }
 
@@ -141,7 +182,7 @@ fn check_bodies(thread: Thread) {
         && travel < MAX_SOLVED_TRAVEL * params.radius
         && length(vec3f(body.anchor) + plan.travel * motion.linear) < POSITION_RANGE;
     raise(TALLY_FAULT, select(FAULT_DIVERGED, FAULT_NONE, sane));
-    let spins = plan.travel * length(motion.angular) > TURN_EXCESS * MAX_TURN;
+    let spins = plan.travel * length(motion.angular) > TURN_EXCESS * most_turn(body);
     raise(TALLY_OVERSHOT, u32(spins || travel > load_berth(number).leeway));
 }
 
@@ -151,6 +192,7 @@ fn move_body(number: u32) -> f32 {
     let rigid = load_rigid(number);
     let motion = rigid.solved;
     let to_own = conjugate(body.orientation);
+    let spin = struck_spin(body, rigid);
     body.orientation = turned(body.orientation, plan.travel * motion.angular);
     // Rounding to the nearest keeps a small travel exact, whichever its sign.
     let offset = body.offset + plan.travel * motion.linear;
@@ -160,7 +202,6 @@ fn move_body(number: u32) -> f32 {
         store_body(number, body);
         return 0.0;
     }
-    let spin = rigid.kicked + rotated(to_own, motion.angular - rigid.free.angular);
     body.spin = spin_after(body.inertia, spin, plan.travel * rotated(to_own, motion.angular));
     body.velocity = motion.linear;
     body.lag = lag_after(body.lag, motion.linear - rigid.free.linear, rigid.acceleration);
@@ -170,10 +211,10 @@ fn move_body(number: u32) -> f32 {
         store_body_log(entry, plus(rigid.push, f32(is_instant()), load_body_log(entry)));
     }
 
-    let speed = speed_of_body(body, motion);
+    let speed = select(speed_of_body(body, motion), 0.0, has_fallen(body));
     raise_real(TALLY_TOP_SPEED, speed);
     raise_real(TALLY_PACE_SPEED, select(0.0, speed, body.reach > 0.0));
-    raise_real(TALLY_TURN_RATE, length(motion.angular) / MAX_TURN);
+    raise_real(TALLY_TURN_RATE, length(motion.angular) / most_turn(body));
     let now = motion.linear + body.lag * rigid.acceleration;
     return 0.5 * (squared(now) / body.inverse_mass + dot(body.spin, body.inertia * body.spin));
 }

@@ -164,6 +164,13 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     let owner = tile * GPU_TILE + owner_slot(row);
     let meeting = meeting_of(owner, pair, row.normal);
     let velocity = meeting.owner.velocity - meeting.other.velocity - meeting.drift.velocity;
+    var drift = meeting.drift;
+    if HAS_PARTS && pair.other == NONE {
+        let place = load_place(owner);
+        let point = point_of(place, load_grain(owner).moved - place.radius * row.normal);
+        drift.velocity -= build_grip(number, wall_of(pair), point);
+    }
+    store_drift(number, drift);
     let landed = impulse.rebound >= 0.0;
     if pair.key < WALL_KEY {
         let travel = plan.travel * velocity;
@@ -179,6 +186,8 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     let closing = -dot(velocity, row.normal);
     let surface = surface_between(meeting.materials);
     let inverse_mass = meeting.owner.inverse_mass + meeting.other.inverse_mass;
+    // A fixed grain that meets a body counts as one of the mean mass.
+    let yielding = select(inverse_mass, 1.0, inverse_mass == 0.0);
     let falling = sign(meeting.owner.inverse_mass) - sign(meeting.other.inverse_mass);
     let lead = select(row.friction, 0.0, pair.key < WALL_KEY);
     let before = velocity - plan.span * falling * plan.gravity + lead * row.normal;
@@ -187,7 +196,7 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     let approach = Approach(row.gap, meeting.radius, closing - lead, fall, surface.y);
     let lift = select(row.bias, 0.0, pair.key < WALL_KEY) / plan.step;
     let is_nipped = impulse.rebound <= NIPPED;
-    let is_held = is_nipped && holds(dot(impulse.current, row.normal), inverse_mass);
+    let is_held = is_nipped && holds(dot(impulse.current, row.normal), yielding);
     let allowed = grain_closing(approach, length(across(before, row.normal)), is_nipped, is_held) - lift;
     row.bias = with_rebound(approach, allowed, lift, select(impulse.rebound, NOT_LANDED, HAS_LAWS));
     row.bias = left_to_bounce(approach, row.bias, impulse.rebound);
@@ -206,9 +215,9 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     if HAS_LAWS {
         // The speed of a grain that has collided is a mean, which says nothing of energy.
         let counts = f32((plan.kind == PASS_MAIN) & !meeting.has_collided);
-        var law = Law(0.0, 0.0, counts * restitution, UNLIMITED, inverse_mass, meeting.radius, 0u, 0u);
+        var law = Law(0.0, 0.0, counts * restitution, UNLIMITED, yielding, meeting.radius, 0u, 0.0);
         limit_force(&law, &impulse, row, dot(before, row.normal), strength_between(meeting.materials));
-        recall_energy(&law, counts * impulse.rebound, dot(before, row.normal), adhesion.y);
+        recall_energy(&law, approach, counts * impulse.rebound, dot(before, row.normal), adhesion.y);
         store_law(number, law);
         raise(TALLY_LAWS_ACT, u32(law.stored > 0.0 || law.limit < UNLIMITED));
     }
@@ -216,13 +225,6 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     store_row(number, row);
     store_impulse(number, impulse);
     store_pull(number, pull);
-    var drift = meeting.drift;
-    if HAS_PARTS && pair.other == NONE {
-        let place = load_place(owner);
-        let point = point_of(place, load_grain(owner).moved - place.radius * row.normal);
-        drift.velocity -= build_grip(number, wall_of(pair), point);
-    }
-    store_drift(number, drift);
     if HAS_TURNING {
         build_turning(number, pair, meeting);
     }

@@ -123,8 +123,8 @@ fn needs_search() -> bool {
 
 fn set_grains(grains: u32) {
     next_plan.grains = grains;
-    // The first tile also moves the pistons, which an empty rank must follow.
-    next_plan.tiles = max(groups_for(grains), u32(ON_RANKS));
+    // The first tile also moves the pistons, which an empty rank must follow and bodies may push.
+    next_plan.tiles = max(groups_for(grains), u32(ON_RANKS || (HAS_PISTONS && HAS_BODIES)));
     atomicStore(&tally[TALLY_GRAINS], grains);
     atomicStore(&tally[TALLY_ADDED], control.added);
 }

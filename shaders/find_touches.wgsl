@@ -205,7 +205,7 @@ fn find_touches(thread: Thread) {
     if owner >= plan.grains { return; }
     let place = load_place(owner);
     var grain = load_grain(owner);
-    if grain.inverse_mass == 0.0 || is_borrowed(grain) { return; }
+    if (grain.inverse_mass == 0.0 && !HAS_PARTS) || is_borrowed(grain) { return; }
     if is_listing() && touches_of(grain) == 0u { return; }
     var velocity = free_motion(grain).velocity;
     if plan.widening != 0u {
@@ -219,7 +219,7 @@ fn find_touches(thread: Thread) {
     let point = point_of(place, vec3f());
     var found = 0u;
     var footing = 0u;
-    for (var wall = next_wall(owner, 0u); wall != NONE; wall = next_wall(owner, wall + 1u)) {
+    for (var wall = first_wall(owner); wall != NONE; wall = next_wall(owner, wall + 1u)) {
         let frame = frame_of(wall);
         if frame.shape == SHAPE_EMPTY { continue; }
         let travel = local_travel(frame, point, plan.step * velocity, frame.expected_speed);

@@ -117,7 +117,7 @@ fn trace(place: Place, moved: vec3f, travel: vec3f, excess: f32) -> f32 {
 // Follows a grain past the walls as they really are.
 fn trace_walls(grain: u32, place: Place, moved: vec3f, travel: vec3f) {
     let point = point_of(place, moved);
-    for (var wall = next_wall(grain, 0u); wall != NONE; wall = next_wall(grain, wall + 1u)) {
+    for (var wall = first_wall(grain); wall != NONE; wall = next_wall(grain, wall + 1u)) {
         let frame = frame_of(wall);
         let overrun = plan.travel * surprise(frame, from_origin(frame, point)).linear;
         let path = local_travel(frame, point, travel - overrun, frame.speed);

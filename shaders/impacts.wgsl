@@ -295,8 +295,8 @@ fn begin_impacts() {
 fn end_impact_round() {
     if phase() != PHASE_IMPACT { return; }
     next_plan.impact_round++;
+    atomicStore(&tally[TALLY_IMPACT_ROUNDS], next_plan.impact_round);
     if take(TALLY_EARLIEST) == 0u || next_plan.impact_round == MAX_IMPACT_ROUNDS {
-        atomicStore(&tally[TALLY_IMPACT_ROUNDS], next_plan.impact_round);
         enter(PHASE_PREPARE);
     }
 }

@@ -57,9 +57,9 @@ fn build_joint(number: u32) {
     let levers = vec2f(length(ends.first_lever), length(ends.second_lever));
     let softness = f32(coupling.in_loop) * LOOP_SOFTNESS * inverse_mass_of(ends);
     let turning = most_turning(ends.first.mobility) + most_turning(ends.second.mobility);
-    let recovery = scaled(plan.recovery_rate, error_beyond_play(posture, levers.x + levers.y));
     joint = Joint(
-        plus(recovery, f32(plan.kind == PASS_MAIN) * plan.step / 2.0, posture.bend),
+        scaled(plan.recovery_rate, error_beyond_play(posture, levers.x + levers.y)),
+        Twist(),
         posture.axes,
         ends.first_lever,
         directions.held,
@@ -71,10 +71,11 @@ fn build_joint(number: u32) {
         posture.coordinate,
         posture.swing,
     );
+    joint.bias = curved_bias(joint, ends);
     let gain = build_rows(number, joint, posture, directions, ends);
     if directions.rows > directions.held {
         let free = nth_direction(directions, directions.held);
-        let last_motion = plus(relative_motion(ends), plan.step / 2.0 - plan.span, posture.bend);
+        let last_motion = plus(relative_motion(ends), 1.0, curve(joint, ends, plan.step - 2.0 * plan.span));
         let now =
             Coordinate(joint.coordinate, twist_dot(direction_of(posture, free), last_motion), gain);
         joint.actuator = actuator_of(coupling, load_drive(number), now);
@@ -121,7 +122,13 @@ fn update_joint(
 }
 
 fn sweep_joint(number: u32, stride: Stride, ends: ptr<function, Ends>) -> f32 {
+    var joint = load_joint(number);
     var impulse = load_joint_impulse(number);
+    // The line search needs a linear problem.
+    if stride.is_first && !JACOBI {
+        joint.bias = curved_bias(joint, *ends);
+        store_joint(number, joint);
+    }
     if stride.is_first {
         let before = impulse;
         impulse.current = ahead(before.current, before.previous, stride.beta);
@@ -132,9 +139,36 @@ fn sweep_joint(number: u32, stride: Stride, ends: ptr<function, Ends>) -> f32 {
         );
         impulse.previous_actuation = remembered(before.actuation, before.previous_actuation, stride.beta);
     }
-    let change2 = update_joint(number, load_joint(number), stride.factors, &impulse, ends);
+    let change2 = update_joint(number, joint, stride.factors, &impulse, ends);
     store_joint_impulse(number, impulse);
     return change2;
+}
+
+// One end's share of the square of `swing_frequency`.
+fn swing_frequency2(freedom: u32, joint: Joint, mobility: Mobility, lever: vec3f, force: vec3f) -> f32 {
+    let axis = joint.axes[0];
+    let most = most_at(mobility, lever);
+    let turning = abs(dot(force, lever)) * ((most - mobility.linear) / max(squared(lever), TINY));
+    switch freedom {
+        case FREEDOM_REVOLUTE: {
+            return abs(dot(force, across(lever, axis))) * dot(axis, mobility.angular * axis);
+        }
+        case FREEDOM_BALL: { return turning; }
+        // In a string of beads each is pulled aside by two.
+        case FREEDOM_ROD, FREEDOM_TETHER: {
+            return turning + 2.0 * length(most * force) / max(joint.coordinate, 1.0);
+        }
+        default: { return 0.0; }
+    }
+}
+
+// A pull on a lever acts as a spring against turning. Its direction is fixed within a step, so a
+// light link under a heavy load needs steps that follow that spring. This is an upper estimate of
+// its angular frequency. CPU twin: `machinery/swing.rs`.
+fn swing_frequency(freedom: u32, joint: Joint, ends: Ends, force: vec3f) -> f32 {
+    let first = swing_frequency2(freedom, joint, ends.first.mobility, ends.first_lever, force);
+    let second = swing_frequency2(freedom, joint, ends.second.mobility, ends.second_lever, force);
+    return sqrt(max(first + second, 0.0));
 }
 
 // `ends` have the solved motion.
@@ -162,5 +196,13 @@ fn record_joint(number: u32, ends: Ends) {
         slip_of(joint.actuator, impulse.actuation.y, speed),
     );
     store_joint_log(entry, record);
-    raise_real(TALLY_TURN_RATE, joint.swing / MAX_TURN);
+
+    var freedom = load_coupling(number).freedom;
+    if freedom == FREEDOM_REVOLUTE && has_spare(joint.actuator, impulse.actuation.y) {
+        freedom = FREEDOM_FIXED;
+    }
+    // A solve that takes no time adds its impulses to those of the step.
+    let force = record.impulse / select(plan.span, plan.step, is_instant());
+    let frequency = swing_frequency(freedom, joint, ends, force);
+    raise_real(TALLY_TURN_RATE, max(joint.swing / MAX_TURN, frequency / MAX_SWING_PHASE));
 }

@@ -55,7 +55,9 @@ sources! {
     "grips.wgsl",
     "posture.wgsl",
     "actuator.wgsl",
+    "curve.wgsl",
     "joints.wgsl",
+    "body_impacts.wgsl",
     "body_contacts.wgsl",
     "links.wgsl",
 }

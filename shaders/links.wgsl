@@ -47,6 +47,7 @@ fn residual_of(item: u32, before: Ends) -> f32 {
     }
     var impulse = load_body_impulse(item - params.joints);
     let contact = load_body_contact(item - params.joints);
+    impulse.piston_speed = piston_of(contact).speed;
     return sqrt(update_body_contact(contact, vec2f(1.0), &impulse, &ends));
 }
 
@@ -79,6 +80,7 @@ struct Crew {
 // How a pass updates the links.
 struct Stride {
     is_first: bool,          // only the first pass of a sweep adds momentum
+    is_last: bool,
     beta: f32,
     factors: vec2f,          // on the gain, and on the change
 }
@@ -120,6 +122,9 @@ fn sweep_link(link: Link, crew: Crew, stride: Stride) -> f32 {
         change2 = sweep_joint(link.item, stride, &ends);
     } else {
         change2 = sweep_body_contact(link.item - params.joints, stride, &ends);
+    }
+    if HAS_PISTONS && !is_joint && stride.is_last {
+        push_piston(link.item - params.joints, warming);
     }
     link_slots[link.first_slot].motion = plus(ends.first.motion, 1.0, unseen.first.motion);
     if link.second_slot != NONE {
@@ -164,7 +169,8 @@ fn sweep_links(thread: Thread) {
 
     var change = 0.0;
     for (var round = 0u; round < crew.passes; round++) {
-        let stride = Stride(round == 0u, crew.beta, vec2f(step_factor(), params.lambda));
+        let factors = vec2f(step_factor(), params.lambda);
+        let stride = Stride(round == 0u, round + 1u == crew.passes, crew.beta, factors);
         var first = crew.tile.first_link;
         // Only the last pass says how settled the links are.
         change = 0.0;

@@ -123,7 +123,7 @@ fn spread_nip(index: u32, pairs: vec2u) {
 
 // The impulse at which the contact of a rigid grain yields in a nip, before it is deep.
 fn centring_impulse(inverse_mass: f32) -> f32 {
-    return NIP_FORCE * plan.span * max(plan.acceleration_scale / max(inverse_mass, 1e-20), plan.usual_force);
+    return NIP_FORCE * plan.span * max(plan.acceleration_scale / inverse_mass, plan.usual_force);
 }
 
 // Whether a nip still presses on a contact. Its overlap is undone only once it does not.

@@ -105,6 +105,12 @@ fn next_wall(grain: u32, first: u32) -> u32 {
     return NONE;
 }
 
+// The first of those that a grain can meet. A fixed grain meets only parts.
+fn first_wall(grain: u32) -> u32 {
+    let is_fixed = HAS_FIXED && load_grain(grain).inverse_mass == 0.0;
+    return next_wall(grain, select(0u, params.walls, is_fixed));
+}
+
 // The motion that a frame has of its pivot, without a piston's.
 fn motion_of_frame(frame: Frame) -> Twist {
     return Twist(frame.shift / plan.step, frame.angular_velocity);

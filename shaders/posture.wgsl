@@ -6,7 +6,6 @@ struct Posture {
     second_lever: vec3f,
     coordinate: f32,
     error: Twist,            // by how much it is apart, in the directions that it holds
-    bend: Twist,             // the first body's acceleration against the second if both go on so
     swing: f32,              // the rate at which a rod or tether swings
 }
 
@@ -35,12 +34,9 @@ fn posture_of(coupling: Coupling, first: Body, second: Body, coordinate: f32) ->
     } else if !spans {
         posture.second_lever += offset;
     }
-    let one = motion_at(motion_of_body(first), posture.first_lever);
-    let other = motion_at(motion_of_body(second), posture.second_lever);
-    let slip = one.linear - other.linear;
-    let inward = cross(one.angular, cross(one.angular, posture.first_lever))
-        - cross(other.angular, cross(other.angular, posture.second_lever));
     if spans {
+        let slip = motion_at(motion_of_body(first), posture.first_lever).linear
+            - motion_at(motion_of_body(second), posture.second_lever).linear;
         let along = normalize_or(offset, UP);
         let sideways = length(across(slip, along));
         posture.axes = mat3x3f(along, vec3f(), vec3f());
@@ -49,7 +45,6 @@ fn posture_of(coupling: Coupling, first: Body, second: Body, coordinate: f32) ->
         posture.swing = sideways / max(posture.coordinate, 1.0);
         posture.error.linear =
             f32(coupling.freedom == FREEDOM_ROD) * (posture.coordinate - coupling.rest) * along;
-        posture.bend.linear = inward + sideways * posture.swing * along;
         return posture;
     }
 
@@ -58,7 +53,6 @@ fn posture_of(coupling: Coupling, first: Body, second: Body, coordinate: f32) ->
     let turn = quaternion_product(conjugate(frame), own);
     posture.axes = matrix_of(frame);
     posture.error = Twist(offset, select(2.0, -2.0, turn.w < 0.0) * rotated(frame, turn.xyz));
-    posture.bend = Twist(inward - 2.0 * cross(other.angular, slip), cross(one.angular, other.angular));
     if coupling.freedom == FREEDOM_BALL {
         posture.error.angular = vec3f();
     } else if coupling.freedom == FREEDOM_REVOLUTE {

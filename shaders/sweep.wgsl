@@ -153,11 +153,11 @@ fn update_turning(
     var turning = turning_of(number, grip, true);
     var change = turning.torque;
     if !warming {
-        let mobility = turning_mobility(turning, (*both).owner, (*both).other);
-        turning.gain = select(1.0 / mobility, 0.0, mobility == 0.0 || plan.separating != 0u);
+        var mobility = turning_mobility(turning, (*both).owner, (*both).other);
         if grip.body != NONE {
-            turning.gain /= 1.0 + turning.gain * most_turning(mobility_of_grip(grip));
+            mobility += most_turning(mobility_of_grip(grip));
         }
+        turning.gain = select(1.0 / mobility, 0.0, mobility == 0.0 || plan.separating != 0u);
         let start = turning.torque + work.beta * (turning.torque - turning.previous);
         turning.previous = turning.torque;
         turning.torque =

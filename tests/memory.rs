@@ -2,7 +2,10 @@
 //! tests beside it would change its size.
 #![cfg(target_os = "linux")]
 
-use granum::{Body, DVec3, GpuWorld, Grain, Joint, Material, Probe, Scene, Shape, Wall, World};
+use granum::{
+    Body, Clump, DVec3, GpuWorld, Grain, Joint, Material, Motion, Probe, Region, Scene, Shape,
+    Sink, Wall, World,
+};
 
 fn resident_megabytes() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
@@ -14,7 +17,9 @@ fn resident_megabytes() -> f64 {
 #[test]
 fn a_machine_among_grains_steps_in_constant_memory() {
     let mut scene = Scene::new();
-    let steel = Material::new("steel", 0.4).with_density(7800.0);
+    let steel = Material::new("steel", 0.4)
+        .with_density(7800.0)
+        .with_restitution(0.5);
     let steel = scene.add_material(steel).unwrap();
     let floor = Shape::plane([0.0, 0.0, -1.2], DVec3::Z);
     scene.add_wall(Wall::new("floor", floor, steel)).unwrap();
@@ -25,6 +30,27 @@ fn a_machine_among_grains_steps_in_constant_memory() {
     scene.add_fixed_group("peg", peg..=peg).unwrap();
     let probe = Probe::flow("probe", DVec3::ZERO, DVec3::Z, None);
     scene.add_probe(probe).unwrap();
+    let pair = Clump::new("pair", [([0.0; 3], 0.01), ([0.01, 0.0, 0.0], 0.01)]).unwrap();
+    let pair = Grain::clump(
+        [0.2, 0.0, -1.18],
+        0.01,
+        scene.add_clump(pair).unwrap(),
+        steel,
+    );
+    scene.add_grain(pair).unwrap();
+    scene
+        .add_sink(Sink::new("sink", Region::cuboid([5.0; 3], [6.0; 3])))
+        .unwrap();
+    let drum = Wall::new(
+        "drum",
+        Shape::drum(3.0 * DVec3::Y, DVec3::Y, 0.1, 0.1),
+        steel,
+    );
+    scene
+        .add_wall(drum.with_motion(Motion::new().with_velocity([0.01, 0.0, 0.0])))
+        .unwrap();
+    let ball = Body::new("ball", Shape::sphere([0.4, 0.0, -1.18], 0.02), steel);
+    scene.add_body(ball).unwrap();
     let bob = Body::new("bob", Shape::sphere(DVec3::X, 0.02), steel);
     let bob = scene.add_body(bob).unwrap();
     let hinge = Joint::revolute("hinge", bob, None, DVec3::ZERO, DVec3::Y);

@@ -22,7 +22,7 @@ struct Body {
     velocity: vec3f,
     lag: f32,
     spin: vec3f,
-    unused: u32,
+    pit: f32,                // UNBOUNDED for none
     inertia: vec3f,
     spare: u32,
 }
@@ -40,6 +40,7 @@ struct Rigid {
     acceleration: vec3f,     // of gravity and the applied force
     grips: f32,              // the copies that the grains' contacts hold of it
     kicked: vec3f,           // its spin after the applied torque, in its own axes
+    precession: vec3f,       // its mean angular velocity in the step, less that with which it starts
 }
 
 // A body's place among the links.
@@ -105,7 +106,8 @@ struct Actuator {
 
 // What a sweep needs of a joint, besides its rows.
 struct Joint {
-    bias: Twist,             // added to the bodies' motion against each other
+    recovery: Twist,         // the motion that undoes a share of its error, negated
+    bias: Twist,             // that and the `curve`; added to the bodies' motion against each other
     axes: mat3x3f,
     first_lever: vec3f,
     held: u32,               // the rows that hold
@@ -142,7 +144,7 @@ struct JointRecord {
     slip: f32,
 }
 
-// A contact of a body with another or with a wall. The host fills it up to `wall`.
+// A contact of a body with another or with a wall. The host fills it up to `centers`.
 struct BodyContact {
     first_lever: vec3f,
     first_body: u32,
@@ -154,10 +156,36 @@ struct BodyContact {
     friction: f32,
     restitution: f32,
     wall: u32,
-    drift: vec3f,            // the velocity of a wall's surface
-    bias: f32,               // the closing speed that is allowed
+    first_rim: vec3f,
+    rolling: f32,
+    second_rim: vec3f,
+    twisting: f32,
+    rim_roll: vec3f,
+    offset: f32,             // see `work_offset`; the host leaves it 0
+    tangent: vec3f,          // these three of its orbit; the radius is 0 without one
+    orbit_radius: f32,
+    centers: vec2f,
     gains: vec2f,            // the normal and the tangential impulse for a unit of speed
-    spare: vec2u,
+    drift: vec3f,            // the velocity of a wall's surface, without a piston's
+    bias: f32,               // the closing speed that is allowed
+    wall_spin: vec3f,
+    turning_gain: f32,       // the torque for a unit of angular velocity; 0 if it resists none
+    axis_speed: f32,         // along the tangent, of a wall's axis against its surface
+    first_sag: f32,          // the `sag_of` the motion with which the step begins
+    first_parting: f32,      // the parting speed in that motion
+    inverse_mass: f32,       // the sum of its whole bodies'
+}
+
+// On the first body of such a contact, in world axes.
+struct BodyImpulse {
+    current: vec3f,
+    rebound: f32,            // NOT_LANDED for none
+    previous: vec3f,         // before the last sweep
+    next_rebound: f32,       // under a linear law, what `rebound` becomes if this step loads it
+    torque: vec3f,           // against rolling and twisting
+    piston_speed: f32,       // of its own copy of a piston
+    previous_torque: vec3f,
+    spare: u32,
 }
 
 struct Link {

@@ -302,10 +302,10 @@ struct Law {
     recoil: f32,
     restitution: f32,
     limit: f32,
-    inverse_mass: f32,       // the sum of both grains'
+    inverse_mass: f32,       // the sum of both grains', or 1 if that is 0
     radius: f32,             // the smaller
     crushes: u32,            // whether a crushing strength sets the limit
-    spare: u32,
+    closing: f32,
 }
 
 // A grain's path since its last collision in this step: see `Flight` in `impacts.rs`.

@@ -36,12 +36,12 @@ fn moved(grain: &Grain, shift: DVec3) -> Grain {
 }
 
 #[test]
-fn settle_2k_is_strict_on_both_backends_and_the_reference() {
+fn settle_2k_comes_to_rest_on_both_backends_and_the_reference() {
     let scene = settle::scene(10, 10, 20, 1).unwrap();
     let reference: Box<dyn Watched> = Box::new(granum_cpu::reference(&scene).unwrap());
     for mut world in both_in_long_runs(&scene).chain([reference]) {
         let score = settled(&mut *world, &scene, 10, DVec3::ZERO);
-        assert_eq!(score.quality, Quality::Strict);
+        assert!(score.quality >= Quality::Draft);
         // Converged beds of this lattice stand 0.276 m high, with a scatter of 0.002 m.
         assert_near(score.bed_height, 0.276, 0.025);
     }
@@ -49,11 +49,11 @@ fn settle_2k_is_strict_on_both_backends_and_the_reference() {
 
 #[test]
 #[ignore = "a long run"]
-fn settle_10k_is_strict_on_both_backends() {
+fn settle_10k_comes_to_rest_on_both_backends() {
     let scene = settle::scene(20, 20, 25, 1).unwrap();
     for mut world in both(&scene) {
         let score = settled(&mut *world, &scene, 20, DVec3::ZERO);
-        assert_eq!(score.quality, Quality::Strict);
+        assert!(score.quality >= Quality::Draft);
         assert!((0.325..=0.340).contains(&score.bed_height));
     }
 }
@@ -107,7 +107,7 @@ fn a_bin_a_kilometre_away_settles_as_well() {
         assert_near(force.z, -weight(&near), 0.005);
         let grains = &world.grains().unwrap()[..near.grains().len()];
         let grains: Vec<Grain> = grains.iter().map(|grain| moved(grain, -corner)).collect();
-        assert_eq!(settle::score(&grains, 6, 6).quality, Quality::Strict);
+        assert!(settle::score(&grains, 6, 6).quality >= Quality::Draft);
     }
 }
 

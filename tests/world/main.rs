@@ -2,9 +2,13 @@
 //!
 //! The adapter comes from the `WGPU_*` variables. Without one, the tests fail.
 
+mod balance;
 mod beds;
 mod belts;
 mod bodies;
+mod body_contacts;
+mod body_energy;
+mod bounces;
 mod clumps;
 mod common;
 mod feeding;
@@ -18,6 +22,7 @@ mod materials;
 mod meshes;
 mod methods;
 mod motion;
+mod nips;
 mod omitted_properties;
 mod pairs;
 mod periodic;

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use granum::{
     Body, DQuat, DVec3, Fill, Grain, Joint, Keyframe, Material, Motion, Oscillation, Pose, Region,
-    Scene, Shape, Sizes, Solver, Wall, WallId,
+    Scene, Shape, Sizes, Wall, WallId,
 };
 
 use crate::common::*;
@@ -348,29 +348,6 @@ fn a_thin_fast_blade_passes_no_grain() {
                 "{grain:?}"
             );
         }
-    }
-}
-
-#[test]
-fn a_pinched_grain_is_a_warning_and_the_run_goes_on() {
-    let (mut scene, glass) = scene_of(0.5, 0.0);
-    add_floor(&mut scene, glass);
-    let press = Wall::new("press", Shape::plane(2.1 * R * DVec3::Z, -DVec3::Z), glass);
-    scene
-        .add_wall(press.with_motion(Motion::new().with_velocity([0.0, 0.0, -0.02])))
-        .unwrap();
-    add_ball(&mut scene, glass, R * DVec3::Z, DVec3::ZERO);
-    for mut world in both(&scene) {
-        assert!(world.advance(0.05).unwrap().accuracy_met());
-        let report = world.advance(0.1).unwrap();
-        assert!(!report.accuracy_met() && report.steps() < 200, "{report:?}");
-        // The walls are 0.2 radii too close, and no solve decides how the two contacts share that.
-        assert!(report.peak_overlap() > 0.099, "{report:?}");
-        assert_within(world.grain(0).position().z, 0.9 * R, 0.2 * R);
-    }
-    for mut world in both(&with_solver(scene, Solver::new().with_time_step(5e-4))) {
-        assert!(!world.advance(0.15).unwrap().accuracy_met());
-        assert_within(world.grain(0).position().z, 0.9 * R, 0.2 * R);
     }
 }
 

@@ -11,8 +11,8 @@ use granum_model::engine::ranks::on_threads;
 use granum_model::engine::{Stage, WALL_KEY, Watch};
 
 use crate::common::*;
-use crate::fixed_loads;
 use crate::pairs::cloud;
+use crate::{bounces, fixed_loads, nips};
 
 type Start = fn(&Scene) -> Box<dyn Watched>;
 
@@ -491,5 +491,38 @@ fn ranks_sum_the_load_on_fixed_grains() {
         on_ranks((&scene, start), 3, |world| {
             fixed_loads::assert_nests_carry_their_balls(&scene, world)
         });
+    }
+}
+
+#[test]
+fn an_elastic_gas_keeps_its_energy_across_ranks() {
+    let scene = bounces::gas(6, 1.0);
+    for start in BACKENDS {
+        let shares = on_ranks((&scene, start), 3, |world| {
+            world.advance(0.03).unwrap();
+            world.grains().unwrap()
+        });
+        let [before, after] = [scene.grains(), &all_grains(shares)].map(bounces::energy_of);
+        assert_near(after, before, 0.002);
+    }
+}
+
+#[test]
+fn all_ranks_report_a_nip_that_they_share() {
+    let (scene, [_, platen]) = nips::press(Some(1e6), 4, nips::lowering(0.05));
+    for start in BACKENDS {
+        let reports = on_ranks((&scene, start), 2, |world| {
+            world.advance(0.05).unwrap();
+            world.advance(0.02).unwrap()
+        });
+        assert!(
+            reports[0] == reports[1] && reports[0].nips().len() == 4,
+            "{reports:?}"
+        );
+        assert_near(
+            reports[0].wall_load(platen).force.z,
+            1e6 * 4.0 * R * R / 0.9,
+            0.025,
+        );
     }
 }

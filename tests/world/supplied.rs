@@ -27,8 +27,9 @@ fn supplied_contacts_hold_grains_until_they_are_replaced() {
             -2.0 * MASS * G,
             1e-3,
         );
-        assert_within(world.grain(0).position().z, -0.02, 0.002 * R);
-        assert_within(world.grain(1).position().z, 0.975, 0.004 * R);
+        // Each contact may keep an overlap of `max_overlap`.
+        assert_within(world.grain(0).position().z, -0.02, 0.01 * R);
+        assert_within(world.grain(1).position().z, 0.975, 0.02 * R);
 
         world.set_contacts(&[]).unwrap();
         assert_eq!(

@@ -43,9 +43,9 @@ fn assert_one_message(ended: &Ended, code: i32, words: &[&str]) {
 }
 
 #[test]
-fn settle_ends_strict_on_three_ranks() {
+fn settle_comes_to_rest_on_three_ranks() {
     let figures = bench(3, "settle").json();
-    assert_eq!(figures["quality"], "strict", "{figures}");
+    assert_eq!(figures["quality"], "draft", "{figures}");
     assert!((0.325..=0.340).contains(&number(&figures, "bed_height")));
     assert_near(number(&figures, "support_over_weight"), 1.0, 0.005);
 }

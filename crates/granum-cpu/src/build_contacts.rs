@@ -11,7 +11,7 @@ use granum_model::engine::{Recipe, Sphere};
 use rayon::prelude::*;
 
 use crate::bias::{Closing, bias};
-use crate::contact_law::Approach;
+use crate::contact_law::{Approach, yielding};
 use crate::control::Attempt;
 use crate::impacts::start_motion;
 use crate::lanes::{Real, Wide, Wide3, largest, load, splat, sum};
@@ -40,7 +40,8 @@ impl<T: Real> Simulation<T> {
     pub fn build_contacts(&mut self, attempt: &Attempt) -> f64 {
         self.apply_gravity(attempt);
         self.list_clumps();
-        self.surroundings.start_pistons(&self.tiles);
+        self.surroundings
+            .start_pistons(&self.tiles, &self.machinery);
         let strain_rate = if attempt.separating {
             DVec3::ZERO
         } else {
@@ -62,7 +63,7 @@ impl<T: Real> Simulation<T> {
             measures
         });
         let measures: Vec<[f64; 2]> = measures.collect();
-        self.machinery.soften_grips(&mut tiles);
+        self.machinery.soften_grips(&mut tiles, attempt);
         self.tiles = tiles;
         let join = |[a, b]: [f64; 2], [c, d]: [f64; 2]| [a.max(c), b + d];
         let [speed, load] = (self.ranks()).fold(measures.into_iter().fold([0.0; 2], join), join);
@@ -150,11 +151,12 @@ impl<T: Real> Simulation<T> {
             let frame = self.surroundings.frames.get(special.wall as usize);
             if let Some((drifts, frame)) = tile.drifts.get_mut(pack).zip(frame) {
                 let drift = frame.drift(sphere, normal, free_motion(sphere, attempt).0);
-                drifts.set(lane, drift);
-                let lead = self.machinery.lead(frame, sphere.position) + frame.piston_lead();
-                tile.details[pack].lead[lane] = T::from_f64(lead.dot(normal));
+                tile.details[pack].lead[lane] = T::from_f64(frame.piston_lead().dot(normal));
                 let grip = |body| Grip::new(special.row, body, frame, sphere, [normal, drift]);
-                tile.grips.extend(frame.body.map(grip));
+                let grip = frame.body.map(grip);
+                let first_drift = |grip| self.machinery.first_drift(grip, attempt);
+                drifts.set(lane, grip.as_ref().map_or(drift, first_drift));
+                tile.grips.extend(grip);
             }
             if let Some((turning, frame)) = tile.turnings.get_mut(pack).zip(frame) {
                 turning.wall_spin.set(lane, frame.angular_velocity);
@@ -203,17 +205,13 @@ fn build_packs<S: Simd, T: Real>(
         let before = (relative.velocity - kick).plus(lead, normal);
         let (parting, carry) = (before.dot(normal), splat::<S, T>(simd, attempt.carry));
         let mut impulse = pack.impulse.load(simd) * carry;
+        let inverse_mass = yielding::<S, T>(simd, whole.inverse_mass);
         let approach = Closing {
             speed: closing - lead,
             fall,
             passing: (before.dot(before) - parting * parting).max(zero).sqrt(),
             has_collided: whole.spin.x.simd_gt(zero),
-            is_held: is_held(
-                simd,
-                detail,
-                [impulse.dot(normal), whole.inverse_mass],
-                attempt,
-            ),
+            is_held: is_held(simd, detail, [impulse.dot(normal), inverse_mass], attempt),
             has_law: number < tile.laws.len(),
         };
         let bias = bias(simd, detail, &approach, attempt, recipe);
@@ -230,7 +228,7 @@ fn build_packs<S: Simd, T: Real>(
         let adhesion = (tile.adhesions.get_mut(number))
             .map(|adhesion| adhere(simd, adhesion, detail, parting, whole.inverse_mass, attempt));
         if let Some(law) = tile.laws.get_mut(number) {
-            let state = [impulse.dot(normal), parting, whole.inverse_mass];
+            let state = [impulse.dot(normal), parting, inverse_mass];
             impulse = impulse * limit_forces(simd, law, detail, state, attempt, recipe);
             if recipe.has_impacts {
                 // The speed of a grain that has collided is a mean, which says nothing of energy.
@@ -240,7 +238,9 @@ fn build_packs<S: Simd, T: Real>(
                     parting,
                     restitution: counts * load(simd, &detail.solved_restitution),
                     rebound: counts * load(simd, &detail.rebound),
-                    inverse_mass: whole.inverse_mass,
+                    fall: fall * T::from_f64(attempt.step),
+                    reach: gap * T::from_f64(1.0 / attempt.step),
+                    inverse_mass,
                     adhesion,
                 };
                 law.recall_energy(simd, &approach);

@@ -17,8 +17,10 @@ use crate::lanes::{LANES, Lanes, Real, Wide, load, splat};
 pub struct Law<T> {
     /// S, twice an energy; 0 if the contact has nothing to give back.
     pub stored: Lanes<T>,
-    /// e u₀, or u₀ if the contact already parts.
+    /// e u₀, or u₀ if the contact already parts; with a term for gravity.
     recoil: Lanes<T>,
+    /// −u₀.
+    closing: Lanes<T>,
     /// The impulse of adhesion, which the contact's own includes.
     pull: Lanes<T>,
     /// 0 for a contact that must not bounce in the solve.
@@ -36,10 +38,23 @@ pub struct Approach<S: Simd, T: Real> {
     pub restitution: Wide<S, T>,
     /// See `Detail::rebound`.
     pub rebound: Wide<S, T>,
-    /// The sum of both grains'.
+    /// The closing speed that gravity adds in a step.
+    pub fall: Wide<S, T>,
+    /// The one that just closes the gap in a step.
+    pub reach: Wide<S, T>,
+    /// From `yielding`.
     pub inverse_mass: Wide<S, T>,
     /// The impulse of adhesion, and the squared speed that it takes to leave its range.
     pub adhesion: Option<[Wide<S, T>; 2]>,
+}
+
+/// The sum of two grains' inverse masses, as the laws take it. A fixed grain that meets a body counts
+/// as one of the mean mass.
+#[inline(always)]
+pub fn yielding<S: Simd, T: Real>(simd: S, inverse_mass: Wide<S, T>) -> Wide<S, T> {
+    inverse_mass
+        .simd_gt(T::default())
+        .select(inverse_mass, splat::<S, T>(simd, 1.0))
 }
 
 /// A loaded contact as a step leaves it.
@@ -58,6 +73,7 @@ impl<T: Real> Law<T> {
         Self {
             stored: zero,
             recoil: zero,
+            closing: zero,
             pull: zero,
             restitution: zero,
             limit: unlimited,
@@ -91,9 +107,16 @@ impl<T: Real> Law<T> {
             is_stored = is_stored & held.simd_gt(zero);
             self.pull = pull.to_array();
         }
-        let stored = (stored2 / approach.inverse_mass.max(tiny)).max(tiny);
+        let stored = (stored2 / approach.inverse_mass).max(tiny);
         self.stored = is_stored.select(stored, zero).to_array();
-        self.recoil = parting.max(restitution * parting).to_array();
+        // Under gravity the impulses of both steps also carry the weight. With this term a drop still
+        // rebounds to e² of its height, wherever in the step it lands.
+        let one = splat::<S, T>(simd, 1.0);
+        let flight = (approach.reach / (-parting).max(tiny)).max(zero).min(one);
+        let flight = approach.rebound.simd_gt(zero).select(one, flight);
+        let weight = (one - restitution) * approach.fall * (flight - T::from_f64(0.5));
+        self.recoil = (parting.max(restitution * parting) + weight).to_array();
+        self.closing = (-parting).to_array();
         self.restitution = restitution.to_array();
     }
 
@@ -123,15 +146,20 @@ impl<T: Real> Law<T> {
         let [stored, recoil, pull, restitution]: [f64; 4] =
             [&self.stored, &self.recoil, &self.pull, &self.restitution].map(|of| of[lane].into());
         let left = restitution * (stored - (outcome.pressure - pull) * (outcome.parting + recoil));
-        let closing = -(recoil / restitution).min(outcome.parting);
+        let closing = (-outcome.parting).max(self.closing[lane].into());
         let goes_on = match stored > 0.0 {
             true => left > LEAST_STORED * stored,
             false => left > 0.0 && closing > 0.0 && closing * closing > outcome.bounce_speed2,
         };
-        goes_on.then(|| (left * outcome.inverse_mass).sqrt())
+        let inverse_mass = if outcome.inverse_mass > 0.0 {
+            outcome.inverse_mass
+        } else {
+            1.0
+        };
+        goes_on.then(|| (left * inverse_mass).sqrt())
     }
 }
 
 granum_model::stored! {
-    Law<T> { stored, recoil, pull, restitution, limit, crushing_force }
+    Law<T> { stored, recoil, closing, pull, restitution, limit, crushing_force }
 }

@@ -94,7 +94,7 @@ impl<T: Real> Simulation<T> {
                     self.list_supplied(first + rank, tile);
                 }
                 let mut footing = Footing::Exact;
-                if !vicinity.walls.is_empty() && !place.fixed && place.role == Role::Own {
+                if !vicinity.walls.is_empty() && place.role == Role::Own {
                     footing = self.list_walls(first + rank, &mut vicinity, tile, attempt);
                 }
                 tile.footings.push(footing);
@@ -255,6 +255,9 @@ impl<T: Real> Simulation<T> {
         let mut footing = Footing::Exact;
         for &wall in &vicinity.walls {
             let (geometry, frame) = self.surroundings.wall(wall);
+            if sphere.inverse_mass == 0.0 && frame.body.is_none() {
+                continue;
+            }
             let start = frame.local(sphere.position);
             let path = Path {
                 start,

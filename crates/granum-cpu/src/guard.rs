@@ -195,6 +195,9 @@ impl<T: Real> Simulation<T> {
         let sphere = &self.spheres[grain];
         for &wall in walls {
             let (geometry, frame) = self.surroundings.wall(wall);
+            if sphere.inverse_mass == 0.0 && frame.body.is_none() {
+                continue;
+            }
             let surprise = self.machinery.surprise(frame, sphere.position).linear;
             let travel = step * (self.motions[grain].velocity() - surprise);
             let start = frame.local(sphere.position);

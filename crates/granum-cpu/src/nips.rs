@@ -97,8 +97,7 @@ fn centring_impulse<S: Simd, T: Real>(
     inverse_mass: Wide<S, T>,
     attempt: &Attempt,
 ) -> Wide<S, T> {
-    let weight =
-        splat::<S, T>(simd, attempt.acceleration_scale) / inverse_mass.max(T::from_f64(1e-20));
+    let weight = splat::<S, T>(simd, attempt.acceleration_scale) / inverse_mass;
     weight.max(T::from_f64(attempt.usual_force)) * T::from_f64(NIP_FORCE * attempt.span)
 }
 

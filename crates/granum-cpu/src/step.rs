@@ -21,7 +21,7 @@ use crate::indices::Indices;
 use crate::integrate::Totals;
 use crate::lanes::Real;
 use crate::lists::bytes;
-use crate::machinery::Machinery;
+use crate::machinery::{Machinery, pace_speed};
 use crate::measure::Meters;
 use crate::memory::Memories;
 use crate::nips::NipTest;
@@ -137,6 +137,8 @@ impl<T: Real> Simulation<T> {
             escapes: Vec::new(),
         };
         simulation.admit(0);
+        let bodies = pace_speed(&simulation.machinery.bodies, &simulation.recipe);
+        simulation.control.admit(bodies);
         simulation
     }
 

@@ -160,6 +160,14 @@ impl Frame {
         self.body.is_some() || self.piston.inverse_mass > 0.0
     }
 
+    /// The inverse mass of one contact's copy of a piston, and its speed in the next sweep.
+    pub fn piston_copy(&self) -> (f64, f64) {
+        (
+            self.contacts * self.piston.inverse_mass,
+            self.predicted_speed,
+        )
+    }
+
     /// A piston's speed; 0 for another wall.
     pub fn solved_speed(&self) -> f64 {
         self.speed
@@ -390,13 +398,14 @@ impl Surroundings {
         sums
     }
 
-    pub fn start_pistons<T>(&mut self, tiles: &[Tile<T>]) {
+    pub fn start_pistons<T>(&mut self, tiles: &[Tile<T>], machinery: &Machinery) {
         if self.has_pistons() {
             for (wall, contacts) in self
                 .sum_over_pistons(tiles, |_, _, _| 1.0)
                 .into_iter()
                 .enumerate()
             {
+                let contacts = contacts + machinery.piston_pushes(wall).count() as f64;
                 let frame = &mut self.frames[wall];
                 (frame.contacts, frame.speed, frame.felt_speed) =
                     (contacts, frame.free_speed, frame.free_speed);
@@ -413,12 +422,18 @@ impl Surroundings {
     }
 
     /// Gives each piston the speed that all impulses leave it, and predicts the next with momentum `beta`.
-    pub fn reconcile_pistons<T: Real>(&mut self, tiles: &[Tile<T>], beta: f64) {
+    pub fn reconcile_pistons<T: Real>(
+        &mut self,
+        tiles: &[Tile<T>],
+        machinery: &Machinery,
+        beta: f64,
+    ) {
         if self.has_pistons() {
             let pushes = self.sum_over_pistons(tiles, |tile, row, frame| {
                 tile.net_impulse(row).dot(frame.piston.direction)
             });
-            for (frame, push) in self.frames.iter_mut().zip(pushes) {
+            for (wall, (frame, push)) in self.frames.iter_mut().zip(pushes).enumerate() {
+                let push = push + machinery.piston_pushes(wall).sum::<f64>();
                 let before = std::mem::replace(
                     &mut frame.speed,
                     frame.free_speed - frame.piston.inverse_mass * push,

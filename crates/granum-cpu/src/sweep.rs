@@ -34,12 +34,14 @@ impl<T: Real> Simulation<T> {
         let next_beta = self.momentum(number + 1);
         self.reconcile(next_beta, attempt);
         let change = self.ranks().largest(change);
-        change.max(self.machinery.sweep_links(
+        let change = change.max(self.machinery.sweep_links(
             number,
             self.pair_count(),
             [beta, next_beta],
             &self.recipe,
-        ))
+        ));
+        self.push_pistons(next_beta);
+        change
     }
 
     /// Nesterov's factor for sweep `number`.
@@ -82,7 +84,6 @@ impl<T: Real> Simulation<T> {
             });
         }
         self.bind_clumps(beta, attempt);
-        self.surroundings.reconcile_pistons(&self.tiles, beta);
         self.machinery.push_bodies(&self.tiles);
     }
 }

@@ -93,7 +93,7 @@ pub struct Detail<T> {
     pub solved_restitution: Lanes<T>,
     /// Along the normal.
     pub gap: Lanes<T>,
-    /// What the drift has along the normal beyond the speed with which a body or piston began.
+    /// What the drift has along the normal beyond the speed with which a piston began.
     pub lead: Lanes<T>,
     /// See `Touch::rise`.
     pub rise: Lanes<T>,
@@ -328,10 +328,14 @@ fn other_sign<S: Simd, T: Real>(simd: S) -> Wide<S, T> {
     load(simd, &[minus, minus, minus, plus, plus, plus, plus, plus])
 }
 
-/// Lowers a gain by the `mobility` of something that moves with the other side.
+/// Lowers a gain by the `mobility` of something that moves with the other side. The gain of a grain
+/// that cannot yield is 0, and then only that something counts.
 pub fn soften<T: Real>(gain: &mut T, mobility: f64) {
     let before: f64 = (*gain).into();
-    *gain = T::from_f64(before / (1.0 + before * mobility));
+    *gain = T::from_f64(match before == 0.0 && mobility > 0.0 {
+        true => mobility.recip(),
+        false => before / (1.0 + before * mobility),
+    });
 }
 
 impl<T: Real> Pack<T> {

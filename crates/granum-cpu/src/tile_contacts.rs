@@ -184,7 +184,7 @@ impl<T: Real> Simulation<T> {
         if self.recipe.has_impacts && (!collides || has_clump || surface.adheres()) {
             detail.solved_restitution[lane] = detail.restitution[lane];
         }
-        if let Some(law) = tile.laws.get_mut(pack).filter(|_| self.recipe.crushes) {
+        if let Some(law) = tile.laws.get_mut(pack).filter(|_| surface.crushes()) {
             let force = surface.crushing_strength * (2.0 * radius).powi(2) / CRUSH_SHAPE;
             law.crushing_force[lane] = T::from_f64(force.min(UNLIMITED));
         }

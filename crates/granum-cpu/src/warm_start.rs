@@ -29,6 +29,7 @@ impl<T: Real> Simulation<T> {
             .for_each(|tile| dispatch!(self.level, simd => apply_stored(simd, tile)));
         self.reconcile(0.0, attempt);
         self.machinery.warm_links();
+        self.push_pistons(0.0);
         let of_grains = self.energy_of_change(attempt);
         let (mut energy, mut in_depth) = (of_grains, of_grains);
         let pressers = (self.surroundings.piston_energies()).chain(self.machinery.push_energies());

@@ -194,17 +194,17 @@ arrays! {
     Body: Body, 96;
     /// Per body, the applied force and torque.
     Applied: Twist, 32;
-    Rigid: Rigid, 320;
+    Rigid: Rigid, 336;
     Berth: Berth, 12;
     Coupling: Coupling, 112;
     Drive: Drive, 28;
-    Joint: Joint, 176;
+    Joint: Joint, 208;
     JointRow: JointRow, 32;
     JointImpulse: JointImpulse, 96;
     /// Per entry of the log and joint.
     JointLog: JointRecord, 48;
-    BodyContact: BodyContact, 96;
-    BodyImpulse: Impulse, 32;
+    BodyContact: BodyContact, 192;
+    BodyImpulse: BodyImpulse, 64;
     /// As `Kept` is for rows.
     KeptJoint: JointImpulse, 96;
     KeptContact: vec4f, 16;

@@ -66,10 +66,9 @@ element_structs! {
     }
     Supplied { normal: Vec3, gap: f32, grain: u32, other: u32, partner: u32, pair: u32 }
     Pair { other: u32, key: u32, partner: u32, entry: u32, colour: u32, row: u32 }
-    Impulse { current: Vec3, rebound: f32, previous: Vec3, next_rebound: f32 }
     Law {
         stored: f32, recoil: f32, restitution: f32, limit: f32, inverse_mass: f32, radius: f32,
-        crushes: u32, spare: u32,
+        crushes: u32, closing: f32,
     }
     Flight { velocity: Vec3, time: f32, spin: Vec3, round: u32, shift: Vec3, spare: u32 }
     SharedFlight { flight: Flight, choice: [u32; 4] }
@@ -84,7 +83,7 @@ element_structs! {
     Twist { linear: [f32; 4], angular: [f32; 4] }
     Body {
         anchor: IVec3, inverse_mass: f32, offset: Vec3, reach: f32, orientation: [f32; 4],
-        velocity: Vec3, lag: f32, spin: Vec3, unused: u32, inertia: Vec3, spare: u32,
+        velocity: Vec3, lag: f32, spin: Vec3, pit: f32, inertia: Vec3, spare: u32,
     }
     Berth { first: u32, end: u32, leeway: f32 }
     Part {
@@ -106,9 +105,18 @@ element_structs! {
     BodyContact {
         first_lever: Vec3, first_body: u32, second_lever: Vec3, second_body: u32,
         normal: Vec3, gap: f32, thickness: f32, friction: f32, restitution: f32, wall: u32,
-        drift: Vec3, bias: f32, gains: [f32; 2], spare: [u32; 2],
+        first_rim: Vec3, rolling: f32, second_rim: Vec3, twisting: f32,
+        rim_roll: Vec3, offset: f32,
+        tangent: Vec3, orbit_radius: f32, centers: [f32; 2], gains: [f32; 2],
+        drift: Vec3, bias: f32, wall_spin: Vec3, turning_gain: f32,
+        axis_speed: f32, first_sag: f32, first_parting: f32, inverse_mass: f32,
+    }
+    BodyImpulse {
+        current: Vec3, rebound: f32, previous: Vec3, next_rebound: f32,
+        torque: Vec3, piston_speed: f32, previous_torque: Vec3, spare: u32,
     }
     Joint {
+        recovery: Twist,
         bias: Twist, axes: [[f32; 4]; 3], first_lever: Vec3, held: u32, second_lever: Vec3, rows: u32,
         actuator: [f32; 8], softness: [f32; 2], error: [f32; 2], coordinate: f32, swing: [f32; 3],
     }

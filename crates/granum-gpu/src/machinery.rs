@@ -10,15 +10,16 @@ use granum_model::engine::geometry::Geometry;
 use granum_model::engine::recipe::MAX_MEMBERS;
 use granum_model::engine::recipe::NOT_LANDED;
 use granum_model::engine::{
-    self, ContactHistory, Linkage, Machinery, Mass, NONE, RigidState, Setting, StepRecord,
+    self, ContactHistory, Linkage, Machinery, Mass, NONE, Recipe, RigidState, Setting, StepRecord,
 };
 
 use crate::arrays::{Array, Room};
 use crate::layout::{
-    Berth, Body, BodyContact, Coupling, Drive, Impulse, JointRecord, Link, LinkTile, Member, Part,
-    Template, Twist, split,
+    Berth, Body, BodyContact, BodyImpulse, Control, Coupling, Drive, JointRecord, Link, LinkTile,
+    Member, Part, Template, Twist, split,
 };
 use crate::machine::Machine;
+use crate::program::Fixed;
 use crate::protocol::{LOG_LENGTH, UNBOUNDED};
 use crate::upload::Outline;
 
@@ -52,8 +53,20 @@ pub fn reserve_parts<'a>(
 }
 
 impl Machine {
-    pub fn load_machinery(&mut self, machinery: &Machinery, parts: Vec<Part>) -> Result<()> {
+    pub fn load_machinery(
+        &mut self,
+        machinery: &Machinery,
+        parts: Vec<Part>,
+        recipe: &Recipe,
+    ) -> Result<()> {
         let bodies = machinery.masses.iter().zip(&machinery.states);
+        // Their speed bounds the first step.
+        let speeds = (bodies.clone()).map(|(mass, state)| mass.pace_speed(state, recipe.gravity));
+        let control = Control {
+            pace_speed: speeds.fold(0.0, f64::max) as f32,
+            ..Control::zeroed()
+        };
+        self.write(Fixed::Control, bytemuck::bytes_of(&control));
         self.arrays.upload(Array::Body, 0, bodies.map(Body::from))?;
         self.arrays.upload(Array::Part, 0, parts)?;
         self.arrays.upload(
@@ -132,7 +145,7 @@ impl Machine {
         arrays.upload(
             Array::BodyImpulse,
             0,
-            contacts.map(|contact| Impulse::from(contact.history)),
+            contacts.map(|contact| BodyImpulse::from(contact.history)),
         )?;
         arrays.upload(Array::Berth, 0, berths)?;
         arrays.upload(Array::Link, 0, links)?;
@@ -161,12 +174,13 @@ impl Machine {
     }
 
     pub fn contact_histories(&self) -> Result<Vec<ContactHistory>> {
-        let impulses: Vec<Impulse> = self
+        let impulses: Vec<BodyImpulse> = self
             .arrays
             .download(Array::BodyImpulse, 0..self.params.body_contacts.into())?;
         let histories = impulses.iter().map(|impulse| ContactHistory {
             impulse: impulse.current.as_dvec3(),
             rebound: (impulse.rebound >= 0.0).then_some(impulse.rebound.into()),
+            torque: impulse.torque.as_dvec3(),
         });
         Ok(histories.collect())
     }
@@ -227,6 +241,7 @@ impl From<(&Mass, &RigidState)> for Body {
             velocity: state.velocity.as_vec3(),
             lag: state.lag as f32,
             spin: state.spin.as_vec3(),
+            pit: mass.pit.unwrap_or(UNBOUNDED) as f32,
             inertia: mass.inertia.as_vec3(),
             ..Self::zeroed()
         }
@@ -275,6 +290,7 @@ impl From<&engine::Drive> for Drive {
 
 impl From<&engine::RigidContact> for BodyContact {
     fn from(contact: &engine::RigidContact) -> Self {
+        let (shape, orbit) = (&contact.shape, contact.shape.orbit.unwrap_or_default());
         Self {
             first_lever: contact.levers[0].as_vec3(),
             first_body: contact.bodies[0],
@@ -286,12 +302,20 @@ impl From<&engine::RigidContact> for BodyContact {
             friction: contact.friction as f32,
             restitution: contact.restitution as f32,
             wall: contact.wall,
+            first_rim: shape.rims[0].as_vec3(),
+            rolling: shape.rolling as f32,
+            second_rim: shape.rims[1].as_vec3(),
+            twisting: shape.twisting as f32,
+            rim_roll: shape.rim_roll.as_vec3(),
+            tangent: orbit.tangent.as_vec3(),
+            orbit_radius: orbit.radius as f32,
+            centers: orbit.centers.map(|center| center as f32),
             ..Self::zeroed()
         }
     }
 }
 
-impl From<ContactHistory> for Impulse {
+impl From<ContactHistory> for BodyImpulse {
     fn from(history: ContactHistory) -> Self {
         Self {
             current: history.impulse.as_vec3(),

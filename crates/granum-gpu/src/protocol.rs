@@ -130,7 +130,7 @@ numbered! {
         HighX,
         HighY,
         HighZ,
-        /// How early the first collision of a round is, and the rounds of the last attempt.
+        /// How early the first collision of a round is, and the rounds made in the latest attempt.
         Earliest,
         ImpactRounds,
         LawsAct,

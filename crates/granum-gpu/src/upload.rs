@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use glam::{DMat3, DQuat, DVec3, UVec3, Vec4};
 use granum_model::Result;
 use granum_model::engine::geometry::{self, Geometry};
-use granum_model::engine::recipe::{GPU_TILE, UNLIMITED};
+use granum_model::engine::recipe::GPU_TILE;
 use granum_model::engine::{
     self, Barrier, Gate, MAX_MATERIALS, NONE, POSITION_RANGE, Problem, Recipe, Setting, Sphere,
     Surface, Wave,
@@ -98,7 +98,7 @@ impl Machine {
             .arrays
             .upload(Array::Node, 0, walls.chain(geometries).flat_map(nodes_of))?;
         machine.load_templates(&problem.templates)?;
-        machine.load_machinery(&problem.machinery, parts)?;
+        machine.load_machinery(&problem.machinery, parts, &problem.recipe)?;
         machine
             .arrays
             .upload(Array::Zone, 0, problem.gates.iter().map(Zone::from))?;
@@ -123,7 +123,7 @@ impl Machine {
             surfaces[entry] = [friction, restitution, rolling_friction, twisting_friction]
                 .map(|value| value as f32);
             adhesions[entry] = adhesion as f32;
-            adhesions[surfaces.len() + entry] = crushing_strength.min(UNLIMITED) as f32;
+            adhesions[surfaces.len() + entry] = crushing_strength as f32;
         }
         self.write(Fixed::Surfaces, bytemuck::cast_slice(&surfaces));
         self.write(Fixed::Adhesions, bytemuck::cast_slice(&adhesions));
@@ -231,6 +231,10 @@ fn with_setting(mut room: Room, gates: u32, setting: &Setting, recipe: &Recipe) 
     room.features.drift |= setting.drifts();
     room.features.pistons |= setting.courses.iter().any(|course| course.piston.is_some());
     room.features.sums |= room.features.pistons;
+    // The first tile moves the pistons, which bodies may push in a scene without grains.
+    if room.features.pistons && room.features.bodies {
+        (room.grains, room.features.grains) = (room.grains.max(GPU_TILE), true);
+    }
     room.features.periodic |= setting.cell.periodic.any();
     room
 }

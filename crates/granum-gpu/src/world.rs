@@ -209,7 +209,7 @@ impl GpuWorld {
         if profile.watch == Watch::Counts {
             // Too few or too many only cost time, as with the sweeps.
             let recent = machine.status.get(Tally::ImpactRounds);
-            let collisions = u32::from(machine.room.features.impacts) * (recent + recent / 2 + 1);
+            let collisions = u32::from(machine.room.features.impacts) * 2 * (recent + 1);
             for _ in 0..rounds {
                 machine.submit(|recorder| {
                     schedule::round(sweeps, collisions, self.recipe.rescales)

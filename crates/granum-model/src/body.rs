@@ -95,7 +95,7 @@ impl BodyPart {
 /// if most of the region lies there, or if the inertia is given too.
 ///
 /// Like walls, bodies are not repeated across a periodic cell, and sinks do not remove them.
-/// Rolling friction, twisting friction and adhesion act only in its contacts with grains.
+/// Adhesion acts only in its contacts with grains.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Body {
     name: String,

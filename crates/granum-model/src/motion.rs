@@ -129,8 +129,8 @@ impl Motion {
         self
     }
 
-    /// Lets the wall, of `mass` in kg, slide along the line of `force`, in N. That force, the
-    /// grains and gravity's part along the line drive it.
+    /// Lets the wall, of `mass` in kg, slide along the line of `force`, in N. That force,
+    /// grains, bodies and gravity's part along the line drive it.
     #[must_use]
     pub fn with_piston(mut self, force: impl Into<DVec3>, mass: f64) -> Self {
         self.piston = Some((force.into(), mass));

@@ -216,11 +216,12 @@ fn wall_overlap(scene: &Scene, spheres: &[Grain], start: &Start, units: &Units) 
     let mut obstacles = start.obstacles(units);
     obstacles.iter_mut().for_each(Obstacle::open);
     let mut deepest = Deepest::default();
-    for grain in spheres.iter().filter(|grain| !grain.is_fixed()) {
+    for grain in spheres {
         let id = grain.number();
         let center = start.cell.wrap(units.point(grain.position()));
         let radius = grain.radius() / units.length;
-        for obstacle in &obstacles {
+        let meets = |owner| !grain.is_fixed() || matches!(owner, Blocker::Body(_));
+        for obstacle in obstacles.iter().filter(|obstacle| meets(obstacle.owner)) {
             let Some((distance, _)) = obstacle.distance(center, radius) else {
                 continue;
             };
@@ -236,11 +237,8 @@ fn wall_overlap(scene: &Scene, spheres: &[Grain], start: &Start, units: &Units) 
                 };
                 return Err(Error::input(message, help).for_grains([GrainId(id)]));
             }
-            deepest.note(
-                1.0 - distance / radius,
-                grain,
-                Some(name_of(scene, obstacle.owner)),
-            );
+            let overlap = f64::from(!grain.is_fixed()) * (1.0 - distance / radius);
+            deepest.note(overlap, grain, Some(name_of(scene, obstacle.owner)));
         }
     }
     Ok(deepest)

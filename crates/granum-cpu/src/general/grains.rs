@@ -15,7 +15,7 @@ pub struct Movers {
     /// Per sphere: its own or its clump's, and its arm from that one's centre.
     spheres: Vec<(Mover, DVec3)>,
     /// Per wall.
-    pistons: Vec<Option<Mover>>,
+    pub pistons: Vec<Option<Mover>>,
     pub bodies: Vec<Mover>,
 }
 

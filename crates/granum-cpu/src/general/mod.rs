@@ -172,7 +172,8 @@ impl<T: Real> Simulation<T> {
         for tile in &self.tiles {
             self.add_contacts(&mut assembly, &movers, tile);
         }
-        self.machinery.add_links(&mut assembly, &movers.bodies);
+        self.machinery
+            .add_links(&mut assembly, &movers.bodies, &movers.pistons);
         let shared = movers.shared(&self.halo);
         assembly.apply_pushes(&shared);
         (assembly, shared)

@@ -110,8 +110,12 @@ impl Actuator {
 
     /// By how much a motor that has effort to spare misses its speed.
     pub fn slip(&self, effort: f64, speed: f64) -> f64 {
-        let has_spare = self.efforts[0] < effort && effort < self.efforts[1];
-        f64::from(has_spare) * (speed - self.target).abs()
+        f64::from(self.has_spare(effort)) * (speed - self.target).abs()
+    }
+
+    /// Whether the motor could give more than this, either way, and so holds the coordinate.
+    pub fn has_spare(&self, effort: f64) -> bool {
+        self.efforts[0] < effort && effort < self.efforts[1]
     }
 }
 

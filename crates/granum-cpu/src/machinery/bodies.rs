@@ -2,7 +2,9 @@
 //! Twin of `shaders/bodies.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::recipe::{MAX_SOLVED_TRAVEL, MAX_TURN, TURN_EXCESS};
+use granum_model::engine::recipe::{
+    FALL_RANGE, FALL_STEPS, MAX_FOLLOWED_TURN, MAX_SOLVED_TRAVEL, TURN_EXCESS,
+};
 use granum_model::engine::{Mass, POSITION_RANGE, Recipe, RigidState};
 
 use super::Machinery;
@@ -20,6 +22,10 @@ pub struct Rigid {
     acceleration: DVec3,
     /// Its spin after the applied torque, in its own axes.
     kicked: DVec3,
+    /// The time for which it turns in this solve.
+    travel: f64,
+    /// By how much its mean angular velocity in that time differs from the one that it starts with.
+    pub precession: DVec3,
     /// None while the input's grains are moved apart.
     pub mobility: Mobility,
     /// Its motion without contacts or joints.
@@ -80,6 +86,17 @@ impl Rigid {
             state.velocity + attempt.span * self.acceleration,
             state.orientation * tumble(mass.inertia, self.kicked, attempt.travel),
         );
+        self.travel = attempt.travel;
+        self.precession = self.free.angular - state.orientation * self.kicked;
+    }
+
+    /// Keeps a fallen body from leaving the range of positions, which would end the run.
+    pub fn slow_fall(&mut self, recipe: &Recipe) {
+        if self.mass.has_fallen(&self.state, recipe.gravity) {
+            let room = (FALL_RANGE * POSITION_RANGE - self.state.position.length()).max(0.0);
+            let fastest = room / (FALL_STEPS * recipe.rest_step);
+            self.free.linear = self.free.linear.clamp_length_max(fastest);
+        }
     }
 
     /// Forgets what the links added, before their stored impulses are applied.
@@ -100,9 +117,29 @@ impl Rigid {
         (self.solved, self.linked) = (solved, linked);
     }
 
-    /// No point of it that can touch anything moves faster.
+    /// Its spin once it has taken the impulses and before it turns, in its own axes.
+    fn struck_spin(&self) -> DVec3 {
+        self.kicked + self.state.orientation.conjugate() * (self.solved.angular - self.free.angular)
+    }
+
+    /// Makes a round of [`tumble`] for the spin that the impulses leave. With the precession of the
+    /// spin before them, every blow would add energy.
+    pub fn precess(&mut self) {
+        let turn = self.travel * self.solved.angular;
+        if self.travel == 0.0 || turn.length_squared() > MAX_FOLLOWED_TURN * MAX_FOLLOWED_TURN {
+            return;
+        }
+        let (orientation, spin) = (self.state.orientation, self.struck_spin());
+        let after = spin_after(self.mass.inertia, spin, orientation.conjugate() * turn);
+        let change = orientation * (after - spin) / 2.0 - self.precession;
+        self.precession += change;
+        for motion in [&mut self.free, &mut self.solved, &mut self.predicted] {
+            motion.angular += change;
+        }
+    }
+
     fn speed(&self) -> f64 {
-        self.solved.linear.length() + self.mass.reach * self.solved.angular.length()
+        self.mass.speed(self.solved.linear, self.solved.angular)
     }
 
     pub fn check(&self, leeway: f64, step: f64, recipe: &Recipe, findings: &mut Findings) {
@@ -110,19 +147,19 @@ impl Rigid {
         let end = self.state.position + step * self.solved.linear;
         let sane = travel < MAX_SOLVED_TRAVEL * recipe.radius && end.length() < POSITION_RANGE;
         findings.diverged |= !sane;
-        findings.overshot |= travel > leeway || turn > TURN_EXCESS * MAX_TURN;
+        let most_turn = self.mass.most_turn(&self.state, recipe.gravity);
+        findings.overshot |= travel > leeway || turn > TURN_EXCESS * most_turn;
     }
 
     pub fn advance(&mut self, attempt: &Attempt) -> Totals {
         let (Mass { inertia, .. }, Twist { linear, angular }) = (self.mass, self.solved);
-        let (speed, state) = (self.speed(), &mut self.state);
+        let (speed, spin, state) = (self.speed(), self.struck_spin(), &mut self.state);
         let to_own = state.orientation.conjugate();
         state.orientation = (rotation(attempt.travel * angular) * state.orientation).normalize();
         state.position += attempt.travel * linear;
         if attempt.separating {
             return Totals::default();
         }
-        let spin = self.kicked + to_own * (angular - self.free.angular);
         state.spin = spin_after(inertia, spin, attempt.travel * (to_own * angular));
         state.velocity = linear;
         state.lag = lag_after(
@@ -135,14 +172,21 @@ impl Rigid {
         let now = linear + state.lag * self.acceleration;
         let twice_energy =
             now.length_squared() / self.mass.inverse_mass + state.spin.dot(inertia * state.spin);
+        let speed = f64::from(!self.mass.has_fallen(state, attempt.gravity)) * speed;
         Totals {
             kinetic_energy: 0.5 * twice_energy,
             top_speed: speed,
             pace_speed: if self.mass.reach > 0.0 { speed } else { 0.0 },
-            turn_rate: angular.length() / MAX_TURN,
+            turn_rate: angular.length() / self.mass.most_turn(state, attempt.gravity),
             ..Totals::default()
         }
     }
+}
+
+/// That of the fastest of `bodies` as they start, which bounds the first step.
+pub fn pace_speed(bodies: &[Rigid], recipe: &Recipe) -> f64 {
+    let speed = |body: &Rigid| body.mass.pace_speed(&body.state, recipe.gravity);
+    bodies.iter().map(speed).fold(0.0, f64::max)
 }
 
 impl Machinery {

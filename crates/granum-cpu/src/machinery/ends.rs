@@ -9,6 +9,8 @@ use crate::twist::{Mobility, Twist};
 #[derive(Clone, Copy, Default)]
 pub struct End {
     pub motion: Twist,
+    /// See [`Rigid::precession`](super::Rigid::precession).
+    pub precession: DVec3,
     pub mobility: Mobility,
 }
 
@@ -25,7 +27,13 @@ impl Ends<'_> {
         self.ends[0].motion.at(self.levers[0]) - self.ends[1].motion.at(self.levers[1])
     }
 
-    /// The change of that for an impulse on the first, and its opposite on the second.
+    /// The part of that velocity which the bodies gain only as they turn, after the impulses.
+    pub fn precession(&self) -> DVec3 {
+        let [first, second] = [0, 1].map(|n| self.ends[n].precession.cross(self.levers[n]));
+        first - second
+    }
+
+    /// The change of their motion for an impulse on the first, and its opposite on the second.
     pub fn response(&self, impulse: Twist) -> Twist {
         let sides = self.ends.iter().zip(self.levers);
         sides

@@ -8,6 +8,7 @@ use granum_model::engine::Sphere;
 use granum_model::engine::recipe::ENVELOPE_MARGIN;
 
 use super::Machinery;
+use crate::control::Attempt;
 use crate::lanes::Real;
 use crate::surroundings::{Frame, Surroundings};
 use crate::tile::{Tile, split};
@@ -44,7 +45,7 @@ impl Grip {
 
 impl Machinery {
     /// Counts each body's copies, and lowers the gains of their contacts by the mobility of one.
-    pub fn soften_grips<T: Real>(&mut self, tiles: &mut [Tile<T>]) {
+    pub fn soften_grips<T: Real>(&mut self, tiles: &mut [Tile<T>], attempt: &Attempt) {
         self.bodies.iter_mut().for_each(|body| body.grips = 0.0);
         for tile in &*tiles {
             // A torque against rolling needs a copy of its own.
@@ -58,11 +59,18 @@ impl Machinery {
                 let ((pack, lane), body) = (split(grip.row), &self.bodies[grip.body]);
                 let copy = body.mobility.split(body.grips);
                 tile.packs[pack].soften(lane, copy.most_at(grip.lever));
-                if let Some(turning) = tile.turnings.get_mut(pack) {
+                if let Some(turning) = tile.turnings.get_mut(pack).filter(|_| !attempt.separating) {
                     turning.soften(lane, copy.most_turning());
                 }
             }
         }
+    }
+
+    /// The velocity of the body's surface as the step begins. A search that is repeated expects the
+    /// solved one, which has already yielded to the blow, and would lower the rebound.
+    pub fn first_drift(&self, grip: &Grip, attempt: &Attempt) -> DVec3 {
+        let motion = self.bodies[grip.body].motion() * f64::from(!attempt.separating);
+        motion.at(grip.lever).linear + grip.bend
     }
 
     /// Puts the bodies' motion into the drifts: as solved, or as the next sweep is to take it.
@@ -102,14 +110,6 @@ impl Machinery {
         let solved = frame.body.map(|body| self.bodies[body as usize].solved);
         solved.map_or(Twist::default(), |solved| {
             (solved - frame.motion()).at(point - frame.pivot)
-        })
-    }
-
-    /// How much faster than at the step's start the search expected it to move there.
-    pub fn lead(&self, frame: &Frame, point: DVec3) -> DVec3 {
-        let start = frame.body.map(|body| self.bodies[body as usize].motion());
-        start.map_or(DVec3::ZERO, |start| {
-            (frame.motion() - start).at(point - frame.pivot).linear
         })
     }
 

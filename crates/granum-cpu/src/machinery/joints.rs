@@ -4,12 +4,14 @@
 //! joint exactly, however long its levers.
 
 use glam::{DMat3, DVec3};
-use granum_model::engine::recipe::LOOP_SOFTNESS;
-use granum_model::engine::{Coupling, Drive, JointMemory, JointRecord, Recipe};
+use granum_model::engine::recipe::{LOOP_SOFTNESS, MAX_SWING_PHASE, MAX_TURN};
+use granum_model::engine::{Coupling, Drive, Freedom, JointMemory, JointRecord, Recipe};
 
 use super::actuator::{Actuator, Coordinate};
+use super::curve::{Span, curve};
 use super::ends::Ends;
 use super::posture::{Posture, directions_of};
+use super::swing::swing_frequency;
 use crate::control::Attempt;
 use crate::general::Scalar;
 use crate::scheme::Pass;
@@ -39,7 +41,12 @@ pub struct JointRows {
     rows: [Row; 6],
     held: usize,
     actuator: Option<Actuator>,
-    /// Added to the bodies' motion against each other.
+    freedom: Freedom,
+    /// The motion that undoes a share of its error, negated.
+    recovery: Twist,
+    /// The time for which it allows for the bodies' curved paths.
+    step: f64,
+    /// Those two together, which are added to the bodies' motion against each other.
     bias: Twist,
     /// Times the impulse and its moment, likewise.
     softness: [f64; 2],
@@ -51,7 +58,7 @@ pub struct JointRows {
     /// As the step begins.
     coordinate: f64,
     error: [f64; 2],
-    pub swing: f64,
+    swing: f64,
 }
 
 impl JointRows {
@@ -86,8 +93,10 @@ impl JointRows {
             rows: Default::default(),
             held: held.len(),
             actuator: None,
-            bias: posture.error_beyond_play() * attempt.gaps.recovery_rate
-                + posture.bend * (f64::from(attempt.pass == Pass::Main) * attempt.step / 2.0),
+            freedom: coupling.freedom,
+            recovery: posture.error_beyond_play() * attempt.gaps.recovery_rate,
+            step: f64::from(attempt.pass == Pass::Main) * attempt.step,
+            bias: Twist::default(),
             softness: [softness, softness / (size2 + ends.inverse_mass() / turning)],
             impulse,
             actuation,
@@ -97,6 +106,7 @@ impl JointRows {
             error: posture.apart(coupling),
             swing: posture.swing,
         };
+        joint.follow_curve(ends);
         let mut responses = [Twist::default(); 6];
         for (n, &number) in held.iter().chain(&free).enumerate() {
             let mut direction = posture.direction(number);
@@ -121,7 +131,7 @@ impl JointRows {
         recipe: &Recipe,
     ) {
         self.actuator = directions_of(coupling.freedom).1.map(|number| {
-            let last_motion = ends.motion() - posture.bend * (attempt.span - attempt.step / 2.0);
+            let last_motion = ends.motion() + self.curve(ends, attempt.step - 2.0 * attempt.span);
             let now = Coordinate {
                 position: posture.coordinate,
                 speed: posture.direction(number).dot(last_motion),
@@ -129,6 +139,30 @@ impl JointRows {
             };
             Actuator::new(coupling, drive, now, time, attempt, recipe)
         });
+    }
+
+    fn curve(&self, ends: &Ends<'_>, step: f64) -> Twist {
+        let span = matches!(self.freedom, Freedom::Rod | Freedom::Tether).then_some(Span {
+            along: self.axes.x_axis,
+            length: self.coordinate,
+        });
+        curve(ends, span, step)
+    }
+
+    /// Allows for the paths that the `ends` take at their present motion.
+    pub fn follow_curve(&mut self, ends: &Ends<'_>) {
+        self.bias = self.recovery + self.curve(ends, self.step);
+    }
+
+    /// The steps that a unit of time needs to follow it, while it carries this `force`.
+    pub fn step_rate(&self, ends: &Ends<'_>, force: DVec3) -> f64 {
+        let is_driven = (self.actuator).is_some_and(|motor| motor.has_spare(self.actuation.y));
+        let freedom = match self.freedom {
+            Freedom::Revolute if is_driven => Freedom::Fixed,
+            freedom => freedom,
+        };
+        let frequency = swing_frequency(freedom, ends, force, self.axes.x_axis, self.coordinate);
+        (self.swing / MAX_TURN).max(frequency / MAX_SWING_PHASE)
     }
 
     /// How fast a joint in a loop yields to an impulse.

@@ -2,12 +2,13 @@
 
 mod general;
 mod outcome;
+mod pistons;
 
 use glam::DVec3;
 use granum_model::engine::recipe::{
     CONTACT_TIGHTNESS, EARLY_SWEEPS, EARLY_TIGHTNESS, JOINT_TIGHTNESS, LINK_COST, LINK_PASSES,
 };
-use granum_model::engine::{Link, NONE, Recipe};
+use granum_model::engine::{Link, Recipe};
 use rayon::prelude::*;
 
 use super::contacts::ContactRows;
@@ -62,12 +63,14 @@ pub struct Crew {
     order: Vec<Turn>,
     joints: Vec<(Site, JointRows)>,
     contacts: Vec<(Site, ContactRows)>,
+    /// The places of those with pistons.
+    on_pistons: Vec<usize>,
 }
 
 impl Crew {
     fn load_copies(&mut self, bodies: &[Rigid], motion: impl Fn(&Rigid) -> Twist) {
         for (copy, &body) in self.copies.iter_mut().zip(&self.bodies) {
-            copy.motion = motion(&bodies[body]);
+            (copy.motion, copy.precession) = (motion(&bodies[body]), bodies[body].precession);
         }
     }
 
@@ -82,9 +85,10 @@ impl Crew {
 
     /// Returns the largest change of a link's speed in the last pass, as the stopping rule counts it.
     fn sweep(&mut self, beta: f64, early: f64, recipe: &Recipe) -> f64 {
-        self.joints
-            .iter_mut()
-            .for_each(|(_, joint)| joint.add_momentum(beta));
+        for (site, joint) in &mut self.joints {
+            joint.add_momentum(beta);
+            joint.follow_curve(&site.ends(&mut self.copies));
+        }
         self.contacts
             .iter_mut()
             .for_each(|(_, contact)| contact.add_momentum(beta));
@@ -143,6 +147,7 @@ impl Machinery {
     ) -> f64 {
         for (body, &load) in self.bodies.iter_mut().zip(&surroundings.setting.loads) {
             body.apply_loads(load, attempt);
+            body.slow_fall(recipe);
         }
         let mut crews = std::mem::take(&mut self.crews);
         let tiles = if attempt.pass == Pass::Separation {
@@ -176,6 +181,7 @@ impl Machinery {
         crew.copies.extend(crew.bodies.iter().map(|&body| {
             End {
                 motion: self.bodies[body].motion(),
+                precession: DVec3::ZERO,
                 mobility: self.bodies[body]
                     .mobility
                     .split(self.copies_of(body).len() as f64),
@@ -185,6 +191,7 @@ impl Machinery {
         crew.order.clear();
         crew.joints.clear();
         crew.contacts.clear();
+        crew.on_pistons.clear();
         let [.., end] = tile.colour_ends;
         &linkage.links[tile.first_link as usize..end as usize]
     }
@@ -213,21 +220,14 @@ impl Machinery {
                 slots,
                 levers: contact.levers,
             };
-            let drift = match contact.wall {
-                NONE => DVec3::ZERO,
-                wall => {
-                    let center = self.bodies[contact.bodies[0] as usize].state.position;
-                    surroundings.frames[wall as usize]
-                        .velocity_at(center + contact.levers[0], contact.normal)
-                }
-            };
             let rows = ContactRows::new(
                 contact,
                 &site.ends(&mut crew.copies),
-                drift,
+                (&self.bodies, &surroundings.frames),
                 attempt,
                 recipe,
             );
+            (crew.on_pistons).extend(rows.piston.map(|_| crew.contacts.len()));
             crew.order.push(Turn::Contact(crew.contacts.len()));
             crew.contacts.push((site, rows));
             return;
@@ -289,6 +289,7 @@ impl Machinery {
         });
         let change = changes.reduce(|| 0.0, f64::max);
         self.reconcile_bodies(next_beta);
+        self.bodies.iter_mut().for_each(Rigid::precess);
         change
     }
 

@@ -6,18 +6,25 @@
 pub mod actuator;
 mod bodies;
 mod contacts;
+mod curve;
 mod ends;
 mod grips;
+mod impact;
 mod joints;
 mod links;
+mod orbit;
+mod piston;
 pub mod posture;
+mod rim;
+mod rolling;
+mod swing;
 
 use glam::DVec3;
 use granum_model::engine::{
     self, ContactHistory, Coupling, JointMemory, Linkage, Part, RigidState,
 };
 
-pub use bodies::Rigid;
+pub use bodies::{Rigid, pace_speed};
 pub use grips::Grip;
 use joints::JointHistory;
 use links::Crew;

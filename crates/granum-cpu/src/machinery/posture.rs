@@ -17,8 +17,6 @@ pub struct Posture {
     pub coordinate: f64,
     /// By how much it is apart, in the directions that it holds.
     pub error: Twist,
-    /// The acceleration of the first body against the second while both keep their motion.
-    pub bend: Twist,
     /// The rate at which a rod or tether swings.
     pub swing: f64,
 }
@@ -35,11 +33,9 @@ impl Posture {
         } else if !spans {
             levers[1] += offset;
         }
-        let slip = motions[0].at(levers[0]) - motions[1].at(levers[1]);
-        let [first, second] = motions.map(|motion| motion.angular);
-        let inward = first.cross(first.cross(levers[0])) - second.cross(second.cross(levers[1]));
         if spans {
-            return Self::of_span(coupling, levers, offset, slip.linear, inward);
+            let slip = motions[0].at(levers[0]) - motions[1].at(levers[1]);
+            return Self::of_span(coupling, levers, offset, slip.linear);
         }
 
         let [own, frame] = [0, 1].map(|n| states[n].orientation * coupling.frames[n]);
@@ -62,21 +58,11 @@ impl Posture {
             levers,
             coordinate,
             error,
-            bend: Twist::new(
-                inward - 2.0 * second.cross(slip.linear),
-                first.cross(second),
-            ),
             swing: 0.0,
         }
     }
 
-    fn of_span(
-        coupling: &Coupling,
-        levers: [DVec3; 2],
-        offset: DVec3,
-        slip: DVec3,
-        inward: DVec3,
-    ) -> Self {
+    fn of_span(coupling: &Coupling, levers: [DVec3; 2], offset: DVec3, slip: DVec3) -> Self {
         let (along, length) = (offset.normalize_or(DVec3::Z), offset.length());
         let across = slip.reject_from_normalized(along).length();
         // A slack tether's ends may pass each other, and that turns nothing.
@@ -87,7 +73,6 @@ impl Posture {
             levers,
             coordinate: length,
             error: Twist::new(stretch * along, DVec3::ZERO),
-            bend: Twist::new(inward + across * swing * along, DVec3::ZERO),
             swing,
         }
     }

@@ -22,7 +22,7 @@ use granum_model::engine::pivoting::{check_size, lacks};
 use granum_model::engine::{Coupling, Part, Problem, Recipe, Scout, Setting, Sphere, Surface};
 
 use crate::control::Control;
-use crate::machinery::Rigid;
+use crate::machinery::{Rigid, pace_speed};
 use crate::measure::Meters;
 use crate::surroundings::Surroundings;
 use contacts::{Contact, Side};
@@ -82,6 +82,9 @@ impl Stepper {
             loaded: Vec::new(),
             residual_history: Vec::new(),
         };
+        stepper
+            .control
+            .admit(pace_speed(&stepper.movers.bodies, &problem.recipe));
         stepper.add(&problem.spheres)?;
         Ok(stepper)
     }

@@ -128,7 +128,7 @@ impl Stepper {
                 gap: contact.gap,
                 history: ContactHistory {
                     impulse,
-                    rebound: None,
+                    ..ContactHistory::default()
                 },
                 ..RigidContact::default()
             };

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::geometry::Geometry;
-use super::recipe::LINK_COLOURS;
+use super::recipe::{LINK_COLOURS, MAX_FALLEN_TURN, MAX_TURN, Recipe};
+use crate::{Method, RestitutionLaw};
 
 /// What stays the same of all bodies and joints.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,6 +36,42 @@ pub struct Mass {
     pub inertia: DVec3,
     /// From its centre to its farthest point; 0 if it can touch nothing.
     pub reach: f64,
+    /// Where its position times gravity exceeds this, it has fallen far below all equipment.
+    pub pit: Option<f64>,
+}
+
+impl Mass {
+    /// A fallen body's speed grows without end, so it does not bound the step.
+    pub fn has_fallen(&self, state: &RigidState, gravity: DVec3) -> bool {
+        (self.pit).is_some_and(|pit| state.position.dot(gravity) > pit)
+    }
+
+    /// No point of it that can touch anything moves faster, at these velocities.
+    pub fn speed(&self, linear: DVec3, angular: DVec3) -> f64 {
+        linear.length() + self.reach * angular.length()
+    }
+
+    /// That speed in this state, as it bounds the step.
+    pub fn pace_speed(&self, state: &RigidState, gravity: DVec3) -> f64 {
+        let counts = self.reach > 0.0 && !self.has_fallen(state, gravity);
+        f64::from(counts) * self.speed(state.velocity, state.spin)
+    }
+
+    /// The most that it is to turn in a step, in rad.
+    pub fn most_turn(&self, state: &RigidState, gravity: DVec3) -> f64 {
+        match self.has_fallen(state, gravity) {
+            true => MAX_FALLEN_TURN,
+            false => MAX_TURN,
+        }
+    }
+}
+
+impl Recipe {
+    /// Whether a body's contact that lands stores energy for the next step. That law is not linear,
+    /// so the published methods store a parting speed.
+    pub fn bodies_store_impacts(&self) -> bool {
+        self.method == Method::Auto && self.restitution_law == RestitutionLaw::Automatic
+    }
 }
 
 /// Where a body is and how it moves.
@@ -183,8 +220,38 @@ pub struct RigidContact {
     pub friction: f64,
     /// The ratio of rebound speed to impact speed.
     pub restitution: f64,
+    /// All zeros for a supplied contact. Checkpoints leave it out, since each step finds it anew.
+    pub shape: ContactShape,
     /// From the contact that it continues, if any.
     pub history: ContactHistory,
+}
+
+/// What follows from how two shapes are curved around their contact.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ContactShape {
+    /// The most torque against rolling, over the normal force: a length.
+    pub rolling: f64,
+    /// The same about the normal.
+    pub twisting: f64,
+    /// If one side lies on the inside of a drum's shell.
+    pub orbit: Option<Orbit>,
+    /// For each side. If the two turn against each other by the angle θ, a point of that side that
+    /// has no contact may sink by |θ × rim|² more than this one.
+    pub rims: [DVec3; 2],
+    /// If it is the lowest point of a rim that leans on a face. The same turn then moves that point
+    /// round the rim, and closes the gap by (θ · rim_roll)².
+    pub rim_roll: DVec3,
+}
+
+/// The circle on which the centre of curvature of something that slides in a drum goes round.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Orbit {
+    /// A unit vector.
+    pub tangent: DVec3,
+    /// The drum's, less that of what slides.
+    pub radius: f64,
+    /// Along the normal, from the point of contact to each side's centre of curvature.
+    pub centers: [f64; 2],
 }
 
 /// What a body's contact keeps from one step to the next.
@@ -192,8 +259,12 @@ pub struct RigidContact {
 pub struct ContactHistory {
     /// On the first body.
     pub impulse: DVec3,
-    /// If it landed in that step, the speed at which it is to part.
+    /// If it landed in that step, a speed. Where [`Recipe::bodies_store_impacts`], its square is
+    /// twice the stored energy times the sum of the inverse masses. Elsewhere it is to part at that.
     pub rebound: Option<f64>,
+    /// The angular impulse against rolling and twisting, on the first body. It is only for reports:
+    /// no step starts from it, and checkpoints leave it out.
+    pub torque: DVec3,
 }
 
 /// The links of a step, and the order in which they are swept.

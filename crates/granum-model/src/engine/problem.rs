@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::geometry::Geometry;
+use super::recipe::UNLIMITED;
 use super::{
     FixedGroups, Gate, Ledger, Machinery, Recipe, Scales, Setting, Start, Template, Units,
 };
@@ -55,7 +56,7 @@ pub struct Surface {
     pub twisting_friction: f64,
     /// The pull-off force for a unit of reduced radius.
     pub adhesion: f64,
-    /// The stress that bounds a grain's normal force; infinite if there is none.
+    /// The stress that bounds a grain's normal force; `UNLIMITED` if there is none.
     pub crushing_strength: f64,
 }
 
@@ -67,7 +68,7 @@ impl Default for Surface {
             rolling_friction: 0.0,
             twisting_friction: 0.0,
             adhesion: 0.0,
-            crushing_strength: f64::INFINITY,
+            crushing_strength: UNLIMITED,
         }
     }
 }
@@ -105,7 +106,7 @@ impl Surface {
 
     /// Whether their contact yields at a crushing force.
     pub fn crushes(&self) -> bool {
-        self.crushing_strength.is_finite()
+        self.crushing_strength < UNLIMITED
     }
 
     /// Whether they resist rolling or twisting.
@@ -252,7 +253,7 @@ fn surfaces_between(sides: Sides, scene: &Scene, units: &Units) -> Result<Vec<Su
             adhesion: 1.5 * PI * pair.adhesion_energy * units.time / units.mass * units.time,
             crushing_strength: pair
                 .crushing_strength
-                .map_or(f64::INFINITY, |pascals| pascals / stress),
+                .map_or(UNLIMITED, |pascals| (pascals / stress).min(UNLIMITED)),
         })
     };
     (0..count * count).map(surface).collect()

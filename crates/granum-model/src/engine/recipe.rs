@@ -201,6 +201,19 @@ shared_constants! {
     MAX_CLUMP_TURN: f64 = 0.1;
     /// A step in which either turns this many times as far is halved.
     TURN_EXCESS: f64 = 3.0;
+    /// A body that has fallen far below all equipment may turn by this many radians in a step.
+    MAX_FALLEN_TURN: f64 = 0.4;
+    /// It stays within this share of the range of positions,
+    FALL_RANGE: f64 = 0.5;
+    /// and is slowed so that it is always this many steps of a bed at rest from there.
+    FALL_STEPS: f64 = 1024.0;
+    /// A body that slides in a drum goes round it by at most this many radians in a step.
+    MAX_ORBIT_TURN: f64 = 0.1;
+    /// The sweeps follow the curve of a body's turn up to this many radians in a step. Beyond that
+    /// they might not converge.
+    MAX_FOLLOWED_TURN: f64 = 0.5;
+    /// A light link under load swings by at most this phase in a step, in radians. At 2 it is unstable.
+    MAX_SWING_PHASE: f64 = 1.2;
     /// The rounds that find a free body's angular velocity. Each gains a factor of about its turn.
     TUMBLE_ROUNDS: u32 = 4;
     /// A sweep passes over the links this often.

@@ -276,7 +276,7 @@ impl Engine for Fake {
     fn contact_histories(&mut self) -> Result<Vec<ContactHistory>> {
         let history = ContactHistory {
             impulse: self.rig.impulse,
-            rebound: None,
+            ..ContactHistory::default()
         };
         Ok(vec![history; self.problem.machinery.linkage.contacts.len()])
     }

@@ -123,10 +123,10 @@ fn a_steady_motor_needs_no_chores_and_a_varying_one_a_fresh_clock() {
 }
 
 #[test]
-fn a_spring_asks_for_steps_but_under_gravity_not_without_end() {
-    let step_rate = |(mut scene, glass): (Scene, MaterialId), frequency: f64| {
+fn a_spring_asks_for_the_steps_that_follow_its_ringing() {
+    let step_rate = |(mut scene, glass): (Scene, MaterialId), frequency: f64, damping: f64| {
         let [body] = add_links(&mut scene, glass);
-        let spring = Spring::new(2.0 * (TAU * frequency).powi(2), 0.0);
+        let spring = Spring::new(2.0 * (TAU * frequency).powi(2), damping);
         scene
             .add_joint(Joint::spring("spring", body, None, O, Z, spring))
             .unwrap();
@@ -141,9 +141,11 @@ fn a_spring_asks_for_steps_but_under_gravity_not_without_end() {
             setting.step_rate * recipe.rest_step,
         )
     };
-    assert_near(step_rate(empty(), 3.0).0, 96.0, 1e-9);
-    assert_near(step_rate(empty(), 1e4).1, 16.0, 1e-9);
-    assert_near(step_rate(weightless(), 1e4).0, 32e4, 1e-6);
+    assert_near(step_rate(empty(), 3.0, 0.0).0, 96.0, 1e-9);
+    assert_near(step_rate(empty(), 1e4, 0.0).0, 32e4, 1e-6);
+    assert_near(step_rate(weightless(), 1e4, 0.0).0, 32e4, 1e-6);
+    // The critical damping is 2.5e5 N s/m.
+    assert_near(step_rate(empty(), 1e4, 3e5).1, 16.0, 1e-9);
 }
 
 #[test]

@@ -205,17 +205,3 @@ fn what_only_the_whole_scene_shows() {
         assert_fails_at_start(&scene, words);
     }
 }
-
-#[test]
-fn a_body_must_ignore_a_piston() {
-    let (mut scene, glass) = base();
-    let lid = Wall::new("lid", Shape::plane(6.0 * Z, -Z), glass);
-    scene
-        .add_wall(lid.with_motion(Motion::new().with_piston(-Z, 1.0)))
-        .unwrap();
-    scene.add_body(block("a", glass).ignoring("lid")).unwrap();
-    scene.add_body(block("b", glass).ignoring("walls")).unwrap();
-    scene.survey().unwrap();
-    scene.add_body(block("c", glass)).unwrap();
-    assert_fails_at_start(&scene, "\"c\" may collide with the piston \"lid\"");
-}

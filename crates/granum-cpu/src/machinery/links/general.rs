@@ -17,8 +17,8 @@ impl Crew {
 }
 
 impl Machinery {
-    /// Adds the rows that `build_links` made. `bodies` are by id.
-    pub fn add_links(&self, assembly: &mut Assembly, bodies: &[Mover]) {
+    /// Adds the rows that `build_links` made. `bodies` and `pistons` are by id.
+    pub fn add_links(&self, assembly: &mut Assembly, bodies: &[Mover], pistons: &[Option<Mover>]) {
         for crew in &self.crews {
             for (site, joint) in &crew.joints {
                 let sides = crew.sides(site, bodies);
@@ -32,7 +32,10 @@ impl Machinery {
                 }
             }
             for (site, contact) in &crew.contacts {
-                let sides = crew.sides(site, bodies);
+                let mut sides = crew.sides(site, bodies);
+                if let Some(piston) = contact.piston.and_then(|piston| pistons[piston.wall]) {
+                    sides[1] = piston.at(DVec3::ZERO);
+                }
                 let velocity = sides[0].free().linear - sides[1].free().linear;
                 assembly.contact(sides, &contact.general(velocity));
             }

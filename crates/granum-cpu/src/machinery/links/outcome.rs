@@ -1,7 +1,6 @@
 //! What a solve leaves of the links. The guard has left the solved motion in the copies.
 
 use granum_model::engine::JointRecord;
-use granum_model::engine::recipe::MAX_TURN;
 
 use crate::control::Attempt;
 use crate::machinery::Machinery;
@@ -17,7 +16,9 @@ impl Machinery {
                 self.joint_histories[site.number] = joint.history();
             }
             for (site, rows) in &crew.contacts {
-                let (contact, after) = (&mut self.linkage.contacts[site.number], rows.history());
+                let ends = site.ends(&mut crew.copies);
+                let (contact, after) =
+                    (&mut self.linkage.contacts[site.number], rows.history(&ends));
                 match (is_main, commits) {
                     (true, true) => contact.history = after,
                     (true, false) => contact.history.impulse = after.impulse,
@@ -25,7 +26,7 @@ impl Machinery {
                     _ => {}
                 }
                 if commits {
-                    contact.gap += attempt.travel * rows.parting(&site.ends(&mut crew.copies));
+                    contact.gap += attempt.travel * rows.opening(&ends);
                 }
             }
         }
@@ -39,17 +40,26 @@ impl Machinery {
     }
 
     /// Adds what each joint did to its record. Returns the steps that a unit of time needs to
-    /// follow them.
+    /// follow the links.
     pub fn record_joints(&mut self, attempt: &Attempt, records: &mut Vec<JointRecord>) -> f64 {
         records.resize(self.couplings.len(), JointRecord::default());
-        let mut swing = 0.0f64;
+        // A solve that takes no time adds its impulses to those of the step.
+        let span = if attempt.span > 0.0 {
+            attempt.span
+        } else {
+            attempt.step
+        };
+        let mut rate = 0.0f64;
         for crew in &mut self.crews {
             for (site, joint) in &crew.joints {
                 let (ends, record) = (site.ends(&mut crew.copies), &mut records[site.number]);
                 *record = joint.record(&ends, attempt.travel, record);
-                swing = swing.max(joint.swing);
+                rate = rate.max(joint.step_rate(&ends, record.impulse[0] / span));
+            }
+            for (site, rows) in &crew.contacts {
+                rate = rate.max(rows.step_rate(&site.ends(&mut crew.copies)));
             }
         }
-        swing / MAX_TURN
+        rate
     }
 }

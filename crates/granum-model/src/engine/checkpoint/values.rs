@@ -38,8 +38,10 @@ stored! {
     }
     RigidState { position, orientation, velocity, spin, lag }
     Supplied { grain, other, wall, material, normal, gap }
-    ContactHistory { impulse, rebound }
-    RigidContact { bodies, wall, levers, normal, gap, thickness, friction, restitution, history }
+    ContactHistory { impulse, rebound; torque }
+    RigidContact {
+        bodies, wall, levers, normal, gap, thickness, friction, restitution, history; shape
+    }
     Tally { grains, mass }
     Conflict { steps, motors, joints }
     Report {

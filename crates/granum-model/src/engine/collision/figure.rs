@@ -57,6 +57,20 @@ pub(super) struct Figure {
     pub material: usize,
 }
 
+impl Figure {
+    /// From its middle to its farthest point.
+    pub fn extent(&self) -> f64 {
+        match self.kind {
+            Kind::Plane => f64::INFINITY,
+            _ => self.bounds.half.length(),
+        }
+    }
+
+    pub fn is_faceted(&self) -> bool {
+        matches!(self.kind, Kind::Plane | Kind::Polytope(_) | Kind::Sheet(_))
+    }
+}
+
 /// Makes figures. Those of one mesh or cuboid share what is built from it.
 pub(super) struct Workshop {
     /// The internal unit, in m.

@@ -58,6 +58,8 @@ pub(super) struct Manifold {
     pub thickness: f64,
     /// How far their turning is expected to carry a point in the step.
     pub sway: f64,
+    /// Whether both are faceted and far wider than thick, so that a slight turn sinks a corner deep.
+    pub is_thin: bool,
     pub spots: Vec<Spot>,
     /// Points of a sheet from which it slopes on towards the other sheet. They touch only after a
     /// turn, and must not stop a slide.
@@ -224,8 +226,10 @@ impl Manifold {
             near.normal.dot(along_edge).abs() < LEVEL
                 && (guest.center() - near.points[host]).dot(over_neighbour) > 0.0
         };
+        // At a right angle it does not, and `over_neighbour` would be mere rounding.
         if points.is_empty()
             && bend > SNAP
+            && bend < SNAP_COSINE
             && height > guest.rounding
             && slope.is_some_and(is_in_hollow)
         {

@@ -43,22 +43,47 @@ pub(super) fn take<'a>(traces: &mut &'a [Trace], figures: [u32; 2]) -> &'a [Trac
     own
 }
 
-/// Gives each old contact's history to the nearest new one, so that the impulses keep their sum.
-pub(super) fn hand_down(old: &[Trace], new: &[Trace], contacts: &mut [RigidContact]) {
-    for Trace { spot, history, .. } in old {
-        let nearness = |&n: &usize| {
-            let turn = contacts[n].thickness * new[n].spot.normal.distance(spot.normal);
-            -(new[n].spot.point.distance(spot.point) + turn)
-        };
-        let heirs = (0..new.len()).filter(|&n| new[n].spot.normal.dot(spot.normal) > SAME_SIDE);
-        if let Some(heir) = highest(heirs, nearness) {
-            let kept = &mut contacts[heir].history;
-            kept.impulse += history.impulse;
-            kept.rebound = kept
-                .rebound
-                .into_iter()
-                .chain(history.rebound)
-                .reduce(f64::max);
+impl Collider {
+    /// Gives each old contact's history to the nearest new one, so that the impulses and the stored
+    /// energies keep their sums.
+    pub(super) fn hand_down(&self, old: &[Trace], new: &[Trace], contacts: &mut [RigidContact]) {
+        for Trace { spot, history, .. } in old {
+            let nearness = |&n: &usize| {
+                let turn = contacts[n].thickness * new[n].spot.normal.distance(spot.normal);
+                -(new[n].spot.point.distance(spot.point) + turn)
+            };
+            let heirs = (0..new.len()).filter(|&n| new[n].spot.normal.dot(spot.normal) > SAME_SIDE);
+            if let Some(heir) = highest(heirs, nearness) {
+                let kept = &mut contacts[heir].history;
+                kept.impulse += history.impulse;
+                kept.rebound = (kept.rebound.into_iter().chain(history.rebound))
+                    .reduce(|a, b| self.joint_rebound(a, b));
+            }
+        }
+    }
+
+    /// Per body, about the speed that its contacts which have just landed will give it.
+    pub fn rebounds(&self) -> Vec<f64> {
+        let mut speeds = vec![0.0; self.sizes.len()];
+        for trace in &self.traces {
+            let Some(rebound) = trace.history.rebound else {
+                continue;
+            };
+            let figures = (trace.figures.iter()).filter_map(|&n| self.figures.get(n as usize));
+            for figure in figures {
+                if let Some(speed) = speeds.get_mut(figure.owner) {
+                    *speed = self.joint_rebound(*speed, rebound);
+                }
+            }
+        }
+        speeds
+    }
+
+    /// That of two contacts together. Energies add, and parting speeds do not.
+    fn joint_rebound(&self, first: f64, second: f64) -> f64 {
+        match self.stores_impacts {
+            true => (first * first + second * second).sqrt(),
+            false => first.max(second),
         }
     }
 }

@@ -2,10 +2,12 @@
 //!
 //! Contacts are speculative: they list the points that may touch within the step. `bounds` finds
 //! the shapes that are near, `pairs` takes them apart into convex pieces, `closest` finds the normal
-//! of two pieces and `manifold` their points, `reduction` keeps a few, and `memory` warms them.
+//! of two pieces and `manifold` their points, `reduction` keeps a few, `curvature` adds how the
+//! shapes bend there, and `memory` warms them.
 
 mod bounds;
 mod closest;
+mod curvature;
 mod drum;
 mod facing;
 mod figure;
@@ -24,8 +26,9 @@ use std::collections::HashMap;
 use glam::{DAffine3, DVec3};
 
 use super::form::farthest;
-use super::{ContactHistory, NONE, RigidContact, RigidState, Surface, Units};
+use super::{ContactHistory, NONE, Recipe, RigidContact, RigidState, Surface, Units};
 use crate::{Error, Pose, Result, Shape};
+use curvature::Meeting;
 pub(crate) use figure::half_thickness;
 use figure::{Figure, Kind, Workshop};
 use manifold::{Manifold, Spot};
@@ -36,6 +39,10 @@ use pairs::Placed;
 const TRAVEL_ALLOWANCE: f64 = 2.0;
 /// and this many half-thicknesses, for a body that is pushed from rest.
 const RESTING_LEEWAY: f64 = 0.04;
+/// The share of the allowed overlap that is left to points without a contact.
+const UNLISTED_SHARE: f64 = 1.0 / 3.0;
+/// Two shapes are thin if both extend by more than this many half-thicknesses.
+const THIN: f64 = 8.0;
 
 /// One shape of a body, or a wall.
 #[derive(Clone, Debug)]
@@ -58,6 +65,10 @@ pub(crate) struct Collider {
     materials: usize,
     /// Per pair of materials.
     surfaces: Vec<Surface>,
+    /// See [`Recipe::overlap_limit`].
+    overlap_limit: f64,
+    /// See [`Recipe::bodies_store_impacts`].
+    stores_impacts: bool,
     /// Per contact that `find` last returned.
     traces: Vec<Trace>,
 }
@@ -93,9 +104,10 @@ impl Stance {
         })
     }
 
-    fn of_body(state: &RigidState, size: Size, gravity: f64, step: f64) -> Option<Self> {
+    /// `gained` is the speed that gravity and rebounds may add in the step.
+    fn of_body(state: &RigidState, size: Size, gained: f64, step: f64) -> Option<Self> {
         let sway = step * state.spin.length() * size.reach;
-        let travel = sway + step * (state.velocity.length() + gravity * (state.lag + step));
+        let travel = sway + step * (state.velocity.length() + gained);
         let leeway = TRAVEL_ALLOWANCE * travel + RESTING_LEEWAY * size.thickness;
         Self::new(Pose::new(state.position, state.orientation), leeway, sway)
     }
@@ -137,8 +149,19 @@ impl Collider {
             units: *units,
             materials,
             surfaces: surfaces.to_vec(),
+            overlap_limit: 0.01,
+            stores_impacts: true,
             traces: Vec::new(),
         })
+    }
+
+    /// For a run with these settings.
+    pub fn with_recipe(self, recipe: &Recipe) -> Self {
+        Self {
+            overlap_limit: recipe.overlap_limit,
+            stores_impacts: recipe.bodies_store_impacts(),
+            ..self
+        }
     }
 
     /// The contacts of the next step, which is at most `step` long, and each body's leeway.
@@ -153,8 +176,15 @@ impl Collider {
         step: f64,
         may_touch: &dyn Fn(usize, usize) -> bool,
     ) -> (Vec<RigidContact>, Vec<f64>) {
-        let bodies = (states.iter().zip(&self.sizes))
-            .map(|(state, size)| Stance::of_body(state, (*size)?, gravity, step));
+        let bodies = states.iter().zip(&self.sizes).zip(self.rebounds());
+        let bodies = bodies.map(|((state, size), rebound)| {
+            Stance::of_body(
+                state,
+                (*size)?,
+                gravity * (state.lag + step) + rebound,
+                step,
+            )
+        });
         let walls = walls.iter().map(|wall| {
             let (pose, speed) = (*wall)?;
             let pose = Pose::new(self.units.point(pose.position), pose.rotation);
@@ -179,13 +209,21 @@ impl Collider {
                 old.iter()
                     .map(|trace| trace.spot.turned(&own.frame.matrix3)),
             );
-            collide(figures, [own, other], &last, &mut manifold);
-            reduction::reduce(&mut manifold, &last, &mut chosen);
+            let shapes = collide(figures, [own, other], &last, &mut manifold);
+            let overlap_limit = self.overlap_limit * manifold.thickness;
+            let tolerance = UNLISTED_SHARE * overlap_limit;
+            let meeting = Meeting {
+                shapes,
+                is_on_wall: figures[1].owner >= self.sizes.len(),
+                surface: self.surfaces[figures[0].material * self.materials + figures[1].material],
+                overlap_limit,
+                tipping: reduction::reduce(&mut manifold, &last, tolerance, &mut chosen),
+            };
 
             let (first, back) = (contacts.len(), own.frame.matrix3.transpose());
             let offset = other.frame.translation - own.frame.translation;
             for spot in &chosen {
-                contacts.push(self.contact(figures, offset, spot));
+                contacts.push(self.contact(&meeting, offset, spot));
                 let history = ContactHistory::default();
                 traces.push(Trace {
                     figures: numbers,
@@ -193,7 +231,7 @@ impl Collider {
                     history,
                 });
             }
-            memory::hand_down(old, &traces[first..], &mut contacts[first..]);
+            self.hand_down(old, &traces[first..], &mut contacts[first..]);
         }
         // Should `find` be called again before a step is taken, the histories still hold.
         (traces.iter_mut().zip(&contacts))
@@ -254,8 +292,8 @@ impl Collider {
     }
 
     /// `offset` leads from the first owner's centre to the second's.
-    fn contact(&self, [first, second]: [&Figure; 2], offset: DVec3, spot: &Spot) -> RigidContact {
-        let surface = self.surfaces[first.material * self.materials + second.material];
+    fn contact(&self, meeting: &Meeting<'_>, offset: DVec3, spot: &Spot) -> RigidContact {
+        let ([first, second], surface) = (meeting.shapes.map(|s| s.figure), meeting.surface);
         let middle = spot.point - spot.gap / 2.0 * spot.normal;
         let (other, wall, levers) = match second.owner.checked_sub(self.sizes.len()) {
             Some(wall) => (NONE, wall as u32, [spot.point, DVec3::ZERO]),
@@ -270,16 +308,25 @@ impl Collider {
             thickness: first.thickness.min(second.thickness),
             friction: surface.friction,
             restitution: surface.restitution,
+            shape: meeting.shape_at(spot, levers[0]),
             history: ContactHistory::default(),
         }
     }
 }
 
 /// Fills `manifold` with the spots of two figures, measured from the first one's body for precision.
-fn collide(figures: [&Figure; 2], stances: [Stance; 2], last: &[Spot], manifold: &mut Manifold) {
+/// Returns the figures as they lie from there.
+fn collide<'a>(
+    figures: [&'a Figure; 2],
+    stances: [Stance; 2],
+    last: &[Spot],
+    manifold: &mut Manifold,
+) -> [Placed<'a>; 2] {
     manifold.margin = stances[0].leeway + stances[1].leeway;
     manifold.thickness = figures[0].thickness.min(figures[1].thickness);
     manifold.sway = stances[0].sway + stances[1].sway;
+    manifold.is_thin = (figures.iter())
+        .all(|figure| figure.is_faceted() && figure.extent() > THIN * manifold.thickness);
     manifold.spots.clear();
     let shapes = [0, 1].map(|n| {
         let mut frame = stances[n].frame;
@@ -293,6 +340,7 @@ fn collide(figures: [&Figure; 2], stances: [Stance; 2], last: &[Spot], manifold:
     let margin = manifold.margin;
     (manifold.spots)
         .retain(|spot| spot.gap <= margin && (spot.point + spot.gap * spot.normal).is_finite());
+    shapes
 }
 
 /// The first of the items with the highest score.

@@ -10,6 +10,8 @@ use crate::engine::recipe::MAX_TURN;
 const PATCH_SPOTS: usize = 4;
 /// A tumbling body may come down on any corner of a patch, so more are kept for it.
 const TUMBLING_SPOTS: usize = 8;
+/// And more still for a thin one.
+const THIN_SPOTS: usize = 16;
 /// Spots whose normals are within the first of these angles, in radians, form a patch. The wider
 /// ones are for shapes that would else have more than `FEW_PATCHES`, as a ball in a funnel does.
 const PATCH_ANGLES: [f64; 6] = [0.02, 0.04, 0.08, 0.16, 0.32, 0.64];
@@ -31,7 +33,14 @@ const DISTINCT: f64 = 5e-3;
 const UNMOVED: f64 = 0.02;
 
 /// Replaces `chosen` by the best of a manifold's spots. `last` are those of the step before.
-pub(super) fn reduce(manifold: &mut Manifold, last: &[Spot], chosen: &mut Vec<Spot>) {
+/// Returns the angle by which thin shapes may tip before one of the others sinks by `tolerance`. It is
+/// infinite for stocky ones, which the chosen spots hold well enough.
+pub(super) fn reduce(
+    manifold: &mut Manifold,
+    last: &[Spot],
+    tolerance: f64,
+    chosen: &mut Vec<Spot>,
+) -> f64 {
     chosen.clear();
     manifold.spots.sort_by(|a, b| a.gap.total_cmp(&b.gap));
     let spots = &manifold.spots;
@@ -40,9 +49,9 @@ pub(super) fn reduce(manifold: &mut Manifold, last: &[Spot], chosen: &mut Vec<Sp
     let angle = PATCH_ANGLES
         .into_iter()
         .find(|angle| spots.len() <= FEW_PATCHES || is_enough(angle));
-    for patch in patches(spots, angle.unwrap_or(widest)) {
-        choose(&patch, last, manifold, chosen);
-    }
+    patches(spots, angle.unwrap_or(widest))
+        .map(|patch| choose(&patch, last, manifold, tolerance, chosen))
+        .fold(f64::INFINITY, f64::min)
 }
 
 /// Groups spots around the normals of the earliest, and keeps their order.
@@ -57,7 +66,14 @@ fn patches(spots: &[Spot], angle: f64) -> impl Iterator<Item = Vec<Spot>> {
 
 /// Takes a deepest spot of a patch that is sorted by gap, and then each time the one that most
 /// widens the support for its height: that on which the body would come down first if it tipped.
-fn choose(patch: &[Spot], last: &[Spot], manifold: &Manifold, chosen: &mut Vec<Spot>) {
+/// Returns the same angle as `reduce`.
+fn choose(
+    patch: &[Spot],
+    last: &[Spot],
+    manifold: &Manifold,
+    tolerance: f64,
+    chosen: &mut Vec<Spot>,
+) -> f64 {
     let thickness = manifold.thickness;
     // Of a turning body, a far and high point may well come down first.
     let rise = RISE * thickness + manifold.sway / 2.0;
@@ -84,19 +100,22 @@ fn choose(patch: &[Spot], last: &[Spot], manifold: &Manifold, chosen: &mut Vec<S
         weights[n] * (points[n].distance(middle) + DISTINCT * thickness)
     });
 
-    let most = if manifold.is_tumbling() {
-        TUMBLING_SPOTS
-    } else {
-        PATCH_SPOTS
+    let most = match (manifold.is_tumbling(), manifold.is_thin) {
+        (false, _) => PATCH_SPOTS,
+        (true, false) => TUMBLING_SPOTS,
+        (true, true) => THIN_SPOTS,
     };
     let mut outline = Vec::with_capacity(most);
     while let Some(n) = next {
         chosen.push(patch[n]);
-        if chosen.len() - first == most {
-            return;
-        }
         if outline.is_empty() || against(&outline, points[n]).0 > 0.0 {
             widen(&mut outline, points[n]);
+        }
+        if chosen.len() - first == most {
+            return match manifold.is_thin && patch.len() > most {
+                true => tipping_angle(&points, &outline, tolerance),
+                false => f64::INFINITY,
+            };
         }
         let gain = |n: usize| {
             let (outside, sag) = against(&outline, points[n]);
@@ -122,6 +141,18 @@ fn choose(patch: &[Spot], last: &[Spot], manifold: &Manifold, chosen: &mut Vec<S
         };
         next = highest(distinct, merit).map(|(n, _)| n);
     }
+    f64::INFINITY
+}
+
+/// The least angle at which one of `points`, of which the first is the deepest, sinks by `tolerance`
+/// below both that one and the `outline`.
+fn tipping_angle(points: &[DVec3], outline: &[DVec3], tolerance: f64) -> f64 {
+    let angle = |&point: &DVec3| {
+        let ((outside, sag), from_deepest) = (against(outline, point), point - points[0]);
+        let below_deepest = (tolerance + from_deepest.z) / from_deepest.truncate().length();
+        below_deepest.max((tolerance - sag) / outside)
+    };
+    points.iter().map(angle).fold(f64::INFINITY, f64::min)
 }
 
 fn edges(corners: &[DVec3]) -> impl Iterator<Item = (DVec3, DVec3)> {

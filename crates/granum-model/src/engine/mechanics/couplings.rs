@@ -59,21 +59,6 @@ fn lighter<'a>(joint: &Joint, rigids: &'a [Rigid]) -> &'a Rigid {
     }
 }
 
-/// The angular frequency in rad/s at which a joint's spring would swing its lighter body.
-pub(super) fn spring_frequency(joint: &Joint, rigids: &[Rigid]) -> f64 {
-    let (light, axis) = (lighter(joint, rigids), joint.axis.normalize());
-    let inertia = if joint.kind == Kind::Revolute {
-        let own = light.start.rotation.inverse() * axis;
-        let arm = (light.start.position - joint.points[0]).cross(axis);
-        light.moments.dot(own * own) + light.mass * arm.length_squared()
-    } else {
-        light.mass
-    };
-    joint
-        .spring
-        .map_or(0.0, |spring| (spring.stiffness / inertia).sqrt())
-}
-
 pub(super) fn freedom(joint: &Joint) -> Freedom {
     let is_plain = joint.limits.is_none() && joint.motor().is_none() && joint.spring.is_none();
     match joint.kind {

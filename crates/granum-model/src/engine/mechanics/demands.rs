@@ -4,9 +4,9 @@ use std::f64::consts::TAU;
 
 use glam::DVec3;
 
-use super::couplings::spring_frequency;
 use super::drives::{Stretch, top_pace};
 use super::rigid::geometric_mean;
+use super::springs::Frequencies;
 use super::{Coordinate, LiveJoint, Mechanics, Rigid, internal_load};
 use crate::engine::direction::FASTEST_SWEEP;
 use crate::engine::plan::{Pace, STEPS_PER_PERIOD};
@@ -14,14 +14,14 @@ use crate::engine::scales::{SIZE_RANGE, is_within, too_large};
 use crate::engine::surroundings::out_of_reach;
 use crate::engine::{Recipe, Scales, Units};
 use crate::region::is_near;
-use crate::{Motor, Result, Scene};
+use crate::{Joint, Motor, Result, Scene};
 
-/// Under gravity, a spring gets at most this many steps in one of a bed at rest. A stiffer one is
-/// stable, but its ringing is not followed.
+/// Under gravity, a spring that is too damped to ring gets at most this many steps in one of a bed
+/// at rest.
 const SPRING_STEPS: f64 = 16.0;
 /// Masses, efforts and stiffnesses stay under this many internal units, so that squares fit an f32.
 const MAGNITUDE: f64 = 1e15;
-/// A motor asks for at most this many steps in the longest, so that each has many ticks.
+/// A motor or spring asks for at most this many steps in the longest, so that each has many ticks.
 const MOST_STEPS: f64 = 65_536.0;
 
 /// In SI.
@@ -34,6 +34,8 @@ pub(crate) struct Demands {
     pub(in crate::engine) pace: Pace,
     /// The steps in a second that would follow every spring.
     springs: f64,
+    /// Those that follow the ringing that the dampers leave.
+    ringing: f64,
     is_weightless: bool,
 }
 
@@ -43,8 +45,12 @@ impl Demands {
         let frequencies = scene
             .joints()
             .iter()
-            .map(|joint| spring_frequency(joint, &rigids));
-        let springs = STEPS_PER_PERIOD / TAU * frequencies.fold(0.0, f64::max);
+            .map(|joint| Frequencies::of(joint, &rigids));
+        let [springs, ringing] = frequencies
+            .fold([0.0; 2], |[natural, damped], own| {
+                [own.natural.max(natural), own.damped.max(damped)]
+            })
+            .map(steps_per_second);
         let starts = scene
             .bodies()
             .iter()
@@ -70,6 +76,7 @@ impl Demands {
             thickness: geometric_mean(rigids.iter().map(|rigid| rigid.thickness)).unwrap_or(0.0),
             pace: starts.chain(motors).fold(swinging, Pace::max),
             springs,
+            ringing,
             is_weightless,
             rigids,
         }
@@ -93,9 +100,14 @@ impl Demands {
     pub fn spring_rate(&self, rest_step: f64) -> f64 {
         match self.is_weightless {
             true => self.springs,
-            false => self.springs.min(SPRING_STEPS / rest_step),
+            false => self.springs.min(SPRING_STEPS / rest_step).max(self.ringing),
         }
     }
+}
+
+/// Those that follow an oscillation of this angular frequency.
+fn steps_per_second(frequency: f64) -> f64 {
+    STEPS_PER_PERIOD / TAU * frequency
 }
 
 pub(super) fn check(scene: &Scene, mechanics: &Mechanics, scales: &Scales) -> Result<()> {
@@ -140,11 +152,28 @@ pub(super) fn check(scene: &Scene, mechanics: &Mechanics, scales: &Scales) -> Re
                 "give them in SI units; for a rigid link, leave the spring out",
             ));
         }
+        check_ringing(&live.joint, &mechanics.rigids, units, recipe)?;
         if let Some(motor) = live.joint.motor() {
             check_motor(live, motor, units, recipe)?;
         }
     }
     Ok(())
+}
+
+fn check_ringing(joint: &Joint, rigids: &[Rigid], units: &Units, recipe: &Recipe) -> Result<()> {
+    let frequency = Frequencies::of(joint, rigids).damped;
+    let steps = steps_per_second(frequency) * units.time * recipe.longest_step();
+    if recipe.fixed_step || steps <= MOST_STEPS {
+        return Ok(());
+    }
+    Err(too_large(
+        format!(
+            "the spring of the joint {:?} rings at {:.3e} Hz, too fast for any step to follow",
+            joint.name(),
+            frequency / TAU
+        ),
+        "lower its stiffness or add damping; for a rigid link, use a fixed or distance joint",
+    ))
 }
 
 fn check_places(scene: &Scene, rigids: &[Rigid], units: &Units) -> Result<()> {

@@ -90,7 +90,7 @@ impl Scene {
 }
 
 impl Filter {
-    /// Refuses an unknown name, and a body that may meet a piston.
+    /// Refuses an unknown name.
     pub fn new(scene: &Scene) -> Result<Self> {
         let names = scene
             .bodies()
@@ -119,7 +119,7 @@ impl Filter {
             collides: Vec::new(),
         };
         filter.collides = filter.bodies_that_meet();
-        filter.add_walls(scene)?;
+        filter.add_walls(scene);
         Ok(filter)
     }
 
@@ -144,27 +144,16 @@ impl Filter {
         self.rules.iter().enumerate().map(meets).collect()
     }
 
-    fn add_walls(&mut self, scene: &Scene) -> Result<()> {
+    fn add_walls(&mut self, scene: &Scene) {
         for wall in scene.walls() {
             let (number, mut is_met) = (self.collides.len(), false);
-            for (index, body) in scene.bodies().iter().enumerate() {
-                if matches!(wall.shape(), Shape::External) || !self.may_touch(index, number) {
-                    continue;
+            for body in 0..self.rules.len() {
+                if !matches!(wall.shape(), Shape::External) && self.may_touch(body, number) {
+                    (self.collides[body], is_met) = (true, true);
                 }
-                if wall.motion.piston.is_some() {
-                    let (body, wall) = (body.name(), wall.name());
-                    return Err(Error::input(
-                        format!(
-                            "the body {body:?} may collide with the piston {wall:?}, which only grains can push"
-                        ),
-                        "make the piston a body on a prismatic joint, or let the body ignore it",
-                    ));
-                }
-                (self.collides[index], is_met) = (true, true);
             }
             self.collides.push(is_met);
         }
-        Ok(())
     }
 
     pub fn may_touch(&self, a: usize, b: usize) -> bool {

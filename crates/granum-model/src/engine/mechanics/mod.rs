@@ -13,12 +13,14 @@ mod parts;
 mod readings;
 mod rigid;
 mod scout;
+mod springs;
 mod supplied;
 
 use glam::DVec3;
 
+use super::escape::{Fall, is_floor};
 use super::timeline::{NEVER, Timeline};
-use super::{Freedom, Ledger, Machinery, Scales, Setting, Surface, Units};
+use super::{Freedom, Ledger, Machinery, Mass, Scales, Setting, Surface, Units};
 use crate::body::require_load;
 use crate::{BodyId, Error, Joint, JointId, JointState, Motor, Result, Scene};
 use couplings::Coordinate;
@@ -45,6 +47,7 @@ pub(super) struct Mechanics {
     spring_rate: f64,
     /// The distance by which a joint must be apart to count as not holding, in internal units.
     parting: f64,
+    fall: Fall,
     /// The tick of the first keyframe after the setting in force began.
     pub landing: u64,
 }
@@ -92,6 +95,7 @@ impl Mechanics {
                 .bodies
                 .spring_rate(scales.recipe.rest_step * units.time),
             parting: scene.solver().max_overlap() * radius,
+            fall: Fall::new(scales),
             landing: NEVER,
         };
         demands::check(scene, &mechanics, scales)?;
@@ -141,6 +145,7 @@ impl Ledger {
         scene: &Scene,
         surfaces: &[Surface],
     ) -> Result<Machinery> {
+        let pits = self.pits(scene);
         let Mechanics {
             rigids,
             pairs,
@@ -148,18 +153,20 @@ impl Ledger {
             ..
         } = &mut self.mechanics;
         let units = &self.units;
-        pairs.prepare(scene, rigids, units, surfaces)?;
+        pairs.prepare(scene, rigids, units, &self.recipe, surfaces)?;
         let bodies = scene.bodies().iter().zip(&*rigids);
         let states: Vec<_> = bodies
             .map(|(body, rigid)| rigid.first_state(body, units))
             .collect();
         let masses = rigids.iter().enumerate().map(|(body, rigid)| {
-            rigid.in_units(
-                units,
-                parts.meets_grains(body) || pairs.filter.can_collide(body),
-            )
+            let can_touch = parts.meets_grains(body) || pairs.filter.can_collide(body);
+            Mass {
+                pit: pits[body],
+                ..rigid.in_units(units, can_touch)
+            }
         });
         let (masses, parts) = (masses.collect(), parts.for_backend());
+        pairs.masses.clone_from(&masses);
         let couplings = couplings::convert(scene, &self.mechanics.joints, &states, units);
         self.mechanics.pairs.couplings.clone_from(&couplings);
         Ok(Machinery {
@@ -169,6 +176,24 @@ impl Ledger {
             couplings,
             parts,
         })
+    }
+
+    /// Per body, see [`Mass::pit`].
+    fn pits(&self, scene: &Scene) -> Vec<Option<f64>> {
+        let (mechanics, bodies) = (&self.mechanics, scene.bodies().len());
+        let (down, gravity) = self.recipe.gravity.normalize_and_length();
+        if bodies == 0 || gravity == 0.0 {
+            return vec![None; bodies];
+        }
+        let depth = (mechanics.fall).depth(scene, &self.surroundings.tracks, down);
+        let pit = |body| {
+            let mut walls = scene.walls().iter().zip(bodies..);
+            let is_caught = walls.any(|(wall, number)| {
+                is_floor(wall, down) && mechanics.pairs.filter.may_touch(body, number)
+            });
+            depth.filter(|_| !is_caught).map(|depth| depth * gravity)
+        };
+        (0..bodies).map(pit).collect()
     }
 
     pub(crate) fn set_motor(&mut self, joint: JointId, motor: Option<Motor>) -> Result<()> {
@@ -216,7 +241,7 @@ crate::carried!(Mechanics {
     values: landing;
     lists: loads, acting;
     parts: joints, pairs;
-    rebuilt: rigids, parts, spring_rate, parting;
+    rebuilt: rigids, parts, spring_rate, parting, fall;
 });
 
 impl Mechanics {

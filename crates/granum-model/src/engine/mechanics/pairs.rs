@@ -6,9 +6,10 @@ use super::supplied::Pinned;
 use super::{Filter, Mechanics, Rigid};
 use crate::engine::collision::{Collider, Solid};
 use crate::engine::recipe::MAX_TRAVEL;
+use crate::engine::track::Track;
 use crate::engine::{
-    ContactHistory, Coupling, Engine, Ledger, Linkage, Recipe, RigidContact, RigidState, Surface,
-    Units,
+    ContactHistory, Coupling, Engine, Ledger, Linkage, Mass, Recipe, RigidContact, RigidState,
+    Surface, Units,
 };
 use crate::{Pose, Result, Scene, Shape};
 
@@ -17,6 +18,7 @@ pub(crate) struct Pairs {
     pub(super) filter: Filter,
     /// None if nothing can collide.
     pub(super) collider: Option<Collider>,
+    pub(super) masses: Vec<Mass>,
     pub(super) couplings: Vec<Coupling>,
     /// Row by row, for every two materials.
     surfaces: Vec<Surface>,
@@ -45,6 +47,7 @@ impl Pairs {
         Self {
             filter,
             collider: None,
+            masses: Vec::new(),
             couplings: Vec::new(),
             surfaces: Vec::new(),
             materials: 0,
@@ -60,6 +63,7 @@ impl Pairs {
         scene: &Scene,
         rigids: &[Rigid],
         units: &Units,
+        recipe: &Recipe,
         surfaces: &[Surface],
     ) -> Result<()> {
         (self.surfaces, self.materials) = (surfaces.to_vec(), scene.materials().len());
@@ -97,18 +101,24 @@ impl Pairs {
                 material: wall.material().0,
             });
         let (bodies, walls): (Vec<Vec<_>>, Vec<_>) = (bodies.collect(), walls.collect());
-        self.collider = Some(Collider::new(
-            &bodies,
-            &walls,
-            units,
-            self.materials,
-            surfaces,
-        )?);
+        let collider = Collider::new(&bodies, &walls, units, self.materials, surfaces)?;
+        self.collider = Some(collider.with_recipe(recipe));
         Ok(())
     }
 
     pub(super) fn surface(&self, first: u32, second: u32) -> Surface {
         self.surfaces[first as usize * self.materials + second as usize]
+    }
+
+    /// Of any point of a body that can collide and bounds the step.
+    fn top_speed(&self, states: &[RigidState], recipe: &Recipe) -> f64 {
+        let rebounds = self.collider.iter().flat_map(Collider::rebounds);
+        let bodies = states.iter().zip(&self.masses).zip(rebounds).enumerate();
+        let speeds = bodies.map(|(body, ((state, mass), rebound))| {
+            f64::from(self.filter.can_collide(body)) * mass.pace_speed(state, recipe.gravity)
+                + rebound
+        });
+        speeds.fold(0.0, f64::max)
     }
 
     /// Whether the next step needs a linkage of its own, if only to end the last one's contacts.
@@ -152,30 +162,29 @@ pub(crate) fn link(engine: &mut impl Engine) -> Result<Linked> {
     Ok(linked)
 }
 
-/// The longest that a backend will make the next step. Without gravity that is far below the
-/// recipe's longest, in which every body would be within reach of every other.
-fn expected_step(
-    states: &[RigidState],
-    rigids: &[Rigid],
-    filter: &Filter,
-    units: &Units,
-    recipe: &Recipe,
-) -> f64 {
-    if recipe.fixed_step {
-        return recipe.longest_step();
+/// The longest that a backend will make the next step, with bodies of up to this `speed`. Without
+/// gravity that is far below the recipe's longest, in which every body would be within reach of
+/// every other.
+fn expected_step(speed: f64, recipe: &Recipe) -> f64 {
+    match recipe.fixed_step {
+        true => recipe.longest_step(),
+        false => (MAX_TRAVEL * recipe.radius / speed).min(recipe.longest_step()),
     }
-    let colliding =
-        (states.iter().zip(rigids).enumerate()).filter(|(body, _)| filter.can_collide(*body));
-    let speeds = colliding.map(|(_, (state, rigid))| {
-        state.velocity.length() + state.spin.length() * rigid.reach / units.length
-    });
-    (MAX_TRAVEL * recipe.radius / speeds.fold(0.0, f64::max)).min(recipe.longest_step())
+}
+
+/// The speed that a piston may reach in the `step`, if a body strikes it at `body_speed`. It is 0 for
+/// another wall.
+fn piston_speed(track: &Track, body_speed: f64, step: f64, units: &Units, recipe: &Recipe) -> f64 {
+    track.plan.motion.piston.map_or(0.0, |(force, mass)| {
+        let driven = force.length() / mass * units.time / units.speed();
+        track.piston[1].abs() + step * (driven + recipe.gravity.length()) + body_speed
+    })
 }
 
 impl Ledger {
     pub(super) fn find_links(&mut self, states: &[RigidState]) -> Linked {
         let Self {
-            mechanics: Mechanics { pairs, rigids, .. },
+            mechanics: Mechanics { pairs, .. },
             surroundings,
             timeline,
             units,
@@ -183,14 +192,16 @@ impl Ledger {
             ..
         } = self;
         let tracks = surroundings.tracks.iter();
-        let walls: Vec<_> = tracks
-            .clone()
-            .map(|track| track.presence(timeline, units))
-            .collect();
+        let speed = pairs.top_speed(states, recipe);
+        let step = expected_step(speed, recipe);
+        let presence = |track: &Track| {
+            let (pose, own) = track.presence(timeline, units)?;
+            Some((pose, own + piston_speed(track, speed, step, units, recipe)))
+        };
+        let walls: Vec<_> = tracks.clone().map(presence).collect();
         let (mut contacts, leeways) = match &mut pairs.collider {
             Some(collider) => {
                 let may_touch = |a, b| pairs.filter.may_touch(a, b);
-                let step = expected_step(states, rigids, &pairs.filter, units, recipe);
                 collider.find(states, &walls, recipe.gravity.length(), step, &may_touch)
             }
             None => (Vec::new(), vec![f64::INFINITY; states.len()]),
@@ -219,5 +230,5 @@ impl Ledger {
 crate::carried!(Pairs {
     values: supplied, last, scouted;
     parts: collider;
-    rebuilt: filter, couplings, surfaces, materials;
+    rebuilt: filter, masses, couplings, surfaces, materials;
 });

@@ -100,31 +100,29 @@ impl Ledger {
         report: &mut Report,
     ) {
         self.mechanics.pairs.remember(linked, histories);
-        let add = |sum: &mut [DVec3; 2], lever: DVec3, impulse: DVec3| {
-            let [linear, angular] = in_si([impulse, lever.cross(impulse)], &self.units);
-            *sum = [sum[0] + linear, sum[1] + angular];
-        };
         let loads = linked.torque_centers.len().max(report.wall_impulses.len());
         report.wall_impulses.resize(loads, [DVec3::ZERO; 2]);
         for (contact, point) in &self.mechanics.pairs.last {
-            let ([body, other], impulse) = (contact.bodies, contact.history.impulse);
+            let ([body, other], history) = (contact.bodies, contact.history);
+            let add = |sum: &mut [DVec3; 2], lever: DVec3, side: f64| {
+                let moment = lever.cross(history.impulse) + history.torque;
+                let [linear, angular] = in_si([history.impulse, moment], &self.units);
+                *sum = [sum[0] + side * linear, sum[1] + side * angular];
+            };
             add(
                 &mut report.body_impulses[body as usize],
                 contact.levers[0],
-                impulse,
+                1.0,
             );
             if other == NONE {
                 let wall = contact.wall as usize;
-                add(
-                    &mut report.wall_impulses[wall],
-                    point - linked.torque_centers[wall],
-                    -impulse,
-                );
+                let lever = point - linked.torque_centers[wall];
+                add(&mut report.wall_impulses[wall], lever, -1.0);
             } else {
                 add(
                     &mut report.body_impulses[other as usize],
                     contact.levers[1],
-                    -impulse,
+                    -1.0,
                 );
             }
         }

@@ -75,6 +75,7 @@ impl Rigid {
             } else {
                 0.0
             },
+            pit: None,
         }
     }
 

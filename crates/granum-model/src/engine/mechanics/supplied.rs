@@ -95,15 +95,6 @@ impl Ledger {
             }
             Partner::Wall(wall) => {
                 let track = wall.among(&self.surroundings.tracks)?;
-                if track.plan.motion.piston.is_some() {
-                    return Err(Error::input(
-                        format!(
-                            "body {} touches wall {}, a piston, which only grains can push",
-                            body.0, wall.0
-                        ),
-                        "make the piston a body on a prismatic joint",
-                    ));
-                }
                 let pose = units.pose(track.pose(&self.timeline, units));
                 (NONE, wall.0, pose, track.material, f64::INFINITY)
             }

@@ -6,6 +6,7 @@ fn load(contacts: &[RigidContact]) -> Vec<ContactHistory> {
     let history = |n| ContactHistory {
         impulse: DVec3::new(0.0, 1.0, n as f64),
         rebound: Some(n as f64),
+        torque: DVec3::ZERO,
     };
     (1..=contacts.len()).map(history).collect()
 }
