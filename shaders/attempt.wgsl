@@ -47,7 +47,7 @@ fn plan_gaps() {
         select(select(POSITION_RANGE, params.overlap_limit, is_usual), SEPARATION_DEPTH, separates(kind));
     next_plan.recovery_speed = select(POSITION_RANGE, params.recovery_speed, kind == PASS_MAIN);
     next_plan.slop = select(f32(kind == PASS_SEPARATION) * params.slop, params.rest_overlap, is_usual);
-    next_plan.tolerated = f32(is_usual) * params.max_overlap;
+    next_plan.tolerated = f32(is_usual) * params.overlap_limit;
     next_plan.closed = select(0.0, params.slop, kind == PASS_RATTLE);
     next_plan.clearance = select(0.0, CLEARANCE * top_speed(), kind == PASS_RATTLE);
 }

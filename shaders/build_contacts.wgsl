@@ -133,6 +133,18 @@ fn meeting_of(owner: u32, pair: Pair, normal: vec3f) -> Meeting {
     return meeting;
 }
 
+// From the other's centre to the owner's when `travel` first brings them into touch, or closest. The
+// path of a grain that has collided is bent. If its chord only cuts through the other grain, the two
+// have not met, and the offset is that at the end.
+fn swept_offset(meeting: Meeting, travel: vec3f) -> vec3f {
+    let offset = meeting.offset;
+    let touch2 = meeting.touch * meeting.touch;
+    let closing = dot(offset, travel);
+    let cuts = meeting.has_collided && closing < 0.0 && squared(offset + travel) > touch2
+        && closing * closing > squared(travel) * (squared(offset) - touch2);
+    return offset + select(share_until_touch(offset, travel, meeting.touch), 1.0, cuts) * travel;
+}
+
 // The impulse of adhesion: the pull-off force, for as long as the gap stays in its range at the
 // `parting` speed. Beside it, the squared speed that leaving that range takes from a rebound.
 fn adhere(meeting: Meeting, gap: f32, parting: f32) -> vec2f {
@@ -173,9 +185,7 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     store_drift(number, drift);
     let landed = impulse.rebound >= 0.0;
     if pair.key < WALL_KEY {
-        let travel = plan.travel * velocity;
-        let swept =
-            meeting.offset + share_until_touch(meeting.offset, travel, meeting.touch) * travel;
+        let swept = swept_offset(meeting, plan.travel * velocity);
         row.normal = select(swept / sqrt(max(squared(swept), TINY)), row.normal, landed);
         row.gap = dot(meeting.offset, row.normal) - meeting.touch;
     }
@@ -216,7 +226,8 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
         // The speed of a grain that has collided is a mean, which says nothing of energy.
         let counts = f32((plan.kind == PASS_MAIN) & !meeting.has_collided);
         var law = Law(0.0, 0.0, counts * restitution, UNLIMITED, yielding, meeting.radius, 0u, 0.0);
-        limit_force(&law, &impulse, row, dot(before, row.normal), strength_between(meeting.materials));
+        let is_pressed_in = pair.key >= WALL_KEY && (load_grain(owner).traits & PRESSED_IN) != 0u;
+        limit_force(&law, &impulse, row, strength_between(meeting.materials), is_pressed_in);
         recall_energy(&law, approach, counts * impulse.rebound, dot(before, row.normal), adhesion.y);
         store_law(number, law);
         raise(TALLY_LAWS_ACT, u32(law.stored > 0.0 || law.limit < UNLIMITED));

@@ -329,8 +329,14 @@ fn end_sweeps() {
 }
 
 fn follow_usual_force(mean: f32) {
-    let most = USUAL_FORCE_GROWTH * control.usual_force;
-    control.usual_force = max(select(mean, min(mean, most), most > 0.0), next_plan.acceleration_scale);
+    let last = control.usual_force;
+    let weight = next_plan.acceleration_scale;
+    var most = USUAL_FORCE_GROWTH * last;
+    if next_plan.nipped != 0u {
+        // The limits that follow this force now raise it too, so it stops at what weight explains.
+        most = min(most, max(last, weight * pow(max(all_grains(), 1.0), 1.0 / 3.0)));
+    }
+    control.usual_force = max(select(mean, min(mean, most), last > 0.0), weight);
 }
 
 // Sweeps on, redoes the step, or commits it.

@@ -16,7 +16,7 @@ var<private> touch_count: u32;
 
 fn load_touch(pair: u32) -> Touch {
     let found = load_found_touch(pair);
-    return Touch(vec3f(found.normal_xy, found.normal_z), found.gap);
+    return Touch(vec3f(found.normal[0], found.normal[1], found.normal[2]), found.gap);
 }
 
 // A wall's rise holds for the path that the search expected, and so for one step.
@@ -241,7 +241,10 @@ fn find_touches(thread: Thread) {
             let partner = wall * MAX_MATERIALS + frame.material;
             store_pair(p, Pair(NONE, WALL_KEY + wall, partner, triangles[n], 0u, 0u));
             let normal = frame.rotation * touches[n].normal;
-            store_found_touch(p, FoundTouch(normal.xy, normal.z, touches[n].gap, select(0.0, rise, n == rising), 0u));
+            store_found_touch(
+                p,
+                FoundTouch(array(normal.x, normal.y, normal.z), touches[n].gap, select(0.0, rise, n == rising)),
+            );
         }
         found += touch_count;
     }

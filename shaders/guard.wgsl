@@ -33,14 +33,16 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
 
     let drift = drift_of(number, row, false).velocity;
     let velocity = owner.velocity - other.velocity - drift;
-    let yielding = HAS_LAWS && (load_impulse(number).rebound <= WEDGED || is_pinched(number));
+    let state = select(NOT_LANDED, load_impulse(number).rebound, HAS_LAWS);
+    let yielding = state <= NIPPED || carries(number, YIELDING);
+    raise(TALLY_NIPPED, u32(yielding || state == WEDGED));
+    let end_gap = row.gap + plan.travel * dot(velocity, row.normal);
     if yielding {
-        raise(TALLY_NIPPED, 1u);
-        let sinks = row.gap + plan.travel * dot(velocity, row.normal) < min(row.gap, -radius * params.overlap_limit);
-        raise(TALLY_WEDGE_TOO_DEEP, u32(sinks && load_impulse(number).rebound == WEDGED));
+        // More sweeps can hold a wedged contact only until it yields.
+        raise(TALLY_WEDGE_TOO_DEEP, u32(state == WEDGED && end_gap < min(row.gap, -radius * params.overlap_limit)));
     } else {
         check_gap(row.gap, dot(velocity, row.normal), radius);
-        blame_overlap(grains.x, -(row.gap + plan.travel * dot(velocity, row.normal)) / radius);
+        blame_overlap(grains.x, -end_gap / radius);
     }
 
     let gain = published_gain(owner, other);
@@ -58,7 +60,7 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
             bound_torque(turning, turning.torque, owner, other, row.normal, max(pressure, 0.0));
         worst_residual2 = max(worst_residual2, turning_speed2(turning, bound - turning.torque));
     }
-    let load = select(pressure, 0.0, yielding);
+    let load = select(pressure, 0.0, yielding || state == WEDGED);
     return vec3f(f32(pressure > 0.0), load, load * squared(velocity));
 }
 

@@ -148,7 +148,9 @@ fn mark_walls(thread: Thread) {
     let end = pairs_of(index).y;
     for (var p = end - touches_of(grain); p < end; p++) {
         let pair = load_pair(p);
-        let first = frame_of(wall_of(pair)).first_sum;
+        // Parts have no maps.
+        if wall_of(pair) >= params.walls { continue; }
+        let first = frames[wall_of(pair)].first_sum;
         if first == NONE { continue; }
         let mark = mark_of(index, grain, pair.row);
         for (var kind = 0u; kind < 3u; kind++) {

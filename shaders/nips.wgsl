@@ -65,7 +65,7 @@ fn weigh_growth(thread: Thread) {
         let impulse = load_impulse(n);
         let growth = dot(impulse.current - impulse.previous, row.normal);
         raise_real(TALLY_GROWTH, growth);
-        if growth > plan.last_growth / 2.0 {
+        if growth > plan.last_growth / 2.0 && impulse.rebound != WEDGED {
             raise_real(TALLY_GROWING_PRESSURE, dot(impulse.current, row.normal));
         }
         if growth > NIP_GROWTH * plan.last_growth {
@@ -97,17 +97,19 @@ fn mark_wedge(thread: Thread) {
 // lies deep in its walls, so the contacts that it gains with them are nipped too.
 fn spread_nip(index: u32, pairs: vec2u) {
     var is_nipped = false;
+    var is_between = false;
     for (var p = pairs.x; p < pairs.y; p++) {
         let state = load_impulse(load_pair(p).row).rebound;
         is_nipped |= state <= NIPPED;
-        for (var other = pairs.x; other < p && state == WEDGED; other++) {
-            is_nipped |= load_impulse(load_pair(other).row).rebound == WEDGED
-                && dot(load_touch(p).normal, load_touch(other).normal) < OPPOSED_WALLS;
+        for (var other = pairs.x; other < p; other++) {
+            let is_opposed = dot(load_touch(p).normal, load_touch(other).normal) < OPPOSED_WALLS;
+            is_between |= is_opposed;
+            is_nipped |= is_opposed && state == WEDGED && load_impulse(load_pair(other).row).rebound == WEDGED;
         }
     }
     if !is_nipped { return; }
     var grain = load_grain(index);
-    grain.traits |= IN_NIP;
+    grain.traits |= IN_NIP | select(PRESSED_IN, 0u, is_between);
     store_grain(index, grain);
     for (var p = pairs.x; p < pairs.y; p++) {
         let row = load_pair(p).row;
@@ -131,9 +133,14 @@ fn holds(pressure: f32, inverse_mass: f32) -> bool {
     return pressure >= PINCHED / 2.0 * centring_impulse(inverse_mass);
 }
 
-// Sets the limit of a row's impulse, and scales its warm start to suit. It has this `parting` speed
-// before the step. `strength` is that of its materials, or UNLIMITED.
-fn limit_force(law: ptr<function, Law>, impulse: ptr<function, Impulse>, row: Row, parting: f32, strength: f32) {
+// The factor on a wedge's limit at this depth, in radii.
+fn wedge_hardening(depth: f32) -> f32 {
+    return 1.0 + WEDGE_HARDENING * depth / params.overlap_limit;
+}
+
+// Sets the limit of a row's impulse, and scales its warm start to suit. `strength` is that of its
+// materials, or UNLIMITED. `is_pressed_in` says whether other grains press its grain into its wall.
+fn limit_force(law: ptr<function, Law>, impulse: ptr<function, Impulse>, row: Row, strength: f32, is_pressed_in: bool) {
     let is_nipped = (*impulse).rebound <= NIPPED;
     (*law).crushes = u32(strength < UNLIMITED);
     (*law).limit = select(UNLIMITED, 0.0, is_nipped);
@@ -146,18 +153,22 @@ fn limit_force(law: ptr<function, Law>, impulse: ptr<function, Impulse>, row: Ro
     } else if is_nipped {
         (*law).limit = centring_impulse((*law).inverse_mass) * (1.0 + NIP_HARDENING * depth);
     }
+    if is_nipped && is_pressed_in {
+        (*law).limit *= 1.0 + SUPPORT_HARDENING * max(depth - SUPPORT_DEPTH, 0.0);
+    }
     if (*impulse).rebound == WEDGED {
-        let hardening = 1.0 + WEDGE_HARDENING * depth / params.overlap_limit;
-        (*law).limit = min((*law).limit, WEDGE_FORCE * centring_impulse((*law).inverse_mass) * hardening);
+        let wedging = params.wedge_force * centring_impulse((*law).inverse_mass) * wedge_hardening(depth);
+        (*law).limit = min((*law).limit, wedging);
     }
     // The sweeps would take thousands of rounds to wind such impulses up or down.
     let pressure = dot((*impulse).current, row.normal);
-    if (*impulse).rebound < NIPPED && pressure > 0.0 {
-        (*impulse).current *= (*law).limit / pressure;
-    } else if is_nipped && parting > NIP_OPENING * plan.speed_scale {
+    let sunk = -row.gap / (*law).radius - (NIPPED - (*impulse).rebound);
+    if (*impulse).rebound <= NEWLY_NIPPED || (is_nipped && sunk > NIP_SPRINGBACK) {
+        (*impulse).current *= select(1.0, (*law).limit / pressure, pressure > 0.0);
+        (*impulse).rebound = NIPPED - depth;
+    } else if is_nipped && sunk < -NIP_SPRINGBACK {
         (*impulse).current = vec3f();
     }
-    (*impulse).rebound = max((*impulse).rebound, NIPPED);
 }
 
 // Whether a row carries more than this share of its limit.
@@ -175,9 +186,11 @@ fn is_pinched(number: u32) -> bool {
 // it is then wedged or nipped. A nip lasts while it is pinched, and then while it is deep.
 fn next_state(number: u32, end_gap: f32) -> f32 {
     let state = load_impulse(number).rebound;
-    let in_wedge = select(NOT_LANDED, WEDGED, carries(number, WEDGE_RELEASE));
+    // A chain carries only the limit of its shallowest contact, and must stay whole.
+    let depth = saturate(-load_row(number).gap / load_law(number).radius);
+    let in_wedge = select(NOT_LANDED, WEDGED, carries(number, WEDGE_RELEASE / wedge_hardening(depth)));
     let is_deep = end_gap < -params.nip_release;
-    let in_nip = select(NOT_LANDED, NIPPED, is_pinched(number) || (state <= NIPPED && is_deep));
+    let in_nip = select(NOT_LANDED, min(state, NIPPED), is_pinched(number) || (state <= NIPPED && is_deep));
     return select(in_nip, select(in_wedge, NEWLY_NIPPED, plan.wedge_breaks != 0u), state == WEDGED);
 }
 

@@ -30,7 +30,6 @@ fn note_origins(thread: Thread) {
     if index >= plan.grains { return; }
     let grain = load_grain(index);
     let center = center_of(grain, load_place(index), vec3f(), vec3f());
-    // A branch on `plan` alone could have Mesa 22 compile this anew at every dispatch.
     let counts = (plan.separating == 0u) & is_first(grain) & !is_borrowed(grain);
     store_origin(index, vec4f(center.point.offset, f32(counts) * center.inverse_mass));
 }

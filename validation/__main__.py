@@ -11,6 +11,7 @@ from .cases import (
     endurance,
     experiments,
     jamming,
+    laboratory,
     pebble_bed,
     random_scenes,
     single,
@@ -31,10 +32,17 @@ CASES: dict[str, Callable[[Lab, Sheet], None]] = {
     "repose": slopes.repose,
     "incline": slopes.incline,
     "pebble-packing": pebble_bed.pebble_packing,
+    "measured-impact": laboratory.impact,
+    "measured-hopper": laboratory.hopper,
+    "measured-shear": laboratory.shear,
+    "measured-drum": laboratory.drum,
+    "measured-pile": laboratory.pile,
+    "measured-dam-break": laboratory.dam_break,
     "packing": experiments.packing,
     "shaker": experiments.shaker,
     "pebble-bed": pebble_bed.pebble_flow,
     "trench": trench.trench,
+    "trench-beds": trench.trench_beds,
     "trench-solvers": trench.trench_solvers,
     "trench-published": trench.published_trench,
     "sedimentation": experiments.sedimentation,
@@ -51,6 +59,7 @@ CASES: dict[str, Callable[[Lab, Sheet], None]] = {
 SMALL = [
     "rolling",
     "impact",
+    "measured-impact",
     "beverloo",
     "janssen",
     "shaker",
@@ -60,6 +69,8 @@ SMALL = [
     "piston",
     "random",
 ]
+# Those that `--lean` shortens.
+LEAN = ["jamming", "beverloo", "collapse", "incline", "bouncy"]
 
 
 def arguments() -> argparse.Namespace:
@@ -88,6 +99,11 @@ def arguments() -> argparse.Namespace:
         help="run the cheap cases at small sizes, and leave the page alone",
     )
     parser.add_argument(
+        "--lean",
+        action="store_true",
+        help=f"take one seed and leave out the dearest runs of {', '.join(LEAN)}",
+    )
+    parser.add_argument(
         "--reuse",
         action="store_true",
         help="keep the runs that an earlier call finished, even with another build",
@@ -112,6 +128,7 @@ def main() -> int:
             options.small,
             options.reuse,
             options.threads,
+            options.lean and name in LEAN,
         )
         sheet = Sheet()
         try:
@@ -125,7 +142,7 @@ def main() -> int:
         print(sheet.markdown(), flush=True)
         missed += [f"{name}: {row.measure}" for row in sheet.misses()]
         if not options.small:
-            page.publish(name, sheet, CASES)
+            page.publish(name, sheet, CASES, lab.lean)
     for miss in missed:
         print(f"missed: {miss}", file=sys.stderr)
     return 1 if missed else 0

@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +24,8 @@ SCENES = ROOT / "validation/scenes"
 GRAVITY = 9.81
 # Of the grains in those scenes, in m and kg/m³.
 DIAMETER, DENSITY = 0.01, 2500.0
+# The duration of a run that only places grains or measures them, in s.
+INSTANT = 1e-9
 
 
 class Failure(Exception):
@@ -52,6 +54,12 @@ def read_table(path: Path) -> dict[str, NDArray[Any]]:
             return np.array([row[index] for row in rows])
 
     return {name: column(index) for index, name in enumerate(names)}
+
+
+def read_dump(path: Path) -> dict[str, Array]:
+    """Return the columns of a LAMMPS dump of one frame."""
+    head, *rows = path.read_text("utf-8").rpartition("ITEM: ")[2].splitlines()
+    return dict(zip(head.split()[1:], np.loadtxt(rows, ndmin=2, unpack=True)))
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,14 @@ class Run:
         """Return a row for each grain: its position, or with "v" its velocity."""
         return np.column_stack([self.grains[prefix + axis] for axis in "xyz"])
 
+    def frames(self, start: float) -> Iterator[dict[str, Array]]:
+        """Yield the grains of each frame after `start`, from a run with `frame_dump`."""
+        for path in sorted(self.folder.glob("frames/*.dump")):
+            with path.open(encoding="utf-8") as file:
+                _, time = file.readline(), float(file.readline())
+            if time > start:
+                yield read_dump(path)
+
     def rows(self, column: str, start: float, end: float = np.inf) -> Array:
         """Return a column's values in the rows after `start`, up to `end`."""
         time = self.series["time"]
@@ -107,8 +123,14 @@ class Lab:
     reuse: bool = False
     """Whether a finished run of the same scene and flags is read instead of repeated."""
     threads: int | None = None
+    lean: bool = False
+    """Whether the cases of `LEAN` keep to their first seed, and leave out their dearest runs."""
     judged: list[Run] = field(default_factory=list)
     """The runs so far that had to meet their accuracy."""
+
+    def seeds(self, count: int) -> range:
+        """Return the seeds of a measure that has this many in full."""
+        return range(1, 2 if self.lean or self.small else count + 1)
 
     def command(self, *words: object) -> str:
         """Run `granum`, and return what it prints."""

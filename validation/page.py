@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable
 
 from .lab import ROOT
-from .sheet import Sheet
+from .sheet import BOTH_MISS, Sheet
 
 PAGE = ROOT / "docs/validation.md"
+# How a block begins that has no figures, or those of an earlier solver. Running its case replaces it.
+STALE = "**Not measured with the present solver.**"
+LEAN = "--lean"
 
 
 def block(name: str) -> re.Pattern[str]:
@@ -29,18 +32,24 @@ def overview(page: str, names: Iterable[str]) -> str:
             anchor = re.sub(r"[^a-z0-9 -]", "", heading.lower()).replace(" ", "-")
             passed, missed = (found[0].count(f"| {v} |") for v in ("yes", "**no**"))
             score = f"{passed} of {passed + missed}"
-            lines.append(
-                f"| [{heading}](#{anchor}) | {f'**{score}**' if missed else score} |"
-            )
+            if missed:
+                score = f"**{score}**"
+            if shared := found[0].count(BOTH_MISS):
+                score += f"; misses {shared} more, as LAMMPS does"
+            if LEAN in found[0]:
+                score += " (lean run)"
+            if found[0].startswith(STALE):
+                score = "not measured"
+            lines.append(f"| [{heading}](#{anchor}) | {score} |")
     return "\n".join(lines)
 
 
-def publish(name: str, sheet: Sheet, names: Iterable[str]) -> None:
+def publish(name: str, sheet: Sheet, names: Iterable[str], lean: bool) -> None:
     """Put a case's sheet on the page, and bring the overview of all `names` up to date."""
     picture = f"images/validation/{name}.png"
     sheet.draw(PAGE.parent / picture)
     parts = [
-        f"`scripts/validate-physics {name}`",
+        f"`scripts/validate-physics {f'{LEAN} ' * lean}{name}`",
         sheet.markdown(),
         f"![{name}]({picture})",
     ]

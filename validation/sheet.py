@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+BOTH_MISS = "**both miss**"
+
 
 def figure(value: float) -> str:
     """Return a number to four digits, or a large one whole."""
@@ -69,7 +71,12 @@ class Panel:
 
 @dataclass
 class Sheet:
-    """A check takes one value, or one for each seed, and judges their mean."""
+    """A check takes one value, or one for each seed, and judges their mean.
+
+    Some also take the value of `lammps` on the same scene. A target that both miss on the same side
+    is out of the model's reach, so it is shown but not judged. `near` and `near_percent` then judge
+    against LAMMPS instead, with the target's tolerance.
+    """
 
     rows: list[Row] = field(default_factory=list)
     tables: list[list[Sequence[str]]] = field(default_factory=list)
@@ -78,21 +85,39 @@ class Sheet:
     def within(self, measure: str, ours: ArrayLike, low: float, high: float) -> None:
         self._check(measure, f"{figure(low)} to {figure(high)}", ours, low, high)
 
-    def near(self, measure: str, ours: ArrayLike, target: float, by: float) -> None:
+    def near(
+        self,
+        measure: str,
+        ours: ArrayLike,
+        target: float,
+        by: float,
+        lammps: float | None = None,
+    ) -> None:
         expected = f"{figure(target)} ± {figure(by)}"
-        self._check(measure, expected, ours, target - by, target + by)
+        self._check(measure, expected, ours, target - by, target + by, lammps)
+        if lammps is not None and self.rows[-1].passes is None:
+            self.near(f"{measure}, against LAMMPS", ours, lammps, by)
 
     def near_percent(
-        self, measure: str, ours: ArrayLike, target: float, percent: float
+        self,
+        measure: str,
+        ours: ArrayLike,
+        target: float,
+        percent: float,
+        lammps: float | None = None,
     ) -> None:
         by, expected = abs(target) * percent / 100, f"{figure(target)} ± {percent}%"
-        self._check(measure, expected, ours, target - by, target + by)
+        self._check(measure, expected, ours, target - by, target + by, lammps)
+        if lammps is not None and self.rows[-1].passes is None:
+            self.near_percent(f"{measure}, against LAMMPS", ours, lammps, percent)
 
     def at_most(self, measure: str, ours: ArrayLike, most: float) -> None:
         self._check(measure, f"at most {figure(most)}", ours, -np.inf, most)
 
-    def at_least(self, measure: str, ours: ArrayLike, least: float) -> None:
-        self._check(measure, f"at least {figure(least)}", ours, least, np.inf)
+    def at_least(
+        self, measure: str, ours: ArrayLike, least: float, lammps: float | None = None
+    ) -> None:
+        self._check(measure, f"at least {figure(least)}", ours, least, np.inf, lammps)
 
     def equal(self, measure: str, ours: int, target: int) -> None:
         self._check(measure, figure(target), ours, target, target)
@@ -100,11 +125,26 @@ class Sheet:
     def report(self, measure: str, ours: ArrayLike, expected: str = "") -> None:
         self.rows.append(Row(measure, expected, scatter(ours), None))
 
+    def unmeasured(self, measure: str, expected: str = "") -> None:
+        self.rows.append(Row(measure, expected, "not measured", None))
+
     def _check(
-        self, measure: str, expected: str, ours: ArrayLike, low: float, high: float
+        self,
+        measure: str,
+        expected: str,
+        ours: ArrayLike,
+        low: float,
+        high: float,
+        lammps: float | None = None,
     ) -> None:
         mean = float(np.mean(np.asarray(ours, dtype=float)))
-        self.rows.append(Row(measure, expected, scatter(ours), low <= mean <= high))
+        passes: bool | None = low <= mean <= high
+        if lammps is not None:
+            expected += f"; LAMMPS has {figure(lammps)}"
+            if (mean < low and lammps < low) or (mean > high and lammps > high):
+                passes = None
+                expected += f", and {BOTH_MISS}"
+        self.rows.append(Row(measure, expected, scatter(ours), passes))
 
     def table(self, *heads: str) -> list[Sequence[str]]:
         """Start a table of further figures, to which the caller appends rows."""

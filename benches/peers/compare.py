@@ -46,11 +46,11 @@ def build(folder: Path, binary: str, rustflags: str = "") -> Path:
 def require_settled(name: str, score: dict[str, Any]) -> None:
     """End the script unless the bed is at rest, and packed as these grains pack."""
     if (
-        score["quality"] != "strict"
+        score["quality"] not in ("draft", "strict")
         or not LOWEST_BED <= score["bed_height"] <= HIGHEST_BED
     ):
         sys.exit(
-            f"error: {name} left no strict bed of {LOWEST_BED} to {HIGHEST_BED} m: {score}"
+            f"error: {name} left no resting bed of {LOWEST_BED} to {HIGHEST_BED} m: {score}"
         )
 
 

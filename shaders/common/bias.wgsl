@@ -45,7 +45,6 @@ fn bounces(approach: Approach, lift: f32) -> bool {
 fn with_rebound(approach: Approach, allowed: f32, lift: f32, rebound: f32) -> f32 {
     let before = closing_before(approach);
     let strikes = bounces(approach, lift) & (approach.gap <= before * plan.step);
-    // A branch on `plan` alone would have Mesa 22 compile `build_links` anew at every dispatch.
     let is_main = plan.kind == PASS_MAIN;
     if is_main & (params.newton != 0u) & strikes {
         return -approach.restitution * before;

@@ -79,6 +79,7 @@ struct Params {
     max_overlap: f32,
     rest_overlap: f32,
     nip_release: f32,
+    wedge_force: f32,
     driven: u32,             // these three are of the `Setting`
     may_stall: u32,
     has_escape: u32,
@@ -115,7 +116,9 @@ const ON_SHAPE = 4u * LOCKED;
 const ON_PATH = 8u * LOCKED;
 // It lies deep in its walls, and gives way.
 const IN_NIP = 16u * LOCKED;
-const TOUCHES_SHIFT = countTrailingZeros(32u * LOCKED);
+// Other grains press it in there: no two of its walls are opposed.
+const PRESSED_IN = 32u * LOCKED;
+const TOUCHES_SHIFT = countTrailingZeros(64u * LOCKED);
 
 fn material_of(grain: Grain) -> u32 {
     return grain.traits % MAX_MATERIALS;
@@ -246,11 +249,9 @@ struct Touch {
 
 // The same in memory, where a vec3f would be padded.
 struct FoundTouch {
-    normal_xy: vec2f,
-    normal_z: f32,
+    normal: array<f32, 3>,
     gap: f32,
     rise: f32,               // how far a hollow wall lies above it at the end of the grain's path
-    spare: u32,
 }
 
 // A contact that the program supplied.

@@ -201,11 +201,13 @@ fn tube(radius: f64, sides: u32) -> Shape {
 #[test]
 fn a_smooth_bend_takes_no_speed_from_a_sliding_grain() {
     let drum = |radius| Shape::drum(DVec3::ZERO, DVec3::Y, radius, 1.0);
-    for (shape, radius, restitution) in [
-        (drum(10.0 * R), 10.0 * R, 0.0),
-        (drum(4.0 * R), 4.0 * R, 0.5),
-        (tube(10.0 * R, 360), 10.0 * R, 0.0),
-        (tube(20.0 * R, 64), 20.0 * R, 0.0),
+    // A crease of θ changes the speed by up to θ²/2 either way. Over 64 that scatters by 2.2%, where
+    // an impact at each would take 27%.
+    for (shape, radius, restitution, tolerance) in [
+        (drum(10.0 * R), 10.0 * R, 0.0, 0.005),
+        (drum(4.0 * R), 4.0 * R, 0.5, 0.005),
+        (tube(10.0 * R, 360), 10.0 * R, 0.0, 0.02),
+        (tube(20.0 * R, 64), 20.0 * R, 0.0, 0.066),
     ] {
         let (mut scene, glass) = weightless(0.0, restitution);
         scene.add_wall(Wall::new("bend", shape, glass)).unwrap();
@@ -218,7 +220,7 @@ fn a_smooth_bend_takes_no_speed_from_a_sliding_grain() {
                 world.advance(PI * radius),
             );
             assert_eq!(report.unwrap().warnings(), []);
-            assert_near(world.grain(0).velocity().length(), speed, 0.02);
+            assert_near(world.grain(0).velocity().length(), speed, tolerance);
         }
     }
 }

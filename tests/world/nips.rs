@@ -1,8 +1,8 @@
 //! Grains between driven walls, and the verdict on a run.
 
 use granum::{
-    Body, DVec3, Fill, Joint, Material, Method, Motion, Motor, Pose, Region, Scene, Shape, Sizes,
-    Solver, Wall, WallId, Warning,
+    Body, DVec3, Fill, Grain, Joint, Material, Method, Motion, Motor, Pose, Region, Scene, Shape,
+    Sizes, Solver, Wall, WallId, Warning,
 };
 
 use crate::common::*;
@@ -21,12 +21,11 @@ pub fn press(strength: Option<f64>, stack: u32, motion: Motion) -> (Scene, [Wall
     let platen = Shape::plane((f64::from(2 * stack) + 0.1) * R * DVec3::Z, -DVec3::Z);
     let platen = scene.add_wall(Wall::new("platen", platen, glass).with_motion(motion));
     for n in 0..stack {
-        add_ball(
-            &mut scene,
-            glass,
-            f64::from(2 * n + 1) * R * DVec3::Z,
-            DVec3::ZERO,
-        );
+        // A stack of grains that can roll buckles under the load.
+        let grain = Grain::sphere(f64::from(2 * n + 1) * R * DVec3::Z, R, glass);
+        scene
+            .add_grain(grain.with_locked_rotation(stack > 2))
+            .unwrap();
     }
     (scene, [floor, platen.unwrap()])
 }
@@ -37,11 +36,13 @@ pub fn lowering(speed: f64) -> Motion {
 
 #[test]
 fn a_rigid_grain_gives_way_and_loads_no_wall() {
-    for (stack, speed) in [(1, 0.002), (1, 0.05), (1, 2.0), (3, 0.05)] {
+    for (stack, speed) in [(1, 0.002), (1, 0.05), (1, 2.0), (3, 0.05), (8, 0.01)] {
         let (scene, walls) = press(None, stack, lowering(speed));
         for mut world in both(&scene) {
             println!("{stack} at {speed} m/s");
-            let mut report = world.advance(0.15 * R / speed).unwrap();
+            // Each contact may take up `max_overlap` before it is a nip.
+            let room = 0.01 * f64::from(stack + 1) * R;
+            let mut report = world.advance((0.13 * R + room) / speed).unwrap();
             let later = world.advance(0.15 * R / speed).unwrap();
             for wall in walls {
                 assert!(
@@ -74,7 +75,7 @@ fn a_rigid_grain_gives_way_and_loads_no_wall() {
                         .any(|nip| nip.walls.iter().any(|name| name == wall))
                 );
             }
-            assert_within(nips[0].time, 0.1 * R / speed, 0.04 * R / speed + 0.004);
+            assert_within(nips[0].time, 0.1 * R / speed, room / speed + 0.004);
             assert_within(nips[0].time + nips[0].duration, world.time(), 1e-6);
         }
     }
@@ -95,6 +96,55 @@ fn a_grain_with_a_strength_carries_its_crushing_force() {
                 "{report:?}"
             );
             assert!(world.grain(0).velocity().length() < 0.1);
+        }
+    }
+}
+
+#[test]
+fn a_bed_that_a_platen_squeezes_gives_way_under_a_bounded_load() {
+    for strength in [None, Some(1e6)] {
+        let (mut scene, glass) = (
+            Scene::new(),
+            Material::new("glass", 0.4).with_density(DENSITY),
+        );
+        let glass = (strength.into_iter()).fold(glass, Material::with_crushing_strength);
+        let glass = scene.add_material(glass).unwrap();
+        let corner = DVec3::splat(10.0 * R);
+        let bin = Shape::bin(DVec3::ZERO, corner.with_z(1.0));
+        scene.add_wall(Wall::new("bin", bin, glass)).unwrap();
+        let platen = Wall::new("platen", Shape::plane(corner, -DVec3::Z), glass);
+        let platen = scene.add_wall(platen.with_motion(lowering(0.1))).unwrap();
+        let (region, sizes) = (
+            Region::cuboid(DVec3::ZERO, corner),
+            Sizes::uniform_radius(0.9 * R, R),
+        );
+        scene.fill(&Fill::count(100, region, sizes, glass)).unwrap();
+        for mut world in both_in_long_runs(&scene) {
+            // The solid fraction is then 0.7, past any packing, and it ends at 0.8.
+            world.advance(0.48).unwrap();
+            let report = world.advance(0.07).unwrap();
+            let load = report.wall_load(platen).force.z;
+            assert!(
+                report.nips().len() > 50 && report.steps() < 200,
+                "{report:?}"
+            );
+            assert_eq!(
+                report.accuracy_met(),
+                strength.is_some(),
+                "{:?}",
+                report.warnings()
+            );
+            // Up to 35 grains touch the platen, and each rests on about three.
+            match strength {
+                Some(strength) => {
+                    let crushing = strength * (1.9 * R).powi(2) / 0.9;
+                    assert!((10.0..105.0).contains(&(load / crushing)), "{load}");
+                }
+                None => assert!(load < 100.0 * weight(&scene), "{load}"),
+            }
+            let grains = world.grains().unwrap();
+            assert!(grains.iter().all(|grain| grain.velocity().length() < 0.5));
+            assert!(grains.iter().all(|grain| grain.position().z > 0.25 * R));
         }
     }
 }
@@ -234,7 +284,10 @@ fn warnings_say_when_and_where_and_rare_ones_are_harmless() {
             panic!("{report:?}");
         };
         assert_within(location.time, 0.1, 1e-6);
-        assert!(location.position.unwrap().distance(place) < R && location.equipment[0] == "step");
+        assert!(
+            location.position.unwrap().distance(place) < R
+                && location.equipment.contains(&"step".to_owned())
+        );
         assert!(!report.accuracy_met());
 
         if world.backend() == "cpu" {

@@ -91,12 +91,13 @@ fn the_smaller_stated_crushing_strength_reaches_the_engine() {
     let problem = Problem::new(&scene).unwrap();
     let units = problem.ledger.units;
     let stress = units.mass / (units.length * units.time * units.time);
-    let pascals = Vec::from_iter(
-        problem
-            .surfaces
-            .iter()
-            .map(|s| s.crushing_strength * stress),
-    );
+    let pascals = Vec::from_iter(problem.surfaces.iter().map(|s| {
+        if s.crushes() {
+            s.crushing_strength * stress
+        } else {
+            f64::INFINITY
+        }
+    }));
     assert_eq!(
         pascals,
         [2e7, 2e7, 1e6, 2e7, f64::INFINITY, 1e6, 1e6, 1e6, 1e6]

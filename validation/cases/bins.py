@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..lab import DENSITY, DIAMETER, GRAVITY, SCENES, Array, Keys, Lab, Run
+from ..lammps import Lammps
 from ..sheet import Sheet, figure, scatter
-from .shapes import FALL_TIME, GRAIN_VOLUME, exponent, slope, upright
+from .shapes import FALL_TIME, GRAIN_VOLUME, SOFT, exponent, slope, upright
 
 # The solid fraction of a fill, and about that of the bed it settles to.
 FILLED, SETTLED = 0.44, 0.58
+# From the opening of a hole until its flow counts as steady, in s.
+ONSET = 8 * FALL_TIME
 
 
 def fill(radius: float, count: int, seed: int) -> dict[str, object]:
@@ -17,6 +20,28 @@ def fill(radius: float, count: int, seed: int) -> dict[str, object]:
     height = count * GRAIN_VOLUME / (FILLED * np.pi * radius**2) + DIAMETER
     region = upright(radius, 0, height)
     return {"grains.0.count": count, "grains.0.region": region, "grains.0.seed": seed}
+
+
+def silo(hole: int, depth: int, seed: int, brief: bool = False) -> tuple[Keys, float]:
+    """Return the keys of a bin, whose sizes are in diameters, and when its flow is steady."""
+    radius, height = 1.3 * hole * DIAMETER, depth * DIAMETER
+    count = round(SETTLED * np.pi * radius**2 * height / GRAIN_VOLUME)
+    opens = 0.1 + 0.3 * np.sqrt(depth / 50)
+    steady = opens + ONSET
+    keys: Keys = fill(radius, count, seed) | {
+        "walls.floor.shape.hole_diameter": hole * DIAMETER,
+        "walls.side.shape.radius": radius,
+        "walls.plug.until": opens,
+        "probes.bed.region": upright(
+            radius - 2 * DIAMETER, 0.15 * height, 0.75 * height
+        ),
+        "duration": steady + (20 if brief or hole > 12 else 40) * FALL_TIME,
+    }
+    return keys, steady
+
+
+def rate(run: Run, steady: float) -> float:
+    return slope(run.rows("time", steady), run.rows("drain.mass", steady))
 
 
 def discharge(
@@ -28,41 +53,53 @@ def discharge(
     solver: Keys | None = None,
 ) -> tuple[float, float]:
     """Return the rate in kg/s and Beverloo's, for a hole and a depth in diameters."""
-    radius, height = 1.3 * hole * DIAMETER, depth * DIAMETER
-    count = round(SETTLED * np.pi * radius**2 * height / GRAIN_VOLUME)
-    opens = 0.1 + 0.3 * np.sqrt(depth / 50)
-    steady = opens + 8 * FALL_TIME
-    keys: Keys = fill(radius, count, seed) | {
-        "walls.floor.shape.hole_diameter": hole * DIAMETER,
-        "walls.side.shape.radius": radius,
-        "walls.plug.until": opens,
-        "probes.bed.region": upright(
-            radius - 2 * DIAMETER, 0.15 * height, 0.75 * height
-        ),
-        "duration": steady + (20 if backend == "gpu" or hole > 12 else 40) * FALL_TIME,
-    }
+    keys, steady = silo(hole, depth, seed, brief=backend == "gpu")
     run = lab.run(SCENES / "beverloo.toml", {**keys, **(solver or {})}, backend=backend)
-    bulk = DENSITY * run.rows("bed.solid_fraction", 0, opens)[-1]
+    bulk = DENSITY * run.rows("bed.solid_fraction", 0, steady - ONSET)[-1]
     law = 0.58 * bulk * np.sqrt(GRAVITY) * ((hole - 1.4) * DIAMETER) ** 2.5
-    return slope(run.rows("time", steady), run.rows("drain.mass", steady)), law
+    return rate(run, steady), law
+
+
+def discharge_in_lammps(lab: Lab, hole: int, depth: int) -> float:
+    keys, steady = silo(hole, depth, 1)
+    return rate(Lammps(lab, SOFT).run(SCENES / "beverloo.toml", keys), steady)
 
 
 def beverloo(lab: Lab, sheet: Sheet) -> None:
     # The hole and the depth in diameters, and the number of seeds.
-    bins = (
-        [(8, 24, 1)]
-        if lab.small
-        else [(8, 24, 3), (12, 28, 3), (16, 32, 1), (20, 40, 1)]
-    )
+    every = [(8, 24, 3), (12, 28, 3), (16, 32, 1), (20, 40, 1)]
+    bins = every[: 1 if lab.small else 2 if lab.lean else None]
     means = []
     for hole, depth, seeds in bins:
-        found = np.array([discharge(lab, hole, depth, n + 1) for n in range(seeds)])
+        found = np.array([discharge(lab, hole, depth, n) for n in lab.seeds(seeds)])
         means.append(found.mean(axis=0))
         sheet.near_percent(f"Rate at D = {hole} d, kg/s", found[:, 0], means[-1][1], 15)
     if lab.small:
         return
     holes, (rates, laws) = np.array(bins)[:, 0], np.transpose(means)
-    sheet.near("Exponent of D − 1.4 d", exponent(holes - 1.4, rates), 2.5, 0.1)
+    peers = np.array([discharge_in_lammps(lab, hole, depth) for hole, depth, _ in bins])
+    power, peer_power = (exponent(holes - 1.4, found) for found in (rates, peers))
+    sheet.near("Exponent of D − 1.4 d", power, 2.5, 0.1, peer_power)
+    offset, peer_offset = (
+        np.roots(np.polyfit(holes, found**0.4, 1))[0] for found in (rates, peers)
+    )
+    sheet.report(
+        "Offset k in D − k d that fits an exponent of 2.5",
+        offset,
+        f"1.4; LAMMPS has {figure(peer_offset)}",
+    )
+    table = sheet.table("Hole, d", "Beverloo, kg/s", "granum", "LAMMPS")
+    table += [list(map(figure, row)) for row in zip(holes, laws, rates, peers)]
+    panel = sheet.panel("hole (diameters)", "discharge (kg/s)")
+    panel.add(holes, laws, "k-", "Beverloo")
+    panel.add(holes, rates, "o", "CPU")
+    panel.add(holes, peers, "+", "LAMMPS")
+    if lab.lean:
+        sheet.unmeasured(
+            "Rates at D = 16 and 20 d, with twice the fill, refined, and on the GPU"
+        )
+        return
+
     deep = [discharge(lab, 8, 48, seed)[0] for seed in (1, 2, 3)]
     sheet.near_percent("Rate at D = 8 d with twice the fill, kg/s", deep, rates[0], 5)
     refined = {"solver.time_step": 0.0005, "solver.max_overlap": 0.003}
@@ -74,16 +111,8 @@ def beverloo(lab: Lab, sheet: Sheet) -> None:
         "Exponent between those two",
         exponent([6.6, 14.6], [float(np.mean(small)), large]),
     )
-    sheet.report(
-        "Offset k in D − k d that fits an exponent of 2.5",
-        np.roots(np.polyfit(holes, rates**0.4, 1)),
-        "1.4",
-    )
     on_gpu, law = discharge(lab, 8, 24, backend="gpu")
     sheet.near_percent("Rate at D = 8 d on the GPU, kg/s", on_gpu, law, 15)
-    panel = sheet.panel("hole (diameters)", "discharge (kg/s)")
-    panel.add(holes, laws, "k-", "Beverloo")
-    panel.add(holes, rates, "o", "CPU")
     panel.add([8], [on_gpu], "x", "GPU")
 
 

@@ -9,6 +9,9 @@ from ..lab import DIAMETER, GRAVITY, Array, Keys
 FALL_TIME = float(np.sqrt(DIAMETER / GRAVITY))
 # The mean volume of a grain of 9 to 11 mm, in m³.
 GRAIN_VOLUME = np.pi / 6 * 1.01 * DIAMETER**3
+# Of a contact of such grains in LAMMPS, in N/m. The weight of 40 grains closes a soft one by 1% of a
+# radius, and that of 110 a stiff one.
+SOFT, STIFF = 1e4, 3e4
 
 
 def upright(radius: float, bottom: float, top: float) -> Keys:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..lab import GRAVITY, SCENES, Lab
+from ..lab import GRAVITY, SCENES, Array, Lab
 from ..sheet import Sheet
 
 
@@ -22,24 +22,50 @@ def rolling(lab: Lab, sheet: Sheet) -> None:
     panel.add(coefficients, ours, "o", "granum")
 
 
-def impact(lab: Lab, sheet: Sheet) -> None:
-    speed, radius, friction, restitution = 3.9, 0.0025, 0.092, 0.98
-    degrees = np.array([40, 50, 60, 70])
-    along, into = (speed * part(np.radians(degrees)) for part in (np.sin, np.cos))
-    loss = friction * (1 + restitution) * into
-    runs = [
-        lab.run(SCENES / "impact.toml", {"grains.0.velocity": [x, 0, -z]})
-        for x, z in zip(along, into)
+# Of the sphere in `impact.toml`, in m/s and m, and its friction.
+SPEED, RADIUS, FRICTION = 3.9, 0.0025, 0.092
+
+
+def approach(degrees: Array) -> tuple[Array, Array]:
+    """Return its speeds along the plane and into it, at these angles from the normal."""
+    return SPEED * np.sin(np.radians(degrees)), SPEED * np.cos(np.radians(degrees))
+
+
+def rebound(degrees: Array, restitution: float) -> tuple[Array, Array]:
+    """Return the share of its tangential speed that a rigid sphere keeps, and its spin."""
+    along, into = approach(degrees)
+    # Friction acts until the sphere rolls, which takes 2/7 of that speed.
+    loss = np.minimum(FRICTION * (1 + restitution) * into, 2 / 7 * along)
+    return 1 - loss / along, 2.5 * loss / RADIUS
+
+
+def strike(lab: Lab, degrees: Array, restitution: float) -> tuple[Array, Array, Array]:
+    """Return the share kept, the spin and the angle of rebound, of a sphere at each angle."""
+    along, into = approach(degrees)
+    spheres = [
+        {
+            "material": "ceramic",
+            "radius": RADIUS,
+            "positions": [[0, 8 * RADIUS * n, 0.01]],
+            "velocity": [x, 0, -z],
+        }
+        for n, (x, z) in enumerate(zip(along, into))
     ]
-    kept, spin = (
-        np.array([run.grains[key][0] for run in runs]) for key in ("vx", "wy")
+    keys = {"materials.ceramic.restitution": restitution, "grains": spheres}
+    grains = lab.run(SCENES / "impact.toml", keys).grains
+    vx, vz, spin = (grains[key] for key in ("vx", "vz", "wy"))
+    return vx / along, spin, np.degrees(np.arctan2(vx, vz))
+
+
+def impact(lab: Lab, sheet: Sheet) -> None:
+    degrees, restitution = np.array([40.0, 50, 60, 70]), 0.98
+    measures = ["Share of the tangential speed kept", "Spin in rad/s"]
+    results = zip(
+        measures, strike(lab, degrees, restitution), rebound(degrees, restitution)
     )
-    for measure, ours, theory in [
-        ("Share of the tangential speed kept", kept / along, 1 - loss / along),
-        ("Spin in rad/s", spin, 2.5 * loss / radius),
-    ]:
+    for measure, ours, theory in results:
         panel = sheet.panel("angle from the normal (°)", measure.lower())
         panel.add(degrees, theory, "k-", "rigid-body theory")
         panel.add(degrees, ours, "o", "granum")
         for angle, found, expected in zip(degrees, ours, theory):
-            sheet.near_percent(f"{measure}, at {angle}°", found, expected, 1)
+            sheet.near_percent(f"{measure}, at {angle:g}°", found, expected, 1)

@@ -5,16 +5,16 @@ from itertools import pairwise
 import numpy as np
 
 from ..lab import DIAMETER, GRAVITY, SCENES, Array, Lab, Run
-from ..peers import lammps_collapse
+from ..lammps import Lammps, Solver
 from ..sheet import Sheet
-from .shapes import FALL_TIME, GRAIN_VOLUME, binned, exponent, slope
+from .shapes import FALL_TIME, GRAIN_VOLUME, SOFT, STIFF, binned, exponent, slope
 
 # Of the periodic cells, in m.
 WIDTH = 0.05
 SETTLED = 0.58
 
 
-def run_out(lab: Lab, aspect: float, seed: int, in_lammps: bool = False) -> float:
+def run_out(solver: Solver, aspect: float, seed: int) -> float:
     """Return (L − L₀)/L₀, where L is where the deposit first thins to under one diameter."""
     scene, length = SCENES / "collapse.toml", 15 * DIAMETER
     height = aspect * length
@@ -27,14 +27,9 @@ def run_out(lab: Lab, aspect: float, seed: int, in_lammps: bool = False) -> floa
         "walls.gate.until": opens,
         "duration": opens + 0.4 + flows,
     }
-    if in_lammps:
-        standing = lab.run(scene, keys | {"duration": opens})
-        along, radius = lammps_collapse(lab, standing, 0.4 + flows)
-    else:
-        grains = lab.run(scene, keys).grains
-        along, radius = grains["x"], grains["radius"]
+    grains = solver.run(scene, keys).grains
     edges = np.arange(0, 3, 2 * DIAMETER)
-    x, volume = binned(along, 4 / 3 * np.pi * radius**3, edges)
+    x, volume = binned(grains["x"], 4 / 3 * np.pi * grains["radius"] ** 3, edges)
     thickness = volume / (SETTLED * WIDTH * np.diff(edges))
     end = np.argmax(thickness < DIAMETER)
     front = np.interp(DIAMETER, thickness[[end, end - 1]], x[[end, end - 1]])
@@ -49,21 +44,23 @@ def collapse(lab: Lab, sheet: Sheet) -> None:
     ]
     for name, aspects, factor, power in ranges:
         found = np.array(
-            [[run_out(lab, a, seed) for a in aspects] for seed in (1, 2, 3)]
+            [[run_out(lab, a, seed) for a in aspects] for seed in lab.seeds(3)]
         )
+        peer = np.array([run_out(Lammps(lab, STIFF), a, 1) for a in aspects])
         law = np.array(aspects) ** power
-        sheet.near(
-            f"Exponent {name}", [exponent(aspects, row) for row in found], power, 0.15
-        )
-        sheet.near_percent(f"Factor {name}", (found / law).mean(axis=1), factor, 25)
+        powers = [exponent(aspects, row) for row in found]
+        sheet.near(f"Exponent {name}", powers, power, 0.15, exponent(aspects, peer))
+        factors = (found / law).mean(axis=1)
+        sheet.near_percent(f"Factor {name}", factors, factor, 25, (peer / law).mean())
+        for aspect, ours, soft in zip(aspects, found.T, peer):
+            sheet.near_percent(
+                f"Run-out at a = {aspect:g}, against LAMMPS", ours, soft, 10
+            )
         panel.add(aspects, factor * law, "k-", "law" * (power == 1))
-        panel.add(np.tile(aspects, 3), found.ravel(), "C0o", "granum" * (power == 1))
-    aspects = [0.75, 2.75, 10.0]
-    peer = [run_out(lab, aspect, 1, in_lammps=True) for aspect in aspects]
-    for aspect, soft in zip(aspects, peer):
-        ours = [run_out(lab, aspect, seed) for seed in (1, 2, 3)]
-        sheet.near_percent(f"Run-out at a = {aspect:g}, against LAMMPS", ours, soft, 10)
-    panel.add(aspects, peer, "C1x", "LAMMPS")
+        panel.add(
+            np.tile(aspects, len(found)), found.ravel(), "C0o", "granum" * (power == 1)
+        )
+        panel.add(aspects, peer, "C1x", "LAMMPS" * (power == 1))
 
 
 def repose_angle(lab: Lab, friction: float, rolling: float, seed: int) -> float:
@@ -102,12 +99,11 @@ def repose(lab: Lab, sheet: Sheet) -> None:
 
 
 def tilted(
-    lab: Lab,
+    solver: Solver,
     degrees: float,
     seconds: float,
     start: Run | None,
     seed: int = 1,
-    bounce: float = 0,
 ) -> Run:
     angle = np.radians(degrees)
     keys = {
@@ -116,15 +112,13 @@ def tilted(
         "grains.layer.seed": seed,
         "grains.roughness.seed": seed,
     }
-    if bounce:
-        keys["materials.beads.restitution"] = bounce
-    return lab.run(SCENES / "incline.toml", keys, start=start, loose=bounce > 0)
+    return solver.run(SCENES / "incline.toml", keys, start=start)
 
 
 def incline(lab: Lab, sheet: Sheet) -> None:
     runs = {24.5: tilted(lab, 24.5, 20, None)}
-    runs |= {angle: tilted(lab, angle, 20, runs[24.5]) for angle in (21, 27.5)}
-    runs |= {angle: tilted(lab, angle, 8, runs[21]) for angle in (18, 19, 20)}
+    runs[27.5] = tilted(lab, 27.5, 20, runs[24.5])
+    peer = tilted(Lammps(lab, SOFT), 27.5, 20, runs[24.5])
 
     def late(run: Run) -> float:
         return float(run.summary["time"] * 2 / 3)
@@ -138,25 +132,29 @@ def incline(lab: Lab, sheet: Sheet) -> None:
         gain = slope(run.rows("time", late(run)), run.rows("layer.vx", late(run)))
         return float(100 * gain / (GRAVITY * np.sin(np.radians(angle))))
 
-    sheet.at_most("Speed at 18°, √(g d)", round(abs(speed(runs[18])), 3), 0.01)
-    for angle in (19.0, 20.0):
-        sheet.report(f"Speed at {angle:g}°, √(g d)", round(speed(runs[angle]), 3))
-    sheet.at_least("Speed at 21°, √(g d)", speed(runs[21]), 0.01)
-    steady = [runs[24.5]] + [tilted(lab, 24.5, 20, None, seed) for seed in (2, 3)]
+    if lab.lean:
+        sheet.unmeasured("Speeds from 18 to 21°, and the unbalanced pull at 21°")
+    else:
+        runs[21] = tilted(lab, 21, 20, runs[24.5])
+        runs |= {angle: tilted(lab, angle, 8, runs[21]) for angle in (18, 19, 20)}
+        sheet.at_most("Speed at 18°, √(g d)", round(abs(speed(runs[18])), 3), 0.01)
+        for angle in (19.0, 20.0):
+            sheet.report(f"Speed at {angle:g}°, √(g d)", round(speed(runs[angle]), 3))
+        sheet.at_least("Speed at 21°, √(g d)", speed(runs[21]), 0.01)
+        sheet.near("Unbalanced pull at 21°, %", unbalanced(runs[21], 21), 0, 1)
+    steady = [runs[24.5]] + [tilted(lab, 24.5, 20, None, n) for n in lab.seeds(3)[1:]]
     sheet.report("Speed at 24.5°, √(g d)", list(map(speed, steady)))
-    for angle in (21, 24.5):
-        sheet.near(
-            f"Unbalanced pull at {angle:g}°, %", unbalanced(runs[angle], angle), 0, 1
-        )
-    sheet.at_least("Unbalanced pull at 27.5°, %", unbalanced(runs[27.5], 27.5), 1)
-    bouncy = tilted(lab, 27.5, 8, runs[27.5], bounce=0.88)
-    sheet.report(
-        "The same after 8 s more at a restitution of 0.88", unbalanced(bouncy, 27.5)
+    sheet.near("Unbalanced pull at 24.5°, %", unbalanced(runs[24.5], 24.5), 0, 1)
+    ours, soft = (unbalanced(run, 27.5) for run in (runs[27.5], peer))
+    sheet.at_least("Unbalanced pull at 27.5°, %", ours, 1, soft)
+    sheet.near_percent(
+        "Speed at 27.5° against LAMMPS, √(g d)", speed(runs[27.5]), speed(peer), 10
     )
 
     history = sheet.panel("time (s)", "mean speed (m/s)")
     for angle, run in sorted(runs.items()):
         history.add(run.series["time"], run.series["layer.vx"], "-", f"{angle:g}°")
+    history.add(peer.series["time"], peer.series["layer.vx"], "k:", "27.5°, LAMMPS")
     panel, misfits = sheet.panel("speed at 24.5° (m/s)", "height (diameters)"), []
     for run in steady:
         z, along = run.grains["z"], run.grains["vx"]

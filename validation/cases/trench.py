@@ -1,13 +1,15 @@
 """The draft force on the blade of Kleinert, Simeon and Dressler."""
 
+from pathlib import Path
+
 import numpy as np
 
-from ..lab import Keys, Lab, Run
-from ..peers import lammps_trench
-from ..sheet import Sheet, figure, scatter
+from ..lab import Array, Keys, Lab, Run
+from ..lammps import Lammps
+from ..sheet import Sheet, figure
 
-# In s: the bed settles, and then the force is averaged from the lead on. The lead lies between rows.
-SETTLED, LEAD = 0.4, 0.325
+# The time in which a bed settles, in s.
+SETTLED = 0.4
 REFINED = {
     "solver.time_step": 0.0005,
     "solver.max_overlap": 0.001,
@@ -15,44 +17,37 @@ REFINED = {
 }
 
 
-def drafts(runs: list[Run], start: float, end: float = np.inf) -> list[float]:
-    return [-run.mean("blade.fx", start, end) for run in runs]
+def drafts(runs: list[Run], start: float = 0) -> Array:
+    """Return the mean force against each run's blade, by default over the whole cut."""
+    return np.array([-run.mean("blade.fx", start) for run in runs])
 
 
 def trench(lab: Lab, sheet: Sheet) -> None:
     scene = lab.example("trench", 6000)
-    # After `free` seconds the wedge before the blade reaches the far wall.
-    free, seconds = 1.225, 1.8
-    cut: Keys = {"walls.blade.motion.from": 0.0, "duration": seconds}
-    beds = [
-        lab.run(scene, {"grains.bed.seed": n, "duration": SETTLED}) for n in (1, 2, 3)
+    # A draft of 1,000 N, shared by 80 grains, closes their contacts by 0.1% of a radius.
+    lammps = Lammps(lab, 1e6)
+    cut: Keys = {"walls.blade.motion.from": 0.0, "duration": 1.8}
+    settle: list[Keys] = [
+        {"grains.bed.seed": n, "duration": SETTLED} for n in (1, 2, 3)
     ]
-    default = [lab.run(scene, cut, start=bed) for bed in beds]
-    refined = [lab.run(scene, {**cut, **REFINED}, start=bed) for bed in beds]
-    soft = [lammps_trench(lab, scene, bed, seconds) for bed in beds]
+    beds = [lab.run(scene, keys) for keys in settle]
+    cuts = {
+        "Default": [lab.run(scene, cut, start=bed) for bed in beds],
+        "Converged": [lab.run(scene, {**cut, **REFINED}, start=bed) for bed in beds],
+        "LAMMPS": [lammps.run(scene, cut, start=lammps.run(scene, k)) for k in settle],
+    }
+    ours, converged, peer = (drafts(runs) for runs in cuts.values())
+    sheet.near_percent(
+        "Default draft against the converged, N", ours, converged.mean(), 5
+    )
+    sheet.near_percent("Default draft against LAMMPS, N", ours, peer.mean(), 10)
 
-    table = sheet.table("Mean draft, N", "Default", "Converged", "LAMMPS")
-    for end in (free, seconds + 0.025):
-        ours, converged = drafts(default, LEAD, end), drafts(refined, LEAD, end)
-        peer = [draft[(LEAD < time) & (time < end)].mean() for time, draft in soft]
-        table.append(
-            [f"From 0.3 to {end - 0.025:.1f} s", *map(scatter, (ours, converged, peer))]
-        )
-        if end == free:
-            sheet.near_percent(
-                "Default draft against the converged, N",
-                ours,
-                float(np.mean(converged)),
-                5,
-            )
-            sheet.near_percent(
-                "Default draft against LAMMPS, N", ours, float(np.mean(peer)), 10
-            )
+    table = sheet.table("Mean draft, N", "Bed 1", "Bed 2", "Bed 3")
     panel = sheet.panel("time (s)", "draft, mean of three beds (N)")
-    for name, runs in [("default", default), ("converged", refined)]:
+    for name, runs in cuts.items():
+        table.append([name, *map(figure, drafts(runs))])
         force = -np.mean([run.series["blade.fx"] for run in runs], axis=0)
         panel.add(runs[0].series["time"], force, "-", name)
-    panel.add(soft[0][0], np.mean([draft for _, draft in soft], axis=0), "k-", "LAMMPS")
 
 
 def published_trench(lab: Lab, sheet: Sheet) -> None:
@@ -94,40 +89,48 @@ TOLERANCES = {
 }
 
 
+# A trench of 800 spheres with half the blade, which the slowest method can still cut.
+HALF_SIZE: Keys = {
+    "grains.bed.count": 800,
+    "grains.bed.region": {"min": [0, -0.11, -0.15], "max": [0.36, 0.11, 0.06]},
+    "walls.trench.shape": {
+        "type": "bin",
+        "min": [0, -0.11, -0.15],
+        "max": [0.36, 0.11, 0.4],
+    },
+    "walls.blade.shape": {
+        "type": "box",
+        "min": [0, -0.05, -0.09],
+        "max": [0.02, 0.05, 0.4],
+    },
+}
+SHORT_CUT: Keys = {**HALF_SIZE, "walls.blade.motion.from": 0.0, "duration": 0.4}
+
+
+def small_bed(lab: Lab, scene: Path, seed: int) -> Run:
+    return lab.run(scene, {**HALF_SIZE, "duration": SETTLED, "grains.bed.seed": seed})
+
+
+def trench_beds(lab: Lab, sheet: Sheet) -> None:
+    scene, seeds = lab.example("trench", 6000), range(1, 11)
+    beds = [small_bed(lab, scene, seed) for seed in seeds]
+    default, refined = (
+        drafts([lab.run(scene, {**SHORT_CUT, **solver}, start=bed) for bed in beds])
+        for solver in ({}, REFINED)
+    )
+    sheet.report("Converged draft, N", refined)
+    sheet.near_percent("Default draft against it, N", default, refined.mean(), 5)
+    sheet.report("Default over converged in the worst bed", (default / refined).max())
+    panel = sheet.panel("bed", "mean draft (N)")
+    panel.add(seeds, default, "o", "default")
+    panel.add(seeds, refined, "x", "converged")
+
+
 def trench_solvers(lab: Lab, sheet: Sheet) -> None:
     scene = lab.example("trench", 6000)
-    half_size: Keys = {
-        "grains.bed.count": 800,
-        "grains.bed.region": {"min": [0, -0.11, -0.15], "max": [0.36, 0.11, 0.06]},
-        "walls.trench.shape": {
-            "type": "bin",
-            "min": [0, -0.11, -0.15],
-            "max": [0.36, 0.11, 0.4],
-        },
-        "walls.blade.shape": {
-            "type": "box",
-            "min": [0, -0.05, -0.09],
-            "max": [0.02, 0.05, 0.4],
-        },
-    }
-    settle = {**half_size, "duration": SETTLED}
-    bed = lab.run(scene, settle)
-    beds = [bed] + [
-        lab.run(scene, {**settle, "grains.bed.seed": n}) for n in range(2, 11)
-    ]
-    cut = {**half_size, "walls.blade.motion.from": 0.0, "duration": 0.4}
-    refined = drafts([lab.run(scene, {**cut, **REFINED}, start=b) for b in beds], 0)
-    default = drafts([lab.run(scene, cut, start=b) for b in beds], 0)
-    sheet.report("Converged draft, N", refined)
-    ratios = np.divide(default, refined)
-    sheet.near_percent(
-        "Default over converged, median of the beds", np.median(ratios), 1, 5
-    )
-    sheet.report("The same at worst", ratios.max())
-    converged = refined[0]
-    sheet.report(
-        "Converged draft of the first bed, which the methods cut, N", converged
-    )
+    bed = small_bed(lab, scene, 1)
+    (converged,) = drafts([lab.run(scene, {**SHORT_CUT, **REFINED}, start=bed)])
+    sheet.report("Converged draft, N", converged)
 
     panel = sheet.panel("tolerance", "mean draft (N)", log="xy")
     table = sheet.table(
@@ -144,8 +147,8 @@ def trench_solvers(lab: Lab, sheet: Sheet) -> None:
                 "max_overlap": 0.5,
                 "max_iterations": 5000,
             }
-            run = lab.run(scene, {**cut, "solver": solver}, start=bed, loose=True)
-            found.append(drafts([run], 0)[0])
+            run = lab.run(scene, {**SHORT_CUT, "solver": solver}, start=bed, loose=True)
+            found.append(drafts([run])[0])
             summary = run.summary
             work = summary["iterations"] / summary["steps"]
             table.append(

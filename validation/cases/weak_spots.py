@@ -35,7 +35,7 @@ def column(lab: Lab, sheet: Sheet) -> None:
 
 def drum(lab: Lab, keys: Keys, seeds: int = 3) -> list[Run]:
     scene = SCENES / "drum.toml"
-    return [lab.run(scene, {"grains.flow.seed": n + 1, **keys}) for n in range(seeds)]
+    return [lab.run(scene, {"grains.flow.seed": n, **keys}) for n in lab.seeds(seeds)]
 
 
 def means(runs: list[Run], column: str) -> Array:
@@ -50,10 +50,12 @@ def bouncy(lab: Lab, sheet: Sheet) -> None:
     sheet.near_percent("Torque, N m", means(runs, "drum.ty"), peer["torque_nm"], 3)
     energy = means(runs, "kinetic_energy")
     sheet.near_percent("Kinetic energy, J", energy, peer["kinetic_j"], 10)
-    refined = drum(lab, {"materials.glass.restitution": 0.9, **REFINED}, 1)
-    sheet.report(
-        "The same with step and overlap refined, J", means(refined, "kinetic_energy")
-    )
+    measure = "The same with step and overlap refined, J"
+    if lab.lean:
+        sheet.unmeasured(measure)
+    else:
+        refined = drum(lab, {"materials.glass.restitution": 0.9, **REFINED}, 1)
+        sheet.report(measure, means(refined, "kinetic_energy"))
     panel = sheet.panel("time (s)", "kinetic energy (J)")
     panel.add(runs[0].rows("time", 1), runs[0].rows("kinetic_energy", 1), "-", "granum")
     panel.add([3, 10], [peer["kinetic_j"]] * 2, "k-", "LAMMPS, mean")

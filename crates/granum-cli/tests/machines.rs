@@ -151,8 +151,8 @@ fn every_forklift_of_a_fleet_works_as_one_alone_does() {
     let counts = ["bodies", "joints", "steps"].map(|key| number(&five, key));
     assert_eq!(counts, [40.0, 30.0, 100.0]);
     for figures in [one, five] {
-        // The drive reaches 0.8 m/s evenly in the 0.5 s.
-        assert_near(number(&figures, "distance"), 0.2, 0.1);
+        // The drive reaches 0.8 m/s evenly in 0.5 s, and the time runs from 0.01 to 0.51 s.
+        assert_near(number(&figures, "distance"), 0.208, 0.1);
         assert!(number(&figures, "peak_joint_error") < 1e-4, "{figures}");
         assert_eq!(figures["accuracy_met"], true, "{figures}");
     }

@@ -174,3 +174,46 @@ fn a_signal_ends_the_run_with_its_state_saved() {
         assert_eq!(study.columns("final.csv", ["id"]).len(), 150);
     }
 }
+
+#[test]
+fn a_nip_is_listed_and_a_resumed_run_keeps_it() {
+    let study = Study::new(
+        r#"format = 1
+duration = 0.06
+materials.glass = { density = 2500, friction = 0.4 }
+grains = [{ material = "glass", radius = 0.01, positions = [[0.5, 0, 0.01]] }]
+output = { frame_interval = 0, report = false }
+
+[[walls]]
+name = "floor"
+material = "glass"
+shape = { type = "plane", point = [0, 0, 0], normal = [0, 0, 1] }
+
+[[walls]]
+name = "platen"
+material = "glass"
+shape = { type = "plane", point = [0, 0, 0.021], normal = [0, 0, -1] }
+motion.velocity = [0, 0, -0.05]
+"#,
+    );
+    for backend in BACKENDS {
+        study.run(backend, "--set duration=0.01").done();
+        assert!(study.summary()["nips"] == 0 && !study.path("scene.out/nips.csv").exists());
+        for duration in [0.04, 0.06] {
+            let resume =
+                format!("run scene.toml --backend {backend} --set duration={duration} --resume");
+            let ended = study.granum(&resume).done();
+            assert!(ended.err.contains(r#""platen""#), "{ended:?}");
+        }
+        assert_eq!(study.summary()["nips"], 1);
+        let table = study.read("scene.out/nips.csv");
+        assert!(table.starts_with("time,duration,grain,x,y,z,wall,other_wall\n"));
+        assert!(table.ends_with(",floor,platen\n") || table.ends_with(",platen,floor\n"));
+        let [[time, duration, x]] = study.columns("nips.csv", ["time", "duration", "x"])[..] else {
+            panic!("{table}");
+        };
+        assert_near(time, 0.02, 0.2);
+        assert_near(time + duration, 0.06, 1e-6);
+        assert_near(x, 0.5, 1e-6);
+    }
+}

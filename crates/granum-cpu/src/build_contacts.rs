@@ -14,7 +14,7 @@ use crate::bias::{Closing, bias};
 use crate::contact_law::{Approach, yielding};
 use crate::control::Attempt;
 use crate::impacts::start_motion;
-use crate::lanes::{Real, Wide, Wide3, largest, load, splat, sum};
+use crate::lanes::{Mask, Real, Wide, Wide3, largest, load, splat, sum};
 use crate::machinery::Grip;
 use crate::nips::{is_capped, is_held, limit_forces};
 use crate::scheme::Pass;
@@ -188,9 +188,10 @@ fn build_packs<S: Simd, T: Real>(
         // A contact that has just landed ends its impact along the same normal.
         let fresh = spheres & load(simd, &detail.rebound).simd_lt(zero);
         let travel = relative.velocity * splat::<S, T>(simd, attempt.travel);
+        let has_collided = whole.spin.x.simd_gt(zero);
         let normal = Wide3::select(
             fresh,
-            swept_normal(simd, offset, travel, touch),
+            swept_normal(simd, [offset, travel], touch, has_collided),
             pack.normal.load(simd),
         );
         let gap = spheres.select(offset.dot(normal) - touch, load(simd, &detail.gap));
@@ -210,7 +211,7 @@ fn build_packs<S: Simd, T: Real>(
             speed: closing - lead,
             fall,
             passing: (before.dot(before) - parting * parting).max(zero).sqrt(),
-            has_collided: whole.spin.x.simd_gt(zero),
+            has_collided,
             is_held: is_held(simd, detail, [impulse.dot(normal), inverse_mass], attempt),
             has_law: number < tile.laws.len(),
         };
@@ -228,7 +229,7 @@ fn build_packs<S: Simd, T: Real>(
         let adhesion = (tile.adhesions.get_mut(number))
             .map(|adhesion| adhere(simd, adhesion, detail, parting, whole.inverse_mass, attempt));
         if let Some(law) = tile.laws.get_mut(number) {
-            let state = [impulse.dot(normal), parting, inverse_mass];
+            let state = [impulse.dot(normal), inverse_mass];
             impulse = impulse * limit_forces(simd, law, detail, state, attempt, recipe);
             if recipe.has_impacts {
                 // The speed of a grain that has collided is a mean, which says nothing of energy.
@@ -313,12 +314,15 @@ fn adhere<S: Simd, T: Real>(
 }
 
 /// The direction between two centres when `travel` first brings them within `touch`, or closest.
+///
+/// The path of a grain that `has_collided` is bent. If its chord only cuts through the other grain,
+/// the two have not met, and the direction is that at the end.
 #[inline(always)]
 fn swept_normal<S: Simd, T: Real>(
     simd: S,
-    offset: Wide3<S, T>,
-    travel: Wide3<S, T>,
+    [offset, travel]: [Wide3<S, T>; 2],
     touch: Wide<S, T>,
+    has_collided: Mask<S, T>,
 ) -> Wide3<S, T> {
     let (zero, tiny) = (splat::<S, T>(simd, 0.0), splat::<S, T>(simd, TINY));
     let (closing, length2) = (offset.dot(travel), travel.dot(travel));
@@ -327,6 +331,8 @@ fn swept_normal<S: Simd, T: Real>(
     let share = ((-closing - root) / length2.max(tiny))
         .max(zero)
         .min(splat::<S, T>(simd, 1.0));
-    let between = offset.plus(share, travel);
+    let ends_clear = (clearance + closing + closing + length2).simd_gt(zero);
+    let cuts = has_collided & root.simd_gt(zero) & closing.simd_lt(zero) & ends_clear;
+    let between = offset.plus(cuts.select(splat::<S, T>(simd, 1.0), share), travel);
     between * between.dot(between).max(tiny).sqrt().recip()
 }

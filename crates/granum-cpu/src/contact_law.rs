@@ -29,6 +29,8 @@ pub struct Law<T> {
     pub limit: Lanes<T>,
     /// The force that crushes the smaller grain, or `UNLIMITED`. Written by `tile_contacts`.
     pub crushing_force: Lanes<T>,
+    /// The factor on a nip's limit: see `SUPPORT_DEPTH`. Written by `spread_nip`.
+    pub support: Lanes<T>,
 }
 
 /// Eight contacts as a step begins.
@@ -69,7 +71,7 @@ pub struct Outcome {
 impl<T: Real> Law<T> {
     /// That of contacts which only keep their gaps.
     pub fn unlimited() -> Self {
-        let [zero, unlimited] = [0.0, UNLIMITED].map(|value| [T::from_f64(value); LANES]);
+        let [zero, one, unlimited] = [0.0, 1.0, UNLIMITED].map(|value| [T::from_f64(value); LANES]);
         Self {
             stored: zero,
             recoil: zero,
@@ -78,6 +80,7 @@ impl<T: Real> Law<T> {
             restitution: zero,
             limit: unlimited,
             crushing_force: unlimited,
+            support: one,
         }
     }
 
@@ -104,7 +107,7 @@ impl<T: Real> Law<T> {
             let slowed = restitution * held / free.max(tiny);
             restitution = is_stored.select(slowed, restitution);
             stored2 = (held + closing) * (held - restitution * closing);
-            is_stored = is_stored & held.simd_gt(zero);
+            is_stored &= held.simd_gt(zero);
             self.pull = pull.to_array();
         }
         let stored = (stored2 / approach.inverse_mass).max(tiny);
@@ -161,5 +164,5 @@ impl<T: Real> Law<T> {
 }
 
 granum_model::stored! {
-    Law<T> { stored, recoil, closing, pull, restitution, limit, crushing_force }
+    Law<T> { stored, recoil, closing, pull, restitution, limit, crushing_force, support }
 }

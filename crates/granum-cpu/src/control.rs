@@ -333,7 +333,7 @@ impl Control {
             (Pass::Main, Stabilisation::Post) => Gaps::default(),
             (Pass::Main, _) => Gaps {
                 slop: recipe.rest_overlap,
-                tolerated: recipe.max_overlap,
+                tolerated: recipe.overlap_limit,
                 recovery_rate: usual_rate,
                 recovery_depth: recipe.overlap_limit,
                 ..plain
@@ -462,6 +462,17 @@ impl Control {
         }
     }
 
+    fn follow_usual_force(&mut self, findings: &Findings, grains: usize) {
+        let mean = findings.load / f64::from(findings.loaded.max(1)) / self.impulse_span;
+        let (last, weight) = (self.usual_force, self.acceleration_scale());
+        let mut most = USUAL_FORCE_GROWTH * last;
+        if findings.nipped {
+            // The limits that follow this force now raise it too, so it stops at what weight explains.
+            most = most.min(last.max(weight * (grains as f64).cbrt()));
+        }
+        self.usual_force = (if last > 0.0 { mean.min(most) } else { mean }).max(weight);
+    }
+
     pub fn end_pass(&mut self, findings: &Findings, totals: Totals) {
         match self.pass {
             Pass::Separation => {
@@ -474,10 +485,7 @@ impl Control {
                 self.previous_step = self.step();
                 self.flow_speed =
                     (findings.load_slip / findings.load.max(f64::MIN_POSITIVE)).sqrt();
-                let mean = findings.load / f64::from(findings.loaded.max(1)) / self.impulse_span;
-                let most = USUAL_FORCE_GROWTH * self.usual_force;
-                self.usual_force =
-                    (if most > 0.0 { mean.min(most) } else { mean }).max(self.acceleration_scale());
+                self.follow_usual_force(findings, totals.grains);
                 self.totals = totals;
                 self.jammed =
                     (findings.too_deep || findings.missed_wall) && !self.recipe.fixed_step;

@@ -42,7 +42,7 @@ pub struct Findings {
     pub unsolved: bool,
     /// Whether any contact is wedged or nipped, or yields.
     pub nipped: bool,
-    /// Whether a wedged contact would pass the limit.
+    /// Whether a wedged contact yields, and would pass the limit.
     pub wedge_too_deep: bool,
     /// Whether the solve has no solution until the contacts that were just marked yield.
     pub found_wedge: bool,
@@ -246,13 +246,14 @@ fn check_contacts<S: Simd, T: Real>(
             .mul_add(T::from_f64(step), gap);
         let allowed = gap.min(radius * T::from_f64(-recipe.overlap_limit));
         let (pressure, law) = (impulse.dot(normal), tile.acting_law(number));
-        let mut yields = is_capped(simd, detail);
-        let is_wedged = yields & !is_nipped(simd, detail);
-        sunk = sunk.max(is_wedged.select(allowed - end_gap, zero));
+        let (is_nipped, is_capped) = (is_nipped(simd, detail), is_capped(simd, detail));
+        let mut yields = is_nipped;
         if let Some(law) = law {
             yields |= pressure.simd_gt(load(simd, &law.limit) * T::from_f64(YIELDING));
         }
-        nipped = yields.select(one, nipped);
+        // More sweeps can hold a wedged contact only until it yields.
+        sunk = sunk.max((yields & is_capped & !is_nipped).select(allowed - end_gap, zero));
+        nipped = (yields | is_capped).select(one, nipped);
         overlap = overlap.max(yields.select(zero, -end_gap / radius));
         breach = breach.max(yields.select(zero, allowed - end_gap));
 
@@ -267,7 +268,7 @@ fn check_contacts<S: Simd, T: Real>(
         residual2 = residual2.max((along * along).max(error.dot(error) - along * along));
 
         loaded += pressure.simd_gt(zero).select(one, zero);
-        let pressure = yields.select(zero, pressure);
+        let pressure = (yields | is_capped).select(zero, pressure);
         pressures += pressure;
         slips += pressure * relative.velocity.dot(relative.velocity);
     }

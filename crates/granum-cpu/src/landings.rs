@@ -32,7 +32,7 @@ pub fn note_landings<T: Real>(
         });
         for lane in (0..LANES).take_while(|_| has_law) {
             let row = (number * LANES + lane) as u32;
-            let state = tile.next_state(row, wedge_breaks, [attempt.travel, recipe.nip_release()]);
+            let state = tile.next_state(row, wedge_breaks, attempt.travel, recipe);
             if let Some(rebound) =
                 state.or_else(|| rebound_by_law(tile, row, pressures[lane].into(), attempt))
             {

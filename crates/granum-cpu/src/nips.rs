@@ -25,7 +25,7 @@ use crate::tile::{Detail, Footing, Pack, Source, Special, Tile, split};
 pub struct Growth {
     /// The most that the sweep added to a normal impulse.
     pub fastest: f64,
-    /// The largest normal impulse among those that grow quickly.
+    /// The largest normal impulse among those that grow quickly, and are not yet wedged.
     pressure: f64,
     /// The changes of momentum that the solve makes around the contacts that grow, summed.
     kick: f64,
@@ -125,7 +125,7 @@ pub fn limit_forces<S: Simd, T: Real>(
     simd: S,
     law: &mut Law<T>,
     detail: &mut Detail<T>,
-    [pressure, parting, inverse_mass]: [Wide<S, T>; 3],
+    [pressure, inverse_mass]: [Wide<S, T>; 2],
     attempt: &Attempt,
     recipe: &Recipe,
 ) -> Wide<S, T> {
@@ -146,16 +146,20 @@ pub fn limit_forces<S: Simd, T: Real>(
     let nipping = centring * depth.mul_add(number(NIP_HARDENING), number(1.0));
     let uncrushed = is_nipped.select(nipping, number(UNLIMITED));
     let limit = crushes.select(crushed * number(attempt.span), uncrushed);
+    let limit = limit * is_nipped.select(load(simd, &law.support), number(1.0));
     let hardening = number(WEDGE_HARDENING / recipe.overlap_limit);
-    let wedging = centring * number(WEDGE_FORCE) * depth.mul_add(hardening, number(1.0));
+    let wedging = centring * number(recipe.wedge_force()) * depth.mul_add(hardening, number(1.0));
     let limit = (is_capped & !is_nipped).select(wedging.min(limit), limit);
     law.limit = limit.to_array();
-    detail.rebound = state.max(number(NIPPED)).to_array();
 
     // The sweeps would take thousands of rounds to wind such impulses up or down.
-    let opens = is_nipped & parting.simd_gt(number(NIP_OPENING * attempt.speed_scale));
-    let is_new = state.simd_lt(number(NIPPED)) & pressure.simd_gt(number(0.0));
-    is_new.select(limit / pressure, opens.select(number(0.0), number(1.0)))
+    let sunk = -load(simd, &detail.gap) / load(simd, &detail.radius) - (number(NIPPED) - state);
+    let is_new = state.simd_le(number(NEWLY_NIPPED));
+    let closes = is_new | (is_nipped & sunk.simd_gt(number(NIP_SPRINGBACK)));
+    let opens = is_nipped & !is_new & sunk.simd_lt(number(-NIP_SPRINGBACK));
+    detail.rebound = closes.select(number(NIPPED) - depth, state).to_array();
+    (closes & pressure.simd_gt(number(0.0)))
+        .select(limit / pressure, opens.select(number(0.0), number(1.0)))
 }
 
 /// The normal impulse of a lane, and by how much the last sweep raised it.
@@ -200,20 +204,27 @@ impl<T: Real> Tile<T> {
         self.is_pinched(row) && self.laws[pack].crushing_force[lane] >= T::from_f64(UNLIMITED)
     }
 
-    /// A row's state in the next step, if it is then wedged or nipped. A nip lasts while it is
-    /// pinched, and then while it is deeper than `release` radii.
+    /// A row's state after a `step`, if it is then wedged or nipped. A nip lasts while it is pinched,
+    /// and then while it is deep.
     pub fn next_state(
         &self,
         row: u32,
         wedge_breaks: bool,
-        [step, release]: [f64; 2],
+        step: f64,
+        recipe: &Recipe,
     ) -> Option<f64> {
+        let (pack, lane) = split(row);
+        let detail = &self.details[pack];
         if self.is_wedged(row) {
-            let stays = self.carries(row, WEDGE_RELEASE).then_some(WEDGED);
-            return wedge_breaks.then_some(NEWLY_NIPPED).or(stays);
+            // A chain carries only the limit of its shallowest contact, and must stay whole.
+            let depth = (-detail.gap[lane].into() / detail.radius[lane].into()).clamp(0.0, 1.0);
+            let hardening = 1.0 + WEDGE_HARDENING * depth / recipe.overlap_limit;
+            let stays = self.carries(row, WEDGE_RELEASE / hardening);
+            return (wedge_breaks.then_some(NEWLY_NIPPED)).or(stays.then_some(WEDGED));
         }
-        let is_deep = || self.end_gap(row, step) < -release;
-        (self.is_pinched(row) || (self.is_nipped(row) && is_deep())).then_some(NIPPED)
+        let is_deep = || self.end_gap(row, step) < -recipe.nip_release();
+        let state = NIPPED.min(detail.rebound[lane].into());
+        (self.is_pinched(row) || (self.is_nipped(row) && is_deep())).then_some(state)
     }
 
     /// Finds whether two walls hold a grain, whose contacts with walls are `own`. A nipped grain
@@ -225,23 +236,27 @@ impl<T: Real> Tile<T> {
                 Source::Supplied(_) => None,
             })
         };
-        let wedged = || {
-            touches()
-                .filter(|&(row, _)| self.is_wedged(row))
-                .map(|(_, touch)| touch.normal)
+        let are_opposed = |counts: &dyn Fn(u32) -> bool| {
+            let normals =
+                || (touches().filter(|&(row, _)| counts(row))).map(|(_, touch)| touch.normal);
+            normals().any(|first| normals().any(|second| first.dot(second) < OPPOSED_WALLS))
         };
-        let is_held =
-            wedged().any(|first| wedged().any(|second| first.dot(second) < OPPOSED_WALLS));
+        let is_held = are_opposed(&|row| self.is_wedged(row));
         if !is_held && !touches().any(|(row, _)| self.is_nipped(row)) {
             return;
         }
+        let is_pressed_in = !are_opposed(&|_| true);
         self.footings[own[0].owner as usize - self.first] = Footing::Nipped;
         for (row, touch) in touches() {
             let (pack, lane) = split(row);
-            let is_deep = touch.gap < -overlap_limit * self.details[pack].radius[lane].into();
+            let depth = -touch.gap / self.details[pack].radius[lane].into();
+            if let Some(law) = self.laws.get_mut(pack).filter(|_| is_pressed_in) {
+                let support = 1.0 + SUPPORT_HARDENING * (depth - SUPPORT_DEPTH).max(0.0);
+                law.support[lane] = T::from_f64(support);
+            }
             if self.is_wedged(row) {
                 self.details[pack].rebound[lane] = T::from_f64(NEWLY_NIPPED);
-            } else if is_deep && !self.is_nipped(row) {
+            } else if depth > overlap_limit && !self.is_nipped(row) {
                 self.details[pack].rebound[lane] = T::from_f64(NIPPED);
             }
         }
@@ -275,7 +290,7 @@ impl<T: Real> Simulation<T> {
                     let (pack, lane) = split(pair.row);
                     let (pressure, growth) = pressure_and_growth(&tile.packs[pack], lane);
                     sum.fastest = sum.fastest.max(growth);
-                    if growth > fastest / 2.0 {
+                    if growth > fastest / 2.0 && !tile.is_wedged(pair.row) {
                         sum.pressure = sum.pressure.max(pressure);
                     }
                     if growth > NIP_GROWTH * fastest {

@@ -22,7 +22,7 @@ const STEPS_PER_CALL: usize = 256;
 
 /// About the most memory that a bed of this many grains needs on the CPU, in bytes.
 pub fn estimate_bytes(grains: usize) -> u64 {
-    1100 * grains as u64
+    1300 * grains as u64
 }
 
 /// A simulation on the CPU, stepped through [`World`](granum_model::World).

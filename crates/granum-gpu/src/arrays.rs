@@ -72,7 +72,7 @@ impl Room {
 
     /// The incidents that the device can record before the host must read them.
     pub fn incidents(&self) -> u32 {
-        4096 + self.grains / 8
+        2048 + self.grains / 8
     }
 
     pub fn first_block_sum(&self) -> u32 {
@@ -125,7 +125,7 @@ arrays! {
     Supplied: Supplied, 32;
     Pair: Pair, 24;
     /// Per pair; only those with walls have one.
-    FoundTouch: FoundTouch, 24;
+    FoundTouch: FoundTouch, 20;
     /// See `rows.wgsl`.
     RowWords: vec2u, 8;
     ImpulseWords: vec2f, 8;

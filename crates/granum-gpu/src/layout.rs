@@ -185,7 +185,7 @@ uniform_struct! {
         bodies: u32, parts: u32, joints: u32, body_contacts: u32, link_tiles: u32,
         first_grip_sum: u32, steps_read: u32, two: u32,
         rank: u32, lent: u32, borrowed: u32, present: u32, all_grains: f32,
-        max_overlap: f32, rest_overlap: f32, nip_release: f32, driven: u32, may_stall: u32, has_escape: u32,
+        max_overlap: f32, rest_overlap: f32, nip_release: f32, wedge_force: f32, driven: u32, may_stall: u32, has_escape: u32,
         incident_room: u32,
         fixed_groups: u32, fixed_ids: [UVec4; MAX_FIXED_GROUPS],
     }
@@ -212,6 +212,7 @@ impl Params {
             max_overlap: recipe.max_overlap as f32,
             rest_overlap: recipe.rest_overlap as f32,
             nip_release: recipe.nip_release() as f32,
+            wedge_force: recipe.wedge_force() as f32,
             slop: recipe.slop as f32,
             omega: recipe.omega as f32,
             lambda: recipe.lambda as f32,

@@ -74,6 +74,9 @@ impl Machine {
     pub fn empty(gpu: &Gpu, params: Params, room: Room, mut tuning: Tuning) -> Result<Self> {
         tuning.binding_bytes = tuning.binding_bytes.min(gpu.adapter().max_binding_bytes());
         tuning.subgroups &= gpu.device().features().contains(wgpu::Features::SUBGROUP);
+        // Its lavapipe may compile a kernel anew at every dispatch, for the values of the uniforms on
+        // which it branches, and never frees the result.
+        tuning.uniforms &= !gpu.adapter().driver().starts_with("llvmpipe Mesa 22");
         let fixed =
             |name: Fixed, usage| gpu.buffer(&format!("{name:?}"), FIXED_BYTES, STORAGE | usage);
         let mut machine = Self {

@@ -25,6 +25,7 @@ pub struct Variant {
     binding_bytes: u64,
     slots: u32,
     subgroups: bool,
+    uniforms: bool,
     features: Features,
 }
 
@@ -63,6 +64,7 @@ impl Variant {
             binding_bytes,
             slots,
             subgroups,
+            uniforms,
             ..
         } = *tuning;
         let pages = Array::ALL
@@ -74,6 +76,7 @@ impl Variant {
             binding_bytes,
             slots,
             subgroups,
+            uniforms,
             features: room.features,
         }
     }
@@ -127,9 +130,14 @@ impl Variant {
         source.text += &format!("fn subgroup_max(value: u32) -> u32 {{ return {most}; }}\n");
         let surfaces = MAX_MATERIALS * MAX_MATERIALS;
         let (storage, tallies) = ("storage, read_write", Tally::ALL.len());
+        let constant = if self.uniforms {
+            "uniform"
+        } else {
+            "storage, read"
+        };
         let launches = Phase::ALL.len() * Domain::ALL.len();
         for (fixed, space, declaration) in [
-            (Fixed::Params, "uniform", "params: Params".to_owned()),
+            (Fixed::Params, constant, "params: Params".to_owned()),
             (
                 Fixed::Surfaces,
                 "uniform",
@@ -151,7 +159,7 @@ impl Variant {
                 format!("next_frames: array<Frame, {MAX_WALLS}>"),
             ),
             // The stages read the plan that the control kernels write.
-            (Fixed::Plan, "uniform", "plan: Plan".to_owned()),
+            (Fixed::Plan, constant, "plan: Plan".to_owned()),
             (Fixed::Plan, storage, "next_plan: Plan".to_owned()),
             (Fixed::Control, storage, "control: Control".to_owned()),
             (

@@ -37,6 +37,9 @@ pub struct Tuning {
     pub slots: u32,
     /// Whether to use subgroup operations, if the adapter has them.
     pub subgroups: bool,
+    /// Whether `params` and `plan` are uniforms, if the driver can be trusted with them. Otherwise
+    /// they take two more storage buffers.
+    pub uniforms: bool,
     /// The room for pairs at the start, per grain. Ghosts get a quarter as much.
     pub pairs_per_grain: f64,
     /// The share of extra room given when an array has to grow.
@@ -52,6 +55,7 @@ impl Default for Tuning {
             binding_bytes: i32::MAX as u64,
             slots: SLOTS,
             subgroups: true,
+            uniforms: true,
             pairs_per_grain: 4.0,
             headroom: 0.2,
             batch: None,

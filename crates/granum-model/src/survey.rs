@@ -103,7 +103,8 @@ impl Scene {
         };
         let with_walls = wall_overlap(self, &spheres, start, units);
         let with_walls = ranks.agree_on_least(with_walls, Error::last_grain)?;
-        let deepest = ranks.fold(between_grains.or(with_walls), Deepest::or);
+        let all = ranks.gather(vec![between_grains.or(with_walls)]);
+        let deepest = all.into_iter().fold(Deepest::default(), Deepest::or);
         let mut survey = Survey {
             initial_overlap: deepest.overlap,
             bounds: [DVec3::INFINITY, DVec3::NEG_INFINITY],

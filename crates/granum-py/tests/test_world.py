@@ -189,3 +189,26 @@ def test_run_keeps_earlier_results_unless_told():
         granum.run(short, "out", backend="cpu")
     assert granum.run(long, "out", backend="cpu", resume=True)["time"] == 0.04
     assert granum.run(short, "out", backend="cpu", overwrite=True)["time"] == 0.02
+
+
+def test_a_crushed_ball_is_a_nip(backend):
+    platen = {
+        **FLOOR,
+        "name": "platen",
+        "shape": {"type": "plane", "point": [0, 0, 2 * R], "normal": [0, 0, -1]},
+        "motion": {"velocity": [0, 0, -0.05]},
+    }
+    glass = {"density": 2500, "friction": 0.4, "crushing_strength": 1e6}
+    press = granum.Scene(
+        duration=1,
+        materials={FLOOR["material"]: glass},
+        grains=balls([[0, 0, R]]),
+        walls=[FLOOR, platen],
+    )
+    world = granum.World(press, backend=backend)
+    with pytest.warns(granum.GranumWarning, match="crushed"):
+        world.advance(0.02)
+        report = world.advance(0.02)
+    assert report.wall_load("platen").force[2] == approx(1e6 * 4 * R**2 / 0.9, rel=0.02)
+    (nip,) = report.nips
+    assert (nip.grain, set(nip.walls), nip.is_crushed) == (0, {"floor", "platen"}, True)

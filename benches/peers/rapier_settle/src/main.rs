@@ -13,20 +13,20 @@ const DENSITY: f32 = 2500.0;
 const FRICTION: f32 = 0.4;
 const GRAVITY: f32 = 9.81;
 /// In one second.
-const STEPS: u32 = 125;
+const STEPS: u32 = 80;
 
-/// Tuned to reach `strict` quality with 10,000 grains. Rapier's defaults suit metres.
+/// Tuned to reach `draft` quality with 10,000 grains. Rapier's defaults suit metres.
 fn settings() -> IntegrationParameters {
-    let stiffness = |hertz| SpringCoefficients::new(hertz, 50.0);
+    let stiffness = |hertz| SpringCoefficients::new(hertz, 30.0);
     IntegrationParameters {
         dt: 1.0 / STEPS as f32,
-        num_solver_iterations: 24,
+        num_solver_iterations: 14,
         max_ccd_substeps: 0,
-        contact_softness: stiffness(2100.0),
-        static_contact_softness: stiffness(4200.0),
+        contact_softness: stiffness(800.0),
+        static_contact_softness: stiffness(1600.0),
         // The three values after it are multiples of this length.
         length_unit: 0.005,
-        normalized_contact_recycle_distance: 0.05,
+        normalized_contact_recycle_distance: 0.1,
         normalized_max_corrective_velocity: 30.0,
         normalized_prediction_distance: 0.4,
         ..IntegrationParameters::default()

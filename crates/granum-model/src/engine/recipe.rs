@@ -120,10 +120,10 @@ shared_constants! {
     NOT_LANDED: f64 = -1.0;
     /// The same if it is part of a wedge: see `nips.rs` in the CPU backend.
     WEDGED: f64 = -2.0;
-    /// The same if it is part of a nip.
+    /// The same if it is part of a nip, less the depth in radii at which it last took up its force.
     NIPPED: f64 = -3.0;
     /// The same until the nip's first solve.
-    NEWLY_NIPPED: f64 = -4.0;
+    NEWLY_NIPPED: f64 = -5.0;
     /// Stands for no limit on a force, since fast math cannot be trusted with infinity.
     UNLIMITED: f64 = (1u128 << 100) as f64;
 
@@ -137,7 +137,7 @@ shared_constants! {
     NIP_HARDENING: f64 = 8.0;
     /// The contacts of a wedge are those whose impulses grow by over this share of the fastest.
     NIP_GROWTH: f64 = 0.1;
-    /// A wedged contact yields at this many times `NIP_FORCE`, which frees most jams of a bed.
+    /// See [`Recipe::wedge_force`]. At the default overlap this frees the jams of a bed.
     WEDGE_FORCE: f64 = 2.0;
     /// That limit rises by this many times itself up to the guard's limit of overlap.
     WEDGE_HARDENING: f64 = 3.0;
@@ -145,12 +145,13 @@ shared_constants! {
     WEDGE_STEP: f64 = 1.0 / 16.0;
     /// A wedge is a nip at once if one grain has two walls in it whose normals' product is below this.
     OPPOSED_WALLS: f64 = -0.25;
-    /// A contact leaves a wedge when it carries less than this share of its limit.
+    /// A contact leaves a wedge when it carries less than this share of its limit at no overlap.
     WEDGE_RELEASE: f64 = 0.5;
     /// A warm start that would be scaled by more than this may be winding up a slow wedge.
     NIP_RESCALE: f64 = 1.5;
-    /// A nipped contact that parts faster than this many speed scales has lost its load.
-    NIP_OPENING: f64 = 0.002;
+    /// A nipped contact takes up its full force when it has sunk by this many radii, and loses it
+    /// when it has risen by as many. Its speed is too noisy to tell.
+    NIP_SPRINGBACK: f64 = 0.01;
     /// The most wedges that one step finds one after another.
     MAX_NIP_REDOS: u32 = 8;
     /// A nipped contact is pinched while it carries more than this share of its limit.
@@ -163,6 +164,11 @@ shared_constants! {
     CRUSH_SHAPE: f64 = 0.9;
     /// A crushed contact yields at this share less, and reaches the full force at one radius.
     CRUSH_HARDENING: f64 = 0.01;
+    /// Several grains may press one into a wall. From this depth in radii the wall carries more than
+    /// a nip's limit, or the grain would pass through it.
+    SUPPORT_DEPTH: f64 = 0.5;
+    /// It carries this many limits more for each radius beyond that.
+    SUPPORT_HARDENING: f64 = 24.0;
 
     /// The cap on Nesterov's factor in a short solve. Coulomb friction stalls nearer to 1.
     MAX_MOMENTUM: f64 = 0.9;
@@ -375,6 +381,12 @@ impl Recipe {
         self.method == Method::Auto && (self.has_impacts || self.crushes || is_driven)
     }
 
+    /// A wedged contact yields at this many times `NIP_FORCE`. A tighter `max_overlap` leaves a wedge
+    /// less room in which to come free, and so allows it more force.
+    pub fn wedge_force(&self) -> f64 {
+        WEDGE_FORCE * (0.01 / self.max_overlap).max(1.0)
+    }
+
     /// A nip ends once its overlap is under this many radii, well within the guard's limit.
     pub fn nip_release(&self) -> f64 {
         self.rest_overlap.midpoint(self.overlap_limit)
@@ -460,10 +472,11 @@ impl Recipe {
             },
             bed_mass: bed.mass / units.mass,
             // No step exceeds twice the pace, so a cap or tolerance of the user's is taken as it is.
-            shortest_retry: if solver.tolerance().is_none() && solver.max_iterations().is_none() {
-                1.0 / 16.0
-            } else {
-                2.0
+            shortest_retry: match (solver.tolerance(), solver.max_iterations()) {
+                // The blow of a heavy body can need steps that short.
+                (None, None) if heavy => SHORTEST_STEP,
+                (None, None) => 1.0 / 16.0,
+                _ => 2.0,
             },
             max_sweeps,
         }

@@ -52,8 +52,15 @@ impl Bin {
     pub fn touches(&self, path: &Path) -> Option<impl Iterator<Item = Touch>> {
         let reach = path.radius + path.envelope.max(SHORT_TRAVEL * path.radius);
         let is_deep = path.start.z + reach + path.travel.z.max(0.0) < self.high.z;
-        let faces = self.heights(path.start).into_iter().enumerate();
-        let near = faces.filter(move |&(_, height)| height < reach);
+        let heights = self.heights(path.start);
+        // As in the search of any wall, a further face counts only if it can be entered beyond the tolerance.
+        let (nearest, play) = (
+            heights.into_iter().fold(f64::MAX, f64::min),
+            path.tolerance * path.radius,
+        );
+        let faces = heights.into_iter().enumerate();
+        let near =
+            faces.filter(move |&(_, height)| height < reach - f64::from(height > nearest) * play);
         let touches = near.map(|(face, height)| self.touch(face, height - path.radius, path));
         (is_deep && self.is_clear(path.start, 0.0)).then_some(touches)
     }
