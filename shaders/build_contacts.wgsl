@@ -133,16 +133,14 @@ fn meeting_of(owner: u32, pair: Pair, normal: vec3f) -> Meeting {
     return meeting;
 }
 
-// From the other's centre to the owner's when `travel` first brings them into touch, or closest. The
-// path of a grain that has collided is bent. If its chord only cuts through the other grain, the two
-// have not met, and the offset is that at the end.
-fn swept_offset(meeting: Meeting, travel: vec3f) -> vec3f {
+// The path of a grain that has collided is bent. If its chord, the `travel`, only cuts through the
+// other grain, the two have not met.
+fn only_cuts(meeting: Meeting, travel: vec3f) -> bool {
     let offset = meeting.offset;
     let touch2 = meeting.touch * meeting.touch;
     let closing = dot(offset, travel);
-    let cuts = meeting.has_collided && closing < 0.0 && squared(offset + travel) > touch2
+    return meeting.has_collided && closing < 0.0 && squared(offset + travel) > touch2
         && closing * closing > squared(travel) * (squared(offset) - touch2);
-    return offset + select(share_until_touch(offset, travel, meeting.touch), 1.0, cuts) * travel;
 }
 
 // The impulse of adhesion: the pull-off force, for as long as the gap stays in its range at the
@@ -184,8 +182,12 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     }
     store_drift(number, drift);
     let landed = impulse.rebound >= 0.0;
+    let travel = plan.travel * velocity;
+    let cuts = pair.key < WALL_KEY && !landed && only_cuts(meeting, travel);
     if pair.key < WALL_KEY {
-        let swept = swept_offset(meeting, plan.travel * velocity);
+        // The normal is that of the first touch or the closest approach, or else of the end.
+        let share = select(share_until_touch(meeting.offset, travel, meeting.touch), 1.0, cuts);
+        let swept = meeting.offset + share * travel;
         row.normal = select(swept / sqrt(max(squared(swept), TINY)), row.normal, landed);
         row.gap = dot(meeting.offset, row.normal) - meeting.touch;
     }
@@ -210,6 +212,10 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     let allowed = grain_closing(approach, length(across(before, row.normal)), is_nipped, is_held) - lift;
     row.bias = with_rebound(approach, allowed, lift, select(impulse.rebound, NOT_LANDED, HAS_LAWS));
     row.bias = left_to_bounce(approach, row.bias, impulse.rebound);
+    if cuts {
+        // Along the normal of the end, the gap is negative without any overlap.
+        row.bias = (row.gap + max(meeting.touch - length(meeting.offset), 0.0)) / plan.step;
+    }
     row.friction = select(surface.x, 0.0, plan.separating != 0u);
 
     let restitution = f32(HAS_IMPACTS && meeting.bounces_in_solve) * surface.y;

@@ -331,12 +331,13 @@ fn end_sweeps() {
 fn follow_usual_force(mean: f32) {
     let last = control.usual_force;
     let weight = next_plan.acceleration_scale;
-    var most = USUAL_FORCE_GROWTH * last;
+    var most = USUAL_FORCE_RATE * last;
     if next_plan.nipped != 0u {
         // The limits that follow this force now raise it too, so it stops at what weight explains.
         most = min(most, max(last, weight * pow(max(all_grains(), 1.0), 1.0 / 3.0)));
     }
-    control.usual_force = max(select(mean, min(mean, most), last > 0.0), weight);
+    let followed = clamp(mean, last / USUAL_FORCE_RATE, most);
+    control.usual_force = max(select(mean, followed, last > 0.0), weight);
 }
 
 // Sweeps on, redoes the step, or commits it.

@@ -70,7 +70,7 @@ SMALL = [
     "random",
 ]
 # Those that `--lean` shortens.
-LEAN = ["jamming", "beverloo", "collapse", "incline", "bouncy"]
+LEAN = ["jamming", "beverloo", "janssen", "collapse", "incline", "bouncy"]
 
 
 def arguments() -> argparse.Namespace:

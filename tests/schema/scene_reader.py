@@ -1,6 +1,7 @@
 """The real scene reader, reached through the built `granum` command."""
 
 import json
+import shutil
 import subprocess
 import tomllib
 from collections.abc import Iterator
@@ -18,6 +19,9 @@ FACES = [(0, 2, 1), (0, 1, 3), (1, 2, 3), (0, 3, 2)]
 TETRAHEDRON = "".join(f"v {corner}\n" for corner in CORNERS) + "".join(
     f"f {a + 1} {b + 1} {c + 1}\n" for a, b, c in FACES
 )
+# A scene that names this file gets a checkpoint with grains of glass.
+CHECKPOINT = "bed.checkpoint"
+FIXTURE = ROOT / "crates/granum-cli/tests/fixtures/format-1"
 STAND_INS = {
     ".stl": TETRAHEDRON,
     ".obj": TETRAHEDRON,
@@ -70,6 +74,8 @@ def study(text: str) -> Iterator[Path]:
             if path.suffix in STAND_INS and path.is_relative_to(Path(folder).resolve()):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(STAND_INS[path.suffix], encoding="utf-8")
+        if CHECKPOINT in text:
+            shutil.copy(FIXTURE / "checkpoint", Path(folder, CHECKPOINT))
         yield Path(folder)
 
 

@@ -2,6 +2,8 @@
 
 import tomllib
 
+from scene_reader import CHECKPOINT
+
 TOP = {"format": "1", "duration": "1"}
 MATERIALS = ["glass", "ore", "steel", "wood"]
 
@@ -236,5 +238,6 @@ rotation = {TURN}""",
 motor.force = {{ amplitude = 1, frequency = 1, mean = 1, phase_deg = 9 }}""",
         ]
     ),
+    f"grains_from = '{CHECKPOINT}'",
 ]
 SAMPLES = [completed(fragment) for fragment in FRAGMENTS]

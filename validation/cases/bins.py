@@ -156,8 +156,10 @@ def janssen(lab: Lab, sheet: Sheet) -> None:
         [("cpu", [1])] if lab.small else [("cpu", [1, 2, 3]), ("gpu", [1])]
     ):
         fits, scales, imbalances = [], [], []
+        # The fullest tube takes a software GPU an hour.
+        fills = counts[:-1] if lab.lean and backend == "gpu" else counts
         for seed in seeds:
-            runs = [tube(count, seed, backend) for count in counts]
+            runs = [tube(count, seed, backend) for count in fills]
             weight = np.array([run.weight for run in runs])
             floor, wall = (
                 np.array([-run.mean(f"{name}.fz", mobilised) for run in runs])
@@ -177,6 +179,8 @@ def janssen(lab: Lab, sheet: Sheet) -> None:
         sheet.at_most(
             f"Worst error of the weight balance, {name}, %", max(imbalances), 0.5
         )
+        if fills != counts:
+            sheet.unmeasured(f"The tube of {counts[-1]:,} grains, {name}")
         saturations = [fit.saturation for fit in fits]
         table.append([name, scatter(saturations), scatter(scales)])
         if backend == "cpu":

@@ -6,7 +6,7 @@ use std::num::NonZero;
 use clap::{Args, ValueEnum};
 use granum_cpu::CpuWorld;
 use granum_gpu::{Adapter, Gpu, GpuWorld};
-use granum_io::{SceneFile, require_memory, require_shared_memory};
+use granum_io::{SceneFile, equipment_bytes, require_memory, require_shared_memory};
 use granum_model::engine::{Engine, Halo, Profile};
 use granum_model::{Error, Result, Scene, World};
 
@@ -165,7 +165,8 @@ impl Device {
 
     pub fn start(&self, scene: &Scene) -> Result<Box<dyn Profiled>> {
         let spheres = scene.sphere_count();
-        require_shared_memory(scene.ranks(), spheres, self.host_bytes(spheres))?;
+        let bytes = self.host_bytes(spheres) + equipment_bytes(scene);
+        require_shared_memory(scene.ranks(), spheres, bytes)?;
         let rivals = ranks::host().on_same_cores;
         Ok(match self {
             Self::Cpu { threads: None } if rivals > 1 => {

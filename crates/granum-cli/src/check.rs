@@ -5,8 +5,8 @@ mod materials;
 
 use clap::Args;
 use glam::DVec3;
-use granum_io::{SceneFile, shape_name};
-use granum_model::{Shape, Wall};
+use granum_io::{SceneFile, equipment_bytes, shape_name};
+use granum_model::{Scene, Shape, Wall};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
@@ -46,10 +46,7 @@ pub(crate) fn check(options: &Options) -> Outcome {
 
 fn as_json(file: &SceneFile, warnings: &[String]) -> Value {
     let (scene, survey) = (file.scene(), file.survey());
-    let (grains, spheres) = (
-        scene.grain_count(),
-        scene.ranks().total(scene.sphere_count()),
-    );
+    let (grains, [cpu, gpu]) = (scene.grain_count(), memory_bytes(scene));
     json!({
         "grains": grains,
         "radius_min": survey.radius_min,
@@ -62,20 +59,14 @@ fn as_json(file: &SceneFile, warnings: &[String]) -> Value {
         "joints": machines::joints_as_json(scene),
         "host_pairs": scene.has_host_pairs(),
         "material_pairs": materials::as_json(file),
-        "memory_bytes": {
-            "cpu": granum_cpu::estimate_bytes(spheres),
-            "gpu": granum_gpu::estimate_bytes(spheres),
-        },
+        "memory_bytes": { "cpu": cpu, "gpu": gpu },
         "warnings": warnings,
     })
 }
 
 fn as_rows(file: &SceneFile) -> Vec<(&'static str, String)> {
     let (scene, survey) = (file.scene(), file.survey());
-    let (grains, spheres) = (
-        scene.grain_count(),
-        scene.ranks().total(scene.sphere_count()),
-    );
+    let (grains, [cpu, gpu]) = (scene.grain_count(), memory_bytes(scene));
     let mut rows = vec![
         ("grains", format!("{grains}, of {} kg", brief(survey.mass))),
         (
@@ -114,22 +105,23 @@ fn as_rows(file: &SceneFile) -> Vec<(&'static str, String)> {
     rows.extend(scene.probes().iter().map(|p| ("probe", p.name().into())));
     rows.extend(scene.events().iter().map(|e| ("event", e.name().into())));
     rows.extend(materials::as_rows(file));
-    let [cpu, gpu] = [
-        granum_cpu::estimate_bytes(spheres),
-        granum_gpu::estimate_bytes(spheres),
-    ]
-    .map(HumanBytes);
-    let caveat = match (scene.inserters(), scene.bodies()) {
-        ([], []) => "",
-        ([], _) => ", and more for the bodies",
-        (_, []) => ", and more for the grains that are inserted",
-        _ => ", and more for the bodies and the grains that are inserted",
+    let [cpu, gpu] = [cpu, gpu].map(HumanBytes);
+    let caveat = match scene.inserters() {
+        [] => "",
+        _ => ", and more for the grains that are inserted",
     };
     rows.push((
         "memory needed",
         format!("about {cpu} on the CPU, {gpu} on a GPU{caveat}"),
     ));
     rows
+}
+
+/// About what the first grains, the meshes and the bodies need on the CPU and on a GPU.
+fn memory_bytes(scene: &Scene) -> [u64; 2] {
+    let spheres = scene.ranks().total(scene.sphere_count());
+    [granum_cpu::estimate_bytes, granum_gpu::estimate_bytes]
+        .map(|of| of(spheres) + equipment_bytes(scene))
 }
 
 fn span(corners: [DVec3; 2]) -> String {

@@ -11,7 +11,7 @@ use granum_model::{Error, ErrorKind};
 
 use crate::ranks;
 
-const RUN_FAILED: u8 = 1;
+pub(crate) const RUN_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 
 /// Why a command did not finish.

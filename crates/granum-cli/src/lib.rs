@@ -8,6 +8,7 @@ pub mod command;
 mod console;
 mod interrupt;
 mod new;
+pub mod out_of_memory;
 mod progress;
 mod ranks;
 mod render;

@@ -23,14 +23,14 @@ pub(crate) struct Options {
     /// The folder for the results [default: SCENE_STEM.out]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Replace earlier results in that folder; other files there stay
+    /// Replace what an earlier run wrote in that folder; other files there stay
     #[arg(long)]
     overwrite: bool,
     /// Continue the run in that folder from its checkpoint; only duration may change
     #[arg(long, conflicts_with = "overwrite")]
     resume: bool,
     /// Start at time zero with the grains of this checkpoint, in place of the scene's
-    #[arg(long, value_name = "CHECKPOINT", conflicts_with_all = ["overwrite", "resume"])]
+    #[arg(long, value_name = "CHECKPOINT", conflicts_with = "resume")]
     from: Option<PathBuf>,
     #[command(flatten)]
     backend: backend::Options,
@@ -59,7 +59,7 @@ pub(crate) fn run(options: &Options) -> Outcome {
     } else if options.overwrite {
         (Run::overwriting(&file, &out)?, None)
     } else {
-        (Run::new(&file, &out).map_err(|e| advise(e, options))?, None)
+        (Run::new(&file, &out)?, None)
     };
     let device = options.backend.open_for(&file)?;
     let world = device.start(resumed.as_ref().unwrap_or(file.scene()));
@@ -141,7 +141,8 @@ pub(crate) fn run(options: &Options) -> Outcome {
         rows.push(("peak joint error", error));
     }
     rows.push(("results", out.display().to_string()));
-    console::print_rows(&rows)?;
+    // After a hang-up there is no terminal to print to.
+    let printed = console::print_rows(&rows);
     match summary.status() {
         Status::Interrupted => {
             console::say(
@@ -149,7 +150,7 @@ pub(crate) fn run(options: &Options) -> Outcome {
             );
             Err(Failure::Interrupted(signal))
         }
-        _ => Ok(()),
+        _ => printed,
     }
 }
 
@@ -163,14 +164,6 @@ fn last_checkpoint(results: &Path, ranks: &Ranks) -> Result<Checkpoint> {
         _ => Ok(()),
     })?;
     read_checkpoint_share(&path, ranks)
-}
-
-/// `--from` goes with neither of the flags that a refused folder's error suggests.
-fn advise(error: Error, options: &Options) -> Error {
-    match options.from {
-        Some(_) => Error::input(error.message(), "choose another folder with --out"),
-        None => error,
-    }
 }
 
 /// The grains present, and any that have gone.

@@ -219,14 +219,15 @@ fn a_contact_across_a_periodic_face_is_short_and_a_still_wall_is_written_once() 
     assert_eq!(all[1].1.walls[0].file.as_deref(), Some("wall0_000000.vtp"));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_frame_that_cannot_be_written_ends_the_run_with_a_report() {
     let study = Study::new(PAIR);
+    // A link that leads nowhere shows only when the folder is made.
     fs::create_dir(study.path("scene.out")).unwrap();
-    study.write("scene.out/frames", "mine");
+    std::os::unix::fs::symlink("absent/frames", study.path("scene.out/frames")).unwrap();
     let ended = study.run("cpu", "--set output.report=true");
     assert_eq!(ended.code, Some(1), "{}", ended.err);
-    assert_eq!(study.read("scene.out/frames"), "mine");
     let page = study.read("scene.out/report.html");
     assert!(
         page.contains(">failed<") && page.contains("cannot write"),

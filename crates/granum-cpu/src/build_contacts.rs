@@ -189,11 +189,8 @@ fn build_packs<S: Simd, T: Real>(
         let fresh = spheres & load(simd, &detail.rebound).simd_lt(zero);
         let travel = relative.velocity * splat::<S, T>(simd, attempt.travel);
         let has_collided = whole.spin.x.simd_gt(zero);
-        let normal = Wide3::select(
-            fresh,
-            swept_normal(simd, [offset, travel], touch, has_collided),
-            pack.normal.load(simd),
-        );
+        let (swept, cuts) = swept_normal(simd, [offset, travel], touch, has_collided);
+        let normal = Wide3::select(fresh, swept, pack.normal.load(simd));
         let gap = spheres.select(offset.dot(normal) - touch, load(simd, &detail.gap));
         pack.normal.store(normal);
         detail.gap = gap.to_array();
@@ -215,7 +212,12 @@ fn build_packs<S: Simd, T: Real>(
             is_held: is_held(simd, detail, [impulse.dot(normal), inverse_mass], attempt),
             has_law: number < tile.laws.len(),
         };
-        let bias = bias(simd, detail, &approach, attempt, recipe);
+        let mut bias = bias(simd, detail, &approach, attempt, recipe);
+        if (fresh & cuts).any_true() {
+            // Along the normal of the end, the gap is negative without any overlap.
+            let overlap = (touch - offset.dot(offset).sqrt()).max(zero);
+            bias = (fresh & cuts).select((gap + overlap) * T::from_f64(1.0 / attempt.step), bias);
+        }
         pack.bias = bias.to_array();
 
         let used = relative.inverse_mass.simd_gt(zero);
@@ -316,14 +318,14 @@ fn adhere<S: Simd, T: Real>(
 /// The direction between two centres when `travel` first brings them within `touch`, or closest.
 ///
 /// The path of a grain that `has_collided` is bent. If its chord only cuts through the other grain,
-/// the two have not met, and the direction is that at the end.
+/// the two have not met, and the direction is that at the end. The mask says where that is so.
 #[inline(always)]
 fn swept_normal<S: Simd, T: Real>(
     simd: S,
     [offset, travel]: [Wide3<S, T>; 2],
     touch: Wide<S, T>,
     has_collided: Mask<S, T>,
-) -> Wide3<S, T> {
+) -> (Wide3<S, T>, Mask<S, T>) {
     let (zero, tiny) = (splat::<S, T>(simd, 0.0), splat::<S, T>(simd, TINY));
     let (closing, length2) = (offset.dot(travel), travel.dot(travel));
     let clearance = offset.dot(offset) - touch * touch;
@@ -334,5 +336,8 @@ fn swept_normal<S: Simd, T: Real>(
     let ends_clear = (clearance + closing + closing + length2).simd_gt(zero);
     let cuts = has_collided & root.simd_gt(zero) & closing.simd_lt(zero) & ends_clear;
     let between = offset.plus(cuts.select(splat::<S, T>(simd, 1.0), share), travel);
-    between * between.dot(between).max(tiny).sqrt().recip()
+    (
+        between * between.dot(between).max(tiny).sqrt().recip(),
+        cuts,
+    )
 }

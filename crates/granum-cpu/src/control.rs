@@ -465,12 +465,13 @@ impl Control {
     fn follow_usual_force(&mut self, findings: &Findings, grains: usize) {
         let mean = findings.load / f64::from(findings.loaded.max(1)) / self.impulse_span;
         let (last, weight) = (self.usual_force, self.acceleration_scale());
-        let mut most = USUAL_FORCE_GROWTH * last;
+        let mut most = USUAL_FORCE_RATE * last;
         if findings.nipped {
             // The limits that follow this force now raise it too, so it stops at what weight explains.
             most = most.min(last.max(weight * (grains as f64).cbrt()));
         }
-        self.usual_force = (if last > 0.0 { mean.min(most) } else { mean }).max(weight);
+        let followed = mean.clamp(last / USUAL_FORCE_RATE, most);
+        self.usual_force = (if last > 0.0 { followed } else { mean }).max(weight);
     }
 
     pub fn end_pass(&mut self, findings: &Findings, totals: Totals) {

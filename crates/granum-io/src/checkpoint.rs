@@ -1,13 +1,13 @@
 //! Checkpoint files.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use granum_model::engine::Ranks;
 use granum_model::{Checkpoint, Error, Result};
 
-use crate::results::{together, unwritable};
+use crate::results::{replace_file, together};
 
 /// Writes a checkpoint to a file, whole or not at all. An earlier one there is replaced only once
 /// the new one is on the disk.
@@ -15,27 +15,8 @@ pub fn write_checkpoint(path: impl AsRef<Path>, checkpoint: &Checkpoint) -> Resu
     let path = path.as_ref();
     let content = |out: &mut dyn Write| checkpoint.write_to(out);
     together(checkpoint.ranks(), content, |content| {
-        replace(path, content)
+        replace_file(path, |out| content(out))
     })
-}
-
-fn replace(path: &Path, mut content: impl FnMut(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let partial = path.with_added_extension("partial");
-    let mut write = || {
-        let mut out = BufWriter::new(File::create(&partial)?);
-        content(&mut out)?;
-        out.into_inner()?.sync_all()?;
-        fs::rename(&partial, path)
-    };
-    write().map_err(|cause| {
-        fs::remove_file(&partial).ok();
-        unwritable(path, &cause)
-    })?;
-    // This makes the new name last. Not every system can open or sync a folder.
-    let folder = path.parent().filter(|folder| *folder != Path::new(""));
-    let folder = File::open(folder.unwrap_or(Path::new(".")));
-    folder.and_then(|folder| folder.sync_all()).ok();
-    Ok(())
 }
 
 /// Reads a checkpoint file. It refuses one that is cut short, corrupt, or of a newer format.

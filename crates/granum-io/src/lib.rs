@@ -15,9 +15,9 @@ mod scene;
 mod text;
 
 pub use checkpoint::{read_checkpoint, read_checkpoint_share, write_checkpoint};
-pub use memory::{HOST_BYTES_PER_GRAIN, require_memory, require_shared_memory};
+pub use memory::{HOST_BYTES_PER_GRAIN, equipment_bytes, require_memory, require_shared_memory};
 pub use message::suggest;
-pub use scene::{GrainArrays, SceneFile, shape_name};
+pub use scene::{COPIES, GrainArrays, RESOLVED, SceneFile, shape_name};
 
 /// The same on every rank for the same value.
 fn digest(value: impl std::hash::Hash) -> u64 {

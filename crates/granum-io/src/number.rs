@@ -16,6 +16,15 @@ pub(crate) fn number(cell: &str) -> Option<f64> {
     cell.parse().ok().or_else(respelled)
 }
 
+/// The whole number in up to eight `bytes`.
+pub(crate) fn unsigned(bytes: &[u8], is_big_endian: bool) -> u64 {
+    let shift_in = |sum: u64, &byte: &u8| sum << 8 | u64::from(byte);
+    match is_big_endian {
+        true => bytes.iter().fold(0, shift_in),
+        false => bytes.iter().rfold(0, shift_in),
+    }
+}
+
 /// Reads the numbers of one file, which must agree on the decimal mark.
 #[derive(Debug, Default)]
 pub(crate) struct Numbers {

@@ -6,16 +6,62 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
 use granum_model::{Error, ErrorKind, Result};
 
 const MAX_LINE_BYTES: usize = 1 << 16;
+const GZIP: [u8; 2] = [0x1f, 0x8b];
+pub(crate) const COPY_AGAIN: &str = "copy or write the whole file again";
+/// For a file that may be whole after all.
+pub(crate) const COPY_OR_END: &str =
+    "copy the whole file again; if it is whole, add a line end after its last line";
 
 /// Opens a regular file of at most `most_mib` MiB, as UTF-8 without a byte-order mark.
 pub(crate) fn open(path: &Path, most_mib: u64, too_large_help: &str) -> Result<impl Read + use<>> {
     open_bytes(path, most_mib, too_large_help).map(|(file, _)| decoded(file))
 }
 
-/// UTF-8 or UTF-16 as UTF-8 without a byte-order mark.
+/// As [`open`], for a file that may be packed by gzip. The limit is on its size on the disk.
+pub(crate) fn open_unpacked(
+    path: &Path,
+    most_mib: u64,
+    too_large_help: &str,
+) -> Result<Box<dyn Read>> {
+    let mut file = BufReader::new(open_bytes(path, most_mib, too_large_help)?.0);
+    let start = file.fill_buf().map_err(|cause| unreadable(path, &cause))?;
+    Ok(match start.starts_with(&GZIP) {
+        true => Box::new(decoded(MultiGzDecoder::new(file))),
+        false => Box::new(decoded(file)),
+    })
+}
+
+/// The next `most` bytes of the file at `path`, or all that remain.
+pub(crate) fn take(path: &Path, source: impl Read, most: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let outcome = source.take(most).read_to_end(&mut bytes);
+    outcome
+        .map(|_| bytes)
+        .map_err(|cause| unreadable(path, &cause))
+}
+
+/// Whether the first thing in `bytes` is `word`, in any letter case.
+pub(crate) fn begins_with(bytes: &[u8], word: &str) -> bool {
+    let start = bytes.trim_ascii_start().get(..word.len());
+    start.is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Text with plain spaces and line ends, for the readers of formats that may also be binary.
+pub(crate) fn plainly_spaced(bytes: &[u8]) -> Vec<u8> {
+    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+    text.replace('\r', "\n").replace('\u{a0}', " ").into()
+}
+
+/// Where `part` first stands in `bytes`.
+pub(crate) fn find(bytes: &[u8], part: &str) -> Option<usize> {
+    (bytes.windows(part.len())).position(|window| window == part.as_bytes())
+}
+
+/// Text with a byte-order mark as UTF-8 without one. Other bytes pass as they are.
 pub(crate) fn decoded<R: Read>(source: R) -> impl Read {
     let mut decoder = DecodeReaderBytesBuilder::new();
     decoder.utf8_passthru(true).strip_bom(true).build(source)
@@ -43,6 +89,9 @@ pub(crate) fn unreadable(path: &Path, cause: &io::Error) -> Error {
     let help = match cause.kind() {
         io::ErrorKind::NotFound => "check the path; one in a scene is relative to the scene file",
         io::ErrorKind::InvalidData => "save the file as UTF-8 text",
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput => {
+            "copy the file again, since it is cut short or damaged"
+        }
         _ => "check the file and its permissions",
     };
     Error::input(format!("cannot read {}: {cause}", path.display()), help)
@@ -54,6 +103,15 @@ pub(crate) struct Line {
     /// From 1.
     pub number: u64,
     pub text: String,
+    /// Only the last line of a file can lack its end.
+    pub is_ended: bool,
+}
+
+impl Line {
+    /// Whether the file stops right after a word, which may have been longer.
+    pub fn may_be_cut(&self) -> bool {
+        !self.is_ended && !self.text.ends_with(char::is_whitespace)
+    }
 }
 
 /// The lines of a file that are not blank, read as they are needed.
@@ -122,28 +180,31 @@ impl<'a> Lines<'a> {
     }
 
     fn read_filled(&mut self) -> Result<Option<Line>> {
-        while let Some(bytes) = self.read_bytes()? {
+        while let Some((bytes, is_ended)) = self.read_bytes()? {
             self.count += 1;
             if bytes.contains(&0) {
                 return Err(self.refuse(self.count, "the line has a NUL byte", self.as_text));
             }
-            // Titles and comments may be in a legacy encoding, and numbers are ASCII in all.
-            let text = String::from_utf8(bytes)
-                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+            let text = String::from_utf8_lossy(&bytes).into_owned();
             if !text.trim().is_empty() {
                 let number = self.count;
-                return Ok(Some(Line { number, text }));
+                return Ok(Some(Line {
+                    number,
+                    text,
+                    is_ended,
+                }));
             }
         }
         Ok(None)
     }
 
-    fn read_bytes(&mut self) -> Result<Option<Vec<u8>>> {
+    /// The next line, and whether it has an end.
+    fn read_bytes(&mut self) -> Result<Option<(Vec<u8>, bool)>> {
         let mut line = Vec::new();
         loop {
             let buffer = (self.source.fill_buf()).map_err(|cause| unreadable(self.path, &cause))?;
             if buffer.is_empty() {
-                return Ok((!line.is_empty()).then_some(line));
+                return Ok((!line.is_empty()).then_some((line, false)));
             }
             if std::mem::take(&mut self.after_carriage_return) && buffer[0] == b'\n' {
                 self.source.consume(1);
@@ -159,7 +220,7 @@ impl<'a> Lines<'a> {
                 return Err(self.refuse(self.count + 1, what, self.as_text));
             }
             if end.is_some() {
-                return Ok(Some(line));
+                return Ok(Some((line, true)));
             }
         }
     }

@@ -72,7 +72,7 @@ fn a_template_file_reads_however_it_is_saved() {
             (DVec3::new(0.0, 0.00025, 0.0025), 0.0005)
         );
         assert!((clump.volume() / volume - 1.0).abs() < 1e-4);
-        assert!(file.warnings().is_empty() && file.inputs().len() == 1);
+        assert!(file.warnings().is_empty() && file.copies().count() == 1);
     }
 }
 
@@ -141,7 +141,7 @@ fn final_csv_and_the_resolved_scene_load_again() {
     fs::write(folder.path().join("rock.csv"), TEMPLATE).unwrap();
     let first = load_in(&folder, scene, "", &[]).unwrap();
 
-    let elsewhere = load_in(&TempDir::new().unwrap(), first.resolved(), "", &[]).unwrap();
+    let elsewhere = common::reloaded(&first);
     assert_eq!(elsewhere.scene(), first.scene());
 
     let path = folder.path().join("final.csv");

@@ -122,9 +122,7 @@ fn the_resolved_scene_finds_its_mesh_from_another_folder() {
     ];
     let file = load_in(&folder, SCENE, "", &overrides).unwrap();
     assert_ne!(file.scene(), &built_in_rust().unwrap());
-    let elsewhere = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&elsewhere, file.resolved()).unwrap();
-    let again = SceneFile::load(&elsewhere).unwrap();
+    let again = common::reloaded(&file);
     assert_eq!(
         (again.scene(), again.stop_at()),
         (file.scene(), file.stop_at())

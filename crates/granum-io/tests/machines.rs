@@ -129,9 +129,7 @@ fn the_resolved_scene_loads_again_with_its_overrides() {
     let file = load_in(&folder, SCENE, "", &overrides).unwrap();
     assert_eq!(file.scene().bodies()[3].pose().position.x, 7.0);
     assert_ne!(file.scene().joints(), built_in_rust().unwrap().joints());
-    let elsewhere = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&elsewhere, file.resolved()).unwrap();
-    let again = SceneFile::load(&elsewhere).unwrap();
+    let again = common::reloaded(&file);
     assert_eq!(again.scene(), file.scene());
     assert_eq!(again.resolved(), file.resolved());
 }

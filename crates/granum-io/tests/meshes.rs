@@ -4,9 +4,7 @@ mod common;
 
 use std::io::Write;
 
-use common::{
-    OBJ, SQUARE, STL, assert_refused, assert_warns, binary_stl, load, load_mesh, triangles_of,
-};
+use common::{OBJ, SQUARE, STL, assert_refused, binary_stl, load, load_mesh, triangles_of};
 use glam::DVec3;
 use granum_model::ErrorKind;
 
@@ -94,13 +92,7 @@ fn a_mistake_is_named_with_its_line() {
         (STL, "vertex 1 0 0.5", "vertex 1 0 0.5 7", 5, "found \"7\""),
         (STL, "vertex 1 0 0.5", "", 8, "2 vertices"),
         (STL, "endfacet\n", "", 8, "in place of vertex or endfacet"),
-        (
-            STL,
-            "solid a square",
-            "ISO-10303-21;",
-            1,
-            "neither STL nor OBJ",
-        ),
+        (STL, "solid a square", "ISO-10303-21;", 1, "not STL, OBJ"),
         (OBJ, "v 1 0 0.5", "v 1 0 0,5", 4, "decimal mark"),
         (OBJ, "v 1 0 0.5", "v1 0 0.5", 4, "not a statement"),
         (OBJ, "3 4", "3 5", 8, "\"5\" is none of the 4 vertices"),
@@ -117,10 +109,7 @@ fn a_mistake_is_named_with_its_line() {
 #[test]
 fn a_file_cut_short_never_passes_in_silence() {
     let second = STL.rfind("facet normal").unwrap();
-    assert_warns(
-        &load_mesh(&STL[..second]).unwrap(),
-        &["part.mesh:8", "cut short"],
-    );
+    assert_refused(load_mesh(&STL[..second]), "part.mesh:8", &["cut short"]);
     let inside = STL.rfind("  endloop").unwrap();
     assert_refused(
         load_mesh(&STL[..inside]),
@@ -175,4 +164,76 @@ fn an_oversized_mesh_is_refused_unread() {
         assert_eq!(error.kind(), ErrorKind::TooLarge);
         assert!(error.message().contains(words), "{error}");
     }
+}
+
+#[test]
+fn files_that_gmsh_and_vtk_saved_give_the_square() {
+    for (name, bytes) in common::saved_files(&[".msh", ".ply"]) {
+        let file = load_mesh(&bytes).unwrap_or_else(|error| panic!("{name}: {error}"));
+        let triangles = triangles_of(&file)
+            .into_iter()
+            .map(|t| t.map(glam::DVec3::from));
+        let areas =
+            triangles.map(|[a, b, c]| ((b - a).cross(c - a).length() / 2.0, (a + b + c) / 3.0));
+        let (area, moment) = areas
+            .fold((0.0, glam::DVec3::ZERO), |(sum, moment), (area, middle)| {
+                (sum + area, moment + area * middle)
+            });
+        assert!(
+            (area - 1.0).abs() < 1e-9 && (moment - 0.5).length() < 1e-9,
+            "{name}"
+        );
+
+        for end in (0..bytes.trim_ascii_end().len()).rev().step_by(7) {
+            assert!(load_mesh(&bytes[..end]).is_err(), "{name}, cut at {end}");
+        }
+    }
+}
+
+#[test]
+fn an_obj_that_stops_within_a_face_is_refused() {
+    let strip = String::from_iter((0..4).map(|x| format!("v {x} 0 0\nv {x} 1 0\n")));
+    let whole = format!("{strip}f 5 7 8 6\nf 1 3 4 2\nf 3 5 6 4");
+    assert_eq!(triangles_of(&load_mesh(&whole).unwrap()).len(), 6);
+    for (lost, line) in [(" 4", 11), (" 2\nf 3 5 6 4", 10)] {
+        let cut = whole.strip_suffix(lost).unwrap();
+        assert_refused(load_mesh(cut), &format!("part.mesh:{line}"), &["cut short"]);
+    }
+}
+
+#[test]
+fn a_mesh_that_is_far_too_large_for_its_grains_needs_a_scale() {
+    let folder = tempfile::TempDir::new().unwrap();
+    std::fs::write(
+        folder.path().join("tray.obj"),
+        "v 0 0 0\nv 300 0 0\nv 0 300 0\nf 1 2 3\n",
+    )
+    .unwrap();
+    let load = |grains: &str, scale: &str| {
+        let wall = format!(
+            "[[walls]]\nname = 'tray'\nmaterial = 'steel'\nshape = {{ type = 'mesh', file = 'tray.obj'{scale} }}"
+        );
+        common::load_in(
+            &folder,
+            format!("{}{wall}\n{grains}\nmaterial = 'glass'", common::HEAD),
+            "",
+            &[],
+        )
+    };
+    let beads = "[[grains]]\nradius = 0.005\npositions = [[0.1, 0.1, 0.1]]";
+    let feed = "[[inserters]]\nname = 'feed'\nradius = 0.005\ncount_rate = 1\nregion = { min = [0, 0, 0], max = [0.1, 0.1, 0.1] }";
+    for grains in [beads, feed] {
+        assert_refused(
+            load(grains, ""),
+            "scene.toml:12",
+            &["300 m", "scale = 0.001"],
+        );
+        load(grains, ", scale = 1").unwrap();
+    }
+    load("[[grains]]\nradius = 0.5\npositions = [[9, 9, 1]]", "").unwrap();
+    load(
+        "[[grains]]\nradius = 0.005\npositions = [[1, 1, 1], [200, 1, 1]]",
+        "",
+    )
+    .unwrap();
 }

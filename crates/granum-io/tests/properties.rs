@@ -1,14 +1,14 @@
-//! Seeded properties: damaged files give a result or a placed error, and results read back exactly.
+//! Seeded properties: damaged files give a result or a placed error within little memory, and
+//! results read back exactly.
 
 mod common;
 
 use std::fs;
 
-use common::{
-    DATA, DUMP, HEAD, OBJ, STL, TABLE, binary_stl, load_glass, load_in, load_mesh, triangles_of,
-};
+use common::*;
 use glam::{DQuat, DVec3};
 use granum_io::SceneFile;
+use granum_io::frames::{Array, Blocks, Cells, PolyData, read_index, write_index};
 use granum_io::results::write_grains;
 use granum_model::{Grain, Material, Result, Scene};
 use proptest::collection::vec;
@@ -38,6 +38,7 @@ const SPLICES: &[&str] = &[
     "\n", "\r", "\"", ",", ";", " ", "#", "-", "[", "(", "]", "{", "=", ".", "\0", "µ", "\u{feff}",
     "nan", "e308", "e-308", "0", "99999999999999999999", "ITEM:", "\nAtoms\n", "\nVelocities\n",
     "/", "\\\n", "\nf ", "\nv ", " vertex ", "\nendfacet\n", "-9223372036854775808",
+    "99999999", "\u{7f}\u{7f}\u{7f}", "////", "<", "$",
 ];
 
 /// `text` with a few stretches replaced by awkward pieces or arbitrary bytes, and maybe cut short.
@@ -59,8 +60,49 @@ fn damaged<T: Into<Vec<u8>>>(text: T) -> impl Strategy<Value = Vec<u8>> {
     })
 }
 
-fn check(outcome: Result<SceneFile>, most_grains: usize) -> Result<(), TestCaseError> {
-    match outcome {
+/// One of the files in `fixtures/formats` with these endings, damaged.
+fn damaged_file(endings: &[&str]) -> impl Strategy<Value = Vec<u8>> + use<> {
+    select(saved_files(endings)).prop_flat_map(|(_, bytes)| damaged(bytes))
+}
+
+/// Reads a file of a few kB, for which the readers' buffers are all the memory that is justified.
+fn in_little_memory<T>(read: impl FnOnce() -> T) -> T {
+    let mut outcome = None;
+    let used = allocation_counter::measure(|| outcome = Some(read()));
+    assert!(used.bytes_max < 4 << 20, "{used:?}");
+    outcome.unwrap()
+}
+
+/// The name and the bytes of a frame's files.
+fn frame() -> Vec<(&'static str, Vec<u8>)> {
+    let folder = TempDir::new().unwrap();
+    let names = ["frames.pvd", "a.vtp", "a.vtm"];
+    let [_, surface, blocks] = names.map(|name| folder.path().join(name));
+    let data = PolyData {
+        points: vec![DVec3::X, DVec3::Y, DVec3::Z],
+        cells: Cells::Triangles(vec![[0, 1, 2]]),
+        point_data: vec![Array::scalars("radius", [0.1; 3].into_iter())],
+        cell_data: vec![Array::whole("id", 0..1)],
+    };
+    data.write(&surface).unwrap();
+    let grains = Some("a.vtp".into());
+    Blocks {
+        grains,
+        ..Blocks::default()
+    }
+    .write(&blocks)
+    .unwrap();
+    write_index(folder.path(), &[0.0, 0.5]).unwrap();
+    names
+        .map(|name| (name, fs::read(folder.path().join(name)).unwrap()))
+        .into()
+}
+
+fn check(
+    load: impl FnOnce() -> Result<SceneFile>,
+    most_grains: usize,
+) -> Result<(), TestCaseError> {
+    match in_little_memory(load) {
         Ok(file) => prop_assert!(file.scene().grains().len() <= most_grains),
         Err(error) => {
             let is_placed = error.place().is_some() || error.message().contains("scene.toml");
@@ -71,13 +113,13 @@ fn check(outcome: Result<SceneFile>, most_grains: usize) -> Result<(), TestCaseE
 }
 
 fn check_mesh(bytes: &[u8]) -> Result<(), TestCaseError> {
-    let outcome = load_mesh(bytes);
+    let outcome = in_little_memory(|| load_mesh(bytes));
     if let Ok(file) = &outcome {
         let triangles = triangles_of(file);
         prop_assert!((1..=bytes.len() / 2).contains(&triangles.len()));
         prop_assert!(triangles.iter().flatten().flatten().all(|x| x.is_finite()));
     }
-    check(outcome, 0)
+    check(|| outcome, 0)
 }
 
 proptest! {
@@ -90,22 +132,65 @@ proptest! {
 
     #[test]
     fn a_damaged_table(bytes in prop_oneof![damaged(TABLE), damaged(RICH_TABLE)]) {
-        check(load_glass(bytes, ""), 5)?;
+        check(|| load_glass(bytes, ""), 5)?;
     }
 
     #[test]
     fn a_damaged_dump(bytes in damaged(DUMP.repeat(2))) {
-        check(load_glass(bytes, ""), 4)?;
+        check(|| load_glass(bytes, ""), 4)?;
     }
 
     #[test]
     fn a_damaged_data_file(bytes in damaged(DATA)) {
-        check(load_glass(bytes, ""), 4)?;
+        check(|| load_glass(bytes, ""), 4)?;
+    }
+
+    #[test]
+    fn a_damaged_gzip_file(bytes in damaged(gzipped(DUMP))) {
+        check(|| load_glass(bytes, ""), 2)?;
+    }
+
+    #[test]
+    fn a_damaged_xyz_file(bytes in damaged(XYZ.repeat(2))) {
+        check(|| load_glass(bytes, ""), 4)?;
+    }
+
+    #[test]
+    fn a_damaged_legacy_vtk_file(bytes in damaged_file(&[".vtk"])) {
+        check(|| load_glass(bytes, ""), 2)?;
+    }
+
+    #[test]
+    fn a_damaged_vtp_file(bytes in damaged_file(&[".vtp", ".vtu"])) {
+        check(|| load_glass(bytes, ""), 2)?;
+    }
+
+    #[test]
+    fn a_damaged_gmsh_file(bytes in damaged_file(&[".msh"])) {
+        check_mesh(&bytes)?;
+    }
+
+    #[test]
+    fn a_damaged_ply_file(bytes in damaged_file(&[".ply"])) {
+        check_mesh(&bytes)?;
+    }
+
+    #[test]
+    fn a_damaged_frame((name, bytes) in select(frame()).prop_flat_map(|(name, bytes)| (Just(name), damaged(bytes)))) {
+        let folder = TempDir::new().unwrap();
+        let path = folder.path().join(name);
+        fs::write(&path, bytes).unwrap();
+        let outcome = in_little_memory(|| match name {
+            "a.vtp" => PolyData::read(&path).map(drop),
+            "a.vtm" => Blocks::read(&path).map(drop),
+            _ => read_index(folder.path()).map(drop),
+        });
+        prop_assert!(outcome.is_ok() || outcome.unwrap_err().message().contains(name));
     }
 
     #[test]
     fn a_damaged_scene(bytes in damaged(format!("{HEAD}{SCENE}"))) {
-        check(load_in(&TempDir::new().unwrap(), bytes, TABLE, &[]), 200)?;
+        check(|| load_in(&TempDir::new().unwrap(), bytes, TABLE, &[]), 200)?;
     }
 
     #[test]
@@ -114,12 +199,12 @@ proptest! {
         (Just(CLUMP_SCENE.into()), damaged(CLUMP)),
     ]) {
         let scene = [HEAD.as_bytes(), &scene].concat();
-        check(load_in(&TempDir::new().unwrap(), scene, table, &[]), 1)?;
+        check(|| load_in(&TempDir::new().unwrap(), scene, table, &[]), 1)?;
     }
 
     #[test]
     fn damaged_equipment(bytes in damaged(EQUIPMENT)) {
-        check(load_in(&TempDir::new().unwrap(), bytes, TABLE, &[]), 100_000)?;
+        check(|| load_in(&TempDir::new().unwrap(), bytes, TABLE, &[]), 100_000)?;
     }
 
     #[test]
@@ -147,7 +232,7 @@ proptest! {
     #[test]
     fn a_damaged_override(bytes in damaged("walls.a.shape.min.0=-1")) {
         let (scene, assignment) = (format!("{HEAD}{SCENE}"), String::from_utf8_lossy(&bytes));
-        check(load_in(&TempDir::new().unwrap(), scene, TABLE, &[&assignment]), 6)?;
+        check(|| load_in(&TempDir::new().unwrap(), scene, TABLE, &[&assignment]), 6)?;
     }
 
     #[test]

@@ -95,7 +95,7 @@ fn every_key_reaches_the_scene() {
 
 #[test]
 fn the_resolved_scene_loads_from_another_folder_and_is_a_fixed_point() {
-    let (folder, other) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let folder = TempDir::new().unwrap();
     let overrides = ["grains.2.seed=7", "gravity=[0.1, 1e-300, -1.62]"];
     let file = load_in(&folder, format!("{HEAD}{FULL}"), TABLE, &overrides).unwrap();
     let resolved = file.resolved();
@@ -104,7 +104,7 @@ fn the_resolved_scene_loads_from_another_folder_and_is_a_fixed_point() {
         "{resolved}"
     );
 
-    let again = load_in(&other, &resolved, "", &[]).unwrap();
+    let again = common::reloaded(&file);
     assert_eq!(again.scene().grains(), file.scene().grains());
     assert_eq!(again.scene().walls(), file.scene().walls());
     assert_eq!(again.scene().materials(), file.scene().materials());
@@ -358,4 +358,26 @@ fn what_pasting_and_exporting_do_to_a_scene_is_named() {
         let outcome = load_in(&TempDir::new().unwrap(), text, "", &[]);
         assert_refused(outcome, &format!("scene.toml:{line}"), &[help]);
     }
+}
+
+#[test]
+fn a_windows_path_gets_advice_on_backslashes() {
+    let entry = "[[grains]]\nfile = \"C:\\Users\\beads.csv\"";
+    assert_refused(load(entry, &[]), "scene.toml:10", &["forward slashes"]);
+}
+
+#[test]
+fn files_of_one_name_are_kept_apart_and_one_that_changed_is_not_kept() {
+    let (folder, results) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let other = folder.path().join("more/grains.txt");
+    std::fs::create_dir(folder.path().join("more")).unwrap();
+    std::fs::write(&other, "x,y,z,r\n5,5,5,0.01\n").unwrap();
+    let entries = ["grains.txt", "more/grains.txt"]
+        .map(|file| format!("[[grains]]\nmaterial = 'glass'\nfile = '{file}'\n"));
+    let file = load_in(&folder, format!("{HEAD}{}", entries.concat()), TABLE, &[]).unwrap();
+    assert_eq!(common::reloaded(&file).scene(), file.scene());
+
+    std::fs::write(&other, "x,y,z,r\n").unwrap();
+    let warnings = file.write_resolved(results.path()).unwrap();
+    assert!(warnings.len() == 1 && warnings[0].contains("changed after it was read"));
 }

@@ -224,6 +224,12 @@ impl Inserter {
         self.stock.region.bounds()
     }
 
+    /// The largest radius of its grains, in m. For granum's own crates.
+    #[doc(hidden)]
+    pub fn largest_radius(&self) -> f64 {
+        (self.stock.sizes.grading()).map_or(0.0, |grading| grading.largest)
+    }
+
     pub(crate) fn validate(&self, scene: &Scene) -> Result<()> {
         self.stock.resolve(scene)?;
         match self.rate {

@@ -11,6 +11,7 @@ use crate::grain::sphere_volume;
 use crate::packing::{Packing, typical_radius};
 use crate::relaxation::Relaxation;
 use crate::sizes::Grading;
+use crate::vessel::Surrounded;
 use crate::{
     ClumpId, Error, ErrorKind, Grain, GrainId, MaterialId, Region, Result, Scene, Sizes, random,
 };
@@ -194,10 +195,14 @@ impl Scene {
     ///
     /// The same scene and fill give the same grains. Solid fractions up to about 0.5 are reached,
     /// and less with clumps.
-    /// If not all fit, the error says how many do, and the scene is unchanged.
+    /// If not all fit, the error says how many do, and the scene is unchanged. A region that reaches
+    /// through the wall of the vessel that it fills is refused.
     pub fn fill(&mut self, fill: &Fill) -> Result<Vec<GrainId>> {
         require_shareable(self)?;
-        let site = Site::new(self, fill)?;
+        let cell = first_cell(self, &Units::SI);
+        self.grain_index.update(&self.grains, &self.clumps, &cell);
+        let site = Site::new(self, fill, cell)?;
+        site.require_one_side()?;
         let (stock, count) = (&site.stock, fill.wanted(&site.stock, self)?);
         let places = match site.place(count) {
             Ok(places) if count < overfull(stock) => places,
@@ -222,6 +227,7 @@ struct Site<'a> {
     fill: &'a Fill,
     stock: Resolved,
     cell: Cell,
+    obstacles: Vec<Obstacle>,
     /// The axes on which the room spans the periodic cell.
     endless: BVec3,
     /// This rank's share of the spheres near the room, each with its grain's id.
@@ -234,13 +240,14 @@ struct Site<'a> {
 type Places = Vec<(u32, DVec3)>;
 
 impl<'a> Site<'a> {
-    fn new(scene: &'a Scene, fill: &'a Fill) -> Result<Self> {
-        let (mut stock, cell) = (fill.stock.resolve(scene)?, first_cell(scene, &Units::SI));
+    fn new(scene: &'a Scene, fill: &'a Fill, cell: Cell) -> Result<Self> {
+        let mut stock = fill.stock.resolve(scene)?;
         let endless;
         (stock.room, endless) = stock.room.within(&cell);
         let (largest, [low, high]) = (stock.grading.largest, stock.room.bounds());
         let reach = (high - low) / 2.0 + largest;
-        let spheres = scene.grains().iter().flat_map(|grain| {
+        let near = scene.grain_index.near(stock.room.center(), reach, &cell);
+        let spheres = near.map(|index| &scene.grains()[index]).flat_map(|grain| {
             scene
                 .spheres_of(grain)
                 .map(|sphere| (grain.number(), sphere))
@@ -249,7 +256,10 @@ impl<'a> Site<'a> {
             let offset = cell.shortest(center - stock.room.center());
             offset.abs().cmple(reach + radius).all()
         });
+        let mut obstacles = Obstacle::at_start(scene);
+        Obstacle::open_around(&mut obstacles, &stock.room);
         Ok(Self {
+            obstacles,
             scene,
             fill,
             cell,
@@ -260,15 +270,22 @@ impl<'a> Site<'a> {
         })
     }
 
-    fn obstacles(&self) -> Vec<Obstacle> {
-        let mut obstacles = Obstacle::at_start(self.scene);
-        Obstacle::open_around(&mut obstacles, &self.stock.room);
-        obstacles
+    /// Fixed grains cannot be lost.
+    fn require_one_side(&self) -> Result<()> {
+        let largest = (self.fill.stock).grain(DVec3::ZERO, self.stock.grading.largest);
+        let surrounded = Surrounded {
+            scene: self.scene,
+            obstacles: &self.obstacles,
+            room: self.stock.room,
+            endless: self.endless,
+            reach: largest.reach(self.scene.clumps()),
+        };
+        surrounded.require_one_side("the region", |_| !self.fill.stock.fixed)
     }
 
     /// The name of a body that takes up most of the room.
     fn body_in_the_way(&self) -> Option<&str> {
-        self.obstacles()
+        self.obstacles
             .iter()
             .find_map(|obstacle| match obstacle.owner {
                 Blocker::Body(body) if obstacle.holds_most_of(&self.stock.room) => {
@@ -290,7 +307,7 @@ impl<'a> Site<'a> {
             room: self.stock.room,
             endless: self.endless,
             cell: self.cell,
-            obstacles: self.obstacles(),
+            obstacles: self.obstacles.clone(),
             earlier: &self.earlier,
             grading: &self.stock.grading,
             seed: self.fill.stock.seed,
@@ -314,7 +331,7 @@ impl<'a> Site<'a> {
             self.typical * typical_radius(sizes.clone()),
             grading.largest * sizes.fold(0.0, f64::max),
         ];
-        let (room, obstacles) = (self.stock.room, Obstacle::at_start(self.scene));
+        let (room, obstacles) = (self.stock.room, self.obstacles.clone());
         let mut packing = Packing::new(room, self.cell, obstacles, &earlier, spheres, radii);
 
         // Nothing depends on the count, so one that fitted on the way to a shortfall fits again.

@@ -16,6 +16,7 @@ mod feed;
 mod fill;
 mod fixed_group;
 mod grain;
+mod grain_index;
 #[doc(hidden)]
 pub mod grid;
 mod hull;
@@ -47,6 +48,7 @@ mod solver;
 mod survey;
 mod tally;
 mod turns;
+mod vessel;
 mod volume;
 mod wall;
 mod warning;

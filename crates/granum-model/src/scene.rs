@@ -8,6 +8,7 @@ use crate::assembly::Assembly;
 use crate::engine::Ranks;
 use crate::error::{Error, ErrorKind, Result, require, require_box, require_finite};
 use crate::fixed_group::FixedGroup;
+use crate::grain_index::GrainIndex;
 use crate::material::Sides;
 use crate::{
     Clump, ContactProperties, Event, EventId, Grain, GrainId, Inserter, InserterId, Material,
@@ -36,6 +37,7 @@ pub struct Scene {
     pub(crate) clumps: Vec<Clump>,
     /// By id. One of several ranks holds only its share.
     pub(crate) grains: Vec<Grain>,
+    pub(crate) grain_index: GrainIndex,
     /// Those of all ranks.
     pub(crate) grain_count: usize,
     ranks: Ranks,
@@ -62,6 +64,7 @@ impl Default for Scene {
             materials: Vec::new(),
             clumps: Vec::new(),
             grains: Vec::new(),
+            grain_index: GrainIndex::default(),
             grain_count: 0,
             ranks: Ranks::default(),
             walls: Vec::new(),
@@ -115,7 +118,7 @@ impl Scene {
     /// Makes space repeat. Set it before a [`fill`](Self::fill), which then heeds it.
     pub fn set_periodic(&mut self, periodic: Periodic) -> Result<()> {
         periodic.validate(&self.events)?;
-        self.periodic = Some(periodic);
+        (self.periodic, self.grain_index) = (Some(periodic), GrainIndex::default());
         Ok(())
     }
 
@@ -409,6 +412,7 @@ impl Scene {
         let own = self.grains.iter().skip(ranks.rank()).step_by(ranks.count());
         Self {
             grains: own.copied().collect(),
+            grain_index: GrainIndex::default(),
             ranks,
             ..self.clone()
         }

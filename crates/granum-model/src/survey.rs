@@ -84,9 +84,10 @@ impl Scene {
     /// Checks what only the whole scene shows, and measures it.
     ///
     /// It refuses coincident centres, a centre behind a plane or in a solid, a heap of grains in
-    /// one place, too short a periodic cell, and sizes or positions too far apart to be solved together.
+    /// one place, too short a periodic cell, an inserter that reaches outside its vessel, and sizes or positions too far apart to be solved together.
     pub fn survey(&self) -> Result<Survey> {
         let scales = Scales::of(self)?;
+        self.require_inserters_inside()?;
         Ok(self
             .survey_from(&Start::new(self, &scales)?, &scales.units)?
             .0)

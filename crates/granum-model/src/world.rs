@@ -42,6 +42,12 @@ pub trait World: sealed::Sealed + Send {
     /// and at once if it has already.
     fn advance_until(&mut self, event: EventId, end: f64, pause: f64) -> Result<Report>;
 
+    /// Refuses an `end`, in s, that `advance_toward` would refuse. For granum's own crates.
+    #[doc(hidden)]
+    fn require_reachable(&self, _end: f64) -> Result<()> {
+        Ok(())
+    }
+
     /// The simulated time in s.
     fn time(&self) -> f64;
 
@@ -152,6 +158,10 @@ impl<E: Engine> World for E {
 
     fn advance_until(&mut self, event: EventId, end: f64, pause: f64) -> Result<Report> {
         advance(self, end, pause, Some(event))
+    }
+
+    fn require_reachable(&self, end: f64) -> Result<()> {
+        self.ledger().goal(end, end).map(drop)
     }
 
     fn time(&self) -> f64 {

@@ -38,11 +38,11 @@ fn a_fill_avoids_walls_and_earlier_grains_of_any_size() {
     let (mut scene, glass) = empty();
     let slope = Shape::plane([0.5, 0.5, 0.2], [0.3, 0.0, 1.0]);
     scene.add_wall(Wall::new("slope", slope, glass)).unwrap();
-    let bin = Shape::bin([0.0; 3], [0.8; 3]);
+    let bin = Shape::bin([0.005; 3], [0.995, 0.995, 0.8]);
     scene.add_wall(Wall::new("bin", bin, glass)).unwrap();
     let boulder = Grain::sphere([0.4, 0.4, 0.6], 0.3, glass);
     scene.add_grain(boulder).unwrap();
-    for (count, radius) in [(200, 0.002), (1500, 0.03), (3000, 0.008)] {
+    for (count, radius) in [(200, 0.003), (1500, 0.03), (3000, 0.008)] {
         let fill = unit_box(count, Sizes::radius(radius), glass);
         scene.fill(&fill).unwrap();
     }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use granum_cpu::CpuWorld;
 use granum_gpu::{Gpu, GpuWorld};
-use granum_io::{HOST_BYTES_PER_GRAIN, SceneFile, require_memory, suggest};
+use granum_io::{HOST_BYTES_PER_GRAIN, SceneFile, equipment_bytes, require_memory, suggest};
 use granum_model::{Error, Result, World};
 use pyo3::prelude::*;
 
@@ -95,7 +95,7 @@ impl Device {
             Some(_) => granum_gpu::estimate_bytes(spheres),
         };
         let start = || -> Result<Box<dyn World>> {
-            require_memory(spheres, host_bytes)?;
+            require_memory(spheres, host_bytes + equipment_bytes(scene))?;
             Ok(match (&self.gpu, self.threads) {
                 (Some(gpu), _) => Box::new(GpuWorld::on(gpu, scene)?),
                 (None, Some(threads)) => Box::new(CpuWorld::with_threads(scene, threads)?),

@@ -207,8 +207,7 @@ def test_a_crushed_ball_is_a_nip(backend):
     )
     world = granum.World(press, backend=backend)
     with pytest.warns(granum.GranumWarning, match="crushed"):
-        world.advance(0.02)
-        report = world.advance(0.02)
+        _, report = (world.advance(0.02) for _ in range(2))
     assert report.wall_load("platen").force[2] == approx(1e6 * 4 * R**2 / 0.9, rel=0.02)
     (nip,) = report.nips
     assert (nip.grain, set(nip.walls), nip.is_crushed) == (0, {"floor", "platen"}, True)

@@ -1,114 +1,248 @@
-//! The output folder: which files are granum's, and when they may be replaced.
+//! The output folder: which files a run writes there, and when it may replace one.
 
-use std::fs::{self, File, TryLockError};
+use std::collections::BTreeSet;
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use granum_io::frames::{INDEX, frame_files};
-use granum_io::results::unwritable;
+use granum_io::frames::{self, INDEX, frame_files};
+use granum_io::results::{unfinished, unwritable};
+use granum_io::{COPIES, RESOLVED, SceneFile};
 use granum_model::{Error, Result};
 use granum_render::REPORT;
+
+use crate::manifest::{self, Manifest};
 
 pub(crate) const FINAL: &str = "final.csv";
 pub(crate) const SERIES: &str = "series.csv";
 pub(crate) const SUMMARY: &str = "summary.json";
-pub(crate) const RESOLVED: &str = "scene.resolved.toml";
 pub(crate) const CONTACTS: &str = "contacts.csv";
 pub(crate) const WALL_MAPS: &str = "wall_maps.csv";
 pub(crate) const NIPS: &str = "nips.csv";
 pub(crate) const CHECKPOINT: &str = "checkpoint";
-/// The checkpoint is removed first, so that it never outlasts the results that it counts on.
-const RESULTS: [&str; 10] = [
-    CHECKPOINT, FINAL, SERIES, SUMMARY, RESOLVED, CONTACTS, WALL_MAPS, NIPS, INDEX, REPORT,
-];
 /// The folder of saved steps.
 pub(crate) const PROBLEMS: &str = "problems";
+/// Every run writes these.
+pub(crate) const ALWAYS: [&str; 5] = [CHECKPOINT, FINAL, SERIES, SUMMARY, RESOLVED];
+/// A scene may ask for these. A folder's name stands for the numbered files in it.
+pub(crate) const OPTIONAL: [&str; 6] =
+    [CONTACTS, WALL_MAPS, REPORT, INDEX, frames::FOLDER, PROBLEMS];
+/// A run writes these only as it stops.
+const CLOSING: [&str; 4] = [FINAL, WALL_MAPS, NIPS, REPORT];
+const MOVE_IT: &str = "move it away, or choose another folder with --out";
+
+/// Results, by their paths from the output folder.
+pub(crate) type Names = BTreeSet<String>;
+
+/// Which results a scene asks for.
+pub(crate) struct Asked {
+    pub contacts: bool,
+    pub wall_maps: bool,
+    pub report: bool,
+    pub frames: bool,
+    pub problems: bool,
+}
+
+impl Asked {
+    /// With those of every run.
+    pub fn names(&self) -> Names {
+        let flags = [
+            self.contacts,
+            self.wall_maps,
+            self.report,
+            self.frames,
+            self.frames,
+            self.problems,
+        ];
+        let asked =
+            (OPTIONAL.into_iter().zip(flags)).filter_map(|(name, flag)| flag.then_some(name));
+        ALWAYS.into_iter().chain(asked).map(Into::into).collect()
+    }
+}
 
 pub(crate) fn problem_name(number: usize) -> String {
     format!("{number:04}.hdf5")
 }
 
-#[derive(Debug)]
-pub(crate) struct Folder {
-    pub path: PathBuf,
-    pub may_overwrite: bool,
+/// What a run does about the results of an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Earlier {
+    Refuse,
+    Replace,
+    Continue,
 }
 
-impl Folder {
-    /// Refuses a folder that a run may not write to. `inputs` are canonical paths.
-    pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
-        let shown = self.path.display();
-        if self.path.exists() && !self.path.is_dir() {
-            let message = format!("the output folder {shown} is a file");
-            return Err(Error::input(message, "choose another with --out"));
+#[derive(Debug)]
+pub(crate) struct Folder<'a> {
+    pub path: PathBuf,
+    pub file: &'a SceneFile,
+    pub earlier: Earlier,
+}
+
+impl Folder<'_> {
+    /// The results that the run is sure to write.
+    fn planned(&self) -> Names {
+        let file = self.file;
+        let asked = Asked {
+            contacts: file.contact_interval().is_some(),
+            wall_maps: file.scene().walls().iter().any(|wall| wall.has_map()),
+            report: file.has_report(),
+            frames: file.frame_interval().is_some(),
+            problems: !file.problem_times().is_empty(),
+        };
+        asked
+            .names()
+            .into_iter()
+            .chain(file.copies().map(|(name, _)| name))
+            .collect()
+    }
+
+    /// The copies of the scene's files that are those files themselves, as when the folder's own
+    /// resolved scene is run.
+    fn sources(&self) -> Names {
+        let is_source = |(name, source): &(String, Option<&Path>)| {
+            source.is_some() && self.path.join(name).canonicalize().ok().as_deref() == *source
+        };
+        self.file
+            .copies()
+            .filter(is_source)
+            .map(|(name, _)| name)
+            .collect()
+    }
+
+    /// Refuses a folder that the run may not write to. It changes nothing.
+    pub fn check(&self) -> Result<()> {
+        self.check_against(&manifest::read(&self.path)?)
+    }
+
+    /// `recorded` are the results of an earlier run.
+    fn check_against(&self, recorded: &Names) -> Result<()> {
+        let (planned, sources) = (self.planned(), self.sources());
+        let has_copies = self.file.copies().next().is_some();
+        let inner = [frames::FOLDER, PROBLEMS]
+            .into_iter()
+            .filter(|name| planned.contains(*name));
+        let inner = inner
+            .chain(has_copies.then_some(COPIES))
+            .map(|name| self.path.join(name));
+        let mut folders = [self.path.clone()].into_iter().chain(inner);
+        if let Some(path) = folders.find(|path| path.exists() && !path.is_dir()) {
+            let message = format!("the output folder {} is a file", path.display());
+            return Err(Error::input(message, MOVE_IT));
         }
-        for result in self.earlier_results() {
-            if !self.may_overwrite {
-                return Err(Error::input(
-                    format!("{} is there from an earlier run", result.display()),
-                    "pass --overwrite to replace the results or --resume to continue them, or choose \
-                     another folder with --out",
-                ));
-            }
-            if result.canonicalize().is_ok_and(|r| inputs.contains(&r)) {
-                return Err(Error::input(
-                    format!(
-                        "the run would overwrite its own input, {}",
-                        result.display()
-                    ),
-                    "choose another folder with --out, or load a copy of the file",
-                ));
+
+        let inputs = BTreeSet::from_iter(self.file.copies().filter_map(|(_, source)| source));
+        let touched = recorded.union(&planned).map(String::as_str).chain([NIPS]);
+        for name in touched.filter(|name| !sources.contains(*name)) {
+            // A checkpoint of this very scene vouches for what the scene asks for.
+            let is_own =
+                recorded.contains(name) || self.earlier == Earlier::Continue && name != NIPS;
+            for path in self.files_of(name) {
+                let is_input = path
+                    .canonicalize()
+                    .is_ok_and(|path| inputs.contains(&*path));
+                self.check_file(&path, is_own, is_input)?;
             }
         }
         Ok(())
     }
 
-    /// Creates the folder, and keeps other runs out of it where the system can lock one.
-    pub fn claim(&self) -> Result<Claim> {
-        fs::create_dir_all(&self.path).map_err(|cause| unwritable(&self.path, &cause))?;
-        let handle = File::open(&self.path).ok();
-        match handle.as_ref().map(File::try_lock) {
-            Some(Err(TryLockError::WouldBlock)) => Err(Error::input(
-                format!("another run is writing to {}", self.path.display()),
-                "wait for it or stop it, or choose another folder with --out",
-            )),
-            _ => Ok(Claim(handle)),
-        }
+    /// Refuses to write or remove the file at `path`, which exists, unless the run may.
+    fn check_file(&self, path: &Path, is_own: bool, is_input: bool) -> Result<()> {
+        let shown = path.display();
+        Err(if !is_own || path.is_dir() {
+            let message =
+                format!("{shown} is in the way, and no earlier run recorded it as its own");
+            Error::input(message, MOVE_IT)
+        } else if self.earlier == Earlier::Refuse {
+            Error::input(
+                format!("{shown} is there from an earlier run"),
+                "pass --overwrite to replace the results or --resume to continue them, or choose \
+                 another folder with --out",
+            )
+        } else if is_input {
+            Error::input(
+                format!("the run would overwrite its own input, {shown}"),
+                "choose another folder with --out, or load a copy of the file",
+            )
+        } else {
+            return Ok(());
+        })
     }
 
-    /// Removes the earlier results and nothing else.
-    pub fn clear(&self) -> Result<()> {
-        remove(self.earlier_results())
+    /// Creates the folder, keeps other runs out of it, and records what this one will write.
+    pub fn claim(&self) -> Result<Manifest> {
+        // Another run may have used the folder while the world was being made.
+        self.check()?;
+        fs::create_dir_all(&self.path).map_err(|cause| unwritable(&self.path, &cause))?;
+        let mut manifest = Manifest::lock(&self.path)?;
+        self.check_against(manifest.names())?;
+        manifest.record(self.planned())?;
+        remove(self.unfinished(manifest.names()))?;
+        Ok(manifest)
+    }
+
+    /// What a run that was killed left of the files that it was writing. Frames see to their own.
+    fn unfinished(&self, recorded: &Names) -> impl Iterator<Item = PathBuf> {
+        ["", COPIES, PROBLEMS].into_iter().flat_map(move |inner| {
+            let is_own = move |target: &str| match inner {
+                COPIES => recorded.contains(&format!("{COPIES}/{target}")),
+                PROBLEMS => recorded.contains(inner) && problem_number(target.as_ref()).is_some(),
+                _ => recorded.contains(target),
+            };
+            let entries = fs::read_dir(self.path.join(inner))
+                .into_iter()
+                .flatten()
+                .flatten();
+            let left = entries.filter(move |entry| {
+                entry
+                    .file_name()
+                    .to_str()
+                    .and_then(unfinished)
+                    .is_some_and(is_own)
+            });
+            left.map(|entry| entry.path())
+        })
+    }
+
+    /// Removes the earlier results, once the checkpoint is this run's.
+    pub fn clear(&self, manifest: &mut Manifest) -> Result<()> {
+        let sources = self.sources();
+        let is_gone = |name: &&String| *name != CHECKPOINT && !sources.contains(*name);
+        let gone = manifest.names().iter().filter(is_gone);
+        remove(gone.flat_map(|name| self.files_of(name)))?;
+        manifest.replace(self.planned())
     }
 
     /// Removes what a run writes only as it stops, and the saved steps from this number on.
-    pub fn reopen(&self, problems: usize) -> Result<()> {
-        let closing = [FINAL, WALL_MAPS, NIPS, REPORT].map(|name| self.path.join(name));
-        let later = (problems..).map(|number| self.path.join(PROBLEMS).join(problem_name(number)));
-        remove(
-            closing
-                .into_iter()
-                .chain(later.take_while(|path| path.exists())),
-        )
+    pub fn reopen(&self, manifest: &Manifest, problems: usize) -> Result<()> {
+        let own = |name: &&str| manifest.names().contains(*name);
+        let later = [PROBLEMS]
+            .into_iter()
+            .filter(own)
+            .flat_map(|name| self.files_of(name));
+        let later = later.filter(|path| problem_number(path) >= Some(problems));
+        let closing = CLOSING
+            .into_iter()
+            .filter(own)
+            .map(|name| self.path.join(name));
+        remove(closing.chain(later))
     }
 
-    fn earlier_results(&self) -> impl Iterator<Item = PathBuf> {
-        let paths = RESULTS.into_iter().map(|name| self.path.join(name));
-        let problems = fs::read_dir(self.path.join(PROBLEMS)).into_iter().flatten();
-        let problems = problems.flatten().map(|entry| entry.path());
-        (paths.filter(|path| Path::symlink_metadata(path).is_ok()))
-            .chain(problems.filter(|path| is_problem(path)))
-            .chain(frame_files(&self.path).map(|(_, path)| path))
-    }
-}
-
-/// The lock on a folder.
-pub(crate) struct Claim(Option<File>);
-
-impl Drop for Claim {
-    /// Closing would leave it locked while a child that is being started shares the handle.
-    fn drop(&mut self) {
-        self.0.iter().for_each(|handle| drop(handle.unlock()));
+    /// The files that exist of the result of this name.
+    fn files_of(&self, name: &str) -> Vec<PathBuf> {
+        let path = self.path.join(name);
+        match name {
+            frames::FOLDER => frame_files(&self.path).map(|(_, path)| path).collect(),
+            PROBLEMS => {
+                let entries = fs::read_dir(path).into_iter().flatten().flatten();
+                let paths = entries.map(|entry| entry.path());
+                paths
+                    .filter(|path| problem_number(path).is_some())
+                    .collect()
+            }
+            _ => Vec::from_iter(path.symlink_metadata().is_ok().then_some(path)),
+        }
     }
 }
 
@@ -119,10 +253,8 @@ fn remove(mut results: impl Iterator<Item = PathBuf>) -> Result<()> {
     })
 }
 
-/// Whether a run could have given a saved step this name.
-fn is_problem(path: &Path) -> bool {
-    let number = path
-        .file_stem()
-        .and_then(|stem| stem.to_str()?.parse().ok());
-    number.is_some_and(|number| path.ends_with(problem_name(number)))
+/// The number of the saved step to which a run would give this name.
+fn problem_number(path: &Path) -> Option<usize> {
+    let number = path.file_stem()?.to_str()?.parse().ok()?;
+    path.ends_with(problem_name(number)).then_some(number)
 }

@@ -6,13 +6,12 @@ use std::fs::OpenOptions;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use granum_io::frames::{INDEX, frame_files};
 use granum_io::results::unwritable;
 use granum_io::{SceneFile, write_checkpoint};
 use granum_model::{Result, World};
 
 use crate::bookmark::{Bookmark, Written};
-use crate::folder::{self, problem_name};
+use crate::folder;
 
 /// The wall time between checkpoints, unless the scene gives an interval.
 const USUAL_WAIT: Duration = Duration::from_secs(120);
@@ -61,23 +60,16 @@ impl<'a> Keeper<'a> {
         Ok(())
     }
 
-    /// Without this, a loss of power could leave a checkpoint that is ahead of the output.
+    /// Without this, a loss of power could leave a checkpoint that is ahead of the tables. All other
+    /// results are synced as they are written.
     fn sync(&self, written: &Written) -> Result<()> {
-        let (synced, folder) = (&self.synced, self.folder);
         let grown = [
-            (folder::SERIES, written.series > synced.series),
-            (folder::CONTACTS, written.contacts > synced.contacts),
-            (INDEX, written.frames > synced.frames),
+            (folder::SERIES, written.series > self.synced.series),
+            (folder::CONTACTS, written.contacts > self.synced.contacts),
         ];
         let grown = grown.into_iter().filter(|&(_, has_grown)| has_grown);
-        let frames = frame_files(folder)
-            .filter(|(frame, _)| (synced.frames..written.frames).contains(frame));
-        let problems = (synced.problems..written.problems)
-            .map(|number| folder.join(folder::PROBLEMS).join(problem_name(number)));
-        let paths = (grown.map(|(name, _)| folder.join(name)))
-            .chain(frames.map(|(_, path)| path))
-            .chain(problems);
-        // The user may have moved a frame away, or made a result a pipe.
+        let paths = grown.map(|(name, _)| self.folder.join(name));
+        // The user may have moved a table away, or made it a pipe.
         paths.filter(|path| path.is_file()).try_for_each(|path| {
             let file = OpenOptions::new().append(true).open(&path);
             (file.and_then(|file| file.sync_data())).map_err(|cause| unwritable(&path, &cause))

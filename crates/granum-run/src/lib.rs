@@ -7,6 +7,7 @@ pub mod flow;
 mod folder;
 mod frames;
 mod keeper;
+mod manifest;
 mod outputs;
 mod page;
 mod problems;

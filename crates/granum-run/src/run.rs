@@ -2,18 +2,18 @@
 //!
 //! For a scene that ranks share, all of it is collective, and only the first touches the folder.
 
-use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use granum_io::SceneFile;
-use granum_io::results::{write_file, write_nips, write_shared_grains, write_wall_maps};
+use granum_io::results::{write_nips, write_shared_grains, write_wall_maps};
 use granum_model::{Checkpoint, Error, Report, Result, Warning, World};
 
 use crate::bookmark::Bookmark;
-use crate::folder::{self, Claim, Folder};
+use crate::folder::{self, Earlier, Folder};
 use crate::keeper::Keeper;
+use crate::manifest::Manifest;
 use crate::outputs::Outputs;
 use crate::page::write_report;
 use crate::schedule::{Due, Schedule};
@@ -23,7 +23,7 @@ use crate::{Status, Summary};
 #[derive(Debug)]
 pub struct Run<'a> {
     file: &'a SceneFile,
-    folder: Folder,
+    folder: Folder<'a>,
     /// Where it goes on, if it continues an earlier one.
     resumed: Option<Bookmark>,
 }
@@ -31,12 +31,12 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     /// A run into `folder`, which must hold no earlier results. Nothing is written yet.
     pub fn new(file: &'a SceneFile, folder: impl Into<PathBuf>) -> Result<Self> {
-        Self::checked(file, folder.into(), false)
+        Self::checked(file, folder.into(), Earlier::Refuse)
     }
 
-    /// A run that will replace earlier results in `folder`, and leave other files there alone.
+    /// A run that will replace what an earlier one in `folder` recorded as its own, and nothing else.
     pub fn overwriting(file: &'a SceneFile, folder: impl Into<PathBuf>) -> Result<Self> {
-        Self::checked(file, folder.into(), true)
+        Self::checked(file, folder.into(), Earlier::Replace)
     }
 
     /// A run that continues the one in `folder` from its `checkpoint`. Nothing is written yet.
@@ -48,7 +48,7 @@ impl<'a> Run<'a> {
         folder: impl Into<PathBuf>,
         checkpoint: &Checkpoint,
     ) -> Result<Self> {
-        let run = Self::checked(file, folder.into(), true)?;
+        let run = Self::checked(file, folder.into(), Earlier::Continue)?;
         file.require_unchanged(checkpoint)?;
         let bookmark = Bookmark::of(checkpoint, file.problem_times().len())?;
         (file.scene().ranks()).on_first(|| bookmark.written.require_in(&run.folder.path))?;
@@ -58,12 +58,13 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn checked(file: &'a SceneFile, path: PathBuf, may_overwrite: bool) -> Result<Self> {
+    fn checked(file: &'a SceneFile, path: PathBuf, earlier: Earlier) -> Result<Self> {
         let folder = Folder {
             path,
-            may_overwrite,
+            file,
+            earlier,
         };
-        (file.scene().ranks()).on_first(|| folder.check(file.inputs()))?;
+        (file.scene().ranks()).on_first(|| folder.check())?;
         Ok(Self {
             file,
             folder,
@@ -87,38 +88,17 @@ impl<'a> Run<'a> {
             let (rows, lists) = (file.series_interval(), file.contact_interval());
             Bookmark::start(Schedule::new(rows, lists, file.frame_interval()))
         });
-        if world.time() != start.time {
-            let (time, start) = (world.time(), start.time);
-            return Err(Error::input(
-                format!("the world is at {time:?} s, but the run starts at {start}"),
-                "make a new world from the file's scene, or to resume from its `resumed_scene`",
-            ));
-        }
-        if start.time >= file.duration() && start.since_row.steps() > 0 {
-            require_contacts(world)?;
-        }
-        if start.written.problems < file.problem_times().len() {
-            // A world that cannot save its steps says so before anything is written.
-            world.keep_problem().map_err(|e| file.locate(e))?;
-        }
-        let ranks = file.scene().ranks();
-        let _claim = ranks.agree(ranks.is_first().then(|| self.prepare()).transpose())?;
+        self.require_fit(world, &start)?;
         let mut keeper = Keeper::new(file, &self.folder.path, &start);
-        if self.resumed.is_none() {
-            // It comes first, so that a folder with any results can be resumed.
-            keeper.keep(world, &start)?;
-        }
-        ranks.on_first(|| {
-            write_file(&path(folder::RESOLVED), |out| {
-                out.write_all(file.resolved().as_bytes())
-            })
-        })?;
+        let mut manifest = self.prepare(world, &start, &mut keeper)?;
         let mut summary = Summary::new(file);
+        summary.closing_warnings = file.write_resolved(&self.folder.path)?;
         summary.follow(&start);
         summary.write(&path(folder::SUMMARY), file, world, None)?;
 
         let stepped = self.step_to_end(world, start, &mut keeper, &mut summary, &mut progress);
-        let saved = (self.save_nips(summary.report())).and(self.save_state(world));
+        let saved =
+            (self.save_nips(summary.report(), manifest.as_mut())).and(self.save_state(world));
         let outcome =
             (stepped.and_then(|status| saved.map(|()| status))).map_err(|e| file.locate(e));
         summary.status = *outcome.as_ref().unwrap_or(&Status::Failed);
@@ -128,19 +108,53 @@ impl<'a> Run<'a> {
         outcome.and(written).map(|()| summary)
     }
 
-    /// Takes the folder, and removes from it what this run will write.
-    fn prepare(&self) -> Result<Claim> {
-        // Another run may have used the folder while the world was being made.
-        self.folder.check(self.file.inputs())?;
-        let claim = self.folder.claim()?;
-        match &self.resumed {
-            Some(start) => {
-                start.written.require_in(&self.folder.path)?;
-                self.folder.reopen(start.written.problems)?;
-            }
-            None => self.folder.clear()?,
+    /// Refuses whatever would keep `world` from its first step, while the folder is still untouched.
+    fn require_fit(&self, world: &mut dyn World, start: &Bookmark) -> Result<()> {
+        let file = self.file;
+        if world.time() != start.time {
+            let (time, start) = (world.time(), start.time);
+            return Err(Error::input(
+                format!("the world is at {time:?} s, but the run starts at {start}"),
+                "make a new world from the file's scene, or to resume from its `resumed_scene`",
+            ));
         }
-        Ok(claim)
+        (world.require_reachable(file.duration())).map_err(|e| file.locate(e))?;
+        if start.time >= file.duration() && start.since_row.steps() > 0 {
+            require_contacts(world)?;
+        }
+        if start.written.problems < file.problem_times().len() {
+            world.keep_problem().map_err(|e| file.locate(e))?;
+        }
+        Ok(())
+    }
+
+    /// Takes the folder, and removes from it what this run will write. Only the first rank gets
+    /// the manifest.
+    fn prepare(
+        &self,
+        world: &mut dyn World,
+        start: &Bookmark,
+        keeper: &mut Keeper<'_>,
+    ) -> Result<Option<Manifest>> {
+        let (ranks, folder, written) = (self.file.scene().ranks(), &self.folder, start.written);
+        let claim = || {
+            written.require_in(&folder.path)?;
+            folder.claim()
+        };
+        let mut manifest = ranks.agree(ranks.is_first().then(claim).transpose())?;
+        if self.resumed.is_none() {
+            // It replaces any earlier one before a result is removed, so the folder always resumes.
+            keeper.keep(world, start)?;
+        }
+        ranks.agree(
+            manifest
+                .iter_mut()
+                .try_for_each(|manifest| match written.series {
+                    0 => folder.clear(manifest),
+                    _ => folder.reopen(manifest, written.problems),
+                }),
+        )?;
+        Ok(manifest)
     }
 
     fn step_to_end(
@@ -220,12 +234,15 @@ impl<'a> Run<'a> {
         Ok(report)
     }
 
-    fn save_nips(&self, report: &Report) -> Result<()> {
+    fn save_nips(&self, report: &Report, manifest: Option<&mut Manifest>) -> Result<()> {
         if report.nips().is_empty() {
             return Ok(());
         }
-        let path = self.folder.path.join(folder::NIPS);
-        (self.file.scene().ranks()).on_first(|| write_nips(&path, report.nips()))
+        let write = |manifest: &mut Manifest| {
+            manifest.record([folder::NIPS.into()])?;
+            write_nips(&self.folder.path.join(folder::NIPS), report.nips())
+        };
+        (self.file.scene().ranks()).agree(manifest.map_or(Ok(()), write))
     }
 
     /// Writes the grains as they are now, and the wall maps.

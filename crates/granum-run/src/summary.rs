@@ -43,7 +43,7 @@ pub struct Summary {
     pub(crate) report: Report,
     pub(crate) stepping_seconds: f64,
     input_warnings: Vec<String>,
-    closing_warnings: Vec<String>,
+    pub(crate) closing_warnings: Vec<String>,
 }
 
 impl Summary {
@@ -119,10 +119,11 @@ impl Summary {
         let (report, survey) = (&self.report, file.survey());
         let ranks = file.scene().ranks();
         let balance = world.mass_balance();
+        let portable = |message: &str| file.portable(message, path.parent().unwrap_or(path));
         let events = event_times(file, world).map(|(name, time)| (name.into(), time.into()));
         let summary = json!({
             "status": self.status.name(),
-            "error": error.map(Error::to_string),
+            "error": error.map(|error| portable(&error.to_string())),
             "version": env!("CARGO_PKG_VERSION"),
             "backend": world.backend(),
             "adapter": world.adapter(),
@@ -140,7 +141,7 @@ impl Summary {
             "residual": report.residual(),
             "nips": report.nips().len(),
             "accuracy_met": report.accuracy_met() && self.status != Status::Failed,
-            "warnings": self.warnings(),
+            "warnings": Vec::from_iter(self.warnings().iter().map(|warning| portable(warning))),
             "events": events.collect::<Map<_, _>>(),
             "mass_inserted": balance.inserted.mass,
             "mass_removed": balance.removed.mass,

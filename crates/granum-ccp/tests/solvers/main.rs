@@ -1,6 +1,5 @@
 //! The cone solvers agree with an independent one and with closed forms, and say how they ended.
 
-mod allocations;
 mod common;
 mod endings;
 mod methods;

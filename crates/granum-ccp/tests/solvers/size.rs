@@ -4,7 +4,6 @@ use glam::DVec3;
 use granum_ccp::{Block, BodyProblem, Method, Settings, solve};
 use rayon::ThreadPoolBuilder;
 
-use crate::allocations::peak_bytes;
 use crate::common::{along_x, particle, random_rows, solve_with};
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
@@ -43,7 +42,7 @@ fn the_matrix_free_methods_need_memory_linear_in_the_contacts() {
                     settings.max_iterations = 3
                 }))
             };
-            on_threads(1, || peak_bytes(work)) / contacts
+            on_threads(1, || allocation_counter::measure(work).bytes_max as usize) / contacts
         });
         assert!(
             large <= small && (100..2000).contains(&large),

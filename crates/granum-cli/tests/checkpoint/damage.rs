@@ -58,7 +58,14 @@ fn wrong_sections_under_a_right_checksum_give_errors_or_motion() {
                     "grains" => scene.take_grains_from(&checkpoint),
                     _ => scene.resume_from(&checkpoint),
                 };
-                match changed.and_then(|()| CpuWorld::with_threads(&scene, 1)) {
+                let mut started = None;
+                let start =
+                    || started = Some(changed.and_then(|()| CpuWorld::with_threads(&scene, 1)));
+                assert!(
+                    allocation_counter::measure(start).bytes_max < 16 << 20,
+                    "{name}, {trial}"
+                );
+                match started.unwrap() {
                     Ok(mut world) => drop((world.contacts(), world.step(), world.grains())),
                     Err(error) => {
                         assert!(

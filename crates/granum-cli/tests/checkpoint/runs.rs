@@ -12,25 +12,32 @@ use granum_io::{SceneFile, read_checkpoint};
 use granum_model::{World, random};
 use granum_run::{Run, Status};
 
-use crate::common::{BEADS, Study};
+use crate::common::{BEADS, Ended, Study};
 use crate::{DRUM, fixture};
 
 /// The drum with all the output that grows.
-fn busy_drum(checkpoint_interval: f64) -> Study {
+pub fn busy_drum(checkpoint_interval: f64) -> Study {
     let output = format!(
         "frame_interval = 0.07\ncontact_interval = 0.03\ncheckpoint_interval = {checkpoint_interval}"
     );
     Study::new(&DRUM.replace("frame_interval = 0", &output))
 }
 
-/// The files of a folder, and those in its folders.
-fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+/// The files of a folder and of its folders, by their paths from it.
+pub fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let mut found = BTreeMap::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let name = entry.file_name().into_string().unwrap();
         match fs::read(entry.path()) {
+            // A file that is being put in its place has a hidden name for a moment.
+            Ok(_) if name.starts_with('.') => {}
             Ok(bytes) => drop(found.insert(name, bytes)),
-            Err(_) => found.extend(files(&entry.path())),
+            Err(_) if entry.path().is_dir() => {
+                let inner = files(&entry.path()).into_iter();
+                found.extend(inner.map(|(inner, bytes)| (format!("{name}/{inner}"), bytes)));
+            }
+            // A running writer has just renamed it.
+            Err(_) => {}
         }
     }
     found
@@ -38,7 +45,7 @@ fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 
 /// All files but the two that hold the stepping time.
 #[track_caller]
-fn assert_same_results(study: &Study, expected: &str, folder: &str) {
+pub fn assert_same_results(study: &Study, expected: &str, folder: &str) {
     let [expected, found] = [expected, folder].map(|name| files(&study.path(name)));
     assert_eq!(
         Vec::from_iter(expected.keys()),
@@ -305,12 +312,13 @@ fn a_full_disk_ends_the_run_and_leaves_the_last_checkpoint() {
         .done();
     assert_eq!(run_briefly(&study), Status::Interrupted);
     let good = fs::read(study.path("scene.out/checkpoint")).unwrap();
-    std::os::unix::fs::symlink("/dev/full", study.path("scene.out/checkpoint.partial")).unwrap();
-    let resume = || study.granum("run scene.toml --backend cpu --threads 1 --resume");
-    resume().failed(1, &["cannot write", "checkpoint", "No space left"]);
+    // No file may outgrow the last checkpoint. The limit counts blocks of 512 bytes.
+    let limit = format!("trap '' XFSZ; ulimit -f {}", good.len() / 512);
+    let mut limited = study.in_shell(&limit, "run scene.toml --backend cpu --threads 1 --resume");
+    Ended::of(&mut limited).failed(1, &["cannot write", "checkpoint", "too large"]);
     assert_eq!(study.summary()["status"], "failed");
     assert!(fs::read(study.path("scene.out/checkpoint")).unwrap() == good);
-    resume().done();
+    (study.granum("run scene.toml --backend cpu --threads 1 --resume")).done();
     assert_same_results(&study, "straight", "scene.out");
 }
 

@@ -117,6 +117,18 @@ impl Study {
         command
     }
 
+    /// The same after a shell's command, such as `ulimit`.
+    pub fn in_shell(&self, first: &str, arguments: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell.current_dir(self.0.path());
+        shell.args([
+            "-c",
+            &format!("{first}; exec \"$0\" {arguments}"),
+            env!("CARGO_BIN_EXE_granum"),
+        ]);
+        shell
+    }
+
     pub fn granum(&self, arguments: &str) -> Ended {
         Ended::of(&mut self.command(arguments))
     }

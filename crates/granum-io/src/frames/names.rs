@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::results::unfinished;
+
 /// The folder of the frames, within the output folder.
 pub const FOLDER: &str = "frames";
 /// The list of the frames and their times, within the output folder.
@@ -50,7 +52,7 @@ pub fn frame_files(folder: &Path) -> impl Iterator<Item = (usize, PathBuf)> + us
 fn frame_of(name: &str) -> Option<usize> {
     use FrameFile::{Blocks, Bodies, Contacts, Dump, Grains, Wall};
 
-    let name = name.strip_suffix(".partial").unwrap_or(name);
+    let name = unfinished(name).unwrap_or(name);
     let (kind, rest) = name.split_once('_')?;
     let frame = rest.split_once('.')?.0.parse().ok()?;
     let wall = kind.strip_prefix("wall").and_then(|n| n.parse().ok());

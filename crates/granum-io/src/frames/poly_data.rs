@@ -34,6 +34,8 @@ pub struct Array {
     pub name: String,
     /// One for each point or cell.
     pub values: Values,
+    /// What the values from 0 stand for, if they are indices. Viewers pass over them.
+    pub labels: Vec<String>,
 }
 
 /// The values of an [`Array`].
@@ -64,9 +66,13 @@ impl Array {
         Self::new(name, Values::Vectors(rounded.collect()))
     }
 
-    fn new(name: &str, values: Values) -> Self {
-        let name = name.into();
-        Self { name, values }
+    pub(super) fn new(name: &str, values: Values) -> Self {
+        let (name, labels) = (name.into(), Vec::new());
+        Self {
+            name,
+            values,
+            labels,
+        }
     }
 }
 

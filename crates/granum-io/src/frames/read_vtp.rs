@@ -43,8 +43,8 @@ impl PolyData {
             _ => return Err(format!("the array {name:?} is of type {kind:?}")),
         };
         match section {
-            "PointData" => self.point_data.push(Array { name, values }),
-            _ => self.cell_data.push(Array { name, values }),
+            "PointData" => self.point_data.push(Array::new(&name, values)),
+            _ => self.cell_data.push(Array::new(&name, values)),
         }
         Ok(())
     }
@@ -53,7 +53,7 @@ impl PolyData {
         let points = self.points.len();
         let on_points = self.point_data.iter().map(|array| (array, points));
         let on_cells = (self.cell_data.iter()).map(|array| (array, self.cell_count()));
-        for (Array { name, values }, count) in on_points.chain(on_cells) {
+        for (Array { name, values, .. }, count) in on_points.chain(on_cells) {
             if values.len() != count {
                 let found = values.len();
                 return Err(format!("{name:?} has {found} values in place of {count}"));

@@ -9,10 +9,12 @@ use bytemuck::cast_slice;
 use granum_model::Result;
 use granum_model::engine::Ranks;
 
-use super::xml::write_document;
+use super::xml::{escaped, write_document};
 use super::{Array, Cells, PolyData, Values};
 use crate::results::{write_by_id, write_file_together};
 
+/// With an index after it, the attribute that holds one of an array's labels.
+pub(crate) const LABEL: &str = "Label";
 /// The indices that are made at a time.
 const BATCH: usize = 4096;
 
@@ -57,7 +59,12 @@ impl PolyData {
         shares.write_arrays(out, "PointData", &self.point_data)?;
         shares.write_arrays(out, "CellData", &self.cell_data)?;
         writeln!(out, "<Points>")?;
-        shares.write_array(out, "Points", ("Float64", 3), cast_slice(&self.points))?;
+        shares.write_array(
+            out,
+            ("Points", &[]),
+            ("Float64", 3),
+            cast_slice(&self.points),
+        )?;
         writeln!(out, "</Points>\n<{kind}>")?;
         // The other ranks have no part in the rest.
         let [points, cells] = [points, cells].map(|n| if ranks.is_first() { n as u32 } else { 0 });
@@ -73,13 +80,18 @@ impl PolyData {
 impl Shares<'_> {
     fn write_arrays(self, out: &mut dyn Write, section: &str, arrays: &[Array]) -> io::Result<()> {
         writeln!(out, "<{section}>")?;
-        for Array { name, values } in arrays {
+        for Array {
+            name,
+            values,
+            labels,
+        } in arrays
+        {
             let (kind, bytes) = match values {
                 Values::Whole(values) => (("Int32", 1), cast_slice(values)),
                 Values::Scalars(values) => (("Float32", 1), cast_slice(values)),
                 Values::Vectors(values) => (("Float32", 3), cast_slice(values)),
             };
-            self.write_array(out, name, kind, bytes)?;
+            self.write_array(out, (name, labels), kind, bytes)?;
         }
         writeln!(out, "</{section}>")
     }
@@ -87,7 +99,7 @@ impl Shares<'_> {
     fn write_array(
         self,
         out: &mut dyn Write,
-        name: &str,
+        name: (&str, &[String]),
         kind: (&str, u8),
         bytes: &[u8],
     ) -> io::Result<()> {
@@ -109,7 +121,7 @@ fn write_indices(
     name: &str,
     mut indices: impl ExactSizeIterator<Item = u32>,
 ) -> io::Result<()> {
-    write_encoded(out, name, ("Int32", 1), 4 * indices.len(), |out| {
+    write_encoded(out, (name, &[]), ("Int32", 1), 4 * indices.len(), |out| {
         while indices.len() > 0 {
             out.write_all(cast_slice(&Vec::from_iter(indices.by_ref().take(BATCH))))?;
         }
@@ -120,15 +132,19 @@ fn write_indices(
 /// An array of `length` bytes, which `content` writes.
 fn write_encoded(
     out: &mut dyn Write,
-    name: &str,
+    (name, labels): (&str, &[String]),
     (kind, components): (&str, u8),
     length: usize,
     content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
     write!(
         out,
-        r#"<DataArray type="{kind}" Name="{name}" NumberOfComponents="{components}" format="binary">"#
+        r#"<DataArray type="{kind}" Name="{name}" NumberOfComponents="{components}" format="binary""#
     )?;
+    for (index, label) in labels.iter().enumerate() {
+        write!(out, r#" {LABEL}{index}="{}""#, escaped(label))?;
+    }
+    write!(out, ">")?;
     let mut encoder = EncoderWriter::new(out, &BASE64_STANDARD);
     encoder.write_all(&(length as u64).to_ne_bytes())?;
     content(&mut encoder)?;

@@ -42,7 +42,7 @@ pub(super) fn write_document<W: Write + ?Sized>(
 }
 
 /// The start of an element.
-pub(super) struct Tag<'a>(BytesStart<'a>);
+pub(crate) struct Tag<'a>(pub BytesStart<'a>);
 
 impl Tag<'_> {
     pub fn name(&self) -> &str {

@@ -7,29 +7,12 @@ use csv_core::{ReadFieldResult, ReaderBuilder};
 /// In the order tried. The comma comes late, since it may be a decimal mark; a space stands for
 /// any run of white space.
 pub(super) const SEPARATORS: [u8; 5] = *b";\t|, ";
-/// What spreadsheets put in a failed cell, which must not pass for a comment.
-const SHEET_ERRORS: [&str; 9] = [
-    "#N/A", "#DIV/", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#NV",
-];
 
-/// The text after the mark, if `line` is a comment.
-pub(super) fn comment(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    let is_failed_cell = SHEET_ERRORS.iter().any(|error| line.starts_with(error));
-    let mut marks = ["#", "%", "//", "```"].into_iter();
-    marks.find_map(|mark| line.strip_prefix(mark).filter(|_| !is_failed_cell))
-}
-
-/// The trimmed cells of `line`, without a comment at its end.
+/// The trimmed cells of `line`.
 pub(super) fn split(line: &str, separator: u8) -> Vec<Cow<'_, str>> {
-    let has_quotes = line.contains('"');
-    if has_quotes && separator != b' ' {
+    if line.contains('"') && separator != b' ' {
         return split_quoted(line, separator);
     }
-    let end = line.match_indices('#').find(|&(index, _)| {
-        line[..index].ends_with(char::is_whitespace) && comment(&line[index..]).is_some()
-    });
-    let line = &line[..end.map_or(line.len(), |(index, _)| index)];
     if separator != b' ' {
         let cells = line.split(char::from(separator));
         return cells.map(|cell| cell.trim().into()).collect();
@@ -80,12 +63,4 @@ pub(super) fn ends_in_quotes(line: &str, separator: u8) -> bool {
         }
     }
     is_open
-}
-
-/// The name and the unit of a header cell such as `x [mm]` or `x (mm)`.
-pub(super) fn split_unit(cell: &str) -> (&str, &str) {
-    match cell.split_once(['[', '(']) {
-        Some((name, unit)) => (name, unit.trim_end_matches([']', ')']).trim()),
-        None => (cell, ""),
-    }
 }

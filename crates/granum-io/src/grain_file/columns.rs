@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3};
 use granum_model::{Error, Result};
 
 use super::Row;
-use super::cells::split_unit;
+use super::units::split_unit;
 use crate::message::{listed, quoted};
 use crate::number::{Numbers, number};
 use crate::results::unguard;
@@ -22,18 +22,19 @@ pub(crate) enum Quantity {
 use Quantity::*;
 
 /// The names of each quantity, in lower case and without spaces or punctuation.
+#[rustfmt::skip]
 const NAMES: [(Quantity, &[&str]); 23] = [
-    (X, &["x", "posx", "positionx", "points0"]),
-    (Y, &["y", "posy", "positiony", "points1"]),
-    (Z, &["z", "posz", "positionz", "points2"]),
-    (Radius, &["radius", "r", "rad"]),
-    (Diameter, &["diameter", "d", "diam", "dia"]),
-    (Vx, &["vx", "velx", "velocityx"]),
-    (Vy, &["vy", "vely", "velocityy"]),
-    (Vz, &["vz", "velz", "velocityz"]),
-    (Wx, &["wx", "omegax"]),
-    (Wy, &["wy", "omegay"]),
-    (Wz, &["wz", "omegaz"]),
+    (X, &["x", "posx", "positionx", "points0", "pos0", "positions0", "px"]),
+    (Y, &["y", "posy", "positiony", "points1", "pos1", "positions1", "py"]),
+    (Z, &["z", "posz", "positionz", "points2", "pos2", "positions2", "pz"]),
+    (Radius, &["radius", "r", "rad", "radii"]),
+    (Diameter, &["diameter", "d", "diam", "dia", "diameters"]),
+    (Vx, &["vx", "velx", "velocityx", "velocity0", "velocities0", "velo0", "vel0", "v0"]),
+    (Vy, &["vy", "vely", "velocityy", "velocity1", "velocities1", "velo1", "vel1", "v1"]),
+    (Vz, &["vz", "velz", "velocityz", "velocity2", "velocities2", "velo2", "vel2", "v2"]),
+    (Wx, &["wx", "omegax", "omega0", "spin0", "angularvelocityx", "angularvelocity0"]),
+    (Wy, &["wy", "omegay", "omega1", "spin1", "angularvelocityy", "angularvelocity1"]),
+    (Wz, &["wz", "omegaz", "omega2", "spin2", "angularvelocityz", "angularvelocity2"]),
     (Qw, &["qw", "quatw"]),
     (Qx, &["qx", "quati"]),
     (Qy, &["qy", "quatj"]),
@@ -55,14 +56,53 @@ const ORIENTATION: [Quantity; 4] = [Qx, Qy, Qz, Qw];
 impl Quantity {
     /// The quantity that a header cell names, with or without a unit in brackets.
     pub(super) fn named(cell: &str) -> Option<Self> {
-        let letters = split_unit(cell).0.chars().filter(|c| c.is_alphanumeric());
-        let name: String = letters.flat_map(char::to_lowercase).collect();
+        let name = plain(cell);
         let entry = NAMES.iter().find(|(_, names)| names.contains(&&*name));
         entry.map(|&(quantity, _)| quantity)
     }
 
+    /// That of each of a header's `cells`. Beside `x`, `p_x` is a momentum and not Lethe's position.
+    pub(super) fn of_header(cells: &[impl AsRef<str>]) -> Vec<Option<Self>> {
+        let is_momentum = |cell: &str| ["px", "py", "pz"].contains(&plain(cell).as_str());
+        let cells = || cells.iter().map(AsRef::as_ref);
+        let has_x = cells().any(|cell| Self::named(cell) == Some(X) && !is_momentum(cell));
+        let named = |cell| Self::named(cell).filter(|_| !(has_x && is_momentum(cell)));
+        cells().map(named).collect()
+    }
+
+    /// Whether its cells are numbers that granum uses.
+    pub(super) fn is_measure(self) -> bool {
+        (self as usize) < Material as usize
+    }
+
     pub(super) fn name(self) -> &'static str {
         NAMES[self as usize].1[0]
+    }
+}
+
+/// A header cell's name in lower case, without its unit, spaces or punctuation.
+fn plain(cell: &str) -> String {
+    let letters = split_unit(cell).0.chars().filter(|c| c.is_alphanumeric());
+    letters.flat_map(char::to_lowercase).collect()
+}
+
+/// The names of the columns of an array with `width` numbers for each grain, as ParaView has them.
+pub(super) fn component_names(array: &str, width: usize) -> Vec<String> {
+    match (plain(array).as_str(), width) {
+        (_, 1) => vec![array.into()],
+        // As OVITO orders it.
+        ("orientation", 4) => ORIENTATION.map(|part| part.name().into()).into(),
+        _ => {
+            let (name, unit) = split_unit(array);
+            let unit = if unit.is_empty() {
+                String::new()
+            } else {
+                format!(" [{unit}]")
+            };
+            (0..width)
+                .map(|part| format!("{name}:{part}{unit}"))
+                .collect()
+        }
     }
 }
 
@@ -91,8 +131,8 @@ impl Columns {
             let message = format!("the columns {} have {what}", listed(names));
             Err(Error::input(message, help))
         };
-        for (index, name) in names.iter().enumerate() {
-            if let Some(quantity) = Quantity::named(name.as_ref())
+        for (index, quantity) in Quantity::of_header(names).into_iter().enumerate() {
+            if let Some(quantity) = quantity
                 && columns.cell_of[quantity as usize].replace(index).is_some()
             {
                 let what = format!("{} twice", quantity.name());
@@ -175,59 +215,6 @@ impl Columns {
         let labels = [cell(Material).or(cell(Type)), cell(Clump)];
         Ok((row, labels.map(|text| text.map_or("", unguard))))
     }
-
-    /// Refuses the units of a table's columns unless they are SI, or `scale` can make them so.
-    pub fn check_units(&self, units: &[&str], is_scaled: bool) -> Result<()> {
-        let mut first: Option<(Quantity, &str, f64)> = None;
-        for &(quantity, _) in &NAMES[..Qw as usize] {
-            let unit = self.cell_of[quantity as usize].and_then(|index| units.get(index));
-            let Some(&unit) = unit.filter(|unit| !unit.is_empty()) else {
-                continue;
-            };
-            let refuse = |help: &str| {
-                let message = format!("{} is in {}", quantity.name(), quoted(unit));
-                Err(Error::input(message, help))
-            };
-            let metres = match quantity {
-                Wx | Wy | Wz if ["rad/s", "1/s"].contains(&unit) => continue,
-                Wx | Wy | Wz => None,
-                Vx | Vy | Vz => unit.strip_suffix("/s").and_then(metres_in),
-                _ => metres_in(unit),
-            };
-            let Some(metres) = metres else {
-                return refuse("convert it to SI, or remove the unit if it is SI already");
-            };
-            let (other, other_unit, expected) = *first.get_or_insert((quantity, unit, metres));
-            if metres != expected {
-                let other = other.name();
-                return refuse(&format!(
-                    "use one unit of length: {other} is in {other_unit}"
-                ));
-            } else if metres != 1.0 && !is_scaled {
-                return refuse(&format!(
-                    "add scale = {metres:?} to the entry that names this file"
-                ));
-            }
-        }
-        match first {
-            // One column in mm beside others without a unit, which may well be in m.
-            Some((quantity, unit, metres)) if metres != 1.0 && !self.all_have(units) => {
-                Err(Error::input(
-                    format!(
-                        "{} is in {unit}, but other lengths have no unit",
-                        quantity.name()
-                    ),
-                    "give all lengths the same unit, since scale multiplies them all",
-                ))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn all_have(&self, units: &[&str]) -> bool {
-        let mut lengths = self.cell_of[..=Diameter as usize].iter().flatten();
-        lengths.all(|&index| units.get(index).is_some_and(|unit| !unit.is_empty()))
-    }
 }
 
 /// Whether a cell says yes. An empty or absent one does not.
@@ -240,18 +227,5 @@ fn flag(name: &str, cell: Option<&str>) -> Result<bool> {
             format!("{name} is {}, but it must be 0 or 1", quoted(cell)),
             "correct the value, or rename the column if it means something else",
         )),
-    }
-}
-
-/// The metres in a unit of length.
-pub(super) fn metres_in(unit: &str) -> Option<f64> {
-    match unit.to_lowercase().as_str() {
-        "m" => Some(1.0),
-        "cm" => Some(0.01),
-        "mm" => Some(0.001),
-        "um" | "µm" | "μm" => Some(1e-6),
-        "in" => Some(0.0254),
-        "ft" => Some(0.3048),
-        _ => None,
     }
 }

@@ -7,8 +7,10 @@ use granum_model::engine::Ranks;
 use granum_model::{Error, Result};
 
 use super::columns::{Columns, Quantity};
+use super::ending::{Ending, cut_within};
 use super::share::keeps_atom;
-use super::{GrainFile, atom_count};
+use super::units::check_lammps_units;
+use super::{GrainFile, Options, atom_count};
 use crate::message::quoted;
 use crate::number::Numbers;
 use crate::text::{Line, Lines};
@@ -46,9 +48,10 @@ struct Reader {
     numbers: Numbers,
 }
 
-pub(super) fn read(lines: &mut Lines, ranks: &Ranks) -> Result<GrainFile> {
+pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
     let (mut reader, mut section, mut warnings) = (Reader::default(), String::new(), Vec::new());
-    reader.ranks = ranks.clone();
+    reader.ranks = options.ranks.clone();
+    let (mut ending, mut is_by_lammps, mut other_time) = (Ending::default(), false, None);
     while let Some(line) = lines.next()? {
         let (text, place) = (line.text.to_lowercase(), || lines.place(line.number));
         let cells = words(&text);
@@ -58,7 +61,19 @@ pub(super) fn read(lines: &mut Lines, ranks: &Ranks) -> Result<GrainFile> {
                 atom_count(count).map(|count| reader.promised = Some((count, line.number)))
             }
             // What stands above the count of atoms is the title.
-            ("", _) if reader.promised.is_none() => Ok(()),
+            ("", _) if reader.promised.is_none() => {
+                is_by_lammps |= text.contains("via write_data");
+                match cells
+                    .array_windows()
+                    .find(|[key, sign, _]| [*key, *sign] == ["units", "="])
+                {
+                    Some([.., name]) if is_by_lammps => {
+                        check_lammps_units(name, options.scale).map(|time| other_time = time)
+                    }
+                    _ => Ok(()),
+                }
+            }
+            _ if is_by_lammps && line.may_be_cut() => Err(cut_within(&line)),
             _ if cells
                 .iter()
                 .all(|word| word.chars().all(char::is_alphabetic)) =>
@@ -69,16 +84,19 @@ pub(super) fn read(lines: &mut Lines, ranks: &Ranks) -> Result<GrainFile> {
                     warnings.push(format!("{}: the section {name} is not used", place()));
                 }
                 reader.begin(&section, &text);
+                ending = Ending::default();
                 Ok(())
             }
-            ("atoms", _) => reader.atom(&cells, line.number),
-            ("velocities", _) => reader.velocity(&cells),
+            ("atoms", _) => ending
+                .check(&line)
+                .and_then(|()| reader.atom(&cells, line.number)),
+            ("velocities", _) => ending.check(&line).and_then(|()| reader.velocity(&cells)),
             _ => Ok(()),
         };
         outcome.map_err(|error| error.at(place()))?;
     }
     reader.check_counts(lines)?;
-    reader.file.warnings = warnings;
+    (reader.file.warnings, reader.file.other_time) = (warnings, other_time);
     Ok(reader.file)
 }
 

@@ -1,11 +1,12 @@
 //! Text dumps of LAMMPS and LIGGGHTS, in the `custom` and `atom` styles.
 
 use glam::DVec3;
+use granum_model::Result;
 use granum_model::engine::Ranks;
-use granum_model::{Error, Result};
 
 use super::columns::Columns;
-use super::{GrainFile, Options, atom_count};
+use super::units::check_lammps_units;
+use super::{GrainFile, Options, atom_count, frame_cut_short};
 use crate::message::quoted;
 use crate::number::Numbers;
 use crate::text::{Line, Lines};
@@ -32,7 +33,7 @@ pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
     let (mut frame, mut frames) = (Frame::default(), 0u64);
     // The last whole frame, its timestep, and the line of its column names.
     let mut last: Option<(GrainFile, String, u64)> = None;
-    let mut is_whole = true;
+    let (mut is_whole, mut other_time) = (true, None);
     while let Some(line) = next(lines)? {
         let Some(words) = item(&line) else {
             let message = format!("expected an ITEM line, but found {}", quoted(&line.text));
@@ -43,7 +44,11 @@ pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
         match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["timestep"] => frame.timestep = value(lines, frames)?.text.trim().into(),
             ["time"] => drop(value(lines, frames)?),
-            ["units"] => check_units(&value(lines, frames)?, lines, options)?,
+            ["units"] => {
+                let line = value(lines, frames)?;
+                let checked = check_lammps_units(line.text.trim(), options.scale);
+                other_time = checked.map_err(|error| error.at(lines.place(line.number)))?;
+            }
             ["number", "of", "atoms"] => {
                 let line = value(lines, frames)?;
                 let count = atom_count(&line.text).map_err(|e| e.at(lines.place(line.number)));
@@ -57,7 +62,8 @@ pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
                 let frame = std::mem::take(&mut frame);
                 let is_wanted = options.frame.is_none_or(|n| u64::from(n) == frames);
                 let sharers = is_wanted.then_some(&options.ranks);
-                let file = atoms(lines, line.number, names, &frame, frames, sharers)?;
+                let mut file = atoms(lines, line.number, names, &frame, frames, sharers)?;
+                file.other_time.clone_from(&other_time);
                 if is_wanted && options.frame.is_some() {
                     return Ok(file);
                 }
@@ -70,24 +76,11 @@ pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
             }
         }
     }
-    let Some((mut file, timestep, line)) = last.filter(|_| is_whole) else {
-        return Err(cut_short(lines, frames));
+    let Some((file, timestep, line)) = last.filter(|_| is_whole) else {
+        return Err(frame_cut_short(lines, frames));
     };
-    if let Some(wanted) = options.frame {
-        let message = format!("frame is {wanted}, but the dump has {frames} frames");
-        let help = format!("give a frame from 0 to {}", frames - 1);
-        return Err(Error::input(message, help).for_key("frame"));
-    }
-    if frames > 1 {
-        file.warnings.push(format!(
-            "{}: the last of {frames} frames is used, of timestep {}; frame = {} says so, and \
-             frame = 0 takes the first",
-            lines.place(line),
-            quoted(&timestep),
-            frames - 1
-        ));
-    }
-    Ok(file)
+    let label = format!(", of timestep {}", quoted(&timestep));
+    file.into_last_of(frames, (&lines.place(line), &label), options)
 }
 
 /// Reads the rows of frame number `index`, whose columns `names` stand on line `line`. Without
@@ -154,17 +147,6 @@ fn bounds(lines: &mut Lines, frame: u64) -> Result<[DVec3; 2]> {
     Ok(corners)
 }
 
-fn check_units(line: &Line, lines: &Lines, options: &Options) -> Result<()> {
-    if options.is_scaled || line.text.trim().eq_ignore_ascii_case("si") {
-        return Ok(());
-    }
-    Err(lines.refuse(
-        line.number,
-        format!("the dump's units are {}, not SI", quoted(line.text.trim())),
-        "give the [[grains]] entry a scale in metres a unit, and a velocity unless time is in s",
-    ))
-}
-
 /// The words after `ITEM:`, in lower case.
 fn item(line: &Line) -> Option<Vec<String>> {
     let (mark, words) = line.text.trim_start().split_at_checked("ITEM:".len())?;
@@ -185,16 +167,8 @@ fn next(lines: &mut Lines) -> Result<Option<Line>> {
     }
 }
 
-/// The next line, which frame number `frame` needs.
+/// The next line, which frame number `frame` needs. LAMMPS ends every line.
 fn value(lines: &mut Lines, frame: u64) -> Result<Line> {
-    next(lines)?.ok_or_else(|| cut_short(lines, frame))
-}
-
-fn cut_short(lines: &Lines, frame: u64) -> Error {
-    let help = match frame.checked_sub(1) {
-        Some(whole) => format!("take the last whole one, with frame = {whole}"),
-        None => "copy or write the whole file again".into(),
-    };
-    let message = format!("the file ends in the middle of frame {frame}");
-    lines.refuse(lines.last_number(), message, &help)
+    let line = next(lines)?.filter(|line| !line.may_be_cut());
+    line.ok_or_else(|| frame_cut_short(lines, frame))
 }

@@ -2,8 +2,10 @@
 
 use granum_model::Result;
 
-use super::cells::{SEPARATORS, comment, split};
+use super::cells::{SEPARATORS, split};
 use super::columns::{Quantity, is_header};
+use super::comments::{before_note, comment};
+use super::units::{is_known, split_unit, units_row};
 use crate::message::quoted;
 use crate::number::number;
 use crate::text::{Line, Lines};
@@ -14,6 +16,8 @@ const NAME_THEM: &str = "add a header such as x,y,z,radius, or name the columns 
 pub(super) struct Heading {
     pub separator: u8,
     pub names: Vec<String>,
+    /// Those that the file states above its rows, which count under the scene's names too.
+    pub units: Vec<String>,
     /// The line of the names, or of the first row if the file does not give them.
     pub line: u64,
     /// Rows start on this line, or after it.
@@ -36,6 +40,7 @@ pub(super) fn find(lines: &Lines, head: &[Line], given: &[String]) -> Result<Hea
     {
         return Ok(Heading {
             separator,
+            units: (names.iter().map(|name| split_unit(name).1.into())).collect(),
             names: if given.is_empty() {
                 names
             } else {
@@ -61,11 +66,19 @@ pub(super) fn find(lines: &Lines, head: &[Line], given: &[String]) -> Result<Hea
     let mut heading = Heading {
         separator,
         names: given.into(),
+        units: Vec::new(),
         line: rows[0].number,
         first_row: rows[0].number,
         is_assumed: false,
     };
     if !given.is_empty() {
+        // Lines that begin with a mark may be rows too, which `Rows::is_comment` decides.
+        let marked = above.iter().rev().take_while(|line| is_comment(line));
+        heading.first_row = marked.last().map_or(heading.first_row, |line| line.number);
+        let stated = |line: &Line| Some((line.number, stated_units(line, separator, width)?));
+        if let Some(stated) = above.iter().rev().find_map(stated) {
+            (heading.line, heading.units) = stated;
+        }
         return Ok(heading);
     }
     for line in above.iter().rev() {
@@ -95,6 +108,16 @@ pub(super) fn find(lines: &Lines, head: &[Line], given: &[String]) -> Result<Hea
     Ok(heading)
 }
 
+/// The units of `width` columns, if `line` gives any, whatever it calls the columns.
+fn stated_units(line: &Line, separator: u8, width: usize) -> Option<Vec<String>> {
+    let text = comment(&line.text).unwrap_or(&line.text);
+    let mut ways = [separator, b' '].into_iter().map(|way| filled(text, way));
+    let cells = ways.find(|cells| cells.len() == width)?;
+    let of_names = || cells.iter().map(|cell| split_unit(cell).1).collect();
+    let units: Vec<&str> = units_row(&cells).unwrap_or_else(of_names);
+    (units.iter().any(|unit| is_known(unit))).then(|| units.into_iter().map(Into::into).collect())
+}
+
 /// The separator and the names, if `text` names the coordinates.
 fn header(text: &str) -> Option<(u8, Vec<String>)> {
     let mut ways = SEPARATORS.into_iter();
@@ -106,7 +129,10 @@ fn header(text: &str) -> Option<(u8, Vec<String>)> {
 
 /// The cells up to the last that is not empty.
 fn filled(text: &str, separator: u8) -> Vec<String> {
-    let mut cells: Vec<String> = split(text, separator).into_iter().map(Into::into).collect();
+    let mut cells: Vec<String> = split(before_note(text, separator), separator)
+        .into_iter()
+        .map(Into::into)
+        .collect();
     while cells.pop_if(|cell| cell.is_empty()).is_some() {}
     cells
 }

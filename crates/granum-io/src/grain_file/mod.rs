@@ -1,22 +1,30 @@
-//! Files of spheres: tables, and the data and dump files of LAMMPS and LIGGGHTS.
+//! Files of spheres: tables, the data and dump files of LAMMPS and LIGGGHTS, XYZ, and VTK.
 //!
 //! A reader gives what the file says, in the file's units. The scene decides what that means.
 
 mod cells;
 mod columns;
+mod comments;
 mod data;
 mod dump;
+mod ending;
 mod heading;
 mod share;
 mod table;
+mod thousands;
+mod units;
+mod vtk;
+mod xyz;
 
+use std::io::{Chain, Cursor, Read};
 use std::path::Path;
 
 use glam::{DQuat, DVec3};
 use granum_model::engine::{MAX_GRAINS, Ranks};
 use granum_model::{Error, ErrorKind, Result};
 
-use crate::message::quoted;
+use crate::memory::{HOST_BYTES_PER_GRAIN, require_memory};
+use crate::message::{listed, quoted};
 use crate::text::{self, Lines};
 use columns::Columns;
 pub(crate) use columns::Quantity;
@@ -25,20 +33,26 @@ pub(crate) use share::RowLines;
 const MAX_MIB: u64 = 16 << 10;
 /// The format, and a table's header, show within this many lines that are not blank.
 const HEAD_LINES: usize = 200;
+/// That of a VTK file shows within this many bytes.
+const HEAD_BYTES: u64 = 1024;
+/// The memory is checked each time that a rank has kept this many more rows.
+const ROWS_PER_CHECK: usize = 1 << 16;
 /// The different types, material names or clump names in one file.
 const MAX_LABELS: usize = 1024;
-const AS_TEXT: &str = "give plain text with one grain a line: unpack a compressed file, and save a \
-                       workbook as CSV";
+const AS_TEXT: &str = "give plain text with one grain a line: unpack any archive but gzip, and \
+                       save a workbook as CSV";
 
 /// What the scene says about how to read a file.
 #[derive(Debug, Default)]
 pub(crate) struct Options {
     /// Names for a table's columns, in place of its header.
     pub columns: Vec<String>,
-    /// The frame of a dump, from 0; by default the last.
+    /// The frame of a dump or an XYZ file, from 0; by default the last.
     pub frame: Option<u32>,
-    /// Whether the scene gives a `scale`, without which lengths must be in metres.
-    pub is_scaled: bool,
+    /// The metres in a unit of the file, if the scene says.
+    pub scale: Option<f64>,
+    /// What a cell of text may stand for: the scene's materials and clumps, and the keys of `types`.
+    pub names: Vec<String>,
     /// Those that share the rows.
     pub ranks: Ranks,
 }
@@ -48,6 +62,7 @@ pub(crate) struct Options {
 pub(crate) struct Row {
     /// Among all rows of the file, from 0.
     pub number: u32,
+    /// In a VTK file, the number of the point.
     pub line: u64,
     pub position: DVec3,
     pub radius: f64,
@@ -80,18 +95,37 @@ pub(crate) struct GrainFile {
     pub labels: Vec<Label>,
     pub clumps: Vec<Label>,
     pub warnings: Vec<String>,
+    /// The name of the file's units, if its unit of time is not the second.
+    pub other_time: Option<String>,
     columns: Columns,
     /// What the file gives outside its rows, as a data file does velocities.
     elsewhere: &'static [Quantity],
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Table,
+    Dump,
+    Data,
+    Xyz,
+    Vtk,
+}
+
 /// Collective: reads a grain file, whose format is told from its content.
 pub(crate) fn read(path: &Path, options: &Options) -> Result<GrainFile> {
     let ranks = &options.ranks;
-    let source = ranks.agree(text::open(path, MAX_MIB, "cut out the frame that you need"))?;
-    let mut lines = Lines::new(path, source, AS_TEXT);
-    let file = read_lines(&mut lines, path, options);
-    let file = ranks.agree_on_least(file, |_| lines.reached())?;
+    let source = ranks.agree(open(path))?;
+    let (file, reached) = match vtk::recognise(source.get_ref().0.get_ref()) {
+        true => {
+            let file = check_keys(path, options, Format::Vtk);
+            (file.and_then(|()| vtk::read(path, source, options)), 0)
+        }
+        false => {
+            let mut lines = Lines::new(path, source, AS_TEXT);
+            (read_lines(&mut lines, path, options), lines.reached())
+        }
+    };
+    let file = ranks.agree_on_least(file, |_| reached)?;
     let [fewest, most] = [usize::min, usize::max].map(|pick| ranks.fold(file.lines.len(), pick));
     if fewest != most {
         return Err(Error::input(
@@ -105,6 +139,27 @@ pub(crate) fn read(path: &Path, options: &Options) -> Result<GrainFile> {
     Ok(file)
 }
 
+/// A file's first bytes, and the rest.
+type Source = Chain<Cursor<Vec<u8>>, Box<dyn Read>>;
+
+fn open(path: &Path) -> Result<Source> {
+    let mut rest = text::open_unpacked(path, MAX_MIB, "cut out the frame that you need")?;
+    Ok(Cursor::new(text::take(path, &mut rest, HEAD_BYTES)?).chain(rest))
+}
+
+/// Refuses a key that the format has no use for.
+fn check_keys(path: &Path, options: &Options, format: Format) -> Result<()> {
+    let (key, needed) = match format {
+        Format::Table | Format::Data | Format::Vtk if options.frame.is_some() => {
+            ("frame", "a dump or XYZ")
+        }
+        _ if format != Format::Table && !options.columns.is_empty() => ("columns", "a table"),
+        _ => return Ok(()),
+    };
+    let message = format!("{key} is given, but {} is not {needed}", path.display());
+    Err(Error::input(message, format!("remove {key}")).for_key(key))
+}
+
 fn read_lines(lines: &mut Lines, path: &Path, options: &Options) -> Result<GrainFile> {
     let head = lines.peek(HEAD_LINES)?;
     if head.is_empty() {
@@ -113,21 +168,21 @@ fn read_lines(lines: &mut Lines, path: &Path, options: &Options) -> Result<Grain
             "export it again; a table without grains still has its header",
         ));
     }
-    let (is_dump, is_data) = (dump::recognise(&head), data::recognise(&head));
-    let misplaced = |key: &'static str, format: &str| {
-        let message = format!("{key} is given, but {} is not {format}", path.display());
-        Err(Error::input(message, format!("remove {key}")).for_key(key))
-    };
-    if options.frame.is_some() && !is_dump {
-        misplaced("frame", "a dump")
-    } else if !options.columns.is_empty() && (is_dump || is_data) {
-        misplaced("columns", "a table")
-    } else if is_dump {
-        dump::read(lines, options)
-    } else if is_data {
-        data::read(lines, &options.ranks)
+    let format = if dump::recognise(&head) {
+        Format::Dump
+    } else if data::recognise(&head) {
+        Format::Data
+    } else if options.columns.is_empty() && xyz::recognise(&head) {
+        Format::Xyz
     } else {
-        table::read(lines, &head, options)
+        Format::Table
+    };
+    check_keys(path, options, format)?;
+    match format {
+        Format::Dump => dump::read(lines, options),
+        Format::Data => data::read(lines, options),
+        Format::Xyz => xyz::read(lines, options),
+        _ => table::read(lines, &head, options),
     }
 }
 
@@ -165,8 +220,53 @@ impl GrainFile {
         row.number = self.lines.len() as u32;
         self.lines.push(line);
         self.rows.extend(is_kept.then_some(row));
-        Ok(())
+        let kept = self.rows.len();
+        match is_kept && kept.is_multiple_of(ROWS_PER_CHECK) {
+            true => require_memory(kept, kept as u64 * HOST_BYTES_PER_GRAIN),
+            false => Ok(()),
+        }
     }
+
+    /// Warns that the `unknown` columns or arrays, which the file names at `place`, are not used.
+    fn warn_of_unknown(&mut self, place: &str, unknown: &[impl AsRef<str>], way_out: &str) {
+        if !unknown.is_empty() {
+            let what = format!("unknown columns are not used ({})", listed(unknown));
+            self.warnings.push(format!("{place}: {what}; {way_out}"));
+        }
+    }
+
+    /// Takes this, the last of a file's `frames`, unless the scene asks for a later one. Its
+    /// `label`, such as its timestep, stands at `place`.
+    fn into_last_of(
+        mut self,
+        frames: u64,
+        (place, label): (&str, &str),
+        options: &Options,
+    ) -> Result<Self> {
+        let last = frames - 1;
+        if let Some(wanted) = options.frame {
+            let message = format!("frame is {wanted}, but the file has {frames} frames");
+            let help = format!("give a frame from 0 to {last}");
+            return Err(Error::input(message, help).for_key("frame"));
+        }
+        if frames > 1 {
+            self.warnings.push(format!(
+                "{place}: the last of {frames} frames is used{label}; frame = {last} says so, and \
+                 frame = 0 takes the first"
+            ));
+        }
+        Ok(self)
+    }
+}
+
+/// The error for a file that ends within frame number `frame`.
+fn frame_cut_short(lines: &Lines, frame: u64) -> Error {
+    let help = match frame.checked_sub(1) {
+        Some(whole) => format!("take the last whole one, with frame = {whole}"),
+        None => text::COPY_OR_END.into(),
+    };
+    let message = format!("the file ends in the middle of frame {frame}");
+    lines.refuse(lines.last_number(), message, &help)
 }
 
 /// The index of `text` among `labels`, to which it is added if it is new.

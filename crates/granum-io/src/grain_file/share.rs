@@ -1,5 +1,7 @@
 //! What a rank keeps of a grain file. Each reads all of it, but holds only some rows.
 
+use std::path::Path;
+
 use granum_model::engine::Ranks;
 
 /// The line of each row of a file, in little room.
@@ -8,6 +10,8 @@ pub(crate) struct RowLines {
     /// Rows that are evenly spaced: the first one's number and line, and the lines from each to the next.
     runs: Vec<(usize, u64, u64)>,
     count: usize,
+    /// Whether the file has numbered points in place of lines.
+    pub are_points: bool,
 }
 
 impl RowLines {
@@ -23,6 +27,12 @@ impl RowLines {
             _ => self.runs.push((row, line, 0)),
         }
         self.count += 1;
+    }
+
+    /// A `line` of the file at `path`, as errors name it.
+    pub fn place(&self, path: &Path, line: u64) -> String {
+        let between = if self.are_points { ", point " } else { ":" };
+        format!("{}{between}{line}", path.display())
     }
 
     pub fn get(&self, row: usize) -> Option<u64> {

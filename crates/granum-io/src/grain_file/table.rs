@@ -2,11 +2,14 @@
 
 use granum_model::{Error, Result};
 
-use super::cells::{comment, ends_in_quotes, split, split_unit};
-use super::columns::{Columns, Quantity, metres_in};
+use super::cells::{ends_in_quotes, split};
+use super::columns::{Columns, Quantity};
+use super::comments::{Rows, could_be_a_row};
+use super::ending::Ending;
+use super::thousands::Marks;
+use super::units::{check_units, split_unit, units_row};
 use super::{GrainFile, Options, heading};
-use crate::message::{listed, quoted};
-use crate::number::number;
+use crate::message::quoted;
 use crate::text::{Line, Lines};
 
 /// The lines over which quoted cells may carry one row.
@@ -22,10 +25,11 @@ pub(super) fn read(lines: &mut Lines, head: &[Line], options: &Options) -> Resul
         false => error.for_key("columns"),
     };
     let mut file = GrainFile::new(Columns::new(names).map_err(at_names)?);
-    let units: Vec<&str> = names.iter().map(|name| split_unit(name).1).collect();
-    (file.columns.check_units(&units, options.is_scaled)).map_err(at_names)?;
+    let quantities = Quantity::of_header(names);
+    let units = Vec::from_iter(names.iter().map(|name| split_unit(name).1));
+    check_units(&quantities, &heading.units, options.scale).map_err(|error| error.at(&place))?;
+    check_units(&quantities, &units, options.scale).map_err(at_names)?;
 
-    let quantities: Vec<_> = names.iter().map(|name| Quantity::named(name)).collect();
     let unknown = names.iter().zip(&quantities);
     let unknown = unknown.filter(|(name, quantity)| quantity.is_none() && !name.is_empty());
     let unknown: Vec<&String> = unknown.map(|(name, _)| name).collect();
@@ -33,13 +37,18 @@ pub(super) fn read(lines: &mut Lines, head: &[Line], options: &Options) -> Resul
     if heading.is_assumed && file.has(Quantity::Radius) {
         let what = "with no header, the columns are read as x, y, z, radius";
         file.warnings.push(format!("{place}: {what}; {silence}"));
-    } else if !unknown.is_empty() && options.columns.is_empty() {
-        let what = format!("unknown columns are not used ({})", listed(&unknown));
-        file.warnings.push(format!("{place}: {what}; {silence}"));
+    } else if options.columns.is_empty() {
+        file.warn_of_unknown(&place, &unknown, silence);
     }
 
-    while let Some(line) = next_row(lines, heading.first_row, heading.separator)? {
-        let cells = split(&line.text, heading.separator);
+    let rows = Rows {
+        separator: heading.separator,
+        quantities: &quantities,
+        names: &options.names,
+    };
+    let (mut ending, mut marks, mut skipped) = (Ending::default(), Marks::default(), None);
+    while let Some(line) = next_row(lines, heading.first_row, &rows, &mut skipped)? {
+        let cells = split(rows.without_note(&line.text), heading.separator);
         if cells.iter().all(|cell| cell.is_empty()) {
             continue;
         }
@@ -53,23 +62,47 @@ pub(super) fn read(lines: &mut Lines, head: &[Line], options: &Options) -> Resul
         } else if file.lines.len() == 0
             && let Some(units) = units_row(&cells)
         {
-            file.columns.check_units(&units, options.is_scaled)
+            check_units(&quantities, &units, options.scale)
         } else {
-            file.push(&cells, line.number, &options.ranks)
+            let are_read = quantities
+                .iter()
+                .map(|q| q.is_some_and(Quantity::is_measure));
+            marks.note(cells.iter().map(AsRef::as_ref).zip(are_read), line.number);
+            (ending.check(&line)).and_then(|()| file.push(&cells, line.number, &options.ranks))
         };
         outcome.map_err(|error| error.at(lines.place(line.number)))?;
+    }
+    marks.check(lines, heading.separator)?;
+    // Nobody comments out every row, so these are rows such as `#1,…`.
+    if let Some(line) = skipped.filter(|_| file.lines.len() == 0) {
+        let cell = &split(&line.text, heading.separator)[0];
+        return Err(could_be_a_row(cell).at(lines.place(line.number)));
     }
     Ok(file)
 }
 
-/// The next line from `first_row` on that is not a comment, with those that continue it.
-fn next_row(lines: &mut Lines, first_row: u64, separator: u8) -> Result<Option<Line>> {
+/// The next line from `first_row` on that is not a comment, with those that continue it. `skipped`
+/// keeps the first comment that could have been a row.
+fn next_row(
+    lines: &mut Lines,
+    first_row: u64,
+    rows: &Rows,
+    skipped: &mut Option<Line>,
+) -> Result<Option<Line>> {
     while let Some(mut line) = lines.next()? {
-        if line.number < first_row || comment(&line.text).is_some() {
+        if line.number < first_row {
+            continue;
+        }
+        let is_comment = rows.is_comment(&line.text);
+        if is_comment.map_err(|error| error.at(lines.place(line.number)))? {
+            if skipped.is_none() && rows.fits(&line.text) {
+                *skipped = Some(line);
+            }
             continue;
         }
         for _ in 0..MAX_ROW_LINES {
-            if !line.text.contains('"') || !ends_in_quotes(&line.text, separator) {
+            let is_open = |text| ends_in_quotes(text, rows.separator);
+            if !line.text.contains('"') || !is_open(rows.without_note(&line.text)) {
                 return Ok(Some(line));
             }
             let Some(rest) = lines.next()? else { break };
@@ -79,13 +112,4 @@ fn next_row(lines: &mut Lines, first_row: u64, separator: u8) -> Result<Option<L
         return Err(lines.refuse(line.number, message, "close the quote, or remove it"));
     }
     Ok(None)
-}
-
-/// The units, if `cells` are a row of them such as `mm,mm,mm` or `[m] [m] [m]`. A dash is none.
-fn units_row(cells: &[impl AsRef<str>]) -> Option<Vec<&str>> {
-    let bare = |cell| str::trim_matches(cell, ['[', ']', '(', ')', '-']);
-    let units: Vec<&str> = cells.iter().map(|cell| bare(cell.as_ref())).collect();
-    let has_length = units.iter().any(|unit| metres_in(unit).is_some());
-    let is_blank = units.iter().all(|unit| unit.is_empty());
-    ((has_length || is_blank) && units.iter().all(|unit| number(unit).is_none())).then_some(units)
 }

@@ -11,16 +11,12 @@ use crate::text::unreadable;
 
 const HEADER: usize = 84;
 const RECORD: usize = 50;
-/// What [`recognise`] needs of a file's start.
-pub(super) const TELLING_BYTES: u64 = (HEADER + RECORD) as u64;
 
-/// Whether a file of `bytes` that begins with `start` is binary, if perhaps damaged.
+/// Whether a file of `bytes` that begins with `start` is as long as binary STL would be.
 ///
 /// The title does not tell, since many programs begin it with `solid`, as a text file begins.
-pub(super) fn recognise(start: &[u8], bytes: u64) -> bool {
-    let is_utf16 = matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    let has_its_length = promised(start).is_some_and(|count| length(count) == bytes);
-    has_its_length || (start.contains(&0) && !is_utf16)
+pub(super) fn has_its_length(start: &[u8], bytes: u64) -> bool {
+    promised(start).is_some_and(|count| length(count) == bytes)
 }
 
 fn promised(start: &[u8]) -> Option<u32> {

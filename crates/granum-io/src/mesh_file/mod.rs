@@ -1,14 +1,16 @@
-//! Files of triangles: STL, as text or binary, and OBJ.
+//! Files of triangles: STL, PLY and Gmsh, each as text or binary, and OBJ.
 //!
 //! A reader gives the triangles in the file's order and units. Normals are not read, since a wall
 //! has two sides.
 
 mod binary_stl;
+mod gmsh;
 mod obj;
+mod ply;
 mod polygon;
 mod text_stl;
 
-use std::io::{Cursor, Read};
+use std::io::Seek;
 use std::path::Path;
 
 use glam::DVec3;
@@ -17,32 +19,39 @@ use granum_model::{Error, ErrorKind, Result};
 
 use crate::message::quoted;
 use crate::number::Numbers;
-use crate::text::{self, Lines, unreadable};
+use crate::text::{self, Lines, begins_with, unreadable};
 
 const MAX_MIB: u64 = 2 << 10;
 /// The format shows within this many lines that are not blank.
 const HEAD_LINES: usize = 200;
+/// But that of a binary file shows within this many bytes.
+const HEAD_BYTES: u64 = 256;
 const COARSER: &str = "export it with a coarser tolerance, or only the parts that grains touch";
-const EXPORT: &str = "export the part as STL or OBJ, and unpack a compressed file";
+const EXPORT: &str = "export the part as STL, OBJ, PLY or Gmsh, and unpack a compressed file";
 
 #[derive(Debug, Default)]
 pub(crate) struct MeshFile {
     pub triangles: Vec<[DVec3; 3]>,
-    pub warnings: Vec<String>,
 }
 
 /// Reads a mesh file, whose format is told from its content.
 pub(crate) fn read(path: &Path) -> Result<MeshFile> {
     let (mut file, bytes) = text::open_bytes(path, MAX_MIB, COARSER)?;
-    let mut start = Vec::new();
-    (file.by_ref().take(binary_stl::TELLING_BYTES))
-        .read_to_end(&mut start)
-        .map_err(|cause| unreadable(path, &cause))?;
-    let is_binary = binary_stl::recognise(&start, bytes);
-    let whole = Cursor::new(start).chain(file);
-    let mesh = match is_binary {
-        true => binary_stl::read(path, whole, bytes)?,
-        false => read_text(&mut Lines::new(path, text::decoded(whole), EXPORT))?,
+    let raw = text::take(path, &mut file, HEAD_BYTES)?;
+    let start = text::take(path, text::decoded(&raw[..]), HEAD_BYTES)?;
+    file.rewind().map_err(|cause| unreadable(path, &cause))?;
+    let whole = |file| text::take(path, text::decoded(file), u64::MAX);
+    let mesh = if binary_stl::has_its_length(&raw, bytes) {
+        binary_stl::read(path, file, bytes)?
+    } else if begins_with(&start, "ply") {
+        ply::read(&whole(file)?).map_err(|error| error.at(path.display().to_string()))?
+    } else if begins_with(&start, "$") {
+        gmsh::read(path, &whole(file)?)?
+    } else if start.contains(&0) {
+        // It is no text, so this says what is wrong with it as STL.
+        binary_stl::read(path, file, bytes)?
+    } else {
+        read_text(&mut Lines::new(path, text::decoded(file), EXPORT))?
     };
     if mesh.triangles.is_empty() {
         return Err(Error::input(
@@ -59,7 +68,8 @@ fn read_text(lines: &mut Lines) -> Result<MeshFile> {
         Some(line) if text_stl::recognise(&line.text) => text_stl::read(lines),
         Some(line) if !obj::recognise(&line.text) => {
             let start = quoted(line.text.trim());
-            let message = format!("the file begins with {start}, so it is neither STL nor OBJ");
+            let message =
+                format!("the file begins with {start}, so it is not STL, OBJ, PLY or Gmsh");
             Err(lines.refuse(line.number, message, EXPORT))
         }
         _ => obj::read(lines),

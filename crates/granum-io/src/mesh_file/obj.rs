@@ -6,7 +6,7 @@ use granum_model::{Error, Result};
 use super::{MeshFile, point, require_count, words};
 use crate::message::quoted;
 use crate::number::Numbers;
-use crate::text::{Line, Lines};
+use crate::text::{COPY_OR_END, Line, Lines};
 
 /// Statements about looks, names, points and lines, none of which makes a surface.
 #[rustfmt::skip]
@@ -33,6 +33,12 @@ pub(super) fn read(lines: &mut Lines) -> Result<MeshFile> {
     while let Some(line) = next_statement(lines)? {
         let text = line.text.to_ascii_lowercase();
         (reader.statement(&words(&text))).map_err(|error| error.at(lines.place(line.number)))?;
+        if !line.is_ended
+            && let Some(sign) = reader.sign_of_a_cut()
+        {
+            let message = format!("the file ends within a line, and {sign}, so it seems cut short");
+            return Err(lines.refuse(line.number, message, COPY_OR_END));
+        }
     }
     Ok(reader.mesh)
 }
@@ -51,7 +57,9 @@ fn next_statement(lines: &mut Lines) -> Result<Option<Line>> {
         };
         line.text.truncate(start.len());
         line.text.push(' ');
-        line.text.extend(lines.next()?.map(|rest| rest.text));
+        let rest = lines.next()?;
+        line.is_ended = rest.as_ref().is_some_and(|rest| rest.is_ended);
+        line.text.extend(rest.map(|rest| rest.text));
     }
     Ok(Some(line))
 }
@@ -60,22 +68,40 @@ fn next_statement(lines: &mut Lines) -> Result<Option<Line>> {
 struct Reader {
     mesh: MeshFile,
     numbers: Numbers,
-    vertices: Vec<DVec3>,
+    /// Each with whether a face has it.
+    vertices: Vec<(DVec3, bool)>,
+    faces: usize,
+    /// The corners of the last face, and the fewest of any before it.
+    last_corners: Option<usize>,
+    fewest_corners: Option<usize>,
 }
 
 impl Reader {
+    /// OBJ has no counts and no last statement, so only its faces can show that some are missing.
+    fn sign_of_a_cut(&self) -> Option<String> {
+        let unused = self.vertices.iter().filter(|(_, is_used)| !is_used).count();
+        if unused > 0 {
+            return Some(format!("no face has {unused} of its vertices"));
+        }
+        (self.faces > 2 && self.last_corners < self.fewest_corners)
+            .then(|| "its last face has fewer corners than all others".into())
+    }
+
     fn statement(&mut self, words: &[&str]) -> Result<()> {
         match words {
             [] => Ok(()),
             // A weight or a colour may follow the coordinates.
             ["v", rest @ ..] => {
                 require_count(self.vertices.len() + 1, "vertices")?;
-                self.vertices.push(point(rest, &mut self.numbers)?);
+                self.vertices.push((point(rest, &mut self.numbers)?, false));
                 Ok(())
             }
             ["f", corners @ ..] => {
                 let corners = corners.iter().map(|corner| self.vertex(corner));
                 let corners: Vec<DVec3> = corners.collect::<Result<_>>()?;
+                let before = self.last_corners.replace(corners.len());
+                self.fewest_corners = self.fewest_corners.into_iter().chain(before).min();
+                self.faces += 1;
                 self.mesh.push(&corners)
             }
             [word, ..] if SKIPPED.contains(word) => Ok(()),
@@ -91,20 +117,22 @@ impl Reader {
     }
 
     /// The vertex that a corner such as `7`, `7/2/5` or `-1//3` names.
-    fn vertex(&self, corner: &str) -> Result<DVec3> {
+    fn vertex(&mut self, corner: &str) -> Result<DVec3> {
         let count = self.vertices.len();
         let number = corner.split('/').next().and_then(|n| n.parse().ok());
         let index = number.and_then(|number: isize| match number {
             1.. => Some(number.unsigned_abs() - 1),
             _ => count.checked_add_signed(number),
         });
-        let vertex = index.and_then(|index| self.vertices.get(index));
-        vertex.copied().ok_or_else(|| {
+        let vertex = index.and_then(|index| self.vertices.get_mut(index));
+        let (vertex, is_used) = vertex.ok_or_else(|| {
             let corner = quoted(corner);
             Error::input(
                 format!("the corner {corner} is none of the {count} vertices above it"),
                 "number vertices from 1, or back from -1, and put them before their faces",
             )
-        })
+        })?;
+        *is_used = true;
+        Ok(*vertex)
     }
 }

@@ -32,10 +32,9 @@ pub(super) fn read(lines: &mut Lines) -> Result<MeshFile> {
         return Err(lines.refuse(last, "the file ends inside a facet", help));
     }
     if reader.is_in_solid {
-        reader.mesh.warnings.push(format!(
-            "{}: the file ends without endsolid, so it may have been cut short",
-            lines.place(last)
-        ));
+        let help = "copy or export the file again; if it is whole, add a last line: endsolid";
+        let message = "the file ends without endsolid, so it seems cut short";
+        return Err(lines.refuse(last, message, help));
     }
     Ok(reader.mesh)
 }

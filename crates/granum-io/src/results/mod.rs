@@ -11,6 +11,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use atomic_write_file::AtomicWriteFile;
 use granum_model::{Error, ErrorKind, Result};
 
 pub use contacts::ContactLists;
@@ -20,26 +21,49 @@ pub use series::{Series, SeriesRow};
 pub(crate) use together::{together, write_by_id, write_file_together};
 pub use wall_maps::write_wall_maps;
 
-/// Writes `path` whole or not at all, so that a reader never sees half of it.
+/// Writes `path` whole or not at all, so that neither a reader nor a loss of power leaves half of it.
 pub fn write_file(
     path: &Path,
-    content: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> Result<()> {
-    let write = |target: &Path| {
-        let mut file = BufWriter::new(File::create(target)?);
-        content(&mut file)?;
-        file.flush()
-    };
     // Renaming would replace a device or a link, such as /dev/stdout, rather than write to it.
     if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
-        return write(path).map_err(|cause| unwritable(path, &cause));
+        let outcome = File::create(path).and_then(|file| fill(&file, content));
+        return outcome.map_err(|cause| unwritable(path, &cause));
     }
-    let partial = path.with_added_extension("partial");
-    let outcome = write(&partial).and_then(|()| fs::rename(&partial, path));
-    outcome.map_err(|cause| {
-        fs::remove_file(&partial).ok();
-        unwritable(path, &cause)
-    })
+    replace_file(path, content)
+}
+
+/// As [`write_file`], whatever `path` is now. The new file is on the disk when this returns.
+pub(crate) fn replace_file(
+    path: &Path,
+    content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> Result<()> {
+    let write = || {
+        let file = AtomicWriteFile::open(path)?;
+        fill(file.as_file(), content)?;
+        file.commit()
+    };
+    write().map_err(|cause| unwritable(path, &cause))
+}
+
+/// The file that was to be replaced, if `name` is what a process left that was killed in
+/// [`write_file`]: `.NAME.` and six letters or digits at random.
+pub fn unfinished(name: &str) -> Option<&str> {
+    let (target, tag) = name.strip_prefix('.')?.rsplit_once('.')?;
+    // People's own, such as `backup`, have no capitals.
+    let is_random = tag.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && tag.bytes().any(|byte| byte.is_ascii_uppercase());
+    (tag.len() == 6 && is_random).then_some(target)
+}
+
+fn fill(
+    file: &File,
+    content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::new(file);
+    content(&mut out)?;
+    out.flush()
 }
 
 /// A file that grows as a run goes on, and can be read meanwhile.
@@ -65,6 +89,10 @@ impl Write for Counted {
 
 impl Growing {
     fn create(path: &Path, header: &str) -> Result<Self> {
+        if !path.exists() {
+            // This puts its name on the disk, which syncing the file later would not.
+            replace_file(path, |_| Ok(()))?;
+        }
         let file = File::create(path).map_err(|cause| unwritable(path, &cause))?;
         let mut growing = Self {
             path: path.to_owned(),

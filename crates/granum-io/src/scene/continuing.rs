@@ -4,11 +4,15 @@ use granum_model::engine::{changed_scene, encoded};
 use granum_model::{Checkpoint, Error, Result, Scene};
 
 use super::output::usual_frame_interval;
+use super::setting::Setting;
 use super::tree::{Node, Place, Value, find, find_or_add};
-use super::{SceneFile, fixed_groups, materials};
+use super::{SceneFile, fixed_groups, inputs, materials, mesh_scale};
+use crate::read_checkpoint_share;
 
 /// The section that holds the resolved scene.
 const SECTION: &str = "scene file";
+/// The key that does what `--from` does.
+pub(super) const FROM: &str = "grains_from";
 
 impl SceneFile {
     /// Replaces the file's grains by those of `checkpoint`, as [`Scene::take_grains_from`] does.
@@ -18,8 +22,10 @@ impl SceneFile {
         let mut scene = self.scene().clone();
         scene.take_grains_from(&origin)?;
         fixed_groups::add_rest(&mut scene)?;
-        self.survey = scene.survey().map_err(|error| origin.locate(error))?;
-        self.draft.scene = scene;
+        let survey = scene.survey().map_err(|error| origin.locate(error))?;
+        mesh_scale::check(&self.draft.unscaled, &scene, &survey)?;
+        (self.draft.scene, self.survey) = (scene, survey);
+        self.set(&[FROM], Value::Text(inputs::origin_copy()));
         self.materials = self.draft.grain_materials();
         self.draft.origins.forget_grains();
         self.draft.origin = Some(origin);
@@ -28,6 +34,13 @@ impl SceneFile {
             self.keep_interval("frame_interval", interval);
         }
         Ok(())
+    }
+
+    /// Collective: the same with the checkpoint whose path is the value of `node`.
+    pub(super) fn take_grains_named_by(&mut self, node: &Node) -> Result<()> {
+        let path = self.draft.folder.join(String::read(node, FROM)?);
+        let checkpoint = read_checkpoint_share(&path, self.scene().ranks());
+        self.take_grains_from(&checkpoint.map_err(|error| self.locate(error.for_key(FROM)))?)
     }
 
     /// The scene whose worlds continue `checkpoint`, which a run of this file wrote. It refuses a
@@ -58,8 +71,13 @@ impl SceneFile {
             "series_interval" => self.output.series_interval = interval,
             _ => self.output.frame_interval = Some(interval),
         }
+        self.set(&["output", key], Value::Number(interval));
+    }
+
+    /// Sets what the resolved scene shows under these `keys`.
+    fn set(&mut self, keys: &[&str], value: Value) {
         let mut node = &mut self.tree;
-        for key in ["output", key] {
+        for key in keys {
             let Node {
                 value: Value::Table(entries),
                 place,
@@ -69,7 +87,7 @@ impl SceneFile {
             };
             node = find_or_add(entries, key, place);
         }
-        node.value = Value::Number(interval);
+        node.value = value;
     }
 }
 
@@ -134,7 +152,8 @@ fn compare(path: &str, saved: &Node, now: &Node) -> Result<()> {
     let is_same = match (&saved.value, &now.value) {
         (Value::Table(old), Value::Table(new)) => {
             // A file may move: the world compares what it holds.
-            let is_fixed = |key: &str| key != "file" && within(key) != "duration";
+            let is_fixed =
+                |key: &str| key != "file" && !["duration", FROM].contains(&&*within(key));
             for (key, node) in old.iter().filter(|(key, _)| is_fixed(key)) {
                 match find(new, key) {
                     Some(current) => compare(&within(key), node, current)?,
@@ -145,7 +164,9 @@ fn compare(path: &str, saved: &Node, now: &Node) -> Result<()> {
             // The resolved scene leaves out a table that is empty.
             let is_empty = |node: &Node| matches!(&node.value, Value::Table(t) if t.is_empty());
             // A later build may give defaults to keys that the first did not know.
-            let mut added = new.iter().filter(|(key, _)| find(old, key).is_none());
+            let mut added = new
+                .iter()
+                .filter(|(key, _)| key != FROM && find(old, key).is_none());
             return match added.find(|(_, node)| !node.place.is_default && !is_empty(node)) {
                 Some((key, node)) => refuse(node, format!("{} is new", within(key))),
                 None => Ok(()),

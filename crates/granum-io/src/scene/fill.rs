@@ -36,7 +36,7 @@ pub(super) fn read(table: &mut Table, scene: &mut Scene) -> Result<Origin> {
     let at_least = at_least.div_ceil(scene.ranks().count());
     let total = scene.grains().len().saturating_add(at_least);
     let members = clump.map_or(1, |id| scene.clumps()[id.index()].spheres().len());
-    let spheres = (at_least.saturating_mul(members)).saturating_add(scene.sphere_count());
+    let spheres = (at_least.saturating_mul(members)).saturating_add(scene.grains().len());
     let bytes = (spheres as u64).saturating_mul(HOST_BYTES_PER_GRAIN);
     require_shared_memory(scene.ranks(), total, bytes).map_err(|error| error.for_key(amount))?;
     scene.fill(&fill)?;

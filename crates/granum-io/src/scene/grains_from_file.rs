@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use granum_model::engine::Ranks;
-use granum_model::{ClumpId, Error, Grain, MaterialId, Result, Scene};
+use granum_model::{Clump, ClumpId, Error, Grain, Material, Result, Scene};
 
 use super::origins::Origin;
 use super::setting::Setting;
 use super::table::Table;
-use super::{Draft, clumps, materials, sizes};
+use super::{Draft, clumps, sizes, types};
 use crate::grain_file::{self, GrainFile, Options, Quantity, Row};
-use crate::message::{excerpt, listed, quoted};
+use crate::message::quoted;
 
 pub(super) const KEYS: &[&str] = &["file", "scale", "columns", "frame", "types"];
 /// Densities within this share agree, which allows for the six digits of a dump.
@@ -25,11 +25,22 @@ pub(super) fn open(
 ) -> Result<(PathBuf, GrainFile)> {
     let path = ranks.agree(draft.input(table))?;
     let scale = table.positive("scale", "give the metres in one unit of the file")?;
+    let mut names = types::keys(table)?;
+    names.extend(
+        draft
+            .scene
+            .materials()
+            .iter()
+            .map(Material::name)
+            .map(Into::into),
+    );
+    names.extend(draft.scene.clumps().iter().map(Clump::name).map(Into::into));
     let columns = table.list("columns")?.iter();
     let options = Options {
         columns: (columns.map(|node| String::read(node, "a column"))).collect::<Result<_>>()?,
         frame: table.get("frame")?,
-        is_scaled: scale.is_some(),
+        scale,
+        names,
         ranks: ranks.clone(),
     };
     let mut file = grain_file::read(&path, &options).map_err(|error| match error.key() {
@@ -49,8 +60,9 @@ pub(super) fn read(table: &mut Table, draft: &mut Draft) -> Result<Origin> {
     let radius = radius(table, &file, &path, shapes.contains(&None))?;
     let velocity = replacement(table, "velocity", file.has(Quantity::Vx), draft)?;
     let spin = replacement(table, "angular_velocity", file.has(Quantity::Wx), draft)?;
+    require_seconds(table, &file, &path)?;
     let (locked, fixed) = (table.get("locked_rotation")?, table.get("fixed")?);
-    let materials = materials(table, &file, &path, draft)?;
+    let materials = types::materials(table, &file, &path, draft)?;
     let first = draft.scene.reserve_grains(file.lines.len())?;
     let (mut conflict, mut line) = (None, 0);
     let added = file.rows.iter().try_for_each(|row| {
@@ -62,18 +74,25 @@ pub(super) fn read(table: &mut Table, draft: &mut Draft) -> Result<Origin> {
         let is_fixed = fixed.unwrap_or(row.is_fixed);
         // A settled bed that is made a rough floor still has its last traces of motion.
         let unless = |is_held, motion| if is_held { DVec3::ZERO } else { motion };
+        // DEM-Engine writes zeros for a sphere, which needs none.
+        let is_blank = clump.is_none() && row.orientation.length_squared() == 0.0;
+        let orientation = if is_blank {
+            DQuat::IDENTITY
+        } else {
+            row.orientation
+        };
         let grain = clumps::grain(
             scale * row.position,
             radius,
             clump,
             materials[usize::from(row.label)],
         )
-        .with_orientation(row.orientation)
+        .with_orientation(orientation)
         .with_velocity(velocity.unwrap_or(unless(is_fixed, scale * row.velocity)))
         .with_angular_velocity(spin.unwrap_or(unless(is_fixed || is_locked, row.spin)))
         .with_locked_rotation(is_locked)
         .with_fixed(is_fixed);
-        let place = || format!("{}:{}", path.display(), row.line);
+        let place = || file.lines.place(&path, row.line);
         let held = draft.scene.hold_grain(first + row.number as usize, grain);
         held.map_err(|error| match (error.key(), row.density) {
             (Some("material"), Some(density)) => {
@@ -90,7 +109,7 @@ pub(super) fn read(table: &mut Table, draft: &mut Draft) -> Result<Origin> {
     });
     ranks.agree_on_least(added, |_| line)?;
     if let Some((line, what)) = ranks.gather(Vec::from_iter(conflict)).into_iter().min() {
-        (draft.warnings).push(format!("{}:{line}: {what}", path.display()));
+        (draft.warnings).push(format!("{}: {what}", file.lines.place(&path, line)));
     }
     Ok(Origin::File(path, file.lines))
 }
@@ -109,7 +128,7 @@ fn shapes(
             return Ok(given);
         }
         let id = clumps::named(&label.text, &draft.scene).map(Some);
-        id.map_err(|error| error.at(format!("{}:{}", path.display(), label.line)))
+        id.map_err(|error| error.at(file.lines.place(path, label.line)))
     });
     shapes.collect()
 }
@@ -145,77 +164,25 @@ fn replacement<T: Setting>(
     table.get(key)
 }
 
-/// The material for each of the file's labels: from `types`, else `material`, else by name.
-fn materials(
-    table: &mut Table,
-    file: &GrainFile,
-    path: &Path,
-    draft: &mut Draft,
-) -> Result<Vec<MaterialId>> {
-    let scene = &draft.scene;
-    let has_names = file.has(Quantity::Material);
-    let types = types(table, file, scene)?;
-    let is_needed = table.has("material") || (types.is_empty() && !has_names);
-    let fallback = is_needed.then(|| materials::of(table, scene)).transpose()?;
-
-    let (mut ids, mut merged) = (Vec::new(), Vec::new());
-    for label in &file.labels {
-        // A table's cells are trimmed.
-        let mut known = scene.materials().iter().map(|material| material.name());
-        let by_name = known.find(|name| has_names && name.trim() == label.text);
-        let by_name = by_name.and_then(|name| scene.material_id(name));
-        let mapped = types.iter().find(|(text, _)| *text == label.text);
-        let Some(id) = mapped.map(|&(_, id)| id).or(fallback).or(by_name) else {
-            let (what, text) = (if has_names { "material" } else { "type" }, &label.text);
-            let help = format!(
-                "give the entry a material, or map it with types = {{ {} = \"NAME\" }}",
-                quoted(text)
-            );
-            let message = format!("unknown {what} {}", quoted(text));
-            return Err(Error::input(message, help).at(format!(
-                "{}:{}",
+/// Refuses the motion of a file that does not count time in s, unless the entry replaces it.
+fn require_seconds(table: &Table, file: &GrainFile, path: &Path) -> Result<()> {
+    let mut motions = [
+        ("velocity", Quantity::Vx),
+        ("angular_velocity", Quantity::Wx),
+    ]
+    .into_iter();
+    let kept = motions.find(|&(key, quantity)| file.has(quantity) && !table.has(key));
+    match file.other_time.as_ref().zip(kept) {
+        None => Ok(()),
+        Some((units, (key, _))) => Err(table.place_of("file").refuse(
+            format!(
+                "{} has its {key} in the units {}, whose time is not in s",
                 path.display(),
-                label.line
-            )));
-        };
-        let is_distinct = has_names || file.labels.len() > 1;
-        if is_distinct && types.is_empty() && by_name != Some(id) {
-            merged.push(label.text.as_str());
-        }
-        ids.push(id);
+                quoted(units)
+            ),
+            format!("give this entry {key} = [0, 0, 0], or write the file in SI"),
+        )),
     }
-    if !merged.is_empty() {
-        let (what, way_out) = match has_names {
-            true => ("materials", "remove material to keep them"),
-            false => ("types", "types = { 1 = \"NAME\" } keeps them apart"),
-        };
-        draft.warnings.push(format!(
-            "{}: this material replaces the grain file's {what} ({}); {way_out}",
-            table.place_of("material"),
-            listed(&merged),
-        ));
-    }
-    Ok(ids)
-}
-
-/// `types = { 1 = "glass", 2 = "steel" }`.
-fn types(table: &mut Table, file: &GrainFile, scene: &Scene) -> Result<Vec<(String, MaterialId)>> {
-    if !table.has("types") {
-        return Ok(Vec::new());
-    }
-    if !file.has(Quantity::Type) && !file.has(Quantity::Material) {
-        return Err(table.place_of("types").refuse(
-            "types is given, but the file has no type or material column",
-            "give the entry a material instead",
-        ));
-    }
-    let mut types = table.table("types")?;
-    let pairs = types.entries().map(|(label, node)| {
-        let name = String::read(node, &format!("type {}", excerpt(label)))?;
-        let material = materials::named(&name, &node.place, scene)?;
-        Ok((label.to_owned(), material))
-    });
-    pairs.collect()
 }
 
 fn density_conflict(row: &Row, grain: &Grain, scene: &Scene) -> Option<String> {

@@ -10,8 +10,10 @@ mod fill;
 mod fixed_groups;
 mod grains;
 mod grains_from_file;
+mod inputs;
 mod joints;
 mod materials;
+mod mesh_scale;
 mod motion;
 mod motors;
 mod origins;
@@ -27,6 +29,7 @@ mod solver;
 mod space;
 mod table;
 mod tree;
+mod types;
 mod walls;
 
 use std::collections::BTreeSet;
@@ -41,6 +44,9 @@ use granum_model::{
 };
 
 use crate::text;
+use inputs::Inputs;
+pub use inputs::{COPIES, RESOLVED};
+use mesh_scale::Unscaled;
 use origins::Origins;
 use output::Output;
 pub use program::GrainArrays;
@@ -58,6 +64,7 @@ const KEYS: Names = Names::only(&[
     "materials",
     "clumps",
     "grains",
+    "grains_from",
     "walls",
     "output",
     "material_pairs",
@@ -98,7 +105,8 @@ struct Draft {
     origins: Origins,
     /// The grains of the checkpoint that replaced the file's.
     origin: Option<Checkpoint>,
-    inputs: Vec<PathBuf>,
+    inputs: Inputs,
+    unscaled: Vec<Unscaled>,
     warnings: Vec<String>,
     /// What a program gave for the entries of `[[grains]]` that are still to be read.
     arrays: Vec<GrainArrays>,
@@ -158,11 +166,12 @@ impl SceneFile {
         for assignment in &overrides {
             overrides::apply(&mut tree, assignment)?;
         }
-        let draft = Draft {
+        let mut draft = Draft {
             scene: Scene::shared_by(ranks.clone()),
             folder: path.parent().map(Path::to_owned).unwrap_or_default(),
             ..Draft::default()
         };
+        draft.inputs.folders.insert(draft.folder.clone());
         Self::from_tree(tree, draft)
     }
 
@@ -177,6 +186,10 @@ impl SceneFile {
             survey: Survey::default(),
         };
         file.survey = file.scene().survey().map_err(|error| file.locate(error))?;
+        match file.tree.get(continuing::FROM).cloned() {
+            Some(node) => file.take_grains_named_by(&node)?,
+            None => mesh_scale::check(&file.draft.unscaled, file.scene(), &file.survey)?,
+        }
         if !file.problem_times().is_empty() {
             check_saving_of(file.scene()).map_err(|error| file.locate(error))?;
         }
@@ -328,18 +341,9 @@ impl SceneFile {
         &self.draft.pistons
     }
 
-    /// The canonical paths of the files that the scene names.
-    pub fn inputs(&self) -> &[PathBuf] {
-        &self.draft.inputs
-    }
-
     /// The text of `scene.resolved.toml`.
     pub fn resolved(&self) -> String {
-        let text = resolved::to_toml(&self.tree);
-        match self.draft.origin {
-            Some(_) => format!("# Its grains were replaced by those of a checkpoint.\n{text}"),
-            None => text,
-        }
+        resolved::to_toml(&self.tree)
     }
 }
 
@@ -445,11 +449,9 @@ impl Draft {
     /// The path that the table's `file` key gives, which is noted as an input.
     fn input(&mut self, table: &mut Table) -> Result<PathBuf> {
         let path = self.folder.join(table.need::<String>("file")?);
-        let absolute = (path.canonicalize())
+        let copy = (self.inputs.add(&path))
             .map_err(|cause| table.locate(text::unreadable(&path, &cause).for_key("file")))?;
-        // The resolved scene lies in another folder.
-        table.resolve("file", &absolute.display().to_string());
-        self.inputs.push(absolute);
+        table.resolve("file", &copy);
         Ok(path)
     }
 }

@@ -69,9 +69,7 @@ impl Origins {
             Origin::Fill => entry.to_string(),
             Origin::Arrays => format!("{entry}, row {}", id - ids.start),
             Origin::Inline(places) => places.get(id - ids.start)?.to_string(),
-            Origin::File(path, lines) => {
-                format!("{}:{}", path.display(), lines.get(id - ids.start)?)
-            }
+            Origin::File(path, lines) => lines.place(path, lines.get(id - ids.start)?),
         })
     }
 }

@@ -3,6 +3,7 @@
 use glam::DVec3;
 use granum_model::{Mesh, Result, Shape};
 
+use super::mesh_scale::Unscaled;
 use super::table::{Names, Table};
 use super::{Draft, space};
 use crate::mesh_file;
@@ -52,17 +53,19 @@ pub fn shape_name(shape: &Shape) -> &'static str {
 fn mesh(table: &mut Table, draft: &mut Draft) -> Result<Shape> {
     // The wall or body reads the last two.
     table.allow_typed(&["file", "scale", "position", "rotation"])?;
-    table.positive(
+    let given = table.positive(
         "scale",
         "give the metres in one unit of the file: 0.001 for mm",
     )?;
     let (path, scale) = (draft.input(table)?, table.or("scale", 1.0)?);
-    let mut file = mesh_file::read(&path).map_err(|error| table.locate(error.for_key("file")))?;
-    draft.warnings.append(&mut file.warnings);
+    let file = mesh_file::read(&path).map_err(|error| table.locate(error.for_key("file")))?;
     let scaled = file.triangles.into_iter().map(|t| t.map(|c| c * scale));
-    Mesh::new(scaled)
-        .map(Shape::mesh)
-        .map_err(|error| table.locate(error))
+    let mesh = Mesh::new(scaled).map_err(|error| table.locate(error))?;
+    if given.is_none() {
+        let place = table.place_of("file").clone();
+        draft.unscaled.push(Unscaled::new(&mesh, path, place));
+    }
+    Ok(Shape::mesh(mesh))
 }
 
 fn orifice(table: &Table) -> Result<Shape> {

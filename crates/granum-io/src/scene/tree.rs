@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use granum_model::{Error, Result};
 use toml_edit::{Document, Item, TableLike};
@@ -23,13 +23,19 @@ pub(super) struct Place {
 struct Source {
     name: String,
     text: String,
+    /// The offset of each line's end, once a place has been shown.
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 impl Place {
     /// All of `text`, which errors call `name`.
     pub fn whole(name: String, text: String) -> Self {
         Self {
-            source: Arc::new(Source { name, text }),
+            source: Arc::new(Source {
+                name,
+                text,
+                line_ends: OnceLock::new(),
+            }),
             offset: None,
             is_default: false,
         }
@@ -46,8 +52,14 @@ impl Place {
     }
 
     fn line_number(&self) -> Option<usize> {
-        let before = self.source.text.bytes().take(self.offset?);
-        Some(1 + before.filter(|&byte| byte == b'\n').count())
+        let (
+            offset,
+            Source {
+                text, line_ends, ..
+            },
+        ) = (self.offset?, &*self.source);
+        let ends = line_ends.get_or_init(|| text.match_indices('\n').map(|(end, _)| end).collect());
+        Some(1 + ends.partition_point(|&end| end < offset))
     }
 
     fn line(&self) -> Option<&str> {
@@ -176,6 +188,9 @@ impl Node {
 fn syntax_help(line: &str) -> &'static str {
     if line.trim_start().starts_with("```") {
         "remove the lines of ```, which belong to the page that the scene was copied from"
+    } else if line.contains('\\') {
+        "between double quotes a backslash starts an escape: write a path with forward slashes, or \
+         between single quotes"
     } else if line.contains('\r') {
         "save the file with LF or CRLF line ends"
     } else {

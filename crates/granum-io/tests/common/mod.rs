@@ -53,6 +53,42 @@ Velocities
 7 1.0E+000 2 3 0 0 0
 ";
 
+pub const XYZ: &str = "2
+Lattice=\"2 0 0 0 2 0 0 0 4\" Properties=species:S:1:pos:R:3:radius:R:1:velo:R:3 Time=0.5
+Si 0.1 0.2 0.3 0.01 1 2 3
+Si 1.25 -0.2 0.5 0.012 0 0 0
+";
+
+/// The name and the bytes of each file in `fixtures/formats` with one of these endings.
+pub fn saved_files(endings: &[&str]) -> Vec<(String, Vec<u8>)> {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats");
+    let files = fs::read_dir(folder).unwrap().map(|file| file.unwrap());
+    let files = files.map(|file| {
+        (
+            file.file_name().into_string().unwrap(),
+            fs::read(file.path()).unwrap(),
+        )
+    });
+    let mut files =
+        Vec::from_iter(files.filter(|(name, _)| endings.iter().any(|end| name.ends_with(end))));
+    files.sort();
+    assert!(!files.is_empty());
+    files
+}
+
+pub fn gzipped(text: &str) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    std::io::Write::write_all(&mut packer, text.as_bytes()).unwrap();
+    packer.finish().unwrap()
+}
+
+/// Loads the resolved scene from a folder of its own.
+pub fn reloaded(file: &SceneFile) -> SceneFile {
+    let folder = TempDir::new().unwrap();
+    assert_eq!(file.write_resolved(folder.path()).unwrap(), [""; 0]);
+    SceneFile::load(folder.path().join("scene.resolved.toml")).unwrap()
+}
+
 /// Two triangles of a unit square, as each mesh format spells them.
 pub const SQUARE: [[[f64; 3]; 3]; 2] = [
     [[0.0, 0.0, 0.5], [1.0, 0.0, 0.5], [1.0, 1.0, 0.5]],

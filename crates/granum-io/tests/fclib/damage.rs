@@ -6,14 +6,13 @@ use granum_ccp::{Method, Settings, solve};
 use granum_io::fclib;
 use granum_model::{ErrorKind, random};
 
-use crate::allocations::peak_bytes;
 use crate::files::{Content, Storage, read_bytes};
 use crate::layouts::CLASSIC;
 
 /// Reads and solves `bytes`, and says whether they were refused.
 fn is_refused(bytes: &[u8], case: &str) -> bool {
     let mut refused = false;
-    let peak = peak_bytes(|| match read_bytes(bytes) {
+    let used = allocation_counter::measure(|| match read_bytes(bytes) {
         Ok(problem) => {
             for method in Method::ALL {
                 let mut settings = Settings::new(method);
@@ -33,7 +32,7 @@ fn is_refused(bytes: &[u8], case: &str) -> bool {
             refused = true;
         }
     });
-    assert!(peak < 16 << 20, "{case}: {peak} bytes");
+    assert!(used.bytes_max < 16 << 20, "{case}: {used:?}");
     refused
 }
 

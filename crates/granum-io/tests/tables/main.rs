@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod formats;
+mod misreads;
 mod ranks;
 
 use common::{TABLE, assert_refused, assert_warns, grains_of, load_entry, load_glass};

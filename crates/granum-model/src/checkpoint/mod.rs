@@ -204,8 +204,9 @@ impl Checkpoint {
         self.section(section)?;
         let mut part = Self {
             place: self.place.clone(),
-            ..Self::empty(self.time, &self.ranks)
+            ..Self::empty(0.0, &self.ranks)
         };
+        part.insert(TIME, crate::engine::encoded(&part.time));
         for (name, (bytes, range)) in self.renamed(section, GRAINS) {
             part.insert(&name, bytes[range.clone()].to_vec());
         }
@@ -303,6 +304,7 @@ impl Scene {
         let grains = ranks.agree(grains.into_iter().map(convert).collect::<Result<Vec<_>>>());
         let grains = grains.map_err(|error| checkpoint.locate(error))?;
         (self.grain_count, self.grains) = (ranks.total(grains.len()), grains);
+        self.grain_index = Default::default();
         self.fixed_groups.clear();
         Ok(())
     }

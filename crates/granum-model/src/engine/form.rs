@@ -116,7 +116,7 @@ pub(super) fn turn_z_to(axis: DVec3) -> DQuat {
 }
 
 /// The corners of a box around a placed wall, in m. None if it is endless or has no geometry.
-pub(super) fn extent(wall: &Wall) -> Option<[DVec3; 8]> {
+pub(crate) fn extent(wall: &Wall) -> Option<[DVec3; 8]> {
     let own = match Turned::of(wall.shape()) {
         Some(Turned {
             frame,
@@ -247,6 +247,7 @@ pub(crate) enum Blocker {
 }
 
 /// A wall, or a part of a body, where it stands at one time, in internal units.
+#[derive(Clone)]
 pub(crate) struct Obstacle {
     pub owner: Blocker,
     pub form: Form,
@@ -317,7 +318,12 @@ impl Obstacle {
         Some((distance, self.pose.rotation * away))
     }
 
-    /// The same in the geometry's coordinates, and without its images.
+    /// That distance alone, to the wall itself and not to its periodic images.
+    pub fn distance_without_images(&self, point: DVec3, within: f64) -> Option<f64> {
+        Some(self.own_distance(self.pose.local(point), within)?.0)
+    }
+
+    /// As `distance`, in the geometry's coordinates and without its images.
     fn own_distance(&self, point: DVec3, within: f64) -> Option<(f64, DVec3)> {
         let is_enclosed = (self.form.interior.as_ref()).is_some_and(|solid| solid.contains(point));
         let core = (self.form.core).filter(|&(inside, reach)| point.distance(inside) < reach);

@@ -55,7 +55,7 @@ pub use checkpoint::{
     State, Stored, changed_scene, decoded, encoded, get_bytes, put_bytes,
 };
 pub use fixed_groups::FixedGroups;
-pub(crate) use form::{Blocker, Obstacle};
+pub(crate) use form::{Blocker, Obstacle, extent};
 pub use gate::Gate;
 pub use incident::{Incident, IncidentKind};
 pub use ledger::Ledger;

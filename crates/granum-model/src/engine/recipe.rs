@@ -158,8 +158,9 @@ shared_constants! {
     PINCHED: f64 = 0.125;
     /// Any other contact is pinched at this share.
     YIELDING: f64 = 0.99;
-    /// The usual contact force grows by at most this factor a step, so a nip cannot take it along.
-    USUAL_FORCE_GROWTH: f64 = 1.05;
+    /// The usual contact force changes by at most this factor a step. So a nip cannot take it along,
+    /// and it outlasts the steps in which a bed falls freely after a jam.
+    USUAL_FORCE_RATE: f64 = 1.05;
     /// A sphere of diameter d and strength σ breaks at σ d² over this (Hiramatsu and Oka, 1966).
     CRUSH_SHAPE: f64 = 0.9;
     /// A crushed contact yields at this share less, and reaches the full force at one radius.

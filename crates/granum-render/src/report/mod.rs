@@ -31,7 +31,16 @@ pub fn write_report(folder: &Path) -> Result<()> {
     let name = escaped(name.strip_suffix(".out").unwrap_or(&name));
     let seconds = summary["stepping_seconds"].as_f64().unwrap_or(0.0);
     let is_shared = summary["ranks"].as_u64().is_some_and(|ranks| ranks > 1);
-    let excuse = |error: Error| format!("<p class=\"note\">{}</p>", escaped(error.message()));
+    let excuse = |error: Error| {
+        // The page may be sent on, where this machine's folders mean nothing.
+        let (message, shown) = (error.message(), folder.display().to_string());
+        let message = if folder.is_absolute() {
+            &message.replace(&shown, "the folder")
+        } else {
+            message
+        };
+        format!("<p class=\"note\">{}</p>", escaped(message))
+    };
     let page = format!(
         r#"<!DOCTYPE html>
 <html lang="en">

@@ -3,13 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use granum_io::SceneFile;
 use granum_io::frames::{FOLDER, write_index};
 use granum_io::results::unwritable;
+use granum_io::{RESOLVED, SceneFile};
 use granum_model::{Result, World};
 
 use super::{Equipment, Snapshot};
-use crate::folder::RESOLVED;
 
 /// Fills the empty `folder` with what `granum render` needs to draw `world` as it is now.
 pub fn write_still(

@@ -32,8 +32,6 @@ fn later_frames_go_and_the_numbering_continues() {
     }
     assert_eq!(frames.flush().unwrap(), 4);
     drop(frames);
-    let torn = folder.path().join("frames/grains_000004.vtp.partial");
-    fs::write(torn, "").unwrap();
 
     let too_many = Frames::open(&file, folder.path(), 5).err().unwrap();
     assert!(too_many.message().contains("lists 4 frames"), "{too_many}");

@@ -338,12 +338,17 @@ fn every_rank_gets_the_error_of_a_file_that_only_the_first_writes() {
         "final.csv",
         "wall_maps.csv",
     ] {
-        for obstacle in obstacles {
+        // A checkpoint replaces a link.
+        for obstacle in obstacles
+            .iter()
+            .take(if name == "checkpoint" { 1 } else { 2 })
+        {
             let study = Study::bed();
             let errors = on_threads(2, |ranks| {
                 let progress = |_: &Summary| {
                     if ranks.is_first() {
-                        obstacle(study.out(&format!("{name}.partial"))).ok();
+                        fs::remove_file(study.out(name)).ok();
+                        obstacle(study.out(name)).ok();
                     }
                     ControlFlow::Continue(())
                 };

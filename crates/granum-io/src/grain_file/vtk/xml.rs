@@ -1,0 +1,87 @@
+//! The elements of a `.vtp` or `.vtu` file. vtkio reads these too, but panics on a damaged one.
+
+use quick_xml::Reader;
+use quick_xml::events::Event;
+
+use super::encoding::{Appended, Encoding};
+use super::{Array, Flaw, POINTS, Piece, is_wanted};
+use crate::frames::{LABEL, Tag};
+use crate::message::quoted;
+use crate::text::find;
+
+pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, Flaw> {
+    if find(&bytes[bytes.len().saturating_sub(256)..], "</VTKFile>").is_none() {
+        return Err("it is cut short".into());
+    }
+    // Raw bytes may follow the elements.
+    let (text, appended) = bytes.split_at(find(bytes, "<AppendedData").unwrap_or(bytes.len()));
+    let (text, appended) = (String::from_utf8_lossy(text), Appended::new(appended));
+    let broken = |cause: quick_xml::Error| format!("it is not XML ({cause})");
+    let mut reader = Reader::from_str(&text);
+    let (mut encoding, mut section) = (Encoding::default(), String::new());
+    // Each with the number of its points.
+    let mut pieces: Vec<(usize, Piece)> = Vec::new();
+    loop {
+        let (tag, content) = match reader.read_event().map_err(broken)? {
+            Event::Start(start) if start.name().0 == "DataArray" => {
+                let content = reader.read_text(start.name()).map_err(broken)?;
+                (Tag(start), content.into_inner())
+            }
+            Event::Start(start) | Event::Empty(start) => (Tag(start), "".into()),
+            Event::Eof => break,
+            _ => continue,
+        };
+        match (tag.name(), section.as_str(), pieces.last_mut()) {
+            ("VTKFile", ..) => encoding = encoding_of(&tag)?,
+            ("Piece", ..) => pieces.push((tag.need("NumberOfPoints")?, Vec::new())),
+            ("DataArray" | "Array", "Points" | "PointData", Some((points, piece))) => {
+                let are_points = section == "Points";
+                let mut array = described(&tag, are_points);
+                if are_points || is_wanted(&array.name, array.width) {
+                    let count = points.saturating_mul(array.width);
+                    let values = encoding.values(&tag, (&content, &appended), count);
+                    array.values =
+                        values.map_err(|flaw| format!("{} {flaw}", quoted(&array.name)))?;
+                }
+                piece.insert(if are_points { 0 } else { piece.len() }, array);
+            }
+            ("DataArray" | "Array", ..) => {}
+            (other, ..) => other.clone_into(&mut section),
+        }
+    }
+    let has_points = |piece: &Piece| piece.first().is_some_and(|array| array.name == POINTS);
+    match pieces.iter().all(|(_, piece)| has_points(piece)) {
+        true => Ok(pieces.into_iter().map(|(_, piece)| piece).collect()),
+        false => Err("a piece has no points".into()),
+    }
+}
+
+fn encoding_of(root: &Tag) -> Result<Encoding, Flaw> {
+    match root.need::<String>("type")?.as_str() {
+        "PolyData" | "UnstructuredGrid" => Encoding::new(root),
+        other => Err(format!(
+            "its type is {}; name one .vtp or .vtu file",
+            quoted(other)
+        )),
+    }
+}
+
+/// An array without its values.
+fn described(tag: &Tag, are_points: bool) -> Array {
+    let (name, width) = match are_points {
+        true => (POINTS.into(), 3),
+        false => (
+            tag.get("Name").unwrap_or_default(),
+            tag.need("NumberOfComponents").unwrap_or(1),
+        ),
+    };
+    Array {
+        name,
+        width,
+        values: Vec::new(),
+        is_single: tag.get("type").is_some_and(|kind| kind == "Float32"),
+        labels: (0..)
+            .map_while(|index| tag.get(&format!("{LABEL}{index}")))
+            .collect(),
+    }
+}

@@ -1,0 +1,148 @@
+//! The files that a scene names. A run keeps a copy of each beside its resolved scene, so that its
+//! folder can be moved.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::time::SystemTime;
+
+use granum_model::Result;
+
+use super::SceneFile;
+use crate::results::{unwritable, write_file};
+use crate::write_checkpoint;
+
+/// The scene as it ran, within an output folder.
+pub const RESOLVED: &str = "scene.resolved.toml";
+/// The folder beside it for the files that it names.
+pub const COPIES: &str = "scene.files";
+/// The file there for the grains that a checkpoint gave.
+const ORIGIN: &str = "first-grains.checkpoint";
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Inputs {
+    /// By canonical path.
+    files: BTreeMap<PathBuf, Input>,
+    /// The names of their copies, in lower case since some disks do not tell cases apart.
+    taken: HashSet<String>,
+    /// The folders by which messages name them and the scene file.
+    pub folders: BTreeSet<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+struct Input {
+    /// From the output folder.
+    copy: String,
+    /// As it was read.
+    stamp: Option<(u64, SystemTime)>,
+}
+
+fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
+    let facts = fs::metadata(path).ok()?;
+    Some((facts.len(), facts.modified().ok()?))
+}
+
+/// From the output folder.
+pub(super) fn origin_copy() -> String {
+    format!("{COPIES}/{ORIGIN}")
+}
+
+impl Inputs {
+    /// Notes the file at `path`, and returns the path of its copy from the output folder.
+    pub fn add(&mut self, path: &Path) -> io::Result<String> {
+        let canonical = path.canonicalize()?;
+        self.folders.extend(path.parent().map(Path::to_owned));
+        let input = self.files.entry(canonical).or_insert_with(|| {
+            let own = path.file_name().unwrap_or_default().to_string_lossy();
+            let mut name = own.replace(|letter: char| letter.is_control() || letter == '\\', "_");
+            while name == ORIGIN || !self.taken.insert(name.to_lowercase()) {
+                name = format!("{}-{name}", self.taken.len());
+            }
+            let (copy, stamp) = (format!("{COPIES}/{name}"), stamp(path));
+            Input { copy, stamp }
+        });
+        Ok(input.copy.clone())
+    }
+}
+
+// For granum's own crates.
+#[doc(hidden)]
+impl SceneFile {
+    /// What the resolved scene names: each file's path from the output folder, and the canonical
+    /// path of its source unless it is made from memory.
+    pub fn copies(&self) -> impl Iterator<Item = (String, Option<&Path>)> {
+        let files = self.draft.inputs.files.iter();
+        let files = files.map(|(source, input)| (input.copy.clone(), Some(source.as_path())));
+        files.chain(self.draft.origin.as_ref().map(|_| (origin_copy(), None)))
+    }
+
+    /// Collective: writes the resolved scene into `folder`, with those of its files that are not
+    /// there yet. It returns a warning for each that could not be kept.
+    pub fn write_resolved(&self, folder: &Path) -> Result<Vec<String>> {
+        let (ranks, copies, origin) = (
+            self.scene().ranks(),
+            folder.join(COPIES),
+            folder.join(origin_copy()),
+        );
+        let mut warnings = Vec::new();
+        ranks.on_first(|| {
+            if self.copies().next().is_some() {
+                fs::create_dir_all(&copies).map_err(|cause| unwritable(&copies, &cause))?;
+            }
+            for (source, input) in &self.draft.inputs.files {
+                let copy = folder.join(&input.copy);
+                if copy.exists() {
+                    continue;
+                } else if stamp(source) == input.stamp {
+                    write_file(&copy, |out| {
+                        io::copy(&mut File::open(source)?, out).map(drop)
+                    })?;
+                } else {
+                    warnings.push(format!(
+                        "{} could not be kept, since the file changed after it was read; put it \
+                         there before you run {RESOLVED}",
+                        input.copy
+                    ));
+                }
+            }
+            Ok(())
+        })?;
+        if let Some(grains) = &self.draft.origin
+            && ranks.any(ranks.is_first() && !origin.exists())
+        {
+            write_checkpoint(&origin, grains)?;
+        }
+        let text = self.resolved();
+        ranks.on_first(|| {
+            write_file(&folder.join(RESOLVED), |out| out.write_all(text.as_bytes()))
+        })?;
+        Ok(ranks.gather(warnings))
+    }
+
+    /// A `message` without the absolute folders of the scene's files and of the `results`, which
+    /// mean nothing to whoever gets those.
+    pub fn portable(&self, message: &str, results: &Path) -> String {
+        let folders = self
+            .draft
+            .inputs
+            .folders
+            .iter()
+            .map(PathBuf::as_path)
+            .chain([results]);
+        let mut folders =
+            Vec::from_iter(folders.filter(|f| f.is_absolute() && f.parent().is_some()));
+        // An inner folder comes before the one around it.
+        folders.sort_unstable_by(|a, b| b.cmp(a));
+        folders
+            .into_iter()
+            .fold(message.into(), |message: String, folder| {
+                let folder = folder.display().to_string();
+                let start = format!(
+                    "{}{MAIN_SEPARATOR}",
+                    folder.trim_end_matches(MAIN_SEPARATOR)
+                );
+                message.replace(&start, "")
+            })
+    }
+}
