@@ -6,26 +6,26 @@ use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode};
 use granum::{CpuWorld, GpuWorld, Result, Scene, World};
-use granum_model::engine::{Engine, Stage, Watch};
+use granum_model::engine::{Backend, Stage, Watch};
 use granum_run::settle;
 
 /// The stretch of `settle` that is timed, in s: the lower half has landed and the upper falls.
 const COLLAPSE: [f64; 2] = [0.15, 0.2];
 
 /// The mean time of each stage in a step of the collapse, from a fresh world.
-fn time_stages(mut world: impl Engine) -> Result<[Duration; Stage::ALL.len()]> {
+fn time_stages(mut world: impl Backend) -> Result<[Duration; Stage::ALL.len()]> {
     world.advance(COLLAPSE[0])?;
-    let profile = &mut world.ledger_mut().profile;
+    let profile = &mut world.host_mut().profile;
     (profile.watch, profile.stage_seconds) = (Watch::Times, Default::default());
     let steps = world.advance(COLLAPSE[1] - COLLAPSE[0])?.steps();
     Ok(world
-        .ledger()
+        .host()
         .profile
         .stage_seconds
         .map(|seconds| Duration::from_secs_f64(seconds / steps as f64)))
 }
 
-fn bench<E: Engine>(criterion: &mut Criterion, start: impl Fn() -> Result<E>) {
+fn bench<E: Backend>(criterion: &mut Criterion, start: impl Fn() -> Result<E>) {
     let mut group = criterion.benchmark_group(E::BACKEND);
     group.sampling_mode(SamplingMode::Flat).sample_size(10);
     group

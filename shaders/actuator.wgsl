@@ -23,7 +23,7 @@ fn target_at(drive: Drive, time: f32) -> f32 {
     return drive.value + drive.slope * time + drive.amplitude * sine(drive.phase + drive.rate * time);
 }
 
-// The speed that follows a position's course through the step, and catches up with it.
+// The speed that follows a position's motion through the step, and catches up with it.
 fn speed_to_follow(drive: Drive, position: f32, turns: bool) -> f32 {
     let middle = drive.phase + drive.rate * (plan.time + plan.step / 2.0);
     let wave = 2.0 * sine(drive.rate * plan.step / 2.0) * sine(middle + PI / 2.0) / plan.step;

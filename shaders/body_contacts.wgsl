@@ -132,7 +132,7 @@ fn build_body_contact(number: u32) {
     }
     var piston_speed = 0.0;
     if is_on_piston(contact) {
-        piston_speed = load_course(contact.wall).piston_speed;
+        piston_speed = load_wall_motion(contact.wall).piston_speed;
     }
     let velocity = surface_velocity(contact, ends, piston_speed);
     contact.first_parting = dot(velocity, contact.normal);

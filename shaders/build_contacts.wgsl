@@ -22,13 +22,13 @@ fn lead_of(wall: u32, place: Place) -> vec3f {
         return motion_at(plus(motion_of_frame(frame), -1.0, motion_of_body(load_body(frame.body))), lever).linear;
     }
     if HAS_PISTONS && frame.inverse_mass > 0.0 {
-        return plan.span * load_course(wall).piston_acceleration * frame.direction;
+        return plan.span * load_wall_motion(wall).piston_acceleration * frame.direction;
     }
     return vec3f();
 }
 
 // Until `build_contact` the row's bias holds the wall's rise, and its friction the lead.
-fn store_geometry(number: u32, touch: Touch, rise: f32, lead: f32) {
+fn store_geometry(number: u32, touch: WallContact, rise: f32, lead: f32) {
     var row = load_row(number);
     row.bias = rise;
     row.friction = lead;
@@ -55,7 +55,7 @@ fn place_supplied(thread: Thread) {
     if contact.other == NONE {
         lead = dot(lead_of(wall_of(pair), load_place(load_index_of(contact.grain))), contact.normal);
     }
-    store_geometry(pair.row, Touch(contact.normal, gap), 0.0, lead);
+    store_geometry(pair.row, WallContact(contact.normal, gap), 0.0, lead);
 }
 
 // One thread a grain.
@@ -73,7 +73,7 @@ fn place_touches(thread: Thread) {
         // Under the relaxed law the gap is no sign of that, since every sliding contact floats.
         let landed = load_impulse(row).rebound >= 0.0 && params.relaxed == 0u;
         if landed && touch.gap > params.slop * load_place(index).radius {
-            touch = Touch(load_row(row).normal, 0.0);
+            touch = WallContact(load_row(row).normal, 0.0);
         }
         let lead = dot(lead_of(wall_of(load_pair(p)), load_place(index)), touch.normal);
         store_geometry(row, touch, rise_of(p, grain.moved), lead);

@@ -7,7 +7,7 @@
 
 struct Control {
     now: vec2u,
-    setting_start: vec2u,
+    boundaries_start: vec2u,
     supplies: u32,           // these three as last seen in `params`
     settings: u32,
     added: u32,
@@ -145,11 +145,11 @@ fn catch_up() {
     control.added = params.added;
     control.present += added;
     control.pace_speed = max(control.pace_speed, select(0.0, params.added_speed, grown));
-    control.setting_start = select(control.setting_start, control.now, restated);
+    control.boundaries_start = select(control.boundaries_start, control.now, restated);
     set_grains(next_plan.grains + added);
     plan_buckets();
-    // A setting in which anything moves ends long before this wraps.
-    next_plan.time = f32(control.now.x - control.setting_start.x) * params.tick;
+    // A boundary conditions in which anything moves ends long before this wraps.
+    next_plan.time = f32(control.now.x - control.boundaries_start.x) * params.tick;
 }
 
 @compute @workgroup_size(1)
@@ -258,7 +258,7 @@ fn best_factor(sums: vec4f) -> f32 {
 }
 
 // Twice the kinetic energy that the warm start gives a piston or body: in x as it counts in the
-// load depth (see `Recipe::depth_share`), and in y whole.
+// load depth (see `SolverParams::depth_share`), and in y whole.
 fn presser_energy(energy: f32, inverse_mass: f32) -> vec4f {
     return vec4f(energy / (1.0 + params.bed_mass * inverse_mass), energy, 0.0, 0.0);
 }

@@ -10,13 +10,13 @@ struct Path {
 }
 
 // The contacts with the wall in hand.
-var<private> touches: array<Touch, MAX_TOUCHES>;
+var<private> touches: array<WallContact, MAX_TOUCHES>;
 var<private> triangles: array<u32, MAX_TOUCHES>;
 var<private> touch_count: u32;
 
-fn load_touch(pair: u32) -> Touch {
+fn load_touch(pair: u32) -> WallContact {
     let found = load_found_touch(pair);
-    return Touch(vec3f(found.normal[0], found.normal[1], found.normal[2]), found.gap);
+    return WallContact(vec3f(found.normal[0], found.normal[1], found.normal[2]), found.gap);
 }
 
 // A wall's rise holds for the path that the search expected, and so for one step.
@@ -43,7 +43,7 @@ fn probe(frame: Frame, path: Path, moved: vec3f) -> bool {
         if nearest.triangle == NONE {
             return count == touch_count && !doubt;
         }
-        let touch = Touch(nearest.normal, nearest.distance - radius - dot(nearest.normal, moved));
+        let touch = WallContact(nearest.normal, nearest.distance - radius - dot(nearest.normal, moved));
         planes[count] = touch;
         if count > 0u {
             // Round a bend, a plane could cut off the start of the path.
@@ -90,7 +90,7 @@ fn turn_to_impact(frame: Frame, path: Path, number: u32) -> bool {
         }
         let gap = dot(away - moved, normal) - radius;
         if gap < 0.0 { break; }
-        touches[number] = Touch(normal, gap);
+        touches[number] = WallContact(normal, gap);
         triangles[number] = near.triangle;
         stayed = false;
     }

@@ -99,7 +99,7 @@ fn meet_grain(collision: ptr<function, Collision>, start: vec3f, touch: f32) {
     }
 }
 
-fn meet_wall(collision: ptr<function, Collision>, wall: u32, touch: Touch, place: Place, moved: vec3f) {
+fn meet_wall(collision: ptr<function, Collision>, wall: u32, touch: WallContact, place: Place, moved: vec3f) {
     let frame = frame_of(wall);
     if yields(frame) { return; }
     let flight = (*collision).owner.flight;

@@ -99,17 +99,17 @@ fn log_wall_loads(thread: Thread) {
     }
     load = sum_loads(thread.lane, load);
     if thread.lane == 0u && plan.separating == 0u {
-        var course = load_course(wall);
-        course.piston_speed = frames[wall].speed;
-        course.piston_travel += plan.travel * course.piston_speed;
-        store_course(wall, course);
-        raise_real(TALLY_PISTON_SPEED, abs(course.piston_speed));
+        var wall_motion = load_wall_motion(wall);
+        wall_motion.piston_speed = frames[wall].speed;
+        wall_motion.piston_travel += plan.travel * wall_motion.piston_speed;
+        store_wall_motion(wall, wall_motion);
+        raise_real(TALLY_PISTON_SPEED, abs(wall_motion.piston_speed));
         if is_instant() {
             let earlier = load_wall_log(plan.log_entry * params.walls + wall);
             load = WallLoad(load.linear + earlier.linear, load.angular + earlier.angular);
         }
-        load.linear.w = course.piston_travel;
-        load.angular.w = course.piston_speed;
+        load.linear.w = wall_motion.piston_travel;
+        load.angular.w = wall_motion.piston_speed;
         store_wall_log(plan.log_entry * params.walls + wall, load);
     }
 }

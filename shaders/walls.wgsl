@@ -6,32 +6,32 @@ fn wave_at(amplitude: vec4f, phase: f32, time: f32) -> vec3f {
     return amplitude.xyz * sine(phase + amplitude.w * time);
 }
 
-fn rotation_at(course: Course, time: f32) -> vec4f {
-    let steady = quaternion_product(rotation(time * course.steady_spin), course.steady_start);
-    let keyed = quaternion_product(rotation(time * course.keyed_spin), course.keyed_start);
-    let rock = rotation(wave_at(course.rock, course.rock_phase, time));
+fn rotation_at(wall_motion: WallMotion, time: f32) -> vec4f {
+    let steady = quaternion_product(rotation(time * wall_motion.steady_spin), wall_motion.steady_start);
+    let keyed = quaternion_product(rotation(time * wall_motion.keyed_spin), wall_motion.keyed_start);
+    let rock = rotation(wave_at(wall_motion.rock, wall_motion.rock_phase, time));
     return quaternion_product(steady, quaternion_product(rock, keyed));
 }
 
 // The pivot's displacement from `time` over `span`, without cancellation and without a piston's.
-fn shift_of(course: Course, time: f32, span: f32) -> vec3f {
-    let sway = wave_at(course.sway, course.sway_phase + PI / 2.0, time + span / 2.0);
-    return span * course.velocity + 2.0 * sine(course.sway.w * span / 2.0) * sway;
+fn shift_of(wall_motion: WallMotion, time: f32, span: f32) -> vec3f {
+    let sway = wave_at(wall_motion.sway, wall_motion.sway_phase + PI / 2.0, time + span / 2.0);
+    return span * wall_motion.velocity + 2.0 * sine(wall_motion.sway.w * span / 2.0) * sway;
 }
 
-// The host has left each wall's frame at the start of the setting in its course. One thread a wall.
+// The host has left each wall's frame at the start of the boundary conditions in its motion. One thread a wall.
 @compute @workgroup_size(GPU_TILE)
 fn place_walls(@builtin(local_invocation_index) wall: u32) {
     if wall >= params.walls { return; }
-    let course = load_course(wall);
+    let wall_motion = load_wall_motion(wall);
     var frame = load_first_frame(wall);
-    var moved = shift_of(course, 0.0, plan.time) + course.piston_travel * frame.direction;
-    frame.torque_center -= f32(course.fixed_center) * moved;
+    var moved = shift_of(wall_motion, 0.0, plan.time) + wall_motion.piston_travel * frame.direction;
+    frame.torque_center -= f32(wall_motion.fixed_center) * moved;
     // While grains are moved apart, nothing else moves.
     let step = select(plan.step, 0.0, plan.separating != 0u);
-    if course.turns != 0u {
-        let now = rotation_at(course, plan.time);
-        let since = quaternion_product(now, conjugate(rotation_at(course, 0.0)));
+    if wall_motion.turns != 0u {
+        let now = rotation_at(wall_motion, plan.time);
+        let since = quaternion_product(now, conjugate(rotation_at(wall_motion, 0.0)));
         moved += swing(since, frame.arm);
         frame.arm += swing(since, frame.arm);
         frame.belt += swing(since, frame.belt);
@@ -43,19 +43,19 @@ fn place_walls(@builtin(local_invocation_index) wall: u32) {
             swing(since, frame.rotation[2]),
         );
         frame.turn = select(
-            quaternion_product(rotation_at(course, plan.time + step), conjugate(now)),
+            quaternion_product(rotation_at(wall_motion, plan.time + step), conjugate(now)),
             NO_TURN,
             step == 0.0,
         );
         frame.angular_velocity = angle_of(frame.turn) / plan.step;
     }
     frame.offset += moved;
-    frame.shift = shift_of(course, plan.time, step);
+    frame.shift = shift_of(wall_motion, plan.time, step);
     if step == 0.0 {
         frame.belt = vec3f();
         frame.inverse_mass = 0.0;
     } else {
-        frame.free_speed = course.piston_speed + plan.span * course.piston_acceleration;
+        frame.free_speed = wall_motion.piston_speed + plan.span * wall_motion.piston_acceleration;
     }
     let solved = next_frames[wall].speed;
     let overran = plan.widening != 0u && abs(solved) > abs(frame.free_speed);

@@ -17,7 +17,7 @@ struct Shields {
     envelope: f32,
 }
 
-var<private> planes: array<Touch, MAX_TOUCHES>;
+var<private> planes: array<WallContact, MAX_TOUCHES>;
 // Set when something is hidden that a grain off its path might reach.
 var<private> doubt: bool;
 
@@ -25,7 +25,7 @@ var<private> doubt: bool;
 // depths below the query point and at least the root of `distance2` from it.
 fn out_of_reach(
     shields: Shields,
-    plane: Touch,
+    plane: WallContact,
     least_depth: f32,
     most_depth: f32,
     distance2: f32,

@@ -11,13 +11,13 @@ struct Params {
     pause: vec2u,            // start no step at or after this tick; low word first
     end: vec2u,              // land on this tick
     cell_anchor: vec3i,      // the centre of the periodic cell
-    wall_speed: f32,         // these two are `Setting::top_speed` and `step_rate`
+    wall_speed: f32,         // these two are `BoundaryConditions::top_speed` and `step_rate`
     cell_offset: vec3f,
     step_rate: f32,
-    cell_whole: vec3i,       // its size when the setting began
+    cell_whole: vec3i,       // its size when the boundary conditions began
     moving: u32,             // whether any wall or the cell moves
     cell_rest: vec3f,
-    settings: u32,           // how often the setting was restated
+    settings: u32,           // how often the boundary conditions was restated
     cell_growth: vec3f,
     sinks: u32,
     periodic: vec3u,
@@ -80,7 +80,7 @@ struct Params {
     rest_overlap: f32,
     nip_release: f32,
     wedge_force: f32,
-    driven: u32,             // these three are of the `Setting`
+    driven: u32,             // these three are of the `BoundaryConditions`
     may_stall: u32,
     has_escape: u32,
     incident_room: u32,
@@ -177,8 +177,8 @@ struct Node {
     across: vec4f,
 }
 
-// How a wall moves; see `Course` in `setting.rs`. A wave's rate lies beside its amplitude.
-struct Course {
+// How a wall moves; see `WallMotion` in `boundaries.rs`. A wave's rate lies beside its amplitude.
+struct WallMotion {
     sway: vec4f,
     rock: vec4f,
     keyed_start: vec4f,
@@ -228,7 +228,7 @@ struct Frame {
     spare: vec2u,
 }
 
-// A sink, by the two points of its `Zone` in `setting.rs`. A half-space's or a gate's normal is
+// A sink, by the two points of its `Zone` in `boundaries.rs`. A half-space's or a gate's normal is
 // in `second_offset`.
 struct Zone {
     first_anchor: vec3i,
@@ -242,7 +242,7 @@ struct Zone {
 }
 
 // A plane that a grain must stay above.
-struct Touch {
+struct WallContact {
     normal: vec3f,
     gap: f32,                // at the search
 }
@@ -423,7 +423,7 @@ struct Plan {
     log_entry: u32,
     scan_first: u32,         // the range of `counter` that the scan works on
     scan_length: u32,
-    time: f32,               // since the setting began
+    time: f32,               // since the boundary conditions began
     grains: u32,             // in the arrays; until the sort, with those that have left
     tiles: u32,
     listed: u32,             // the grains that the last search kept

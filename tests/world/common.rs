@@ -6,7 +6,7 @@ use granum::{
     CpuWorld, DVec3, Gpu, GpuWorld, Grain, Material, MaterialId, Scene, Shape, Solver, Wall,
     WallId, World,
 };
-use granum_model::engine::{Engine, Profile, Snapshot, Units, Watch};
+use granum_model::engine::{Backend, Profile, Snapshot, Units, Watch};
 use granum_model::random;
 
 pub const G: f64 = 9.81;
@@ -39,13 +39,13 @@ pub trait Watched: World {
     }
 }
 
-impl<E: Engine> Watched for E {
+impl<E: Backend> Watched for E {
     fn profile(&mut self) -> &mut Profile {
-        &mut self.ledger_mut().profile
+        &mut self.host_mut().profile
     }
 
     fn units(&self) -> Units {
-        self.ledger().units
+        self.host().units
     }
 }
 

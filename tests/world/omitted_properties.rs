@@ -1,7 +1,7 @@
 //! What a property means that a material omits: 0 in a grain, and the other side's in a wall or body.
 
 use granum::{Body, DVec3, Grain, Material, MaterialId, MaterialPair, Pose, Scene, Shape};
-use granum_model::engine::Problem;
+use granum_model::engine::CompiledScene;
 
 use crate::common::*;
 
@@ -88,10 +88,10 @@ fn the_smaller_stated_crushing_strength_reaches_the_engine() {
     assert_eq!(refusal.key(), Some("crushing_strength"));
     scene.add_material(rock("chalk", 1e6)).unwrap();
     add_ball(&mut scene, granite, DVec3::ZERO, DVec3::ZERO);
-    let problem = Problem::new(&scene).unwrap();
-    let units = problem.ledger.units;
+    let compiled = CompiledScene::new(&scene).unwrap();
+    let units = compiled.host.units;
     let stress = units.mass / (units.length * units.time * units.time);
-    let pascals = Vec::from_iter(problem.surfaces.iter().map(|s| {
+    let pascals = Vec::from_iter(compiled.surfaces.iter().map(|s| {
         if s.crushes() {
             s.crushing_strength * stress
         } else {

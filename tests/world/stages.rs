@@ -5,7 +5,7 @@ use granum::{
     Scene, Scheme, Shape, Solver, Stabilisation, Wall, World,
 };
 use granum_gpu::{Tuning, tuned};
-use granum_model::engine::recipe::COLOURS;
+use granum_model::engine::params::COLOURS;
 use granum_model::engine::{Snapshot, Stage, WALL_KEY};
 
 use crate::common::*;

@@ -7,13 +7,13 @@ use clap::{Args, ValueEnum};
 use granum_cpu::CpuWorld;
 use granum_gpu::{Adapter, Gpu, GpuWorld};
 use granum_io::{SceneFile, equipment_bytes, require_memory, require_shared_memory};
-use granum_model::engine::{Engine, Halo, Profile};
+use granum_model::engine::{Backend, Halo, Profile};
 use granum_model::{Error, Result, Scene, World};
 
 use crate::{console, ranks};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Backend {
+enum BackendChoice {
     /// A hardware GPU if there is one and it can run the scene, else the CPU
     Auto,
     /// A GPU or a software adapter; never the CPU backend
@@ -27,7 +27,7 @@ enum Backend {
 pub(crate) struct Options {
     /// Where to simulate
     #[arg(long, value_enum, default_value = "auto")]
-    backend: Backend,
+    backend: BackendChoice,
     /// The GPU adapter to use, by a part of its name in `granum adapters`
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
@@ -49,9 +49,9 @@ pub(crate) trait Profiled: World {
     fn ghosts(&self) -> usize;
 }
 
-impl<E: Engine> Profiled for E {
+impl<E: Backend> Profiled for E {
     fn profile(&mut self) -> &mut Profile {
-        &mut self.ledger_mut().profile
+        &mut self.host_mut().profile
     }
 
     fn ghosts(&self) -> usize {
@@ -83,8 +83,8 @@ impl Options {
     /// Opens a device that can run `file`.
     pub fn open_for(&self, file: &SceneFile) -> Result<Device> {
         match (file.runs_on_gpu(), self.backend, &self.adapter) {
-            (Ok(()), ..) | (_, Backend::Cpu, _) => self.open(),
-            (Err(reason), Backend::Auto, None) => {
+            (Ok(()), ..) | (_, BackendChoice::Cpu, _) => self.open(),
+            (Err(reason), BackendChoice::Auto, None) => {
                 console::say(format_args!("{}, so the CPU is used", reason.message()));
                 Ok(Device::Cpu {
                     threads: self.threads,
@@ -100,14 +100,14 @@ impl Options {
         };
         let ranks = ranks::current();
         let gpu = match (self.backend, &self.adapter) {
-            (Backend::Cpu, None) => return Ok(cpu),
-            (Backend::Cpu, Some(name)) => {
+            (BackendChoice::Cpu, None) => return Ok(cpu),
+            (BackendChoice::Cpu, Some(name)) => {
                 return Err(Error::input(
                     format!("--adapter {name:?} names a GPU, but the backend is cpu"),
                     "remove --adapter, or use --backend gpu",
                 ));
             }
-            (Backend::Auto, None) if ranks.any(automatic(&Gpu::adapters()).is_none()) => {
+            (BackendChoice::Auto, None) if ranks.any(automatic(&Gpu::adapters()).is_none()) => {
                 let place = if ranks.are_several() {
                     " on some rank"
                 } else {
@@ -128,7 +128,7 @@ impl Options {
 
     /// The CPU, for work that has no GPU form.
     pub fn open_cpu(&self) -> Result<Device> {
-        if self.backend == Backend::Gpu || self.adapter.is_some() {
+        if self.backend == BackendChoice::Gpu || self.adapter.is_some() {
             return Err(Error::input(
                 "this case runs only on the CPU",
                 "remove --backend and --adapter",

@@ -5,8 +5,8 @@
 //! lock that in. So overlap within `max_overlap` is undone only while two grains pass each other.
 
 use fearless_simd::prelude::*;
-use granum_model::engine::Recipe;
-use granum_model::engine::recipe::{LANDING_SPEED, NOT_LANDED, RECOVERY_SLOPE};
+use granum_model::engine::SolverParams;
+use granum_model::engine::params::{LANDING_SPEED, NOT_LANDED, RECOVERY_SLOPE};
 
 use crate::control::Attempt;
 use crate::lanes::{Mask, Real, Wide, load, splat};
@@ -37,7 +37,7 @@ pub fn bias<S: Simd, T: Real>(
     detail: &mut Detail<T>,
     closing: &Closing<S, T>,
     attempt: &Attempt,
-    recipe: &Recipe,
+    params: &SolverParams,
 ) -> Wide<S, T> {
     let number = |value: f64| splat::<S, T>(simd, value);
     let (zero, step) = (number(0.0), T::from_f64(attempt.step));
@@ -54,14 +54,14 @@ pub fn bias<S: Simd, T: Real>(
         .max(number(attempt.least_bounce));
     let (restitution, rebound) = (load(simd, &detail.restitution), load(simd, &detail.rebound));
     let bounces = (before - lift).simd_gt(bounce_speed) & restitution.simd_gt(zero);
-    if let Some(share) = attempt.early_rebound(recipe) {
+    if let Some(share) = attempt.early_rebound(params) {
         let strikes = bounces & gap.simd_le(before * step);
         bias = strikes.select(before * restitution * T::from_f64(-share), bias);
     }
     if attempt.pass.is_extra() {
         detail.next_rebound = number(NOT_LANDED).to_array();
         // What is about to bounce needs its speed in the next step.
-        let waits = attempt.pass == Pass::Rattle && recipe.has_impacts;
+        let waits = attempt.pass == Pass::Rattle && params.has_impacts;
         let unhindered = number(if waits { attempt.gaps.clearance } else { 0.0 });
         let is_left = (bounces | rebound.simd_gt(zero)) & unhindered.simd_gt(zero);
         return is_left.select(bias.max(unhindered), bias);

@@ -6,8 +6,8 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::engine::recipe::ADHESION_RANGE;
-use granum_model::engine::{Recipe, Sphere};
+use granum_model::engine::params::ADHESION_RANGE;
+use granum_model::engine::{SolverParams, Sphere};
 use rayon::prelude::*;
 
 use crate::bias::{Closing, bias};
@@ -58,7 +58,7 @@ impl<T: Real> Simulation<T> {
             self.load_travels(tile, travels);
             tile.load_copies(&self.predicted);
             let measures =
-                dispatch!(self.level, simd => build_packs(simd, tile, travels, attempt, &self.recipe));
+                dispatch!(self.level, simd => build_packs(simd, tile, travels, attempt, &self.params));
             self.surroundings.soften_pistons(tile);
             measures
         });
@@ -115,7 +115,7 @@ impl<T: Real> Simulation<T> {
         let owner = special.owner as usize;
         let is_fresh = self.spheres[owner].position == self.places[owner].center;
         match special.source {
-            Source::Touch(touch) if is_fresh && attempt.pass == Pass::Main => touch.rise,
+            Source::WallContact(touch) if is_fresh && attempt.pass == Pass::Main => touch.rise,
             _ => 0.0,
         }
     }
@@ -127,7 +127,7 @@ impl<T: Real> Simulation<T> {
             let sphere = &self.spheres[owner];
             let (mut normal, mut gap) = match special.source {
                 Source::Supplied(n) => (self.supplied[n].normal, self.supplied[n].gap),
-                Source::Touch(touch) => (
+                Source::WallContact(touch) => (
                     touch.normal,
                     touch.gap
                         + touch
@@ -137,10 +137,10 @@ impl<T: Real> Simulation<T> {
             };
             // A grain that has landed on a bulge and slid off it ends its impact along the same normal.
             // Under the relaxed law the gap is no sign of that, since every sliding contact floats.
-            let landed = tile.details[pack].rebound[lane].into() >= 0.0 && !self.recipe.relaxed;
+            let landed = tile.details[pack].rebound[lane].into() >= 0.0 && !self.params.relaxed;
             if landed
-                && gap > self.recipe.slop * sphere.radius
-                && matches!(special.source, Source::Touch(_))
+                && gap > self.params.slop * sphere.radius
+                && matches!(special.source, Source::WallContact(_))
             {
                 (normal, gap) = (tile.packs[pack].normal.get(lane), 0.0);
             }
@@ -172,7 +172,7 @@ fn build_packs<S: Simd, T: Real>(
     tile: &mut Tile<T>,
     travels: &[Motion<T>],
     attempt: &Attempt,
-    recipe: &Recipe,
+    params: &SolverParams,
 ) -> [f64; 2] {
     let zero = splat::<S, T>(simd, 0.0);
     let friction = T::from_f64(if attempt.separating { 0.0 } else { 1.0 });
@@ -212,7 +212,7 @@ fn build_packs<S: Simd, T: Real>(
             is_held: is_held(simd, detail, [impulse.dot(normal), inverse_mass], attempt),
             has_law: number < tile.laws.len(),
         };
-        let mut bias = bias(simd, detail, &approach, attempt, recipe);
+        let mut bias = bias(simd, detail, &approach, attempt, params);
         if (fresh & cuts).any_true() {
             // Along the normal of the end, the gap is negative without any overlap.
             let overlap = (touch - offset.dot(offset).sqrt()).max(zero);
@@ -232,8 +232,8 @@ fn build_packs<S: Simd, T: Real>(
             .map(|adhesion| adhere(simd, adhesion, detail, parting, whole.inverse_mass, attempt));
         if let Some(law) = tile.laws.get_mut(number) {
             let state = [impulse.dot(normal), inverse_mass];
-            impulse = impulse * limit_forces(simd, law, detail, state, attempt, recipe);
-            if recipe.has_impacts {
+            impulse = impulse * limit_forces(simd, law, detail, state, attempt, params);
+            if params.has_impacts {
                 // The speed of a grain that has collided is a mean, which says nothing of energy.
                 let is_main = splat::<S, T>(simd, (attempt.pass == Pass::Main).into());
                 let counts = approach.has_collided.select(zero, is_main);

@@ -1,7 +1,7 @@
 //! A simulation's part of a checkpoint: what either backend can take over, and its own arrays.
 
 use glam::DVec3;
-use granum_model::engine::recipe::NOT_LANDED;
+use granum_model::engine::params::NOT_LANDED;
 use granum_model::engine::{
     ContactMemory, Layout, NONE, POSITION_RANGE, Recollection, Resumption, State, Stored, WALL_KEY,
 };
@@ -42,7 +42,7 @@ pub fn layout(backend: &str) -> Layout {
 carried!(Simulation<T: Real> {
     values: supplied, spheres, has_gaps, index_of, places, tiles;
     parts: surroundings, machinery, control, traces;
-    rebuilt: meters, halo, recipe, schedule, level, clumps, materials, surfaces, has_adhesion, has_turning, grid,
+    rebuilt: meters, halo, params, schedule, level, clumps, materials, surfaces, has_adhesion, has_turning, grid,
         former, memories, motions, predicted, flights, strain_rate, escapes, stored_load;
 });
 
@@ -70,14 +70,14 @@ stored! {
 impl Stored for Source {
     fn put(&self, out: &mut Vec<u8>) {
         match *self {
-            Self::Touch(touch) => (false, touch).put(out),
+            Self::WallContact(touch) => (false, touch).put(out),
             Self::Supplied(number) => (true, number).put(out),
         }
     }
 
     fn get(input: &mut &[u8]) -> Option<Self> {
         match bool::get(input)? {
-            false => Stored::get(input).map(Self::Touch),
+            false => Stored::get(input).map(Self::WallContact),
             true => Stored::get(input).map(Self::Supplied),
         }
     }
@@ -159,7 +159,7 @@ impl<T: Real> Simulation<T> {
         };
         resumption.carry(exact, self, |s| s.is_sound(resumption))?;
         // The places are in the order of their buckets, so this only fills the grid again.
-        self.grid.plan(&self.places, self.recipe.radius);
+        self.grid.plan(&self.places, self.params.radius);
         self.order_by_bucket();
         Ok(())
     }
@@ -281,7 +281,7 @@ impl<T: Real> Simulation<T> {
         let specials_fit = tile.specials.iter().all(|special| {
             let has_source = match special.source {
                 Source::Supplied(number) => self.control.stale || number < self.supplied.len(),
-                Source::Touch(_) => (special.wall as usize) < walls,
+                Source::WallContact(_) => (special.wall as usize) < walls,
             };
             has_source
                 && (special.owner as usize).wrapping_sub(tile.first) < homes

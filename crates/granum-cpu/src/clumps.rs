@@ -4,7 +4,7 @@
 //! After a sweep the clump takes what they gained as impulses, and gives them its rigid motion.
 
 use glam::DVec3;
-use granum_model::engine::recipe::MAX_CLUMP_TURN;
+use granum_model::engine::params::MAX_CLUMP_TURN;
 use granum_model::engine::{Cell, NONE, Sphere, Template};
 use rayon::prelude::*;
 

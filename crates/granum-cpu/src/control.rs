@@ -2,8 +2,8 @@
 //! Twin of `shaders/control.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::recipe::*;
-use granum_model::engine::{POSITION_RANGE, Pacing, Recipe};
+use granum_model::engine::params::*;
+use granum_model::engine::{POSITION_RANGE, Pacing, SolverParams};
 use granum_model::{RestitutionLaw, Scheme, Stabilisation};
 
 use crate::guard::Findings;
@@ -83,8 +83,8 @@ impl Attempt {
 
     /// The share of its restitution at which a contact parts in the solve before it would strike.
     /// None where impacts land first.
-    pub fn early_rebound(&self, recipe: &Recipe) -> Option<f64> {
-        match (self.pass, recipe.restitution_law) {
+    pub fn early_rebound(&self, params: &SolverParams) -> Option<f64> {
+        match (self.pass, params.restitution_law) {
             (Pass::Main, RestitutionLaw::Newton) => Some(1.0),
             (Pass::Compression, _) => Some(0.0),
             _ => None,
@@ -128,7 +128,7 @@ impl StoppingRule {
 }
 
 pub struct Control {
-    recipe: Recipe,
+    params: SolverParams,
     /// The passes left for moving overlapping input apart.
     pub separation_passes: u32,
     pub pass: Pass,
@@ -167,9 +167,9 @@ pub struct Control {
 }
 
 impl Control {
-    pub fn new(recipe: Recipe, overlapping: bool) -> Self {
+    pub fn new(params: SolverParams, overlapping: bool) -> Self {
         Self {
-            recipe,
+            params,
             separation_passes: if overlapping { SEPARATION_PASSES } else { 0 },
             pass: Pass::Main,
             stale: true,
@@ -177,7 +177,7 @@ impl Control {
             halvings: 0,
             researches: 0,
             nip_redos: 0,
-            wanted: recipe.rest_step,
+            wanted: params.rest_step,
             previous_step: 0.0,
             impulse_span: 0.0,
             load_depth: 0.0,
@@ -211,12 +211,12 @@ impl Control {
     fn pace(&self) -> f64 {
         let rate = self
             .step_rate
-            .max(self.top_speed() / (MAX_TRAVEL * self.recipe.radius));
-        self.recipe.rest_step.min(1.0 / rate)
+            .max(self.top_speed() / (MAX_TRAVEL * self.params.radius));
+        self.params.rest_step.min(1.0 / rate)
     }
 
     pub fn step(&self) -> f64 {
-        f64::from(self.ticks) * self.recipe.tick
+        f64::from(self.ticks) * self.params.tick
     }
 
     /// Chooses the next step, `remaining` ticks before a time to land on.
@@ -225,16 +225,16 @@ impl Control {
             self.ticks = TICKS_PER_STEP;
             return;
         }
-        let (recipe, pace) = (&self.recipe, self.pace());
-        let flowing = (FLOW_TRAVEL * recipe.radius / self.flow_speed).max(FLOW_FLOOR * pace);
+        let (params, pace) = (&self.params, self.pace());
+        let flowing = (FLOW_TRAVEL * params.radius / self.flow_speed).max(FLOW_FLOOR * pace);
         self.wanted = flowing
-            .min(recipe.step_share * pace)
+            .min(params.step_share * pace)
             .min(1.0 / self.totals.turn_rate)
             .min(STEP_GROWTH * self.wanted);
-        let (ticks, even_steps) = if recipe.fixed_step {
+        let (ticks, even_steps) = if params.fixed_step {
             (TICKS_PER_STEP, 2)
         } else {
-            let ticks = (self.wanted / recipe.tick).round() as u32;
+            let ticks = (self.wanted / params.tick).round() as u32;
             (ticks.clamp(1, TICKS_PER_STEP), EVEN_STEPS)
         };
         let steps = remaining.div_ceil(ticks.into());
@@ -248,8 +248,8 @@ impl Control {
 
     /// Whether the envelopes are too tight for the step in hand, or wastefully wide.
     pub fn needs_search(&self) -> bool {
-        let (step, recipe) = (self.step(), &self.recipe);
-        let at_rest = ENVELOPE_MARGIN * recipe.radius + recipe.gravity.length() * step * step;
+        let (step, params) = (self.step(), &self.params);
+        let at_rest = ENVELOPE_MARGIN * params.radius + params.gravity.length() * step * step;
         let needed = at_rest * self.totals.grains as f64 + step * self.totals.speed;
         self.stale
             || step > self.totals.covered_step
@@ -261,8 +261,8 @@ impl Control {
     }
 
     pub fn begin_attempt(&mut self) -> Attempt {
-        let (recipe, step, pass) = (&self.recipe, self.step(), self.pass);
-        let (span, lag) = match recipe.scheme {
+        let (params, step, pass) = (&self.params, self.step(), self.pass);
+        let (span, lag) = match params.scheme {
             _ if pass.is_extra() => (0.0, 0.0),
             Scheme::Euler => (step, 0.0),
             _ => ((step + self.previous_step) / 2.0, step / 2.0),
@@ -287,14 +287,14 @@ impl Control {
                 false => POSITION_RANGE,
             },
             widening: self.researches > 0,
-            gravity: f64::from(!pass.separates()) * recipe.gravity,
+            gravity: f64::from(!pass.separates()) * params.gravity,
             carry,
             gaps: self.gaps(follow_rate),
             follow_rate,
             speed_scale: self.speed_scale(),
             acceleration_scale: self.acceleration_scale(),
             usual_force: self.usual_force.max(self.acceleration_scale()),
-            bounce_acceleration: BOUNCE_SPEED * BOUNCE_SPEED * recipe.gravity.length(),
+            bounce_acceleration: BOUNCE_SPEED * BOUNCE_SPEED * params.gravity.length(),
             least_bounce: LEAST_BOUNCE * self.top_speed(),
         };
         if !pass.is_extra() {
@@ -304,15 +304,15 @@ impl Control {
     }
 
     fn gaps(&self, usual_rate: f64) -> Gaps {
-        let (recipe, step) = (&self.recipe, self.step());
+        let (params, step) = (&self.params, self.step());
         let plain = Gaps {
             recovery_rate: 1.0 / step,
             recovery_depth: POSITION_RANGE,
             recovery_speed: POSITION_RANGE,
             ..Gaps::default()
         };
-        let (slop, recovery_depth) = (recipe.slop, SEPARATION_DEPTH);
-        match (self.pass, recipe.stabilisation) {
+        let (slop, recovery_depth) = (params.slop, SEPARATION_DEPTH);
+        match (self.pass, params.stabilisation) {
             (Pass::Separation, _) => Gaps {
                 slop,
                 recovery_depth,
@@ -332,10 +332,10 @@ impl Control {
             },
             (Pass::Main, Stabilisation::Post) => Gaps::default(),
             (Pass::Main, _) => Gaps {
-                slop: recipe.rest_overlap,
-                tolerated: recipe.overlap_limit,
+                slop: params.rest_overlap,
+                tolerated: params.overlap_limit,
                 recovery_rate: usual_rate,
-                recovery_depth: recipe.overlap_limit,
+                recovery_depth: params.overlap_limit,
                 ..plain
             },
             _ => Gaps {
@@ -353,18 +353,18 @@ impl Control {
         } else {
             1.0
         };
-        self.recipe.settled_change * self.speed_scale() / tightness
+        self.params.settled_change * self.speed_scale() / tightness
     }
 
     fn speed_scale(&self) -> f64 {
-        self.recipe
+        self.params
             .rest_speed
             .max(TOP_SPEED_SHARE * self.top_speed())
     }
 
     /// Also the weight of a mean grain, whose mass is near 1.
     fn acceleration_scale(&self) -> f64 {
-        self.speed_scale().powi(2) / self.recipe.radius
+        self.speed_scale().powi(2) / self.params.radius
     }
 
     /// Whether the solve in hand may be redone with a wedge.
@@ -375,16 +375,16 @@ impl Control {
     /// Whether the warm start of the attempt in hand is to be weighed. In a jam or a nip that would
     /// double the impulses in every step.
     pub fn rescales(&self) -> bool {
-        self.recipe.rescales
+        self.params.rescales
             && self.is_main()
             && !self.nipped
-            && self.overlap <= self.recipe.overlap_limit
+            && self.overlap <= self.params.overlap_limit
             && self.flow_speed < RESCALE_SPEED * self.speed_scale()
     }
 
     /// `depth` is that of the warm start, and `free_speed` the scale of the natural residual.
     pub fn stopping_rule(&mut self, depth: f64, free_speed: f64) -> StoppingRule {
-        let recipe = &self.recipe;
+        let params = &self.params;
         if self.pass == Pass::Separation {
             return StoppingRule {
                 floor: SEPARATION_SWEEPS,
@@ -396,33 +396,33 @@ impl Control {
             EXTRA_SWEEPS
         } else {
             self.load_depth = depth.max(DEPTH_DECAY * self.load_depth);
-            recipe
+            params
                 .min_sweeps
-                .max((recipe.sweeps_per_depth * self.load_depth).ceil() as u32)
+                .max((params.sweeps_per_depth * self.load_depth).ceil() as u32)
         };
-        let threshold = match recipe.tolerance > 0.0 {
-            true => recipe.tolerance * free_speed,
+        let threshold = match params.tolerance > 0.0 {
+            true => params.tolerance * free_speed,
             false => self.settled_change(),
         };
         StoppingRule {
             floor,
-            cap: recipe.max_sweeps,
+            cap: params.max_sweeps,
             threshold,
         }
     }
 
     /// Whether a solve with this last `change` and natural `residual` is accurate enough.
     pub fn converged(&self, change: f64, residual: f64) -> bool {
-        match self.recipe.tolerance > 0.0 {
-            true => residual <= self.recipe.tolerance,
+        match self.params.tolerance > 0.0 {
+            true => residual <= self.params.tolerance,
             false => change <= self.settled_change(),
         }
     }
 
     /// Whether the step in hand may be redone at half its length.
     pub fn may_halve(&self) -> bool {
-        let is_short = self.step() < SHORTEST_STEP * self.recipe.step_share * self.pace();
-        self.is_main() && !(self.recipe.fixed_step || self.jammed || is_short || self.ticks == 1)
+        let is_short = self.step() < SHORTEST_STEP * self.params.step_share * self.pace();
+        self.is_main() && !(self.params.fixed_step || self.jammed || is_short || self.ticks == 1)
     }
 
     pub fn judge(&mut self, findings: &Findings, converged: bool) -> Verdict {
@@ -436,7 +436,7 @@ impl Control {
         // A wall that wider envelopes did not catch bends too much for the step.
         let bends = findings.missed_wall && self.researches > 0;
         // A shorter step breaks a cycle of friction, and lets gaps take up more of a heavy impact.
-        let stalls = !converged && self.step() > self.recipe.shortest_retry * self.pace();
+        let stalls = !converged && self.step() > self.params.shortest_retry * self.pace();
         // In shorter steps a wedge shares its overlap among its contacts, and mostly comes free.
         let wedges = findings.wedge_too_deep && self.step() > WEDGE_STEP * self.pace();
         if (findings.too_deep
@@ -477,7 +477,7 @@ impl Control {
     pub fn end_pass(&mut self, findings: &Findings, totals: Totals) {
         match self.pass {
             Pass::Separation => {
-                let apart = findings.overlap <= self.recipe.overlap_limit / 2.0;
+                let apart = findings.overlap <= self.params.overlap_limit / 2.0;
                 self.separation_passes = if apart { 0 } else { self.separation_passes - 1 };
                 (self.impulse_span, self.stale) = (0.0, true);
             }
@@ -489,7 +489,7 @@ impl Control {
                 self.follow_usual_force(findings, totals.grains);
                 self.totals = totals;
                 self.jammed =
-                    (findings.too_deep || findings.missed_wall) && !self.recipe.fixed_step;
+                    (findings.too_deep || findings.missed_wall) && !self.params.fixed_step;
             }
             _ => self.totals = totals,
         }
@@ -502,7 +502,7 @@ granum_model::stored! {
 granum_model::carried!(Control {
     values: stale, wanted, previous_step, impulse_span, load_depth, flow_speed, totals, jammed, nipped,
         usual_force, overlap;
-    rebuilt: recipe, separation_passes, pass, ticks, halvings, researches, nip_redos, wedge_breaks, wall_speed, step_rate;
+    rebuilt: params, separation_passes, pass, ticks, halvings, researches, nip_redos, wedge_breaks, wall_speed, step_rate;
 });
 
 // For checkpoints.
@@ -533,6 +533,6 @@ impl Control {
 
     /// Whether envelopes that follow from it are in range.
     pub fn is_sound(&self) -> bool {
-        (0.0..=1.001 * self.recipe.longest_step()).contains(&self.previous_step)
+        (0.0..=1.001 * self.params.longest_step()).contains(&self.previous_step)
     }
 }

@@ -11,8 +11,8 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
 use granum_model::Result;
-use granum_model::engine::geometry::{Path, Touch, Touches};
-use granum_model::engine::recipe::MAX_OWNED_PAIRS;
+use granum_model::engine::geometry::{Path, WallContact, WallContacts};
+use granum_model::engine::params::MAX_OWNED_PAIRS;
 use granum_model::engine::{Cell, NONE, SUPPLIED_KEY, WALL_KEY, crowded};
 use rayon::prelude::*;
 
@@ -42,7 +42,7 @@ struct Vicinity<T> {
     neighbours: Vec<Neighbours<T>>,
     count: usize,
     walls: Vec<usize>,
-    touches: Touches,
+    touches: WallContacts,
 }
 
 impl<T: Real> Simulation<T> {
@@ -269,11 +269,11 @@ impl<T: Real> Simulation<T> {
                 radius: sphere.radius,
                 envelope: self.places[owner].reach - sphere.radius
                     + frame.travel_within(sphere.position, 0.0),
-                tolerance: self.recipe.wall_tolerance(),
+                tolerance: self.params.wall_tolerance(),
             };
             geometry.touches(&path, &mut vicinity.touches);
             for touch in vicinity.touches.as_slice() {
-                let source = Source::Touch(Touch {
+                let source = Source::WallContact(WallContact {
                     normal: frame.rotation * touch.normal,
                     ..*touch
                 });

@@ -7,10 +7,10 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::engine::recipe::{
+use granum_model::engine::params::{
     MAX_CLUMP_TURN, MAX_SOLVED_TRAVEL, SHORT_TRAVEL, TURN_EXCESS, YIELDING,
 };
-use granum_model::engine::{NONE, POSITION_RANGE, Recipe};
+use granum_model::engine::{NONE, POSITION_RANGE, SolverParams};
 use rayon::prelude::*;
 
 use crate::build_contacts::published_gain;
@@ -89,7 +89,7 @@ impl<T: Real> Simulation<T> {
         let findings = tiles.par_iter_mut().map(|tile| {
             self.machinery.show_bodies(tile, false);
             tile.load_copies(&self.motions);
-            let mut findings = dispatch!(self.level, simd => check_contacts(simd, tile, attempt.travel, &self.recipe));
+            let mut findings = dispatch!(self.level, simd => check_contacts(simd, tile, attempt.travel, &self.params));
             tile.deepest_traced = Worst::default();
             for home in 0..tile.footings.len() {
                 let deepest = findings.overlap;
@@ -102,13 +102,13 @@ impl<T: Real> Simulation<T> {
         });
         let findings: Vec<Findings> = findings.collect();
         self.tiles = tiles;
-        let (radius, step) = (self.recipe.radius, attempt.travel);
+        let (radius, step) = (self.params.radius, attempt.travel);
         let machines = Findings {
             missed_pair: self.surroundings.piston_overran(step, radius)
                 || self
                     .machinery
                     .part_overran(&self.surroundings, step, radius),
-            ..self.machinery.check_links(step, &self.recipe)
+            ..self.machinery.check_links(step, &self.params)
         };
         let own = findings.into_iter().fold(machines, Findings::and);
         self.ranks().fold(own, Findings::and)
@@ -125,7 +125,7 @@ impl<T: Real> Simulation<T> {
         let travel = step * motion.velocity();
         let end = sphere.position + travel;
         let envelope = place.reach - sphere.radius;
-        let sane = travel.length_squared() < (MAX_SOLVED_TRAVEL * self.recipe.radius).powi(2)
+        let sane = travel.length_squared() < (MAX_SOLVED_TRAVEL * self.params.radius).powi(2)
             && end.length_squared() < POSITION_RANGE * POSITION_RANGE
             && motion.spin().is_finite();
         if !sane {
@@ -147,7 +147,7 @@ impl<T: Real> Simulation<T> {
             }
             let overlap = self.trace(grain, travel, excess, step);
             findings.overlap = findings.overlap.max(overlap);
-            findings.missed_pair |= overlap > self.recipe.overlap_limit;
+            findings.missed_pair |= overlap > self.params.overlap_limit;
         }
         let footing = tile.footings[home];
         if footing == Footing::Local
@@ -209,7 +209,7 @@ impl<T: Real> Simulation<T> {
             let overlap = geometry.overlap_along(start, end - start, sphere.radius);
             findings.overlap = findings.overlap.max(overlap);
             let inherited = || geometry.overlap_along(start, DVec3::ZERO, sphere.radius);
-            if overlap > self.recipe.overlap_limit + self.recipe.wall_tolerance()
+            if overlap > self.params.overlap_limit + self.params.wall_tolerance()
                 && overlap > inherited()
             {
                 (findings.missed_pair, findings.missed_wall) = (true, true);
@@ -223,7 +223,7 @@ fn check_contacts<S: Simd, T: Real>(
     simd: S,
     tile: &Tile<T>,
     step: f64,
-    recipe: &Recipe,
+    params: &SolverParams,
 ) -> Findings {
     let (zero, one) = (splat::<S, T>(simd, 0.0), splat::<S, T>(simd, 1.0));
     let [
@@ -244,7 +244,7 @@ fn check_contacts<S: Simd, T: Real>(
             .velocity
             .dot(normal)
             .mul_add(T::from_f64(step), gap);
-        let allowed = gap.min(radius * T::from_f64(-recipe.overlap_limit));
+        let allowed = gap.min(radius * T::from_f64(-params.overlap_limit));
         let (pressure, law) = (impulse.dot(normal), tile.acting_law(number));
         let (is_nipped, is_capped) = (is_nipped(simd, detail), is_capped(simd, detail));
         let mut yields = is_nipped;
@@ -259,7 +259,7 @@ fn check_contacts<S: Simd, T: Real>(
 
         let contact = Contact::of(simd, pack, relative.at_contact(normal));
         let gain = published_gain(simd, &relative);
-        let error = impulse - contact.project(simd, impulse, [gain; 2], recipe.relaxed, law);
+        let error = impulse - contact.project(simd, impulse, [gain; 2], params.relaxed, law);
         let error = error * gain.max(T::from_f64(1e-30)).recip();
         if let Some(&(mut turning)) = tile.turnings.get(number) {
             residual2 = residual2.max(turning.update(simd, pack, &tile.copies, 0.0).1);

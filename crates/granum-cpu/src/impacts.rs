@@ -12,7 +12,7 @@ use std::ops::AddAssign;
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
-use granum_model::engine::recipe::{IMPACT_SLICES, MAX_IMPACT_ROUNDS};
+use granum_model::engine::params::{IMPACT_SLICES, MAX_IMPACT_ROUNDS};
 use granum_model::engine::{NONE, Sphere, Surface, WALL_KEY};
 use rayon::prelude::*;
 
@@ -135,7 +135,7 @@ impl<T: Real> Simulation<T> {
     /// Leaves each grain's flight, or none if nothing collided.
     pub fn resolve_impacts(&mut self, attempt: &Attempt) {
         self.flights.clear();
-        if !self.recipe.has_impacts || attempt.pass != Pass::Main {
+        if !self.params.has_impacts || attempt.pass != Pass::Main {
             return;
         }
         self.tiles.iter_mut().for_each(|tile| tile.impacts.clear());
@@ -266,7 +266,7 @@ impl<T: Real> Simulation<T> {
     }
 
     fn meet_wall(&self, special: &Special, attempt: &Attempt) -> Option<Collision> {
-        let (Source::Touch(touch), owner) = (special.source, special.owner as usize) else {
+        let (Source::WallContact(touch), owner) = (special.source, special.owner as usize) else {
             return None;
         };
         let (sphere, flight) = (&self.spheres[owner], &self.flights[owner]);

@@ -28,7 +28,7 @@ impl Worst {
 impl<T: Real> Simulation<T> {
     /// Collective: those of the main solve, before the grains move.
     pub fn incidents(&self, findings: &Findings, converged: bool, step: f64) -> Vec<Incident> {
-        let overlaps = findings.overlap > self.recipe.max_overlap;
+        let overlaps = findings.overlap > self.params.max_overlap;
         if !(findings.nipped || overlaps || !converged) {
             return Vec::new();
         }
@@ -54,7 +54,7 @@ impl<T: Real> Simulation<T> {
                 }
             }
         }
-        if overlaps && deepest.size > self.recipe.max_overlap {
+        if overlaps && deepest.size > self.params.max_overlap {
             incidents.push(self.incident(IncidentKind::Overlap, deepest.grain, deepest.size));
         }
         if !converged && unsettled.size > 0.0 {

@@ -1,7 +1,7 @@
 //! Commits a solve: moves and turns the grains, and sums what the next step and the report need.
 
 use glam::DVec3;
-use granum_model::engine::recipe::{FREE_FLIGHT, SHORT_TRAVEL};
+use granum_model::engine::params::{FREE_FLIGHT, SHORT_TRAVEL};
 use granum_model::engine::{NONE, Sphere};
 use rayon::prelude::*;
 
@@ -23,7 +23,7 @@ pub struct Totals {
     /// The sum of the speeds.
     pub speed: f64,
     pub top_speed: f64,
-    /// The same with small grains counted as faster: see `Recipe::pace_speed`.
+    /// The same with small grains counted as faster: see `SolverParams::pace_speed`.
     pub pace_speed: f64,
     /// The steps that a unit of time needs to follow what turns.
     pub turn_rate: f64,
@@ -68,9 +68,9 @@ impl<T: Real> Simulation<T> {
         self.move_supplied(attempt.travel);
         let (mut sum, mut leaving) = self.move_clumps(attempt);
         sum = sum.and(self.machinery.move_bodies(attempt));
-        let (recipe, surroundings) = (&self.recipe, &self.surroundings);
+        let (params, surroundings) = (&self.params, &self.surroundings);
         let wedge_breaks = self.control.wedge_breaks;
-        let gained_speed = recipe.gravity.length() * recipe.longest_step();
+        let gained_speed = params.gravity.length() * params.longest_step();
         let cell = surroundings.cell();
         let strain = if attempt.separating {
             DVec3::ZERO
@@ -80,7 +80,7 @@ impl<T: Real> Simulation<T> {
         let spheres = self.spheres.par_chunks_mut(self.schedule.tile_grains());
         let outcomes = spheres.zip(&mut self.tiles).map(|(spheres, tile)| {
             if !attempt.pass.is_extra() {
-                note_landings(tile, wedge_breaks, attempt, recipe);
+                note_landings(tile, wedge_breaks, attempt, params);
             }
             let (mut totals, mut leaving) = (Totals::default(), Vec::new());
             for ((index, sphere), footing) in (tile.first..).zip(spheres).zip(&tile.footings) {
@@ -116,7 +116,7 @@ impl<T: Real> Simulation<T> {
                     kinetic_energy: f64::from(is_alone) * 0.5 * speed2 / sphere.inverse_mass,
                     speed,
                     top_speed: speed,
-                    pace_speed: recipe.pace_speed(speed, sphere.radius),
+                    pace_speed: params.pace_speed(speed, sphere.radius),
                     turn_rate: 0.0,
                     envelope,
                     covered_step: (leeway - sphere.position.distance(place.center))

@@ -1,8 +1,8 @@
 //! What each contact takes from one step into the next: an impact to give back, a wedge or a nip.
 //! Twin of `note_landings` in `shaders/integrate.wgsl`.
 
-use granum_model::engine::Recipe;
-use granum_model::engine::recipe::{NOT_LANDED, WEDGED};
+use granum_model::engine::SolverParams;
+use granum_model::engine::params::{NOT_LANDED, WEDGED};
 
 use crate::contact_law::Outcome;
 use crate::control::Attempt;
@@ -14,7 +14,7 @@ pub fn note_landings<T: Real>(
     tile: &mut Tile<T>,
     wedge_breaks: bool,
     attempt: &Attempt,
-    recipe: &Recipe,
+    params: &SolverParams,
 ) {
     for number in 0..tile.packs.len() {
         let (pack, detail) = (&tile.packs[number], &tile.details[number]);
@@ -32,7 +32,7 @@ pub fn note_landings<T: Real>(
         });
         for lane in (0..LANES).take_while(|_| has_law) {
             let row = (number * LANES + lane) as u32;
-            let state = tile.next_state(row, wedge_breaks, attempt.travel, recipe);
+            let state = tile.next_state(row, wedge_breaks, attempt.travel, params);
             if let Some(rebound) =
                 state.or_else(|| rebound_by_law(tile, row, pressures[lane].into(), attempt))
             {

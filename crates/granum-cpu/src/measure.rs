@@ -2,7 +2,7 @@
 //! Nothing here changes the motion. Twin of `shaders/measure.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::{Barrier, ContactLoad, Departure, Gate, NONE, Sphere, WALL_KEY};
+use granum_model::engine::{ContactLoad, Departure, Gate, NONE, Sphere, WALL_KEY, WallData};
 
 use crate::control::Attempt;
 use crate::impacts::{Impact, start_motion};
@@ -24,7 +24,7 @@ pub struct Meters {
 }
 
 impl Meters {
-    pub fn new(gates: Vec<Gate>, walls: &[Barrier]) -> Self {
+    pub fn new(gates: Vec<Gate>, walls: &[WallData]) -> Self {
         let maps = walls
             .iter()
             .map(|wall| vec![[0.0; 3]; wall.mapped_triangles()])
@@ -65,7 +65,10 @@ impl<T: Real> Tile<T> {
 impl<T: Real> Simulation<T> {
     /// Per wall, the impulse of the grains on it, and its moment about the wall's torque centre.
     pub fn wall_impulses(&self, pass: Pass) -> Vec<[DVec3; 2]> {
-        let (surroundings, walls) = (&self.surroundings, self.surroundings.setting.courses.len());
+        let (surroundings, walls) = (
+            &self.surroundings,
+            self.surroundings.boundaries.wall_motions.len(),
+        );
         let mut sums = vec![[DVec3::ZERO; 2]; walls];
         for tile in &self.tiles {
             for special in tile
@@ -76,7 +79,7 @@ impl<T: Real> Simulation<T> {
                 let wall = special.wall as usize;
                 let ((pack, lane), sphere) =
                     (split(special.row), &self.spheres[special.owner as usize]);
-                let center = surroundings.setting.courses[wall]
+                let center = surroundings.boundaries.wall_motions[wall]
                     .torque_center
                     .unwrap_or(surroundings.frames[wall].pivot);
                 let normal = tile.packs[pack].normal.get(lane);
@@ -103,7 +106,7 @@ impl<T: Real> Simulation<T> {
         let mut maps = std::mem::take(&mut self.meters.maps);
         for tile in &self.tiles {
             for special in &tile.specials {
-                let Source::Touch(touch) = special.source else {
+                let Source::WallContact(touch) = special.source else {
                     continue;
                 };
                 let map = maps.get_mut(special.wall as usize);

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use glam::DVec3;
-use granum_model::engine::recipe::{NOT_LANDED, SAME_CONTACT};
+use granum_model::engine::params::{NOT_LANDED, SAME_CONTACT};
 
 use crate::lanes::Real;
 use crate::lists::{bytes, fit};
@@ -179,7 +179,7 @@ impl<T: Real> History<'_, T> {
         }
         let wall = special.wall;
         let nearness = |special: &Special, item: usize| match special.source {
-            Source::Touch(touch) if special.wall == wall => touch
+            Source::WallContact(touch) if special.wall == wall => touch
                 .normal
                 .dot(DVec3::from(memories.items[item].normal.map(Into::into))),
             _ => -1.0,

@@ -10,7 +10,7 @@
 //! keep the grain between the walls, and counts in no load.
 
 use fearless_simd::prelude::*;
-use granum_model::engine::recipe::*;
+use granum_model::engine::params::*;
 
 use crate::contact_law::Law;
 use crate::control::Attempt;
@@ -127,7 +127,7 @@ pub fn limit_forces<S: Simd, T: Real>(
     detail: &mut Detail<T>,
     [pressure, inverse_mass]: [Wide<S, T>; 2],
     attempt: &Attempt,
-    recipe: &Recipe,
+    params: &SolverParams,
 ) -> Wide<S, T> {
     let number = |value: f64| splat::<S, T>(simd, value);
     let (state, crushing) = (load(simd, &detail.rebound), load(simd, &law.crushing_force));
@@ -147,8 +147,8 @@ pub fn limit_forces<S: Simd, T: Real>(
     let uncrushed = is_nipped.select(nipping, number(UNLIMITED));
     let limit = crushes.select(crushed * number(attempt.span), uncrushed);
     let limit = limit * is_nipped.select(load(simd, &law.support), number(1.0));
-    let hardening = number(WEDGE_HARDENING / recipe.overlap_limit);
-    let wedging = centring * number(recipe.wedge_force()) * depth.mul_add(hardening, number(1.0));
+    let hardening = number(WEDGE_HARDENING / params.overlap_limit);
+    let wedging = centring * number(params.wedge_force()) * depth.mul_add(hardening, number(1.0));
     let limit = (is_capped & !is_nipped).select(wedging.min(limit), limit);
     law.limit = limit.to_array();
 
@@ -211,18 +211,18 @@ impl<T: Real> Tile<T> {
         row: u32,
         wedge_breaks: bool,
         step: f64,
-        recipe: &Recipe,
+        params: &SolverParams,
     ) -> Option<f64> {
         let (pack, lane) = split(row);
         let detail = &self.details[pack];
         if self.is_wedged(row) {
             // A chain carries only the limit of its shallowest contact, and must stay whole.
             let depth = (-detail.gap[lane].into() / detail.radius[lane].into()).clamp(0.0, 1.0);
-            let hardening = 1.0 + WEDGE_HARDENING * depth / recipe.overlap_limit;
+            let hardening = 1.0 + WEDGE_HARDENING * depth / params.overlap_limit;
             let stays = self.carries(row, WEDGE_RELEASE / hardening);
             return (wedge_breaks.then_some(NEWLY_NIPPED)).or(stays.then_some(WEDGED));
         }
-        let is_deep = || self.end_gap(row, step) < -recipe.nip_release();
+        let is_deep = || self.end_gap(row, step) < -params.nip_release();
         let state = NIPPED.min(detail.rebound[lane].into());
         (self.is_pinched(row) || (self.is_nipped(row) && is_deep())).then_some(state)
     }
@@ -232,7 +232,7 @@ impl<T: Real> Tile<T> {
     pub fn spread_nip(&mut self, own: &[Special], overlap_limit: f64) {
         let touches = || {
             own.iter().filter_map(|special| match special.source {
-                Source::Touch(touch) => Some((special.row, touch)),
+                Source::WallContact(touch) => Some((special.row, touch)),
                 Source::Supplied(_) => None,
             })
         };
@@ -307,7 +307,7 @@ impl<T: Real> Simulation<T> {
         let pistons = self.surroundings.piston_energies();
         let bodies = self
             .machinery
-            .kick_energies(self.surroundings.setting.may_stall());
+            .kick_energies(self.surroundings.boundaries.may_stall());
         let kicks =
             (pistons.chain(bodies)).map(|(energy, inverse_mass)| (energy / inverse_mass).sqrt());
         sum.kick += kicks.fold(0.0, f64::max);

@@ -5,9 +5,9 @@
 
 use std::collections::HashMap;
 
+use granum_model::engine::params::FINEST_REACH;
 use granum_model::engine::ranks::Ball;
-use granum_model::engine::recipe::FINEST_REACH;
-use granum_model::engine::{Lodgers, Ranks, Sphere};
+use granum_model::engine::{LocalGrains, Ranks, Sphere};
 
 use crate::grid::{Place, Role};
 use crate::lanes::Real;
@@ -27,7 +27,7 @@ impl<T: Real> Simulation<T> {
             let Place { center, reach, .. } = places[index];
             (places[index].role == Role::Own).then_some(Ball { center, reach })
         };
-        let finest = FINEST_REACH * self.recipe.radius;
+        let finest = FINEST_REACH * self.params.radius;
         (self.halo).lend(places.len(), ball, finest, &self.surroundings.cell());
 
         let ghosts = (places.iter().enumerate()).filter(|(_, place)| place.role == Role::Ghost);
@@ -90,31 +90,31 @@ impl<T: Real> Simulation<T> {
 
     /// Empties the simulation. It frees the solver's arrays first, so that dealing the grains out
     /// takes no more memory than a step.
-    pub fn move_out(&mut self) -> Lodgers {
+    pub fn move_out(&mut self) -> LocalGrains {
         (self.memories, self.motions, self.predicted) = Default::default();
         let contacts = self.recollection().contacts;
         self.tiles = Vec::new();
         let mut places = std::mem::take(&mut self.places).into_iter();
         let mut spheres = std::mem::take(&mut self.spheres);
         spheres.retain(|_| places.next().is_none_or(|place| place.role == Role::Own));
-        Lodgers {
+        LocalGrains {
             spheres,
             contacts,
             ghosts: Vec::new(),
         }
     }
 
-    pub fn move_in(&mut self, lodgers: Lodgers) {
+    pub fn move_in(&mut self, local_grains: LocalGrains) {
         let place = |sphere: &Sphere| Place {
-            role: match lodgers.ghosts.binary_search(&sphere.id) {
+            role: match local_grains.ghosts.binary_search(&sphere.id) {
                 Ok(_) => Role::Ghost,
                 Err(_) => Role::Own,
             },
             ..Place::default()
         };
-        self.places = lodgers.spheres.iter().map(place).collect();
-        self.spheres = lodgers.spheres;
-        self.recall_contacts(&lodgers.contacts);
+        self.places = local_grains.spheres.iter().map(place).collect();
+        self.spheres = local_grains.spheres;
+        self.recall_contacts(&local_grains.contacts);
         (self.has_gaps, self.control.stale) = (false, true);
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! RATTLE follows Kleinert, Simeon and Dressler, and post-stabilisation Tasora and Anitescu.
 
-use granum_model::engine::Recipe;
-use granum_model::engine::recipe::BOUNCE_SPEED;
+use granum_model::engine::SolverParams;
+use granum_model::engine::params::BOUNCE_SPEED;
 use granum_model::{RestitutionLaw, Scheme, Stabilisation};
 
 use crate::control::Attempt;
@@ -29,17 +29,17 @@ pub enum Pass {
 
 impl Pass {
     /// Those of one step.
-    pub fn all_of(recipe: &Recipe) -> impl Iterator<Item = Self> + use<> {
-        let poisson = recipe.restitution_law == RestitutionLaw::Poisson;
+    pub fn all_of(params: &SolverParams) -> impl Iterator<Item = Self> + use<> {
+        let poisson = params.restitution_law == RestitutionLaw::Poisson;
         let passes = [
             (Self::Compression, poisson),
             (Self::Expansion, poisson),
             (Self::Main, true),
             (
                 Self::Projection,
-                recipe.stabilisation == Stabilisation::Post,
+                params.stabilisation == Stabilisation::Post,
             ),
-            (Self::Rattle, recipe.scheme == Scheme::Rattle),
+            (Self::Rattle, params.scheme == Scheme::Rattle),
         ];
         passes
             .into_iter()

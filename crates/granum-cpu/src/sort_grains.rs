@@ -1,7 +1,7 @@
 //! Sizes each grain's envelope, and puts the grains in the order of the spatial hash.
 
 use granum_model::engine::Sphere;
-use granum_model::engine::recipe::{ENVELOPE_MARGIN, ESCAPE_FACTOR, RUNNER_LEAD, RUNNER_STEPS};
+use granum_model::engine::params::{ENVELOPE_MARGIN, ESCAPE_FACTOR, RUNNER_LEAD, RUNNER_STEPS};
 use rayon::prelude::*;
 
 use crate::control::Attempt;
@@ -41,7 +41,7 @@ impl<T: Real> Simulation<T> {
             self.trade_ghosts();
         }
         let present = self.drop_departed();
-        self.grid.plan(&self.places, self.recipe.radius);
+        self.grid.plan(&self.places, self.params.radius);
         let order = self.order_by_bucket();
         let former = |&number: &u32| present.get(number as usize).copied().unwrap_or(number);
         self.former.clear();

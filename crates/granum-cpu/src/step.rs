@@ -5,10 +5,10 @@ use std::time::Instant;
 use fearless_simd::Level;
 use glam::DVec3;
 use granum_model::Result;
-use granum_model::engine::recipe::{NIP_RESCALE, RESCALE_BAND};
+use granum_model::engine::params::{NIP_RESCALE, RESCALE_BAND};
 use granum_model::engine::{
-    Departure, Halo, Incident, IncidentKind, NONE, Problem, Profile, Recipe, Sphere, Stage,
-    StepRecord, Supplied, Surface, Watch, diverged,
+    CompiledScene, Departure, Halo, Incident, IncidentKind, NONE, Profile, SolverParams, Sphere,
+    Stage, StepRecord, Supplied, Surface, Watch, diverged,
 };
 
 use crate::clumps::Clumps;
@@ -42,14 +42,14 @@ impl Schedule {
     pub fn tile_grains(self) -> usize {
         match self {
             Self::Cpu => 1024,
-            Self::Gpu => granum_model::engine::recipe::GPU_TILE as usize,
+            Self::Gpu => granum_model::engine::params::GPU_TILE as usize,
         }
     }
 }
 
 /// All state of a world, with the solve in the number type `T`.
 pub struct Simulation<T> {
-    pub recipe: Recipe,
+    pub params: SolverParams,
     pub schedule: Schedule,
     pub level: Level,
     pub surroundings: Surroundings,
@@ -98,30 +98,30 @@ pub struct Simulation<T> {
 }
 
 impl<T: Real> Simulation<T> {
-    pub fn new(problem: Problem, schedule: Schedule) -> Self {
+    pub fn new(compiled: CompiledScene, schedule: Schedule) -> Self {
         let mut simulation = Self {
-            recipe: problem.recipe,
-            halo: Halo::new(problem.ledger.ranks().clone()),
+            params: compiled.params,
+            halo: Halo::new(compiled.host.ranks().clone()),
             schedule,
             level: Level::new(),
-            meters: Meters::new(problem.gates, &problem.walls),
+            meters: Meters::new(compiled.gates, &compiled.walls),
             surroundings: Surroundings::new(
-                problem.walls,
-                problem.fixed_groups,
-                &problem.machinery.parts,
-                problem.setting,
-                problem.ledger.ranks().clone(),
+                compiled.walls,
+                compiled.fixed_groups,
+                &compiled.machinery.parts,
+                compiled.boundaries,
+                compiled.host.ranks().clone(),
             ),
-            machinery: Machinery::new(problem.machinery),
-            clumps: Clumps::new(problem.templates, problem.stride),
-            materials: problem.materials,
-            has_adhesion: problem.surfaces.iter().any(Surface::adheres),
-            has_turning: problem.surfaces.iter().any(Surface::resists_turning),
-            surfaces: problem.surfaces,
+            machinery: Machinery::new(compiled.machinery),
+            clumps: Clumps::new(compiled.templates, compiled.stride),
+            materials: compiled.materials,
+            has_adhesion: compiled.surfaces.iter().any(Surface::adheres),
+            has_turning: compiled.surfaces.iter().any(Surface::resists_turning),
+            surfaces: compiled.surfaces,
             supplied: Vec::new(),
             traces: Traces::default(),
-            control: Control::new(problem.recipe, problem.overlapping),
-            spheres: problem.spheres,
+            control: Control::new(compiled.params, compiled.overlapping),
+            spheres: compiled.spheres,
             has_gaps: false,
             index_of: Indices::new(),
             places: Vec::new(),
@@ -137,7 +137,7 @@ impl<T: Real> Simulation<T> {
             escapes: Vec::new(),
         };
         simulation.admit(0);
-        let bodies = pace_speed(&simulation.machinery.bodies, &simulation.recipe);
+        let bodies = pace_speed(&simulation.machinery.bodies, &simulation.params);
         simulation.control.admit(bodies);
         simulation
     }
@@ -157,7 +157,7 @@ impl<T: Real> Simulation<T> {
         let mut fastest = 0.0f64;
         for (index, sphere) in self.spheres.iter().enumerate().skip(first) {
             fastest =
-                fastest.max((self.recipe).pace_speed(sphere.velocity.length(), sphere.radius));
+                fastest.max((self.params).pace_speed(sphere.velocity.length(), sphere.radius));
             if !self.ranks().are_several() {
                 self.index_of.set(sphere.id, index as u32);
             }
@@ -172,8 +172,8 @@ impl<T: Real> Simulation<T> {
         self.has_gaps = true;
         if id.is_multiple_of(self.clumps.stride) {
             self.meters.departures.push(Departure { id, sink });
-            let setting = &self.surroundings.setting;
-            if setting.has_escape && sink as usize + 1 == setting.sinks.len() {
+            let boundaries = &self.surroundings.boundaries;
+            if boundaries.has_escape && sink as usize + 1 == boundaries.sinks.len() {
                 (self.escapes).push(self.incident(IncidentKind::Escape, index, 0.0));
             }
         }
@@ -196,7 +196,7 @@ impl<T: Real> Simulation<T> {
     pub fn step(&mut self, remaining: u64, profile: &mut Profile) -> Result<StepRecord> {
         let mut record = StepRecord::default();
         self.control.wall_speed = self.surroundings.top_speed();
-        self.control.step_rate = self.surroundings.setting.step_rate;
+        self.control.step_rate = self.surroundings.boundaries.step_rate;
         while self.control.separation_passes > 0 {
             self.control.begin_step(remaining);
             self.solve_and_move(Pass::Separation, &mut record, profile)?;
@@ -210,7 +210,7 @@ impl<T: Real> Simulation<T> {
         };
         self.control.begin_step(remaining);
         self.all_or_nothing(|s| {
-            Pass::all_of(&s.recipe)
+            Pass::all_of(&s.params)
                 .try_for_each(|pass| s.solve_and_move(pass, &mut record, profile))
         })?;
         Ok(record)
@@ -307,7 +307,7 @@ impl<T: Real> Simulation<T> {
     ) -> Result<Findings> {
         let link_speed = self
             .machinery
-            .build_links(&self.surroundings, attempt, &self.recipe);
+            .build_links(&self.surroundings, attempt, &self.params);
         if let Some(settings) = self.begin_solve(attempt)? {
             return self.solve_general((attempt, link_speed), settings, record, profile);
         }
@@ -332,7 +332,7 @@ impl<T: Real> Simulation<T> {
             );
         }
         let mut rule = self.control.stopping_rule(warm.depth, free_speed);
-        let may_nip = self.surroundings.setting.is_driven && self.control.may_nip();
+        let may_nip = self.surroundings.boundaries.is_driven && self.control.may_nip();
         let mut nip_test = may_nip.then(|| NipTest::new(rule.floor(), is_suspect));
         let mut sweeps = 0;
         loop {

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 use granum_model::Pose;
 use granum_model::engine::geometry::Geometry;
-use granum_model::engine::recipe::ENVELOPE_MARGIN;
+use granum_model::engine::params::ENVELOPE_MARGIN;
 use granum_model::engine::{
-    Barrier, Belt, Cell, Course, FixedGroups, Part, Piston, Ranks, RigidState, Setting, Sphere,
+    Belt, BoundaryConditions, Cell, FixedGroups, Part, Piston, Ranks, RigidState, Sphere, WallData,
+    WallMotion,
 };
 
 use crate::control::Attempt;
@@ -176,9 +177,9 @@ impl Frame {
 
 pub struct Surroundings {
     /// The walls, then the parts of bodies.
-    pub walls: Vec<Barrier>,
-    pub setting: Setting,
-    /// Since the setting began.
+    pub walls: Vec<WallData>,
+    pub boundaries: BoundaryConditions,
+    /// Since the boundary conditions began.
     pub time: f64,
     /// Per wall, a piston's travel since then, and its speed.
     pistons: Vec<[f64; 2]>,
@@ -192,13 +193,13 @@ pub struct Surroundings {
 
 impl Surroundings {
     pub fn new(
-        mut walls: Vec<Barrier>,
+        mut walls: Vec<WallData>,
         fixed_groups: FixedGroups,
         parts: &[Part],
-        setting: Setting,
+        boundaries: BoundaryConditions,
         ranks: Ranks,
     ) -> Self {
-        walls.extend(parts.iter().map(|part| Barrier {
+        walls.extend(parts.iter().map(|part| WallData {
             material: part.material,
             geometry: part.geometry.clone(),
             mapped: false,
@@ -206,57 +207,57 @@ impl Surroundings {
         let frames = vec![Frame::default(); walls.len()];
         let mut surroundings = Self {
             walls,
-            setting: Setting::default(),
+            boundaries: BoundaryConditions::default(),
             time: 0.0,
             pistons: Vec::new(),
             frames,
-            repeated: vec![None; setting.courses.len()],
+            repeated: vec![None; boundaries.wall_motions.len()],
             fixed_groups,
             ranks,
         };
-        surroundings.restate(setting);
+        surroundings.set_boundaries(boundaries);
         surroundings
     }
 
-    pub fn restate(&mut self, setting: Setting) {
-        self.pistons = setting
-            .courses
+    pub fn set_boundaries(&mut self, boundaries: BoundaryConditions) {
+        self.pistons = boundaries
+            .wall_motions
             .iter()
-            .map(|course| [0.0, course.piston.unwrap_or_default().speed])
+            .map(|wall_motion| [0.0, wall_motion.piston.unwrap_or_default().speed])
             .collect();
-        (self.setting, self.time) = (setting, 0.0);
+        (self.boundaries, self.time) = (boundaries, 0.0);
     }
 
     pub fn cell(&self) -> Cell {
-        self.setting.cell.after(self.time)
+        self.boundaries.cell.after(self.time)
     }
 
     /// Whether contacts must be searched anew in every step.
     pub fn moves(&self) -> bool {
-        self.setting.moves() || !self.part_frames().is_empty()
+        self.boundaries.moves() || !self.part_frames().is_empty()
     }
 
     /// Whether any surface has a velocity that is not a grain's.
     pub fn drifts(&self) -> bool {
-        self.setting.drifts() || self.moves()
+        self.boundaries.drifts() || self.moves()
     }
 
     pub fn part_frames(&self) -> &[Frame] {
-        &self.frames[self.setting.courses.len()..]
+        &self.frames[self.boundaries.wall_motions.len()..]
     }
 
     /// The sink that removes a grain whose centre ends `attempt` at `point`.
     pub fn sink_at(&self, point: DVec3, attempt: &Attempt) -> Option<u32> {
-        if self.setting.sinks.is_empty() || attempt.separating {
+        if self.boundaries.sinks.is_empty() || attempt.separating {
             return None;
         }
         let inside = self
-            .setting
+            .boundaries
             .cell
             .after(self.time + attempt.travel)
             .wrap(point);
         let sink = self
-            .setting
+            .boundaries
             .sinks
             .iter()
             .position(|sink| sink.contains(inside));
@@ -268,13 +269,13 @@ impl Surroundings {
             .iter()
             .map(|[_, speed]| speed.abs())
             .fold(0.0, f64::max)
-            + self.setting.top_speed
+            + self.boundaries.top_speed
     }
 
     /// The walls that exist, and the parts that may come within `radius` of `point`.
     pub fn near(&self, point: DVec3, radius: f64) -> impl Iterator<Item = usize> {
-        (0..self.walls.len()).filter(move |&wall| match self.setting.courses.get(wall) {
-            Some(course) => course.present,
+        (0..self.walls.len()).filter(move |&wall| match self.boundaries.wall_motions.get(wall) {
+            Some(wall_motion) => wall_motion.present,
             None => self.frames[wall].may_meet(point, radius),
         })
     }
@@ -290,7 +291,7 @@ impl Surroundings {
     /// Works out each wall's motion during `attempt`. While grains are moved apart, nothing else moves.
     pub fn frame(&mut self, machinery: &Machinery, attempt: &Attempt) {
         let flow = self.flow(attempt);
-        let part_frames = &mut self.frames[self.setting.courses.len()..];
+        let part_frames = &mut self.frames[self.boundaries.wall_motions.len()..];
         for (frame, part) in part_frames.iter_mut().zip(&machinery.parts) {
             let body = &machinery.bodies[part.body as usize];
             *frame = Frame::of_part(part, &body.state, body.expected(attempt), attempt.step);
@@ -308,28 +309,28 @@ impl Surroundings {
     /// The same as `frame`, without the parts of bodies.
     pub fn frame_walls(&mut self, attempt: &Attempt) {
         let (start, flow) = (self.time, self.flow(attempt));
-        for ((frame, course), &[travel, speed]) in self
+        for ((frame, wall_motion), &[travel, speed]) in self
             .frames
             .iter_mut()
-            .zip(&self.setting.courses)
+            .zip(&self.boundaries.wall_motions)
             .zip(&self.pistons)
         {
-            let piston = course.piston.unwrap_or_default();
-            let (rotation, solved) = (course.rotation_at(start), frame.speed);
-            let pivot = course.pivot_at(start) + travel * piston.direction;
+            let piston = wall_motion.piston.unwrap_or_default();
+            let (rotation, solved) = (wall_motion.rotation_at(start), frame.speed);
+            let pivot = wall_motion.pivot_at(start) + travel * piston.direction;
             *frame = Frame {
                 step: attempt.step,
                 pivot,
                 rotation,
-                arm: course.arm,
+                arm: wall_motion.arm,
                 ..Frame::default()
             };
             if attempt.separating {
                 continue;
             }
-            (frame.belt, frame.flow) = (course.belt.turned(rotation), flow);
-            if course.moves() {
-                frame.follow(course, start);
+            (frame.belt, frame.flow) = (wall_motion.belt.turned(rotation), flow);
+            if wall_motion.moves() {
+                frame.follow(wall_motion, start);
                 (frame.piston, frame.free_speed) =
                     (piston, speed + attempt.span * piston.acceleration);
                 frame.gained_speed = attempt.span * piston.acceleration;
@@ -342,10 +343,10 @@ impl Surroundings {
 
     fn repeat_walls(&mut self) {
         let cell = self.cell();
-        for (wall, course) in self.setting.courses.iter().enumerate() {
+        for (wall, wall_motion) in self.boundaries.wall_motions.iter().enumerate() {
             let frame = &mut self.frames[wall];
             let pose = Pose::new(frame.origin(), frame.rotation);
-            if let Some(lattice) = course.repetition.lattice(pose, &cell) {
+            if let Some(lattice) = wall_motion.repetition.lattice(pose, &cell) {
                 let one = Arc::clone(&self.walls[wall].geometry);
                 frame.period = lattice.period;
                 self.repeated[wall] = Some(Geometry::Repeated(one, lattice));
@@ -365,10 +366,10 @@ impl Surroundings {
     }
 
     fn has_pistons(&self) -> bool {
-        self.setting
-            .courses
+        self.boundaries
+            .wall_motions
             .iter()
-            .any(|course| course.piston.is_some())
+            .any(|wall_motion| wall_motion.piston.is_some())
     }
 
     /// A tile's contacts with pistons, each with the number of its wall.
@@ -490,10 +491,10 @@ impl Surroundings {
 }
 
 impl Frame {
-    fn follow(&mut self, course: &Course, start: f64) {
+    fn follow(&mut self, wall_motion: &WallMotion, start: f64) {
         let end = start + self.step;
-        self.shift = course.pivot_at(end) - course.pivot_at(start);
-        self.turn = course.rotation_at(end) * self.rotation.conjugate();
+        self.shift = wall_motion.pivot_at(end) - wall_motion.pivot_at(start);
+        self.turn = wall_motion.rotation_at(end) * self.rotation.conjugate();
         // `to_scaled_axis` would round a slow turn to none.
         let sine = self.turn.xyz().length();
         self.angular_velocity =
@@ -502,18 +503,18 @@ impl Frame {
 }
 
 granum_model::carried!(Surroundings {
-    values: setting, time;
+    values: boundaries, time;
     lists: pistons;
     rebuilt: walls, frames, repeated, fixed_groups, ranks;
 });
 
 impl Surroundings {
-    /// Whether the setting that a checkpoint restored is of the right scene.
+    /// Whether the boundary conditions that a checkpoint restored is of the right scene.
     pub fn is_sound(&self, resumption: &granum_model::engine::Resumption<'_>) -> bool {
-        let (setting, state) = (&self.setting, &resumption.state);
-        setting.courses.len() == self.pistons.len()
-            && setting.drives.len() == state.recollection.joints.len()
-            && setting.loads.len() == state.bodies.len()
-            && setting.sinks.len() == resumption.sinks
+        let (boundaries, state) = (&self.boundaries, &resumption.state);
+        boundaries.wall_motions.len() == self.pistons.len()
+            && boundaries.drives.len() == state.recollection.joints.len()
+            && boundaries.loads.len() == state.bodies.len()
+            && boundaries.sinks.len() == resumption.sinks
     }
 }

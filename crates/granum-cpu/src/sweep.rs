@@ -6,8 +6,8 @@
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use granum_model::engine::Recipe;
-use granum_model::engine::recipe::{CALM_SWEEPS, MAX_MOMENTUM, MOMENTUM_CYCLE};
+use granum_model::engine::SolverParams;
+use granum_model::engine::params::{CALM_SWEEPS, MAX_MOMENTUM, MOMENTUM_CYCLE};
 use rayon::prelude::*;
 
 use crate::contact_law::Law;
@@ -24,11 +24,11 @@ impl<T: Real> Simulation<T> {
     /// Makes sweep `number` of a solve, and returns the largest change of a contact's speed.
     pub fn sweep(&mut self, number: u32, attempt: &Attempt) -> f64 {
         self.surroundings.show_pistons(&mut self.tiles, true);
-        let (recipe, beta) = (&self.recipe, self.momentum(number));
+        let (params, beta) = (&self.params, self.momentum(number));
         let changes = self.tiles.par_iter_mut().map(|tile| {
             self.machinery.show_bodies(tile, true);
             tile.load_copies(&self.predicted);
-            dispatch!(self.level, simd => sweep_tile(simd, tile, beta, recipe))
+            dispatch!(self.level, simd => sweep_tile(simd, tile, beta, params))
         });
         let change = changes.reduce(|| 0.0, f64::max);
         let next_beta = self.momentum(number + 1);
@@ -38,7 +38,7 @@ impl<T: Real> Simulation<T> {
             number,
             self.pair_count(),
             [beta, next_beta],
-            &self.recipe,
+            &self.params,
         ));
         self.push_pistons(next_beta);
         change
@@ -52,7 +52,7 @@ impl<T: Real> Simulation<T> {
         if number % MOMENTUM_CYCLE >= MOMENTUM_CYCLE - CALM_SWEEPS {
             return MAX_MOMENTUM / 2.0;
         }
-        let long = self.recipe.long_solve;
+        let long = self.params.long_solve;
         let length = f64::from((number % MOMENTUM_CYCLE).max(long)) / f64::from(long);
         (f64::from(number + 4) / f64::from(number + 7)).min(1.0 - (1.0 - MAX_MOMENTUM) / length)
     }
@@ -89,7 +89,12 @@ impl<T: Real> Simulation<T> {
 }
 
 #[inline(always)]
-fn sweep_tile<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>, beta: f64, recipe: &Recipe) -> f64 {
+fn sweep_tile<S: Simd, T: Real>(
+    simd: S,
+    tile: &mut Tile<T>,
+    beta: f64,
+    params: &SolverParams,
+) -> f64 {
     let (mut change2, mut first) = (splat::<S, T>(simd, 0.0), 0);
     // Each pack's contact velocities, and then its changes of impulse.
     let mut vectors = [Vectors::default(); RUN];
@@ -109,7 +114,7 @@ fn sweep_tile<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>, beta: f64, recipe: 
                 (pack, laws.get(number)),
                 vector.load(simd),
                 beta,
-                recipe,
+                params,
             );
             vector.store(change);
             let speed = change * load(simd, &pack.gain).max(T::from_f64(1e-30)).recip();
@@ -137,7 +142,7 @@ fn update<S: Simd, T: Real>(
     (pack, law): (&mut Pack<T>, Option<&Law<T>>),
     velocity: Wide3<S, T>,
     beta: f64,
-    recipe: &Recipe,
+    params: &SolverParams,
 ) -> Wide3<S, T> {
     let current = pack.impulse.load(simd);
     let start = current.plus(
@@ -146,7 +151,7 @@ fn update<S: Simd, T: Real>(
     );
     let gains = [load(simd, &pack.gain), load(simd, &pack.slip_gain)];
     let impulse =
-        Contact::of(simd, pack, velocity).project(simd, start, gains, recipe.relaxed, law);
+        Contact::of(simd, pack, velocity).project(simd, start, gains, params.relaxed, law);
     pack.previous.store(current);
     pack.impulse.store(impulse);
     impulse - start

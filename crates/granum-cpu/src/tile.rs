@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use fearless_simd::prelude::*;
 use glam::DVec3;
 use granum_model::engine::Sphere;
-use granum_model::engine::geometry::Touch;
+use granum_model::engine::geometry::WallContact;
 
 use crate::contact_law::Law;
 use crate::impacts::Impact;
@@ -95,7 +95,7 @@ pub struct Detail<T> {
     pub gap: Lanes<T>,
     /// What the drift has along the normal beyond the speed with which a piston began.
     pub lead: Lanes<T>,
-    /// See `Touch::rise`.
+    /// See `WallContact::rise`.
     pub rise: Lanes<T>,
     /// If the contact landed in the last step, the speed at which it is to part if it lies still.
     /// Otherwise `NOT_LANDED`, or one of the states of a nip.
@@ -140,7 +140,7 @@ pub struct Special {
 #[derive(Clone, Copy)]
 pub enum Source {
     /// In world axes, at the last search.
-    Touch(Touch),
+    WallContact(WallContact),
     Supplied(usize),
 }
 

@@ -2,7 +2,7 @@
 //! finds the copies of every grain.
 
 use glam::DVec3;
-use granum_model::engine::recipe::{COLOURS, CRUSH_SHAPE, NOT_LANDED, UNLIMITED};
+use granum_model::engine::params::{COLOURS, CRUSH_SHAPE, NOT_LANDED, UNLIMITED};
 use granum_model::engine::{NONE, Sphere, Surface, WALL_KEY};
 use rayon::prelude::*;
 
@@ -63,7 +63,7 @@ impl<T: Real> Simulation<T> {
             },
         );
         let packs_if = |needed| if needed { packs } else { 0 };
-        let has_laws = (self.recipe).has_contact_laws(self.surroundings.setting.is_driven);
+        let has_laws = (self.params).has_contact_laws(self.surroundings.boundaries.is_driven);
         refill(&mut tile.laws, packs_if(has_laws), Law::unlimited());
         tile.impacts.clear();
         refill(
@@ -143,7 +143,7 @@ impl<T: Real> Simulation<T> {
                     || self.surroundings.walls[special.wall as usize].material,
                     |other| other.material,
                 );
-                let is_touch = matches!(special.source, Source::Touch(_));
+                let is_touch = matches!(special.source, Source::WallContact(_));
                 let collides =
                     is_touch && !self.surroundings.frames[special.wall as usize].yields();
                 self.set_surface(tile, row, (owner, other), material, collides);
@@ -154,7 +154,7 @@ impl<T: Real> Simulation<T> {
             special.row = tile.pairs.items[special.row as usize].row;
         }
         for own in specials.chunk_by(|a, b| a.owner == b.owner) {
-            tile.spread_nip(own, self.recipe.overlap_limit);
+            tile.spread_nip(own, self.params.overlap_limit);
         }
         tile.specials = specials;
     }
@@ -181,7 +181,7 @@ impl<T: Real> Simulation<T> {
         detail.friction[lane] = T::from_f64(surface.friction);
         detail.restitution[lane] = T::from_f64(surface.restitution);
         let has_clump = owner.in_free_clump || other.is_some_and(|other| other.in_free_clump);
-        if self.recipe.has_impacts && (!collides || has_clump || surface.adheres()) {
+        if self.params.has_impacts && (!collides || has_clump || surface.adheres()) {
             detail.solved_restitution[lane] = detail.restitution[lane];
         }
         if let Some(law) = tile.laws.get_mut(pack).filter(|_| surface.crushes()) {

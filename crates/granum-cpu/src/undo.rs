@@ -9,7 +9,7 @@ use crate::step::Simulation;
 impl<T: Real> Simulation<T> {
     /// Runs `passes`, and on an error restores all that can still be read of a failed world.
     pub fn all_or_nothing(&mut self, passes: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        if !Pass::all_of(&self.recipe).any(Pass::is_extra) {
+        if !Pass::all_of(&self.params).any(Pass::is_extra) {
             return passes(self);
         }
         let grains = (

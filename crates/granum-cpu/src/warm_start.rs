@@ -35,7 +35,7 @@ impl<T: Real> Simulation<T> {
         let pressers = (self.surroundings.piston_energies()).chain(self.machinery.push_energies());
         for (own, inverse_mass) in pressers {
             energy += own;
-            in_depth += own * self.recipe.depth_share(inverse_mass);
+            in_depth += own * self.params.depth_share(inverse_mass);
         }
         if energy == 0.0 {
             return WarmStart {

@@ -6,8 +6,9 @@ use std::num::NonZero;
 
 use glam::DVec3;
 use granum_model::engine::{
-    Carried, ContactHistory, ContactLoad, Departure, Engine, Goal, Halo, Keepsake, Ledger, Linkage,
-    Lodgers, Problem, RigidState, Setting, Sphere, StepRecord, Supplied, check_saving,
+    Backend, BackendCheckpoint, BoundaryConditions, Carried, CompiledScene, ContactHistory,
+    ContactLoad, Departure, Goal, Halo, HostState, Linkage, LocalGrains, RigidState, Sphere,
+    StepRecord, Supplied, check_saving,
 };
 use granum_model::{Error, Method, Result, Scene};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -29,7 +30,7 @@ pub fn estimate_bytes(grains: usize) -> u64 {
 ///
 /// The result does not depend on the number of threads.
 pub struct CpuWorld {
-    ledger: Ledger,
+    host: HostState,
     threads: ThreadPool,
     simulation: Precision,
     /// Tells its checkpoints from those of the reference.
@@ -63,7 +64,7 @@ macro_rules! with_simulation {
 /// A world that solves in f64 with the GPU's tiles and colours, against which the GPU is tested.
 pub fn reference(scene: &Scene) -> Result<CpuWorld> {
     CpuWorld::build(scene, 1, "CPU's reference", |mut problem| {
-        problem.recipe = problem.recipe.for_gpu_tiles();
+        problem.params = problem.params.for_gpu_tiles();
         Precision::Double(Simulation::new(problem, Schedule::Gpu))
     })
 }
@@ -78,7 +79,7 @@ impl CpuWorld {
     /// Starts `scene` with this many threads.
     pub fn with_threads(scene: &Scene, threads: usize) -> Result<Self> {
         Self::build(scene, threads, "CPU", |problem| {
-            match problem.recipe.method {
+            match problem.params.method {
                 Method::Auto => Precision::Single(Simulation::new(problem, Schedule::Cpu)),
                 _ => Precision::Double(Simulation::new(problem, Schedule::Cpu)),
             }
@@ -89,7 +90,7 @@ impl CpuWorld {
         scene: &Scene,
         threads: usize,
         name: &'static str,
-        start: fn(Problem) -> Precision,
+        start: fn(CompiledScene) -> Precision,
     ) -> Result<Self> {
         if !(1..=MAX_THREADS).contains(&threads) {
             return Err(Error::input(
@@ -97,9 +98,9 @@ impl CpuWorld {
                 "give the number of cores to use",
             ));
         }
-        let mut problem = Problem::new(scene)?;
+        let mut problem = CompiledScene::new(scene)?;
         let resumption = problem.resume(scene, || layout(name))?;
-        let pivots = problem.recipe.method == Method::Lemke;
+        let pivots = problem.params.method == Method::Lemke;
         let stepper = pivots.then(|| Stepper::new(&mut problem));
         let stepper = stepper.transpose()?;
         let pool = ThreadPoolBuilder::new()
@@ -112,13 +113,13 @@ impl CpuWorld {
                 )
             });
         let pool = scene.ranks().agree(pool)?;
-        let ledger = problem.ledger.clone();
+        let host = problem.host.clone();
         let mut simulation = stepper.map_or_else(|| start(problem), Precision::Pivoting);
         if let Some(resumption) = &resumption {
             pool.install(|| with_simulation!(&mut simulation, s => s.resume(resumption)))?;
         }
         Ok(Self {
-            ledger,
+            host,
             threads: pool,
             simulation,
             name,
@@ -135,23 +136,23 @@ impl fmt::Debug for CpuWorld {
     }
 }
 
-impl Engine for CpuWorld {
+impl Backend for CpuWorld {
     const BACKEND: &'static str = "cpu";
 
-    fn ledger(&self) -> &Ledger {
-        &self.ledger
+    fn host(&self) -> &HostState {
+        &self.host
     }
 
-    fn ledger_mut(&mut self) -> &mut Ledger {
-        &mut self.ledger
+    fn host_mut(&mut self) -> &mut HostState {
+        &mut self.host
     }
 
     fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
-        let mut now = self.ledger.ticks();
-        let (simulation, profile) = (&mut self.simulation, &mut self.ledger.profile);
+        let mut now = self.host.ticks();
+        let (simulation, profile) = (&mut self.simulation, &mut self.host.profile);
         let outcome = self.threads.install(|| {
             while now < goal.pause && records.len() < STEPS_PER_CALL {
                 let record = with_simulation!(simulation, s => s.step(goal.end - now, profile),
@@ -162,7 +163,7 @@ impl Engine for CpuWorld {
             Ok(())
         });
         if let Precision::Pivoting(stepper) = &self.simulation {
-            self.ledger.note_scouted(stepper.body_contacts());
+            self.host.note_scouted(stepper.body_contacts());
         }
         self.failure = outcome.clone().err();
         outcome
@@ -181,11 +182,11 @@ impl Engine for CpuWorld {
         Ok(())
     }
 
-    fn restate(&mut self, setting: &Setting) -> Result<()> {
+    fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()> {
         with_simulation!(&mut self.simulation, s => {
-            s.surroundings.restate(setting.clone());
+            s.surroundings.set_boundaries(boundaries.clone());
             s.control.stale = true;
-        }, p => p.restate(setting));
+        }, p => p.set_boundaries(boundaries));
         Ok(())
     }
 
@@ -240,14 +241,14 @@ impl Engine for CpuWorld {
     }
 
     fn keep_problem(&mut self) -> Result<()> {
-        if self.ledger.ranks().are_several() {
+        if self.host.ranks().are_several() {
             let message = "no one of several ranks has a step's whole contact problem";
             let help = "run the scene in one process, or remove problem_times";
             return Err(Error::input(message, help).for_key("problem_times"));
         }
-        let units = self.ledger.units;
+        let units = self.host.units;
         with_simulation!(&mut self.simulation, s => {
-            check_saving(s.recipe.method, s.has_turning)?;
+            check_saving(s.params.method, s.has_turning)?;
             s.traces.keeping = Some(units);
         }, _ => check_saving(Method::Lemke, false)?);
         Ok(())
@@ -258,13 +259,13 @@ impl Engine for CpuWorld {
         Some(Box::new(kept?))
     }
 
-    fn keepsake(&mut self) -> Result<Keepsake> {
+    fn backend_checkpoint(&mut self) -> Result<BackendCheckpoint> {
         self.failure.clone().map_or(Ok(()), Err)?;
         let mut exact = Vec::new();
-        if !self.ledger.ranks().are_several() {
+        if !self.host.ranks().are_several() {
             with_simulation!(&self.simulation, s => s.save(&mut exact));
         }
-        Ok(Keepsake {
+        Ok(BackendCheckpoint {
             recollection: with_simulation!(&self.simulation, s => s.recollection()),
             layout: layout(self.name),
             exact,
@@ -275,13 +276,13 @@ impl Engine for CpuWorld {
         with_simulation!(&self.simulation, s => Some(&s.halo), _ => None)
     }
 
-    fn move_out(&mut self) -> Result<Lodgers> {
+    fn move_out(&mut self) -> Result<LocalGrains> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        Ok(with_simulation!(&mut self.simulation, s => s.move_out(), _ => Lodgers::default()))
+        Ok(with_simulation!(&mut self.simulation, s => s.move_out(), _ => LocalGrains::default()))
     }
 
-    fn move_in(&mut self, lodgers: Lodgers) -> Result<()> {
-        with_simulation!(&mut self.simulation, s => s.move_in(lodgers), _ => ());
+    fn move_in(&mut self, local_grains: LocalGrains) -> Result<()> {
+        with_simulation!(&mut self.simulation, s => s.move_in(local_grains), _ => ());
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use granum_model::Result;
-use granum_model::engine::recipe::{COLOURS, GPU_TILE, LINK_COLOURS, MAX_MEMBERS, bucket_bits};
+use granum_model::engine::params::{COLOURS, GPU_TILE, LINK_COLOURS, MAX_MEMBERS, bucket_bits};
 use wgpu::BufferUsages;
 
 use crate::adapter::Gpu;
@@ -110,8 +110,8 @@ arrays! {
     Counter: u32, 4;
     /// The shapes of all walls.
     Node: Node, 64;
-    Course: Course, 128;
-    /// Each wall as the setting begins.
+    WallMotion: WallMotion, 128;
+    /// Each wall as the boundary conditions begins.
     FirstFrame: Frame, 256;
     /// The gates, then the sinks.
     Zone: Zone, 64;
@@ -286,7 +286,7 @@ impl Array {
                 u64::from(room.first_block_sum() + room.first_block_sum().div_ceil(SCAN_BLOCK))
             }
             Self::Node => room.nodes.into(),
-            Self::Course | Self::FirstFrame => walls,
+            Self::WallMotion | Self::FirstFrame => walls,
             Self::Zone => room.zones.into(),
             Self::Sum => 3 * u64::from(room.sums),
             Self::Supplied => room.supplied.into(),

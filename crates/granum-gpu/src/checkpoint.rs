@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec3};
-use granum_model::engine::recipe::NOT_LANDED;
+use granum_model::engine::params::NOT_LANDED;
 use granum_model::engine::{
-    self, ContactMemory, JointMemory, Keepsake, Layout, MAX_GRAINS, MAX_MATERIALS, NONE, Pacing,
-    Recollection, Resumption, Setting, Stored, get_bytes, put_bytes,
+    self, BackendCheckpoint, BoundaryConditions, ContactMemory, JointMemory, Layout, MAX_GRAINS,
+    MAX_MATERIALS, NONE, Pacing, Recollection, Resumption, Stored, get_bytes, put_bytes,
 };
 use granum_model::{Result, stored};
 use granum_shaders::SOURCES;
@@ -72,7 +72,7 @@ fn trimmed(bytes: &[u8]) -> &[u8] {
 /// A copy of the device, as read from an exact section.
 struct Image<'a> {
     room: Room,
-    params: Params,
+    uniforms: Params,
     fixed: Vec<&'a [u8]>,
     arrays: Vec<&'a [u8]>,
 }
@@ -80,7 +80,7 @@ struct Image<'a> {
 impl<'a> Image<'a> {
     fn read(mut input: &'a [u8]) -> Option<Self> {
         let room = Room::get(&mut input)?;
-        let params = encase::UniformBuffer::new(get_bytes(&mut input)?)
+        let uniforms = encase::UniformBuffer::new(get_bytes(&mut input)?)
             .create()
             .ok()?;
         let mut runs = |count| {
@@ -91,7 +91,7 @@ impl<'a> Image<'a> {
         let (fixed, arrays) = (runs(WRITTEN.len())?, runs(kept_arrays().count())?);
         let image = Self {
             room,
-            params,
+            uniforms,
             fixed,
             arrays,
         };
@@ -100,7 +100,7 @@ impl<'a> Image<'a> {
 
     /// Whether it can replace what `machine` holds of the same scene.
     fn fits(&self, machine: &Machine, sinks: usize) -> bool {
-        let (room, params) = (&self.room, &self.params);
+        let (room, uniforms) = (&self.room, &self.uniforms);
         let of_scene = |r: &Room| {
             [
                 r.walls,
@@ -128,13 +128,13 @@ impl<'a> Image<'a> {
         let is_within =
             |bytes: &[u8], most: u64| bytes.len() as u64 <= most && bytes.len().is_multiple_of(4);
         of_scene(room) == of_scene(&machine.room)
-            && counts(params) == counts(&machine.params)
-            && params.fixed_groups == room.fixed_groups
+            && counts(uniforms) == counts(&machine.uniforms)
+            && uniforms.fixed_groups == room.fixed_groups
             && kinds(room.features) == kinds(machine.room.features)
             && room.grains as usize <= 2 * MAX_GRAINS
             && room.link_tiles <= 1 << 24
-            && params.body_contacts <= room.body_contacts
-            && params.sinks as usize == sinks
+            && uniforms.body_contacts <= room.body_contacts
+            && uniforms.sinks as usize == sinks
             && self.fixed.iter().all(|bytes| is_within(bytes, FIXED_BYTES))
             && (kept_arrays().zip(&self.arrays)).all(|(a, bytes)| is_within(bytes, a.bytes(room)))
     }
@@ -162,11 +162,11 @@ impl Machine {
         Ok(exact)
     }
 
-    pub fn keepsake(&self) -> Result<Keepsake> {
+    pub fn backend_checkpoint(&self) -> Result<BackendCheckpoint> {
         let exact = self.exact_section()?;
-        let supplied = 0..self.params.supplied.into();
+        let supplied = 0..self.uniforms.supplied.into();
         let supplied: Vec<Supplied> = self.arrays.download(Array::Supplied, supplied)?;
-        Ok(Keepsake {
+        Ok(BackendCheckpoint {
             recollection: Recollection {
                 contacts: self.contact_memories()?,
                 joints: self.joint_memories()?,
@@ -217,7 +217,7 @@ impl Machine {
     }
 
     fn joint_memories(&self) -> Result<Vec<JointMemory>> {
-        let all = 0..self.params.joints.into();
+        let all = 0..self.uniforms.joints.into();
         let joints: Vec<Joint> = self.arrays.download(Array::Joint, all.clone())?;
         let impulses: Vec<JointImpulse> = self.arrays.download(Array::JointImpulse, all)?;
         let memories = joints.iter().zip(impulses).map(|(joint, impulse)| {
@@ -251,7 +251,7 @@ impl Machine {
     pub fn restore(&mut self, exact: &[u8], resumption: &Resumption<'_>) -> Result<()> {
         let image = Image::read(exact).filter(|image| image.fits(self, resumption.sinks));
         let image = image.ok_or_else(|| resumption.unusable())?;
-        self.params = image.params;
+        self.uniforms = image.uniforms;
         self.bind(image.room)?;
         for (fixed, bytes) in WRITTEN.into_iter().zip(image.fixed) {
             self.overwrite(&self.fixed[fixed as usize..][..1], bytes)?;
@@ -262,7 +262,7 @@ impl Machine {
         let tally = self.read_fixed(Fixed::Tally)?;
         self.status = Status(decode(&tally).take(Tally::ALL.len()).collect());
         let added = self
-            .params
+            .uniforms
             .added
             .wrapping_sub(self.status.get(Tally::Added));
         let is_sound = matches!(self.status.phase(), Phase::New | Phase::Ready)
@@ -295,12 +295,12 @@ impl Machine {
     }
 
     /// Takes over the portable state at the tick `now`. The machine has just been loaded with its
-    /// spheres and bodies, and with `setting`.
+    /// spheres and bodies, and with `boundaries`.
     pub fn recall(
         &mut self,
         state: &engine::State,
         now: u64,
-        setting: &Setting,
+        boundaries: &BoundaryConditions,
         shapes: &[WallShape],
     ) -> Result<()> {
         let kept = &state.recollection;
@@ -315,7 +315,10 @@ impl Machine {
         self.recall_joints(&kept.joints)?;
 
         let pacing = kept.pacing;
-        let pistons = setting.courses.iter().filter_map(|course| course.piston);
+        let pistons = boundaries
+            .wall_motions
+            .iter()
+            .filter_map(|wall_motion| wall_motion.piston);
         let control = Control {
             now: words(now),
             kind: Pass::Main as u32,
@@ -325,7 +328,7 @@ impl Machine {
             impulse_span: pacing.impulse_span as f32,
             load_depth: pacing.load_depth as f32,
             flow_speed: pacing.flow_speed as f32,
-            pace_speed: self.params.added_speed.max(pacing.pace_speed as f32),
+            pace_speed: self.uniforms.added_speed.max(pacing.pace_speed as f32),
             piston_speed: pistons.fold(0.0, |most, piston| most.max(piston.speed.abs() as f32)),
             turn_rate: pacing.turn_rate as f32,
             ..Control::zeroed()
@@ -392,7 +395,7 @@ impl Machine {
         self.fill(Array::RowWords, rows)?;
         self.fill(Array::ImpulseWords, impulses)?;
 
-        let (grains, added) = (spheres.len() as u32, self.params.added);
+        let (grains, added) = (spheres.len() as u32, self.uniforms.added);
         (control.added, control.present, control.stale) = (added, grains, 1);
         (plan.grains, plan.listed) = (grains, grains);
         self.status.set(Tally::Grains, grains);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 use granum_model::Result;
-use granum_model::engine::recipe::{GPU_TILE, NIPPED, PINCHED};
+use granum_model::engine::params::{GPU_TILE, NIPPED, PINCHED};
 use granum_model::engine::{
     ContactLoad, Departure, MAX_MATERIALS, NONE, POSITION_RANGE, Sphere, WALL_KEY,
 };
@@ -54,9 +54,9 @@ impl Machine {
         });
         let stored = self.stored();
         // The centre is rounded to a whole number, and the reach to an f32.
-        self.params.box_center = ((low + high) / 2.0).as_ivec3();
-        self.params.box_reach = ((high - low) * 0.500001 + 2.0).as_vec3();
-        self.params.stored = stored;
+        self.uniforms.box_center = ((low + high) / 2.0).as_ivec3();
+        self.uniforms.box_reach = ((high - low) * 0.500001 + 2.0).as_vec3();
+        self.uniforms.stored = stored;
         self.send_params()?;
         self.reset(Tally::Gathered);
         self.submit(|recorder| recorder.direct("gather_within", stored.div_ceil(GPU_TILE)));

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use encase::ShaderType;
 use glam::{DVec3, IVec3, Quat, UVec2, UVec3, UVec4, Vec3};
 use granum_model::engine::{
-    self, MAX_FIXED_GROUPS, MAX_MATERIALS, NONE, POSITION_RANGE, Problem, Sphere, StepRecord,
+    self, CompiledScene, MAX_FIXED_GROUPS, MAX_MATERIALS, NONE, POSITION_RANGE, Sphere, StepRecord,
 };
 
 use granum_model::{Method, RestitutionLaw, Scheme, Stabilisation};
@@ -45,7 +45,7 @@ element_structs! {
     Sighting { anchor: IVec3, reach: f32 }
     Motion { velocity: Vec3, inverse_mass: f32, spin: Vec3, spin_mobility: f32 }
     Node { origin: Vec3, link: u32, along: [f32; 4], inward: [f32; 4], across: [f32; 4] }
-    Course {
+    WallMotion {
         sway: [f32; 4], rock: [f32; 4], keyed_start: [f32; 4], steady_start: [f32; 4],
         velocity: Vec3, sway_phase: f32, keyed_spin: Vec3, rock_phase: f32,
         steady_spin: Vec3, turns: u32,
@@ -126,7 +126,7 @@ element_structs! {
         curvatures: [f32; 4],
     }
     Control {
-        now: UVec2, setting_start: UVec2, supplies: u32, settings: u32, added: u32, present: u32,
+        now: UVec2, boundaries_start: UVec2, supplies: u32, settings: u32, added: u32, present: u32,
         separation_passes: u32, kind: u32, stale: u32, ticks: u32, halvings: u32, jammed: u32,
         researches: u32, wanted: f32, previous_step: f32, impulse_span: f32, load_depth: f32,
         flow_speed: f32, next_flow_speed: f32, free_speed: f32, pace_speed: f32, piston_speed: f32,
@@ -193,61 +193,61 @@ uniform_struct! {
 
 impl Params {
     /// What never changes.
-    pub fn new(problem: &Problem) -> Self {
-        let recipe = problem.recipe.for_gpu_tiles();
-        let (kappa, recovery_speed) = match recipe.stabilisation {
+    pub fn new(compiled: &CompiledScene) -> Self {
+        let params = compiled.params.for_gpu_tiles();
+        let (kappa, recovery_speed) = match params.stabilisation {
             Stabilisation::Scaling(kappa) => (kappa, POSITION_RANGE),
             Stabilisation::Clamping(speed) => (1.0, speed.min(POSITION_RANGE)),
             _ => (0.0, POSITION_RANGE),
         };
         Self {
-            gravity: recipe.gravity.as_vec3(),
-            radius: recipe.radius as f32,
-            wall_tolerance: recipe.wall_tolerance() as f32,
-            rest_step: recipe.rest_step as f32,
-            rest_speed: recipe.rest_speed as f32,
-            tick: recipe.tick as f32,
-            step_share: recipe.step_share as f32,
-            overlap_limit: recipe.overlap_limit as f32,
-            max_overlap: recipe.max_overlap as f32,
-            rest_overlap: recipe.rest_overlap as f32,
-            nip_release: recipe.nip_release() as f32,
-            wedge_force: recipe.wedge_force() as f32,
-            slop: recipe.slop as f32,
-            omega: recipe.omega as f32,
-            lambda: recipe.lambda as f32,
-            tolerance: recipe.tolerance as f32,
-            settled_change: recipe.settled_change as f32,
-            sweeps_per_depth: recipe.sweeps_per_depth as f32,
-            bed_mass: recipe.bed_mass as f32,
-            shortest_retry: recipe.shortest_retry as f32,
-            min_sweeps: recipe.min_sweeps,
-            max_sweeps: recipe.max_sweeps,
-            fixed_step: recipe.fixed_step.into(),
-            accelerated: (recipe.method == Method::Apgd).into(),
-            euler: (recipe.scheme == Scheme::Euler).into(),
-            rattles: (recipe.scheme == Scheme::Rattle).into(),
-            projects: (recipe.stabilisation == Stabilisation::Post).into(),
-            newton: (recipe.restitution_law == RestitutionLaw::Newton).into(),
+            gravity: params.gravity.as_vec3(),
+            radius: params.radius as f32,
+            wall_tolerance: params.wall_tolerance() as f32,
+            rest_step: params.rest_step as f32,
+            rest_speed: params.rest_speed as f32,
+            tick: params.tick as f32,
+            step_share: params.step_share as f32,
+            overlap_limit: params.overlap_limit as f32,
+            max_overlap: params.max_overlap as f32,
+            rest_overlap: params.rest_overlap as f32,
+            nip_release: params.nip_release() as f32,
+            wedge_force: params.wedge_force() as f32,
+            slop: params.slop as f32,
+            omega: params.omega as f32,
+            lambda: params.lambda as f32,
+            tolerance: params.tolerance as f32,
+            settled_change: params.settled_change as f32,
+            sweeps_per_depth: params.sweeps_per_depth as f32,
+            bed_mass: params.bed_mass as f32,
+            shortest_retry: params.shortest_retry as f32,
+            min_sweeps: params.min_sweeps,
+            max_sweeps: params.max_sweeps,
+            fixed_step: params.fixed_step.into(),
+            accelerated: (params.method == Method::Apgd).into(),
+            euler: (params.scheme == Scheme::Euler).into(),
+            rattles: (params.scheme == Scheme::Rattle).into(),
+            projects: (params.stabilisation == Stabilisation::Post).into(),
+            newton: (params.restitution_law == RestitutionLaw::Newton).into(),
             kappa: kappa as f32,
             recovery_speed: recovery_speed as f32,
-            relaxed: recipe.relaxed.into(),
-            rescales: recipe.rescales.into(),
-            long_solve: recipe.long_solve,
-            overlapping: problem.overlapping.into(),
-            walls: problem.walls.len() as u32,
-            gates: problem.gates.len() as u32,
-            fixed_groups: problem.fixed_groups.0.len() as u32,
+            relaxed: params.relaxed.into(),
+            rescales: params.rescales.into(),
+            long_solve: params.long_solve,
+            overlapping: compiled.overlapping.into(),
+            walls: compiled.walls.len() as u32,
+            gates: compiled.gates.len() as u32,
+            fixed_groups: compiled.fixed_groups.0.len() as u32,
             fixed_ids: std::array::from_fn(|group| {
-                let ids = problem.fixed_groups.0.get(group).unwrap_or(&(0..0));
+                let ids = compiled.fixed_groups.0.get(group).unwrap_or(&(0..0));
                 UVec4::new(ids.start, ids.end, 0, 0)
             }),
-            stride: problem.stride,
-            bodies: problem.machinery.masses.len() as u32,
-            parts: problem.machinery.parts.len() as u32,
-            joints: problem.machinery.couplings.len() as u32,
+            stride: compiled.stride,
+            bodies: compiled.machinery.masses.len() as u32,
+            parts: compiled.machinery.parts.len() as u32,
+            joints: compiled.machinery.couplings.len() as u32,
             two: 2,
-            rank: problem.ledger.ranks().rank() as u32,
+            rank: compiled.host.ranks().rank() as u32,
             ..Self::default()
         }
     }

@@ -53,7 +53,7 @@ impl Status {
 pub struct Machine {
     pub gpu: Gpu,
     /// Reaches the device with the next `send_params`.
-    pub params: Params,
+    pub uniforms: Params,
     pub room: Room,
     pub arrays: Arrays,
     /// As last read.
@@ -71,7 +71,7 @@ pub struct Machine {
 
 impl Machine {
     /// A machine whose arrays are all zeros.
-    pub fn empty(gpu: &Gpu, params: Params, room: Room, mut tuning: Tuning) -> Result<Self> {
+    pub fn empty(gpu: &Gpu, uniforms: Params, room: Room, mut tuning: Tuning) -> Result<Self> {
         tuning.binding_bytes = tuning.binding_bytes.min(gpu.adapter().max_binding_bytes());
         tuning.subgroups &= gpu.device().features().contains(wgpu::Features::SUBGROUP);
         // Its lavapipe may compile a kernel anew at every dispatch, for the values of the uniforms on
@@ -81,7 +81,7 @@ impl Machine {
             |name: Fixed, usage| gpu.buffer(&format!("{name:?}"), FIXED_BYTES, STORAGE | usage);
         let mut machine = Self {
             gpu: gpu.clone(),
-            params,
+            uniforms,
             room,
             arrays: Arrays::new(gpu, tuning.binding_bytes),
             status: Status::default(),
@@ -123,7 +123,7 @@ impl Machine {
     pub fn stored(&self) -> u32 {
         self.status.get(Tally::Grains)
             + self
-                .params
+                .uniforms
                 .added
                 .wrapping_sub(self.status.get(Tally::Added))
     }
@@ -141,9 +141,9 @@ impl Machine {
         let program = self.gpu.program(&Variant::new(&room, &self.tuning))?;
         self.arrays.grow(&room)?;
         self.room = room;
-        (self.params.pair_room, self.params.ghost_room) = (room.pairs, room.ghosts);
-        self.params.incident_room = room.incidents();
-        (self.params.first_bucket, self.params.first_block_sum) =
+        (self.uniforms.pair_room, self.uniforms.ghost_room) = (room.pairs, room.ghosts);
+        self.uniforms.incident_room = room.incidents();
+        (self.uniforms.first_bucket, self.uniforms.first_block_sum) =
             (room.first_bucket(), room.first_block_sum());
         for (name, kernel) in &program.0 {
             let entries = kernel.bindings.iter().map(|&(binding, resource)| {
@@ -216,7 +216,7 @@ impl Machine {
     pub fn params_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = encase::UniformBuffer::new(Vec::new());
         bytes
-            .write(&self.params)
+            .write(&self.uniforms)
             .map_err(|cause| self.gpu.failed(cause))?;
         Ok(bytes.into_inner())
     }
@@ -282,9 +282,9 @@ impl Machine {
 
         let known = self.status.get(Tally::Steps);
         self.status = Status(decode(words).collect());
-        let (walls, first) = (self.params.walls as usize, records.len());
+        let (walls, first) = (self.uniforms.walls as usize, records.len());
         let (loads, on_groups) = loads.split_at(LOG_LENGTH as usize * walls);
-        let groups = self.params.fixed_groups as usize;
+        let groups = self.uniforms.fixed_groups as usize;
         for step in 0..self.status.get(Tally::Steps).wrapping_sub(known) {
             let entry = (known.wrapping_add(step) % LOG_LENGTH) as usize;
             let mut record = log[entry].with_loads(&loads[entry * walls..][..walls]);
@@ -316,16 +316,16 @@ impl Recorder<'_> {
 
     /// Kernels that have workgroups only while the device is in `phase`.
     pub fn kernels(&mut self, phase: Phase, kernels: &[Launch]) {
-        let params = &self.machine.params;
+        let uniforms = &self.machine.uniforms;
         for &(name, domain, _) in kernels {
             let idle = match name {
-                "weigh_warm_start" => params.rescales == 0,
-                "mark_wedge" | "weigh_growth" | "weigh_body_kicks" => params.driven == 0,
-                "log_escapes" => params.has_escape == 0,
-                "note_origins" | "count_passages" => params.gates == 0,
-                "sum_fixed_loads" | "log_fixed_loads" => params.fixed_groups == 0,
-                "mark_walls" => params.first_grip_sum == params.gates + 2 * params.walls,
-                _ => domain == Domain::Supplied && params.supplied == 0,
+                "weigh_warm_start" => uniforms.rescales == 0,
+                "mark_wedge" | "weigh_growth" | "weigh_body_kicks" => uniforms.driven == 0,
+                "log_escapes" => uniforms.has_escape == 0,
+                "note_origins" | "count_passages" => uniforms.gates == 0,
+                "sum_fixed_loads" | "log_fixed_loads" => uniforms.fixed_groups == 0,
+                "mark_walls" => uniforms.first_grip_sum == uniforms.gates + 2 * uniforms.walls,
+                _ => domain == Domain::Supplied && uniforms.supplied == 0,
             };
             if idle || !self.machine.kernels.contains_key(name) {
                 continue;

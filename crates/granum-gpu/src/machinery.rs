@@ -7,10 +7,11 @@ use bytemuck::Zeroable;
 use glam::{DVec3, Quat, Vec3};
 use granum_model::Result;
 use granum_model::engine::geometry::Geometry;
-use granum_model::engine::recipe::MAX_MEMBERS;
-use granum_model::engine::recipe::NOT_LANDED;
+use granum_model::engine::params::MAX_MEMBERS;
+use granum_model::engine::params::NOT_LANDED;
 use granum_model::engine::{
-    self, ContactHistory, Linkage, Machinery, Mass, NONE, Recipe, RigidState, Setting, StepRecord,
+    self, BoundaryConditions, ContactHistory, Linkage, Machinery, Mass, NONE, RigidState,
+    SolverParams, StepRecord,
 };
 
 use crate::arrays::{Array, Room};
@@ -57,11 +58,11 @@ impl Machine {
         &mut self,
         machinery: &Machinery,
         parts: Vec<Part>,
-        recipe: &Recipe,
+        params: &SolverParams,
     ) -> Result<()> {
         let bodies = machinery.masses.iter().zip(&machinery.states);
         // Their speed bounds the first step.
-        let speeds = (bodies.clone()).map(|(mass, state)| mass.pace_speed(state, recipe.gravity));
+        let speeds = (bodies.clone()).map(|(mass, state)| mass.pace_speed(state, params.gravity));
         let control = Control {
             pace_speed: speeds.fold(0.0, f64::max) as f32,
             ..Control::zeroed()
@@ -94,10 +95,10 @@ impl Machine {
         Ok(())
     }
 
-    pub fn restate_machinery(&self, setting: &Setting) -> Result<()> {
+    pub fn restate_machinery(&self, boundaries: &BoundaryConditions) -> Result<()> {
         self.arrays
-            .upload(Array::Drive, 0, setting.drives.iter().map(Drive::from))?;
-        let loads = setting.loads.iter().map(|load| Twist {
+            .upload(Array::Drive, 0, boundaries.drives.iter().map(Drive::from))?;
+        let loads = boundaries.loads.iter().map(|load| Twist {
             linear: load[0].as_vec3().extend(0.0).to_array(),
             angular: load[1].as_vec3().extend(0.0).to_array(),
         });
@@ -117,8 +118,8 @@ impl Machine {
             }
         }
         self.resize(room)?;
-        self.params.body_contacts = linkage.contacts.len() as u32;
-        self.params.link_tiles = linkage.tiles.len() as u32;
+        self.uniforms.body_contacts = linkage.contacts.len() as u32;
+        self.uniforms.link_tiles = linkage.tiles.len() as u32;
 
         let (arrays, contacts, tiles) =
             (&self.arrays, linkage.contacts.iter(), linkage.tiles.iter());
@@ -162,7 +163,7 @@ impl Machine {
     pub fn bodies(&self) -> Result<Vec<RigidState>> {
         let bodies: Vec<Body> = self
             .arrays
-            .download(Array::Body, 0..self.params.bodies.into())?;
+            .download(Array::Body, 0..self.uniforms.bodies.into())?;
         let states = bodies.iter().map(|body| RigidState {
             position: body.anchor.as_dvec3() + body.offset.as_dvec3(),
             orientation: Quat::from_array(body.orientation).as_dquat().normalize(),
@@ -176,7 +177,7 @@ impl Machine {
     pub fn contact_histories(&self) -> Result<Vec<ContactHistory>> {
         let impulses: Vec<BodyImpulse> = self
             .arrays
-            .download(Array::BodyImpulse, 0..self.params.body_contacts.into())?;
+            .download(Array::BodyImpulse, 0..self.uniforms.body_contacts.into())?;
         let histories = impulses.iter().map(|impulse| ContactHistory {
             impulse: impulse.current.as_dvec3(),
             rebound: (impulse.rebound >= 0.0).then_some(impulse.rebound.into()),
@@ -187,7 +188,7 @@ impl Machine {
 
     /// Adds what bodies and joints did to the `records` of the steps from number `first` on.
     pub fn read_machinery(&self, first: u32, records: &mut [StepRecord]) -> Result<()> {
-        let (bodies, joints) = (self.params.bodies as usize, self.params.joints as usize);
+        let (bodies, joints) = (self.uniforms.bodies as usize, self.uniforms.joints as usize);
         let pushes: Vec<Twist> = self.read_ring(Array::BodyLog, first, records.len(), bodies)?;
         let actions: Vec<JointRecord> =
             self.read_ring(Array::JointLog, first, records.len(), joints)?;

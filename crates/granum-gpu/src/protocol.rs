@@ -2,7 +2,7 @@
 
 use std::fmt::{Debug, Write};
 
-use granum_model::engine::{self, Command, Freedom, IncidentKind, recipe};
+use granum_model::engine::{self, Command, Freedom, IncidentKind, params};
 
 /// The elements that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4096;
@@ -33,7 +33,7 @@ pub const UNBOUNDED: f64 = (1u128 << 100) as f64;
 
 /// The flag that a grain's rotation is locked. Below it lie its material, and `MAX_MATERIALS`
 /// times one more than the number of its clump's template.
-pub const LOCKED: u32 = engine::MAX_MATERIALS as u32 * (recipe::MAX_TEMPLATES + 1);
+pub const LOCKED: u32 = engine::MAX_MATERIALS as u32 * (params::MAX_TEMPLATES + 1);
 /// The flag that it has left.
 pub const GONE: u32 = 2 * LOCKED;
 /// The flag that another rank owns it.
@@ -217,7 +217,7 @@ pub fn constants(slots: u32) -> String {
         // Writing to a string cannot fail.
         line.unwrap_or_default();
     };
-    for (name, kind, value) in recipe::CONSTANTS {
+    for (name, kind, value) in params::CONSTANTS {
         declare(name, kind, *value);
     }
     declare("POSITION_RANGE", "f32", engine::POSITION_RANGE);

@@ -1,4 +1,4 @@
-//! What the host puts on the device: the scene, each new setting, and new grains.
+//! What the host puts on the device: the scene, each new boundary conditions, and new grains.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -7,15 +7,15 @@ use bytemuck::Zeroable;
 use glam::{DMat3, DQuat, DVec3, UVec3, Vec4};
 use granum_model::Result;
 use granum_model::engine::geometry::{self, Geometry};
-use granum_model::engine::recipe::GPU_TILE;
+use granum_model::engine::params::GPU_TILE;
 use granum_model::engine::{
-    self, Barrier, Gate, MAX_MATERIALS, NONE, POSITION_RANGE, Problem, Recipe, Setting, Sphere,
-    Surface, Wave,
+    self, BoundaryConditions, CompiledScene, Gate, MAX_MATERIALS, NONE, POSITION_RANGE,
+    SolverParams, Sphere, Surface, WallData, Wave,
 };
 
 use crate::adapter::Gpu;
 use crate::arrays::{Array, Features, Room};
-use crate::layout::{Course, Frame, Grain, Node, Params, Place, Supplied, Zone, split};
+use crate::layout::{Frame, Grain, Node, Params, Place, Supplied, WallMotion, Zone, split};
 use crate::machine::Machine;
 use crate::machinery::reserve_parts;
 use crate::program::Fixed;
@@ -41,77 +41,77 @@ impl Machine {
     /// `fixed_grains` says whether any rank has such.
     pub fn load(
         gpu: &Gpu,
-        problem: &Problem,
+        compiled: &CompiledScene,
         fixed_grains: bool,
         tuning: Tuning,
     ) -> Result<(Self, Vec<WallShape>)> {
-        let (mut params, ranks) = (Params::new(problem), problem.ledger.ranks().are_several());
+        let (mut uniforms, ranks) = (Params::new(compiled), compiled.host.ranks().are_several());
         // Even an empty rank has a tile.
-        let grains = (problem.spheres.len() as u32).max(if ranks { GPU_TILE } else { 0 });
-        let last = problem.spheres.last().filter(|_| !ranks);
+        let grains = (compiled.spheres.len() as u32).max(if ranks { GPU_TILE } else { 0 });
+        let last = compiled.spheres.last().filter(|_| !ranks);
         let mut room = Room {
             grains,
             ids: last.map_or(0, |sphere| sphere.id + 1),
-            templates: problem.templates.len() as u32,
-            bodies: params.bodies,
-            parts: params.parts,
-            joints: params.joints,
-            walls: params.walls,
-            fixed_groups: params.fixed_groups,
-            sums: params.gates + 2 * params.walls,
+            templates: compiled.templates.len() as u32,
+            bodies: uniforms.bodies,
+            parts: uniforms.parts,
+            joints: uniforms.joints,
+            walls: uniforms.walls,
+            fixed_groups: uniforms.fixed_groups,
+            sums: uniforms.gates + 2 * uniforms.walls,
             ..Room::default()
         };
-        let shapes: Vec<WallShape> = problem
+        let shapes: Vec<WallShape> = compiled
             .walls
             .iter()
             .map(|wall| WallShape::reserve(wall, &mut room))
             .collect();
-        let (parts, geometries) = reserve_parts(&problem.machinery, &mut room);
-        let grip_sums = params.bodies.min(params.parts) * STRIPES * GRIP_SUMS;
-        params.first_grip_sum = take(&mut room.sums, grip_sums as usize).start;
+        let (parts, geometries) = reserve_parts(&compiled.machinery, &mut room);
+        let grip_sums = uniforms.bodies.min(uniforms.parts) * STRIPES * GRIP_SUMS;
+        uniforms.first_grip_sum = take(&mut room.sums, grip_sums as usize).start;
         room.features = Features {
             grains: grains > 0,
-            jacobi: problem.recipe.jacobi,
-            extra_passes: params.rattles + params.projects > 0,
+            jacobi: compiled.params.jacobi,
+            extra_passes: uniforms.rattles + uniforms.projects > 0,
             clumps: room.templates > 0,
             bodies: room.bodies > 0,
             parts: room.parts > 0,
             drift: room.parts > 0,
-            adhesion: problem.surfaces.iter().any(Surface::adheres),
-            turning: problem.surfaces.iter().any(Surface::resists_turning),
-            sums: room.sums > 2 * params.walls,
+            adhesion: compiled.surfaces.iter().any(Surface::adheres),
+            turning: compiled.surfaces.iter().any(Surface::resists_turning),
+            sums: room.sums > 2 * uniforms.walls,
             fixed_grains,
             ranks,
-            impacts: problem.recipe.has_impacts,
+            impacts: compiled.params.has_impacts,
             ..Features::default()
         };
-        let room = with_setting(
+        let room = with_boundaries(
             tuning.with_pairs(room),
-            params.gates,
-            &problem.setting,
-            &problem.recipe,
+            uniforms.gates,
+            &compiled.boundaries,
+            &compiled.params,
         );
-        let mut machine = Self::empty(gpu, params, room, tuning)?;
-        machine.write_surfaces(problem);
-        let walls = problem.walls.iter().map(|wall| &*wall.geometry);
+        let mut machine = Self::empty(gpu, uniforms, room, tuning)?;
+        machine.write_surfaces(compiled);
+        let walls = compiled.walls.iter().map(|wall| &*wall.geometry);
         machine
             .arrays
             .upload(Array::Node, 0, walls.chain(geometries).flat_map(nodes_of))?;
-        machine.load_templates(&problem.templates)?;
-        machine.load_machinery(&problem.machinery, parts, &problem.recipe)?;
+        machine.load_templates(&compiled.templates)?;
+        machine.load_machinery(&compiled.machinery, parts, &compiled.params)?;
         machine
             .arrays
-            .upload(Array::Zone, 0, problem.gates.iter().map(Zone::from))?;
-        machine.restate(&problem.setting, &problem.recipe, &shapes)?;
-        machine.add(&problem.spheres, &problem.recipe)?;
+            .upload(Array::Zone, 0, compiled.gates.iter().map(Zone::from))?;
+        machine.set_boundaries(&compiled.boundaries, &compiled.params, &shapes)?;
+        machine.add(&compiled.spheres, &compiled.params)?;
         Ok((machine, shapes))
     }
 
-    fn write_surfaces(&self, problem: &Problem) {
+    fn write_surfaces(&self, compiled: &CompiledScene) {
         let mut surfaces = vec![[0.0f32; 4]; MAX_MATERIALS * MAX_MATERIALS];
         let mut adhesions = vec![0.0f32; 2 * surfaces.len()];
-        for (number, surface) in problem.surfaces.iter().enumerate() {
-            let entry = number / problem.materials * MAX_MATERIALS + number % problem.materials;
+        for (number, surface) in compiled.surfaces.iter().enumerate() {
+            let entry = number / compiled.materials * MAX_MATERIALS + number % compiled.materials;
             let Surface {
                 friction,
                 restitution,
@@ -129,39 +129,49 @@ impl Machine {
         self.write(Fixed::Adhesions, bytemuck::cast_slice(&adhesions));
     }
 
-    pub fn restate(
+    pub fn set_boundaries(
         &mut self,
-        setting: &Setting,
-        recipe: &Recipe,
+        boundaries: &BoundaryConditions,
+        params: &SolverParams,
         shapes: &[WallShape],
     ) -> Result<()> {
-        self.resize(with_setting(self.room, self.params.gates, setting, recipe))?;
-        self.restate_machinery(setting)?;
-        let (params, cell) = (&mut self.params, &setting.cell);
-        params.settings = params.settings.wrapping_add(1);
-        (params.wall_speed, params.step_rate) =
-            (setting.top_speed as f32, setting.step_rate as f32);
-        params.moving = (setting.moves() || params.parts > 0).into();
-        (params.driven, params.may_stall) = (setting.is_driven.into(), setting.may_stall().into());
-        params.has_escape = setting.has_escape.into();
-        params.sinks = setting.sinks.len() as u32;
-        (params.cell_anchor, params.cell_offset) = split(cell.center);
-        (params.cell_whole, params.cell_rest) = split(cell.size);
-        (params.cell_growth, params.periodic) = (cell.growth.as_vec3(), UVec3::from(cell.periodic));
+        self.resize(with_boundaries(
+            self.room,
+            self.uniforms.gates,
+            boundaries,
+            params,
+        ))?;
+        self.restate_machinery(boundaries)?;
+        let (uniforms, cell) = (&mut self.uniforms, &boundaries.cell);
+        uniforms.settings = uniforms.settings.wrapping_add(1);
+        (uniforms.wall_speed, uniforms.step_rate) =
+            (boundaries.top_speed as f32, boundaries.step_rate as f32);
+        uniforms.moving = (boundaries.moves() || uniforms.parts > 0).into();
+        (uniforms.driven, uniforms.may_stall) =
+            (boundaries.is_driven.into(), boundaries.may_stall().into());
+        uniforms.has_escape = boundaries.has_escape.into();
+        uniforms.sinks = boundaries.sinks.len() as u32;
+        (uniforms.cell_anchor, uniforms.cell_offset) = split(cell.center);
+        (uniforms.cell_whole, uniforms.cell_rest) = split(cell.size);
+        (uniforms.cell_growth, uniforms.periodic) =
+            (cell.growth.as_vec3(), UVec3::from(cell.periodic));
         self.arrays.upload(
             Array::Zone,
-            params.gates.into(),
-            setting.sinks.iter().map(Zone::from),
+            uniforms.gates.into(),
+            boundaries.sinks.iter().map(Zone::from),
         )?;
-        self.arrays
-            .upload(Array::Course, 0, setting.courses.iter().map(Course::from))?;
+        self.arrays.upload(
+            Array::WallMotion,
+            0,
+            boundaries.wall_motions.iter().map(WallMotion::from),
+        )?;
         self.arrays.upload(
             Array::FirstFrame,
             0,
             shapes
                 .iter()
-                .zip(&setting.courses)
-                .map(|(shape, course)| shape.first_frame(course)),
+                .zip(&boundaries.wall_motions)
+                .map(|(shape, wall_motion)| shape.first_frame(wall_motion)),
         )
     }
 
@@ -172,8 +182,8 @@ impl Machine {
             supplied: count.max(self.room.supplied),
             ..self.room
         })?;
-        self.params.supplied = count;
-        self.params.supplies = self.params.supplies.wrapping_add(1);
+        self.uniforms.supplied = count;
+        self.uniforms.supplies = self.uniforms.supplies.wrapping_add(1);
         self.arrays.upload(Array::Supplied, 0, contacts)
     }
 
@@ -182,7 +192,7 @@ impl Machine {
         let ids: HashSet<u32> = spheres.iter().map(|sphere| sphere.id).collect();
         let mut contacts: Vec<Supplied> = self
             .arrays
-            .download(Array::Supplied, 0..self.params.supplied.into())?;
+            .download(Array::Supplied, 0..self.uniforms.supplied.into())?;
         contacts.retain(|contact| !ids.contains(&contact.grain) && !ids.contains(&contact.other));
         self.supply(contacts)
     }
@@ -199,7 +209,7 @@ impl Machine {
     }
 
     /// Appends grains, which the next step takes in.
-    pub fn add(&mut self, spheres: &[Sphere], recipe: &Recipe) -> Result<()> {
+    pub fn add(&mut self, spheres: &[Sphere], params: &SolverParams) -> Result<()> {
         let first = self.stored();
         let ids = spheres
             .iter()
@@ -207,11 +217,11 @@ impl Machine {
             .max()
             .unwrap_or(0);
         self.reserve(first + spheres.len() as u32, ids)?;
-        if self.params.added == self.status.get(Tally::Added) {
-            self.params.added_speed = 0.0;
+        if self.uniforms.added == self.status.get(Tally::Added) {
+            self.uniforms.added_speed = 0.0;
         }
-        self.params.added_speed = self.params.added_speed.max(pace_speed(spheres, recipe));
-        self.params.added = self.params.added.wrapping_add(spheres.len() as u32);
+        self.uniforms.added_speed = self.uniforms.added_speed.max(pace_speed(spheres, params));
+        self.uniforms.added = self.uniforms.added.wrapping_add(spheres.len() as u32);
         self.arrays
             .upload(Array::Place, first.into(), spheres.iter().map(Place::from))?;
         self.arrays
@@ -220,22 +230,30 @@ impl Machine {
 }
 
 /// That of the fastest.
-pub fn pace_speed(spheres: &[Sphere], recipe: &Recipe) -> f32 {
-    let speed = |sphere: &Sphere| recipe.pace_speed(sphere.velocity.length(), sphere.radius) as f32;
+pub fn pace_speed(spheres: &[Sphere], params: &SolverParams) -> f32 {
+    let speed = |sphere: &Sphere| params.pace_speed(sphere.velocity.length(), sphere.radius) as f32;
     spheres.iter().map(speed).fold(0.0, f32::max)
 }
 
-fn with_setting(mut room: Room, gates: u32, setting: &Setting, recipe: &Recipe) -> Room {
-    room.features.laws |= recipe.has_contact_laws(setting.is_driven);
-    room.zones = room.zones.max(gates + setting.sinks.len() as u32);
-    room.features.drift |= setting.drifts();
-    room.features.pistons |= setting.courses.iter().any(|course| course.piston.is_some());
+fn with_boundaries(
+    mut room: Room,
+    gates: u32,
+    boundaries: &BoundaryConditions,
+    params: &SolverParams,
+) -> Room {
+    room.features.laws |= params.has_contact_laws(boundaries.is_driven);
+    room.zones = room.zones.max(gates + boundaries.sinks.len() as u32);
+    room.features.drift |= boundaries.drifts();
+    room.features.pistons |= boundaries
+        .wall_motions
+        .iter()
+        .any(|wall_motion| wall_motion.piston.is_some());
     room.features.sums |= room.features.pistons;
     // The first tile moves the pistons, which bodies may push in a scene without grains.
     if room.features.pistons && room.features.bodies {
         (room.grains, room.features.grains) = (room.grains.max(GPU_TILE), true);
     }
-    room.features.periodic |= setting.cell.periodic.any();
+    room.features.periodic |= boundaries.cell.periodic.any();
     room
 }
 
@@ -264,7 +282,7 @@ impl Outline {
 }
 
 impl WallShape {
-    fn reserve(wall: &Barrier, room: &mut Room) -> Self {
+    fn reserve(wall: &WallData, room: &mut Room) -> Self {
         Self {
             outline: Outline::reserve(&wall.geometry, room),
             material: wall.material,
@@ -272,25 +290,25 @@ impl WallShape {
         }
     }
 
-    fn first_frame(&self, course: &engine::Course) -> Frame {
-        let (pivot, rotation) = (course.pivot_at(0.0), course.rotation_at(0.0));
-        let (anchor, offset) = split(in_range(pivot + rotation * course.arm));
-        let piston = course.piston.unwrap_or_default();
-        let (belt, repetition) = (course.belt.turned(rotation), course.repetition);
+    fn first_frame(&self, wall_motion: &engine::WallMotion) -> Frame {
+        let (pivot, rotation) = (wall_motion.pivot_at(0.0), wall_motion.rotation_at(0.0));
+        let (anchor, offset) = split(in_range(pivot + rotation * wall_motion.arm));
+        let piston = wall_motion.piston.unwrap_or_default();
+        let (belt, repetition) = (wall_motion.belt.turned(rotation), wall_motion.repetition);
         // A matrix keeps a wall along the axes exact however far it reaches; a quaternion would not.
         let columns = DMat3::from_quat(rotation).to_cols_array_2d();
         Frame {
             rotation: columns.map(|[x, y, z]| [x as f32, y as f32, z as f32, 0.0]),
             turn: Vec4::W.to_array(),
             anchor,
-            shape: if course.present {
+            shape: if wall_motion.present {
                 self.outline.shape
             } else {
                 Shape::Empty
             } as u32,
             offset,
             first_node: self.outline.nodes.start,
-            arm: (rotation * course.arm).as_vec3(),
+            arm: (rotation * wall_motion.arm).as_vec3(),
             nodes: self.outline.nodes.len() as u32,
             rounding: self.outline.rounding,
             material: self.material,
@@ -304,9 +322,9 @@ impl WallShape {
             } else {
                 self.sums.start
             },
-            torque_center: (course.torque_center.unwrap_or(pivot) - pivot).as_vec3(),
+            torque_center: (wall_motion.torque_center.unwrap_or(pivot) - pivot).as_vec3(),
             direction: piston.direction.as_vec3(),
-            inverse_mass: if course.present {
+            inverse_mass: if wall_motion.present {
                 piston.inverse_mass as f32
             } else {
                 0.0
@@ -364,25 +382,31 @@ fn beside(vector: DVec3, number: f64) -> [f32; 4] {
     vector.extend(number).as_vec4().to_array()
 }
 
-impl From<&engine::Course> for Course {
-    fn from(course: &engine::Course) -> Self {
+impl From<&engine::WallMotion> for WallMotion {
+    fn from(wall_motion: &engine::WallMotion) -> Self {
         let wave = |wave: Wave| beside(wave.amplitude, wave.rate);
         let quaternion = |rotation: DQuat| rotation.as_quat().to_array();
-        let piston = course.piston.filter(|_| course.present).unwrap_or_default();
+        let piston = wall_motion
+            .piston
+            .filter(|_| wall_motion.present)
+            .unwrap_or_default();
         Self {
-            sway: wave(course.sway),
-            rock: wave(course.rock),
-            keyed_start: quaternion(course.keyed.start),
-            steady_start: quaternion(course.steady.start),
-            velocity: course.velocity.as_vec3(),
-            sway_phase: course.sway.phase as f32,
-            keyed_spin: course.keyed.spin.as_vec3(),
-            rock_phase: course.rock.phase as f32,
-            steady_spin: course.steady.spin.as_vec3(),
-            turns: ([course.keyed.spin, course.rock.amplitude, course.steady.spin]
-                != [DVec3::ZERO; 3])
+            sway: wave(wall_motion.sway),
+            rock: wave(wall_motion.rock),
+            keyed_start: quaternion(wall_motion.keyed.start),
+            steady_start: quaternion(wall_motion.steady.start),
+            velocity: wall_motion.velocity.as_vec3(),
+            sway_phase: wall_motion.sway.phase as f32,
+            keyed_spin: wall_motion.keyed.spin.as_vec3(),
+            rock_phase: wall_motion.rock.phase as f32,
+            steady_spin: wall_motion.steady.spin.as_vec3(),
+            turns: ([
+                wall_motion.keyed.spin,
+                wall_motion.rock.amplitude,
+                wall_motion.steady.spin,
+            ] != [DVec3::ZERO; 3])
                 .into(),
-            fixed_center: course.torque_center.is_some().into(),
+            fixed_center: wall_motion.torque_center.is_some().into(),
             piston_acceleration: piston.acceleration as f32,
             piston_travel: 0.0,
             piston_speed: piston.speed as f32,

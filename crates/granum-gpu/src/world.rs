@@ -3,10 +3,11 @@
 use std::fmt;
 
 use glam::DVec3;
-use granum_model::engine::recipe::{GPU_TILE, LINK_COST, TICKS_PER_STEP};
+use granum_model::engine::params::{GPU_TILE, LINK_COST, TICKS_PER_STEP};
 use granum_model::engine::{
-    ContactHistory, ContactLoad, Departure, Engine, Goal, Halo, Keepsake, Ledger, Linkage, Lodgers,
-    Problem, Recipe, RigidState, SETTING_STEPS, Setting, Sphere, StepRecord, Supplied, Watch,
+    BOUNDARIES_STEPS, Backend, BackendCheckpoint, BoundaryConditions, CompiledScene,
+    ContactHistory, ContactLoad, Departure, Goal, Halo, HostState, Linkage, LocalGrains,
+    RigidState, SolverParams, Sphere, StepRecord, Supplied, Watch,
 };
 use granum_model::{Error, ErrorKind, Result, Scene};
 
@@ -37,7 +38,7 @@ pub struct Tuning {
     pub slots: u32,
     /// Whether to use subgroup operations, if the adapter has them.
     pub subgroups: bool,
-    /// Whether `params` and `plan` are uniforms, if the driver can be trusted with them. Otherwise
+    /// Whether `uniforms` and `plan` are uniforms, if the driver can be trusted with them. Otherwise
     /// they take two more storage buffers.
     pub uniforms: bool,
     /// The room for pairs at the start, per grain. Ghosts get a quarter as much.
@@ -104,8 +105,8 @@ pub fn estimate_bytes(grains: usize) -> u64 {
 /// Grains, contacts and step control live on the device. Stepping downloads only a short record
 /// of each step.
 pub struct GpuWorld {
-    ledger: Ledger,
-    recipe: Recipe,
+    host: HostState,
+    params: SolverParams,
     machine: Machine,
     shapes: Vec<WallShape>,
     /// Fetched from the device, but not yet handed on.
@@ -122,38 +123,39 @@ pub struct GpuWorld {
 /// A world with other than the default [`Tuning`].
 pub fn tuned(gpu: &Gpu, scene: &Scene, mut tuning: Tuning) -> Result<GpuWorld> {
     scene.solver().runs_on_gpu()?;
-    let mut problem = Problem::new(scene)?;
-    let resumption = problem.resume(scene, checkpoint::layout)?;
+    let mut compiled = CompiledScene::new(scene)?;
+    let resumption = compiled.resume(scene, checkpoint::layout)?;
     tuning.slots = tuning.slots.clamp(GPU_TILE, SLOTS);
     let ranks = scene.ranks();
     let peers = ranks.are_several().then(|| Peers::join(ranks, gpu));
     let mut peers = peers.transpose()?;
     if let Some(peers) = &mut peers {
-        peers.admit(&problem.spheres, &problem.recipe);
+        peers.admit(&compiled.spheres, &compiled.params);
     }
-    let fixed_grains = ranks.any((problem.spheres.iter()).any(|sphere| sphere.inverse_mass == 0.0));
+    let fixed_grains =
+        ranks.any((compiled.spheres.iter()).any(|sphere| sphere.inverse_mass == 0.0));
     let load = || {
-        let (mut machine, shapes) = Machine::load(gpu, &problem, fixed_grains, tuning)?;
+        let (mut machine, shapes) = Machine::load(gpu, &compiled, fixed_grains, tuning)?;
         if let Some(resumption) = &resumption {
-            let now = problem.ledger.ticks();
+            let now = compiled.host.ticks();
             match resumption.exact {
                 Some(exact) => machine.restore(exact, resumption)?,
-                None => machine.recall(&resumption.state, now, &problem.setting, &shapes)?,
+                None => machine.recall(&resumption.state, now, &compiled.boundaries, &shapes)?,
             }
         }
         Ok((machine, shapes))
     };
     let loaded = gpu.guarded(load);
     let (machine, shapes) =
-        ranks.agree(loaded.map_err(|error| with_count(error, problem.spheres.len())))?;
+        ranks.agree(loaded.map_err(|error| with_count(error, compiled.spheres.len())))?;
     Ok(GpuWorld {
-        ledger: problem.ledger,
-        recipe: problem.recipe,
+        host: compiled.host,
+        params: compiled.params,
         machine,
         shapes,
         departures: Vec::new(),
         batch: tuning.batch,
-        expected: (TICKS_PER_STEP, problem.recipe.min_sweeps),
+        expected: (TICKS_PER_STEP, compiled.params.min_sweeps),
         failure: None,
         peers,
     })
@@ -190,13 +192,13 @@ impl GpuWorld {
                 .get(Tally::Pairs)
                 .max(self.machine.stored()),
         );
-        let links = self.machine.params.joints + self.machine.params.body_contacts;
+        let links = self.machine.uniforms.joints + self.machine.uniforms.body_contacts;
         let pairs = (pairs + u64::from(LINK_COST) * u64::from(links)).max(1);
         let most_sweeps = (UPDATES_PER_ROUND / pairs).clamp(1, MOST_SWEEPS_PER_ROUND);
-        let passes = 1 + self.machine.params.projects + self.machine.params.rattles;
+        let passes = 1 + self.machine.uniforms.projects + self.machine.uniforms.rattles;
         let rounds_per_step = u64::from(sweeps).div_ceil(most_sweeps).max(passes.into());
         let sweeps = u64::from(sweeps + 1).min(most_sweeps);
-        let steps = (goal.pause - self.ledger.ticks()).div_ceil(ticks.into());
+        let steps = (goal.pause - self.host.ticks()).div_ceil(ticks.into());
         let affordable = UPDATES_PER_BATCH / (pairs * sweeps * rounds_per_step);
         let most_steps = affordable.clamp(LEAST_STEPS_PER_BATCH, (LOG_LENGTH / 2).into());
         let rounds = (steps.min(most_steps) * rounds_per_step).min(MOST_ROUNDS);
@@ -207,7 +209,7 @@ impl GpuWorld {
     fn run_batch(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
         let (rounds, sweeps) = self.size_batch(goal);
         self.aim(goal);
-        let (machine, profile) = (&mut self.machine, &mut self.ledger.profile);
+        let (machine, profile) = (&mut self.machine, &mut self.host.profile);
         machine.send_params()?;
         let known = records.len();
         if profile.watch == Watch::Counts {
@@ -216,7 +218,7 @@ impl GpuWorld {
             let collisions = u32::from(machine.room.features.impacts) * 2 * (recent + 1);
             for _ in 0..rounds {
                 machine.submit(|recorder| {
-                    schedule::round(sweeps, collisions, self.recipe.rescales)
+                    schedule::round(sweeps, collisions, self.params.rescales)
                         .for_each(|(block, repeats)| recorder.block(block, repeats))
                 });
             }
@@ -250,7 +252,7 @@ impl GpuWorld {
         let mut records = Vec::new();
         let outcome = self.unless_failed(|world| {
             world.aim(goal);
-            records = peers.step(&mut world.machine, &mut world.ledger.profile)?;
+            records = peers.step(&mut world.machine, &mut world.host.profile)?;
             Ok(())
         });
         self.failure = peers.conclude(outcome).err();
@@ -268,9 +270,11 @@ impl GpuWorld {
     }
 
     fn aim(&mut self, goal: Goal) {
-        let Machine { params, status, .. } = &mut self.machine;
-        (params.pause, params.end) = (words(goal.pause), words(goal.end));
-        params.steps_read = status.get(Tally::Steps);
+        let Machine {
+            uniforms, status, ..
+        } = &mut self.machine;
+        (uniforms.pause, uniforms.end) = (words(goal.pause), words(goal.end));
+        uniforms.steps_read = status.get(Tally::Steps);
     }
 
     /// Enters a step's traffic in the profile. This device had a `share` of its contacts.
@@ -278,11 +282,11 @@ impl GpuWorld {
         let sweeps = f64::from(record.sweeps);
         let pairs = share * record.contact_updates / sweeps.max(1.0);
         let loaded = share * f64::from(record.contacts);
-        self.ledger.profile.sweep_bytes += sweeps * self.machine.sweep_bytes(pairs, loaded);
+        self.host.profile.sweep_bytes += sweeps * self.machine.sweep_bytes(pairs, loaded);
     }
 
     fn book_machine(&mut self) {
-        let (machine, profile) = (&self.machine, &mut self.ledger.profile);
+        let (machine, profile) = (&self.machine, &mut self.host.profile);
         profile.dispatches = machine.dispatches;
         profile.sweep_dispatches = machine.sweep_dispatches();
         profile.peak_bytes = profile.peak_bytes.max(machine.arrays.bytes());
@@ -310,15 +314,15 @@ impl fmt::Debug for GpuWorld {
     }
 }
 
-impl Engine for GpuWorld {
+impl Backend for GpuWorld {
     const BACKEND: &'static str = "gpu";
 
-    fn ledger(&self) -> &Ledger {
-        &self.ledger
+    fn host(&self) -> &HostState {
+        &self.host
     }
 
-    fn ledger_mut(&mut self) -> &mut Ledger {
-        &mut self.ledger
+    fn host_mut(&mut self) -> &mut HostState {
+        &mut self.host
     }
 
     fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
@@ -335,9 +339,9 @@ impl Engine for GpuWorld {
     }
 
     fn spheres_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Sphere>> {
-        // Between steps the device's clock, and with it the cell, may be a whole setting behind.
-        let behind = f64::from(SETTING_STEPS + 1) * self.recipe.longest_step();
-        let strain = self.machine.params.cell_growth.abs().as_dvec3() * behind;
+        // Between steps the device's clock, and with it the cell, may be a whole boundary conditions behind.
+        let behind = f64::from(BOUNDARIES_STEPS + 1) * self.params.longest_step();
+        let strain = self.machine.uniforms.cell_growth.abs().as_dvec3() * behind;
         self.read(|machine| machine.spheres_within(low - strain, high + strain))
     }
 
@@ -347,7 +351,7 @@ impl Engine for GpuWorld {
     }
 
     fn passed(&mut self) -> Result<Vec<f64>> {
-        self.read(|machine| machine.sums(0..machine.params.gates))
+        self.read(|machine| machine.sums(0..machine.uniforms.gates))
     }
 
     fn contact_loads(&mut self) -> Result<Vec<ContactLoad>> {
@@ -367,13 +371,17 @@ impl Engine for GpuWorld {
             .to_vec())
     }
 
-    fn restate(&mut self, setting: &Setting) -> Result<()> {
-        self.unless_failed(|world| world.machine.restate(setting, &world.recipe, &world.shapes))
+    fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()> {
+        self.unless_failed(|world| {
+            world
+                .machine
+                .set_boundaries(boundaries, &world.params, &world.shapes)
+        })
     }
 
     fn add(&mut self, spheres: &[Sphere]) -> Result<()> {
         if let Some(peers) = &mut self.peers {
-            peers.admit(spheres, &self.recipe);
+            peers.admit(spheres, &self.params);
         }
         self.unless_failed(|world| {
             // The device has room for each grain that it holds to leave once.
@@ -382,7 +390,7 @@ impl Engine for GpuWorld {
             let count = world.machine.stored() as usize + spheres.len();
             world
                 .machine
-                .add(spheres, &world.recipe)
+                .add(spheres, &world.params)
                 .map_err(|error| with_count(error, count))
         })
     }
@@ -396,7 +404,7 @@ impl Engine for GpuWorld {
     }
 
     fn bodies(&mut self) -> Result<Vec<RigidState>> {
-        self.ledger.profile.readbacks += 1;
+        self.host.profile.readbacks += 1;
         self.read(|machine| machine.bodies())
     }
 
@@ -405,7 +413,7 @@ impl Engine for GpuWorld {
     }
 
     fn contact_histories(&mut self) -> Result<Vec<ContactHistory>> {
-        self.ledger.profile.readbacks += 1;
+        self.host.profile.readbacks += 1;
         self.read(|machine| machine.contact_histories())
     }
 
@@ -414,24 +422,24 @@ impl Engine for GpuWorld {
         self.read(|machine| machine.residual_history())
     }
 
-    fn keepsake(&mut self) -> Result<Keepsake> {
+    fn backend_checkpoint(&mut self) -> Result<BackendCheckpoint> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        self.read(|machine| machine.keepsake())
+        self.read(|machine| machine.backend_checkpoint())
     }
 
     fn halo(&self) -> Option<&Halo> {
         self.peers.as_ref().map(|peers| &peers.halo)
     }
 
-    fn move_out(&mut self) -> Result<Lodgers> {
+    fn move_out(&mut self) -> Result<LocalGrains> {
         self.failure.clone().map_or(Ok(()), Err)?;
         self.read(|machine| machine.move_out())
     }
 
-    fn move_in(&mut self, lodgers: Lodgers) -> Result<()> {
+    fn move_in(&mut self, local_grains: LocalGrains) -> Result<()> {
         self.unless_failed(|world| {
-            let moved = world.machine.move_in(&lodgers);
-            moved.map_err(|error| with_count(error, lodgers.spheres.len()))
+            let moved = world.machine.move_in(&local_grains);
+            moved.map_err(|error| with_count(error, local_grains.spheres.len()))
         })
     }
 

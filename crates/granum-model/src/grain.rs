@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use glam::{DQuat, DVec3};
 
-use crate::engine::recipe::MAX_TEMPLATES;
+use crate::engine::params::MAX_TEMPLATES;
 use crate::error::{Error, Result, require_finite, require_positive, require_rotation};
 use crate::{ClumpId, GrainId, MaterialId};
 

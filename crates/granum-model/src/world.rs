@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use crate::contact::Owner;
 use crate::engine::direction::{move_wall, run_to};
-use crate::engine::{Engine, Goal, checkpoint, members, readings};
+use crate::engine::{Backend, Goal, checkpoint, members, readings};
 use crate::error::require_seconds;
 use crate::{
     BodyContact, BodyId, BodyState, Bulk, Checkpoint, Contact, ContactForce, EventId, Grain,
@@ -16,7 +16,7 @@ use crate::{
 
 mod sealed {
     pub trait Sealed {}
-    impl<E: crate::engine::Engine> Sealed for E {}
+    impl<E: crate::engine::Backend> Sealed for E {}
 }
 
 /// A running simulation, on the GPU or the CPU.
@@ -132,7 +132,7 @@ pub trait World: sealed::Sealed + Send {
     /// The name of the device that does the work.
     fn adapter(&self) -> String;
 
-    // For granum's own crates: see their twins in `Engine`.
+    // For granum's own crates: see their twins in `Backend`.
     #[doc(hidden)]
     fn keep_problem(&mut self) -> Result<()>;
 
@@ -140,9 +140,9 @@ pub trait World: sealed::Sealed + Send {
     fn take_problem(&mut self) -> Option<Box<dyn Any + Send>>;
 }
 
-impl<E: Engine> World for E {
+impl<E: Backend> World for E {
     fn step(&mut self) -> Result<Report> {
-        let (pause, end) = (self.ledger().ticks() + 1, u64::MAX);
+        let (pause, end) = (self.host().ticks() + 1, u64::MAX);
         run_to(self, Goal { pause, end }, None)
     }
 
@@ -161,11 +161,11 @@ impl<E: Engine> World for E {
     }
 
     fn require_reachable(&self, end: f64) -> Result<()> {
-        self.ledger().goal(end, end).map(drop)
+        self.host().goal(end, end).map(drop)
     }
 
     fn time(&self) -> f64 {
-        self.ledger().time()
+        self.host().time()
     }
 
     fn grains(&mut self) -> Result<Vec<Grain>> {
@@ -173,38 +173,38 @@ impl<E: Engine> World for E {
     }
 
     fn bodies(&mut self) -> Result<Vec<BodyState>> {
-        let states = Engine::bodies(self)?;
-        Ok(self.ledger().body_states(&states))
+        let states = Backend::bodies(self)?;
+        Ok(self.host().body_states(&states))
     }
 
     fn joint_state(&self, joint: JointId) -> Result<JointState> {
-        self.ledger().joint_state(joint)
+        self.host().joint_state(joint)
     }
 
     fn set_motor(&mut self, joint: JointId, motor: Option<Motor>) -> Result<()> {
-        self.ledger_mut().set_motor(joint, motor)
+        self.host_mut().set_motor(joint, motor)
     }
 
     fn set_body_load(&mut self, body: BodyId, force: DVec3, torque: DVec3) -> Result<()> {
-        self.ledger_mut().set_body_load(body, force, torque)
+        self.host_mut().set_body_load(body, force, torque)
     }
 
     fn body_contacts(&self) -> Vec<BodyContact> {
-        self.ledger().body_contacts()
+        self.host().body_contacts()
     }
 
     fn set_contacts(&mut self, contacts: &[Contact]) -> Result<()> {
-        let mut supplied = self.ledger().supplied(contacts)?;
+        let mut supplied = self.host().supplied(contacts)?;
         members::assign(self, &mut supplied)?;
         let has_bodies = contacts.iter().any(|c| matches!(c.owner, Owner::Body(..)));
         let states = if has_bodies {
-            Engine::bodies(self)?
+            Backend::bodies(self)?
         } else {
             Vec::new()
         };
-        let pinned = self.ledger().pinned(contacts, &states)?;
+        let pinned = self.host().pinned(contacts, &states)?;
         self.supply(supplied)?;
-        self.ledger_mut().replace_pinned(pinned);
+        self.host_mut().replace_pinned(pinned);
         Ok(())
     }
 
@@ -217,19 +217,19 @@ impl<E: Engine> World for E {
     }
 
     fn wall_pose(&self, wall: WallId) -> Result<Pose> {
-        self.ledger().wall_pose(wall)
+        self.host().wall_pose(wall)
     }
 
     fn mass_balance(&self) -> MassBalance {
-        self.ledger().mass_balance()
+        self.host().mass_balance()
     }
 
     fn inserted_by(&self, inserter: InserterId) -> Result<Tally> {
-        self.ledger().inserted_by(inserter)
+        self.host().inserted_by(inserter)
     }
 
     fn removed_by(&self, sink: SinkId) -> Result<Tally> {
-        self.ledger().removed_by(sink)
+        self.host().removed_by(sink)
     }
 
     fn mass_through(&mut self, probe: ProbeId) -> Result<f64> {
@@ -249,15 +249,15 @@ impl<E: Engine> World for E {
     }
 
     fn event_time(&self, event: EventId) -> Option<f64> {
-        self.ledger().event_time(event)
+        self.host().event_time(event)
     }
 
     fn periodic_cell(&self) -> Option<[DVec3; 2]> {
-        self.ledger().cell_corners()
+        self.host().cell_corners()
     }
 
     fn residual_history(&mut self) -> Result<Vec<f64>> {
-        Engine::residual_history(self)
+        Backend::residual_history(self)
     }
 
     fn checkpoint(&mut self) -> Result<Checkpoint> {
@@ -273,24 +273,24 @@ impl<E: Engine> World for E {
     }
 
     fn keep_problem(&mut self) -> Result<()> {
-        Engine::keep_problem(self)
+        Backend::keep_problem(self)
     }
 
     fn take_problem(&mut self) -> Option<Box<dyn Any + Send>> {
-        Engine::take_problem(self)
+        Backend::take_problem(self)
     }
 }
 
 fn advance(
-    engine: &mut impl Engine,
+    engine: &mut impl Backend,
     end: f64,
     pause: f64,
     stop: Option<EventId>,
 ) -> Result<Report> {
-    let goal = engine.ledger().goal(end, pause)?;
+    let goal = engine.host().goal(end, pause)?;
     let report = run_to(engine, goal, stop)?;
-    if engine.ledger().ticks() >= goal.end {
-        engine.ledger_mut().land_on(end);
+    if engine.host().ticks() >= goal.end {
+        engine.host_mut().land_on(end);
     }
     Ok(report)
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_model::engine::Problem;
+use granum_model::engine::CompiledScene;
 use granum_model::*;
 
 const LUMP: [([f64; 3], f64); 4] = [
@@ -100,8 +100,8 @@ fn what_is_covered_several_times_counts_once() {
 
 /// The most by which the members' kinetic energy exceeds the clump's, by power iteration.
 fn energy_ratio(spheres: &[([f64; 3], f64)]) -> f64 {
-    let problem = Problem::new(&scene_with(spheres).0).unwrap();
-    let template = &problem.templates[0];
+    let compiled = CompiledScene::new(&scene_with(spheres).0).unwrap();
+    let template = &compiled.templates[0];
     let (mut velocity, mut spin, mut ratio) = (DVec3::new(0.3, 0.5, 0.7), DVec3::ONE, 0.0);
     for _ in 0..20_000 {
         let (mut momentum, mut moment) = (DVec3::ZERO, DVec3::ZERO);

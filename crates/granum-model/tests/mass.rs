@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_model::engine::Problem;
+use granum_model::engine::CompiledScene;
 use granum_model::*;
 
 const DENSITY: f64 = 1000.0;
@@ -209,13 +209,13 @@ fn a_backend_gets_the_principal_axes_of_the_placed_body() {
         let part = BodyPart::new(brick(), light).with_pose(Pose::new(DVec3::Y, skew()));
         Body::compound("body", [part]).with_pose(pose)
     });
-    let Problem {
+    let CompiledScene {
         machinery,
-        ledger,
-        recipe,
+        host,
+        params,
         ..
-    } = Problem::new(&scene).unwrap();
-    let (units, mass, state) = (ledger.units, machinery.masses[0], machinery.states[0]);
+    } = CompiledScene::new(&scene).unwrap();
+    let (units, mass, state) = (host.units, machinery.masses[0], machinery.states[0]);
     let moments = mass.inertia * units.mass * units.length.powi(2);
     let found = turned(DMat3::from_diagonal(moments), state.orientation);
     assert!(found.abs_diff_eq(turned(brick_inertia(), pose.rotation * skew()), 1e-9));
@@ -226,6 +226,6 @@ fn a_backend_gets_the_principal_axes_of_the_placed_body() {
     );
     assert!((units.mass / mass.inverse_mass - 6000.0).abs() < 1e-9);
     // Without grains the body sets the scale, by its half-thickness.
-    assert!((recipe.radius * units.length - 0.5).abs() < 1e-12);
+    assert!((params.radius * units.length - 0.5).abs() < 1e-12);
     assert_eq!(mass.reach, 0.0, "it can touch nothing");
 }

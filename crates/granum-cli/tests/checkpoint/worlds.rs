@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3};
 use granum_cpu::{CpuWorld, reference};
 use granum_gpu::{Gpu, GpuWorld};
-use granum_model::engine::{Engine, State};
+use granum_model::engine::{Backend, State};
 use granum_model::{Contact, Motor, Pose, Report, Scene, Warning, World};
 
 use crate::common::BEADS;
@@ -122,10 +122,10 @@ fn every_method_and_scheme_goes_on_bit_for_bit() {
         "restitution_law=poisson",
     ];
     let methods = methods.map(|method| format!("method={method}"));
-    for setting in methods.iter().map(String::as_str).chain(schemes) {
-        let scene = scene_of(DRUM, &format!("solver.{setting}"));
+    for boundaries in methods.iter().map(String::as_str).chain(schemes) {
+        let scene = scene_of(DRUM, &format!("solver.{boundaries}"));
         let (_, report) = relay(&scene, (0.05, 5), on_cpu, |_, _| {});
-        assert!(report.contacts() > 0, "{setting}");
+        assert!(report.contacts() > 0, "{boundaries}");
     }
     for method in ["auto", "lemke"] {
         let scene = scene_of(BOXES, &format!("solver.method={method}"));
@@ -155,14 +155,14 @@ fn so_do_pistons_clumps_maps_events_and_returning_grains() {
 #[test]
 fn pair_lists_outlast_a_checkpoint() {
     let (world, report) = relay(&scene_of(BEADS, WIDE), (0.1, 4), on_cpu, |_, _| {});
-    assert!(report.contacts() > 500 && world.ledger().profile.searches > 0);
+    assert!(report.contacts() > 500 && world.host().profile.searches > 0);
     let (world, report) = relay(
         &scene_of(BEADS, "grains.0.count=60"),
         (1.5, 30),
         on_cpu,
         |_, _| {},
     );
-    assert!(world.ledger().profile.searches < report.steps());
+    assert!(world.host().profile.searches < report.steps());
 }
 
 #[test]
@@ -290,7 +290,7 @@ fn every_feature_goes_on_bit_for_bit_on_the_gpu() {
         on_gpu,
         |_, _| {},
     );
-    assert!(world.ledger().profile.searches < report.steps());
+    assert!(world.host().profile.searches < report.steps());
 }
 
 #[test]

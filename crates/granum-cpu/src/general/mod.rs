@@ -11,7 +11,7 @@ mod peers;
 
 use glam::DVec3;
 use granum_ccp::{BodyProblem, Part, Problem, Settings, Status};
-use granum_model::engine::{Profile, Recipe, Stage, StepRecord, Units, diverged};
+use granum_model::engine::{Profile, SolverParams, Stage, StepRecord, Units, diverged};
 use granum_model::{Error, Method, Result};
 
 pub use assembly::{Assembly, Contact, Mover, Scalar, Side};
@@ -52,8 +52,8 @@ pub struct Traces {
 }
 
 /// None for a method that is not one of `granum-ccp`'s.
-pub fn settings_of(recipe: &Recipe) -> Option<Settings> {
-    let mut settings = Settings::new(match recipe.method {
+pub fn settings_of(params: &SolverParams) -> Option<Settings> {
+    let mut settings = Settings::new(match params.method {
         Method::Pgj => granum_ccp::Method::Pgj,
         Method::Pgs => granum_ccp::Method::Pgs,
         Method::Ssor => granum_ccp::Method::Ssor,
@@ -62,10 +62,10 @@ pub fn settings_of(recipe: &Recipe) -> Option<Settings> {
         Method::IpmDirect => granum_ccp::Method::IpmDirect,
         _ => return None,
     });
-    settings.tolerance = recipe.tolerance;
-    settings.max_iterations = recipe.max_sweeps as usize;
-    (settings.omega, settings.lambda) = (recipe.omega, recipe.lambda);
-    settings.coulomb = !recipe.relaxed;
+    settings.tolerance = params.tolerance;
+    settings.max_iterations = params.max_sweeps as usize;
+    (settings.omega, settings.lambda) = (params.omega, params.lambda);
+    settings.coulomb = !params.relaxed;
     Some(settings)
 }
 
@@ -87,7 +87,7 @@ impl<T: Real> Simulation<T> {
             let problem = (self.assemble(by_id).0).finish_in_si(&units);
             self.traces.latest.problem = Some(problem.map_err(|_| diverged())?);
         }
-        Ok(settings_of(&self.recipe))
+        Ok(settings_of(&self.params))
     }
 
     /// Makes the solve in hand the one that the step is known by.
@@ -109,8 +109,8 @@ impl<T: Real> Simulation<T> {
         let free_speed = self.stage(Stage::BuildContacts, profile, |s| s.build_contacts(attempt));
         let scale = (free_speed.max(link_speed)).max(LEAST_SPEED * attempt.speed_scale);
         settings.speed_scale = Some(scale);
-        if attempt.pass == Pass::Main && self.recipe.min_sweeps > 1 {
-            settings.min_iterations = self.recipe.min_sweeps as usize;
+        if attempt.pass == Pass::Main && self.params.min_sweeps > 1 {
+            settings.min_iterations = self.params.min_sweeps as usize;
         }
         let free = [self.motions.clone(), self.predicted.clone()];
         let (assembled, peers) = self.stage(Stage::WarmStart, profile, |s| {
@@ -154,7 +154,7 @@ impl<T: Real> Simulation<T> {
                 return Err(diverged());
             }
             record.residual = solved.residual;
-            record.converged = solved.residual <= self.recipe.tolerance;
+            record.converged = solved.residual <= self.params.tolerance;
             settings.max_iterations -= solved.iterations;
             let may_help = solved.residual > EXACT && settings.max_iterations > 0;
             if !(findings.too_deep && may_help) || self.control.jammed {

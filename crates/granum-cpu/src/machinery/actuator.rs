@@ -2,8 +2,8 @@
 //! Twin of `shaders/actuator.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::recipe::{CATCH_UP, MAX_TRAVEL, MAX_TURN};
-use granum_model::engine::{Command, Coupling, Drive, Freedom, POSITION_RANGE, Recipe};
+use granum_model::engine::params::{CATCH_UP, MAX_TRAVEL, MAX_TURN};
+use granum_model::engine::{Command, Coupling, Drive, Freedom, POSITION_RANGE, SolverParams};
 
 use crate::control::Attempt;
 use crate::general::Scalar;
@@ -31,14 +31,14 @@ pub struct Coordinate {
 }
 
 impl Actuator {
-    /// `time` counts from the start of the drive's setting.
+    /// `time` counts from the start of the drive's boundary conditions.
     pub fn new(
         coupling: &Coupling,
         drive: &Drive,
         now: Coordinate,
         time: f64,
         attempt: &Attempt,
-        recipe: &Recipe,
+        params: &SolverParams,
     ) -> Self {
         let Attempt {
             step,
@@ -73,12 +73,12 @@ impl Actuator {
                 let stride = if turns {
                     MAX_TURN
                 } else {
-                    MAX_TRAVEL * recipe.radius
+                    MAX_TRAVEL * params.radius
                 };
-                let fastest = CATCH_UP * stride / recipe.rest_step;
+                let fastest = CATCH_UP * stride / params.rest_step;
                 let behind = follow_rate * (value(time) - now.position);
-                let course = (value(time + step) - value(time)) / step;
-                (course + behind.clamp(-fastest, fastest), [-most, most])
+                let wall_motion = (value(time + step) - value(time)) / step;
+                (wall_motion + behind.clamp(-fastest, fastest), [-most, most])
             }
         };
         // No limit could stop a motor of unbounded effort, so it stops itself.

@@ -2,10 +2,10 @@
 //! Twin of `shaders/bodies.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::recipe::{
+use granum_model::engine::params::{
     FALL_RANGE, FALL_STEPS, MAX_FOLLOWED_TURN, MAX_SOLVED_TRAVEL, TURN_EXCESS,
 };
-use granum_model::engine::{Mass, POSITION_RANGE, Recipe, RigidState};
+use granum_model::engine::{Mass, POSITION_RANGE, RigidState, SolverParams};
 
 use super::Machinery;
 use crate::control::Attempt;
@@ -91,10 +91,10 @@ impl Rigid {
     }
 
     /// Keeps a fallen body from leaving the range of positions, which would end the run.
-    pub fn slow_fall(&mut self, recipe: &Recipe) {
-        if self.mass.has_fallen(&self.state, recipe.gravity) {
+    pub fn slow_fall(&mut self, params: &SolverParams) {
+        if self.mass.has_fallen(&self.state, params.gravity) {
             let room = (FALL_RANGE * POSITION_RANGE - self.state.position.length()).max(0.0);
-            let fastest = room / (FALL_STEPS * recipe.rest_step);
+            let fastest = room / (FALL_STEPS * params.rest_step);
             self.free.linear = self.free.linear.clamp_length_max(fastest);
         }
     }
@@ -142,12 +142,12 @@ impl Rigid {
         self.mass.speed(self.solved.linear, self.solved.angular)
     }
 
-    pub fn check(&self, leeway: f64, step: f64, recipe: &Recipe, findings: &mut Findings) {
+    pub fn check(&self, leeway: f64, step: f64, params: &SolverParams, findings: &mut Findings) {
         let (travel, turn) = (step * self.speed(), step * self.solved.angular.length());
         let end = self.state.position + step * self.solved.linear;
-        let sane = travel < MAX_SOLVED_TRAVEL * recipe.radius && end.length() < POSITION_RANGE;
+        let sane = travel < MAX_SOLVED_TRAVEL * params.radius && end.length() < POSITION_RANGE;
         findings.diverged |= !sane;
-        let most_turn = self.mass.most_turn(&self.state, recipe.gravity);
+        let most_turn = self.mass.most_turn(&self.state, params.gravity);
         findings.overshot |= travel > leeway || turn > TURN_EXCESS * most_turn;
     }
 
@@ -184,8 +184,8 @@ impl Rigid {
 }
 
 /// That of the fastest of `bodies` as they start, which bounds the first step.
-pub fn pace_speed(bodies: &[Rigid], recipe: &Recipe) -> f64 {
-    let speed = |body: &Rigid| body.mass.pace_speed(&body.state, recipe.gravity);
+pub fn pace_speed(bodies: &[Rigid], params: &SolverParams) -> f64 {
+    let speed = |body: &Rigid| body.mass.pace_speed(&body.state, params.gravity);
     bodies.iter().map(speed).fold(0.0, f64::max)
 }
 

@@ -1,8 +1,8 @@
 //! The contacts of bodies with each other and with walls. Twin of `shaders/body_contacts.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::recipe::{MAX_ORBIT_TURN, TURN_EXCESS};
-use granum_model::engine::{ContactHistory, Recipe, RigidContact};
+use granum_model::engine::params::{MAX_ORBIT_TURN, TURN_EXCESS};
+use granum_model::engine::{ContactHistory, RigidContact, SolverParams};
 
 use super::Rigid;
 use super::ends::Ends;
@@ -47,7 +47,7 @@ impl ContactRows {
         ends: &Ends<'_>,
         (bodies, frames): (&[Rigid], &[Frame]),
         attempt: &Attempt,
-        recipe: &Recipe,
+        params: &SolverParams,
     ) -> Self {
         let (normal, is_main) = (contact.normal, attempt.pass == Pass::Main);
         let point = bodies[contact.bodies[0] as usize].state.position + contact.levers[0];
@@ -72,7 +72,7 @@ impl ContactRows {
         let (piston, free_speed) = frame.map(Frame::free_piston).unwrap_or_default();
         let piston_velocity = (free_speed - attempt.span * piston.acceleration) * piston.direction;
         let velocity = ends.motion().linear - drift.linear - piston_velocity;
-        let rim = RollingRim::new(contact, attempt.step, recipe).filter(|_| is_main);
+        let rim = RollingRim::new(contact, attempt.step, params).filter(|_| is_main);
         let first_sag = orbit.map_or(0.0, |orbit| orbit.sag(orbit.rate(ends, velocity, normal)))
             + rim.map_or(0.0, |rim| rim.sag(ends, drift.angular));
         let sides = contact
@@ -84,7 +84,7 @@ impl ContactRows {
             opening: velocity.dot(normal) + first_sag * (2.0 * attempt.span / attempt.step - 1.0),
             inverse_mass: sides.map(|body| body.mass.inverse_mass).sum(),
         };
-        let (impact, bias) = Impact::new(contact, &approach, attempt, recipe);
+        let (impact, bias) = Impact::new(contact, &approach, attempt, params);
         let impulse = attempt.carry * contact.history.impulse;
         Self {
             normal,
@@ -177,15 +177,15 @@ impl ContactRows {
         contact: &RigidContact,
         ends: &Ends<'_>,
         step: f64,
-        recipe: &Recipe,
+        params: &SolverParams,
         findings: &mut Findings,
     ) {
         let end_gap = contact.gap + step * self.opening(ends);
-        let allowed = contact.gap.min(-contact.thickness * recipe.overlap_limit);
+        let allowed = contact.gap.min(-contact.thickness * params.overlap_limit);
         findings.overlap = findings.overlap.max(-end_gap / contact.thickness);
         findings.too_deep |= end_gap < allowed;
         // The tolerance shrinks with the step, or many short ones would add up to any overlap.
-        let tolerance = contact.thickness * recipe.wall_tolerance() * step / recipe.rest_step;
+        let tolerance = contact.thickness * params.wall_tolerance() * step / params.rest_step;
         let unseen = step * step * self.sinking(contact, ends);
         findings.overshot |= unseen > (end_gap - allowed).max(tolerance);
         findings.overshot |= step * self.step_rate(ends) > TURN_EXCESS;

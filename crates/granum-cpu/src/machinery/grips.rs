@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 use granum_model::engine::Sphere;
-use granum_model::engine::recipe::ENVELOPE_MARGIN;
+use granum_model::engine::params::ENVELOPE_MARGIN;
 
 use super::Machinery;
 use crate::control::Attempt;

@@ -4,8 +4,8 @@
 //! S = −e p w, and the next step obeys p w = S.
 
 use granum_model::RestitutionLaw;
-use granum_model::engine::recipe::{LANDING_SPEED, LEAST_STORED};
-use granum_model::engine::{NONE, Recipe, RigidContact};
+use granum_model::engine::params::{LANDING_SPEED, LEAST_STORED};
+use granum_model::engine::{NONE, RigidContact, SolverParams};
 
 use crate::control::Attempt;
 use crate::scheme::Pass;
@@ -47,10 +47,10 @@ impl Impact {
         contact: &RigidContact,
         approach: &Approach,
         attempt: &Attempt,
-        recipe: &Recipe,
+        params: &SolverParams,
     ) -> (Self, f64) {
-        if attempt.pass != Pass::Main || !recipe.bodies_store_impacts() {
-            return Self::linear(contact, -approach.parting, attempt, recipe);
+        if attempt.pass != Pass::Main || !params.bodies_store_impacts() {
+            return Self::linear(contact, -approach.parting, attempt, params);
         }
         let rebound = contact.history.rebound.unwrap_or(0.0);
         let store = Store {
@@ -70,7 +70,7 @@ impl Impact {
         contact: &RigidContact,
         closed: f64,
         attempt: &Attempt,
-        recipe: &Recipe,
+        params: &SolverParams,
     ) -> (Self, f64) {
         let RigidContact { gap, history, .. } = *contact;
         let fall = fall(contact, attempt);
@@ -80,13 +80,13 @@ impl Impact {
             .sqrt();
         let bounce_speed = attempt.bounce_speed2(contact.thickness).sqrt();
         let bounces =
-            approach > bounce_speed && recipe.restitution_law == RestitutionLaw::Automatic;
+            approach > bounce_speed && params.restitution_law == RestitutionLaw::Automatic;
         let lands = closed > LANDING_SPEED * attempt.speed_scale && history.rebound.is_none();
 
         let mut bias = attempt.allowed_closing(gap, contact.thickness);
         let fast = closed > bounce_speed;
         let strikes = fast && contact.restitution > 0.0 && gap <= closed * attempt.step;
-        if let Some(share) = attempt.early_rebound(recipe).filter(|_| strikes) {
+        if let Some(share) = attempt.early_rebound(params).filter(|_| strikes) {
             bias = -share * contact.restitution * closed;
         }
         let parts = |&rebound: &f64| rebound > 0.0 && !attempt.pass.is_extra();

@@ -4,8 +4,8 @@
 //! joint exactly, however long its levers.
 
 use glam::{DMat3, DVec3};
-use granum_model::engine::recipe::{LOOP_SOFTNESS, MAX_SWING_PHASE, MAX_TURN};
-use granum_model::engine::{Coupling, Drive, Freedom, JointMemory, JointRecord, Recipe};
+use granum_model::engine::params::{LOOP_SOFTNESS, MAX_SWING_PHASE, MAX_TURN};
+use granum_model::engine::{Coupling, Drive, Freedom, JointMemory, JointRecord, SolverParams};
 
 use super::actuator::{Actuator, Coordinate};
 use super::curve::{Span, curve};
@@ -120,7 +120,7 @@ impl JointRows {
         joint
     }
 
-    /// Adds what acts along the coordinate. `time` counts from the start of the drive's setting.
+    /// Adds what acts along the coordinate. `time` counts from the start of the drive's boundary conditions.
     pub fn actuate(
         &mut self,
         (coupling, drive): (&Coupling, &Drive),
@@ -128,7 +128,7 @@ impl JointRows {
         ends: &Ends<'_>,
         time: f64,
         attempt: &Attempt,
-        recipe: &Recipe,
+        params: &SolverParams,
     ) {
         self.actuator = directions_of(coupling.freedom).1.map(|number| {
             let last_motion = ends.motion() + self.curve(ends, attempt.step - 2.0 * attempt.span);
@@ -137,7 +137,7 @@ impl JointRows {
                 speed: posture.direction(number).dot(last_motion),
                 gain: self.rows[self.held].gain,
             };
-            Actuator::new(coupling, drive, now, time, attempt, recipe)
+            Actuator::new(coupling, drive, now, time, attempt, params)
         });
     }
 

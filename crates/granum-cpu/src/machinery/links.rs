@@ -5,10 +5,10 @@ mod outcome;
 mod pistons;
 
 use glam::DVec3;
-use granum_model::engine::recipe::{
+use granum_model::engine::params::{
     CONTACT_TIGHTNESS, EARLY_SWEEPS, EARLY_TIGHTNESS, JOINT_TIGHTNESS, LINK_COST, LINK_PASSES,
 };
-use granum_model::engine::{Link, Recipe};
+use granum_model::engine::{Link, SolverParams};
 use rayon::prelude::*;
 
 use super::contacts::ContactRows;
@@ -84,7 +84,7 @@ impl Crew {
     }
 
     /// Returns the largest change of a link's speed in the last pass, as the stopping rule counts it.
-    fn sweep(&mut self, beta: f64, early: f64, recipe: &Recipe) -> f64 {
+    fn sweep(&mut self, beta: f64, early: f64, params: &SolverParams) -> f64 {
         for (site, joint) in &mut self.joints {
             joint.add_momentum(beta);
             joint.follow_curve(&site.ends(&mut self.copies));
@@ -104,12 +104,12 @@ impl Crew {
                     Turn::Contact(n) => {
                         let (site, contact) = &mut self.contacts[n];
                         let ends = &mut site.ends(&mut self.copies);
-                        contacts2 = contacts2.max(contact.update(ends, recipe.relaxed));
+                        contacts2 = contacts2.max(contact.update(ends, params.relaxed));
                     }
                 }
             }
         }
-        match recipe.tolerance > 0.0 {
+        match params.tolerance > 0.0 {
             true => joints2.max(contacts2).sqrt(),
             false => ((JOINT_TIGHTNESS + early) * joints2.sqrt())
                 .max((CONTACT_TIGHTNESS + early) * contacts2.sqrt()),
@@ -117,7 +117,7 @@ impl Crew {
     }
 
     /// The largest change of speed that updating any one link would make.
-    fn residual(&self, recipe: &Recipe) -> f64 {
+    fn residual(&self, params: &SolverParams) -> f64 {
         let probe = |site: &Site, update: &mut dyn FnMut(&mut Ends<'_>) -> f64| {
             let [mut first, mut second] = site.slots.map(|slot| self.copies[slot]);
             update(&mut Ends {
@@ -130,7 +130,7 @@ impl Crew {
             residual2 = residual2.max(probe(&site, &mut |ends| joint.update(ends)));
         }
         for &(site, mut contact) in &self.contacts {
-            let update = &mut |ends: &mut Ends<'_>| contact.update(ends, recipe.relaxed);
+            let update = &mut |ends: &mut Ends<'_>| contact.update(ends, params.relaxed);
             residual2 = residual2.max(probe(&site, update));
         }
         residual2.sqrt()
@@ -143,11 +143,11 @@ impl Machinery {
         &mut self,
         surroundings: &Surroundings,
         attempt: &Attempt,
-        recipe: &Recipe,
+        params: &SolverParams,
     ) -> f64 {
-        for (body, &load) in self.bodies.iter_mut().zip(&surroundings.setting.loads) {
+        for (body, &load) in self.bodies.iter_mut().zip(&surroundings.boundaries.loads) {
             body.apply_loads(load, attempt);
-            body.slow_fall(recipe);
+            body.slow_fall(params);
         }
         let mut crews = std::mem::take(&mut self.crews);
         let tiles = if attempt.pass == Pass::Separation {
@@ -158,16 +158,16 @@ impl Machinery {
         crews.resize_with(tiles, Crew::default);
         let speeds = crews.par_iter_mut().enumerate().map(|(number, crew)| {
             for link in self.muster(number, crew) {
-                self.build_link(link, crew, surroundings, attempt, recipe);
+                self.build_link(link, crew, surroundings, attempt, params);
             }
             crew.load_copies(&self.bodies, Rigid::start);
-            crew.residual(recipe)
+            crew.residual(params)
         });
         let speed = speeds.reduce(|| 0.0, f64::max);
         self.crews = crews;
         let starts = self.bodies.iter().map(Rigid::start);
         let speeds =
-            starts.map(|start| start.linear.length() + recipe.radius * start.angular.length());
+            starts.map(|start| start.linear.length() + params.radius * start.angular.length());
         speeds.fold(speed, f64::max)
     }
 
@@ -207,7 +207,7 @@ impl Machinery {
         crew: &mut Crew,
         surroundings: &Surroundings,
         attempt: &Attempt,
-        recipe: &Recipe,
+        params: &SolverParams,
     ) {
         let slots = link
             .slots
@@ -225,7 +225,7 @@ impl Machinery {
                 &site.ends(&mut crew.copies),
                 (&self.bodies, &surroundings.frames),
                 attempt,
-                recipe,
+                params,
             );
             (crew.on_pistons).extend(rows.piston.map(|_| crew.contacts.len()));
             crew.order.push(Turn::Contact(crew.contacts.len()));
@@ -248,14 +248,14 @@ impl Machinery {
         };
         let ends = site.ends(&mut crew.copies);
         let mut rows = JointRows::new(coupling, &posture, &ends, history, attempt);
-        let drive = &surroundings.setting.drives[item];
+        let drive = &surroundings.boundaries.drives[item];
         rows.actuate(
             (coupling, drive),
             &posture,
             &ends,
             surroundings.time,
             attempt,
-            recipe,
+            params,
         );
         crew.order.push(Turn::Joint(crew.joints.len()));
         crew.joints.push((site, rows));
@@ -278,14 +278,14 @@ impl Machinery {
         number: u32,
         pairs: usize,
         [beta, next_beta]: [f64; 2],
-        recipe: &Recipe,
+        params: &SolverParams,
     ) -> f64 {
         let work = f64::from(LINK_COST) * self.linkage.links.len() as f64;
         let early = EARLY_TIGHTNESS * work / (work + pairs as f64).max(1.0)
             * (-f64::from(number) / EARLY_SWEEPS).exp2();
         let changes = self.crews.par_iter_mut().map(|crew| {
             crew.load_copies(&self.bodies, Rigid::start);
-            crew.sweep(beta, early, recipe)
+            crew.sweep(beta, early, params)
         });
         let change = changes.reduce(|| 0.0, f64::max);
         self.reconcile_bodies(next_beta);
@@ -307,11 +307,11 @@ impl Machinery {
         }
     }
 
-    pub fn check_links(&mut self, step: f64, recipe: &Recipe) -> Findings {
+    pub fn check_links(&mut self, step: f64, params: &SolverParams) -> Findings {
         let findings = self.crews.par_iter_mut().map(|crew| {
             crew.load_copies(&self.bodies, |body| body.solved);
             let mut findings = Findings {
-                residual: crew.residual(recipe),
+                residual: crew.residual(params),
                 ..Findings::default()
             };
             for (site, rows) in &crew.contacts {
@@ -319,13 +319,13 @@ impl Machinery {
                     &self.linkage.contacts[site.number],
                     site.ends(&mut crew.copies),
                 );
-                rows.check(contact, &ends, step, recipe, &mut findings);
+                rows.check(contact, &ends, step, params, &mut findings);
             }
             findings
         });
         let mut findings = findings.reduce(Findings::default, Findings::and);
         for (body, &leeway) in self.bodies.iter().zip(&self.linkage.leeways) {
-            body.check(leeway, step, recipe, &mut findings);
+            body.check(leeway, step, params, &mut findings);
         }
         findings
     }

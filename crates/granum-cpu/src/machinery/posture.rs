@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_model::engine::recipe::JOINT_PLAY;
+use granum_model::engine::params::JOINT_PLAY;
 use granum_model::engine::{Coupling, Freedom, NONE};
 
 use super::Rigid;

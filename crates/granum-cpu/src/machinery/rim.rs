@@ -5,7 +5,7 @@
 //! point is at the end of the step, or a thin disc would sink a little in each.
 
 use glam::DVec3;
-use granum_model::engine::{Recipe, RigidContact};
+use granum_model::engine::{RigidContact, SolverParams};
 
 use super::ends::Ends;
 
@@ -20,10 +20,10 @@ pub struct RollingRim {
 
 impl RollingRim {
     /// None for any other contact.
-    pub fn new(contact: &RigidContact, step: f64, recipe: &Recipe) -> Option<Self> {
+    pub fn new(contact: &RigidContact, step: f64, params: &SolverParams) -> Option<Self> {
         (contact.shape.rim_roll != DVec3::ZERO).then_some(Self {
             roll: contact.shape.rim_roll,
-            deepest: contact.thickness * recipe.overlap_limit,
+            deepest: contact.thickness * params.overlap_limit,
             step,
         })
     }

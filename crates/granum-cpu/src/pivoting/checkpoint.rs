@@ -10,8 +10,8 @@ use super::system::Site;
 
 carried!(Stepper {
     values: loaded, residual_history;
-    parts: control, surroundings, scout, movers;
-    rebuilt: meters, recipe, materials, surfaces, parts, couplings, coordinates, overlapping;
+    parts: control, surroundings, contact_finder, movers;
+    rebuilt: meters, params, materials, surfaces, parts, couplings, coordinates, overlapping;
 });
 
 // The spheres' order is that of the rows.

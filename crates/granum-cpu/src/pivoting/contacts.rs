@@ -3,8 +3,8 @@
 
 use glam::DVec3;
 use granum_model::Pose;
-use granum_model::engine::geometry::{Path, Touches};
-use granum_model::engine::recipe::ENVELOPE_MARGIN;
+use granum_model::engine::geometry::{Path, WallContacts};
+use granum_model::engine::params::ENVELOPE_MARGIN;
 use granum_model::engine::{NONE, RigidState, Sphere, Surface};
 
 use super::Stepper;
@@ -106,12 +106,12 @@ impl Stepper {
         movers: &Movers,
         time: f64,
     ) -> Option<(Pose, Option<usize>)> {
-        let courses = &self.surroundings.setting.courses;
-        if let Some(course) = courses.get(wall) {
-            let meets = course.present && sphere.inverse_mass > 0.0;
-            return meets.then(|| (course.pose_at(time), None));
+        let wall_motions = &self.surroundings.boundaries.wall_motions;
+        if let Some(wall_motion) = wall_motions.get(wall) {
+            let meets = wall_motion.present && sphere.inverse_mass > 0.0;
+            return meets.then(|| (wall_motion.pose_at(time), None));
         }
-        let part = &self.parts[wall - courses.len()];
+        let part = &self.parts[wall - wall_motions.len()];
         let state = movers.bodies[part.body as usize].state;
         let origin = state.position + state.orientation * part.origin;
         let pose = Pose::new(origin, state.orientation * part.rotation);
@@ -126,7 +126,7 @@ impl Stepper {
         reach: f64,
         contacts: &mut Vec<Contact>,
     ) {
-        let mut touches = Touches::default();
+        let mut touches = WallContacts::default();
         for (wall, barrier) in self.surroundings.walls.iter().enumerate() {
             let Some((pose, body)) = self.place(wall, sphere, movers, time) else {
                 continue;
@@ -136,7 +136,7 @@ impl Stepper {
                 travel: DVec3::ZERO,
                 radius: sphere.radius,
                 envelope: 2.0 * reach + ENVELOPE_MARGIN * sphere.radius,
-                tolerance: self.recipe.wall_tolerance(),
+                tolerance: self.params.wall_tolerance(),
             };
             barrier.geometry.touches(&path, &mut touches);
             let surface = self.surface(sphere.material, barrier.material, false);
@@ -169,7 +169,8 @@ impl Stepper {
             ..body.state
         });
         let states: Vec<_> = states.collect();
-        let found = (self.scout).contacts(&states, &self.surroundings.setting, time, step);
+        let found =
+            (self.contact_finder).contacts(&states, &self.surroundings.boundaries, time, step);
         let contacts = found.iter().map(|contact| {
             let [body, other] = contact.bodies;
             let partner = match other {

@@ -1,7 +1,7 @@
 //! A joint at a trial pose as scalar rows: those that hold, and its spring, motor and limits.
 
 use granum_ccp::Block;
-use granum_model::engine::recipe::LOOP_SOFTNESS;
+use granum_model::engine::params::LOOP_SOFTNESS;
 use granum_model::engine::{Command, Coupling, JointRecord, POSITION_RANGE};
 
 use super::Stepper;
@@ -123,10 +123,10 @@ impl Stepper {
             gain: 1.0 / system.mobility(&joint.site, along),
         };
         let (drive, time) = (
-            &self.surroundings.setting.drives[number],
+            &self.surroundings.boundaries.drives[number],
             self.surroundings.time,
         );
-        let actuator = Actuator::new(coupling, drive, now, time, about.attempt, &self.recipe);
+        let actuator = Actuator::new(coupling, drive, now, time, about.attempt, &self.params);
         let ([preload, drag], [low, high]) = (actuator.spring, actuator.efforts);
         if drag > 0.0 {
             let compliance = 1.0 / drag;
@@ -170,7 +170,7 @@ impl Stepper {
     /// The largest of any joint, in mean radii or in radians.
     pub(super) fn joint_error(&self, movers: &Movers) -> f64 {
         let errors = (0..self.couplings.len()).map(|n| self.coordinate_and_error(n, movers).1);
-        let sizes = errors.map(|[distance, angle]| angle.max(distance / self.recipe.radius));
+        let sizes = errors.map(|[distance, angle]| angle.max(distance / self.params.radius));
         sizes.fold(0.0, f64::max)
     }
 }

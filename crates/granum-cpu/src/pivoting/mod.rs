@@ -19,7 +19,10 @@ use std::collections::BTreeSet;
 use glam::DVec3;
 use granum_model::Result;
 use granum_model::engine::pivoting::{check_size, lacks};
-use granum_model::engine::{Coupling, Part, Problem, Recipe, Scout, Setting, Sphere, Surface};
+use granum_model::engine::{
+    BodyContactFinder, BoundaryConditions, CompiledScene, Coupling, Part, SolverParams, Sphere,
+    Surface,
+};
 
 use crate::control::Control;
 use crate::machinery::{Rigid, pace_speed};
@@ -30,11 +33,11 @@ use movers::Movers;
 
 /// All state of a world that is stepped by pivoting.
 pub struct Stepper {
-    recipe: Recipe,
+    params: SolverParams,
     control: Control,
     surroundings: Surroundings,
     pub meters: Meters,
-    scout: Scout,
+    contact_finder: BodyContactFinder,
     materials: usize,
     /// For each two materials.
     surfaces: Vec<Surface>,
@@ -53,24 +56,24 @@ pub struct Stepper {
 }
 
 impl Stepper {
-    /// It takes the search for the contacts of bodies over from the problem's ledger.
-    pub fn new(problem: &mut Problem) -> Result<Self> {
-        let machinery = std::mem::take(&mut problem.machinery);
+    /// It takes the search for the contacts of bodies over from the problem's host state.
+    pub fn new(compiled: &mut CompiledScene) -> Result<Self> {
+        let machinery = std::mem::take(&mut compiled.machinery);
         let bodies = machinery.masses.iter().zip(&machinery.states);
         let mut stepper = Self {
-            recipe: problem.recipe,
-            control: Control::new(problem.recipe, false),
-            meters: Meters::new(problem.gates.clone(), &problem.walls),
+            params: compiled.params,
+            control: Control::new(compiled.params, false),
+            meters: Meters::new(compiled.gates.clone(), &compiled.walls),
             surroundings: Surroundings::new(
-                problem.walls.clone(),
-                problem.fixed_groups.clone(),
+                compiled.walls.clone(),
+                compiled.fixed_groups.clone(),
                 &machinery.parts,
-                problem.setting.clone(),
-                problem.ledger.ranks().clone(),
+                compiled.boundaries.clone(),
+                compiled.host.ranks().clone(),
             ),
-            scout: problem.ledger.take_scout(),
-            materials: problem.materials,
-            surfaces: problem.surfaces.clone(),
+            contact_finder: compiled.host.take_contact_finder(),
+            materials: compiled.materials,
+            surfaces: compiled.surfaces.clone(),
             movers: Movers {
                 bodies: bodies.map(|(&m, &state)| Rigid::new(m, state)).collect(),
                 spheres: Vec::new(),
@@ -78,14 +81,14 @@ impl Stepper {
             coordinates: vec![0.0; machinery.couplings.len()],
             parts: machinery.parts,
             couplings: machinery.couplings,
-            overlapping: problem.overlapping,
+            overlapping: compiled.overlapping,
             loaded: Vec::new(),
             residual_history: Vec::new(),
         };
         stepper
             .control
-            .admit(pace_speed(&stepper.movers.bodies, &problem.recipe));
-        stepper.add(&problem.spheres)?;
+            .admit(pace_speed(&stepper.movers.bodies, &compiled.params));
+        stepper.add(&compiled.spheres)?;
         Ok(stepper)
     }
 
@@ -95,14 +98,14 @@ impl Stepper {
         check_size(free.count() + self.movers.bodies.len())?;
         for sphere in spheres {
             let speed = sphere.velocity.length();
-            (self.control).admit(self.recipe.pace_speed(speed, sphere.radius));
+            (self.control).admit(self.params.pace_speed(speed, sphere.radius));
         }
         self.movers.spheres.extend(spheres);
         Ok(())
     }
 
-    pub fn restate(&mut self, setting: &Setting) {
-        self.surroundings.restate(setting.clone());
+    pub fn set_boundaries(&mut self, boundaries: &BoundaryConditions) {
+        self.surroundings.set_boundaries(boundaries.clone());
     }
 
     /// A supplied contact says nothing of the geometry at a trial pose.

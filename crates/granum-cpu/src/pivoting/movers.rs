@@ -1,7 +1,7 @@
 //! The bodies and grains as one list, and the position update Λ(q, v, h).
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::{NONE, Recipe, Sphere};
+use granum_model::engine::{NONE, SolverParams, Sphere};
 
 use crate::control::Attempt;
 use crate::integrate::Totals;
@@ -62,7 +62,12 @@ impl Movers {
     }
 
     /// How they end `attempt` with these `motions`. The loads must have been applied.
-    pub fn after(&self, motions: &[Twist], attempt: &Attempt, recipe: &Recipe) -> (Self, Totals) {
+    pub fn after(
+        &self,
+        motions: &[Twist],
+        attempt: &Attempt,
+        params: &SolverParams,
+    ) -> (Self, Totals) {
         let (mut moved, mut totals) = (self.clone(), Totals::default());
         let (of_bodies, of_grains) = motions.split_at(self.bodies.len());
         for (body, &motion) in moved.bodies.iter_mut().zip(of_bodies) {
@@ -78,7 +83,7 @@ impl Movers {
             totals = totals.and(Totals {
                 kinetic_energy: 0.5 * speed2 / sphere.inverse_mass,
                 top_speed: speed,
-                pace_speed: recipe.pace_speed(speed, sphere.radius),
+                pace_speed: params.pace_speed(speed, sphere.radius),
                 ..Totals::default()
             });
         }
@@ -96,9 +101,9 @@ impl Movers {
     }
 
     /// The speed of the fastest point of any of them with these motions.
-    pub fn top_speed(&self, motions: impl Iterator<Item = Twist>, recipe: &Recipe) -> f64 {
+    pub fn top_speed(&self, motions: impl Iterator<Item = Twist>, params: &SolverParams) -> f64 {
         // A body that touches nothing has no reach, but its turning still counts.
-        let bodies = self.bodies.iter().map(|b| b.mass.reach.max(recipe.radius));
+        let bodies = self.bodies.iter().map(|b| b.mass.reach.max(params.radius));
         let reaches = bodies.chain(self.spheres.iter().map(|sphere| sphere.radius));
         let speeds = motions
             .zip(reaches)

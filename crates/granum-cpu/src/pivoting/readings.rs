@@ -24,9 +24,9 @@ impl Stepper {
             totals,
             residual,
         } = outcome;
-        let courses = &self.surroundings.setting.courses;
+        let wall_motions = &self.surroundings.boundaries.wall_motions;
         let groups = &self.surroundings.fixed_groups;
-        let mut on_walls = vec![[DVec3::ZERO; 2]; courses.len() + groups.0.len()];
+        let mut on_walls = vec![[DVec3::ZERO; 2]; wall_motions.len() + groups.0.len()];
         let mut on_bodies = vec![[DVec3::ZERO; 2]; self.movers.bodies.len()];
         let add = |sum: &mut [DVec3; 2], lever: DVec3, impulse: DVec3| {
             *sum = [sum[0] + impulse, sum[1] + lever.cross(impulse)];
@@ -43,15 +43,16 @@ impl Stepper {
                     && (self.present()).any(|sphere| sphere.id == id && sphere.inverse_mass == 0.0)
                 {
                     add(
-                        &mut on_walls[courses.len() + group],
+                        &mut on_walls[wall_motions.len() + group],
                         contact.point,
                         sign * impulse,
                     );
                 }
             }
             if let Some(wall) = contact.wall() {
-                let course = &courses[wall];
-                let center = (course.torque_center).unwrap_or(course.pivot_at(solved.time));
+                let wall_motion = &wall_motions[wall];
+                let center =
+                    (wall_motion.torque_center).unwrap_or(wall_motion.pivot_at(solved.time));
                 add(&mut on_walls[wall], contact.point - center, -impulse);
             }
         }

@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 use granum_ccp::Block;
 use granum_model::Result;
-use granum_model::engine::recipe::BOUNCE_SPEED;
+use granum_model::engine::params::BOUNCE_SPEED;
 use granum_model::engine::{JointRecord, StepRecord};
 
 use super::Stepper;
@@ -67,7 +67,7 @@ impl Stepper {
             .collect();
 
         let speed = self.top_speed(free).max(self.least_speed(attempt));
-        let solution = system.solve(free, speed, &self.recipe, record)?;
+        let solution = system.solve(free, speed, &self.params, record)?;
         let contacts = trial.contacts.iter().zip(frames).zip(&solution.impulses);
         let loaded = contacts.filter(|(_, impulse)| impulse.x > 0.0);
         Ok(Solved {
@@ -119,13 +119,13 @@ impl Stepper {
         for number in 0..self.couplings.len() {
             self.add_joint_errors(number, &trial.movers, &mut system);
         }
-        let least = self.recipe.slop * self.recipe.radius;
-        Ok(system.solve(&rest, least, &self.recipe, record)?.motions)
+        let least = self.params.slop * self.params.radius;
+        Ok(system.solve(&rest, least, &self.params, record)?.motions)
     }
 
     /// The speed that closes a gap of the size that counts as none. Rounding in gaps is far less.
     pub(super) fn least_speed(&self, attempt: &Attempt) -> f64 {
-        self.recipe.slop * self.recipe.radius / attempt.step
+        self.params.slop * self.params.radius / attempt.step
     }
 }
 

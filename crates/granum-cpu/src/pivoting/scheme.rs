@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use granum_model::engine::recipe::MAX_SOLVED_TRAVEL;
+use granum_model::engine::params::MAX_SOLVED_TRAVEL;
 use granum_model::engine::{POSITION_RANGE, StepRecord, diverged};
 use granum_model::{LemkeVariant, Result};
 
@@ -24,7 +24,7 @@ const MAX_PROJECTIONS: u32 = 16;
 /// A pose q̂ at which the geometry is evaluated.
 pub struct Trial {
     pub movers: Movers,
-    /// That of the walls, since their setting began.
+    /// That of the walls, since their boundary conditions began.
     pub time: f64,
     pub contacts: Vec<Contact>,
 }
@@ -60,8 +60,8 @@ impl Stepper {
         attempt: &Attempt,
         record: &mut StepRecord,
     ) -> Result<Outcome> {
-        let free = (self.movers).apply_loads(&self.surroundings.setting.loads, attempt);
-        let is_linear = self.recipe.lemke_variant == LemkeVariant::Linear;
+        let free = (self.movers).apply_loads(&self.surroundings.boundaries.loads, attempt);
+        let is_linear = self.params.lemke_variant == LemkeVariant::Linear;
         let mut guess = self.movers.motions();
         let mut speed =
             (self.top_speed(&free).max(self.top_speed(&guess))).max(self.least_speed(attempt));
@@ -78,14 +78,14 @@ impl Stepper {
             let changes = solved.motions.iter().zip(&guess).map(|(&a, &b)| a - b);
             let change = match is_linear {
                 true => 0.0,
-                false => self.movers.top_speed(changes, &self.recipe) / speed,
+                false => self.movers.top_speed(changes, &self.params) / speed,
             };
             rounds += 1;
             idle_rounds += u32::from(change >= least_change);
             least_change = least_change.min(change);
             if end.activate(&mut active) {
                 (rounds, idle_rounds, least_change) = (0, 0, f64::INFINITY);
-            } else if change <= self.recipe.tolerance
+            } else if change <= self.params.tolerance
                 || rounds == MAX_ROUNDS
                 || idle_rounds == MAX_IDLE_ROUNDS
             {
@@ -110,10 +110,10 @@ impl Stepper {
         attempt: &Attempt,
         record: &mut StepRecord,
     ) -> Result<Outcome> {
-        let free = (self.movers).apply_loads(&self.surroundings.setting.loads, attempt);
+        let free = (self.movers).apply_loads(&self.surroundings.boundaries.loads, attempt);
         let time = self.surroundings.time;
         let mut start = self.look(self.movers.clone(), time, 0.0, record);
-        (start.contacts).retain(|contact| contact.gap <= self.recipe.slop * contact.thickness);
+        (start.contacts).retain(|contact| contact.gap <= self.params.slop * contact.thickness);
         let solved = self.solve_at(&start, None, &free, attempt, record)?;
         let (moved, totals) = self.advance(&solved.motions, attempt)?;
         Ok(Outcome {
@@ -133,7 +133,7 @@ impl Stepper {
     ) -> Result<Trial> {
         let mut trial = self.look(movers, time, 0.0, record);
         for _ in 0..MAX_PROJECTIONS {
-            if trial.overlap().max(self.joint_error(&trial.movers)) <= self.recipe.tolerance {
+            if trial.overlap().max(self.joint_error(&trial.movers)) <= self.params.tolerance {
                 break;
             }
             let shifts = self.solve_displacement(&trial, record)?;
@@ -160,9 +160,9 @@ impl Stepper {
     }
 
     fn advance(&self, motions: &[Twist], attempt: &Attempt) -> Result<(Movers, Totals)> {
-        let (moved, totals) = self.movers.after(motions, attempt, &self.recipe);
+        let (moved, totals) = self.movers.after(motions, attempt, &self.params);
         let travel = attempt.step * self.top_speed(motions);
-        let is_sane = travel < MAX_SOLVED_TRAVEL * self.recipe.radius
+        let is_sane = travel < MAX_SOLVED_TRAVEL * self.params.radius
             && moved.centers().all(|c| c.length() < POSITION_RANGE);
         is_sane.then_some((moved, totals)).ok_or_else(diverged)
     }
@@ -177,6 +177,6 @@ impl Stepper {
     }
 
     pub(super) fn top_speed(&self, motions: &[Twist]) -> f64 {
-        (self.movers).top_speed(motions.iter().copied(), &self.recipe)
+        (self.movers).top_speed(motions.iter().copied(), &self.params)
     }
 }

@@ -1,6 +1,6 @@
 //! One step: its length, the attempts at it, and its commit.
 
-use granum_model::engine::recipe::TURN_EXCESS;
+use granum_model::engine::params::TURN_EXCESS;
 use granum_model::engine::{Departure, StepRecord};
 use granum_model::{ErrorKind, LemkeVariant, Result};
 
@@ -15,7 +15,7 @@ impl Stepper {
     /// On an error nothing has moved in it.
     pub fn step(&mut self, remaining: u64) -> Result<StepRecord> {
         self.control.wall_speed = self.surroundings.top_speed();
-        self.control.step_rate = self.surroundings.setting.step_rate;
+        self.control.step_rate = self.surroundings.boundaries.step_rate;
         self.control.begin_step(remaining);
         self.control.begin_pass(Pass::Main);
         let mut record = StepRecord::default();
@@ -26,14 +26,14 @@ impl Stepper {
         }
         loop {
             let attempt = self.begin_attempt();
-            let outcome = match self.recipe.lemke_variant {
+            let outcome = match self.params.lemke_variant {
                 LemkeVariant::AnitescuPotra => self.anitescu_potra(&attempt, &mut record),
                 _ => self.stewart_trinkle(&attempt, &mut record),
             };
             let (findings, converged) = match &outcome {
                 Ok(outcome) => (
                     self.examine(outcome, &attempt),
-                    outcome.residual <= self.recipe.tolerance,
+                    outcome.residual <= self.params.tolerance,
                 ),
                 // A shorter step has fewer contacts and smaller errors, so its pivots may succeed.
                 Err(error) if error.kind() == ErrorKind::Diverged => {
@@ -70,7 +70,7 @@ impl Stepper {
         let overlap = end.overlap().max(on_the_way);
         Findings {
             overlap,
-            too_deep: overlap > self.recipe.overlap_limit,
+            too_deep: overlap > self.params.overlap_limit,
             overshot: attempt.step * totals.turn_rate > TURN_EXCESS,
             ..Findings::default()
         }

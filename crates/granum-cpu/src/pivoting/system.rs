@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 use granum_ccp::{self as ccp, Block, BodyProblem, Constraint, End, Settings, Status};
 use granum_model::engine::pivoting::too_large;
-use granum_model::engine::{Recipe, StepRecord, diverged};
+use granum_model::engine::{SolverParams, StepRecord, diverged};
 use granum_model::{Error, ErrorKind, Result};
 
 use crate::twist::{Mobility, Twist};
@@ -104,7 +104,7 @@ impl System {
         self,
         free: &[Twist],
         speed: f64,
-        recipe: &Recipe,
+        params: &SolverParams,
         record: &mut StepRecord,
     ) -> Result<Solution> {
         let bodies = self
@@ -117,11 +117,11 @@ impl System {
                 free_velocity: to_ccp(free),
             });
         let mut settings = Settings::new(ccp::Method::Lemke);
-        settings.tolerance = recipe.tolerance.max(USABLE);
+        settings.tolerance = params.tolerance.max(USABLE);
         settings.speed_scale = Some(self.constraints.iter().map(demand).fold(speed, f64::max));
-        settings.max_iterations = recipe.max_sweeps as usize;
-        settings.friction_directions = recipe.friction_directions as usize;
-        settings.friction_anisotropy = recipe.friction_anisotropy;
+        settings.max_iterations = params.max_sweeps as usize;
+        settings.friction_directions = params.friction_directions as usize;
+        settings.friction_anisotropy = params.friction_anisotropy;
 
         // Only numbers that are not finite make a problem unsound, and only its size a solve.
         let problem = BodyProblem::new(&bodies.collect::<Vec<_>>(), self.constraints);

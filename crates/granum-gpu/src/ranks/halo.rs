@@ -5,8 +5,8 @@ use std::ops::AddAssign;
 
 use glam::BVec3;
 use granum_model::Result;
+use granum_model::engine::params::FINEST_REACH;
 use granum_model::engine::ranks::Ball;
-use granum_model::engine::recipe::FINEST_REACH;
 use granum_model::engine::{Cell, Halo};
 
 use super::step::Step;
@@ -54,8 +54,8 @@ impl Step<'_> {
         }
         let (machine, borrowed) = (&mut *self.machine, arrivals.len() as u32);
         machine.reserve(end, 0)?;
-        (machine.params.stored, machine.params.present) = (end, own as u32 + borrowed);
-        machine.params.all_grains = all as f32;
+        (machine.uniforms.stored, machine.uniforms.present) = (end, own as u32 + borrowed);
+        machine.uniforms.all_grains = all as f32;
         machine.seat(&sitters, lent)?;
         machine.arrays.upload(Array::Shuffled, 0, arrivals)?;
         self.dispatch("seat_borrowed", borrowed);
@@ -65,7 +65,7 @@ impl Step<'_> {
 
     /// Collective: begins a new halo. Returns what was sighted, and the indices of the grains lent.
     fn lend(&mut self) -> Result<(Vec<Sighting>, Vec<u32>)> {
-        let (cell, radius) = (self.machine.params.cell(), self.machine.params.radius);
+        let (cell, radius) = (self.machine.uniforms.cell(), self.machine.uniforms.radius);
         let wanted = (Array::Sighting, 0..self.machine.stored().into());
         self.meet([wanted], |halo, fetched| {
             let sightings: Vec<Sighting> = decode(&fetched.arrays[0]).collect();
@@ -83,7 +83,7 @@ impl Step<'_> {
 
     /// Collective: counts each shared grain's copies on all ranks.
     pub fn count_copies(&mut self) -> Result<()> {
-        let seats = self.machine.params.seats();
+        let seats = self.machine.uniforms.seats();
         self.dispatch("pack_copies", seats);
         let counts = self.meet([(Array::Parcel, 0..seats.into())], |halo, fetched| {
             let mut counts: Vec<[f32; 2]> = decode(&fetched.arrays[0]).collect();
@@ -97,7 +97,7 @@ impl Step<'_> {
 
     /// Collective: gives all who hold a grain its latest flight, and its earliest choice.
     pub fn share_flights(&mut self) -> Result<()> {
-        let seats = self.machine.params.seats();
+        let seats = self.machine.uniforms.seats();
         self.dispatch("pack_flights", seats);
         let flights = self.meet([(Array::SharedFlight, 0..seats.into())], |halo, fetched| {
             let mut flights: Vec<SharedFlight> = decode(&fetched.arrays[0]).collect();
@@ -114,9 +114,10 @@ impl Step<'_> {
     /// Collective: adds up what the warm start or a sweep has done to the shared grains and the
     /// pistons. Returns false if there was no sweep, since the stopping rule had been met.
     pub fn sum_changes(&mut self) -> Result<bool> {
-        let (params, has_pistons) = (&self.machine.params, self.machine.room.features.pistons);
-        let (seats, first_push) = (params.seats(), 3 * u64::from(params.gates));
-        let pushes = first_push..first_push + 6 * u64::from(params.walls * u32::from(has_pistons));
+        let (uniforms, has_pistons) = (&self.machine.uniforms, self.machine.room.features.pistons);
+        let (seats, first_push) = (uniforms.seats(), 3 * u64::from(uniforms.gates));
+        let pushes =
+            first_push..first_push + 6 * u64::from(uniforms.walls * u32::from(has_pistons));
         self.dispatch("pack_changes", seats);
         let wanted = [
             (Array::Parcel, 0..3 * u64::from(seats)),
@@ -163,7 +164,7 @@ impl Machine {
     fn seat(&mut self, sitters: &[u32], lent: u32) -> Result<()> {
         let seats = self.tuning.enough(self.room.seats, sitters.len() as u32);
         self.resize(Room { seats, ..self.room })?;
-        (self.params.lent, self.params.borrowed) = (lent, sitters.len() as u32 - lent);
+        (self.uniforms.lent, self.uniforms.borrowed) = (lent, sitters.len() as u32 - lent);
         self.send_params()?;
         (self.arrays).upload(Array::Sitter, 0, sitters.iter().copied())
     }
@@ -174,7 +175,7 @@ impl Params {
         self.lent + self.borrowed
     }
 
-    /// As the setting began.
+    /// As the boundary conditions began.
     fn cell(&self) -> Cell {
         Cell {
             periodic: BVec3::from(self.periodic.to_array().map(|axis| axis != 0)),

@@ -8,7 +8,7 @@ mod meeting;
 mod moving;
 mod step;
 
-use granum_model::engine::{Halo, Ranks, Recipe, Sphere};
+use granum_model::engine::{Halo, Ranks, SolverParams, Sphere};
 use granum_model::{Error, Result};
 
 use crate::adapter::Gpu;
@@ -45,8 +45,8 @@ impl Peers {
     }
 
     /// Collective: notes the grains that each rank adds.
-    pub fn admit(&mut self, spheres: &[Sphere], recipe: &Recipe) {
-        let own = pace_speed(spheres, recipe).max(self.added_speed.unwrap_or(0.0));
+    pub fn admit(&mut self, spheres: &[Sphere], params: &SolverParams) {
+        let own = pace_speed(spheres, params).max(self.added_speed.unwrap_or(0.0));
         self.added_speed = Some(self.halo.ranks().fold(own, f32::max));
     }
 }

@@ -1,7 +1,7 @@
 //! Exchanges all of a rank's grains between steps, when they are dealt out anew.
 
 use granum_model::Result;
-use granum_model::engine::{Lodgers, Sphere};
+use granum_model::engine::{LocalGrains, Sphere};
 
 use crate::arrays::Array;
 use crate::layout::{Grain, Place};
@@ -10,19 +10,19 @@ use crate::program::Fixed;
 use crate::protocol::BORROWED;
 
 impl Machine {
-    pub fn move_out(&self) -> Result<Lodgers> {
-        Ok(Lodgers {
+    pub fn move_out(&self) -> Result<LocalGrains> {
+        Ok(LocalGrains {
             spheres: self.spheres()?,
             ghosts: Vec::new(),
             contacts: self.contact_memories()?,
         })
     }
 
-    pub fn move_in(&mut self, lodgers: &Lodgers) -> Result<()> {
-        let spheres = &lodgers.spheres;
+    pub fn move_in(&mut self, local_grains: &LocalGrains) -> Result<()> {
+        let spheres = &local_grains.spheres;
         let grain = |sphere: &Sphere| {
             let mut grain = Grain::from(sphere);
-            if lodgers.ghosts.binary_search(&sphere.id).is_ok() {
+            if local_grains.ghosts.binary_search(&sphere.id).is_ok() {
                 grain.traits |= BORROWED;
             }
             grain
@@ -31,6 +31,6 @@ impl Machine {
         (self.arrays).upload(Array::Place, 0, spheres.iter().map(Place::from))?;
         (self.arrays).upload(Array::Grain, 0, spheres.iter().map(grain))?;
         let (control, plan) = (self.read_as(Fixed::Control)?, self.read_as(Fixed::Plan)?);
-        self.recall_contacts(spheres, &lodgers.contacts, control, plan)
+        self.recall_contacts(spheres, &local_grains.contacts, control, plan)
     }
 }

@@ -1,7 +1,7 @@
 //! One step of one rank: the phases of `schedule.rs`, with the meetings between their kernels.
 
 use granum_model::Result;
-use granum_model::engine::recipe::GPU_TILE;
+use granum_model::engine::params::GPU_TILE;
 use granum_model::engine::{Profile, Stage, StepRecord, Watch};
 
 use super::Peers;
@@ -63,7 +63,7 @@ impl Step<'_> {
     fn run_phase(&mut self, phase: Phase) -> Result<()> {
         let block = block_for(phase);
         if block.phase == Phase::Ready {
-            self.machine.params.added_speed = self.peers.added_speed.take().unwrap_or(-1.0);
+            self.machine.uniforms.added_speed = self.peers.added_speed.take().unwrap_or(-1.0);
         }
         self.machine.send_params()?;
         match phase {
@@ -76,7 +76,7 @@ impl Step<'_> {
             }
             Phase::Sort => {
                 self.launch(block, block.kernels)?;
-                self.dispatch("find_seats", self.machine.params.present);
+                self.dispatch("find_seats", self.machine.uniforms.present);
             }
             Phase::Count | Phase::List | Phase::Launch => self.launch(block, block.kernels)?,
             Phase::Impact => {

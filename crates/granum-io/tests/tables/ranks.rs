@@ -3,7 +3,7 @@
 use std::fs;
 
 use granum_io::SceneFile;
-use granum_model::engine::Problem;
+use granum_model::engine::CompiledScene;
 use granum_model::engine::ranks::on_threads;
 use granum_model::{Grain, Result};
 use tempfile::TempDir;
@@ -30,8 +30,8 @@ fn load_alike(body: &str, grains: &str) -> Result<SceneFile> {
     let folder = TempDir::new().unwrap();
     let serial = load_in(&folder, format!("{HEAD}{body}"), grains, &[]);
     let start = |file: &SceneFile| {
-        let Problem { ledger, recipe, .. } = Problem::new(file.scene()).unwrap();
-        (ledger.units, recipe.radius as f32, recipe.rest_step as f32)
+        let CompiledScene { host, params, .. } = CompiledScene::new(file.scene()).unwrap();
+        (host.units, params.radius as f32, params.rest_step as f32)
     };
     let shares = on_threads(3, |ranks| {
         let file = SceneFile::load_shared(&folder.path().join("scene.toml"), [""; 0], &ranks);

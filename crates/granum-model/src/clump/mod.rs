@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glam::{DMat3, DQuat, DVec3};
 
-use crate::engine::recipe::{MAX_MEMBERS, MAX_TEMPLATES};
+use crate::engine::params::{MAX_MEMBERS, MAX_TEMPLATES};
 use crate::engine::{Member, Template};
 use crate::error::{require, require_finite, require_length};
 use crate::grain::sphere_volume;

@@ -1,15 +1,15 @@
-//! The direction of a run: the host's chores between a backend's steps.
+//! The direction of a run: the host's host tasks between a backend's steps.
 //!
-//! Chores are due at ticks that depend only on the scene and its state, and a backend is never
+//! Host tasks are due at ticks that depend only on the scene and its state, and a backend is never
 //! let past one. So neither a caller's pauses nor the steps that one call makes change the motion.
 
 use super::insertion::insert;
 use super::mechanics::{Linked, link};
+use super::params::TICKS_PER_STEP;
 use super::ranks::rebalance;
-use super::recipe::TICKS_PER_STEP;
 use super::surroundings::out_of_reach;
 use super::timeline::{NEVER, SLACK};
-use super::{Engine, Goal, Ledger, SETTING_STEPS, Setting, StepRecord};
+use super::{BOUNDARIES_STEPS, Backend, BoundaryConditions, Goal, HostState, StepRecord};
 use crate::error::require_positive;
 use crate::event::Condition;
 use crate::region::is_near;
@@ -22,13 +22,13 @@ const LEAST_REST: f64 = 4.0;
 /// A moved wall travels at most this many mean radii in the longest step, so a tick stays short.
 pub(super) const FASTEST_SWEEP: f64 = 1e6;
 
-/// When chores are due, in ticks.
+/// When host tasks are due, in ticks.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Agenda {
     /// A step must end exactly here.
     landing: u64,
     /// No step may start at or after this.
-    chores: u64,
+    host_tasks: u64,
     restating: u64,
     polling: u64,
 }
@@ -36,54 +36,54 @@ pub(super) struct Agenda {
 impl Agenda {
     pub const START: Self = Self {
         landing: NEVER,
-        chores: 0,
+        host_tasks: 0,
         restating: NEVER,
         polling: 0,
     };
 
     /// Whether a checkpoint could hold it.
     pub fn is_sound(&self) -> bool {
-        self.landing >= SLACK && self.chores <= self.landing
+        self.landing >= SLACK && self.host_tasks <= self.landing
     }
 
-    /// Has the setting restated before the next step.
+    /// Has the boundary conditions restated before the next step.
     pub fn restate_soon(&mut self) {
-        (self.chores, self.restating) = (0, 0);
+        (self.host_tasks, self.restating) = (0, 0);
     }
 }
 
 /// Steps until `goal.pause`, or until the event `stop` has fired.
 pub(crate) fn run_to(
-    engine: &mut impl Engine,
+    engine: &mut impl Backend,
     goal: Goal,
     stop: Option<EventId>,
 ) -> Result<Report> {
-    let mut report = engine.ledger().empty_report();
+    let mut report = engine.host().empty_report();
     let stepped = step_to(engine, goal, stop, &mut report);
     stepped.and(drain(engine))?;
-    engine.ledger_mut().add_notices(&mut report);
+    engine.host_mut().add_notices(&mut report);
     Ok(report)
 }
 
 fn step_to(
-    engine: &mut impl Engine,
+    engine: &mut impl Backend,
     goal: Goal,
     stop: Option<EventId>,
     report: &mut Report,
 ) -> Result<()> {
     let (mut records, mut linked) = (Vec::new(), None);
     loop {
-        if engine.ledger().ticks() >= engine.ledger().agenda.chores {
-            do_chores(engine)?;
+        if engine.host().ticks() >= engine.host().agenda.host_tasks {
+            do_host_tasks(engine)?;
         }
-        let Ledger {
+        let HostState {
             timeline,
             agenda,
             surroundings,
             mechanics,
             share,
             ..
-        } = engine.ledger();
+        } = engine.host();
         if timeline.now >= goal.pause || stop.is_some_and(|e| timeline.fired_at(e).is_some()) {
             return Ok(());
         }
@@ -95,7 +95,7 @@ fn step_to(
             continue;
         }
         let mut leg = Goal {
-            pause: goal.pause.min(agenda.chores).min(share.due),
+            pause: goal.pause.min(agenda.host_tasks).min(share.due),
             end: if agenda.landing.saturating_add(SLACK) < goal.end {
                 agenda.landing
             } else {
@@ -119,31 +119,31 @@ fn step_to(
 
 /// Books a committed step, with the contacts that the host gave it.
 fn enter(
-    engine: &mut impl Engine,
+    engine: &mut impl Backend,
     record: &StepRecord,
     linked: Option<Linked>,
     report: &mut Report,
 ) -> Result<()> {
-    let mut step = engine.ledger_mut().enter(record);
+    let mut step = engine.host_mut().enter(record);
     if let Some(linked) = linked {
         let histories = engine.contact_histories()?;
         engine
-            .ledger_mut()
+            .host_mut()
             .enter_contacts(&linked, &histories, &mut step);
     }
-    engine.ledger().locate_at_bodies(&mut step);
+    engine.host().locate_at_bodies(&mut step);
     report.merge(&step);
     Ok(())
 }
 
-fn do_chores(engine: &mut impl Engine) -> Result<()> {
+fn do_host_tasks(engine: &mut impl Backend) -> Result<()> {
     drain(engine)?;
     // An event can start an inserter, whose end can fire another event.
     loop {
-        engine.ledger_mut().watch_events();
-        let Ledger {
+        engine.host_mut().watch_events();
+        let HostState {
             timeline, feeders, ..
-        } = engine.ledger();
+        } = engine.host();
         match feeders
             .iter()
             .position(|feeder| feeder.due(timeline) <= timeline.now)
@@ -152,56 +152,56 @@ fn do_chores(engine: &mut impl Engine) -> Result<()> {
             None => break,
         }
     }
-    let ledger = engine.ledger_mut();
-    let now = ledger.ticks();
-    if now >= ledger.agenda.polling {
-        ledger.agenda.polling =
-            now.saturating_add(ledger.timeline.ticks(POLL_BEATS * ledger.beat).max(1));
+    let host = engine.host_mut();
+    let now = host.ticks();
+    if now >= host.agenda.polling {
+        host.agenda.polling =
+            now.saturating_add(host.timeline.ticks(POLL_BEATS * host.beat).max(1));
     }
-    if now >= ledger.agenda.restating || ledger.timeline.reached(ledger.agenda.landing) {
-        return restate(engine);
+    if now >= host.agenda.restating || host.timeline.reached(host.agenda.landing) {
+        return set_boundaries(engine);
     }
-    ledger.plan_chores();
+    host.plan_host_tasks();
     Ok(())
 }
 
-/// Books the grains that sinks have removed. Nothing acts on that before the next chores.
-fn drain(engine: &mut impl Engine) -> Result<()> {
+/// Books the grains that sinks have removed. Nothing acts on that before the next host tasks.
+fn drain(engine: &mut impl Backend) -> Result<()> {
     let departures = engine.departures();
-    let Ledger {
-        roster,
+    let HostState {
+        grain_table,
         surroundings,
         share,
         newcomers,
         ..
-    } = engine.ledger_mut();
+    } = engine.host_mut();
     let departures = share.ranks.agree(departures)?.into_iter().map(|departure| {
-        let id = roster.owner(departure.id);
-        ((id, roster.register.entry(id)), departure.sink)
+        let id = grain_table.owner(departure.id);
+        ((id, grain_table.register.entry(id)), departure.sink)
     });
     for (grain, sink) in share.ranks.gather(departures.collect()) {
-        roster.depart(grain, surroundings.zone_sinks[sink as usize]);
+        grain_table.depart(grain, surroundings.zone_sinks[sink as usize]);
         newcomers.extend(share.ranks.are_several().then_some(grain.0));
     }
     Ok(())
 }
 
-/// Departures must have been drained, since they name the sinks of the setting in force.
-fn restate(engine: &mut impl Engine) -> Result<()> {
-    let setting = engine.ledger_mut().next_setting();
-    let outcome = engine.restate(&setting);
-    let ledger = engine.ledger_mut();
-    let outcome = ledger.ranks().agree(outcome);
+/// Departures must have been drained, since they name the sinks of the boundary conditions in force.
+fn set_boundaries(engine: &mut impl Backend) -> Result<()> {
+    let boundaries = engine.host_mut().next_boundaries();
+    let outcome = engine.set_boundaries(&boundaries);
+    let host = engine.host_mut();
+    let outcome = host.ranks().agree(outcome);
     if outcome.is_err() {
-        ledger.agenda.restating = 0;
+        host.agenda.restating = 0;
     }
-    ledger.plan_chores();
+    host.plan_host_tasks();
     outcome
 }
 
 /// Replaces a wall's motion by a sweep to `pose`, or with no `seconds` by a jump.
 pub(crate) fn move_wall(
-    engine: &mut impl Engine,
+    engine: &mut impl Backend,
     wall: WallId,
     pose: Pose,
     seconds: Option<f64>,
@@ -211,20 +211,20 @@ pub(crate) fn move_wall(
         require_positive("seconds", seconds, "to jump at once, use `teleport_wall`")?;
     }
     drain(engine)?;
-    let Ledger {
+    let HostState {
         timeline,
         surroundings,
         units,
-        recipe,
+        params,
         ..
-    } = engine.ledger_mut();
+    } = engine.host_mut();
     let track = wall.among(&surroundings.tracks)?;
     if !is_near(units.point(pose.transform_point(track.form.frame.position)) / 2.0) {
         return Err(out_of_reach(&format!("pose of wall {}", wall.0), units));
     }
     let plan = track.plan_to(pose, seconds, timeline, units);
     let speed = plan.top_pace().speed;
-    if speed / units.speed() * recipe.longest_step() > FASTEST_SWEEP * recipe.radius {
+    if speed / units.speed() * params.longest_step() > FASTEST_SWEEP * params.radius {
         return Err(Error::input(
             format!(
                 "wall {} would move at {speed:.1e} m/s, which no step can follow",
@@ -234,23 +234,24 @@ pub(crate) fn move_wall(
         ));
     }
     surroundings.tracks[wall.index()].plan = plan;
-    restate(engine)
+    set_boundaries(engine)
 }
 
-impl Ledger {
-    /// Begins the setting that holds from now.
-    pub(super) fn next_setting(&mut self) -> Setting {
-        let mut setting = (self.surroundings).restate(&self.timeline, &self.units, self.gravity);
-        let varies = (self.mechanics).restate(&mut setting, &self.timeline, &self.units);
-        setting.is_driven |= (setting.drives.iter())
+impl HostState {
+    /// Begins the boundary conditions that holds from now.
+    pub(super) fn next_boundaries(&mut self) -> BoundaryConditions {
+        let mut boundaries =
+            (self.surroundings).set_boundaries(&self.timeline, &self.units, self.gravity);
+        let varies = (self.mechanics).set_boundaries(&mut boundaries, &self.timeline, &self.units);
+        boundaries.is_driven |= (boundaries.drives.iter())
             .any(|drive| drive.follows_target() && drive.max_effort.is_infinite());
-        let moves = varies || setting.moves();
-        let longest = u64::from(SETTING_STEPS) * u64::from(TICKS_PER_STEP);
+        let moves = varies || boundaries.moves();
+        let longest = u64::from(BOUNDARIES_STEPS) * u64::from(TICKS_PER_STEP);
         self.agenda.restating = if moves { self.ticks() + longest } else { NEVER };
-        setting
+        boundaries
     }
 
-    fn plan_chores(&mut self) {
+    fn plan_host_tasks(&mut self) {
         let Self {
             timeline,
             feeders,
@@ -272,7 +273,7 @@ impl Ledger {
             NEVER
         };
         let batches = feeders.iter().map(|feeder| feeder.due(timeline));
-        agenda.chores = batches.fold(
+        agenda.host_tasks = batches.fold(
             polling.min(agenda.restating).min(agenda.landing - SLACK),
             u64::min,
         );
@@ -282,23 +283,24 @@ impl Ledger {
         let Self {
             timeline,
             feeders,
-            roster,
+            grain_table,
             ..
         } = self;
-        if roster.free() == 0 && !self.mechanics.is_alone() {
+        if grain_table.free() == 0 && !self.mechanics.is_alone() {
             timeline.disturb();
         }
-        let least_rest = LEAST_REST * self.recipe.rest_step * self.units.time;
+        let least_rest = LEAST_REST * self.params.rest_step * self.units.time;
         let fired = timeline.watch(|condition, rested| match condition {
             Condition::Time(_) => false,
             Condition::AtRest { seconds, .. } => rested >= seconds.max(least_rest),
             Condition::Finished(inserter) => feeders[inserter.index()].is_finished(),
             Condition::Removed(sink, mass) => {
-                roster.tally(roster.by_sink[sink.index()]).mass >= mass
+                grain_table.tally(grain_table.by_sink[sink.index()]).mass >= mass
             }
             Condition::GrainsLeft(count) => {
-                let was_filled = roster.peak > count as u64 || feeders.iter().all(|f| f.is_spent());
-                was_filled && roster.free() <= count as u64
+                let was_filled =
+                    grain_table.peak > count as u64 || feeders.iter().all(|f| f.is_spent());
+                was_filled && grain_table.free() <= count as u64
             }
         });
         if fired {
@@ -307,4 +309,4 @@ impl Ledger {
     }
 }
 
-crate::stored! { Agenda { landing, chores, restating, polling } }
+crate::stored! { Agenda { landing, host_tasks, restating, polling } }

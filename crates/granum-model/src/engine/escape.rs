@@ -61,7 +61,7 @@ impl Fall {
         Self {
             units: scales.units,
             bounds: scales.bounds,
-            radius: scales.recipe.radius,
+            radius: scales.params.radius,
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use glam::DVec3;
 
-use super::roster::{Entry, Roster};
+use super::grain_table::{Entry, GrainTable};
 use super::timeline::{NEVER, Timeline};
 use super::{Scales, Units};
 use crate::feed::{Amount, Resolved};
@@ -151,16 +151,21 @@ impl Feeder {
     }
 
     /// Fills `waiting` with the batch that is due: what waits already, returned grains, then new.
-    pub fn gather(&mut self, mut returned: Vec<u32>, roster: &Roster, timeline: &Timeline) {
+    pub fn gather(
+        &mut self,
+        mut returned: Vec<u32>,
+        grain_table: &GrainTable,
+        timeline: &Timeline,
+    ) {
         let span = timeline.span(self.inserter.window);
         if span.stop <= span.start {
             return;
         }
         returned.sort_unstable();
-        let entry_of = |id: u32| roster.register.entry(id);
+        let entry_of = |id: u32| grain_table.register.entry(id);
         self.queue.1 += returned
             .iter()
-            .map(|&id| roster.mass(&entry_of(id)))
+            .map(|&id| grain_table.mass(&entry_of(id)))
             .sum::<f64>();
         self.queue.0.extend(returned);
         let seconds = self.owed_seconds(timeline);
@@ -171,7 +176,7 @@ impl Feeder {
             .sum();
         while volume < DENSEST * self.stock.room.volume() && self.waiting.len() < LARGEST_BATCH {
             let candidate = if let Some(id) = self.queue.0.pop_front() {
-                self.queue.1 -= roster.mass(&entry_of(id));
+                self.queue.1 -= grain_table.mass(&entry_of(id));
                 Candidate {
                     id: Some(id),
                     entry: entry_of(id),
@@ -179,7 +184,7 @@ impl Feeder {
             } else if self.owes(seconds) {
                 let entry =
                     Entry::from(&self.inserter.stock.grain(DVec3::ZERO, self.next_radius()));
-                self.drawn = (self.drawn.0 + 1, self.drawn.1 + roster.mass(&entry));
+                self.drawn = (self.drawn.0 + 1, self.drawn.1 + grain_table.mass(&entry));
                 Candidate { id: None, entry }
             } else {
                 break;
@@ -223,7 +228,12 @@ impl Feeder {
     }
 
     /// Ends a batch of which those with `places` have gone in, and plans the next.
-    pub fn finish(&mut self, places: &[Option<Pose>], roster: &Roster, timeline: &Timeline) {
+    pub fn finish(
+        &mut self,
+        places: &[Option<Pose>],
+        grain_table: &GrainTable,
+        timeline: &Timeline,
+    ) {
         let mut unplaced = places.iter().map(Option::is_none);
         self.waiting.retain(|_| unplaced.next().unwrap_or(true));
         self.batches += 1;
@@ -241,7 +251,7 @@ impl Feeder {
         } else {
             0
         };
-        let backlog = self.backlog(seconds, roster);
+        let backlog = self.backlog(seconds, grain_table);
         let placed = places.iter().flatten().count().max(PATIENCE as usize) as f64;
         let is_swamped = self.inserter.rate.is_some()
             && backlog > placed * self.stock.density * self.stock.grading.mean_volume;
@@ -263,7 +273,7 @@ impl Feeder {
     }
 
     /// In kg.
-    fn backlog(&self, seconds: f64, roster: &Roster) -> f64 {
+    fn backlog(&self, seconds: f64, grain_table: &GrainTable) -> f64 {
         let mean = self.stock.density * self.stock.grading.mean_volume;
         let left = |amount: Amount, times: f64| match amount {
             Amount::Count(count) => (count * times - self.drawn.0 as f64) * mean,
@@ -274,7 +284,11 @@ impl Feeder {
             .map(|rate| left(rate, seconds))
             .into_iter()
             .chain(total.map(|total| left(total, 1.0)));
-        let waiting: f64 = self.waiting.iter().map(|c| roster.mass(&c.entry)).sum();
+        let waiting: f64 = self
+            .waiting
+            .iter()
+            .map(|c| grain_table.mass(&c.entry))
+            .sum();
         undrawn.reduce(f64::min).unwrap_or(0.0).max(0.0) + waiting + self.queue.1
     }
 }
@@ -306,10 +320,13 @@ impl Feeder {
         in_hand.chain(self.queue.0.iter().copied())
     }
 
-    /// Whether what a checkpoint restored fits `roster`.
-    pub fn is_sound(&self, roster: &Roster) -> bool {
+    /// Whether what a checkpoint restored fits `grain_table`.
+    pub fn is_sound(&self, grain_table: &GrainTable) -> bool {
         self.batches.max(self.drawn.0) < u64::MAX / 2
-            && self.waiting.iter().all(|c| roster.could_hold(&c.entry))
-            && self.returning().all(|id| roster.can_return(id))
+            && self
+                .waiting
+                .iter()
+                .all(|c| grain_table.could_hold(&c.entry))
+            && self.returning().all(|id| grain_table.can_return(id))
     }
 }

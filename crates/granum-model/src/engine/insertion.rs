@@ -1,64 +1,64 @@
-//! The chore of bringing an inserter's batch into a backend, clear of all that is there.
+//! The host task of bringing an inserter's batch into a backend, clear of all that is there.
 
 use super::members::most_grains;
 use super::ranks::Share;
 use super::scales::too_large;
-use super::{Engine, Ledger, Sphere};
+use super::{Backend, HostState, Sphere};
 use crate::packing::{Packing, typical_radius};
 use crate::{Pose, Result};
 
 /// Inserts the batch that is due of one inserter.
-pub(super) fn insert(engine: &mut impl Engine, number: usize) -> Result<()> {
-    let Ledger {
+pub(super) fn insert(engine: &mut impl Backend, number: usize) -> Result<()> {
+    let HostState {
         feeders,
-        roster,
+        grain_table,
         timeline,
         ..
-    } = engine.ledger_mut();
-    let returned = std::mem::take(&mut roster.returned[number]);
-    feeders[number].gather(returned, roster, timeline);
+    } = engine.host_mut();
+    let returned = std::mem::take(&mut grain_table.returned[number]);
+    feeders[number].gather(returned, grain_table, timeline);
     let places = find_places(engine, number)?;
-    let mut spheres = engine.ledger().spheres_at(number, &places)?;
+    let mut spheres = engine.host().spheres_at(number, &places)?;
     let Share {
         ranks, partition, ..
-    } = engine.ledger().share.clone();
+    } = engine.host().share.clone();
     let owns = |position| partition.rank_of(position) == ranks.rank();
     if !spheres.is_empty() {
         spheres.retain(|sphere| owns(sphere.position));
         ranks.agree(engine.add(&spheres))?;
-        engine.ledger_mut().timeline.disturb();
+        engine.host_mut().timeline.disturb();
     }
-    let Ledger {
+    let HostState {
         feeders,
-        roster,
+        grain_table,
         timeline,
         newcomers,
         ..
-    } = engine.ledger_mut();
+    } = engine.host_mut();
     let placed =
         (feeders[number].waiting.iter().zip(&places)).filter_map(|(c, p)| Some((c, (*p)?)));
     for (candidate, place) in placed {
-        let id = candidate.id.unwrap_or(roster.register.ids());
-        roster.arrive((id, candidate.entry), Some(number), owns(place.position));
+        let id = candidate.id.unwrap_or(grain_table.register.ids());
+        grain_table.arrive((id, candidate.entry), Some(number), owns(place.position));
         newcomers.extend(candidate.id);
     }
-    feeders[number].finish(&places, roster, timeline);
+    feeders[number].finish(&places, grain_table, timeline);
     Ok(())
 }
 
-fn find_places(engine: &mut impl Engine, number: usize) -> Result<Vec<Option<Pose>>> {
-    let Ledger {
+fn find_places(engine: &mut impl Backend, number: usize) -> Result<Vec<Option<Pose>>> {
+    let HostState {
         feeders,
         timeline,
         surroundings,
         units,
-        roster,
+        grain_table,
         ..
-    } = engine.ledger();
+    } = engine.host();
     let (feeder, cell) = (&feeders[number], surroundings.cell(timeline, units));
     let reaches = feeder
         .batch()
-        .map(|g| g.reach(&roster.clumps) / units.length);
+        .map(|g| g.reach(&grain_table.clumps) / units.length);
     let Some(reach) = reaches.reduce(f64::max) else {
         return Ok(Vec::new());
     };
@@ -68,25 +68,25 @@ fn find_places(engine: &mut impl Engine, number: usize) -> Result<Vec<Option<Pos
     let margin = (reach - room.width() / 2.0).max(0.0);
     let near = engine.spheres_within(low - margin, high + margin);
     // Every rank works out the whole batch.
-    let ranks = engine.ledger().ranks();
+    let ranks = engine.host().ranks();
     let near = ranks.agree(near)?.into_iter();
     let spheres = ranks.gather(near.map(|s| (s.position, s.radius)).collect());
-    let bodies = match engine.ledger().mechanics.parts.is_empty() {
+    let bodies = match engine.host().mechanics.parts.is_empty() {
         true => Vec::new(),
         false => engine.bodies()?,
     };
 
-    let Ledger {
+    let HostState {
         feeders,
         mechanics,
         timeline,
         surroundings,
         units,
-        roster,
+        grain_table,
         ..
-    } = engine.ledger();
+    } = engine.host();
     let feeder = &feeders[number];
-    let members = feeder.batch().flat_map(|g| g.members(&roster.clumps));
+    let members = feeder.batch().flat_map(|g| g.members(&grain_table.clumps));
     let radii = members.map(|(_, radius)| radius / units.length);
     let (typical, largest) = (
         typical_radius(radii.clone()),
@@ -102,10 +102,10 @@ fn find_places(engine: &mut impl Engine, number: usize) -> Result<Vec<Option<Pos
         radii.count(),
         [typical, largest],
     );
-    Ok(feeder.place(&mut packing, &roster.clumps, units))
+    Ok(feeder.place(&mut packing, &grain_table.clumps, units))
 }
 
-impl Ledger {
+impl HostState {
     /// The spheres of those of an inserter's batch that have `places`.
     fn spheres_at(&self, number: usize, places: &[Option<Pose>]) -> Result<Vec<Sphere>> {
         let (feeder, units) = (&self.feeders[number], &self.units);
@@ -113,8 +113,8 @@ impl Ledger {
             &feeder.inserter.stock,
             self.surroundings.cell(&self.timeline, units),
         );
-        let most = most_grains(&self.roster.clumps);
-        let mut new_ids = self.roster.register.ids()..most as u32;
+        let most = most_grains(&self.grain_table.clumps);
+        let mut new_ids = self.grain_table.register.ids()..most as u32;
         let placed =
             (feeder.waiting.iter().zip(places)).filter_map(|(c, place)| Some((c, (*place)?)));
         let mut spheres = Vec::new();
@@ -136,7 +136,7 @@ impl Ledger {
             if !grain.has_locked_rotation() {
                 grain = grain.with_angular_velocity(stock.angular_velocity);
             }
-            (self.roster).split((id, &grain, place.position), units, &cell, &mut spheres);
+            (self.grain_table).split((id, &grain, place.position), units, &cell, &mut spheres);
         }
         Ok(spheres)
     }

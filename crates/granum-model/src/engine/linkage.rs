@@ -6,7 +6,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::recipe::{LINK_COLOURS, LINK_SLOTS};
+use super::params::{LINK_COLOURS, LINK_SLOTS};
 use super::{Coupling, Link, LinkTile, Linkage, NONE, RigidContact};
 
 const _: () = assert!(LINK_COLOURS < u32::BITS, "a copy's colours are a mask");

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Incident, IncidentKind, Ledger, NONE, StepRecord};
+use super::{HostState, Incident, IncidentKind, NONE, StepRecord};
 use crate::{GrainId, Location, Nip, Partner, Report, Scene};
 
 /// A nip goes on if its grain is pinched again within this many steps of a bed at rest.
@@ -24,7 +24,7 @@ impl Names {
     }
 }
 
-impl Ledger {
+impl HostState {
     /// Adds the incidents of the step that has just been entered to its `report`.
     pub(super) fn locate_incidents(&self, record: &StepRecord, report: &mut Report) {
         let time = self
@@ -49,12 +49,12 @@ impl Ledger {
         let is_nip = |i: &&Incident| matches!(i.kind, IncidentKind::Nip | IncidentKind::Crush);
         let mut nips: Vec<&Incident> = record.incidents.iter().filter(is_nip).collect();
         nips.sort_by_key(|incident| (incident.sphere, incident.walls));
-        notes.nips.pause = NIP_PAUSE * self.recipe.rest_step * self.units.time;
+        notes.nips.pause = NIP_PAUSE * self.params.rest_step * self.units.time;
         for incident in nips {
             notes.nips.add(&Nip {
                 time,
                 duration: report.seconds,
-                grain: GrainId(self.roster.owner(incident.sphere)),
+                grain: GrainId(self.grain_table.owner(incident.sphere)),
                 position: self.metres(incident.position),
                 walls: self.equipment(incident),
                 is_crushed: incident.kind == IncidentKind::Crush,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::geometry::Geometry;
-use super::recipe::{LINK_COLOURS, MAX_FALLEN_TURN, MAX_TURN, Recipe};
+use super::params::{LINK_COLOURS, MAX_FALLEN_TURN, MAX_TURN, SolverParams};
 use crate::{Method, RestitutionLaw};
 
 /// What stays the same of all bodies and joints.
@@ -66,7 +66,7 @@ impl Mass {
     }
 }
 
-impl Recipe {
+impl SolverParams {
     /// Whether a body's contact that lands stores energy for the next step. That law is not linear,
     /// so the published methods store a parting speed.
     pub fn bodies_store_impacts(&self) -> bool {
@@ -179,7 +179,7 @@ impl Command {
     pub const ALL: [Self; 4] = [Self::Off, Self::Position, Self::Speed, Self::Effort];
 }
 
-/// A motor during one setting. Its target is `value + slope t + amplitude sin(phase + rate t)`.
+/// A motor during one boundary conditions. Its target is `value + slope t + amplitude sin(phase + rate t)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[expect(missing_docs, reason = "the formula describes them")]
 pub struct Drive {
@@ -259,7 +259,7 @@ pub struct Orbit {
 pub struct ContactHistory {
     /// On the first body.
     pub impulse: DVec3,
-    /// If it landed in that step, a speed. Where [`Recipe::bodies_store_impacts`], its square is
+    /// If it landed in that step, a speed. Where [`SolverParams::bodies_store_impacts`], its square is
     /// twice the stored energy times the sum of the inverse masses. Elsewhere it is to part at that.
     pub rebound: Option<f64>,
     /// The angular impulse against rolling and twisting, on the first body. It is only for reports:
@@ -307,7 +307,7 @@ pub struct LinkTile {
     pub colour_ends: [u32; LINK_COLOURS as usize],
     /// In `Linkage::copies`.
     pub first_copy: u32,
-    /// At most [`LINK_SLOTS`](super::recipe::LINK_SLOTS).
+    /// At most [`LINK_SLOTS`](super::params::LINK_SLOTS).
     pub copies: u32,
 }
 
@@ -334,7 +334,7 @@ pub struct JointRecord {
 /// clump's mass. After each sweep the members' impulses go to the clump, which sets their motion.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Template {
-    /// At most [`MAX_MEMBERS`](super::recipe::MAX_MEMBERS). The first leads.
+    /// At most [`MAX_MEMBERS`](super::params::MAX_MEMBERS). The first leads.
     pub members: Vec<Member>,
     /// The principal moments for a unit of mass.
     pub inertia: DVec3,

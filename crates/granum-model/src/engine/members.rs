@@ -2,11 +2,11 @@
 
 use glam::DVec3;
 
-use super::roster::Roster;
-use super::{Cell, Engine, MAX_GRAINS, NONE, Sphere, Supplied, Units};
+use super::grain_table::GrainTable;
+use super::{Backend, Cell, MAX_GRAINS, NONE, Sphere, Supplied, Units};
 use crate::{Clump, Grain, GrainId, Result};
 
-/// See [`Problem::stride`](super::Problem::stride).
+/// See [`CompiledScene::stride`](super::CompiledScene::stride).
 pub(super) fn stride(clumps: &[Clump]) -> u32 {
     let most = clumps.iter().map(|clump| clump.spheres().len()).max();
     most.unwrap_or(1).next_power_of_two() as u32
@@ -17,7 +17,7 @@ pub(crate) fn most_grains(clumps: &[Clump]) -> usize {
     MAX_GRAINS / stride(clumps) as usize
 }
 
-impl Roster {
+impl GrainTable {
     /// The id of the grain to which a sphere belongs.
     pub fn owner(&self, sphere: u32) -> u32 {
         sphere >> self.stride.trailing_zeros()
@@ -106,17 +106,17 @@ impl Sphere {
 
 /// Moves supplied contacts from grains to spheres, and keeps them sorted. Of a clump, the member
 /// that now reaches farthest towards the partner takes the contact.
-pub(crate) fn assign(engine: &mut impl Engine, contacts: &mut [Supplied]) -> Result<()> {
-    if engine.ledger().roster.stride == 1 || contacts.is_empty() {
+pub(crate) fn assign(engine: &mut impl Backend, contacts: &mut [Supplied]) -> Result<()> {
+    if engine.host().grain_table.stride == 1 || contacts.is_empty() {
         return Ok(());
     }
     let grains = super::readings::grains(engine)?;
-    let roster = &engine.ledger().roster;
+    let grain_table = &engine.host().grain_table;
     let foremost = |id: u32, towards: DVec3| {
         let grain = &grains[super::readings::rank(&grains, id)?];
-        let reaches = (grain.members(&roster.clumps)).map(|(arm, r)| arm.dot(towards) + r);
+        let reaches = (grain.members(&grain_table.clumps)).map(|(arm, r)| arm.dot(towards) + r);
         let (_, number) = reaches.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(id * roster.stride + number)
+        Some(id * grain_table.stride + number)
     };
     for contact in contacts.iter_mut() {
         contact.grain = foremost(contact.grain, -contact.normal).unwrap_or(NONE);

@@ -3,6 +3,7 @@
 //! Everything here is in the scene's internal [`Units`] unless it says otherwise.
 
 mod belt;
+mod boundaries;
 mod by_id;
 pub(crate) mod checkpoint;
 pub(crate) mod collision;
@@ -14,25 +15,24 @@ mod fixed_groups;
 mod form;
 mod gate;
 pub mod geometry;
+mod grain_table;
+mod host;
 mod incident;
 mod insertion;
-mod ledger;
 mod linkage;
 mod locating;
 mod machinery;
 mod mechanics;
 pub(crate) mod members;
+pub mod params;
 pub mod pivoting;
 mod plan;
 mod problem;
 pub mod ranks;
 pub(crate) mod readings;
-pub mod recipe;
 mod register;
 mod repetition;
-mod roster;
 mod scales;
-mod setting;
 mod surroundings;
 mod timeline;
 mod track;
@@ -48,25 +48,27 @@ pub use crate::mesh::MAX_TRIANGLES;
 pub use crate::scene::{MAX_GRAINS, MAX_MATERIALS, MAX_PROBES, MAX_SINKS, MAX_WALLS};
 use crate::{Error, ErrorKind, Method, Result, Scene};
 pub use belt::{BELT_PLAY, Belt};
+pub use boundaries::{
+    BOUNDARIES_STEPS, BoundaryConditions, Cell, Piston, Turning, WallMotion, Wave, Zone,
+};
 pub use by_id::ById;
 pub(crate) use checkpoint::Identity;
 pub use checkpoint::{
-    Bytes, Carried, ContactMemory, JointMemory, Keepsake, Layout, Pacing, Recollection, Resumption,
-    State, Stored, changed_scene, decoded, encoded, get_bytes, put_bytes,
+    BackendCheckpoint, Bytes, Carried, ContactMemory, JointMemory, Layout, Pacing, Recollection,
+    Resumption, State, Stored, changed_scene, decoded, encoded, get_bytes, put_bytes,
 };
 pub use fixed_groups::FixedGroups;
 pub(crate) use form::{Blocker, Obstacle, extent};
 pub use gate::Gate;
+pub use host::HostState;
 pub use incident::{Incident, IncidentKind};
-pub use ledger::Ledger;
 pub use machinery::*;
-pub use mechanics::Scout;
-pub use problem::{Barrier, POSITION_RANGE, Problem, Sphere, Supplied, Surface};
-pub use ranks::{Halo, Lodgers, Ranks};
-pub use recipe::Recipe;
+pub use mechanics::BodyContactFinder;
+pub use params::SolverParams;
+pub use problem::{CompiledScene, POSITION_RANGE, Sphere, Supplied, Surface, WallData};
+pub use ranks::{Halo, LocalGrains, Ranks};
 pub use repetition::Repetition;
 pub(crate) use scales::Scales;
-pub use setting::{Cell, Course, Piston, SETTING_STEPS, Setting, Turning, Wave, Zone};
 pub(crate) use surroundings::{Start, first_cell};
 pub use units::Units;
 pub use watch::{ContactState, Profile, Snapshot, Stage, Watch};
@@ -115,10 +117,10 @@ pub struct StepRecord {
     pub kinetic_energy: f64,
     /// The speed of the fastest grain or body afterwards.
     pub top_speed: f64,
-    /// Per wall, the impulse on it and the moment of that about [`Course::torque_center`], or
+    /// Per wall, the impulse on it and the moment of that about [`WallMotion::torque_center`], or
     /// else about the moving pivot. Then the same per group of fixed grains, about the origin.
     pub wall_impulses: Vec<[DVec3; 2]>,
-    /// Per wall, a piston's travel since the setting began and its speed; zeros for other walls.
+    /// Per wall, a piston's travel since the boundary conditions began and its speed; zeros for other walls.
     pub pistons: Vec<[f64; 2]>,
     /// Per body, the impulse of the grains on it, and the moment of that about its centre.
     pub body_impulses: Vec<[DVec3; 2]>,
@@ -133,7 +135,7 @@ pub struct StepRecord {
 pub struct Departure {
     /// The grain's id.
     pub id: u32,
-    /// The index in the [`Setting::sinks`] in force.
+    /// The index in the [`BoundaryConditions::sinks`] in force.
     pub sink: u32,
 }
 
@@ -156,15 +158,15 @@ pub struct ContactLoad {
 ///
 /// On one of several [`Ranks`], `run` and `add` are collective and a step's record is that of all.
 /// What is read is only of the grains that the rank owns, and of the contacts that it lists.
-pub trait Engine: Send {
+pub trait Backend: Send {
     /// `"gpu"` or `"cpu"`.
     const BACKEND: &'static str;
 
     /// The clock and units.
-    fn ledger(&self) -> &Ledger;
+    fn host(&self) -> &HostState;
 
     /// The clock and units.
-    fn ledger_mut(&mut self) -> &mut Ledger;
+    fn host_mut(&mut self) -> &mut HostState;
 
     /// Does some of the work towards `goal`, and appends a record for each step committed,
     /// also when it then fails.
@@ -177,8 +179,8 @@ pub trait Engine: Send {
     /// There may be a few more.
     fn spheres_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Sphere>>;
 
-    /// Replaces the setting between steps. Its time restarts at 0.
-    fn restate(&mut self, setting: &Setting) -> Result<()>;
+    /// Replaces the boundary conditions between steps. Its time restarts at 0.
+    fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()>;
 
     /// Adds grains between steps. Their ids are new, or have departed.
     fn add(&mut self, spheres: &[Sphere]) -> Result<()>;
@@ -231,8 +233,8 @@ pub trait Engine: Send {
     }
 
     /// What a checkpoint needs beyond the readings above. A failed backend repeats its error.
-    fn keepsake(&mut self) -> Result<Keepsake> {
-        Ok(Keepsake::default())
+    fn backend_checkpoint(&mut self) -> Result<BackendCheckpoint> {
+        Ok(BackendCheckpoint::default())
     }
 
     /// On one of several ranks, what it has shared since the last search.
@@ -241,12 +243,12 @@ pub trait Engine: Send {
     }
 
     /// Gives up the grains that this rank owns, and the history of all its contacts.
-    fn move_out(&mut self) -> Result<Lodgers> {
+    fn move_out(&mut self) -> Result<LocalGrains> {
         Err(cannot_share(Self::BACKEND))
     }
 
     /// Takes in others in their place. All else stays as it was.
-    fn move_in(&mut self, _lodgers: Lodgers) -> Result<()> {
+    fn move_in(&mut self, _local_grains: LocalGrains) -> Result<()> {
         Err(cannot_share(Self::BACKEND))
     }
 
@@ -271,13 +273,13 @@ pub fn diverged() -> Error {
 }
 
 /// The error for a step so long that a grain could reach more than
-/// [`MAX_OWNED_PAIRS`](recipe::MAX_OWNED_PAIRS) others.
+/// [`MAX_OWNED_PAIRS`](params::MAX_OWNED_PAIRS) others.
 pub fn crowded() -> Error {
     Error::new(
         ErrorKind::TooLarge,
         format!(
             "a grain could reach more than {} others within one step",
-            recipe::MAX_OWNED_PAIRS
+            params::MAX_OWNED_PAIRS
         ),
         "lower time_step or omega if you set them, and check for grains piled on one spot",
     )

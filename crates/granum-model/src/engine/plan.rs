@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{DQuat, DVec3};
 
 use super::form::extent;
-use super::{Course, Turning, Wave};
+use super::{Turning, WallMotion, Wave};
 use crate::event::Window;
 use crate::mesh::corners;
 use crate::{Keyframe, Moment, Motion, Oscillation, Pose, Wall};
@@ -71,7 +71,7 @@ impl Plan {
 
     /// The motion from its own `time` on, once `passed` keyframes are behind it. The pivot is the
     /// centre's displacement, and the rotation is that from `pose`.
-    pub fn movement(&self, time: f64, passed: usize) -> Course {
+    pub fn movement(&self, time: f64, passed: usize) -> WallMotion {
         let motion = &self.motion;
         let wave = |oscillation: Option<Oscillation>| {
             oscillation.map_or(Wave::default(), |o| Wave {
@@ -97,7 +97,7 @@ impl Plan {
             )
         });
         let since = time - last.time;
-        Course {
+        WallMotion {
             present: true,
             pivot: motion.velocity * time + last.displacement + velocity * since,
             velocity: motion.velocity + velocity,
@@ -111,18 +111,18 @@ impl Plan {
                 start: DQuat::from_scaled_axis(motion.angular_velocity * time),
                 spin: motion.angular_velocity,
             },
-            ..Course::default()
+            ..WallMotion::default()
         }
     }
 
-    pub fn placed(&self, movement: &Course) -> Pose {
+    pub fn placed(&self, movement: &WallMotion) -> Pose {
         let (turn, arm) = (movement.rotation_at(0.0), self.pose.position - self.center);
         let shift = movement.pivot_at(0.0) + (turn * arm - arm);
         Pose::new(self.pose.position + shift, turn * self.pose.rotation)
     }
 
-    pub fn pace(&self, movement: &Course) -> Pace {
-        let Course {
+    pub fn pace(&self, movement: &WallMotion) -> Pace {
+        let WallMotion {
             sway,
             rock,
             keyed,

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::geometry::Geometry;
-use super::recipe::UNLIMITED;
+use super::params::UNLIMITED;
 use super::{
-    FixedGroups, Gate, Ledger, Machinery, Recipe, Scales, Setting, Start, Template, Units,
+    BoundaryConditions, FixedGroups, Gate, HostState, Machinery, Scales, SolverParams, Start,
+    Template, Units,
 };
 use crate::material::Sides;
 use crate::{MaterialId, Result, Scene};
@@ -19,7 +20,7 @@ pub const POSITION_RANGE: f64 = (1u32 << 28) as f64;
 /// A grain, or one member of a clump, as the backends hold it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sphere {
-    /// The grain's id times [`Problem::stride`], plus its number among a clump's members.
+    /// The grain's id times [`CompiledScene::stride`], plus its number among a clump's members.
     pub id: u32,
     /// The number of its clump's template, or `NONE`.
     pub template: u32,
@@ -74,7 +75,7 @@ impl Default for Surface {
 }
 
 impl Surface {
-    /// The entry of [`Problem::surfaces`] for a grain's material against that of a wall, a body or,
+    /// The entry of [`CompiledScene::surfaces`] for a grain's material against that of a wall, a body or,
     /// if `is_grain`, another grain. Twin of `surface_between` in `shaders/common/surfaces.wgsl`.
     #[inline]
     pub fn between(
@@ -115,9 +116,9 @@ impl Surface {
     }
 }
 
-/// What stays the same of a wall. Its [`Course`](super::Course) places it.
+/// What stays the same of a wall. Its [`WallMotion`](super::WallMotion) places it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Barrier {
+pub struct WallData {
     /// The number of its material.
     pub material: u32,
     /// Its surface.
@@ -126,7 +127,7 @@ pub struct Barrier {
     pub mapped: bool,
 }
 
-impl Barrier {
+impl WallData {
     /// The triangles of its map; 0 if it has none.
     pub fn mapped_triangles(&self) -> usize {
         match &*self.geometry {
@@ -155,11 +156,11 @@ pub struct Supplied {
 
 /// Everything a backend needs to start.
 #[derive(Clone, Debug)]
-pub struct Problem {
+pub struct CompiledScene {
     /// The clock and units.
-    pub ledger: Ledger,
+    pub host: HostState,
     /// The resolved settings.
-    pub recipe: Recipe,
+    pub params: SolverParams,
     /// The grains and the clumps' members, by id.
     pub spheres: Vec<Sphere>,
     /// The shapes of the clumps.
@@ -169,7 +170,7 @@ pub struct Problem {
     /// The bodies and joints.
     pub machinery: Machinery,
     /// One for each wall.
-    pub walls: Vec<Barrier>,
+    pub walls: Vec<WallData>,
     /// The number of materials.
     pub materials: usize,
     /// For a grain of each material, a row with an entry for a wall or body of each material.
@@ -179,30 +180,30 @@ pub struct Problem {
     pub gates: Vec<Gate>,
     /// Those whose loads are summed.
     pub fixed_groups: FixedGroups,
-    /// The first setting.
-    pub setting: Setting,
+    /// The first boundary conditions.
+    pub boundaries: BoundaryConditions,
     /// Whether the grains must be moved apart before the first step.
     pub overlapping: bool,
 }
 
-impl Problem {
+impl CompiledScene {
     /// Checks the scene as a whole and converts it.
     pub fn new(scene: &Scene) -> Result<Self> {
         let scales = Scales::of(scene)?;
-        let (units, recipe) = (scales.units, scales.recipe);
+        let (units, params) = (scales.units, scales.params);
         let start = Start::new(scene, &scales)?;
         let (_, deepest) = scene.survey_from(&start, &units)?;
-        let overlapping = deepest.overlap > recipe.overlap_limit;
+        let overlapping = deepest.overlap > params.overlap_limit;
         let walls = scene.walls().iter().zip(&start.surroundings.tracks);
-        let walls = walls.map(|(wall, track)| Barrier {
+        let walls = walls.map(|(wall, track)| WallData {
             material: wall.material().0,
             geometry: Arc::clone(&track.form.geometry),
             mapped: wall.has_map(),
         });
         let walls = walls.collect();
         let cell = start.cell;
-        let mut ledger = Ledger::new(scene, &scales, start, overlapping.then_some(deepest));
-        ledger.identity.require_common(scene.ranks())?;
+        let mut host = HostState::new(scene, &scales, start, overlapping.then_some(deepest));
+        host.identity.require_common(scene.ranks())?;
         let mut spheres = Vec::with_capacity(scene.sphere_count());
         for grain in scene.grains() {
             let placed = (
@@ -210,16 +211,16 @@ impl Problem {
                 grain,
                 cell.wrap(units.point(grain.position())),
             );
-            ledger.roster.split(placed, &units, &cell, &mut spheres);
+            host.grain_table.split(placed, &units, &cell, &mut spheres);
         }
         let between_bodies = surfaces_between(Sides::BodyAndWall, scene, &units)?;
         Ok(Self {
-            stride: ledger.roster.stride,
-            fixed_groups: FixedGroups::of(scene, ledger.roster.stride),
-            setting: ledger.next_setting(),
-            machinery: ledger.first_machinery(scene, &between_bodies)?,
-            ledger,
-            recipe,
+            stride: host.grain_table.stride,
+            fixed_groups: FixedGroups::of(scene, host.grain_table.stride),
+            boundaries: host.next_boundaries(),
+            machinery: host.first_machinery(scene, &between_bodies)?,
+            host,
+            params,
             templates: scene
                 .clumps()
                 .iter()
@@ -235,7 +236,7 @@ impl Problem {
     }
 }
 
-/// See [`Problem::surfaces`].
+/// See [`CompiledScene::surfaces`].
 pub(super) fn surfaces(scene: &Scene, units: &Units) -> Result<Vec<Surface>> {
     surfaces_between(Sides::GrainAndWall, scene, units)
 }

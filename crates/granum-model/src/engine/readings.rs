@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use glam::DVec3;
 
-use super::{ContactLoad, Engine, Ledger, Sphere, Units, WALL_KEY};
+use super::{Backend, ContactLoad, HostState, Sphere, Units, WALL_KEY};
 use crate::bulk::{self, Member};
 use crate::region::near;
 use crate::{
@@ -13,52 +13,56 @@ use crate::{
 };
 
 /// One for each grain that has a sphere among these, in the order of their ids.
-pub(super) fn converted(ledger: &Ledger, mut spheres: Vec<Sphere>) -> Vec<Grain> {
+pub(super) fn converted(host: &HostState, mut spheres: Vec<Sphere>) -> Vec<Grain> {
     spheres.sort_unstable_by_key(|sphere| sphere.id);
-    let Ledger { roster, units, .. } = ledger;
-    spheres.dedup_by_key(|sphere| roster.owner(sphere.id));
-    let cell = ledger.surroundings.cell(&ledger.timeline, units);
-    let grain = |sphere| roster.join(sphere, units, &cell, ledger.gravity);
+    let HostState {
+        grain_table, units, ..
+    } = host;
+    spheres.dedup_by_key(|sphere| grain_table.owner(sphere.id));
+    let cell = host.surroundings.cell(&host.timeline, units);
+    let grain = |sphere| grain_table.join(sphere, units, &cell, host.gravity);
     spheres.iter().map(grain).collect()
 }
 
 /// Collective: a reading that fails on all ranks or on none.
-fn agreed<E: Engine, T>(engine: &mut E, read: impl FnOnce(&mut E) -> Result<T>) -> Result<T> {
+fn agreed<E: Backend, T>(engine: &mut E, read: impl FnOnce(&mut E) -> Result<T>) -> Result<T> {
     let outcome = read(engine);
-    engine.ledger().ranks().agree(outcome)
+    engine.host().ranks().agree(outcome)
 }
 
-pub(crate) fn grains(engine: &mut impl Engine) -> Result<Vec<Grain>> {
-    let spheres = agreed(engine, Engine::spheres)?;
-    Ok(converted(engine.ledger(), spheres))
+pub(crate) fn grains(engine: &mut impl Backend) -> Result<Vec<Grain>> {
+    let spheres = agreed(engine, Backend::spheres)?;
+    Ok(converted(engine.host(), spheres))
 }
 
 /// The loaded contacts of grains that are still where the last step left them, each under its
 /// lower id, in order. One between two ranks is given to both.
-fn loads(engine: &mut impl Engine) -> Result<Vec<ContactLoad>> {
-    if engine.ledger().span == 0.0 {
+fn loads(engine: &mut impl Backend) -> Result<Vec<ContactLoad>> {
+    if engine.host().span == 0.0 {
         return Ok(Vec::new());
     }
-    let mut loads = agreed(engine, Engine::contact_loads)?;
+    let mut loads = agreed(engine, Backend::contact_loads)?;
     if let Some(halo) = engine.halo() {
         let lender = |load: &ContactLoad| halo.owner_of(load.grain).or(halo.owner_of(load.key));
         let shared = loads.iter().filter(|load| lender(load).is_some()).copied();
         let theirs = (halo.ranks()).route(shared.collect(), |load| lender(load).unwrap_or(0));
         loads.extend(theirs);
     }
-    let Ledger {
-        roster, newcomers, ..
-    } = engine.ledger();
+    let HostState {
+        grain_table,
+        newcomers,
+        ..
+    } = engine.host();
     let newcomers: HashSet<u32> = newcomers.iter().copied().collect();
     let owner = |key: u32| {
         if key < WALL_KEY {
-            roster.owner(key)
+            grain_table.owner(key)
         } else {
             key
         }
     };
     let stayed = |key: u32| {
-        key >= WALL_KEY || !(roster.has_left(owner(key)) || newcomers.contains(&owner(key)))
+        key >= WALL_KEY || !(grain_table.has_left(owner(key)) || newcomers.contains(&owner(key)))
     };
     loads.retain(|load| stayed(load.grain) && stayed(load.key));
     for load in loads.iter_mut().filter(|load| load.key < load.grain) {
@@ -79,87 +83,87 @@ pub(super) fn rank(grains: &[Grain], id: u32) -> Option<usize> {
         .ok()
 }
 
-pub(crate) fn contacts(engine: &mut impl Engine) -> Result<Vec<ContactForce>> {
+pub(crate) fn contacts(engine: &mut impl Backend) -> Result<Vec<ContactForce>> {
     let (loads, grains) = (loads(engine)?, grains(engine)?);
-    let ledger @ Ledger { roster, .. } = engine.ledger();
+    let host @ HostState { grain_table, .. } = engine.host();
     let contact = |load: &ContactLoad| {
-        let grain = &grains[rank(&grains, roster.owner(load.grain))?];
-        let (arm, radius) = roster.member(grain, load.grain);
+        let grain = &grains[rank(&grains, grain_table.owner(load.grain))?];
+        let (arm, radius) = grain_table.member(grain, load.grain);
         Some(ContactForce {
             grain: grain.id()?,
             partner: match load.key.checked_sub(WALL_KEY) {
-                Some(wall) => ledger.wall_or_body(wall),
-                None => Partner::Grain(GrainId(roster.owner(load.key))),
+                Some(wall) => host.wall_or_body(wall),
+                None => Partner::Grain(GrainId(grain_table.owner(load.key))),
             },
             point: grain.position() + arm - radius * load.normal,
             normal: load.normal,
-            gap: load.gap * ledger.units.length,
-            force: ledger.force(load.impulse),
+            gap: load.gap * host.units.length,
+            force: host.force(load.impulse),
         })
     };
     Ok(loads.iter().filter_map(contact).collect())
 }
 
-pub(crate) fn measure(engine: &mut impl Engine, region: &Region) -> Result<Bulk> {
-    let Ledger {
+pub(crate) fn measure(engine: &mut impl Backend, region: &Region) -> Result<Bulk> {
+    let HostState {
         surroundings,
         timeline,
         units,
         ..
-    } = engine.ledger();
+    } = engine.host();
     let cell = surroundings.cell(timeline, &Units::SI);
     let room = bulk::room_of(region, &cell)?;
     let [low, high] = room.bounds().map(|corner| near(units.point(corner)));
     let spheres = agreed(engine, |engine| engine.spheres_within(low, high))?;
     let loads = loads(engine)?;
-    let ledger @ Ledger { roster, .. } = engine.ledger();
-    let grains = converted(ledger, spheres);
-    let member = |&grain: &Grain| Member::new(grain, roster.mass(&(&grain).into()));
+    let host @ HostState { grain_table, .. } = engine.host();
+    let grains = converted(host, spheres);
+    let member = |&grain: &Grain| Member::new(grain, grain_table.mass(&(&grain).into()));
     let mut members: Vec<Member> = grains.iter().map(member).collect();
     for load in &loads {
         for (sphere, side) in [(load.grain, 1.0), (load.key, -1.0)] {
             if sphere < WALL_KEY
-                && let Some(rank) = rank(&grains, roster.owner(sphere))
+                && let Some(rank) = rank(&grains, grain_table.owner(sphere))
             {
-                let (arm, radius) = roster.member(&grains[rank], sphere);
+                let (arm, radius) = grain_table.member(&grains[rank], sphere);
                 members[rank].touch(
                     side * radius * load.normal - arm,
-                    side * ledger.force(load.impulse),
+                    side * host.force(load.impulse),
                 );
             }
         }
     }
     Ok(Bulk::of(
         &members,
-        &roster.clumps,
+        &grain_table.clumps,
         &room,
         &cell,
-        ledger.ranks(),
+        host.ranks(),
     ))
 }
 
-pub(crate) fn mass_through(engine: &mut impl Engine, probe: ProbeId) -> Result<f64> {
-    let Some(gate) = *probe.among(&engine.ledger().gates)? else {
+pub(crate) fn mass_through(engine: &mut impl Backend, probe: ProbeId) -> Result<f64> {
+    let Some(gate) = *probe.among(&engine.host().gates)? else {
         let message = format!(
             "probe {} has a region, so nothing flows through it",
             probe.0
         );
         return Err(Error::input(message, "give its region to `measure`"));
     };
-    let passed = agreed(engine, Engine::passed)?[gate];
-    Ok(engine.ledger().ranks().sum(passed) * engine.ledger().units.mass)
+    let passed = agreed(engine, Backend::passed)?[gate];
+    Ok(engine.host().ranks().sum(passed) * engine.host().units.mass)
 }
 
-pub(crate) fn triangle_loads(engine: &mut impl Engine, wall: WallId) -> Result<Vec<TriangleLoad>> {
-    let track = wall.among(&engine.ledger().surroundings.tracks)?;
+pub(crate) fn triangle_loads(engine: &mut impl Backend, wall: WallId) -> Result<Vec<TriangleLoad>> {
+    let track = wall.among(&engine.host().surroundings.tracks)?;
     let Some(mesh) = track.shape.to_mesh().filter(|_| track.is_mapped) else {
         let message = format!("wall {} has no map", wall.0);
         return Err(Error::input(message, "ask for one with `Wall::with_map`"));
     };
-    let (exposure, units) = (track.exposure, engine.ledger().units);
-    let pose = engine.ledger().wall_pose(wall)?;
+    let (exposure, units) = (track.exposure, engine.host().units);
+    let pose = engine.host().wall_pose(wall)?;
     let mut sums = agreed(engine, |engine| engine.wall_map(wall.index()))?;
-    engine.ledger().ranks().sum_each(sums.as_flattened_mut());
+    engine.host().ranks().sum_each(sums.as_flattened_mut());
     let energy = units.impulse() * units.speed();
     let load = |(&corners @ [a, b, c], [impulse, impact, wear]): (&[DVec3; 3], [f64; 3])| {
         let area = (b - a).cross(c - a).length() / 2.0;
@@ -179,7 +183,7 @@ pub(crate) fn triangle_loads(engine: &mut impl Engine, wall: WallId) -> Result<V
     Ok(mesh.triangles().iter().zip(sums).map(load).collect())
 }
 
-impl Ledger {
+impl HostState {
     /// The mean force in N of an impulse of the last step.
     pub(super) fn force(&self, impulse: DVec3) -> DVec3 {
         impulse * self.units.impulse() / (self.span * self.units.time)
@@ -192,17 +196,19 @@ impl Ledger {
     }
 
     pub(crate) fn mass_balance(&self) -> MassBalance {
-        self.roster.balance()
+        self.grain_table.balance()
     }
 
     pub(crate) fn inserted_by(&self, inserter: InserterId) -> Result<Tally> {
         Ok(self
-            .roster
-            .tally(*inserter.among(&self.roster.by_inserter)?))
+            .grain_table
+            .tally(*inserter.among(&self.grain_table.by_inserter)?))
     }
 
     pub(crate) fn removed_by(&self, sink: SinkId) -> Result<Tally> {
-        Ok(self.roster.tally(*sink.among(&self.roster.by_sink)?))
+        Ok(self
+            .grain_table
+            .tally(*sink.among(&self.grain_table.by_sink)?))
     }
 
     pub(crate) fn event_time(&self, event: EventId) -> Option<f64> {

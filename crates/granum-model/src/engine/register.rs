@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::roster::Entry;
+use super::grain_table::Entry;
 use super::{ById, Ranks, Stored};
 
 #[derive(Clone, Debug)]

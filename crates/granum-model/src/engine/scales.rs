@@ -4,11 +4,11 @@ use glam::DVec3;
 
 use super::mechanics::Demands;
 use super::members::most_grains;
+use super::params::Bed;
 use super::plan::{Pace, Plan};
 use super::problem::surfaces;
-use super::recipe::Bed;
 use super::surroundings::{first_cell, strain_pace};
-use super::{MAX_GRAINS, POSITION_RANGE, Recipe, Units, pivoting};
+use super::{MAX_GRAINS, POSITION_RANGE, SolverParams, Units, pivoting};
 use crate::feed::Resolved;
 use crate::mesh::bounds;
 use crate::{Error, ErrorKind, Grain, Inserter, Method, Moment, Result, Scene};
@@ -24,15 +24,15 @@ const SLIPPERY: f64 = 0.1;
 /// An inserter without a known end counts in the means as at least this many grains.
 const ENDLESS_COUNT: f64 = 1000.0;
 
-/// In SI, apart from `recipe`.
+/// In SI, apart from `params`.
 pub(crate) struct Scales {
     pub units: Units,
-    pub recipe: Recipe,
+    pub params: SolverParams,
     /// The lowest and highest corner of where grains and bodies start, or grains are inserted.
     pub bounds: [DVec3; 2],
     /// From the centre to the farthest point, of any grain that the scene may come to hold.
     pub largest_radius: f64,
-    /// A time in which the scene changes little. The host's chores recur at multiples of it.
+    /// A time in which the scene changes little. The host's host tasks recur at multiples of it.
     pub beat: f64,
     /// Per inserter.
     pub stocks: Vec<Resolved>,
@@ -122,7 +122,7 @@ impl Scales {
         let pace = top_pace(scene, &stocks, bounds).max(bodies.pace);
         let acceleration = top_acceleration(scene, free.mass);
         // Following an oscillation must leave enough ticks in a step.
-        let rest_step = Recipe::rest_step(
+        let rest_step = SolverParams::rest_step(
             radius,
             acceleration,
             pace.speed.max(pace.step_rate * radius),
@@ -140,7 +140,7 @@ impl Scales {
         };
         let scales = Self {
             units,
-            recipe: Recipe::new(scene, &units, &bed, rest_step).with_tick(tick),
+            params: SolverParams::new(scene, &units, &bed, rest_step).with_tick(tick),
             bounds,
             largest_radius: ranks.largest(reaches.fold(0.0, f64::max)),
             beat: rest_step.min(4.0 * radius / pace.speed),
@@ -160,7 +160,7 @@ impl Scales {
     /// What is wrong with a grain's size or spin, if anything, and the way out.
     fn misfit(&self, scene: &Scene, grain: &Grain) -> Option<(String, &'static str)> {
         let (units, radius, mass) = (&self.units, grain.radius(), scene.mass(grain));
-        let fits = |radius: f64| is_within(radius / units.length / self.recipe.radius, SIZE_RANGE);
+        let fits = |radius: f64| is_within(radius / units.length / self.params.radius, SIZE_RANGE);
         if !grain.members(scene.clumps()).all(|(_, own)| fits(own))
             || !is_within(mass / units.mass, MASS_RANGE)
         {

@@ -1,4 +1,4 @@
-//! The walls, sinks and cell of a run, from which each [`Setting`] is made.
+//! The walls, sinks and cell of a run, from which each [`BoundaryConditions`] is made.
 
 use glam::DVec3;
 
@@ -10,7 +10,7 @@ use super::repetition::check_planes;
 use super::scales::too_large;
 use super::timeline::{NEVER, Timeline};
 use super::track::Track;
-use super::{Cell, POSITION_RANGE, Scales, Setting, Units, Zone};
+use super::{BoundaryConditions, Cell, POSITION_RANGE, Scales, Units, Zone};
 use crate::event::Window;
 use crate::mesh::corners;
 use crate::probe::Target;
@@ -35,7 +35,7 @@ pub(crate) struct Start {
 impl Start {
     /// Refuses equipment that does not fit the scene's scales.
     pub fn new(scene: &Scene, scales: &Scales) -> Result<Self> {
-        let timeline = Timeline::new(scene.events(), scales.recipe.tick * scales.units.time);
+        let timeline = Timeline::new(scene.events(), scales.params.tick * scales.units.time);
         let mechanics = Mechanics::new(scene, scales)?;
         let surroundings = Surroundings::new(scene, scales)?;
         let poses = scales
@@ -67,7 +67,7 @@ pub(super) struct Surroundings {
     sinks: Vec<(Zone, Window)>,
     /// Where grains count as escaped.
     escape: Option<Zone>,
-    /// Per zone of the setting in force, the number of its sink; none for `escape`.
+    /// Per zone of the boundary conditions in force, the number of its sink; none for `escape`.
     pub zone_sinks: Vec<Option<usize>>,
     pub periodic: Option<Periodic>,
     /// The shortest and the longest that a period may be, in m.
@@ -187,7 +187,7 @@ impl Surroundings {
             .collect()
     }
 
-    /// The next tick at which the setting changes abruptly.
+    /// The next tick at which the boundary conditions changes abruptly.
     pub fn next_landing(&self, timeline: &Timeline) -> u64 {
         let windows =
             (self.sinks.iter().map(|sink| sink.1)).chain(self.periodic.iter().map(|p| p.window));
@@ -196,21 +196,26 @@ impl Surroundings {
         timeline.first_ahead(edges.chain(walls).chain([self.strain_limit(timeline)]))
     }
 
-    /// Begins a new setting, now. `gravity` is in m/s².
-    pub fn restate(&mut self, timeline: &Timeline, units: &Units, gravity: DVec3) -> Setting {
+    /// Begins a new boundary conditions, now. `gravity` is in m/s².
+    pub fn set_boundaries(
+        &mut self,
+        timeline: &Timeline,
+        units: &Units,
+        gravity: DVec3,
+    ) -> BoundaryConditions {
         let cell = self.cell(timeline, units);
-        let (courses, paces): (Vec<_>, Vec<_>) = (self
+        let (wall_motions, paces): (Vec<_>, Vec<_>) = (self
             .tracks
             .iter_mut()
-            .map(|track| track.restate(timeline, units, gravity)))
+            .map(|track| track.set_boundaries(timeline, units, gravity)))
         .unzip();
         let pace = paces.into_iter().fold(Pace::default(), Pace::max);
         let open = (self.sinks.iter().enumerate()).filter(|(_, sink)| timeline.is_open(sink.1));
         let zones = open.map(|(number, sink)| (Some(number), sink.0));
         let sinks;
         (self.zone_sinks, sinks) = zones.chain(self.escape.map(|zone| (None, zone))).unzip();
-        Setting {
-            courses,
+        BoundaryConditions {
+            wall_motions,
             drives: Vec::new(),
             loads: Vec::new(),
             sinks,

@@ -1,11 +1,11 @@
-//! Where a wall is as time goes by, and the course that tells a backend so.
+//! Where a wall is as time goes by, and the motion that tells a backend so.
 
 use glam::{DQuat, DVec3};
 
 use super::form::{Blocker, Form, Obstacle};
 use super::plan::{Pace, Plan};
 use super::timeline::{NEVER, SLACK, Timeline};
-use super::{Belt, Cell, Course, Piston, Repetition, Turning, Units, Wave, first_cell};
+use super::{Belt, Cell, Piston, Repetition, Turning, Units, WallMotion, Wave, first_cell};
 use crate::event::Window;
 use crate::{Mesh, Pose, Scene, Shape, Wall};
 
@@ -25,13 +25,13 @@ pub(crate) struct Track {
     repetition: Repetition,
     /// In m.
     torque_center: Option<DVec3>,
-    /// A piston's travel before the setting in force, in internal units.
+    /// A piston's travel before the boundary conditions in force, in internal units.
     travel: f64,
     /// Its travel since, and its speed, in internal units.
     pub piston: [f64; 2],
     /// From the point about which torque is reported to that about which the backend sums it.
     pub lever: DVec3,
-    /// Whether the wall exists in the setting in force.
+    /// Whether the wall exists in the boundary conditions in force.
     pub is_present: bool,
     /// The time over which impulses have acted on it, in internal units.
     pub exposure: f64,
@@ -84,7 +84,7 @@ impl Track {
         (self.plan.motion.keyframes).partition_point(|k| timeline.ticks(k.time) <= elapsed + SLACK)
     }
 
-    fn movement(&self, timeline: &Timeline, units: &Units) -> Course {
+    fn movement(&self, timeline: &Timeline, units: &Units) -> WallMotion {
         let time = timeline.seconds(timeline.elapsed(self.plan.motion.window));
         let mut movement = self.plan.movement(time, self.keyframes_passed(timeline));
         if let Some((force, _)) = self.plan.motion.piston {
@@ -93,14 +93,14 @@ impl Track {
         if self.is_moving(timeline) {
             return movement;
         }
-        Course {
+        WallMotion {
             present: timeline.is_open(self.window),
             pivot: movement.pivot_at(0.0),
             keyed: Turning {
                 start: movement.rotation_at(0.0),
                 spin: DVec3::ZERO,
             },
-            ..Course::default()
+            ..WallMotion::default()
         }
     }
 
@@ -144,7 +144,7 @@ impl Track {
         }
     }
 
-    /// The next tick at which the course changes abruptly.
+    /// The next tick at which the motion changes abruptly.
     pub fn next_landing(&self, timeline: &Timeline) -> u64 {
         let motion = &self.plan.motion;
         let keyframe = (motion.keyframes.get(self.keyframes_passed(timeline)))
@@ -163,13 +163,13 @@ impl Track {
         ])
     }
 
-    /// Begins a new course, now. `gravity` is in m/s².
-    pub(super) fn restate(
+    /// Begins a new motion, now. `gravity` is in m/s².
+    pub(super) fn set_boundaries(
         &mut self,
         timeline: &Timeline,
         units: &Units,
         gravity: DVec3,
-    ) -> (Course, Pace) {
+    ) -> (WallMotion, Pace) {
         self.travel += std::mem::take(&mut self.piston[0]);
         let (plan, frame, movement) = (&self.plan, self.form.frame, self.movement(timeline, units));
         let placement = plan.pose.rotation * frame.rotation;
@@ -184,7 +184,7 @@ impl Track {
             spin: turning.spin * units.time,
         };
         let piston = plan.motion.piston.filter(|_| self.is_moving(timeline));
-        let mut course = Course {
+        let mut wall_motion = WallMotion {
             present: movement.present,
             pivot: units.point(plan.center + movement.pivot),
             arm: placement.inverse() * arm / units.length,
@@ -209,19 +209,24 @@ impl Track {
         };
         self.lever = DVec3::ZERO;
         // Without rotation the pivot can lie on the geometry, which spares an f32 two long vectors.
-        if [course.keyed.spin, course.rock.amplitude, course.steady.spin] == [DVec3::ZERO; 3] {
-            let lever = course.rotation_at(0.0) * std::mem::take(&mut course.arm);
-            course.pivot += lever;
+        if [
+            wall_motion.keyed.spin,
+            wall_motion.rock.amplitude,
+            wall_motion.steady.spin,
+        ] == [DVec3::ZERO; 3]
+        {
+            let lever = wall_motion.rotation_at(0.0) * std::mem::take(&mut wall_motion.arm);
+            wall_motion.pivot += lever;
             self.lever = if self.torque_center.is_none() {
                 lever
             } else {
                 DVec3::ZERO
             };
         }
-        self.is_present = course.present;
+        self.is_present = wall_motion.present;
         (
-            course,
-            if course.present {
+            wall_motion,
+            if wall_motion.present {
                 plan.pace(&movement)
             } else {
                 Pace::default()

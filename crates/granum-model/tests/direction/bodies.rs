@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_model::engine::{ContactLoad, Problem, WALL_KEY};
+use granum_model::engine::{CompiledScene, ContactLoad, WALL_KEY};
 use granum_model::*;
 
 use crate::fake::Fake;
@@ -58,11 +58,14 @@ fn a_body_is_read_in_the_coordinates_in_which_it_was_given() {
 
     // The lag belongs to the last step, and so to the load that acted in it.
     let units = world.units();
-    world.problem.machinery.states[0].lag = 0.5 / units.time;
+    world.compiled.machinery.states[0].lag = 0.5 / units.time;
     world.set_body_load(id, 6.0 * Z, 8.0 * X).unwrap();
     assert_close(world.bodies().unwrap()[0].velocity, 2.0 * X - 4.905 * Z);
     world.step().unwrap();
-    let ([force, torque], newton) = (world.problem.setting.loads[0], units.impulse() / units.time);
+    let ([force, torque], newton) = (
+        world.compiled.boundaries.loads[0],
+        units.impulse() / units.time,
+    );
     assert_close(force * newton, 6.0 * Z);
     assert_close(torque * newton * units.length, 8.0 * X);
 }
@@ -168,7 +171,7 @@ fn supplied_contacts_follow_the_poses_and_load_both_sides() {
     // Supplied anew they keep their impulses, and once they are gone the host rests.
     world.set_contacts(&contacts[1..]).unwrap();
     world.step().unwrap();
-    let [kept] = world.problem.machinery.linkage.contacts[..] else {
+    let [kept] = world.compiled.machinery.linkage.contacts[..] else {
         panic!()
     };
     assert_eq!((kept.history.impulse, kept.friction), (Z, 0.4));
@@ -208,7 +211,7 @@ fn found_contacts_load_the_floor_and_keep_their_impulses_across_pauses() {
     world.rig.impulse = Z;
     world.step().unwrap();
     let report = world.step().unwrap();
-    let contacts = &world.problem.machinery.linkage.contacts;
+    let contacts = &world.compiled.machinery.linkage.contacts;
     assert_eq!(
         contacts
             .iter()
@@ -241,7 +244,7 @@ fn to_a_grain_each_part_is_a_wall() {
         .unwrap();
     let last = scene.add_body(cube("last", 2.0 * Z, glass)).unwrap();
     let mut world = Fake::new(&scene);
-    let (machinery, units) = (&world.problem.machinery, world.units());
+    let (machinery, units) = (&world.compiled.machinery, world.units());
     let distance = |part: usize, point: DVec3| {
         let (part, point) = (&machinery.parts[part], units.point(point));
         let state = machinery.states[part.body as usize];
@@ -271,7 +274,7 @@ fn to_a_grain_each_part_is_a_wall() {
         &machinery.parts[3].geometry
     ));
     assert!(
-        world.problem.recipe.long_solve == granum_model::engine::recipe::LONG_HEAVY_SOLVE,
+        world.compiled.params.long_solve == granum_model::engine::params::LONG_HEAVY_SOLVE,
         "the bodies far outweigh the grain"
     );
 
@@ -323,9 +326,9 @@ fn without_gravity_a_body_looks_only_a_few_sizes_ahead() {
         .add_body(cube("fast", O, glass).with_velocity(X))
         .unwrap();
     scene.add_body(cube("far", 2.0 * X, glass)).unwrap();
-    let Problem {
-        machinery, ledger, ..
-    } = Problem::new(&scene).unwrap();
-    let leeway = machinery.linkage.leeways[0] * ledger.units.length;
+    let CompiledScene {
+        machinery, host, ..
+    } = CompiledScene::new(&scene).unwrap();
+    let leeway = machinery.linkage.leeways[0] * host.units.length;
     assert!((0.1..0.3).contains(&leeway) && machinery.linkage.contacts.is_empty());
 }

@@ -45,14 +45,14 @@ fn members_move_rigidly_across_a_straining_cell_and_read_back_as_one_grain() {
         .unwrap();
 
     let mut world = Fake::new(&scene);
-    let (problem, units, scale) = (&world.problem, world.units(), 0.1 / lump.radius());
+    let (problem, units, scale) = (&world.compiled, world.units(), 0.1 / lump.radius());
     let ids: Vec<_> = problem.spheres.iter().map(|s| (s.id, s.template)).collect();
     assert_eq!(
         (problem.stride, ids),
         (4, vec![(0, NONE), (4, 0), (5, 0), (6, 0)])
     );
     let typical = (0.1 * scale.powi(3) * 0.7 * 0.5).powf(0.25);
-    assert_near(problem.recipe.radius * units.length, typical, 1e-12);
+    assert_near(problem.params.radius * units.length, typical, 1e-12);
     let members = problem.spheres[1..]
         .iter()
         .zip(&problem.templates[0].members);
@@ -180,7 +180,7 @@ fn inserted_clumps_overlap_nothing_and_return_with_their_shape() {
     let (clumps, spheres): (Vec<Grain>, Vec<_>) =
         grains.iter().partition(|g| g.clump_id().is_some());
     assert_eq!(
-        world.problem.spheres.len(),
+        world.compiled.spheres.len(),
         3 * clumps.len() + spheres.len()
     );
     assert!(

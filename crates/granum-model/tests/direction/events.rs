@@ -60,13 +60,16 @@ fn a_run_stops_on_a_chain_of_timed_events_exactly() {
         .add_wall(gate.with_from(first).with_until(second))
         .unwrap();
     let mut world = Fake::new(&scene);
-    assert!(!world.problem.setting.courses[0].present);
+    assert!(!world.compiled.boundaries.wall_motions[0].present);
     for (event, time, is_present) in [(first, 0.25, true), (second, 0.375, false)] {
         assert_eq!(world.event_time(event), None);
         world.advance_until(event, 9.0, 9.0).unwrap();
         assert_near(world.time(), time, 1e-8);
         assert_eq!(world.event_time(event), Some(time));
-        assert_eq!(world.problem.setting.courses[0].present, is_present);
+        assert_eq!(
+            world.compiled.boundaries.wall_motions[0].present,
+            is_present
+        );
     }
     assert_eq!(world.advance_until(first, 9.0, 9.0).unwrap().steps(), 0);
 }

@@ -1,19 +1,19 @@
 //! A backend without contacts, which keeps the rest of the contract.
 
 use glam::DVec3;
-use granum_model::engine::recipe::TICKS_PER_STEP;
+use granum_model::engine::params::TICKS_PER_STEP;
 use granum_model::engine::*;
 use granum_model::{Result, Scene};
 
 use crate::rig::Rig;
 
 pub struct Fake {
-    pub problem: Problem,
+    pub compiled: CompiledScene,
     /// The most steps of one call.
     pub batch: usize,
     /// The height in m at which centres stop dead.
     pub floor: f64,
-    /// Since the setting began.
+    /// Since the boundary conditions began.
     pub clock: f64,
     /// The length of every step, in ticks.
     pub steps: Vec<u32>,
@@ -33,7 +33,7 @@ pub struct Fake {
 
 impl Fake {
     pub fn new(scene: &Scene) -> Self {
-        let problem = Problem::new(scene).unwrap();
+        let compiled = CompiledScene::new(scene).unwrap();
         Self {
             batch: 256,
             floor: f64::NEG_INFINITY,
@@ -43,30 +43,30 @@ impl Fake {
             supplied: Vec::new(),
             push: [DVec3::ZERO; 2],
             checks_overlap: true,
-            rig: Rig::new(&problem.machinery),
-            pistons: vec![[0.0; 2]; problem.walls.len()],
+            rig: Rig::new(&compiled.machinery),
+            pistons: vec![[0.0; 2]; compiled.walls.len()],
             departed: Vec::new(),
-            passed: vec![0.0; problem.gates.len()],
-            problem,
+            passed: vec![0.0; compiled.gates.len()],
+            compiled,
         }
     }
 
     pub fn units(&self) -> Units {
-        self.problem.ledger.units
+        self.compiled.host.units
     }
 
     fn pivot(&self, wall: usize) -> DVec3 {
-        let course = &self.problem.setting.courses[wall];
-        course.pivot_at(self.clock)
-            + self.pistons[wall][0] * course.piston.unwrap_or_default().direction
+        let wall_motion = &self.compiled.boundaries.wall_motions[wall];
+        wall_motion.pivot_at(self.clock)
+            + self.pistons[wall][0] * wall_motion.piston.unwrap_or_default().direction
     }
 
     /// The distance in m of a point from a wall, as a backend would find it.
     pub fn distance(&self, wall: usize, metres: DVec3) -> f64 {
-        let (course, units) = (&self.problem.setting.courses[wall], self.units());
+        let (wall_motion, units) = (&self.compiled.boundaries.wall_motions[wall], self.units());
         let offset = units.point(metres) - self.pivot(wall);
-        let point = course.rotation_at(self.clock).inverse() * offset - course.arm;
-        let nearest = self.problem.walls[wall].geometry.nearest(point, 1e12);
+        let point = wall_motion.rotation_at(self.clock).inverse() * offset - wall_motion.arm;
+        let nearest = self.compiled.walls[wall].geometry.nearest(point, 1e12);
         nearest.unwrap().distance * units.length
     }
 
@@ -81,18 +81,18 @@ impl Fake {
         };
         self.steps.push(ticks);
         let floor = self.units().point(DVec3::splat(self.floor)).z;
-        let Problem {
-            recipe,
+        let CompiledScene {
+            params,
             spheres,
-            setting,
+            boundaries,
             gates,
             stride,
             ..
-        } = &mut self.problem;
-        let step = f64::from(ticks) * recipe.tick;
+        } = &mut self.compiled;
+        let step = f64::from(ticks) * params.tick;
         let (before, cell) = (
-            setting.cell.after(self.clock),
-            setting.cell.after(self.clock + step),
+            boundaries.cell.after(self.clock),
+            boundaries.cell.after(self.clock + step),
         );
         self.clock += step;
         let mut sink = None;
@@ -100,7 +100,7 @@ impl Fake {
             if sphere.inverse_mass == 0.0 {
                 return true;
             }
-            sphere.velocity += step * recipe.gravity;
+            sphere.velocity += step * params.gravity;
             if sphere.position.z + step * sphere.velocity.z < floor {
                 (sphere.position.z, sphere.velocity) = (floor, DVec3::ZERO);
             }
@@ -114,7 +114,10 @@ impl Fake {
             // The first member of a clump stands in for its centre, and the others follow it.
             if sphere.id % *stride == 0 {
                 let center = cell.wrap(sphere.position);
-                sink = setting.sinks.iter().position(|zone| zone.contains(center));
+                sink = boundaries
+                    .sinks
+                    .iter()
+                    .position(|zone| zone.contains(center));
                 self.departed.extend(sink.map(|sink| Departure {
                     id: sphere.id,
                     sink: sink as u32,
@@ -122,8 +125,9 @@ impl Fake {
             }
             sink.is_none()
         });
-        for (course, [travel, speed]) in setting.courses.iter().zip(&mut self.pistons) {
-            let gain = step * course.piston.unwrap_or_default().acceleration;
+        for (wall_motion, [travel, speed]) in boundaries.wall_motions.iter().zip(&mut self.pistons)
+        {
+            let gain = step * wall_motion.piston.unwrap_or_default().acceleration;
             *travel += step * (*speed + gain / 2.0);
             *speed += gain;
         }
@@ -131,12 +135,12 @@ impl Fake {
             .iter()
             .map(|b| b.velocity.length())
             .fold(0.0, f64::max);
-        self.rig.step(&mut self.problem, step, self.clock);
+        self.rig.step(&mut self.compiled, step, self.clock);
         let [impulse, point] = self.push;
-        let load = |(wall, course): (usize, &Course)| {
+        let load = |(wall, wall_motion): (usize, &WallMotion)| {
             [
                 impulse,
-                (point - course.torque_center.unwrap_or(self.pivot(wall))).cross(impulse),
+                (point - wall_motion.torque_center.unwrap_or(self.pivot(wall))).cross(impulse),
             ]
         };
         StepRecord {
@@ -145,22 +149,22 @@ impl Fake {
             converged: true,
             top_speed,
             wall_impulses: self
-                .problem
-                .setting
-                .courses
+                .compiled
+                .boundaries
+                .wall_motions
                 .iter()
                 .enumerate()
                 .map(load)
                 .collect(),
             pistons: self.pistons.clone(),
-            body_impulses: vec![self.rig.of_grains; self.problem.machinery.states.len()],
+            body_impulses: vec![self.rig.of_grains; self.compiled.machinery.states.len()],
             joints: self.rig.joints.clone(),
             ..StepRecord::default()
         }
     }
 
     fn cell(&self) -> Cell {
-        self.problem.setting.cell.after(self.clock)
+        self.compiled.boundaries.cell.after(self.clock)
     }
 
     /// The contract promises no order, so this one depends on the batch.
@@ -171,19 +175,19 @@ impl Fake {
     }
 }
 
-impl Engine for Fake {
+impl Backend for Fake {
     const BACKEND: &'static str = "cpu";
 
-    fn ledger(&self) -> &Ledger {
-        &self.problem.ledger
+    fn host(&self) -> &HostState {
+        &self.compiled.host
     }
 
-    fn ledger_mut(&mut self) -> &mut Ledger {
-        &mut self.problem.ledger
+    fn host_mut(&mut self) -> &mut HostState {
+        &mut self.compiled.host
     }
 
     fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
-        let mut now = self.ledger().ticks();
+        let mut now = self.host().ticks();
         assert!(now < goal.pause && goal.pause <= goal.end);
         while now < goal.pause && records.len() < self.batch {
             let record = self.step(goal.end - now);
@@ -194,7 +198,7 @@ impl Engine for Fake {
     }
 
     fn spheres(&mut self) -> Result<Vec<Sphere>> {
-        Ok(self.shuffled(self.problem.spheres.clone()))
+        Ok(self.shuffled(self.compiled.spheres.clone()))
     }
 
     fn spheres_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Sphere>> {
@@ -205,15 +209,22 @@ impl Engine for Fake {
                 .cmple(high - middle + b.radius)
                 .all()
         };
-        Ok(self.shuffled(self.problem.spheres.iter().filter(meets).copied().collect()))
+        Ok(self.shuffled(
+            self.compiled
+                .spheres
+                .iter()
+                .filter(meets)
+                .copied()
+                .collect(),
+        ))
     }
 
-    fn restate(&mut self, setting: &Setting) -> Result<()> {
+    fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()> {
         assert!(self.departed.is_empty());
         self.rig.settings += 1;
-        let speed = |course: &Course| [0.0, course.piston.unwrap_or_default().speed];
-        self.pistons = setting.courses.iter().map(speed).collect();
-        (self.problem.setting, self.clock) = (setting.clone(), 0.0);
+        let speed = |wall_motion: &WallMotion| [0.0, wall_motion.piston.unwrap_or_default().speed];
+        self.pistons = boundaries.wall_motions.iter().map(speed).collect();
+        (self.compiled.boundaries, self.clock) = (boundaries.clone(), 0.0);
         Ok(())
     }
 
@@ -221,17 +232,17 @@ impl Engine for Fake {
         let cell = self.cell();
         for sphere in spheres {
             for other in self
-                .problem
+                .compiled
                 .spheres
                 .iter()
                 .take_while(|_| self.checks_overlap)
             {
                 let distance = cell.shortest(sphere.position - other.position).length();
-                let are_one = sphere.id ^ other.id < self.problem.stride;
+                let are_one = sphere.id ^ other.id < self.compiled.stride;
                 assert!(sphere.id != other.id);
                 assert!(are_one || distance >= sphere.radius + other.radius);
             }
-            self.problem.spheres.push(*sphere);
+            self.compiled.spheres.push(*sphere);
         }
         Ok(())
     }
@@ -251,7 +262,7 @@ impl Engine for Fake {
 
     /// Triangle `n` has borne `n` of each internal unit.
     fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>> {
-        let geometry::Geometry::Mesh(tree) = &*self.problem.walls[wall].geometry else {
+        let geometry::Geometry::Mesh(tree) = &*self.compiled.walls[wall].geometry else {
             panic!("wall {wall} has no triangles");
         };
         Ok((0..tree.triangles()).map(|n| [n as f64; 3]).collect())
@@ -264,12 +275,12 @@ impl Engine for Fake {
 
     fn bodies(&mut self) -> Result<Vec<RigidState>> {
         self.rig.downloads += 1;
-        Ok(self.problem.machinery.states.clone())
+        Ok(self.compiled.machinery.states.clone())
     }
 
     fn link(&mut self, linkage: &Linkage) -> Result<()> {
         (self.rig.links, self.rig.is_fresh) = (self.rig.links + 1, true);
-        self.problem.machinery.linkage = linkage.clone();
+        self.compiled.machinery.linkage = linkage.clone();
         Ok(())
     }
 
@@ -278,7 +289,10 @@ impl Engine for Fake {
             impulse: self.rig.impulse,
             ..ContactHistory::default()
         };
-        Ok(vec![history; self.problem.machinery.linkage.contacts.len()])
+        Ok(vec![
+            history;
+            self.compiled.machinery.linkage.contacts.len()
+        ])
     }
 
     fn device_name(&self) -> String {

@@ -1,7 +1,7 @@
 //! Inserters keep their rates, sinks count and return, and the mass adds up.
 
 use glam::DVec3;
-use granum_model::engine::Problem;
+use granum_model::engine::CompiledScene;
 use granum_model::*;
 
 use crate::fake::Fake;
@@ -225,7 +225,11 @@ fn only_a_scene_in_which_a_grain_can_be_lost_gets_a_pit() {
                 .set_periodic(Periodic::new(axes, [0.0; 3], [1.0; 3]))
                 .unwrap();
         }
-        !Problem::new(&scene).unwrap().setting.sinks.is_empty()
+        !CompiledScene::new(&scene)
+            .unwrap()
+            .boundaries
+            .sinks
+            .is_empty()
     };
     let plate = (Shape::orifice([0.0; 3], DVec3::Z, 0.1, None), None);
     let plane = |normal: DVec3, until| (Shape::plane([0.0; 3], normal), until);

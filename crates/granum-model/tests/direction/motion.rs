@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::recipe::TICKS_PER_STEP;
+use granum_model::engine::params::TICKS_PER_STEP;
 use granum_model::*;
 
 use crate::fake::Fake;
@@ -121,22 +121,22 @@ fn all_motions_combine_between_their_from_and_until() {
             * DQuat::from_rotation_z(2.0 * (first - second));
         let position = center + shift + turn * (start().position - center);
         assert_placed(&world, wall, Pose::new(position, turn * start().rotation));
-        let moves = world.problem.setting.courses[0].moves();
+        let moves = world.compiled.boundaries.wall_motions[0].moves();
         assert_eq!(moves, (0.1999..1.4999).contains(&world.time()));
-        assert!(!moves || world.clock < 65.0 * world.problem.recipe.longest_step());
+        assert!(!moves || world.clock < 65.0 * world.compiled.params.longest_step());
         world.step().unwrap();
     }
 }
 
 #[test]
-fn the_setting_bounds_a_walls_speed_and_follows_its_rates() {
+fn the_boundaries_bounds_a_walls_speed_and_follows_its_rates() {
     let pace = |dress: &dyn Fn(Wall) -> Wall| {
         let (world, _) = world_with(Shape::drum(MIDDLE, DVec3::Y, 0.5, 20.0), dress);
-        let (setting, units) = (&world.problem.setting, world.units());
+        let (boundaries, units) = (&world.compiled.boundaries, world.units());
         (
-            setting.top_speed * units.speed(),
-            setting.step_rate / units.time,
-            setting.courses[0],
+            boundaries.top_speed * units.speed(),
+            boundaries.step_rate / units.time,
+            boundaries.wall_motions[0],
         )
     };
     let (speed, rate, _) =
@@ -147,11 +147,11 @@ fn the_setting_bounds_a_walls_speed_and_follows_its_rates() {
     let (speed, rate, _) = pace(&|w| w.with_motion(shake.clone()));
     assert_near(speed, TAU * 0.05, 1e-12);
     assert_near(rate, 1600.0, 1e-9);
-    let (speed, rate, course) = pace(&|w| w.with_surface_velocity([3.0, 0.0, 0.0]));
+    let (speed, rate, wall_motion) = pace(&|w| w.with_surface_velocity([3.0, 0.0, 0.0]));
     assert_near(speed, 3.0, 1e-12);
-    assert!(rate == 0.0 && !course.moves());
+    assert!(rate == 0.0 && !wall_motion.moves());
     assert!(
-        (course.rotation_at(0.0) * course.belt.velocity)
+        (wall_motion.rotation_at(0.0) * wall_motion.belt.velocity)
             .normalize()
             .abs_diff_eq(DVec3::X, 1e-12)
     );
@@ -190,7 +190,7 @@ fn a_wall_moved_each_frame_arrives_without_slivers_of_steps() {
     assert_placed(&world, wall, pose(0));
     for frame in 1..60 {
         world.move_wall_to(wall, pose(frame), 1.0 / 60.0).unwrap();
-        assert!(world.problem.setting.courses[0].moves());
+        assert!(world.compiled.boundaries.wall_motions[0].moves());
         world.advance(1.0 / 60.0).unwrap();
         assert_placed(&world, wall, pose(frame));
     }

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_model::engine::{Freedom, NONE, Problem};
+use granum_model::engine::{CompiledScene, Freedom, NONE};
 use granum_model::*;
 
 use crate::fake::Fake;
@@ -72,7 +72,7 @@ fn efforts_and_speeds_come_back_in_si() {
     assert_near(report.motor_effort(joints[0]), 7.0, 1e-12);
     assert_near(report.motor_effort(joints[1]), 3.0, 1e-12);
     // A torque of 7 N m, in the backend's own units.
-    let (units, drive) = (world.units(), world.problem.setting.drives[0]);
+    let (units, drive) = (world.units(), world.compiled.boundaries.drives[0]);
     assert_near(drive.value * units.mass * units.speed().powi(2), 7.0, 1e-12);
 
     world.set_motor(joints[0], None).unwrap();
@@ -98,14 +98,14 @@ fn efforts_and_speeds_come_back_in_si() {
 }
 
 #[test]
-fn a_steady_motor_needs_no_chores_and_a_varying_one_a_fresh_clock() {
+fn a_steady_motor_needs_no_host_tasks_and_a_varying_one_a_fresh_clock() {
     let (mut world, [hinge, slide]) = driven(Motor::speed(5.0));
     world.advance(2.0).unwrap();
     assert_eq!(
         (world.rig.settings, world.rig.downloads, world.rig.links),
         (0, 0, 0)
     );
-    let step_rate = |world: &Fake| world.problem.setting.step_rate / world.units().time;
+    let step_rate = |world: &Fake| world.compiled.boundaries.step_rate / world.units().time;
     assert_near(step_rate(&world), 5.0 / 0.05, 1e-9);
 
     world.set_motor(hinge, None).unwrap();
@@ -119,7 +119,7 @@ fn a_steady_motor_needs_no_chores_and_a_varying_one_a_fresh_clock() {
     assert_eq!(world.rig.settings, 1);
     assert_near(step_rate(&world), 320.0, 1e-9);
     world.advance(10.0).unwrap();
-    assert!(world.clock <= 65.0 * world.problem.recipe.longest_step());
+    assert!(world.clock <= 65.0 * world.compiled.params.longest_step());
 }
 
 #[test]
@@ -130,15 +130,15 @@ fn a_spring_asks_for_the_steps_that_follow_its_ringing() {
         scene
             .add_joint(Joint::spring("spring", body, None, O, Z, spring))
             .unwrap();
-        let Problem {
-            setting,
-            ledger,
-            recipe,
+        let CompiledScene {
+            boundaries,
+            host,
+            params,
             ..
-        } = Problem::new(&scene).unwrap();
+        } = CompiledScene::new(&scene).unwrap();
         (
-            setting.step_rate / ledger.units.time,
-            setting.step_rate * recipe.rest_step,
+            boundaries.step_rate / host.units.time,
+            boundaries.step_rate * params.rest_step,
         )
     };
     assert_near(step_rate(empty(), 3.0, 0.0).0, 96.0, 1e-9);
@@ -169,10 +169,10 @@ fn couplings_meet_at_the_joint_and_know_their_loops() {
     for joint in joints {
         scene.add_joint(joint).unwrap();
     }
-    let Problem {
-        machinery, ledger, ..
-    } = Problem::new(&scene).unwrap();
-    let (couplings, units) = (&machinery.couplings, ledger.units);
+    let CompiledScene {
+        machinery, host, ..
+    } = CompiledScene::new(&scene).unwrap();
+    let (couplings, units) = (&machinery.couplings, host.units);
     let looped: Vec<_> = (0..9).filter(|&n| couplings[n].in_loop).collect();
     assert_eq!(looped, [0, 1, 2, 4, 5]);
     let [hinge, rod, slide, .., rope] = couplings[..] else {
@@ -308,7 +308,7 @@ fn a_long_chain_starts_without_comparing_every_two_links() {
         .add_joint(Joint::ball("end", last.unwrap(), None, O))
         .unwrap();
     let mut world = Fake::new(&scene);
-    assert!(world.problem.machinery.couplings.iter().all(|c| c.in_loop));
+    assert!(world.compiled.machinery.couplings.iter().all(|c| c.in_loop));
     world.step().unwrap();
     assert_eq!(world.rig.links, 0);
 }

@@ -1,7 +1,7 @@
 //! The room that bodies take from new grains, and from the pit for escaped ones.
 
 use glam::{DMat3, DQuat};
-use granum_model::engine::Problem;
+use granum_model::engine::CompiledScene;
 use granum_model::*;
 
 use crate::bodies::{O, X, Z, cube};
@@ -84,10 +84,10 @@ fn the_pit_lies_below_a_body_that_hangs_from_the_world() {
     scene
         .add_joint(Joint::fixed("weld", tray, None, O))
         .unwrap();
-    let Problem {
-        setting, ledger, ..
-    } = Problem::new(&scene).unwrap();
-    let is_lost = |height: f64| setting.sinks[0].contains(ledger.units.point(height * Z));
+    let CompiledScene {
+        boundaries, host, ..
+    } = CompiledScene::new(&scene).unwrap();
+    let is_lost = |height: f64| boundaries.sinks[0].contains(host.units.point(height * Z));
     assert!(!is_lost(-51.0) && is_lost(-1000.0));
 }
 

@@ -1,13 +1,13 @@
 //! Pauses, batches and measuring change nothing, and a scene scaled by powers of two repeats.
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::recipe::TICKS_PER_STEP;
+use granum_model::engine::params::TICKS_PER_STEP;
 use granum_model::*;
 
 use crate::empty;
 use crate::fake::Fake;
 
-/// Every kind of chore, with lengths times `m` and times times `s`.
+/// Every kind of host task, with lengths times `m` and times times `s`.
 fn plant(m: f64, s: f64) -> Scene {
     let (mut scene, glass) = empty();
     let at = |x: f64, y: f64, z: f64| DVec3::new(x, y, z) * m;
@@ -73,7 +73,7 @@ fn neither_pauses_nor_batches_nor_measuring_change_a_run() {
             fired,
             report.warnings().len(),
         );
-        (state, world.steps, world.problem.setting)
+        (state, world.steps, world.compiled.boundaries)
     };
     let whole = run(1000, 9.0);
     let ((grains, balance, fired, _), steps, _) = &whole;
@@ -100,8 +100,8 @@ fn a_scene_at_a_thousandth_of_the_size_has_the_same_internal_numbers() {
         (
             removed,
             world.steps,
-            world.problem.spheres,
-            world.problem.setting,
+            world.compiled.spheres,
+            world.compiled.boundaries,
         )
     };
     assert!(run(1.0, 1.0) == run(1.0 / 1024.0, 1.0 / 32.0));

@@ -27,16 +27,16 @@ impl Rig {
     }
 
     /// A step that ends at `clock`.
-    pub fn step(&mut self, problem: &mut Problem, step: f64, clock: f64) {
+    pub fn step(&mut self, compiled: &mut CompiledScene, step: f64, clock: f64) {
         let Machinery {
             states, linkage, ..
-        } = &mut problem.machinery;
+        } = &mut compiled.machinery;
         assert!(std::mem::take(&mut self.is_fresh) || linkage.contacts.is_empty());
         for state in states {
             state.position += step * state.velocity;
             state.orientation *= DQuat::from_scaled_axis(step * state.spin);
         }
-        for (joint, drive) in self.joints.iter_mut().zip(&problem.setting.drives) {
+        for (joint, drive) in self.joints.iter_mut().zip(&compiled.boundaries.drives) {
             let target = |time: f64| {
                 drive.value
                     + drive.slope * time

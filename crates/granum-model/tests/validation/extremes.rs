@@ -1,7 +1,7 @@
 //! Extreme but finite numbers are refused, or give a backend numbers that it can hold.
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::Problem;
+use granum_model::engine::CompiledScene;
 use granum_model::*;
 
 use super::{O, Z, base, feed};
@@ -122,12 +122,19 @@ fn extreme_numbers_give_an_error_or_a_problem_that_fits_an_f32() {
             f64::MAX,
         ] {
             let (mut scene, glass) = base();
-            let problem = case(&mut scene, glass, x).and_then(|()| Problem::new(&scene));
-            assert!(problem.is_ok() || x != 1.0, "case {number}: {problem:?}");
-            let Ok(p) = problem else { continue };
+            let compiled = case(&mut scene, glass, x).and_then(|()| CompiledScene::new(&scene));
+            assert!(compiled.is_ok() || x != 1.0, "case {number}: {compiled:?}");
+            let Ok(p) = compiled else { continue };
             let text = format!(
                 "{:?}",
-                (p.recipe, p.setting, p.walls, p.surfaces, p.gates, p.spheres)
+                (
+                    p.params,
+                    p.boundaries,
+                    p.walls,
+                    p.surfaces,
+                    p.gates,
+                    p.spheres
+                )
             );
             let numbers = text
                 .split([' ', ',', '(', ')', '[', ']'])

@@ -18,7 +18,7 @@ fn pair() -> (Scene, MaterialId, BodyId, BodyId) {
 fn assert_fails_at_start(scene: &Scene, words: &str) {
     for error in [
         scene.survey().unwrap_err(),
-        Problem::new(scene).unwrap_err(),
+        CompiledScene::new(scene).unwrap_err(),
     ] {
         assert!(error.message().contains(words), "{error}");
     }

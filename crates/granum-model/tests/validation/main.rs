@@ -4,7 +4,7 @@ mod extremes;
 mod machines;
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::Problem;
+use granum_model::engine::CompiledScene;
 use granum_model::*;
 
 const NAN: DVec3 = DVec3::NAN;
@@ -255,15 +255,13 @@ fn a_pair_replaces_only_what_it_gives_of_the_smaller_values() {
         "materials",
         scene.add_material_pair(MaterialPair::new(glass, ore)),
     );
-    let Problem {
-        surfaces, ledger, ..
-    } = Problem::new(&scene).unwrap();
+    let CompiledScene { surfaces, host, .. } = CompiledScene::new(&scene).unwrap();
     let table: Vec<_> = surfaces
         .iter()
         .map(|s| (s.friction, s.rolling_friction))
         .collect();
     assert_eq!(table, [(0.4, 0.0), (0.4, 0.5), (0.4, 0.5), (0.7, 0.2)]);
-    let pull = surfaces[3].adhesion * ledger.units.mass / ledger.units.time.powi(2);
+    let pull = surfaces[3].adhesion * host.units.mass / host.units.time.powi(2);
     assert_eq!(
         (surfaces[1].adhesion, pull),
         (0.0, 3.0 * std::f64::consts::PI)

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use granum_ccp::BodyProblem;
-use granum_model::engine::recipe::ENVELOPE_MARGIN;
+use granum_model::engine::params::ENVELOPE_MARGIN;
 use granum_model::{
     Fill, Grain, Material, Method, Region, Result, Scene, Shape, Sizes, Solver, Stabilisation,
     Wall, World,

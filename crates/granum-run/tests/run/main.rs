@@ -10,7 +10,8 @@ use glam::DVec3;
 use granum_cpu::CpuWorld;
 use granum_io::SceneFile;
 use granum_model::engine::{
-    ContactLoad, Departure, Engine, Goal, Ledger, Setting, Sphere, StepRecord, Supplied,
+    Backend, BoundaryConditions, ContactLoad, Departure, Goal, HostState, Sphere, StepRecord,
+    Supplied,
 };
 use granum_model::{Error, ErrorKind, Result, World};
 use granum_run::{Run, Status, Summary};
@@ -160,15 +161,15 @@ fn lost() -> Error {
     Error::new(ErrorKind::Device, "the device was lost", "run again")
 }
 
-impl Engine for Failing {
+impl Backend for Failing {
     const BACKEND: &'static str = "gpu";
 
-    fn ledger(&self) -> &Ledger {
-        self.world.ledger()
+    fn host(&self) -> &HostState {
+        self.world.host()
     }
 
-    fn ledger_mut(&mut self) -> &mut Ledger {
-        self.world.ledger_mut()
+    fn host_mut(&mut self) -> &mut HostState {
+        self.world.host_mut()
     }
 
     fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
@@ -188,8 +189,8 @@ impl Engine for Failing {
         self.world.supply(contacts)
     }
 
-    fn restate(&mut self, setting: &Setting) -> Result<()> {
-        self.world.restate(setting)
+    fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()> {
+        self.world.set_boundaries(boundaries)
     }
 
     fn add(&mut self, spheres: &[Sphere]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Between a world and its [`Checkpoint`].
 //!
-//! The portable sections hold the ledger and a [`State`], from which any backend goes on. The exact
+//! The portable sections hold the host state and a [`State`], from which any backend goes on. The exact
 //! one holds a backend's own arrays, and serves only the same backend of the same build.
 
 mod bed;
@@ -9,8 +9,8 @@ mod identity;
 mod state;
 mod values;
 
-use super::{Engine, Problem, Recipe, Units};
-use crate::checkpoint::{EXACT, LAYOUT, LEDGER, SCALES, SCENE, STATE, TIME};
+use super::{Backend, CompiledScene, SolverParams, Units};
+use crate::checkpoint::{EXACT, HOST, LAYOUT, SCALES, SCENE, STATE, TIME};
 use crate::{Checkpoint, Result, Scene};
 pub use codec::{Bytes, Carried, Stored, decoded, encoded, get_bytes, put_bytes};
 pub(crate) use identity::Identity;
@@ -47,7 +47,7 @@ impl Layout {
 
 /// A backend's own part of a checkpoint.
 #[derive(Clone, Debug, Default)]
-pub struct Keepsake {
+pub struct BackendCheckpoint {
     /// In any order.
     pub recollection: Recollection,
     /// Of `exact`.
@@ -56,7 +56,7 @@ pub struct Keepsake {
     pub exact: Vec<u8>,
 }
 
-/// What a backend is to take from a checkpoint, once it has started from the changed [`Problem`].
+/// What a backend is to take from a checkpoint, once it has started from the changed [`CompiledScene`].
 #[derive(Debug)]
 pub struct Resumption<'a> {
     /// For errors.
@@ -65,25 +65,25 @@ pub struct Resumption<'a> {
     pub state: State,
     /// If the backend can read it.
     pub exact: Option<&'a [u8]>,
-    /// The sinks of the setting in force.
+    /// The sinks of the boundary conditions in force.
     pub sinks: usize,
 }
 
 /// Collective: one of several ranks gets its share.
-pub(crate) fn capture(engine: &mut impl Engine) -> Result<Checkpoint> {
-    let ranks = engine.ledger().ranks().clone();
+pub(crate) fn capture(engine: &mut impl Backend) -> Result<Checkpoint> {
+    let ranks = engine.host().ranks().clone();
     let (mut state, layout, exact) = ranks.agree(read(engine))?;
     if ranks.are_several() {
         state.share(&ranks);
     }
     state.tidy();
-    let ledger = engine.ledger_mut();
-    let mut checkpoint = Checkpoint::empty(ledger.time(), &ranks);
-    bed::save(ledger, state, &mut checkpoint);
+    let host = engine.host_mut();
+    let mut checkpoint = Checkpoint::empty(host.time(), &ranks);
+    bed::save(host, state, &mut checkpoint);
     for (name, bytes) in [
-        (TIME, encoded(&ledger.time())),
-        (SCENE, encoded(&*ledger.identity)),
-        (SCALES, encoded(&(ledger.units, ledger.recipe.tick))),
+        (TIME, encoded(&host.time())),
+        (SCENE, encoded(&*host.identity)),
+        (SCALES, encoded(&(host.units, host.params.tick))),
         (LAYOUT, encoded(&layout)),
         (EXACT, exact),
     ] {
@@ -93,18 +93,18 @@ pub(crate) fn capture(engine: &mut impl Engine) -> Result<Checkpoint> {
 }
 
 /// The state as the backend gives it, and its exact section with the layout of that.
-fn read(engine: &mut impl Engine) -> Result<(State, Layout, Vec<u8>)> {
-    let keepsake = engine.keepsake()?;
-    let walls = 0..engine.ledger().surroundings.tracks.len();
+fn read(engine: &mut impl Backend) -> Result<(State, Layout, Vec<u8>)> {
+    let backend_checkpoint = engine.backend_checkpoint()?;
+    let walls = 0..engine.host().surroundings.tracks.len();
     let maps = walls.map(|wall| engine.wall_map(wall));
     let state = State {
         maps: maps.collect::<Result<_>>()?,
         spheres: engine.spheres()?,
         bodies: engine.bodies()?,
         passed: engine.passed()?,
-        recollection: keepsake.recollection,
+        recollection: backend_checkpoint.recollection,
     };
-    Ok((state, keepsake.layout, keepsake.exact))
+    Ok((state, backend_checkpoint.layout, backend_checkpoint.exact))
 }
 
 /// The units and the tick in which the scene's checkpoint is written, if it has one. Another build
@@ -120,7 +120,7 @@ pub(super) fn saved_scales(scene: &Scene, units: &Units) -> Result<Option<(Units
         saved.length / units.length,
         saved.time / units.time,
         saved.mass / units.mass,
-        tick * f64::from(super::recipe::TICKS_PER_STEP),
+        tick * f64::from(super::params::TICKS_PER_STEP),
     ];
     let is_near = |ratio: &f64| (1.0 / SCALE_DRIFT..=SCALE_DRIFT).contains(ratio);
     match ratios.iter().all(is_near) && crate::region::is_near(units.point(saved.origin)) {
@@ -129,7 +129,7 @@ pub(super) fn saved_scales(scene: &Scene, units: &Units) -> Result<Option<(Units
     }
 }
 
-impl Recipe {
+impl SolverParams {
     /// With the tick of a checkpoint, if there is one.
     pub(super) fn with_tick(self, tick: Option<f64>) -> Self {
         Self {
@@ -139,7 +139,7 @@ impl Recipe {
     }
 }
 
-impl Problem {
+impl CompiledScene {
     /// Collective: if `scene` continues a checkpoint, moves this problem of it there. `layout` gives the
     /// backend's own.
     pub fn resume<'a>(
@@ -151,16 +151,16 @@ impl Problem {
             return Ok(None);
         };
         let ranks = scene.ranks();
-        let (state, writers) = ranks.agree(bed::load(&mut self.ledger, checkpoint))?;
-        if ranks.any(!self.ledger.is_sound(scene)) {
-            return Err(checkpoint.unusable(LEDGER));
+        let (state, writers) = ranks.agree(bed::load(&mut self.host, checkpoint))?;
+        if ranks.any(!self.host.is_sound(scene)) {
+            return Err(checkpoint.unusable(HOST));
         }
         if ranks.any(!state.fits(self)) {
             return Err(checkpoint.unusable(STATE));
         }
         self.spheres.clone_from(&state.spheres);
         self.machinery.states.clone_from(&state.bodies);
-        self.overlapping &= self.ledger.ticks() == 0;
+        self.overlapping &= self.host.ticks() == 0;
 
         let (saved, own): (Layout, _) = (checkpoint.value(LAYOUT)?, layout());
         let is_alone = writers == 1 && !ranks.are_several();
@@ -172,13 +172,13 @@ impl Problem {
                 true => format!("on the {}, not the {}", saved.backend, own.backend),
                 false => "by another build of granum".into(),
             };
-            self.setting = self.ledger.resume_inexactly(reason);
+            self.boundaries = self.host.resume_inexactly(reason);
         }
         Ok(Some(Resumption {
             checkpoint,
             state,
             exact: exact.transpose()?,
-            sinks: self.ledger.surroundings.zone_sinks.len(),
+            sinks: self.host.surroundings.zone_sinks.len(),
         }))
     }
 }

@@ -2,7 +2,9 @@
 
 use glam::{DQuat, DVec3};
 
-use crate::engine::{Lodgers, NONE, POSITION_RANGE, Problem, Ranks, RigidState, Sphere, Supplied};
+use crate::engine::{
+    CompiledScene, LocalGrains, NONE, POSITION_RANGE, Ranks, RigidState, Sphere, Supplied,
+};
 use crate::stored;
 
 /// What a backend keeps besides its grains, bodies and meters.
@@ -97,10 +99,10 @@ impl State {
 
     /// Collective: gives the contacts that ghosts own to this rank's grains, and sums the meters.
     pub(super) fn share(&mut self, ranks: &Ranks) {
-        let mut held = Lodgers {
+        let mut held = LocalGrains {
             spheres: std::mem::take(&mut self.spheres),
             contacts: std::mem::take(&mut self.recollection.contacts),
-            ..Lodgers::default()
+            ..LocalGrains::default()
         };
         held.tidy();
         (self.spheres, self.recollection.contacts) = (held.spheres, held.contacts);
@@ -117,9 +119,9 @@ impl State {
         self.recollection = kept;
     }
 
-    /// Whether a backend of `problem`, whose ledger has been restored, can start from it.
-    pub(super) fn fits(&self, problem: &Problem) -> bool {
-        let (machinery, step) = (&problem.machinery, problem.recipe.longest_step());
+    /// Whether a backend of `compiled`, whose host state has been restored, can start from it.
+    pub(super) fn fits(&self, compiled: &CompiledScene) -> bool {
+        let (machinery, step) = (&compiled.machinery, compiled.params.longest_step());
         let is_in_range = |vector: DVec3| vector.abs().cmple(DVec3::splat(POSITION_RANGE)).all();
         let is_rotation = |turn: DQuat| (turn.length() - 1.0).abs() < 0.01;
         let is_tame = |position, orientation, velocity: DVec3, spin: DVec3, lag: f64| {
@@ -137,37 +139,37 @@ impl State {
         let bodies_fit = self.bodies.len() == machinery.states.len()
             && (self.bodies.iter())
                 .all(|b| is_tame(b.position, b.orientation, b.velocity, b.spin, b.lag));
-        let triangles = problem.walls.iter().map(|wall| wall.mapped_triangles());
+        let triangles = compiled.walls.iter().map(|wall| wall.mapped_triangles());
         let kinds = self.spheres.iter().map(|s| [s.id, s.template, s.material]);
         spheres_fit
             && bodies_fit
-            && kinds.eq(problem.ledger.roster.present_spheres())
-            && self.passed.len() == problem.gates.len()
+            && kinds.eq(compiled.host.grain_table.present_spheres())
+            && self.passed.len() == compiled.gates.len()
             && self.maps.iter().map(Vec::len).eq(triangles)
-            && self.recollection_fits(problem)
+            && self.recollection_fits(compiled)
     }
 
-    fn recollection_fits(&self, problem: &Problem) -> bool {
+    fn recollection_fits(&self, compiled: &CompiledScene) -> bool {
         let Recollection {
             contacts,
             joints,
             pacing,
             supplied,
         } = &self.recollection;
-        let walls = problem.walls.len() + problem.machinery.parts.len();
+        let walls = compiled.walls.len() + compiled.machinery.parts.len();
         let names_its_sides = |contact: &Supplied| {
             self.has(contact.grain)
-                && (contact.material as usize) < problem.materials
+                && (contact.material as usize) < compiled.materials
                 && match contact.other {
                     NONE => (contact.wall as usize) < walls,
                     other => self.has(other) && contact.wall == NONE,
                 }
         };
         // The GPU rounds a step to f32.
-        let steps = 0.0..=1.001 * problem.recipe.longest_step();
+        let steps = 0.0..=1.001 * compiled.params.longest_step();
         contacts.is_sorted_by_key(|contact| contact.owner)
             && contacts.iter().all(|contact| self.has(contact.owner))
-            && joints.len() == problem.machinery.couplings.len()
+            && joints.len() == compiled.machinery.couplings.len()
             && supplied.is_sorted_by_key(|contact| contact.grain)
             && supplied.iter().all(names_its_sides)
             && steps.contains(&pacing.previous_step)

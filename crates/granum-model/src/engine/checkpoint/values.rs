@@ -1,10 +1,10 @@
 //! How the model's plain values are stored. A type with private fields says so in its own file.
 
 use super::Stored;
-use crate::engine::geometry::Touch;
+use crate::engine::geometry::WallContact;
 use crate::engine::{
-    Belt, Cell, Command, ContactHistory, ContactLoad, Course, Drive, Piston, Repetition,
-    RigidContact, RigidState, Setting, Sphere, Supplied, Turning, Units, Wave, Zone,
+    Belt, BoundaryConditions, Cell, Command, ContactHistory, ContactLoad, Drive, Piston,
+    Repetition, RigidContact, RigidState, Sphere, Supplied, Turning, Units, WallMotion, Wave, Zone,
 };
 use crate::event::Window;
 use crate::motor::Sine;
@@ -80,8 +80,8 @@ impl Stored for Command {
 
 // These are only in exact sections or between ranks, and may change freely.
 stored! {
-    Setting { courses, drives, loads, sinks, has_escape, is_driven, cell, top_speed, step_rate }
-    Course {
+    BoundaryConditions { wall_motions, drives, loads, sinks, has_escape, is_driven, cell, top_speed, step_rate }
+    WallMotion {
         present, pivot, arm, velocity, sway, keyed, rock, steady, belt, repetition, torque_center,
         piston
     }
@@ -92,7 +92,7 @@ stored! {
     Piston { direction, acceleration, inverse_mass, speed }
     Cell { periodic, center, size, growth }
     Drive { command, value, slope, amplitude, phase, rate, max_effort }
-    Touch { normal, gap, rise, triangle }
+    WallContact { normal, gap, rise, triangle }
     ContactLoad { grain, key, normal, gap, impulse }
 }
 

@@ -26,7 +26,7 @@ use std::collections::HashMap;
 use glam::{DAffine3, DVec3};
 
 use super::form::farthest;
-use super::{ContactHistory, NONE, Recipe, RigidContact, RigidState, Surface, Units};
+use super::{ContactHistory, NONE, RigidContact, RigidState, SolverParams, Surface, Units};
 use crate::{Error, Pose, Result, Shape};
 use curvature::Meeting;
 pub(crate) use figure::half_thickness;
@@ -65,9 +65,9 @@ pub(crate) struct Collider {
     materials: usize,
     /// Per pair of materials.
     surfaces: Vec<Surface>,
-    /// See [`Recipe::overlap_limit`].
+    /// See [`SolverParams::overlap_limit`].
     overlap_limit: f64,
-    /// See [`Recipe::bodies_store_impacts`].
+    /// See [`SolverParams::bodies_store_impacts`].
     stores_impacts: bool,
     /// Per contact that `find` last returned.
     traces: Vec<Trace>,
@@ -156,10 +156,10 @@ impl Collider {
     }
 
     /// For a run with these settings.
-    pub fn with_recipe(self, recipe: &Recipe) -> Self {
+    pub fn with_params(self, params: &SolverParams) -> Self {
         Self {
-            overlap_limit: recipe.overlap_limit,
-            stores_impacts: recipe.bodies_store_impacts(),
+            overlap_limit: params.overlap_limit,
+            stores_impacts: params.bodies_store_impacts(),
             ..self
         }
     }

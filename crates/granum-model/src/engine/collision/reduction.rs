@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::highest;
 use super::manifold::{Manifold, Spot};
 use super::polytope::mean;
-use crate::engine::recipe::MAX_TURN;
+use crate::engine::params::MAX_TURN;
 
 const PATCH_SPOTS: usize = 4;
 /// A tumbling body may come down on any corner of a patch, so more are kept for it.

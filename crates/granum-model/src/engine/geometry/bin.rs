@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
-use super::{Path, Touch};
-use crate::engine::recipe::SHORT_TRAVEL;
+use super::{Path, WallContact};
+use crate::engine::params::SHORT_TRAVEL;
 
 /// The normals of a bin's faces, in the order of their triangles in `Mesh::cuboid`.
 const INWARD: [DVec3; 5] = [DVec3::Z, DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y];
@@ -49,7 +49,7 @@ impl Bin {
 
     /// The contacts of a grain that is inside and cannot reach the rim; None for any other.
     #[inline]
-    pub fn touches(&self, path: &Path) -> Option<impl Iterator<Item = Touch>> {
+    pub fn touches(&self, path: &Path) -> Option<impl Iterator<Item = WallContact>> {
         let reach = path.radius + path.envelope.max(SHORT_TRAVEL * path.radius);
         let is_deep = path.start.z + reach + path.travel.z.max(0.0) < self.high.z;
         let heights = self.heights(path.start);
@@ -65,7 +65,7 @@ impl Bin {
         (is_deep && self.is_clear(path.start, 0.0)).then_some(touches)
     }
 
-    fn touch(&self, face: usize, gap: f64, path: &Path) -> Touch {
+    fn touch(&self, face: usize, gap: f64, path: &Path) -> WallContact {
         let ([origin, across], normal) = (self.diagonals[face], INWARD[face]);
         let closing = -normal.dot(path.travel);
         let until_impact = if 0.0 < gap && gap < closing {
@@ -74,7 +74,7 @@ impl Bin {
             0.0
         };
         let is_second = (path.start + until_impact * path.travel - origin).dot(across) > 0.0;
-        Touch {
+        WallContact {
             normal,
             gap,
             rise: 0.0,
@@ -86,7 +86,7 @@ impl Bin {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::geometry::{Geometry, Touches, Tree};
+    use crate::engine::geometry::{Geometry, Tree, WallContacts};
     use crate::{Mesh, random};
 
     #[test]
@@ -109,7 +109,7 @@ mod tests {
                 tolerance: 1e-9,
             };
             let [searched, closed] = geometries.each_ref().map(|geometry| {
-                let mut touches = Touches::default();
+                let mut touches = WallContacts::default();
                 geometry.touches(&path, &mut touches);
                 touches.as_slice().to_vec()
             });

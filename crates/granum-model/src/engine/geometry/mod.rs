@@ -15,7 +15,7 @@ use glam::{DVec2, DVec3};
 
 pub use bin::Bin;
 pub use lattice::{Lattice, PERIOD_PLAY};
-pub use touches::{Path, Touch, Touches};
+pub use touches::{Path, WallContact, WallContacts};
 pub use tree::{LEAF, Node, Tree};
 
 use touches::Shields;

@@ -14,7 +14,7 @@ use glam::DVec3;
 
 use super::tree::Node;
 use super::{Geometry, Nearest};
-use crate::engine::recipe::{
+use crate::engine::params::{
     GAUGE, GAUGE_PLAY, GENTLE_BEND, GENTLE_CREASE, MAX_PROBES, MAX_TOUCHES, PROBE_SPACING,
     SAME_NORMAL, SHORT_TRAVEL, SMOOTH_BEND, SMOOTH_CREASE, TOUCH_REFINEMENTS,
 };
@@ -36,7 +36,7 @@ pub struct Path {
 
 /// A plane that the grain must stay above.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Touch {
+pub struct WallContact {
     /// Towards the grain.
     pub normal: DVec3,
     /// At the start of the path.
@@ -49,8 +49,8 @@ pub struct Touch {
 
 /// The planes found so far.
 #[derive(Clone, Debug, Default)]
-pub struct Touches {
-    list: [Touch; MAX_TOUCHES as usize],
+pub struct WallContacts {
+    list: [WallContact; MAX_TOUCHES as usize],
     count: usize,
     /// Whether they keep the grain off the wall wherever it goes in its envelope, not only on its path.
     pub complete: bool,
@@ -58,9 +58,9 @@ pub struct Touches {
     pub exact: bool,
 }
 
-impl Touches {
+impl WallContacts {
     /// The planes.
-    pub fn as_slice(&self) -> &[Touch] {
+    pub fn as_slice(&self) -> &[WallContact] {
         &self.list[..self.count]
     }
 
@@ -78,7 +78,7 @@ impl Touches {
             } else {
                 SMOOTH_BEND
             };
-            let continues = |kept: &Touch| kept.normal.dot(touch.normal) > least;
+            let continues = |kept: &WallContact| kept.normal.dot(touch.normal) > least;
             let is_open = number >= probed || touch.gap > play;
             match is_open && self.as_slice().iter().any(continues) {
                 true => self.complete = false,
@@ -87,7 +87,7 @@ impl Touches {
         }
     }
 
-    fn push(&mut self, touch: Touch) {
+    fn push(&mut self, touch: WallContact) {
         self.list[self.count] = touch;
         self.count += 1;
     }
@@ -95,7 +95,7 @@ impl Touches {
 
 /// Known planes, as they stand to a query point.
 pub(super) struct Shields<'a> {
-    planes: &'a [Touch],
+    planes: &'a [WallContact],
     /// From the start of the path to the query point.
     moved: DVec3,
     /// With the geometry's rounding.
@@ -172,7 +172,7 @@ impl Shields<'_> {
     #[inline(always)]
     fn out_of_reach(
         &self,
-        plane: &Touch,
+        plane: &WallContact,
         least_depth: f64,
         most_depth: f64,
         distance2: f64,
@@ -199,14 +199,14 @@ impl Shields<'_> {
 
 impl Geometry {
     /// Finds the contacts of a grain on `path`.
-    pub fn touches(&self, path: &Path, touches: &mut Touches) {
+    pub fn touches(&self, path: &Path, touches: &mut WallContacts) {
         self.search(path, touches);
         // In a corner the distances tie, so an order by them would hang on rounding.
-        let height = |touch: &Touch| touch.normal.dot(DVec3::new(0.31, 0.53, 0.79));
+        let height = |touch: &WallContact| touch.normal.dot(DVec3::new(0.31, 0.53, 0.79));
         touches.list[..touches.count].sort_by(|a, b| height(a).total_cmp(&height(b)));
     }
 
-    fn search(&self, path: &Path, touches: &mut Touches) {
+    fn search(&self, path: &Path, touches: &mut WallContacts) {
         (touches.count, touches.exact) = (0, matches!(self, Self::Plane));
         if let Some(planes) = self.bin().and_then(|bin| bin.touches(path)) {
             planes.for_each(|plane| touches.push(plane));
@@ -238,15 +238,15 @@ impl Geometry {
     }
 
     /// Gives a plane its rise, if the planes alone would leave the grain in the wall.
-    fn follow_bend(&self, path: &Path, touches: &mut Touches) {
+    fn follow_bend(&self, path: &Path, touches: &mut WallContacts) {
         let (end, radius) = (slide(path.travel, touches), path.radius + self.rounding());
         let Some(near) = self.nearest_exposed(path.start + end, radius, &Shields::none()) else {
             return;
         };
-        let cosine = |touch: &Touch| touch.normal.dot(near.normal);
+        let cosine = |touch: &WallContact| touch.normal.dot(near.normal);
         let nearest = (touches.list[..touches.count].iter_mut())
             .max_by(|a, b| cosine(a).total_cmp(&cosine(b)));
-        let is_bent = |touch: &&mut Touch| {
+        let is_bent = |touch: &&mut WallContact| {
             cosine(touch) > SMOOTH_BEND && touch.normal.distance(near.normal) > SAME_NORMAL
         };
         if let Some(touch) = nearest.filter(is_bent) {
@@ -259,7 +259,7 @@ impl Geometry {
 
     /// Adds the planes that are needed where the grain has `moved` to, and says whether they leave
     /// no doubt.
-    fn probe(&self, path: &Path, moved: DVec3, touches: &mut Touches) -> bool {
+    fn probe(&self, path: &Path, moved: DVec3, touches: &mut WallContacts) -> bool {
         let (point, radius) = (path.start + moved, path.radius + self.rounding());
         let envelope = (path.envelope - moved.length()).max(SHORT_TRAVEL * path.radius);
         let (gauge, play) = (GAUGE * path.radius, path.tolerance * path.radius);
@@ -298,7 +298,7 @@ impl Geometry {
 
     /// Turns a plane to where the path really meets the wall, or passes it: Newton's method on the
     /// distance. Otherwise a rim would deflect a grain that misses it.
-    fn at_impact(&self, path: &Path, mut touch: Touch) -> Touch {
+    fn at_impact(&self, path: &Path, mut touch: WallContact) -> WallContact {
         let radius = path.radius + self.rounding();
         let mut moved = DVec3::ZERO;
         for _ in 0..TOUCH_REFINEMENTS {
@@ -321,7 +321,7 @@ impl Geometry {
             let away = near.distance * near.normal + lowered;
             let mut normal = away.normalize_or(touch.normal);
             if normal.distance(touch.normal) < SAME_NORMAL {
-                return Touch {
+                return WallContact {
                     triangle: near.triangle,
                     ..touch
                 };
@@ -334,7 +334,7 @@ impl Geometry {
             if gap < 0.0 {
                 break;
             }
-            touch = Touch {
+            touch = WallContact {
                 normal,
                 gap,
                 rise: 0.0,
@@ -365,8 +365,8 @@ impl Geometry {
     }
 }
 
-fn plane_at(nearest: &Nearest, moved: DVec3, radius: f64) -> Touch {
-    Touch {
+fn plane_at(nearest: &Nearest, moved: DVec3, radius: f64) -> WallContact {
+    WallContact {
         normal: nearest.normal,
         gap: nearest.distance - radius - nearest.normal.dot(moved),
         rise: 0.0,
@@ -375,7 +375,7 @@ fn plane_at(nearest: &Nearest, moved: DVec3, radius: f64) -> Touch {
 }
 
 /// Lifts a displacement out of the planes.
-fn slide(mut moved: DVec3, touches: &Touches) -> DVec3 {
+fn slide(mut moved: DVec3, touches: &WallContacts) -> DVec3 {
     for _ in 0..3 {
         for touch in touches.as_slice() {
             moved -= (touch.gap.max(0.0) + touch.normal.dot(moved)).min(0.0) * touch.normal;

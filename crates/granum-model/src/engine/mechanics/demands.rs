@@ -12,7 +12,7 @@ use crate::engine::direction::FASTEST_SWEEP;
 use crate::engine::plan::{Pace, STEPS_PER_PERIOD};
 use crate::engine::scales::{SIZE_RANGE, is_within, too_large};
 use crate::engine::surroundings::out_of_reach;
-use crate::engine::{Recipe, Scales, Units};
+use crate::engine::{Scales, SolverParams, Units};
 use crate::region::is_near;
 use crate::{Joint, Motor, Result, Scene};
 
@@ -111,7 +111,7 @@ fn steps_per_second(frequency: f64) -> f64 {
 }
 
 pub(super) fn check(scene: &Scene, mechanics: &Mechanics, scales: &Scales) -> Result<()> {
-    let Scales { units, recipe, .. } = scales;
+    let Scales { units, params, .. } = scales;
     check_places(scene, &mechanics.rigids, units)?;
     for (body, rigid) in scene.bodies().iter().zip(&mechanics.rigids) {
         let what = format!("body {:?}", body.name());
@@ -120,7 +120,7 @@ pub(super) fn check(scene: &Scene, mechanics: &Mechanics, scales: &Scales) -> Re
         } = *rigid;
         let inertia = rigid.in_units(units, false).inertia;
         if !is_within(mass / units.mass, MAGNITUDE)
-            || thickness / units.length < recipe.radius / SIZE_RANGE
+            || thickness / units.length < params.radius / SIZE_RANGE
             || !inertia
                 .to_array()
                 .into_iter()
@@ -152,18 +152,23 @@ pub(super) fn check(scene: &Scene, mechanics: &Mechanics, scales: &Scales) -> Re
                 "give them in SI units; for a rigid link, leave the spring out",
             ));
         }
-        check_ringing(&live.joint, &mechanics.rigids, units, recipe)?;
+        check_ringing(&live.joint, &mechanics.rigids, units, params)?;
         if let Some(motor) = live.joint.motor() {
-            check_motor(live, motor, units, recipe)?;
+            check_motor(live, motor, units, params)?;
         }
     }
     Ok(())
 }
 
-fn check_ringing(joint: &Joint, rigids: &[Rigid], units: &Units, recipe: &Recipe) -> Result<()> {
+fn check_ringing(
+    joint: &Joint,
+    rigids: &[Rigid],
+    units: &Units,
+    params: &SolverParams,
+) -> Result<()> {
     let frequency = Frequencies::of(joint, rigids).damped;
-    let steps = steps_per_second(frequency) * units.time * recipe.longest_step();
-    if recipe.fixed_step || steps <= MOST_STEPS {
+    let steps = steps_per_second(frequency) * units.time * params.longest_step();
+    if params.fixed_step || steps <= MOST_STEPS {
         return Ok(());
     }
     Err(too_large(
@@ -222,11 +227,11 @@ pub(super) fn check_motor(
     live: &LiveJoint,
     motor: &Motor,
     units: &Units,
-    recipe: &Recipe,
+    params: &SolverParams,
 ) -> Result<()> {
-    let (pace, step) = (top_pace(motor, &live.coordinate), recipe.longest_step());
+    let (pace, step) = (top_pace(motor, &live.coordinate), params.longest_step());
     let mut drives = Stretch::all(motor).map(|stretch| stretch.drive(&live.coordinate, units));
-    if pace.speed / units.speed() * step <= FASTEST_SWEEP * recipe.radius
+    if pace.speed / units.speed() * step <= FASTEST_SWEEP * params.radius
         && pace.step_rate * units.time * step <= MOST_STEPS
         && drives
             .all(|drive| drive.value.abs() + drive.slope.abs() + drive.amplitude.abs() <= MAGNITUDE)

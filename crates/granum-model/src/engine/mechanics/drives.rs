@@ -4,8 +4,8 @@ use std::f64::consts::TAU;
 
 use super::Coordinate;
 use crate::Motor;
+use crate::engine::params::MAX_TURN;
 use crate::engine::plan::{Pace, STEPS_PER_PERIOD};
-use crate::engine::recipe::MAX_TURN;
 use crate::engine::timeline::{NEVER, SLACK, Timeline};
 use crate::engine::{Command, Drive, Units};
 

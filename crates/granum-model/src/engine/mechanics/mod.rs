@@ -1,8 +1,9 @@
 //! The bodies and joints of a run, as the host keeps them.
 //!
-//! [`Machinery`] is what a backend gets of them at the start. After that each [`Setting`] brings
+//! [`Machinery`] is what a backend gets of them at the start. After that each [`BoundaryConditions`] brings
 //! the motors and applied loads, and `pairs` the contacts that the host finds.
 
+mod contact_finder;
 mod couplings;
 mod demands;
 mod drives;
@@ -12,7 +13,6 @@ mod pairs;
 mod parts;
 mod readings;
 mod rigid;
-mod scout;
 mod springs;
 mod supplied;
 
@@ -20,9 +20,10 @@ use glam::DVec3;
 
 use super::escape::{Fall, is_floor};
 use super::timeline::{NEVER, Timeline};
-use super::{Freedom, Ledger, Machinery, Mass, Scales, Setting, Surface, Units};
+use super::{BoundaryConditions, Freedom, HostState, Machinery, Mass, Scales, Surface, Units};
 use crate::body::require_load;
 use crate::{BodyId, Error, Joint, JointId, JointState, Motor, Result, Scene};
+pub use contact_finder::BodyContactFinder;
 use couplings::Coordinate;
 pub(super) use demands::Demands;
 use drives::Running;
@@ -31,15 +32,14 @@ use pairs::Pairs;
 pub(super) use pairs::{Linked, link};
 pub(super) use parts::Parts;
 pub(super) use rigid::Rigid;
-pub use scout::Scout;
 
 #[derive(Clone, Debug)]
 pub(super) struct Mechanics {
     rigids: Vec<Rigid>,
     pub parts: Parts,
-    /// Per body, the force and torque for the next setting, in SI.
+    /// Per body, the force and torque for the next boundary conditions, in SI.
     loads: Vec<[DVec3; 2]>,
-    /// Those of the setting in force.
+    /// Those of the boundary conditions in force.
     acting: Vec<[DVec3; 2]>,
     joints: Vec<LiveJoint>,
     pub pairs: Pairs,
@@ -48,7 +48,7 @@ pub(super) struct Mechanics {
     /// The distance by which a joint must be apart to count as not holding, in internal units.
     parting: f64,
     fall: Fall,
-    /// The tick of the first keyframe after the setting in force began.
+    /// The tick of the first keyframe after the boundary conditions in force began.
     pub landing: u64,
 }
 
@@ -81,7 +81,7 @@ impl Mechanics {
         let loads: Vec<_> = scene.bodies().iter().map(|b| [b.force, b.torque]).collect();
         // A machine need not be as tight as the powder in which it works.
         let radius = scales
-            .recipe
+            .params
             .radius
             .max(scales.bodies.thickness / units.length);
         let mechanics = Self {
@@ -93,7 +93,7 @@ impl Mechanics {
             pairs: Pairs::new(Filter::new(scene)?),
             spring_rate: scales
                 .bodies
-                .spring_rate(scales.recipe.rest_step * units.time),
+                .spring_rate(scales.params.rest_step * units.time),
             parting: scene.solver().max_overlap() * radius,
             fall: Fall::new(scales),
             landing: NEVER,
@@ -107,12 +107,17 @@ impl Mechanics {
         !self.rigids.is_empty() && self.parts.is_empty()
     }
 
-    /// Writes the motors and loads from now on into `setting`, and says whether they vary in it.
-    pub fn restate(&mut self, setting: &mut Setting, timeline: &Timeline, units: &Units) -> bool {
+    /// Writes the motors and loads from now on into `boundaries`, and says whether they vary in it.
+    pub fn set_boundaries(
+        &mut self,
+        boundaries: &mut BoundaryConditions,
+        timeline: &Timeline,
+        units: &Units,
+    ) -> bool {
         let (mut step_rate, mut varies) = (self.spring_rate, false);
         self.landing = NEVER;
-        setting.drives = vec![Default::default(); self.joints.len()];
-        for (live, drive) in self.joints.iter().zip(&mut setting.drives) {
+        boundaries.drives = vec![Default::default(); self.joints.len()];
+        for (live, drive) in self.joints.iter().zip(&mut boundaries.drives) {
             let Some(motor) = &live.motor else { continue };
             let (stretch, end) = motor.stretch(timeline);
             *drive = stretch.drive(&live.coordinate, units);
@@ -120,9 +125,9 @@ impl Mechanics {
             step_rate = step_rate.max(stretch.pace(&live.coordinate).step_rate);
             self.landing = self.landing.min(end);
         }
-        setting.step_rate = setting.step_rate.max(step_rate * units.time);
+        boundaries.step_rate = boundaries.step_rate.max(step_rate * units.time);
         self.acting.clone_from(&self.loads);
-        setting.loads = self
+        boundaries.loads = self
             .loads
             .iter()
             .map(|&load| internal_load(load, units))
@@ -138,7 +143,7 @@ fn internal_load([force, torque]: [DVec3; 2], units: &Units) -> [DVec3; 2] {
     ]
 }
 
-impl Ledger {
+impl HostState {
     /// The bodies and joints as they start. It readies the search for their contacts.
     pub(super) fn first_machinery(
         &mut self,
@@ -153,7 +158,7 @@ impl Ledger {
             ..
         } = &mut self.mechanics;
         let units = &self.units;
-        pairs.prepare(scene, rigids, units, &self.recipe, surfaces)?;
+        pairs.prepare(scene, rigids, units, &self.params, surfaces)?;
         let bodies = scene.bodies().iter().zip(&*rigids);
         let states: Vec<_> = bodies
             .map(|(body, rigid)| rigid.first_state(body, units))
@@ -181,7 +186,7 @@ impl Ledger {
     /// Per body, see [`Mass::pit`].
     fn pits(&self, scene: &Scene) -> Vec<Option<f64>> {
         let (mechanics, bodies) = (&self.mechanics, scene.bodies().len());
-        let (down, gravity) = self.recipe.gravity.normalize_and_length();
+        let (down, gravity) = self.params.gravity.normalize_and_length();
         if bodies == 0 || gravity == 0.0 {
             return vec![None; bodies];
         }
@@ -210,7 +215,7 @@ impl Ledger {
                 ));
             }
             motor.validate()?;
-            demands::check_motor(live, motor, &self.units, &self.recipe)?;
+            demands::check_motor(live, motor, &self.units, &self.params)?;
         }
         let now = self.ticks();
         self.mechanics.joints[joint.index()].motor = motor.map(|motor| Running::new(motor, now));

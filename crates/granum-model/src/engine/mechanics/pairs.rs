@@ -5,11 +5,11 @@ use glam::DVec3;
 use super::supplied::Pinned;
 use super::{Filter, Mechanics, Rigid};
 use crate::engine::collision::{Collider, Solid};
-use crate::engine::recipe::MAX_TRAVEL;
+use crate::engine::params::MAX_TRAVEL;
 use crate::engine::track::Track;
 use crate::engine::{
-    ContactHistory, Coupling, Engine, Ledger, Linkage, Mass, Recipe, RigidContact, RigidState,
-    Surface, Units,
+    Backend, ContactHistory, Coupling, HostState, Linkage, Mass, RigidContact, RigidState,
+    SolverParams, Surface, Units,
 };
 use crate::{Pose, Result, Scene, Shape};
 
@@ -63,7 +63,7 @@ impl Pairs {
         scene: &Scene,
         rigids: &[Rigid],
         units: &Units,
-        recipe: &Recipe,
+        params: &SolverParams,
         surfaces: &[Surface],
     ) -> Result<()> {
         (self.surfaces, self.materials) = (surfaces.to_vec(), scene.materials().len());
@@ -102,7 +102,7 @@ impl Pairs {
             });
         let (bodies, walls): (Vec<Vec<_>>, Vec<_>) = (bodies.collect(), walls.collect());
         let collider = Collider::new(&bodies, &walls, units, self.materials, surfaces)?;
-        self.collider = Some(collider.with_recipe(recipe));
+        self.collider = Some(collider.with_params(params));
         Ok(())
     }
 
@@ -111,11 +111,11 @@ impl Pairs {
     }
 
     /// Of any point of a body that can collide and bounds the step.
-    fn top_speed(&self, states: &[RigidState], recipe: &Recipe) -> f64 {
+    fn top_speed(&self, states: &[RigidState], params: &SolverParams) -> f64 {
         let rebounds = self.collider.iter().flat_map(Collider::rebounds);
         let bodies = states.iter().zip(&self.masses).zip(rebounds).enumerate();
         let speeds = bodies.map(|(body, ((state, mass), rebound))| {
-            f64::from(self.filter.can_collide(body)) * mass.pace_speed(state, recipe.gravity)
+            f64::from(self.filter.can_collide(body)) * mass.pace_speed(state, params.gravity)
                 + rebound
         });
         speeds.fold(0.0, f64::max)
@@ -155,54 +155,60 @@ impl Pairs {
 }
 
 /// Gives the backend the contacts of its next step.
-pub(crate) fn link(engine: &mut impl Engine) -> Result<Linked> {
+pub(crate) fn link(engine: &mut impl Backend) -> Result<Linked> {
     let states = engine.bodies()?;
-    let linked = engine.ledger_mut().find_links(&states);
+    let linked = engine.host_mut().find_links(&states);
     engine.link(&linked.linkage)?;
     Ok(linked)
 }
 
 /// The longest that a backend will make the next step, with bodies of up to this `speed`. Without
-/// gravity that is far below the recipe's longest, in which every body would be within reach of
+/// gravity that is far below the solver parameters's longest, in which every body would be within reach of
 /// every other.
-fn expected_step(speed: f64, recipe: &Recipe) -> f64 {
-    match recipe.fixed_step {
-        true => recipe.longest_step(),
-        false => (MAX_TRAVEL * recipe.radius / speed).min(recipe.longest_step()),
+fn expected_step(speed: f64, params: &SolverParams) -> f64 {
+    match params.fixed_step {
+        true => params.longest_step(),
+        false => (MAX_TRAVEL * params.radius / speed).min(params.longest_step()),
     }
 }
 
 /// The speed that a piston may reach in the `step`, if a body strikes it at `body_speed`. It is 0 for
 /// another wall.
-fn piston_speed(track: &Track, body_speed: f64, step: f64, units: &Units, recipe: &Recipe) -> f64 {
+fn piston_speed(
+    track: &Track,
+    body_speed: f64,
+    step: f64,
+    units: &Units,
+    params: &SolverParams,
+) -> f64 {
     track.plan.motion.piston.map_or(0.0, |(force, mass)| {
         let driven = force.length() / mass * units.time / units.speed();
-        track.piston[1].abs() + step * (driven + recipe.gravity.length()) + body_speed
+        track.piston[1].abs() + step * (driven + params.gravity.length()) + body_speed
     })
 }
 
-impl Ledger {
+impl HostState {
     pub(super) fn find_links(&mut self, states: &[RigidState]) -> Linked {
         let Self {
             mechanics: Mechanics { pairs, .. },
             surroundings,
             timeline,
             units,
-            recipe,
+            params,
             ..
         } = self;
         let tracks = surroundings.tracks.iter();
-        let speed = pairs.top_speed(states, recipe);
-        let step = expected_step(speed, recipe);
+        let speed = pairs.top_speed(states, params);
+        let step = expected_step(speed, params);
         let presence = |track: &Track| {
             let (pose, own) = track.presence(timeline, units)?;
-            Some((pose, own + piston_speed(track, speed, step, units, recipe)))
+            Some((pose, own + piston_speed(track, speed, step, units, params)))
         };
         let walls: Vec<_> = tracks.clone().map(presence).collect();
         let (mut contacts, leeways) = match &mut pairs.collider {
             Some(collider) => {
                 let may_touch = |a, b| pairs.filter.may_touch(a, b);
-                collider.find(states, &walls, recipe.gravity.length(), step, &may_touch)
+                collider.find(states, &walls, params.gravity.length(), step, &may_touch)
             }
             None => (Vec::new(), vec![f64::INFINITY; states.len()]),
         };

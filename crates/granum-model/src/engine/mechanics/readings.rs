@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glam::DVec3;
 
 use super::{Linked, LiveJoint, Mechanics};
-use crate::engine::{ContactHistory, JointRecord, Ledger, NONE, RigidState, StepRecord, Units};
+use crate::engine::{ContactHistory, HostState, JointRecord, NONE, RigidState, StepRecord, Units};
 use crate::report::Conflict;
 use crate::{BodyContact, BodyId, BodyState, JointId, JointState, Partner, Report, Result, WallId};
 
@@ -91,7 +91,7 @@ impl Mechanics {
     }
 }
 
-impl Ledger {
+impl HostState {
     /// Takes what a step left of the host's contacts, and adds their impulses to its `report`.
     pub(in crate::engine) fn enter_contacts(
         &mut self,

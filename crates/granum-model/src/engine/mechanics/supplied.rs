@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use glam::DVec3;
 
 use crate::contact::Owner;
-use crate::engine::{Ledger, NONE, RigidContact, RigidState, Units};
+use crate::engine::{HostState, NONE, RigidContact, RigidState, Units};
 use crate::error::require_finite;
 use crate::region::is_near;
 use crate::{BodyId, Contact, Error, Partner, Pose, Result};
@@ -54,7 +54,7 @@ impl Pinned {
     }
 }
 
-impl Ledger {
+impl HostState {
     /// Checks and converts those of a program's contacts in which no grain takes part.
     pub(crate) fn pinned(
         &self,

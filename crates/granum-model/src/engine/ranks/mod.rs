@@ -16,7 +16,7 @@ use super::{Stored, decoded, encoded};
 use crate::{Error, Result};
 pub use halo::{Ball, Halo};
 pub use partition::Partition;
-pub use share::Lodgers;
+pub use share::LocalGrains;
 pub use share::require_shareable;
 pub(super) use share::{Share, rebalance};
 pub use threads::on_threads;

@@ -1,12 +1,12 @@
-//! Which grains a rank owns, and the chore of dealing them out anew.
+//! Which grains a rank owns, and the host task of dealing them out anew.
 //!
 //! A grain keeps its rank until then, wherever it flows. So a contact keeps its rank too, and a
 //! backend never has to hand over its history in the middle of a step.
 
 use super::{Ball, Halo, Partition, Ranks};
-use crate::engine::recipe::{ENVELOPE_MARGIN, FINEST_REACH};
-use crate::engine::roster::Entry;
-use crate::engine::{ContactMemory, Engine, Ledger, Sphere, WALL_KEY};
+use crate::engine::grain_table::Entry;
+use crate::engine::params::{ENVELOPE_MARGIN, FINEST_REACH};
+use crate::engine::{Backend, ContactMemory, HostState, Sphere, WALL_KEY};
 use crate::{Error, Method, Result, Scene};
 
 /// The shares are looked at after this many beats.
@@ -18,7 +18,7 @@ const GHOST_GROWTH: f64 = 1.25;
 
 /// The grains that a backend holds for a rank, and their history.
 #[derive(Clone, Debug, Default)]
-pub struct Lodgers {
+pub struct LocalGrains {
     /// By id, when they move in.
     pub spheres: Vec<Sphere>,
     /// The ids of those that are ghosts, rising. None move out.
@@ -71,24 +71,24 @@ pub fn require_shareable(scene: &Scene) -> Result<()> {
 }
 
 /// Collective: deals the grains out anew, if the shares have become uneven or mixed.
-pub(in crate::engine) fn rebalance(engine: &mut impl Engine) -> Result<()> {
+pub(in crate::engine) fn rebalance(engine: &mut impl Backend) -> Result<()> {
     let ghosts = engine.halo().map_or(0, Halo::ghosts);
-    let ledger = engine.ledger_mut();
-    let (ranks, wait) = (ledger.ranks().clone(), BALANCE_BEATS * ledger.beat);
-    ledger.share.due = (ledger.ticks()).saturating_add(ledger.timeline.ticks(wait).max(1));
-    let (counts, ghosts) = (ranks.each(ledger.roster.held()), ranks.total(ghosts));
+    let host = engine.host_mut();
+    let (ranks, wait) = (host.ranks().clone(), BALANCE_BEATS * host.beat);
+    host.share.due = (host.ticks()).saturating_add(host.timeline.ticks(wait).max(1));
+    let (counts, ghosts) = (ranks.each(host.grain_table.held()), ranks.total(ghosts));
     let mean = counts.iter().sum::<usize>() as f64 / counts.len() as f64;
     let is_even = |&count: &usize| count as f64 <= IMBALANCE * mean + 1.0;
     let is_tidy = |before: usize| ghosts as f64 <= GHOST_GROWTH * before as f64;
-    if counts.iter().all(is_even) && ledger.share.ghosts.is_some_and(is_tidy) {
+    if counts.iter().all(is_even) && host.share.ghosts.is_some_and(is_tidy) {
         return Ok(());
     }
     let leaving = ranks.agree(engine.move_out())?;
-    let arriving = engine.ledger_mut().deal(leaving);
+    let arriving = engine.host_mut().deal(leaving);
     ranks.agree(engine.move_in(arriving))
 }
 
-impl Lodgers {
+impl LocalGrains {
     /// Sorts what has moved out, and gives each contact that a ghost owned to its other grain.
     pub(in crate::engine) fn tidy(&mut self) {
         self.spheres.sort_unstable_by_key(|sphere| sphere.id);
@@ -126,10 +126,10 @@ fn contacts_of(contacts: &[ContactMemory], id: u32) -> &[ContactMemory] {
         .count()]
 }
 
-impl Ledger {
+impl HostState {
     /// Collective: sends each grain to its rank in a new partition, and borrows the ghosts that
     /// the history of its contacts needs.
-    fn deal(&mut self, mut held: Lodgers) -> Lodgers {
+    fn deal(&mut self, mut held: LocalGrains) -> LocalGrains {
         let (ranks, cell) = (self.ranks().clone(), self.cell());
         held.tidy();
         let center = |sphere: &Sphere| cell.wrap(sphere.position);
@@ -140,27 +140,27 @@ impl Ledger {
             let stays = partition.rank_of(center(sphere)) == ranks.rank();
             if !stays {
                 let history = contacts_of(&held.contacts, sphere.id).to_vec();
-                emigrants.push(((*sphere, self.roster.release(sphere.id)), history));
+                emigrants.push(((*sphere, self.grain_table.release(sphere.id)), history));
             }
             stays
         });
-        (held.contacts).retain(|contact| self.roster.holds(contact.owner));
+        (held.contacts).retain(|contact| self.grain_table.holds(contact.owner));
         let rank_of = |((sphere, _), _): &((Sphere, _), _)| partition.rank_of(center(sphere));
         for ((sphere, entry), history) in ranks.route(emigrants, rank_of) {
-            self.roster.hold(sphere.id, entry);
+            self.grain_table.hold(sphere.id, entry);
             held.spheres.push(sphere);
             held.contacts.extend(history);
         }
         held.contacts.sort_by_key(|contact| contact.owner);
 
         (held.spheres).sort_by_cached_key(|sphere| partition.key(center(sphere)));
-        let step = self.recipe.rest_step.min(self.span.max(0.0) * 2.0);
+        let step = self.params.rest_step.min(self.span.max(0.0) * 2.0);
         let ball = |sphere: &Sphere| Ball {
             center: center(sphere),
             reach: (1.0 + ENVELOPE_MARGIN) * sphere.radius + step * sphere.velocity.length(),
         };
         let (mut halo, mut ghosts) = (Halo::new(ranks.clone()), Vec::new());
-        let (spheres, finest) = (&held.spheres, FINEST_REACH * self.recipe.radius);
+        let (spheres, finest) = (&held.spheres, FINEST_REACH * self.params.radius);
         halo.lend(spheres.len(), |n| Some(ball(&spheres[n])), finest, &cell);
         let describe = |index: usize| {
             let sphere = spheres[index];

@@ -1,6 +1,6 @@
-//! What surrounds the grains for a stretch of time: the walls' courses, the sinks and the cell.
+//! What surrounds the grains for a stretch of time: the walls' motions, the sinks and the cell.
 //!
-//! The host restates a [`Setting`] at times that depend only on the scene and its state, so that a
+//! The host restates a [`BoundaryConditions`] at times that depend only on the scene and its state, so that a
 //! backend needs no schedule, and an f32 clock serves it.
 
 use glam::{BVec3, DQuat, DVec3};
@@ -8,14 +8,14 @@ use glam::{BVec3, DQuat, DVec3};
 use super::{Belt, Drive, Repetition};
 use crate::Pose;
 
-/// While anything in a setting moves, it is restated after at most this many longest steps.
-pub const SETTING_STEPS: u32 = 64;
+/// While anything in a boundary conditions moves, it is restated after at most this many longest steps.
+pub const BOUNDARIES_STEPS: u32 = 64;
 
 /// Holds from the end of the last step until it is replaced. Its times count from then.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Setting {
+pub struct BoundaryConditions {
     /// One for each wall.
-    pub courses: Vec<Course>,
+    pub wall_motions: Vec<WallMotion>,
     /// One for each joint.
     pub drives: Vec<Drive>,
     /// Per body, the applied force at its centre and the applied torque, in world axes.
@@ -24,7 +24,7 @@ pub struct Setting {
     pub sinks: Vec<Zone>,
     /// Whether the last of those is all that lies outside the domain.
     pub has_escape: bool,
-    /// Whether a wall, a motor or the cell follows its course whatever the force, now or at another
+    /// Whether a wall, a motor or the cell follows its motion whatever the force, now or at another
     /// time. Only then can grains be nipped.
     pub is_driven: bool,
     /// The periodic cell.
@@ -36,10 +36,10 @@ pub struct Setting {
     pub step_rate: f64,
 }
 
-impl Setting {
+impl BoundaryConditions {
     /// Whether a wall or the cell moves, so that contacts must be searched anew in every step.
     pub fn moves(&self) -> bool {
-        self.cell.growth != DVec3::ZERO || self.courses.iter().any(Course::moves)
+        self.cell.growth != DVec3::ZERO || self.wall_motions.iter().any(WallMotion::moves)
     }
 
     /// Whether a motor gives way at a limit of its effort.
@@ -51,9 +51,9 @@ impl Setting {
     pub fn drifts(&self) -> bool {
         self.moves()
             || self
-                .courses
+                .wall_motions
                 .iter()
-                .any(|course| course.belt.velocity != DVec3::ZERO)
+                .any(|wall_motion| wall_motion.belt.velocity != DVec3::ZERO)
     }
 }
 
@@ -105,7 +105,7 @@ pub struct Piston {
 /// Where a wall is at each time. A point `p` of its geometry lies at
 /// `pivot_at(time) + rotation_at(time) * (arm + p)`, plus a piston's travel.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Course {
+pub struct WallMotion {
     /// Whether the wall exists.
     pub present: bool,
     /// The centre of rotation at time 0, without `sway`.
@@ -132,7 +132,7 @@ pub struct Course {
     pub piston: Option<Piston>,
 }
 
-impl Course {
+impl WallMotion {
     /// The centre of rotation, without a piston's travel.
     pub fn pivot_at(&self, time: f64) -> DVec3 {
         self.pivot + self.velocity * time + self.sway.at(time)

@@ -137,7 +137,7 @@ shared_constants! {
     NIP_HARDENING: f64 = 8.0;
     /// The contacts of a wedge are those whose impulses grow by over this share of the fastest.
     NIP_GROWTH: f64 = 0.1;
-    /// See [`Recipe::wedge_force`]. At the default overlap this frees the jams of a bed.
+    /// See [`SolverParams::wedge_force`]. At the default overlap this frees the jams of a bed.
     WEDGE_FORCE: f64 = 2.0;
     /// That limit rises by this many times itself up to the guard's limit of overlap.
     WEDGE_HARDENING: f64 = 3.0;
@@ -261,11 +261,11 @@ shared_constants! {
 /// and with adhesion in the GPU's tiles.
 const CAREFUL_SWEEPS: f64 = 0.8;
 
-/// What a recipe must know of a scene's grains, in SI.
+/// What a solver parameters must know of a scene's grains, in SI.
 pub(super) struct Bed {
     /// The geometric mean.
     pub radius: f64,
-    /// See [`Recipe::bed_mass`].
+    /// See [`SolverParams::bed_mass`].
     pub mass: f64,
     /// Whether some body far outweighs some grain.
     pub is_under_heavy: bool,
@@ -276,7 +276,7 @@ pub(super) struct Bed {
 
 /// The settings of one scene, resolved and in internal units.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Recipe {
+pub struct SolverParams {
     /// The acceleration of gravity.
     pub gravity: DVec3,
     /// The geometric mean of the radii.
@@ -346,7 +346,7 @@ pub struct Recipe {
     pub max_sweeps: u32,
 }
 
-impl Recipe {
+impl SolverParams {
     /// A grain's speed as it limits the step. A small grain counts as faster, so that it cannot
     /// pass a wall between two looks.
     #[inline]

@@ -6,16 +6,16 @@ use glam::DVec3;
 
 use super::direction::Agenda;
 use super::feeder::Feeder;
+use super::grain_table::{Count, GrainTable};
 use super::locating::Names;
 use super::mechanics::Mechanics;
 use super::ranks::Share;
 use super::register::Register;
-use super::roster::{Count, Roster};
 use super::surroundings::Surroundings;
 use super::timeline::Timeline;
 use super::{
-    Cell, Goal, Identity, NONE, Profile, Ranks, Recipe, Scales, Setting, Start, StepRecord,
-    Supplied, Units,
+    BoundaryConditions, Cell, Goal, Identity, NONE, Profile, Ranks, Scales, SolverParams, Start,
+    StepRecord, Supplied, Units,
 };
 use crate::contact::Owner;
 use crate::error::{Result, require, require_direction};
@@ -27,17 +27,17 @@ const REST_SPEED: f64 = 0.1;
 
 /// What the host keeps for any backend.
 #[derive(Clone, Debug)]
-pub struct Ledger {
+pub struct HostState {
     /// The internal units.
     pub units: Units,
     /// The work done so far.
     pub profile: Profile,
-    pub(super) recipe: Recipe,
+    pub(super) params: SolverParams,
     pub(super) timeline: Timeline,
     pub(super) agenda: Agenda,
     pub(super) surroundings: Surroundings,
     pub(super) mechanics: Mechanics,
-    pub(super) roster: Roster,
+    pub(super) grain_table: GrainTable,
     pub(super) share: Share,
     /// One for each inserter.
     pub(super) feeders: Vec<Feeder>,
@@ -67,7 +67,7 @@ pub struct Ledger {
     inexact_resume: Option<String>,
 }
 
-impl Ledger {
+impl HostState {
     pub(super) fn new(
         scene: &Scene,
         scales: &Scales,
@@ -86,13 +86,13 @@ impl Ledger {
         Self {
             units: scales.units,
             profile: Profile::default(),
-            recipe: scales.recipe,
+            params: scales.params,
             feeders: (0..scene.inserters().len()).map(feeder).collect(),
             timeline: start.timeline,
             agenda: Agenda::START,
             surroundings: start.surroundings,
             mechanics: start.mechanics,
-            roster: Roster::new(scene, scales.units.mass),
+            grain_table: GrainTable::new(scene, scales.units.mass),
             share: Share::new(scene.ranks().clone()),
             gates: gates.collect(),
             newcomers: Vec::new(),
@@ -174,7 +174,7 @@ impl Ledger {
         self.profile.contact_updates += record.contact_updates;
 
         let units = self.units;
-        let slow = REST_SPEED * self.recipe.rest_speed * units.speed();
+        let slow = REST_SPEED * self.params.rest_speed * units.speed();
         self.timeline
             .note_speed(record.top_speed * units.speed(), slow);
         let tracks = &mut self.surroundings.tracks;
@@ -210,7 +210,7 @@ impl Ledger {
             ..Report::default()
         };
         self.mechanics
-            .enter(record, self.recipe.rest_step, &units, &mut report);
+            .enter(record, self.params.rest_step, &units, &mut report);
         report.notes.initial = report.initial_overlap.and(self.initial_location.take());
         self.locate_incidents(record, &mut report);
         report
@@ -218,8 +218,10 @@ impl Ledger {
 
     /// Gives `report` the escapes and shortfalls since the last one.
     pub(super) fn add_notices(&mut self, report: &mut Report) {
-        report.escaped = self.roster.tally(self.roster.escaped.minus(self.reported));
-        self.reported = self.roster.escaped;
+        report.escaped = self
+            .grain_table
+            .tally(self.grain_table.escaped.minus(self.reported));
+        self.reported = self.grain_table.escaped;
         report.inexact_resume = self.inexact_resume.take();
         for feeder in self
             .feeders
@@ -259,7 +261,7 @@ impl Ledger {
     }
 
     fn convert(&self, owner: GrainId, contact: &Contact) -> Result<Supplied> {
-        let register @ Register::Whole { .. } = &self.roster.register else {
+        let register @ Register::Whole { .. } = &self.grain_table.register else {
             return Err(Error::input(
                 "several ranks cannot share the contacts that a program supplies",
                 "run the scene in one process",
@@ -320,37 +322,37 @@ impl Ledger {
     }
 }
 
-crate::carried!(Ledger {
+crate::carried!(HostState {
     values: agenda, newcomers, span, time, initial_overlap, reported, inexact_resume;
-    parts: timeline, surroundings, mechanics, roster, feeders;
-    rebuilt: units, profile, share, recipe, gates, beat, gravity, max_overlap, identity,
+    parts: timeline, surroundings, mechanics, grain_table, feeders;
+    rebuilt: units, profile, share, params, gates, beat, gravity, max_overlap, identity,
         initial_location, names;
 });
 
-impl Ledger {
+impl HostState {
     /// Collective: whether what a checkpoint restored could be the state of a world of `scene`.
     pub(super) fn is_sound(&self, scene: &Scene) -> bool {
         let (now, tracks) = (self.ticks(), &self.surroundings.tracks);
         let mut sinks = self.surroundings.zone_sinks.iter().flatten();
-        let present = self.ranks().total(self.roster.register.held().len());
+        let present = self.ranks().total(self.grain_table.register.held().len());
         now <= u64::MAX / 2
             && self.timeline.ticks(self.time).abs_diff(now) <= 1 + (now >> 50)
             && self.agenda.is_sound()
-            && self.roster.is_sound(present)
-            && self.reported.grains <= self.roster.escaped.grains
+            && self.grain_table.is_sound(present)
+            && self.reported.grains <= self.grain_table.escaped.grains
             && sinks.all(|&sink| sink < scene.sinks().len())
             && tracks.iter().all(|track| track.plan.is_sound(scene))
-            && self.feeders.iter().all(|f| f.is_sound(&self.roster))
+            && self.feeders.iter().all(|f| f.is_sound(&self.grain_table))
             && self.mechanics.is_sound(now, tracks.len())
     }
 
-    /// Goes on without the backend's own arrays, and returns the setting to start from. The last
+    /// Goes on without the backend's own arrays, and returns the boundary conditions to start from. The last
     /// step's contacts cannot be listed then.
-    pub(super) fn resume_inexactly(&mut self, written: String) -> Setting {
+    pub(super) fn resume_inexactly(&mut self, written: String) -> BoundaryConditions {
         (self.inexact_resume, self.span) = (Some(written), 0.0);
         self.mechanics.pairs.forget_last();
-        let setting = self.next_setting();
+        let boundaries = self.next_boundaries();
         self.agenda.restate_soon();
-        setting
+        boundaries
     }
 }

@@ -5,11 +5,11 @@ use glam::DVec3;
 use super::Filter;
 use crate::Pose;
 use crate::engine::collision::Collider;
-use crate::engine::{Ledger, RigidContact, RigidState, Setting, Units};
+use crate::engine::{BoundaryConditions, HostState, RigidContact, RigidState, Units};
 
 /// Finds the contacts of bodies with each other and with walls, at any poses.
 #[derive(Clone, Debug)]
-pub struct Scout {
+pub struct BodyContactFinder {
     /// None if nothing can collide.
     collider: Option<Collider>,
     filter: Filter,
@@ -18,36 +18,36 @@ pub struct Scout {
     units: Units,
 }
 
-impl Scout {
+impl BodyContactFinder {
     /// The points that may touch if the bodies keep the speeds in `states` for a `step`, with the
-    /// walls where `setting` has them at `time`.
+    /// walls where `boundaries` has them at `time`.
     pub fn contacts(
         &mut self,
         states: &[RigidState],
-        setting: &Setting,
+        boundaries: &BoundaryConditions,
         time: f64,
         step: f64,
     ) -> Vec<RigidContact> {
         let Some(collider) = &mut self.collider else {
             return Vec::new();
         };
-        let walls = setting.courses.iter().zip(&self.shapes);
-        let walls = walls.map(|(course, &shape)| {
-            let Pose { position, rotation } = course.pose_at(time);
+        let walls = boundaries.wall_motions.iter().zip(&self.shapes);
+        let walls = walls.map(|(wall_motion, &shape)| {
+            let Pose { position, rotation } = wall_motion.pose_at(time);
             let pose = Pose::new(self.units.metres(position), rotation).carry(shape);
-            course.present.then_some((pose, setting.top_speed))
+            wall_motion.present.then_some((pose, boundaries.top_speed))
         });
         let (walls, may_touch): (Vec<_>, _) = (walls.collect(), |a, b| self.filter.may_touch(a, b));
         collider.find(states, &walls, 0.0, step, &may_touch).0
     }
 }
 
-impl Ledger {
+impl HostState {
     /// Leaves the search to the backend. That then counts the impulses of these contacts in its
-    /// step records, and hands the contacts to [`Ledger::note_scouted`].
-    pub fn take_scout(&mut self) -> Scout {
+    /// step records, and hands the contacts to [`HostState::note_scouted`].
+    pub fn take_contact_finder(&mut self) -> BodyContactFinder {
         let (pairs, tracks) = (&mut self.mechanics.pairs, &self.surroundings.tracks);
-        Scout {
+        BodyContactFinder {
             collider: pairs.collider.take(),
             filter: pairs.filter.clone(),
             shapes: tracks.iter().map(|t| t.form.frame.inverse()).collect(),
@@ -61,7 +61,7 @@ impl Ledger {
     }
 }
 
-crate::carried!(Scout {
+crate::carried!(BodyContactFinder {
     parts: collider;
     rebuilt: filter, shapes, units;
 });

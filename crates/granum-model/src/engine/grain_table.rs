@@ -76,10 +76,10 @@ impl Count {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Roster {
+pub(super) struct GrainTable {
     pub register: Register,
     pub clumps: Vec<Clump>,
-    /// See [`Problem::stride`](super::Problem::stride).
+    /// See [`CompiledScene::stride`](super::CompiledScene::stride).
     pub stride: u32,
     /// Per material, in kg/m³.
     densities: Vec<f64>,
@@ -100,11 +100,11 @@ pub(super) struct Roster {
     pub returned: Vec<Vec<u32>>,
 }
 
-impl Roster {
+impl GrainTable {
     /// `mass` is the internal unit, in kg.
     pub fn new(scene: &Scene, mass: f64) -> Self {
         let (ranks, grains) = (scene.ranks(), scene.grains());
-        let mut roster = Self {
+        let mut grain_table = Self {
             register: match ranks.are_several() {
                 false => Register::default(),
                 true => Register::Part {
@@ -137,11 +137,11 @@ impl Roster {
             returned: vec![Vec::new(); scene.inserters().len()],
         };
         for grain in grains {
-            roster.arrive((grain.number(), grain.into()), None, true);
+            grain_table.arrive((grain.number(), grain.into()), None, true);
         }
-        roster.inserted = ranks.fold(roster.inserted, Count::plus);
-        roster.peak = roster.free();
-        roster
+        grain_table.inserted = ranks.fold(grain_table.inserted, Count::plus);
+        grain_table.peak = grain_table.free();
+        grain_table
     }
 
     /// In kg.
@@ -235,14 +235,14 @@ crate::stored! {
     Entry { radius, material, clump, locked_rotation }
     Count { grains, quanta }
 }
-crate::carried!(Roster {
+crate::carried!(GrainTable {
     values: register, peak, inserted, removed, escaped;
     lists: by_inserter, by_sink, returned;
     rebuilt: clumps, stride, densities, material_names, quantum, fixed, returns_to;
 });
 
 // For checkpoints.
-impl Roster {
+impl GrainTable {
     /// Those of the materials, and those of the clumps.
     pub fn names(&self) -> [Vec<String>; 2] {
         let clumps = self.clumps.iter().map(|clump| clump.name().to_owned());
