@@ -2,6 +2,8 @@
 //!
 //! Ranks wait for each other by polling, so these tests want the cores to themselves.
 
+#[allow(dead_code, reason = "most of it serves the tests without MPI")]
+#[path = "commands/common/mod.rs"]
 mod common;
 
 use std::process::Command;

@@ -2,6 +2,7 @@
 
 mod common;
 mod endings;
+mod lemke;
 mod methods;
 mod oracle;
 mod size;

@@ -1,0 +1,397 @@
+//! A folder of results survives refusals, a loss of power, a hang-up and a move.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use granum_cpu::CpuWorld;
+use granum_io::{SceneFile, read_checkpoint};
+use granum_model::random;
+use granum_run::Run;
+
+use crate::common::{BEADS, Ended, Study};
+use super::runs::{assert_same_results, busy_drum, files};
+
+const RUN: &str = "run scene.toml --backend cpu --threads 1";
+
+type Files = BTreeMap<String, Vec<u8>>;
+
+fn lay_out(folder: &Path, files: &Files) {
+    fs::remove_dir_all(folder).ok();
+    for (name, bytes) in files {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+}
+
+/// Runs the study over whatever `folder` holds, and returns its files at each pause and at the end.
+fn watch(study: &Study, folder: &Path) -> Vec<Files> {
+    let file = SceneFile::load(study.path("scene.toml")).unwrap();
+    let (mut world, mut seen) = (CpuWorld::with_threads(file.scene(), 1).unwrap(), Vec::new());
+    let look = |_: &_| {
+        seen.push(files(folder));
+        ControlFlow::Continue(())
+    };
+    Run::overwriting(&file, folder)
+        .unwrap()
+        .execute(&mut world, look)
+        .unwrap();
+    seen.push(files(folder));
+    seen
+}
+
+/// What a loss of power could leave between two checkpoints. All that is in `synced` is on the
+/// disk, and any part of what `later` has more.
+fn states_between(synced: &Files, later: &Files) -> Vec<Files> {
+    let mut later = later.clone();
+    later.insert("checkpoint".into(), synced["checkpoint"].clone());
+    let mut states = vec![synced.clone(), later.clone()];
+    for (name, bytes) in later
+        .iter()
+        .filter(|&(name, bytes)| synced.get(name) != Some(bytes))
+    {
+        let before = synced.get(name);
+        let mut versions = vec![before.cloned()];
+        if ["series.csv", "contacts.csv"].contains(&name.as_str()) {
+            // These grow in place. A disk may have the new length without the new bytes.
+            let kept = before.map_or(0, Vec::len);
+            let zeros = [&bytes[..kept], &vec![0; bytes.len() - kept]].concat();
+            versions.extend([bytes[..kept.midpoint(bytes.len())].to_vec(), zeros].map(Some));
+        }
+        states.extend(versions.into_iter().map(|version| {
+            let mut state = later.clone();
+            state.remove(name);
+            state.extend(version.map(|bytes| (name.clone(), bytes)));
+            state
+        }));
+    }
+    states
+}
+
+#[test]
+fn every_state_that_a_loss_of_power_could_leave_resumes() {
+    let study = busy_drum(0.1);
+    let scene = study.read("scene.toml") + "problem_times = [0.05, 0.15]\n";
+    let duration = scene
+        .lines()
+        .find(|line| line.starts_with("duration"))
+        .unwrap();
+    study.write("scene.toml", &scene.replace(duration, "duration = 0.25"));
+    let seen = watch(&study, &study.path("straight"));
+    let stretches = Vec::from_iter(seen.chunk_by(|a, b| a["checkpoint"] == b["checkpoint"]));
+    assert_eq!(stretches.len(), 4);
+    let mut states = Vec::new();
+    for (number, stretch) in stretches.iter().enumerate() {
+        let mut synced = stretch[0].clone();
+        let later = stretches
+            .get(number + 1)
+            .map_or(&stretch[0], |next| &next[0]);
+        // These come after the first checkpoint, and those after the last.
+        match number {
+            0 => {
+                synced.retain(|name, _| ["checkpoint", "granum-files.txt"].contains(&name.as_str()))
+            }
+            3 => {
+                synced.retain(|name, _| {
+                    !["final.csv", "wall_maps.csv", "report.html"].contains(&name.as_str())
+                });
+                synced.insert("summary.json".into(), seen[0]["summary.json"].clone());
+            }
+            _ => {}
+        }
+        states.extend(states_between(&synced, later));
+    }
+    // While it overwrites, the folder has the new checkpoint and any of the earlier results.
+    let mut overwritten = seen[seen.len() - 1].clone();
+    overwritten.insert("checkpoint".into(), seen[0]["checkpoint"].clone());
+    states.push(overwritten);
+    assert!(states.len() > 40, "{}", states.len());
+
+    let (mut file, out) = (
+        SceneFile::load(study.path("scene.toml")).unwrap(),
+        study.path("cut"),
+    );
+    for state in states {
+        lay_out(&out, &state);
+        let checkpoint = read_checkpoint(out.join("checkpoint")).unwrap();
+        let mut world =
+            CpuWorld::with_threads(&file.resumed_scene(&checkpoint).unwrap(), 1).unwrap();
+        let run = Run::resuming(&file, &out, &checkpoint).unwrap();
+        run.execute(&mut world, |_| ControlFlow::Continue(()))
+            .unwrap();
+        assert_same_results(&study, "straight", "cut");
+    }
+}
+
+#[test]
+fn a_refusal_changes_nothing() {
+    let study = Study::new(BEADS);
+    study.granum(RUN).done();
+    study.write("scene.out/contacts.csv", "name,telephone\n");
+    study.write("scene.out/problems", "mine");
+    let before = files(&study.path("scene.out"));
+    for (flags, cause) in [
+        ("--overwrite --set duration=1e10", "duration"),
+        ("--resume --set duration=1e10", "duration"),
+        (
+            "--overwrite --set output.contact_interval=0.1",
+            "contacts.csv is in the way",
+        ),
+        (
+            "--overwrite --set output.problem_times=[0]",
+            "problems is a file",
+        ),
+        ("--overwrite --from absent", "absent"),
+    ] {
+        study.granum(&format!("{RUN} {flags}")).failed(2, &[cause]);
+        assert!(files(&study.path("scene.out")) == before, "{flags}");
+    }
+}
+
+#[test]
+fn overwriting_removes_only_what_a_run_recorded() {
+    for has_list in [true, false] {
+        let study = Study::new(BEADS);
+        study.write("report.html", "a site visit");
+        let run = |flags: &str| study.granum(&format!("{RUN} --out . --overwrite {flags}"));
+        run("").failed(2, &["report.html is in the way"]);
+        run("--set output.report=false --set output.contact_interval=0.1").done();
+        study.write("wall_maps.csv", "mine");
+        let hidden = [
+            ".checkpoint.x7KqPa",
+            "frames/.grains_000001.vtp.x7KqPa",
+            ".checkpoint.backup",
+        ];
+        hidden.iter().for_each(|name| study.write(name, ""));
+        match has_list {
+            true => study.write(
+                "granum-files.txt",
+                &(study.read("granum-files.txt") + "scene.files/../scene.toml\nscene.toml\n"),
+            ),
+            false => fs::remove_file(study.path("granum-files.txt")).unwrap(),
+        }
+        run("--set output.report=false --set output.frame_interval=0").done();
+        let left = [
+            "checkpoint",
+            "final.csv",
+            "granum-files.txt",
+            "report.html",
+            "scene.resolved.toml",
+            "scene.toml",
+            "series.csv",
+            "summary.json",
+            "wall_maps.csv",
+        ];
+        assert_eq!(Vec::from_iter(files(&study.path("")).keys()), left);
+        assert_eq!(study.read("report.html"), "a site visit");
+        assert_eq!(
+            hidden.map(|name| study.path(name).exists()),
+            [false, false, true]
+        );
+    }
+}
+
+#[test]
+fn a_folder_that_was_sent_on_reruns_and_resumes() {
+    let mesh = "[[walls]]\nname = 'lid'\nmaterial = 'glass'\nshape = { type = 'mesh', file = 'lid.obj' }\n";
+    let study = Study::new(&format!(
+        "{BEADS}{mesh}[[grains]]\nmaterial = 'glass'\nfile = 'bead.txt'\n"
+    ));
+    study.write("lid.obj", "v 0 0 0.2\nv 1 0 0.2\nv 0 1 0.2\nf 1 2 3\n");
+    // Without a header it gives a warning, which names it.
+    study.write("bead.txt", "0.05 0.05 0.25 0.01\n");
+    let home = study.path("").display().to_string();
+    let run = format!(
+        "run {home}scene.toml --backend cpu --threads 1 --set output.frame_interval=0 --out {home}"
+    );
+    study.granum(&format!("{run}first")).done();
+    study.granum(&format!("{run}branch")).done();
+    study
+        .granum(&format!(
+            "{run}branch --from {home}first/checkpoint --overwrite"
+        ))
+        .done();
+    let sent = files(&study.path("branch"));
+    for (name, bytes) in &sent {
+        assert!(
+            !String::from_utf8_lossy(bytes).contains(home.trim_end_matches('/')),
+            "{name}"
+        );
+    }
+    drop(study);
+
+    let study = Study::new("");
+    lay_out(&study.path("received"), &sent);
+    let run = "run received/scene.resolved.toml --backend cpu --threads 1 --out";
+    for flags in ["again", "received --resume", "received --overwrite"] {
+        study.granum(&format!("{run} {flags}")).done();
+        let found = files(&study.path(flags.split(' ').next().unwrap()));
+        for name in [
+            "final.csv",
+            "series.csv",
+            "scene.resolved.toml",
+            "scene.files/lid.obj",
+        ] {
+            assert!(found[name] == sent[name], "{name} after {flags}");
+        }
+    }
+    study
+        .granum(&format!("{run} received --resume --set duration=0.2"))
+        .done();
+}
+
+#[test]
+fn a_scene_starts_from_a_frame_with_its_materials_and_fixed_grains() {
+    let steel = "[materials.steel]\ndensity = 7800\nfriction = 0.2\n";
+    let peg = "[[grains]]\nmaterial = 'steel'\nradius = 0.01\nfixed = true\npositions = [[0.05, 0.05, 0.2]]\n";
+    let study = Study::new(&format!("{BEADS}{steel}{peg}"));
+    study
+        .granum(&format!("{RUN} --set output.frame_interval=1"))
+        .done();
+    let load = |file: &str| {
+        let entry = format!("grains=[{{ file = 'scene.out/{file}' }}]");
+        SceneFile::load_with(study.path("scene.toml"), [entry]).unwrap()
+    };
+    let (frame, table) = (load("frames/grains_000001.vtp"), load("final.csv"));
+    assert_eq!(
+        (frame.scene().grains().len(), frame.warnings()),
+        (151, &[][..])
+    );
+    for (a, b) in frame.scene().grains().iter().zip(table.scene().grains()) {
+        assert_eq!(
+            (a.position(), a.material(), a.is_fixed()),
+            (b.position(), b.material(), b.is_fixed())
+        );
+        assert!(
+            a.velocity().distance(b.velocity()) < 1e-6 && (a.radius() - b.radius()).abs() < 1e-8
+        );
+        assert!(a.angular_velocity().distance(b.angular_velocity()) < 1e-4);
+    }
+}
+
+#[test]
+fn a_damaged_folder_gives_a_report_or_an_error() {
+    let study = Study::new(BEADS);
+    study
+        .granum(&format!(
+            "{RUN} --set output.frame_interval=0 --set output.series_interval=0.05"
+        ))
+        .done();
+    let (out, good) = (study.path("scene.out"), files(&study.path("scene.out")));
+    let file = SceneFile::load(study.path("scene.toml")).unwrap();
+    for name in [
+        "series.csv",
+        "summary.json",
+        "scene.resolved.toml",
+        "granum-files.txt",
+    ] {
+        for trial in 0..60 {
+            let (mut bytes, draw) = (good[name].clone(), random::bits(3, trial) as usize);
+            let pieces = ["\"", ",", "\n", "e308", "nan", "-", "\0", "99999999999"];
+            let at = draw % bytes.len();
+            bytes.splice(at..at + 1, pieces[draw / 4096 % pieces.len()].bytes());
+            bytes.truncate(if trial % 4 == 0 { at } else { usize::MAX });
+            fs::write(out.join(name), bytes).unwrap();
+            let used = allocation_counter::measure(|| {
+                let outcomes = [
+                    granum_render::write_report(&out),
+                    Run::overwriting(&file, &out).map(drop),
+                ];
+                assert!(outcomes.iter().all(|outcome| {
+                    outcome.as_ref().err().is_none_or(|e| !e.help().is_empty())
+                }));
+            });
+            assert!(used.bytes_max < 4 << 20, "{name}, {trial}: {used:?}");
+        }
+        fs::write(out.join(name), &good[name]).unwrap();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hang_up_stops_a_run_with_a_checkpoint_unless_it_is_ignored() {
+    // Under `nohup` children would inherit that it is ignored. With a handler they get the default.
+    let always = std::sync::Arc::new(true.into());
+    signal_hook::flag::register_conditional_default(libc::SIGHUP, always).unwrap();
+    for (first, code) in [("true", 129), ("trap '' HUP", 143)] {
+        let study = Study::new(BEADS);
+        let endless = format!(
+            "{RUN} --set duration=1e5 --set output.series_interval=0.01 --set output.report=false"
+        );
+        let mut command = study.in_shell(first, &endless);
+        let quiet = std::process::Stdio::null;
+        let mut child = command.stdout(quiet()).stderr(quiet()).spawn().unwrap();
+        let id = child.id().to_string();
+        let rows = || {
+            fs::read_to_string(study.path("scene.out/series.csv"))
+                .map_or(0, |text| text.lines().count())
+        };
+        // Whichever signal it heeds first gives the exit code.
+        for signal in ["-HUP", "-TERM"] {
+            let enough = rows() + 100;
+            while rows() < enough && child.try_wait().unwrap().is_none() {
+                std::thread::sleep(std::time::Duration::from_millis(2));
+            }
+            if child.try_wait().unwrap().is_none() {
+                Ended::of(
+                    std::process::Command::new("sh").args(["-c", &format!("kill {signal} {id}")]),
+                );
+            }
+        }
+        assert_eq!(child.wait().unwrap().code(), Some(code));
+        let time = read_checkpoint(study.path("scene.out/checkpoint"))
+            .unwrap()
+            .time();
+        let summary = study.summary();
+        assert!(
+            summary["status"] == "interrupted" && summary["time"] == time && time > 0.0,
+            "{summary}"
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_is_an_error() {
+    let study = Study::new(BEADS);
+    let capped =
+        |flags: &str| Ended::of(&mut study.in_shell("ulimit -v 300000", &format!("{RUN} {flags}")));
+    capped("--set grains.0.count=2000000 --set grains.0.radius=1e-4")
+        .failed(2, &["memory", "limited to 292 MiB"]);
+    // No estimate foresees a file that is held as a whole.
+    study.write("huge.ply", "ply\n");
+    fs::File::options()
+        .write(true)
+        .open(study.path("huge.ply"))
+        .unwrap()
+        .set_len(1 << 30)
+        .unwrap();
+    capped("--set walls.bin.shape={type=\\\"mesh\\\",file=\\\"huge.ply\\\"}")
+        .failed(1, &["no more memory"]);
+    assert!(!study.path("scene.out").exists());
+}
+
+#[test]
+fn the_estimate_of_memory_counts_meshes_and_bodies() {
+    let study = Study::new(BEADS);
+    let estimate = || {
+        study.granum("check scene.toml --json").json()["memory_bytes"]["cpu"]
+            .as_u64()
+            .unwrap()
+    };
+    let plain = estimate();
+    study.write(
+        "a.obj",
+        &format!("v 0 0 1\nv 1 0 1\nv 0 1 1\n{}", "f 1 2 3\n".repeat(1000)),
+    );
+    let mesh =
+        "[[walls]]\nname = 'a'\nmaterial = 'glass'\nshape = { type = 'mesh', file = 'a.obj' }\n";
+    study.write("scene.toml", &format!("{BEADS}{mesh}"));
+    // A triangle's corners alone take 72 bytes.
+    assert!(estimate() > plain + 72_000);
+    let body = "[[bodies]]\nname = 'b'\nmaterial = 'glass'\nshape = { type = 'sphere', center = [0, 0, 1], radius = 0.1 }\n";
+    study.write("scene.toml", &format!("{BEADS}{body}"));
+    assert!(estimate() > plain);
+}

@@ -1,0 +1,15 @@
+//! The commands, end to end.
+
+mod bad_input;
+mod checkpoint;
+mod common;
+mod equipment;
+mod examples;
+mod machine_examples;
+mod machines;
+mod pictures;
+mod reports;
+mod run;
+mod samples;
+mod solve;
+mod validate;

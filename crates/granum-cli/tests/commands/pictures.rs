@@ -1,0 +1,371 @@
+//! Frames, `granum render` and `report.html`, from the command line.
+
+
+use std::fs::{self, File};
+use std::io::BufReader;
+
+use crate::common::{BEADS, Study};
+use glam::DVec3;
+use granum_io::frames::{Blocks, Cells, PolyData, read_index};
+
+const AWKWARD_NAME: &str = "<b>&\"x\", =1";
+const SMALL: &str = "--size 320x240";
+
+/// A bead rests on a floor at x = −0.1, and a fast one of another material flies at x = 0.1.
+const PAIR: &str = "format = 1
+duration = 0.02
+materials.slow = { density = 1000, friction = 0.4 }
+materials.fast = { density = 1000, friction = 0.4 }
+grains = [
+  { material = 'slow', radius = 0.05, positions = [[-0.1, 0, 0.05]] },
+  { material = 'fast', radius = 0.03, positions = [[0.1, -0.1, 0.1]], velocity = [0, -2, 0] },
+]
+output = { frame_interval = 0.01, frame_contacts = true }
+solver.time_step = 0.002
+[[walls]]
+name = 'floor'
+material = 'slow'
+shape = { type = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }
+";
+
+fn ran(scene: &str, flags: &str) -> Study {
+    let study = Study::new(scene);
+    study.run("cpu", flags).done();
+    study
+}
+
+fn part(study: &Study, name: &Option<String>) -> PolyData {
+    PolyData::read(&study.path("scene.out/frames").join(name.as_ref().unwrap())).unwrap()
+}
+
+/// The time and the parts of each frame.
+fn frames(study: &Study) -> Vec<(f64, Blocks)> {
+    let entries = read_index(&study.path("scene.out")).unwrap();
+    (entries
+        .iter()
+        .map(|e| (e.time, Blocks::read(&e.path).unwrap())))
+    .collect()
+}
+
+/// The pixels of the last frame, to the left of the legend.
+fn drawn(study: &Study, flags: &str) -> Vec<[u8; 3]> {
+    let ended = study
+        .granum(&format!("render scene.out --frames last {SMALL} {flags}"))
+        .done();
+    let file = File::open(study.path(ended.out.split_whitespace().last().unwrap())).unwrap();
+    let mut pixels = vec![0; 320 * 240 * 3];
+    let mut reader = png::Decoder::new(BufReader::new(file)).read_info().unwrap();
+    reader.next_frame(&mut pixels).unwrap();
+    let rows = pixels.as_chunks::<3>().0.chunks(320);
+    rows.flat_map(|row| &row[..200]).copied().collect()
+}
+
+/// How many pixels have much more of this channel than of the opposite one.
+fn tinted(pixels: &[[u8; 3]], channel: usize) -> usize {
+    let is_tinted = |pixel: &&[u8; 3]| pixel[channel] > pixel[2 - channel].saturating_add(50);
+    pixels.iter().filter(is_tinted).count()
+}
+
+#[test]
+fn frames_hold_the_state_and_leave_the_motion_alone() {
+    let flags = "--set output.frame_interval=0.04 --set output.frame_contacts=true \
+                 --set output.frame_dump=true --set output.frame_wall_maps=true \
+                 --set walls.bin.map=true --set output.contact_interval=1";
+    let study = ran(BEADS, flags);
+    let all = frames(&study);
+    assert_eq!((all.len(), all[0].0, all[4].0), (5, 0.0, 0.15));
+    assert!((1..4).all(|n| (0.0..0.01).contains(&(all[n].0 + 1e-6 - 0.04 * n as f64))));
+    assert_eq!(all[0].1.contacts, None, "no step has loaded any");
+
+    let last = &all[4].1;
+    let grains = part(&study, &last.grains);
+    let rows = study.columns("final.csv", ["x", "y", "z", "id", "radius", "vz", "wx"]);
+    assert_eq!(grains.points.len(), rows.len());
+    for (n, &[x, y, z, id, radius, vz, wx]) in rows.iter().enumerate() {
+        assert_eq!(grains.points[n], DVec3::new(x, y, z));
+        assert_eq!(grains.whole("id").unwrap()[n], id as i32);
+        assert_eq!(grains.scalars("radius").unwrap()[n], radius as f32);
+        assert_eq!(grains.vectors("velocity").unwrap()[n][2], vz as f32);
+        assert_eq!(grains.vectors("spin").unwrap()[n][0], wx as f32);
+    }
+    let single =
+        |file, name| Vec::from_iter(study.columns(file, [name]).iter().map(|v| v[0] as f32));
+    let contacts = part(&study, &last.contacts);
+    let forces = contacts
+        .vectors("force")
+        .unwrap()
+        .iter()
+        .map(|force| force[2]);
+    assert_eq!(Vec::from_iter(forces), single("contacts.csv", "fz"));
+    let bin = part(&study, &last.walls[0].file);
+    assert_eq!(
+        bin.scalars("pressure").unwrap(),
+        single("wall_maps.csv", "pressure")
+    );
+
+    let from_dump = BEADS
+        .split("count = 150")
+        .next()
+        .unwrap()
+        .replace("0.15", "0");
+    study.write(
+        "dump.toml",
+        &(from_dump + "file = 'scene.out/frames/grains_000004.dump'"),
+    );
+    assert_eq!(study.granum("check dump.toml --json").json()["grains"], 150);
+
+    let framed = study.read("scene.out/final.csv");
+    study.write("scene.out/frames/grains_notes.vtp", "mine");
+    study.run("cpu", "--set output.frame_interval=0").done();
+    assert_eq!(study.read("scene.out/final.csv"), framed);
+    assert_eq!(
+        fs::read_dir(study.path("scene.out/frames"))
+            .unwrap()
+            .count(),
+        1
+    );
+    assert_eq!(study.read("scene.out/frames/grains_notes.vtp"), "mine");
+    study
+        .granum("render scene.out")
+        .failed(2, &["no frames", "frame_interval"]);
+}
+
+#[test]
+fn frames_show_clumps_bodies_and_walls_where_they_stand() {
+    let study = ran(
+        "format = 1
+         duration = 0.1
+         gravity = [0, 0, 0]
+         output.frame_interval = 0.05
+         materials.wood = { density = 600, friction = 0.4 }
+         clumps.rod.spheres = [[-0.01, 0, 0, 0.01], [0.01, 0, 0, 0.01]]
+         [[grains]]
+         material = 'wood'
+         clump = 'rod'
+         positions = [[0, 0, 1]]
+         angular_velocity = [0, 0, 5]
+         [[bodies]]
+         name = 'ball'
+         material = 'wood'
+         shape = { type = 'sphere', center = [1, 0, 1], radius = 0.1 }
+         velocity = [0, 1, 0]
+         [[walls]]
+         name = 'slider'
+         material = 'wood'
+         shape = { type = 'box', min = [0, 0, 0], max = [1, 1, 0.1] }
+         motion.velocity = [2, 0, 0]
+         [[walls]]
+         name = 'plate'
+         material = 'wood'
+         shape = { type = 'orifice', center = [0.5, 0.5, 0.5], normal = [0, 0, 1], hole_diameter = 0.2 }
+         until = 0.07",
+        "",
+    );
+    let all = frames(&study);
+    let (first, last) = (&all[0].1, &all[2].1);
+    let members = part(&study, &last.grains);
+    assert_eq!(members.whole("id").unwrap(), [0, 0]);
+    assert!((members.points[0].distance(members.points[1]) - 0.02).abs() < 1e-6);
+    let [vx, vy, _] = members.vectors("velocity").unwrap()[0];
+    assert!(
+        (vx.hypot(vy) - 0.05).abs() < 1e-3,
+        "a member moves with the spin"
+    );
+    let is_on_ball = |point: &DVec3| (point.distance(DVec3::new(1.0, 0.1, 1.0)) - 0.1).abs() < 1e-5;
+    let ball = part(&study, &last.bodies).points;
+    assert!(ball.len() > 100 && ball.iter().all(is_on_ball));
+    let slider = part(&study, &last.walls[0].file).points;
+    assert!((slider.iter().map(|point| point.x).fold(9.0, f64::min) - 0.2).abs() < 1e-6);
+
+    assert_eq!(last.walls[1].file, None);
+    let plate = part(&study, &first.walls[1].file);
+    let reach = plate
+        .points
+        .iter()
+        .map(|point| point.distance(DVec3::splat(0.5)));
+    assert!((reach.clone().fold(9.0, f64::min) - 0.1).abs() < 1e-9);
+    assert!(reach.fold(0.0, f64::max) > 0.8 && matches!(plate.cells, Cells::Triangles(_)));
+}
+
+#[test]
+fn a_contact_across_a_periodic_face_is_short_and_a_still_wall_is_written_once() {
+    let study = ran(
+        "format = 1
+         duration = 0.001
+         gravity = [0, 0, 0]
+         solver.time_step = 0.001
+         output.frame_contacts = true
+         periodic = { axes = ['x'], min = [0, 0, 0], max = [1, 1, 1] }
+         materials.wood = { density = 600, friction = 0.4 }
+         grains = [
+           { material = 'wood', radius = 0.1, positions = [[0.1, 0, 0]], velocity = [-1, 0, 0] },
+           { material = 'wood', radius = 0.1, positions = [[0.9, 0, 0]], velocity = [1, 0, 0] },
+         ]
+         [[walls]]
+         name = 'tilted'
+         material = 'wood'
+         shape = { type = 'box', min = [0, 0, 0], max = [0.1, 0.1, 0.1] }
+         position = [0.3, 0.7, 0.9]
+         rotation = { axis = [1, 2, 3], angle_deg = 37 }",
+        "",
+    );
+    let all = frames(&study);
+    let contacts = part(&study, &all[1].1.contacts);
+    assert!((contacts.points[0].distance(contacts.points[1]) - 0.2).abs() < 1e-3);
+    let force = contacts.scalars("normal_force").unwrap()[0];
+    let grains = part(&study, &all[1].1.grains);
+    assert!(force > 0.0 && grains.scalars("contact_force").unwrap() == [force; 2]);
+    assert_eq!(all[1].1.walls[0].file.as_deref(), Some("wall0_000000.vtp"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_frame_that_cannot_be_written_ends_the_run_with_a_report() {
+    let study = Study::new(PAIR);
+    // A link that leads nowhere shows only when the folder is made.
+    fs::create_dir(study.path("scene.out")).unwrap();
+    std::os::unix::fs::symlink("absent/frames", study.path("scene.out/frames")).unwrap();
+    let ended = study.run("cpu", "--set output.report=true");
+    assert_eq!(ended.code, Some(1), "{}", ended.err);
+    let page = study.read("scene.out/report.html");
+    assert!(
+        page.contains(">failed<") && page.contains("cannot write"),
+        "{page}"
+    );
+}
+
+#[test]
+fn pictures_follow_the_colouring_the_cut_and_the_view() {
+    const RED: usize = 0;
+    const BLUE: usize = 2;
+    let study = ran(PAIR, "");
+    let counts = |flags: &str| [RED, BLUE].map(|tint| tinted(&drawn(&study, flags), tint));
+    // The areas are as 9 to 25.
+    let is_less = |few: usize, many: usize| (0.3..0.42).contains(&(few as f64 / many as f64));
+    let [fast, slow] = counts("--view front");
+    assert!(is_less(fast, slow), "{fast} and {slow}");
+    for by in ["size", "force"] {
+        let [large, small] = counts(&format!("--view front --color {by}"));
+        assert!(is_less(small, large), "{small} and {large} by {by}");
+    }
+    let [second, first] = counts("--view front --color material");
+    assert!(is_less(second, first), "{second} and {first}");
+    assert_eq!(counts("--view front --range 0,100")[0], 0);
+    assert_eq!(counts("--view front --cut y=-0.05"), [0, slow]);
+    assert_eq!(counts("--view back --cut y=-0.05")[1], 0);
+    let [chain, grains] = counts("--view front --chains");
+    assert!(chain > 100 && grains == 0, "{chain} and {grains}");
+    let whites = |flags| {
+        drawn(&study, flags)
+            .iter()
+            .filter(|&&p| p == [255; 3])
+            .count()
+    };
+    assert!(whites("--view top --hide floor") > whites("--view top") + 10_000);
+}
+
+#[test]
+fn the_animation_has_every_frame_and_replaces_only_its_own_files() {
+    let study = ran(PAIR, "");
+    let render = |flags| study.granum(&format!("render scene.out {SMALL} {flags}"));
+    render("--fps 20").done();
+    let file = File::open(study.path("scene.out/pictures/animation.gif")).unwrap();
+    let pictures = gif::DecodeOptions::new()
+        .read_info(file)
+        .unwrap()
+        .into_iter();
+    assert_eq!(
+        Vec::from_iter(pictures.map(|p| p.unwrap().delay)),
+        [5, 5, 105]
+    );
+
+    study.run("cpu", "--set duration=0.01").done();
+    render("").done();
+    assert!(!study.path("scene.out/pictures/frame_000002.png").exists());
+    study.write("scene.out/pictures/frame_000001.png", "mine");
+    render("").failed(2, &["frame_000001.png", "--overwrite"]);
+    assert_eq!(study.read("scene.out/pictures/frame_000001.png"), "mine");
+    render("--overwrite").done();
+    assert!(
+        fs::read(study.path("scene.out/pictures/frame_000001.png"))
+            .unwrap()
+            .starts_with(b"\x89PNG")
+    );
+}
+
+#[test]
+fn bad_options_and_damaged_frames_are_refused() {
+    let study = ran(PAIR, "--set output.frame_contacts=false");
+    for (flags, words) in [
+        ("nowhere", ["nowhere", "not a folder"]),
+        ("scene.out --frames 7", ["is 7", "0 to 2"]),
+        ("scene.out --size 10x10", ["10x10", "240"]),
+        ("scene.out --zoom 0", ["--zoom", "0.0"]),
+        ("scene.out --fps nan", ["--fps", "NaN"]),
+        ("scene.out --range 2,1", ["2.0,1.0", "rise"]),
+        ("scene.out --hide flor", ["\"flor\"", "\"floor\""]),
+        (
+            "scene.out --chains",
+            ["no contact forces", "frame_contacts=true"],
+        ),
+        ("scene.out --out scene.toml", ["scene.toml", "is a file"]),
+    ] {
+        study.granum(&format!("render {flags}")).failed(2, &words);
+    }
+    let name = "scene.out/frames/grains_000001.vtp";
+    let whole = study.read(name);
+    for (damaged, flaw) in [
+        (whole[..whole.len() / 2].to_owned(), "cut short"),
+        (
+            whole.replacen("binary\">", "binary\">AAAA", 1),
+            "\"id\" is damaged",
+        ),
+        (whole.replace("Float64", "Float16"), "Float16"),
+        (String::new(), "not a VTK file"),
+    ] {
+        study.write(name, &damaged);
+        study
+            .granum("render scene.out")
+            .failed(2, &["grains_000001.vtp", flaw]);
+    }
+    fs::remove_file(study.path(name)).unwrap();
+    study
+        .granum("render scene.out")
+        .failed(2, &["cannot read", "grains_000001.vtp"]);
+    assert!(!study.path("scene.out/pictures").exists());
+}
+
+#[test]
+fn the_report_is_whole_and_an_awkward_name_stays_text() {
+    let study = Study::new(&PAIR.replace("'floor'", &format!("'{AWKWARD_NAME}'")));
+    study.granum("run scene.toml --backend cpu").done();
+    let (page, escaped) = (
+        study.read("scene.out/report.html"),
+        "&lt;b&gt;&amp;&quot;x&quot;, =1",
+    );
+    for expected in [
+        "src=\"data:image/gif;base64,R0lGOD",
+        "accuracy met",
+        "<td>1%</td>",
+        "Kinetic energy (J)",
+        "Peak overlap (% of a radius)",
+        &format!("Force on {escaped} (N)"),
+        "duration = 0.02",
+    ] {
+        assert!(page.contains(expected), "no {expected:?}");
+    }
+    for barred in ["<b>", "<script", "href=", "://", "NaN "] {
+        assert!(!page.contains(barred), "{barred:?}");
+    }
+    assert!(
+        study
+            .read("scene.out/frames/frame_000000.vtm")
+            .contains(escaped)
+    );
+    assert_eq!(frames(&study)[0].1.walls[0].name, AWKWARD_NAME);
+    assert!(
+        study
+            .read("scene.out/series.csv")
+            .contains(",\"<b>&\"\"x\"\", =1.fz\",")
+    );
+}

@@ -1,0 +1,7 @@
+//! The run loop, its output folder and the benchmark scenes, on the CPU backend.
+
+mod piles;
+mod problems;
+mod ranks;
+mod results;
+mod settle;

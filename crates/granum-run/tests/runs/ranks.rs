@@ -1,0 +1,401 @@
+//! A run that ranks share leaves the folder of a serial one, and its checkpoint goes on on any
+//! number of them. The ranks are threads here.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use glam::DVec3;
+use granum_io::frames::{Cells, PolyData, frame_files};
+use granum_io::{SceneFile, read_checkpoint_share};
+use granum_model::engine::Ranks;
+use granum_model::engine::ranks::on_threads;
+use granum_model::{ErrorKind, Grain, Result, World};
+use granum_run::{Run, Status, Summary};
+use tempfile::TempDir;
+
+use crate::results::{SCENE, go_on, summary};
+
+/// Rows of touching beads, each layer in the grooves of the last, rest in a periodic cell.
+const BED: &str = "format = 1
+duration = 0.008
+solver = { friction_law = 'relaxed', tolerance = 1e-6, time_step = 0.002 }
+materials.glass = { density = 2500, friction = 0.4 }
+periodic = { axes = ['x', 'y'], min = [0, 0, 0], max = [0.15, 0.125, 0] }
+grains = [{ material = 'glass', radius = 0.01, file = 'grains.csv' }]
+[[walls]]
+name = 'floor'
+material = 'glass'
+shape = { type = 'box', min = [-1, -1.1, -1], max = [1, 1, 0] }
+map = true
+[output]
+series_interval = 0.004
+contact_interval = 0.008
+frame_interval = 0.008
+frame_contacts = true
+frame_dump = true
+report = false
+";
+
+/// More beads than a piece of a checkpoint holds fly past a probe, and never touch. The first layer
+/// is removed for good, and the second waits for an inserter that starts late.
+const RAIN: &str = "format = 1
+duration = 0.04
+gravity = [0, 0, 0]
+solver.time_step = 0.005
+materials.glass = { density = 2500, friction = 0.4 }
+grains = [{ material = 'glass', radius = 0.01, file = 'grains.csv', velocity = [0, 0, -1] }]
+probes = [{ name = 'gate', type = 'flow', point = [0, 0, 0.092], normal = [0, 0, -1] }]
+sinks = [
+    { name = 'end', region = { min = [-1, -1, -1], max = [2, 2, -0.002] } },
+    { name = 'loop', region = { min = [-1, -1, 0.02], max = [0.02, 2, 0.048] }, return_to = 'feed' },
+]
+output = { series_interval = 0.01, frame_interval = 0, report = false }
+[[inserters]]
+name = 'feed'
+material = 'glass'
+radius = 0.01
+region = { min = [0, 0, 2], max = [1, 1, 3] }
+from = 0.025
+";
+
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    Anew,
+    Resume,
+    From(&'a Path),
+}
+
+/// A scene with its grain file, and its results in `out`.
+struct Study(TempDir);
+
+impl Study {
+    fn new(scene: &str, [nx, ny, nz]: [u32; 3], center: impl Fn(DVec3) -> DVec3) -> Self {
+        let study = Self(TempDir::new().unwrap());
+        let rows = (0..nx * ny * nz).map(|n| {
+            let at = center([n % nx, n / nx % ny, n / nx / ny].map(f64::from).into());
+            format!("{},{},{}\n", at.x, at.y, at.z)
+        });
+        let table = format!("x,y,z\n{}", String::from_iter(rows));
+        fs::write(study.0.path().join("grains.csv"), table).unwrap();
+        fs::write(study.0.path().join("scene.toml"), scene).unwrap();
+        study
+    }
+
+    fn bed() -> Self {
+        let rise = (0.02f64.powi(2) - 2.0 * 0.0125f64.powi(2)).sqrt();
+        Self::new(BED, [6, 5, 2], |n| {
+            (0.025 * (n + 0.5 * n.z + 0.25)).with_z(0.01 + rise * n.z)
+        })
+    }
+
+    fn rain() -> Self {
+        Self::new(RAIN, [20, 20, 12], |n| 0.05 * n)
+    }
+
+    fn out(&self, name: &str) -> PathBuf {
+        self.0.path().join("out").join(name)
+    }
+
+    fn load(&self, ranks: &Ranks, overrides: &str) -> Result<SceneFile> {
+        let path = self.0.path().join("scene.toml");
+        SceneFile::load_shared(&path, overrides.split_whitespace(), ranks)
+    }
+
+    /// What `granum run` does on one rank.
+    fn run_on(
+        &self,
+        ranks: &Ranks,
+        (start, overrides): (Start, &str),
+        progress: impl FnMut(&Summary) -> ControlFlow<()>,
+    ) -> Result<Summary> {
+        let mut file = self.load(ranks, overrides)?;
+        if let Start::From(path) = start {
+            file.take_grains_from(&read_checkpoint_share(path, ranks)?)?;
+        }
+        let (scene, run) = if let Start::Resume = start {
+            let checkpoint = read_checkpoint_share(&self.out("checkpoint"), ranks)?;
+            let scene = file.resumed_scene(&checkpoint)?;
+            (scene, Run::resuming(&file, self.out(""), &checkpoint)?)
+        } else {
+            (file.scene().clone(), Run::new(&file, self.out(""))?)
+        };
+        run.execute(
+            &mut granum_cpu::CpuWorld::with_threads(&scene, 1)?,
+            progress,
+        )
+    }
+
+    /// The outcome, which must be that of every rank.
+    fn run(&self, count: usize, start: Start, overrides: &str) -> Result<Summary> {
+        let mut all = on_threads(count, |ranks| {
+            self.run_on(&ranks, (start, overrides), go_on)
+        });
+        let told = |outcome: &Result<Summary>| outcome.clone().map(|s| (s.status(), s.warnings()));
+        assert!(all.iter().all(|outcome| told(outcome) == told(&all[0])));
+        all.remove(0)
+    }
+
+    fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.out(name)).unwrap()
+    }
+
+    /// A cell that is no number counts as −1.
+    fn table(&self, name: &str) -> Vec<Vec<f64>> {
+        let text = fs::read_to_string(self.out(name)).unwrap();
+        let row = |line: &str| line.split(',').map(|c| c.parse().unwrap_or(-1.0)).collect();
+        text.lines().skip(1).map(row).collect()
+    }
+
+    fn files(&self) -> BTreeSet<String> {
+        let top = fs::read_dir(self.out("")).unwrap();
+        let paths = (top.map(|entry| entry.unwrap().path()))
+            .chain(frame_files(&self.out("")).map(|(_, path)| path));
+        (paths.map(|path| path.file_name().unwrap().display().to_string())).collect()
+    }
+}
+
+/// To `tolerance` times the larger of 1 and the value.
+#[track_caller]
+fn assert_alike(serial: &Study, shared: &Study, name: &str, tolerance: f64) {
+    let [expected, found] = [serial, shared].map(|study| study.table(name));
+    assert!(
+        !expected.is_empty() && expected.len() == found.len(),
+        "{name}"
+    );
+    for (row, other) in expected.iter().zip(&found) {
+        let is_near = |(a, b): (&f64, &f64)| (a - b).abs() <= tolerance * a.abs().max(1.0);
+        assert!(
+            row.iter().zip(other).all(is_near),
+            "{name}: {row:?} {other:?}"
+        );
+    }
+}
+
+#[test]
+fn three_ranks_write_the_files_of_one_process() {
+    let [serial, shared] = [1, 3].map(|count| {
+        let study = Study::bed();
+        study.run(count, Start::Anew, "").unwrap();
+        assert_eq!(summary(&study.out(""))["ranks"], count);
+        study
+    });
+    assert_eq!(serial.files(), shared.files());
+    for name in [
+        "grains_000000.vtp",
+        "grains_000000.dump",
+        "frame_000001.vtm",
+    ] {
+        let name = format!("frames/{name}");
+        assert!(serial.bytes(&name) == shared.bytes(&name), "{name}");
+    }
+    for name in ["final.csv", "series.csv", "wall_maps.csv"] {
+        assert_alike(&serial, &shared, name, 1e-3);
+    }
+    // Each upper bead rests on four, and each lower one on the floor.
+    let pairs = |study: &Study| {
+        let rows = study.table("contacts.csv").into_iter();
+        Vec::from_iter(rows.map(|row| [row[1], row[2]].map(|id| id as i32)))
+    };
+    let listed = pairs(&shared);
+    assert_eq!((listed.len(), &listed), (150, &pairs(&serial)));
+
+    let read = |name| PolyData::read(&shared.out(&format!("frames/{name}_000001.vtp"))).unwrap();
+    let (grains, lines) = (read("grains"), read("contacts"));
+    let in_turn = (0..150).map(|line| [2 * line, 2 * line + 1]);
+    assert_eq!(lines.cells, Cells::Lines(in_turn.collect()));
+    let mut loads = [0.0; 60];
+    for (line, &[first, second]) in listed.iter().enumerate() {
+        let ids = ["id1", "id2"].map(|name| lines.whole(name).unwrap()[line]);
+        assert_eq!(ids, [first, second]);
+        let [start, end] = [0, 1].map(|end| lines.points[2 * line + end]);
+        assert_eq!(start, grains.points[first as usize]);
+        let length = if second < 0 { 0.01 } else { 0.02 };
+        assert!((start.distance(end) - length).abs() < 1e-5, "{ids:?}");
+        for id in ids.into_iter().filter(|&id| id >= 0) {
+            loads[id as usize] += lines.scalars("normal_force").unwrap()[line];
+        }
+    }
+    for (sum, stated) in loads.iter().zip(grains.scalars("contact_force").unwrap()) {
+        assert!((sum / stated - 1.0).abs() < 1e-5, "{sum} {stated}");
+    }
+}
+
+#[test]
+fn ranks_without_grains_take_part_and_any_rank_can_stop_the_run() {
+    let [serial, shared] = [(); 2].map(|()| Study::new(SCENE, [0; 3], |n| n));
+    serial.run(1, Start::Anew, "").unwrap();
+    let stopped = on_threads(4, |ranks| {
+        let progress = |so_far: &Summary| match ranks.rank() == 3 && so_far.time() > 0.03 {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        };
+        shared.run_on(&ranks, (Start::Anew, ""), progress)
+    });
+    (stopped.into_iter()).for_each(|end| assert_eq!(end.unwrap().status(), Status::Interrupted));
+    let resumed = shared.run(3, Start::Resume, "").unwrap();
+    assert!(resumed.warnings()[0].contains("written by 4 ranks"));
+    assert_eq!(serial.files(), shared.files());
+    assert_alike(&serial, &shared, "final.csv", 1e-5);
+    assert_alike(&serial, &shared, "series.csv", 1e-4);
+}
+
+#[test]
+fn a_checkpoint_in_pieces_goes_on_on_any_number_of_ranks() {
+    let [straight, serial, shared] = [(); 3].map(|()| Study::rain());
+    straight.run(1, Start::Anew, "").unwrap();
+    let books = summary(&straight.out(""));
+    assert_eq!([&books["grains"], &books["grains_removed"]], [4400, 420]);
+
+    let stop = |so_far: &Summary| match so_far.time() > 0.015 {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    };
+    (serial.run_on(&Ranks::default(), (Start::Anew, ""), stop)).unwrap();
+    assert_eq!(summary(&serial.out(""))["grains"], 4380);
+    let resumed = serial.run(1, Start::Resume, "").unwrap();
+    assert_eq!(resumed.warnings(), [""; 0]);
+    for name in ["final.csv", "series.csv"] {
+        assert!(serial.bytes(name) == straight.bytes(name), "{name}");
+    }
+
+    shared.run(1, Start::Anew, "duration=0.01").unwrap();
+    for (count, duration, reason) in [
+        (3, 0.02, "by one process, not by 3 ranks"),
+        (2, 0.03, "by 3 ranks"),
+        (1, 0.04, "by 2 ranks"),
+    ] {
+        let resumed = shared.run(count, Start::Resume, &format!("duration={duration}"));
+        let warnings = resumed.unwrap().warnings().concat();
+        assert!(warnings.contains(reason), "{warnings}");
+    }
+    assert_alike(&straight, &shared, "final.csv", 1e-9);
+    assert_alike(&straight, &shared, "series.csv", 1e-6);
+}
+
+#[test]
+fn a_rank_holds_only_its_share_of_a_checkpoints_grains_and_keeps_it_as_the_origin() {
+    let first = Study::rain();
+    first.run(2, Start::Anew, "duration=0.01").unwrap();
+    let path = first.out("checkpoint");
+    let grains = |ranks: Ranks| {
+        let mut file = first.load(&ranks, "").unwrap();
+        (file.take_grains_from(&read_checkpoint_share(&path, &ranks).unwrap())).unwrap();
+        file.scene().grains().to_vec()
+    };
+    let (whole, shares) = (grains(Ranks::default()), on_threads(3, grains));
+    assert!(shares.iter().all(|share| share.len() < whole.len() / 2));
+    let mut joined = shares.concat();
+    joined.sort_by_key(Grain::id);
+    assert!(whole.len() == 4380 && joined == whole);
+
+    let second = Study::rain();
+    second.run(3, Start::From(&path), "duration=0.01").unwrap();
+    fs::remove_file(&path).unwrap();
+    let resumed = second.run(2, Start::Resume, "duration=0.02");
+    assert_eq!(resumed.unwrap().status(), Status::Done);
+}
+
+#[test]
+fn a_checkpoint_keeps_the_impulses_of_contacts_between_ranks() {
+    let study = Study::bed();
+    // So few sweeps hold the bed only with the impulses of the steps before.
+    let hasty = "solver.max_iterations=2 duration=0.4";
+    study.run(3, Start::Anew, hasty).unwrap();
+    let energies = on_threads(2, |ranks| {
+        let mut file = study.load(&ranks, hasty).unwrap();
+        let checkpoint = read_checkpoint_share(&study.out("checkpoint"), &ranks).unwrap();
+        let scenes = [
+            file.resumed_scene(&checkpoint).unwrap(),
+            file.scene().clone(),
+        ];
+        scenes.map(|scene| {
+            let mut world = granum_cpu::CpuWorld::with_threads(&scene, 1).unwrap();
+            world.step().unwrap().kinetic_energy()
+        })
+    });
+    let [warm, cold] = energies[0];
+    assert!(warm < 1e-3 * cold, "{warm} {cold}");
+}
+
+#[test]
+fn every_rank_gets_the_error_of_a_file_that_only_the_first_writes() {
+    // One cannot be opened, and the other fails half-way.
+    let obstacles: &[fn(PathBuf) -> std::io::Result<()>] = &[
+        fs::create_dir,
+        #[cfg(target_os = "linux")]
+        |path| std::os::unix::fs::symlink("/dev/full", path),
+    ];
+    for name in [
+        "checkpoint",
+        "summary.json",
+        "frames.pvd",
+        "frames/grains_000001.vtp",
+        "frames/contacts_000001.vtp",
+        "frames/grains_000001.dump",
+        "frames/frame_000001.vtm",
+        "final.csv",
+        "wall_maps.csv",
+    ] {
+        // A checkpoint replaces a link.
+        for obstacle in obstacles
+            .iter()
+            .take(if name == "checkpoint" { 1 } else { 2 })
+        {
+            let study = Study::bed();
+            let errors = on_threads(2, |ranks| {
+                let progress = |_: &Summary| {
+                    if ranks.is_first() {
+                        fs::remove_file(study.out(name)).ok();
+                        obstacle(study.out(name)).ok();
+                    }
+                    ControlFlow::Continue(())
+                };
+                let start = (Start::Anew, "solver.tolerance=0.1");
+                study.run_on(&ranks, start, progress).unwrap_err()
+            });
+            assert_eq!(
+                (errors[0].kind(), &errors[0]),
+                (ErrorKind::Output, &errors[1])
+            );
+            assert!(errors[1].message().contains(name), "{}", errors[1]);
+        }
+    }
+}
+
+#[test]
+fn every_rank_refuses_a_used_folder_and_a_damaged_checkpoint() {
+    let study = Study::bed();
+    let loose = "solver.tolerance=0.1";
+    study.run(2, Start::Anew, loose).unwrap();
+    let refusal = |start, more: &str| {
+        let error = study.run(3, start, &format!("{loose} {more}")).unwrap_err();
+        error.message().to_owned()
+    };
+    assert!(refusal(Start::Anew, "").contains("from an earlier run"));
+    assert!(refusal(Start::Resume, "grains.0.radius=0.009").contains("has changed"));
+    fs::remove_file(study.out("series.csv")).unwrap();
+    assert!(refusal(Start::Resume, "").contains("series.csv is missing"));
+    // Each rank checks a third of the bytes.
+    let good = study.bytes("checkpoint");
+    for sixth in [1, 3, 5] {
+        let mut bytes = good.clone();
+        bytes[sixth * good.len() / 6] ^= 1;
+        fs::write(study.out("checkpoint"), bytes).unwrap();
+        assert!(refusal(Start::Resume, "").contains("checksum"));
+    }
+}
+
+#[test]
+fn a_large_frame_is_left_out_of_the_report_of_several_ranks() {
+    let study = Study::new(SCENE, [0; 3], |n| n);
+    let brief = "duration=0.001 output.frame_interval=1 output.report=true";
+    study.run(2, Start::Anew, brief).unwrap();
+    let page = || String::from_utf8(study.bytes("report.html")).unwrap();
+    assert!(page().contains("image/gif"));
+    let frame = fs::File::create(study.out("frames/grains_000001.vtp")).unwrap();
+    frame.set_len(5_000_000).unwrap();
+    granum_render::write_report(&study.out("")).unwrap();
+    assert!(page().contains("a whole frame of 5.0 MB") && !page().contains("image/gif"));
+}
