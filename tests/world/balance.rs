@@ -13,7 +13,11 @@ fn seeds() -> std::ops::Range<u64> {
 
 fn worlds(scene: &Scene, seed: u64) -> impl Iterator<Item = Box<dyn Watched>> + use<> {
     println!("seed {seed}");
-    both(scene).take(if seed < 2 || is_long_run() { 2 } else { 1 })
+    let backends = match seed {
+        0..2 => Backends::Both,
+        _ => Backends::GpuInLongRuns("more than two scenes of each kind"),
+    };
+    backends.worlds(scene)
 }
 
 /// Things in a vessel that moves at a constant velocity.

@@ -39,7 +39,10 @@ fn moved(grain: &Grain, shift: DVec3) -> Grain {
 fn settle_2k_comes_to_rest_on_both_backends_and_the_reference() {
     let scene = settle::scene(10, 10, 20, 1).unwrap();
     let reference: Box<dyn Watched> = Box::new(granum_cpu::reference(&scene).unwrap());
-    for mut world in both_in_long_runs(&scene).chain([reference]) {
+    for mut world in Backends::GpuInLongRuns("2,000 grains settle")
+        .worlds(&scene)
+        .chain([reference])
+    {
         let score = settled(&mut *world, &scene, 10, DVec3::ZERO);
         assert!(score.quality >= Quality::Draft);
         // Converged beds of this lattice stand 0.276 m high, with a scatter of 0.002 m.
@@ -64,7 +67,7 @@ fn pgj_settles_a_bed_with_its_defaults() {
         settle::scene(3, 3, 4, 1).unwrap(),
         Solver::new().with_method(Method::Pgj),
     );
-    for mut world in both_in_long_runs(&scene) {
+    for mut world in Backends::GpuInLongRuns("a slow method for up to 5 s").worlds(&scene) {
         // Among so few grains one may roll about for seconds, and knock on the others.
         let mut fastest = f64::INFINITY;
         while fastest > 0.005 {

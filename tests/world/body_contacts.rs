@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use granum::{
-    Body, DQuat, DVec3, Grain, Material, Method, Motion, Pose, Scene, Shape, Solver, Wall, World,
+    Body, DQuat, DVec3, Grain, Material, Method, Motion, Pose, Scene, Shape, Solver, Wall,
 };
 
 use crate::bodies::{block, weightless};
@@ -203,6 +203,8 @@ fn a_fallen_body_does_not_shorten_the_step() {
 
 #[test]
 fn a_body_may_fall_for_longer_than_positions_reach() {
-    let mut world = granum::CpuWorld::with_threads(&table_and_ball(0.3), 1).unwrap();
-    assert_eq!(world.advance(260.0).unwrap().warnings(), []);
+    for start in Backends::CpuOnly("260 s are too many steps").starts() {
+        let mut world = start(&table_and_ball(0.3));
+        assert_eq!(world.advance(260.0).unwrap().warnings(), []);
+    }
 }

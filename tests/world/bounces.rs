@@ -49,7 +49,7 @@ fn an_inelastic_gas_cools_by_haffs_law() {
     let temperature = 2.0 / 3.0 * energy / (MASS * scene.grains().len() as f64);
     let rate = 12.0 * GAS_FRACTION * crowding / R * (temperature / PI).sqrt();
     let cooling = (1.0 - restitution * restitution) / 3.0 * rate;
-    for mut world in both_in_long_runs(&scene) {
+    for mut world in Backends::GpuInLongRuns("a gas of 729 grains").worlds(&scene) {
         let kept = world.advance(seconds).unwrap().kinetic_energy() / energy;
         assert_near(kept, (1.0 + cooling * seconds / 2.0).powi(-2), 0.06);
     }

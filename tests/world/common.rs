@@ -1,73 +1,15 @@
-//! Scenes and worlds that many tests use.
+//! Scenes and assertions that many tests use.
 
-use std::sync::OnceLock;
-
-use granum::{
-    CpuWorld, DVec3, Gpu, GpuWorld, Grain, Material, MaterialId, Scene, Shape, Solver, Wall,
-    WallId, World,
-};
-use granum_model::engine::{Backend, Profile, Snapshot, Units, Watch};
+use granum::{DVec3, Grain, Material, MaterialId, Scene, Shape, Solver, Wall, WallId};
 use granum_model::random;
+
+pub use crate::backends::*;
 
 pub const G: f64 = 9.81;
 pub const R: f64 = 0.01;
 pub const DENSITY: f64 = 2500.0;
 /// Of a grain of radius `R`.
 pub const MASS: f64 = DENSITY * 4.0 / 3.0 * std::f64::consts::PI * R * R * R;
-
-pub fn gpu() -> &'static Gpu {
-    static GPU: OnceLock<Gpu> = OnceLock::new();
-    GPU.get_or_init(|| Gpu::open().unwrap_or_else(|error| panic!("{error}")))
-}
-
-/// A world whose insides can be seen.
-pub trait Watched: World {
-    fn profile(&mut self) -> &mut Profile;
-
-    fn units(&self) -> Units;
-
-    /// Makes one step, and returns the state after each stage that ran.
-    fn watch_step(&mut self) -> Vec<Snapshot> {
-        self.profile().watch = Watch::Snapshots;
-        self.step().unwrap();
-        self.profile().watch = Watch::Counts;
-        std::mem::take(&mut self.profile().snapshots)
-    }
-
-    fn grain(&mut self, id: usize) -> Grain {
-        self.grains().unwrap()[id]
-    }
-}
-
-impl<E: Backend> Watched for E {
-    fn profile(&mut self) -> &mut Profile {
-        &mut self.host_mut().profile
-    }
-
-    fn units(&self) -> Units {
-        self.host().units
-    }
-}
-
-/// The scene on the CPU, then on the GPU. The output of a failed test says which it had reached.
-pub fn both(scene: &Scene) -> impl Iterator<Item = Box<dyn Watched>> + use<> {
-    let worlds: [Box<dyn Watched>; 2] = [
-        Box::new(CpuWorld::with_threads(scene, 1).unwrap()),
-        Box::new(GpuWorld::on(gpu(), scene).unwrap()),
-    ];
-    worlds
-        .into_iter()
-        .inspect(|world| println!("on the {}", world.backend()))
-}
-
-/// The same for a test that takes a software GPU long. Only `scripts/validate` asks for the GPU.
-pub fn both_in_long_runs(scene: &Scene) -> impl Iterator<Item = Box<dyn Watched>> + use<> {
-    both(scene).take(1 + usize::from(is_long_run()))
-}
-
-pub fn is_long_run() -> bool {
-    std::env::var_os("GRANUM_LONG_RUNS").is_some()
-}
 
 /// An empty scene with one material.
 pub fn scene_of(friction: f64, restitution: f64) -> (Scene, MaterialId) {

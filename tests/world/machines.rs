@@ -32,7 +32,7 @@ fn a_body_of_100_kg_rests_on_grains_of_10_g_without_readbacks() {
     let slab = scene
         .add_body(slab.with_mass(100.0).ignoring("walls"))
         .unwrap();
-    for mut world in both_in_long_runs(&scene) {
+    for mut world in Backends::GpuInLongRuns("a heavy body for 1.2 s").worlds(&scene) {
         assert_eq!(world.advance(1.0).unwrap().warnings(), []);
         let readbacks = world.profile().readbacks;
         let report = world.advance(0.2).unwrap();

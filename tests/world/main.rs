@@ -2,6 +2,7 @@
 //!
 //! The adapter comes from the `WGPU_*` variables. Without one, the tests fail.
 
+mod backends;
 mod balance;
 mod beds;
 mod belts;

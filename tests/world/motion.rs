@@ -289,7 +289,7 @@ fn a_bed_rests_under_a_lid_that_weighs_far_less_than_it_presses() {
             scene.add_wall(lid.with_motion(pressing)).unwrap();
         }
         let grains: f64 = scene.grains().iter().map(|grain| scene.mass(grain)).sum();
-        for mut world in both_in_long_runs(&scene) {
+        for mut world in Backends::GpuInLongRuns("600 grains under a lid").worlds(&scene) {
             world.advance(0.7).unwrap();
             for _ in 0..50 {
                 let load = world.step().unwrap().wall_load(bin).force.z;

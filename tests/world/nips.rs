@@ -119,7 +119,7 @@ fn a_bed_that_a_platen_squeezes_gives_way_under_a_bounded_load() {
             Sizes::uniform_radius(0.9 * R, R),
         );
         scene.fill(&Fill::count(100, region, sizes, glass)).unwrap();
-        for mut world in both_in_long_runs(&scene) {
+        for mut world in Backends::GpuInLongRuns("a jammed bed").worlds(&scene) {
             // The solid fraction is then 0.7, past any packing, and it ends at 0.8.
             world.advance(0.48).unwrap();
             let report = world.advance(0.07).unwrap();
@@ -249,7 +249,7 @@ fn the_walls_of_a_silo_at_rest_carry_a_part_of_its_weight() {
         scene
             .fill(&Fill::count(600, region, sizes, glass).with_seed(seed))
             .unwrap();
-        for mut world in both_in_long_runs(&scene) {
+        for mut world in Backends::GpuInLongRuns("three beds of 600 grains").worlds(&scene) {
             world.advance(0.8).unwrap();
             let share = -world.advance(0.1).unwrap().wall_load(floor).force.z / weight(&scene);
             // Janssen gives 0.17 for this height with the friction fully used, and none used gives 1.
@@ -290,6 +290,7 @@ fn warnings_say_when_and_where_and_rare_ones_are_harmless() {
         );
         assert!(!report.accuracy_met());
 
+        // Only the CPU goes on, since this takes a software GPU long.
         if world.backend() == "cpu" {
             report.merge(&world.advance(4.1 * *steps as f64).unwrap());
             assert!(

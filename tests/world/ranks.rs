@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use granum::{
-    Body, CpuWorld, DVec3, FrictionLaw, GpuWorld, Grain, Inserter, Material, Method, Motion,
-    Periodic, Probe, Region, Scene, Scheme, Shape, Sink, Sizes, Solver, Stabilisation, Wall,
+    Body, CpuWorld, DVec3, FrictionLaw, Grain, Inserter, Material, Method, Motion, Periodic, Probe,
+    Region, Scene, Scheme, Shape, Sink, Sizes, Solver, Stabilisation, Wall,
 };
 use granum_gpu::{Tuning, tuned};
 use granum_model::engine::ranks::on_threads;
@@ -13,17 +13,6 @@ use granum_model::engine::{Stage, WALL_KEY, Watch};
 use crate::common::*;
 use crate::pairs::cloud;
 use crate::{bounces, fixed_loads, nips};
-
-type Start = fn(&Scene) -> Box<dyn Watched>;
-
-const CPU: Start = |scene| Box::new(CpuWorld::with_threads(scene, 1).unwrap());
-const GPU: Start = |scene| Box::new(GpuWorld::on(gpu(), scene).unwrap());
-const BACKENDS: [Start; 2] = [CPU, GPU];
-
-/// For a test that takes a software GPU long.
-fn in_long_runs() -> impl Iterator<Item = Start> {
-    BACKENDS.into_iter().take(1 + usize::from(is_long_run()))
-}
 
 /// What `work` gives on each of `count` ranks.
 fn on_ranks<R: Send>(
@@ -64,7 +53,7 @@ fn each_pair_of_the_serial_world_is_listed_on_one_rank() {
     let mixed = cloud(1, 2500, 20.0, DVec3::new(30.0, 12.0, 20.0), 3.0);
     for (scene, start) in [agitated_bed(11, 1), cell, mixed]
         .iter()
-        .flat_map(|s| BACKENDS.map(|b| (s, b)))
+        .flat_map(|s| Backends::Both.starts().map(move |b| (s, b)))
     {
         let serial = pairs((scene, start), 1);
         assert!(serial.iter().filter(|pair| pair.1 < WALL_KEY).count() > 100);
@@ -96,7 +85,9 @@ fn pressed_bed() -> Scene {
 fn a_tight_solve_gives_the_serial_velocities_and_loads() {
     let methods = [Method::Auto, Method::Pgj, Method::Apgd, Method::Ipm];
     let on_gpu = [Method::Auto, Method::Apgd, Method::Pgj].map(|method| (method, GPU));
-    let on_gpu = on_gpu.into_iter().take(if is_long_run() { 3 } else { 1 });
+    let on_gpu = on_gpu.into_iter().filter(|&(method, _)| {
+        method == Method::Auto || Backends::GpuInLongRuns("tight solves by slow methods").has_gpu()
+    });
     for (method, start) in methods
         .map(|method| (method, CPU))
         .into_iter()
@@ -154,7 +145,7 @@ fn the_passes_of_a_scheme_give_the_serial_motion_in_a_shrinking_cell() {
     let solver = solver.with_tolerance(1e-6).with_time_step(2e-3);
     let solver = solver.with_scheme(Scheme::Rattle);
     let scene = with_solver(scene, solver.with_stabilisation(Stabilisation::Post));
-    for start in in_long_runs() {
+    for start in Backends::GpuInLongRuns("tight solves on three ranks").starts() {
         let [serial, shared] = [1, 3].map(|count| {
             all_grains(on_ranks((&scene, start), count, |world| {
                 assert!(world.advance(6e-3).unwrap().contacts() > 50);
@@ -257,7 +248,7 @@ fn contacts_and_probes_read_as_in_the_serial_world() {
             .unwrap();
     }
     let region = Region::sphere(DVec3::splat(0.07), 0.06);
-    for start in BACKENDS {
+    for start in Backends::Both.starts() {
         let read = |count| {
             let mut readings = on_ranks((&scene, start), count, |world| {
                 world.step().unwrap();
@@ -321,7 +312,7 @@ fn a_stack_keeps_its_warm_start_when_it_is_dealt_to_other_ranks() {
     }
     let sink = Region::cuboid([0.5, -1.0, 1.0], [9.0, 1.0, 10.0]);
     scene.add_sink(Sink::new("sink", sink)).unwrap();
-    for start in in_long_runs() {
+    for start in Backends::GpuInLongRuns("over 1 s on three ranks").starts() {
         let held = on_ranks((&scene, start), 3, |world| {
             let cold = world.step().unwrap().wall_load(floor);
             assert!(
@@ -361,7 +352,8 @@ fn no_grain_is_lost_or_doubled_in_a_fed_periodic_flow_that_starts_empty() {
     let drain = scene.add_sink(drain.with_return_to(spout)).unwrap();
     let gate = Probe::flow("gate", 0.09 * DVec3::Z, DVec3::NEG_Z, None);
     let gate = scene.add_probe(gate).unwrap();
-    for (start, count) in in_long_runs().map(|start| (start, 4)) {
+    let count = 4;
+    for start in Backends::GpuInLongRuns("a fed flow on four ranks").starts() {
         let runs = on_ranks((&scene, start), count, |world| {
             let look = |_| {
                 assert!(world.advance(0.1).unwrap().peak_overlap() <= 0.01);
@@ -412,7 +404,7 @@ fn an_empty_rank_follows_a_piston_on_grains_that_start_overlapping() {
     let lid = Wall::new("lid", Shape::plane(4.1 * R * DVec3::Z, DVec3::NEG_Z), glass);
     let pressing = Motion::new().with_piston([0.0, 0.0, -1.0], 0.1);
     let lid = scene.add_wall(lid.with_motion(pressing)).unwrap();
-    for start in in_long_runs() {
+    for start in Backends::GpuInLongRuns("a piston on three ranks").starts() {
         let ends = on_ranks((&scene, start), 3, |world| {
             world.advance(0.1).unwrap();
             let report = world.step().unwrap();
@@ -441,7 +433,7 @@ fn a_grain_that_diverges_on_one_rank_stops_all_at_the_same_step() {
     scene.set_gravity([0.0, 0.0, -2e5]).unwrap();
     add_ball(&mut scene, glass, DVec3::ZERO, DVec3::ZERO);
     let scene = with_solver(scene, Solver::new().with_time_step(0.02));
-    for start in BACKENDS {
+    for start in Backends::Both.starts() {
         let ends = on_ranks((&scene, start), 2, |world| {
             (
                 world.advance(1.0).unwrap_err(),
@@ -487,7 +479,7 @@ fn ranks_whose_walls_differ_are_refused() {
 #[test]
 fn ranks_sum_the_load_on_fixed_grains() {
     let scene = fixed_loads::nests();
-    for start in in_long_runs() {
+    for start in Backends::GpuInLongRuns("fixed grains on three ranks").starts() {
         on_ranks((&scene, start), 3, |world| {
             fixed_loads::assert_nests_carry_their_balls(&scene, world)
         });
@@ -497,7 +489,7 @@ fn ranks_sum_the_load_on_fixed_grains() {
 #[test]
 fn an_elastic_gas_keeps_its_energy_across_ranks() {
     let scene = bounces::gas(6, 1.0);
-    for start in BACKENDS {
+    for start in Backends::Both.starts() {
         let shares = on_ranks((&scene, start), 3, |world| {
             world.advance(0.03).unwrap();
             world.grains().unwrap()
@@ -510,7 +502,7 @@ fn an_elastic_gas_keeps_its_energy_across_ranks() {
 #[test]
 fn all_ranks_report_a_nip_that_they_share() {
     let (scene, [_, platen]) = nips::press(Some(1e6), 4, nips::lowering(0.05));
-    for start in BACKENDS {
+    for start in Backends::Both.starts() {
         let reports = on_ranks((&scene, start), 2, |world| {
             world.advance(0.05).unwrap();
             world.advance(0.02).unwrap()

@@ -162,7 +162,7 @@ fn a_bed_rests_under_rattle_and_under_apgd() {
     for solver in [rattle_and_projection(), apgd] {
         let (scene, _, bin) = crate::motion::small_bed();
         let scene = with_solver(scene, solver);
-        for mut world in both_in_long_runs(&scene) {
+        for mut world in Backends::GpuInLongRuns("two more solvers on a bed").worlds(&scene) {
             assert_eq!(world.advance(0.4).unwrap().warnings(), []);
             assert_near(
                 -world.advance(0.05).unwrap().wall_load(bin).force.z,

@@ -111,7 +111,7 @@ fn a_rough_floor_of_fixed_grains_holds_a_mixed_bed() {
         .iter()
         .map(|grain| scene.mass(grain) * G)
         .sum();
-    for mut world in both_in_long_runs(&scene) {
+    for mut world in Backends::GpuInLongRuns("a graded bed for 0.6 s").worlds(&scene) {
         assert_eq!(world.advance(0.6).unwrap().warnings(), []);
         let held = world
             .contacts()
@@ -137,7 +137,7 @@ fn light_grains_stop_and_carry_a_ball_8000_times_their_mass() {
     scene
         .add_grain(Grain::sphere([0.06, 0.06, 0.161], 5.0 * R, lead))
         .unwrap();
-    for mut world in both_in_long_runs(&scene) {
+    for mut world in Backends::GpuInLongRuns("a mass ratio of 8000").worlds(&scene) {
         assert_eq!(world.advance(0.6).unwrap().warnings(), []);
         let load = world.advance(0.2).unwrap().wall_load(bin);
         assert_near(-load.force.z, weight(&scene), 0.01);

@@ -1,7 +1,6 @@
 //! Bad input exits with 2 and names the value, its file and line, and the way out.
 //! A run that cannot be made for another reason exits with 1.
 
-
 use crate::common::{BACKENDS, BEADS, Ended, Study};
 
 const SCENE: &str = "format = 1

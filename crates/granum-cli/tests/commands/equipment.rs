@@ -1,10 +1,9 @@
 //! Feeding, events and measurements, as the files of a run show them, on both backends.
 
-
 use std::collections::HashSet;
 use std::f64::consts::PI;
 
-use crate::common::{GRAVITY, Study, assert_near, long_run_backends, number};
+use crate::common::{GRAVITY, Study, assert_near, gpu_in_long_runs, number};
 
 /// A feed onto a tilted, shaking mesh. Grains slide off into a sink or, past it, out of the domain.
 /// Every length is multiplied by `m` and every time by `s`.
@@ -80,7 +79,7 @@ fn last<const N: usize>(study: &Study, names: [&str; N]) -> [f64; N] {
 #[test]
 fn inserted_mass_is_present_removed_or_escaped() {
     let study = plant(1.0, 1.0);
-    for &backend in long_run_backends() {
+    for &backend in gpu_in_long_runs("a whole run of the plant") {
         let ended = study.run(backend, "").done();
         assert!(ended.err.contains("escaped from the domain"), "{ended:?}");
         let summary = study.summary();
@@ -118,7 +117,7 @@ fn a_tiny_fast_copy_gives_the_same_counts_and_scaled_results() {
     let (m, s) = (1.0 / 1024.0, 1.0 / 32.0);
     let (kg, full, tiny) = (m * m * m, plant(1.0, 1.0), plant(m, s));
     let joule = kg * m * m / (s * s);
-    for &backend in long_run_backends() {
+    for &backend in gpu_in_long_runs("two runs of the plant") {
         full.run(backend, "").done();
         tiny.run(backend, "").done();
         for key in ["steps", "grains", "grains_removed", "grains_escaped"] {
@@ -155,7 +154,7 @@ fn a_tiny_fast_copy_gives_the_same_counts_and_scaled_results() {
 fn neither_output_nor_measuring_changes_the_motion_or_the_stop() {
     let study = plant(1.0, 1.0);
     let stop = "--set stop_at=fed --set events.fed.when={removed=0.05,sink='bin'}";
-    for &backend in long_run_backends() {
+    for &backend in gpu_in_long_runs("several runs of the plant") {
         let end = |more: &str| {
             study.run(backend, &format!("{stop} {more}")).done();
             let summary = study.summary();
@@ -203,7 +202,7 @@ fn the_resolved_scene_repeats_the_run_and_held_grains_load_again() {
 fn returned_grains_keep_their_ids_and_sizes() {
     let study = plant(1.0, 1.0);
     let all = "--set sinks.bin.region.min.1=-1 --set inserters.feed.total_count=20";
-    for &backend in long_run_backends() {
+    for &backend in gpu_in_long_runs("a plant that recirculates") {
         let sizes = |duration| {
             let flags = format!("{all} --set sinks.bin.return_to=feed --set duration={duration}");
             study.run(backend, &flags).done();
@@ -255,7 +254,7 @@ motion = { piston = { force = [0, 0, -30], mass = 2 } }
 fn a_loaded_stack_shows_in_contacts_probes_and_maps() {
     let study = Study::new(STACK);
     let (load, weight) = (30.0 + 2.0 * GRAVITY, mass(0.05) * GRAVITY);
-    for &backend in long_run_backends() {
+    for &backend in gpu_in_long_runs("a stack under a piston") {
         study.run(backend, "").done();
         let [travel, lid] = last(&study, ["lid.travel", "lid.fz"]);
         assert_near(travel, 0.01, 0.05);
@@ -315,7 +314,7 @@ fn a_shrinking_cell_reports_its_length() {
          periodic = { axes = ['x', 'z'], min = [0, 0, 0], max = [0.2, 0, 0.1], strain_rate = [-0.5, 0, 0], until = 0.5 }
          grains = [{ material = 'glass', radius = 0.01, positions = [[0.1, 0, 0.05]], velocity = [0, 0, 0.27] }]",
     );
-    for &backend in long_run_backends() {
+    for &backend in gpu_in_long_runs("1 s in a periodic cell") {
         study.run(backend, "").done();
         for [time, x, z] in study.columns("series.csv", ["time", "cell_length_x", "cell_length_z"])
         {

@@ -1,6 +1,5 @@
 //! `granum new` writes examples that run as they are and show what their comments promise.
 
-
 use crate::common::crossing::{distance, pierces, run_beside_mesh};
 use crate::common::examples::{example, run};
 use crate::common::{GRAVITY, Study, assert_near, number};

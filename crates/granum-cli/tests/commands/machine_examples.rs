@@ -1,7 +1,6 @@
 //! The examples with bodies do what they are for. A software GPU is slow, so the CPU runs them
 //! whole, and the GPU must agree with it over their first steps.
 
-
 use crate::common::examples::run;
 use crate::common::{GRAVITY, Study, assert_near, number};
 use glam::{DQuat, DVec3};

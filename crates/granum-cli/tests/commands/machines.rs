@@ -1,6 +1,5 @@
 //! What the commands say and write of bodies and joints.
 
-
 use crate::common::{BACKENDS, GRAVITY, Study, assert_near, bench, number};
 use serde_json::{Value, json};
 

@@ -1,6 +1,5 @@
 //! Frames, `granum render` and `report.html`, from the command line.
 
-
 use std::fs::{self, File};
 use std::io::BufReader;
 

@@ -1,6 +1,5 @@
 //! What `granum check`, `granum adapters` and `granum-bench` print.
 
-
 use std::f64::consts::PI;
 
 use crate::common::{BACKENDS, BEADS, Ended, GRAVITY, Study, assert_near, bench, number};

@@ -1,6 +1,5 @@
 //! `granum run` settles real files, repeats byte for byte, and says how each run went.
 
-
 use std::fs;
 
 use crate::common::{

@@ -3,7 +3,6 @@
 //!
 //! They lie beside the checkout, in `../shared/samples`. `scripts/test` runs these if they do.
 
-
 use std::path::PathBuf;
 
 use crate::common::crossing::run_beside_mesh;

@@ -1,6 +1,5 @@
 //! `granum solve` and `granum-bench solvers` report how each solve ended, in output and exit code.
 
-
 use std::fs;
 
 use crate::common::{Study, assert_near, bench, checkout, number};

@@ -2,7 +2,6 @@
 //!
 //! On a software adapter each takes many minutes, so `scripts/validate` runs them.
 
-
 use crate::common::{assert_near, bench, number};
 use serde_json::Value;
 

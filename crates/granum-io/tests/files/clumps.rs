@@ -1,6 +1,5 @@
 //! Clumps in scene files, in grain files and in `final.csv`.
 
-
 use std::f64::consts::PI;
 use std::fs;
 

@@ -1,6 +1,5 @@
 //! Data and dump files give the grains that they describe, and no conflict passes in silence.
 
-
 use crate::common::{DATA, DUMP, assert_refused, assert_warns, grains_of, load_entry, load_glass};
 use glam::DVec3;
 use granum_model::ErrorKind;

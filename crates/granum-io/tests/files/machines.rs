@@ -1,6 +1,5 @@
 //! The keys of bodies, joints and motors give the scene that Rust would build.
 
-
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 use crate::common::{SQUARE, assert_refused, load_in};

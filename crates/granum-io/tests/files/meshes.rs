@@ -1,6 +1,5 @@
 //! STL and OBJ files, as CAD programs write them, give the same triangles or a placed error.
 
-
 use std::io::Write;
 
 use crate::common::{OBJ, SQUARE, STL, assert_refused, binary_stl, load, load_mesh, triangles_of};
@@ -214,7 +213,10 @@ fn a_mesh_that_is_far_too_large_for_its_grains_needs_a_scale() {
         );
         crate::common::load_in(
             &folder,
-            format!("{}{wall}\n{grains}\nmaterial = 'glass'", crate::common::HEAD),
+            format!(
+                "{}{wall}\n{grains}\nmaterial = 'glass'",
+                crate::common::HEAD
+            ),
             "",
             &[],
         )

@@ -1,7 +1,6 @@
 //! Seeded properties: damaged files give a result or a placed error within little memory, and
 //! results read back exactly.
 
-
 use std::fs;
 
 use crate::common::*;

@@ -1,6 +1,5 @@
 //! Every key of a scene file reaches the scene, and every mistake is named with its line.
 
-
 use crate::common::{HEAD, TABLE, assert_refused, load, load_in};
 use glam::DVec3;
 use granum_io::SceneFile;

@@ -1,6 +1,5 @@
 //! The run loop's rows, statuses and care for the output folder.
 
-
 use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;

@@ -3,8 +3,8 @@
 use granum_cpu::CpuWorld;
 use granum_model::{Checkpoint, ErrorKind, World, random};
 
-use crate::common::BEADS;
 use super::{DRUM, bytes_of, continuing, scene_of};
+use crate::common::BEADS;
 
 fn checkpoint_of(text: &str, overrides: &str, seconds: f64) -> Checkpoint {
     let mut world = CpuWorld::with_threads(&scene_of(text, overrides), 1).unwrap();

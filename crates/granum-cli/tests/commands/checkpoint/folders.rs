@@ -10,8 +10,8 @@ use granum_io::{SceneFile, read_checkpoint};
 use granum_model::random;
 use granum_run::Run;
 
-use crate::common::{BEADS, Ended, Study};
 use super::runs::{assert_same_results, busy_drum, files};
+use crate::common::{BEADS, Ended, Study};
 
 const RUN: &str = "run scene.toml --backend cpu --threads 1";
 

@@ -12,8 +12,8 @@ use granum_io::{SceneFile, read_checkpoint};
 use granum_model::{World, random};
 use granum_run::{Run, Status};
 
-use crate::common::{BEADS, Ended, Study};
 use super::{DRUM, fixture};
+use crate::common::{BEADS, Ended, Study};
 
 /// The drum with all the output that grows.
 pub fn busy_drum(checkpoint_interval: f64) -> Study {

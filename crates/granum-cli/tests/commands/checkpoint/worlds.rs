@@ -6,8 +6,8 @@ use granum_gpu::{Gpu, GpuWorld};
 use granum_model::engine::{Backend, State};
 use granum_model::{Contact, Motor, Pose, Report, Scene, Warning, World};
 
-use crate::common::BEADS;
 use super::{DRUM, continuing, scene_of};
+use crate::common::BEADS;
 
 /// Most of what the drum lacks: the contact laws, clumps, a piston, a straining cell, a map, an
 /// event, and grains that return.

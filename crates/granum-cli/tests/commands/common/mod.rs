@@ -14,10 +14,15 @@ use tempfile::TempDir;
 /// `gpu` fails without an adapter, so no test of it can pass on the CPU backend.
 pub const BACKENDS: [&str; 2] = ["cpu", "gpu"];
 
-/// For a test that takes a software GPU long. `scripts/validate` asks for both.
-pub fn long_run_backends() -> &'static [&'static str] {
-    &BACKENDS[..1 + usize::from(std::env::var_os("GRANUM_LONG_RUNS").is_some())]
+/// The CPU, and the GPU only under `scripts/validate`. `why` says what takes a software GPU long.
+pub fn gpu_in_long_runs(why: &str) -> &'static [&'static str] {
+    if std::env::var_os("GRANUM_LONG_RUNS").is_some() {
+        return &BACKENDS;
+    }
+    println!("no GPU in a short run: {why}");
+    &["cpu"]
 }
+
 pub const GRAVITY: f64 = 9.81;
 
 /// 150 beads above the floor of a bin.
