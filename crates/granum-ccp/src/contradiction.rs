@@ -5,10 +5,8 @@
 
 use glam::DVec3;
 
-use crate::Order;
 use crate::block::Set;
-use crate::monitor::Monitor;
-use crate::vector;
+use crate::{Order, Problem, Settings, vector};
 
 /// A problem is infeasible once any solution is shown to need this many times the energy that the
 /// rows ask for one by one. A feasible problem needs about its ratio of masses.
@@ -23,28 +21,37 @@ const BYSTANDER_SHARE: f64 = 0.01;
 /// A conflict between rows below this share of the speed scale may be rounding.
 const LEAST_CONFLICT: f64 = 1e-9;
 
+/// A problem with the masses and the speed by which its solver measures it.
+pub(crate) struct ScaledProblem<'a> {
+    pub problem: &'a dyn Problem,
+    pub settings: &'a Settings,
+    /// Each block's effective mass.
+    pub masses: &'a [f64],
+    pub speed: f64,
+}
+
 /// Whether the drift `ray`, polished by this many `sweeps` if it is suspicious, is such a proof.
-pub(crate) fn is_proved(monitor: &Monitor, mut ray: Vec<DVec3>, sweeps: usize) -> bool {
+pub(crate) fn is_proved(scaled: &ScaledProblem, mut ray: Vec<DVec3>, sweeps: usize) -> bool {
     vector::update(&mut ray, |i, ray| {
-        *ray = directions(monitor, i).project(*ray)
+        *ray = directions(scaled, i).project(*ray)
     });
     let mut carry = Vec::new();
-    let energy = least_energy(monitor, &ray, &mut carry);
+    let energy = least_energy(scaled, &ray, &mut carry);
     if sweeps == 0 || !(SUSPICIOUS_ENERGY..IMPOSSIBLE_ENERGY).contains(&energy) {
         return energy >= IMPOSSIBLE_ENERGY;
     }
     // Bystanders can take far longer to come to rest than the rows at fault take to prove it.
     let cuts = [0.0, BYSTANDER_SHARE];
     cuts.into_iter().any(|share| {
-        polish(monitor, &mut ray, share, sweeps);
-        least_energy(monitor, &ray, &mut carry) >= IMPOSSIBLE_ENERGY
+        polish(scaled, &mut ray, share, sweeps);
+        least_energy(scaled, &ray, &mut carry) >= IMPOSSIBLE_ENERGY
     })
 }
 
 /// Momentum shakes the bodies as it drifts. Sweeps that lower dᵀNd leave only the drift. Blocks
 /// with less than this `share` of the largest are held at zero.
-fn polish(monitor: &Monitor, ray: &mut [DVec3], share: f64, sweeps: usize) {
-    let problem = monitor.problem;
+fn polish(scaled: &ScaledProblem, ray: &mut [DVec3], share: f64, sweeps: usize) {
+    let problem = scaled.problem;
     let (blocks, free) = (problem.blocks(), problem.free_velocities());
     let least = share * problem.largest(|i| ray[i].length());
     let takes_part: Vec<bool> = ray.iter().map(|block| block.length() >= least).collect();
@@ -52,34 +59,34 @@ fn polish(monitor: &Monitor, ray: &mut [DVec3], share: f64, sweeps: usize) {
     problem.apply(ray, &mut carry, &mut vec![DVec3::ZERO; ray.len()]);
     for _ in 0..sweeps {
         problem.sweep(Order::Forward, ray, &mut carry, &mut |i, ray, velocity| {
-            let step = monitor.masses[i] / blocks[i].rows() as f64;
-            let next = directions(monitor, i).project(ray - step * (velocity - free[i]));
+            let step = scaled.masses[i] / blocks[i].rows() as f64;
+            let next = directions(scaled, i).project(ray - step * (velocity - free[i]));
             f64::from(takes_part[i]) * next
         });
     }
 }
 
 /// The directions in which a block's impulse may grow without end.
-fn directions(monitor: &Monitor, block: usize) -> Set {
+fn directions(scaled: &ScaledProblem, block: usize) -> Set {
     let endless = |bound: f64| if bound.is_finite() { 0.0 } else { bound };
-    match monitor.problem.blocks()[block].set() {
+    match scaled.problem.blocks()[block].set() {
         Set::Interval { low, high } => Set::Interval {
             low: endless(low),
             high: endless(high),
         },
         // Coulomb's law asks only that the normal velocity is not negative.
-        Set::Cone { .. } if monitor.settings.coulomb => Set::Cone { friction: 0.0 },
+        Set::Cone { .. } if scaled.settings.coulomb => Set::Cone { friction: 0.0 },
         cone => cone,
     }
 }
 
 /// The bound that `ray` puts on γᵀNγ, over the energy that the rows ask for one by one.
-fn least_energy(monitor: &Monitor, ray: &[DVec3], carry: &mut Vec<DVec3>) -> f64 {
-    let (problem, masses) = (monitor.problem, &monitor.masses);
+fn least_energy(scaled: &ScaledProblem, ray: &[DVec3], carry: &mut Vec<DVec3>) -> f64 {
+    let (problem, masses) = (scaled.problem, scaled.masses);
     let (blocks, free) = (problem.blocks(), problem.free_velocities());
     let conflict = -problem.dot(ray, free);
     let length = problem.sum(|i| ray[i].abs().element_sum());
-    if conflict <= monitor.settings.tolerance.max(LEAST_CONFLICT) * monitor.scale() * length {
+    if conflict <= scaled.settings.tolerance.max(LEAST_CONFLICT) * scaled.speed * length {
         return 0.0;
     }
     let mut product = vec![DVec3::ZERO; ray.len()];

@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use glam::DVec3;
 
+use crate::contradiction::{self, ScaledProblem};
 use crate::vector;
-use crate::{Outcome, Problem, Progress, Settings, Status, contradiction};
+use crate::{Outcome, Problem, Progress, Settings, Status};
 
 /// A first-order method looks for a contradiction once in this many iterations.
 const SEARCH_INTERVAL: usize = 32;
@@ -119,7 +120,7 @@ impl<'a> Monitor<'a> {
 
     /// Tells impulses that ran away, since there is no solution, from a failure by rounding.
     pub fn explain_failure(&self, iterate: &Iterate) -> Status {
-        match contradiction::is_proved(self, iterate.impulses.clone(), LAST_POLISH) {
+        match self.is_contradiction(iterate.impulses.clone(), LAST_POLISH) {
             true => Status::Infeasible,
             false => Status::NumericalFailure,
         }
@@ -192,10 +193,20 @@ impl<'a> Monitor<'a> {
         })
     }
 
+    fn is_contradiction(&self, ray: Vec<DVec3>, sweeps: usize) -> bool {
+        let scaled = ScaledProblem {
+            problem: self.problem,
+            settings: self.settings,
+            masses: &self.masses,
+            speed: self.scale(),
+        };
+        contradiction::is_proved(&scaled, ray, sweeps)
+    }
+
     fn finds_contradiction(&mut self, iterate: &Iterate, sweeps: usize) -> bool {
         let mut drift = std::mem::replace(&mut self.anchor, iterate.impulses.clone());
         vector::update(&mut drift, |i, drift| *drift = iterate.impulses[i] - *drift);
-        contradiction::is_proved(self, drift, sweeps)
+        self.is_contradiction(drift, sweeps)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
+use crate::vector::by_chunk;
 use crate::{Alone, Block, BlockMatrix, Error, Peers, Result};
 
 /// The order in which a sweep visits the blocks.
@@ -49,6 +50,26 @@ pub trait Problem: Sync {
     /// Who holds further blocks of it.
     fn peers(&self) -> &dyn Peers {
         &Alone
+    }
+}
+
+/// Reductions over the blocks of all peers.
+impl dyn Problem + '_ {
+    pub(crate) fn sum(&self, term: impl Fn(usize) -> f64 + Sync) -> f64 {
+        let parts = by_chunk(self.blocks().len(), &|range| range.map(&term).sum());
+        self.peers().sum(parts.into_iter().sum())
+    }
+
+    /// The largest term, at least 0, and NaN if any is.
+    pub(crate) fn largest(&self, term: impl Fn(usize) -> f64 + Sync) -> f64 {
+        let larger = |a: f64, b: f64| if a > b || a.is_nan() { a } else { b };
+        let count = self.blocks().len();
+        let parts = by_chunk(count, &|range| range.map(&term).fold(0.0, larger));
+        self.peers().largest(parts.into_iter().fold(0.0, larger))
+    }
+
+    pub(crate) fn dot(&self, a: &[DVec3], b: &[DVec3]) -> f64 {
+        self.sum(|i| a[i].dot(b[i]))
     }
 }
 

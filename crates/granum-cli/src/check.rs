@@ -10,8 +10,9 @@ use granum_model::{Scene, Shape, Wall};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
-use crate::command::SceneOptions;
+use crate::console::triple;
 use crate::console::{self, Outcome, brief, percent};
+use crate::scene_options::SceneOptions;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -127,10 +128,6 @@ fn memory_bytes(scene: &Scene) -> [u64; 2] {
 fn span(corners: [DVec3; 2]) -> String {
     let [low, high] = corners.map(triple);
     format!("{low} to {high} m")
-}
-
-fn triple(vector: DVec3) -> String {
-    format!("[{}]", vector.to_array().map(brief).join(", "))
 }
 
 /// A mesh as it is placed, which shows a forgotten `scale` at a glance.

@@ -1,14 +1,11 @@
 //! The arguments of `granum`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser};
-use granum_io::SceneFile;
-use granum_model::Result;
+use clap::Parser;
 
-use crate::{adapters, backend, check, console, new, ranks, render, run, schema, solve};
+use crate::{adapters, backend, check, console, launch, new, ranks, render, run, schema, solve};
 
 /// Granular dynamics with rigid contacts, on any GPU or on the CPU.
 #[derive(Parser)]
@@ -28,24 +25,6 @@ enum Command {
     Solve(solve::Options),
     /// List the GPU adapters, their limits, and which one `auto` takes
     Adapters,
-}
-
-#[derive(Args)]
-pub(crate) struct SceneOptions {
-    /// The scene file (TOML)
-    pub scene: PathBuf,
-    /// Override a key, as in solver.max_overlap=0.002; lists go by name or zero-based index
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
-}
-
-impl SceneOptions {
-    /// Loads the scene and shows its warnings.
-    pub fn load(&self) -> Result<SceneFile> {
-        let file = SceneFile::load_shared(&self.scene, &self.set, &ranks::current())?;
-        file.warnings().iter().for_each(console::warn);
-        Ok(file)
-    }
 }
 
 impl Command {
@@ -68,12 +47,12 @@ impl Command {
 pub fn main() -> ExitCode {
     backend::silence_display_probe();
     let command = Command::parse();
-    ranks::run(|| command.execute())
+    launch::run(|| command.execute())
 }
 
 /// As [`main`], for a process that is not granum's own: Python's. `arguments` start with the
 /// command's name. It leaves the environment alone, since that process may have threads.
 pub fn main_with(arguments: Vec<OsString>) -> ExitCode {
     let command = Command::parse_from(arguments);
-    ranks::run_alone(|| command.execute())
+    launch::run_alone(|| command.execute())
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use glam::DVec3;
 use granum_io::results::unwritable;
 use granum_model::{Error, ErrorKind};
 
@@ -106,4 +107,8 @@ pub(crate) fn millimetres(metres: f64) -> String {
 pub(crate) fn brief(number: f64) -> String {
     let rounded: f64 = format!("{number:.5e}").parse().unwrap_or(number);
     format!("{rounded:?}").trim_end_matches(".0").to_owned()
+}
+
+pub(crate) fn triple(vector: DVec3) -> String {
+    format!("[{}]", vector.to_array().map(brief).join(", "))
 }

@@ -10,10 +10,10 @@ use granum_model::{Checkpoint, Error, MassBalance, Result, Warning};
 use granum_run::{Run, Status};
 
 use crate::backend;
-use crate::command::SceneOptions;
 use crate::console::{self, Failure, Outcome, brief, percent};
 use crate::interrupt::Interrupt;
 use crate::progress::Progress;
+use crate::scene_options::SceneOptions;
 
 #[derive(Args)]
 #[group(skip)]

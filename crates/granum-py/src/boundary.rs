@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use granum_model::{Error, ErrorKind};
 use pyo3::prelude::*;
 
-use crate::device;
+use crate::gpus;
 
 /// Taking the GIL may wait 5 ms for another thread, so signals are looked at only this often.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
@@ -55,7 +55,7 @@ pub fn exception(py: Python<'_>, failure: Failure) -> PyErr {
         ),
         Failure::Granum(error) => {
             if error.kind() == ErrorKind::Device {
-                device::forget_gpus();
+                gpus::forget_gpus();
             }
             let class = class_of(error.kind());
             raised(class, error.message(), error.help(), error.place())

@@ -1,8 +1,5 @@
 //! Choosing the device as the command's flags do, and starting a world on it.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use granum_cpu::CpuWorld;
 use granum_gpu::{Gpu, GpuWorld};
 use granum_io::{HOST_BYTES_PER_GRAIN, SceneFile, equipment_bytes, require_memory, suggest};
@@ -10,21 +7,10 @@ use granum_model::{Error, Result, World};
 use pyo3::prelude::*;
 
 use crate::boundary::released;
+use crate::gpus;
 use crate::scene::Scene;
 
 const BACKENDS: [&str; 3] = ["auto", "gpu", "cpu"];
-
-/// The open GPUs, by the adapter that was asked for. A sweep makes many worlds, and those on one
-/// `Gpu` compile their kernels once.
-fn open_gpus() -> MutexGuard<'static, BTreeMap<Option<String>, Gpu>> {
-    static OPEN: Mutex<BTreeMap<Option<String>, Gpu>> = Mutex::new(BTreeMap::new());
-    OPEN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Has later worlds open their device anew, since one has failed.
-pub fn forget_gpus() {
-    open_gpus().clear();
-}
 
 #[pyclass(frozen, module = "granum._native")]
 pub struct Device {
@@ -79,7 +65,7 @@ impl Device {
             (.., Err(reason)) => Err(file.locate(reason)),
             ("auto", None, _) if !has_hardware() => Ok(cpu(Some("no hardware GPU was found"))),
             _ => Ok(Self {
-                gpu: Some(open(adapter)?),
+                gpu: Some(gpus::open(adapter)?),
                 threads,
                 notice: threads.map(|_| "threads is not used on the GPU".into()),
             }),
@@ -104,14 +90,4 @@ impl Device {
         };
         start().map_err(|error| file.locate(error))
     }
-}
-
-fn open(adapter: Option<String>) -> Result<Gpu> {
-    let mut open = open_gpus();
-    if let Some(gpu) = open.get(&adapter) {
-        return Ok(gpu.clone());
-    }
-    let gpu = adapter.as_deref().map_or_else(Gpu::open, Gpu::open_named)?;
-    open.insert(adapter, gpu.clone());
-    Ok(gpu)
 }

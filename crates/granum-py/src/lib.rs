@@ -9,6 +9,7 @@
 mod arrays;
 mod boundary;
 mod device;
+mod gpus;
 mod names;
 mod picture;
 mod readings;

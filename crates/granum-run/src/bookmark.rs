@@ -7,7 +7,7 @@ use granum_io::results::require_rows;
 use granum_model::engine::encoded;
 use granum_model::{Checkpoint, Error, Report, Result, stored};
 
-use crate::folder;
+use crate::file_names;
 use crate::rows::LastRow;
 use crate::schedule::Schedule;
 
@@ -85,8 +85,8 @@ impl Bookmark {
 impl Written {
     /// Refuses an output folder that has lost some of it.
     pub fn require_in(&self, results: &Path) -> Result<()> {
-        require_rows(&results.join(folder::SERIES), self.series)?;
-        require_rows(&results.join(folder::CONTACTS), self.contacts)?;
+        require_rows(&results.join(file_names::SERIES), self.series)?;
+        require_rows(&results.join(file_names::CONTACTS), self.contacts)?;
         if self.frames == 0 {
             return Ok(());
         }

@@ -11,7 +11,7 @@ use granum_io::{SceneFile, write_checkpoint};
 use granum_model::{Result, World};
 
 use crate::bookmark::{Bookmark, Written};
-use crate::folder;
+use crate::file_names;
 
 /// The wall time between checkpoints, unless the scene gives an interval.
 const USUAL_WAIT: Duration = Duration::from_secs(120);
@@ -54,7 +54,7 @@ impl<'a> Keeper<'a> {
         self.file.sign(&mut checkpoint);
         bookmark.add_to(&mut checkpoint);
         (self.file.scene().ranks()).on_first(|| self.sync(&bookmark.written))?;
-        write_checkpoint(self.folder.join(folder::CHECKPOINT), &checkpoint)?;
+        write_checkpoint(self.folder.join(file_names::CHECKPOINT), &checkpoint)?;
         (self.time, self.synced) = (bookmark.schedule.reached(bookmark.time), bookmark.written);
         self.due = Instant::now() + USUAL_WAIT.max(WAIT_PER_WRITE * start.elapsed());
         Ok(())
@@ -64,8 +64,11 @@ impl<'a> Keeper<'a> {
     /// results are synced as they are written.
     fn sync(&self, written: &Written) -> Result<()> {
         let grown = [
-            (folder::SERIES, written.series > self.synced.series),
-            (folder::CONTACTS, written.contacts > self.synced.contacts),
+            (file_names::SERIES, written.series > self.synced.series),
+            (
+                file_names::CONTACTS,
+                written.contacts > self.synced.contacts,
+            ),
         ];
         let grown = grown.into_iter().filter(|&(_, has_grown)| has_grown);
         let paths = grown.map(|(name, _)| self.folder.join(name));

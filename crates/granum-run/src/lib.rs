@@ -3,6 +3,7 @@
 
 mod bookmark;
 pub mod drum;
+mod file_names;
 pub mod flow;
 mod folder;
 mod frames;
@@ -11,6 +12,7 @@ mod manifest;
 mod outputs;
 mod page;
 mod problems;
+mod recorder;
 mod rows;
 mod run;
 mod schedule;
@@ -22,6 +24,6 @@ mod summary;
 
 pub use frames::still::write_still;
 pub use problems::{save_step, step_problem};
-pub use rows::recorder::Recorder;
+pub use recorder::Recorder;
 pub use run::Run;
 pub use summary::{Status, Summary};

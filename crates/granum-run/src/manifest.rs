@@ -9,7 +9,7 @@ use granum_io::results::unwritable;
 use granum_io::{COPIES, RESOLVED};
 use granum_model::{Error, Result};
 
-use crate::folder::{ALWAYS, Asked, NIPS, Names, OPTIONAL, SUMMARY};
+use crate::file_names::{ALWAYS, Asked, NIPS, Names, OPTIONAL, SUMMARY};
 
 const NAME: &str = "granum-files.txt";
 const TITLE: &str = "# What granum wrote here, and all that --overwrite removes.\n";

@@ -8,7 +8,7 @@ use granum_model::engine::Ranks;
 use granum_model::{Report, Result, World};
 
 use crate::bookmark::{Bookmark, Written};
-use crate::folder;
+use crate::file_names;
 use crate::frames::Frames;
 use crate::problems::SavedSteps;
 use crate::rows::Rows;
@@ -34,7 +34,10 @@ impl<'a> Outputs<'a> {
         world: &mut dyn World,
     ) -> Result<Self> {
         let (written, mut rows) = (start.written, Rows::new(file, start.last_row.clone()));
-        let (series, contacts) = (results.join(folder::SERIES), results.join(folder::CONTACTS));
+        let (series, contacts) = (
+            results.join(file_names::SERIES),
+            results.join(file_names::CONTACTS),
+        );
         let ranks = file.scene().ranks();
         let first_row = (written.series == 0)
             .then(|| rows.first(world))

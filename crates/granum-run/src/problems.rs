@@ -7,7 +7,7 @@ use granum_io::fclib;
 use granum_io::results::unwritable;
 use granum_model::{Error, Report, Result, World};
 
-use crate::folder;
+use crate::file_names;
 
 /// Makes one step, and saves its contact problem as an FCLIB file in SI units.
 ///
@@ -41,7 +41,7 @@ impl<'a> SavedSteps<'a> {
         Self {
             times,
             saved,
-            folder: results.join(folder::PROBLEMS),
+            folder: results.join(file_names::PROBLEMS),
         }
     }
 
@@ -61,7 +61,7 @@ impl<'a> SavedSteps<'a> {
         std::fs::create_dir_all(&self.folder).map_err(|cause| unwritable(&self.folder, &cause))?;
         for number in self.saved..self.saved + count {
             write(
-                &self.folder.join(folder::problem_name(number)),
+                &self.folder.join(file_names::problem_name(number)),
                 &problem,
                 start,
             )?;

@@ -1,20 +1,19 @@
 //! The columns of `series.csv`, and reading them from a world.
 
+mod columns;
 mod machines;
-pub(crate) mod recorder;
 
-use glam::DVec3;
 use granum_io::SceneFile;
 use granum_io::results::SeriesRow;
-use granum_model::{Bulk, Grain, Load, Report, Result, Scene, World};
+use granum_model::{Grain, Report, Result, Scene, World};
 
-const AXES: [&str; 3] = ["x", "y", "z"];
+use columns::{AXES, Columns};
 
 /// Takes rows, and keeps what a rate needs of the row before.
 pub(crate) struct Rows<'a> {
-    file: &'a SceneFile,
+    pub file: &'a SceneFile,
     /// Whether grains of two materials can meet.
-    can_mix: bool,
+    pub can_mix: bool,
     pub last: LastRow,
 }
 
@@ -27,9 +26,6 @@ pub(crate) struct LastRow {
 }
 
 granum_model::stored! { LastRow { time, masses } }
-
-#[derive(Default)]
-struct Columns(Vec<(String, f64)>);
 
 impl<'a> Rows<'a> {
     pub fn new(file: &'a SceneFile, last: LastRow) -> Self {
@@ -148,38 +144,6 @@ impl<'a> Rows<'a> {
                 let name = format!("cell_length_{}", AXES[axis]);
                 columns.0.push((name, high[axis] - low[axis]));
             }
-        }
-    }
-}
-
-impl Columns {
-    fn add(&mut self, owner: &str, measure: &str, value: f64) {
-        self.0.push((format!("{owner}.{measure}"), value));
-    }
-
-    fn add_vector(&mut self, owner: &str, letter: &str, vector: DVec3) {
-        for (axis, value) in AXES.iter().zip(vector.to_array()) {
-            self.add(owner, &format!("{letter}{axis}"), value);
-        }
-    }
-
-    fn add_load(&mut self, owner: &str, load: Load) {
-        self.add_vector(owner, "f", load.force);
-        self.add_vector(owner, "t", load.torque);
-    }
-
-    fn add_bulk(&mut self, owner: &str, bulk: &Bulk) {
-        self.add(owner, "solid_fraction", bulk.solid_fraction);
-        self.add(owner, "coordination_number", bulk.coordination_number);
-        self.add_vector(owner, "v", bulk.velocity);
-        // Rolling resistance leaves a small skew part, which continuum theory has no use for.
-        let stress = (bulk.stress + bulk.stress.transpose()) * 0.5;
-        for (i, j) in [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)] {
-            self.add(
-                owner,
-                &format!("stress_{}{}", AXES[i], AXES[j]),
-                stress.col(j)[i],
-            );
         }
     }
 }

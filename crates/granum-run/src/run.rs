@@ -11,7 +11,8 @@ use granum_io::results::{write_nips, write_shared_grains, write_wall_maps};
 use granum_model::{Checkpoint, Error, Report, Result, Warning, World};
 
 use crate::bookmark::Bookmark;
-use crate::folder::{self, Earlier, Folder};
+use crate::file_names;
+use crate::folder::{Earlier, Folder};
 use crate::keeper::Keeper;
 use crate::manifest::Manifest;
 use crate::outputs::Outputs;
@@ -94,7 +95,7 @@ impl<'a> Run<'a> {
         let mut summary = Summary::new(file);
         summary.closing_warnings = file.write_resolved(&self.folder.path)?;
         summary.follow(&start);
-        summary.write(&path(folder::SUMMARY), file, world, None)?;
+        summary.write(&path(file_names::SUMMARY), file, world, None)?;
 
         let stepped = self.step_to_end(world, start, &mut keeper, &mut summary, &mut progress);
         let saved =
@@ -103,7 +104,12 @@ impl<'a> Run<'a> {
             (stepped.and_then(|status| saved.map(|()| status))).map_err(|e| file.locate(e));
         summary.status = *outcome.as_ref().unwrap_or(&Status::Failed);
         summary.time = world.time();
-        let written = summary.write(&path(folder::SUMMARY), file, world, outcome.as_ref().err());
+        let written = summary.write(
+            &path(file_names::SUMMARY),
+            file,
+            world,
+            outcome.as_ref().err(),
+        );
         let written = written.and_then(|()| write_report(file, &self.folder.path));
         outcome.and(written).map(|()| summary)
     }
@@ -239,8 +245,8 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let write = |manifest: &mut Manifest| {
-            manifest.record([folder::NIPS.into()])?;
-            write_nips(&self.folder.path.join(folder::NIPS), report.nips())
+            manifest.record([file_names::NIPS.into()])?;
+            write_nips(&self.folder.path.join(file_names::NIPS), report.nips())
         };
         (self.file.scene().ranks()).agree(manifest.map_or(Ok(()), write))
     }
@@ -248,7 +254,12 @@ impl<'a> Run<'a> {
     /// Writes the grains as they are now, and the wall maps.
     fn save_state(&self, world: &mut dyn World) -> Result<()> {
         let (scene, path) = (self.file.scene(), |name| self.folder.path.join(name));
-        write_shared_grains(&path(folder::FINAL), &world.grains()?, scene, scene.ranks())?;
+        write_shared_grains(
+            &path(file_names::FINAL),
+            &world.grains()?,
+            scene,
+            scene.ranks(),
+        )?;
         let mapped = scene.walls().iter().filter(|wall| wall.has_map());
         let mapped = mapped.filter_map(|wall| Some((wall.name(), scene.wall_id(wall.name())?)));
         let maps = mapped.map(|(name, id)| Ok((name, world.triangle_loads(id)?)));
@@ -256,7 +267,7 @@ impl<'a> Run<'a> {
         if maps.is_empty() {
             return Ok(());
         }
-        (scene.ranks()).on_first(|| write_wall_maps(&path(folder::WALL_MAPS), &maps))
+        (scene.ranks()).on_first(|| write_wall_maps(&path(file_names::WALL_MAPS), &maps))
     }
 }
 

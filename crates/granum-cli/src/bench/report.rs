@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::cases::Case;
-use super::{Options, run_grains};
+use super::grains::run_grains;
+use super::options::Options;
 use crate::backend::Device;
 use crate::console::{self, Outcome};
 

@@ -7,7 +7,7 @@ use granum_model::{Error, Method, Report, Result};
 use granum_run::sedimentation::{DURATION, scene};
 use serde_json::json;
 
-use super::Options;
+use super::options::Options;
 use crate::backend::Device;
 use crate::console::{self, Failure, Outcome};
 use crate::ranks;

@@ -8,7 +8,7 @@ use granum_model::{Result, Scene, World};
 use granum_run::solvers::{Pile, Trial, write_histories};
 use serde_json::json;
 
-use super::Options;
+use super::options::Options;
 use crate::console::{self, Outcome};
 
 pub(super) fn bench(options: &Options) -> Outcome {

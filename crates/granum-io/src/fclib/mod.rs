@@ -13,15 +13,5 @@ mod read;
 mod source;
 mod write;
 
-use granum_model::Error;
-
-pub use read::read;
+pub use read::{read, refusal};
 pub use write::write;
-
-/// The group of what the format lacks.
-const EXTRA: &str = "granum";
-
-/// A refusal by the solvers, as one of granum's errors.
-pub fn refusal(error: granum_ccp::Error) -> Error {
-    Error::input(error.message, error.help)
-}

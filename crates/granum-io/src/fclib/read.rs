@@ -7,8 +7,9 @@ use glam::DVec3;
 use granum_ccp::{Block, Entry, GlobalForm, MatrixProblem, Problem};
 use granum_model::{Error, Result};
 
+use super::matrix;
 use super::source::{Source, inconsistent};
-use super::{EXTRA, matrix, refusal};
+use super::write::EXTRA;
 
 /// Reads the problem in the FCLIB file at `path`. A solution stored with it is not read.
 pub fn read(path: &Path) -> Result<Box<dyn Problem>> {
@@ -158,4 +159,9 @@ fn add_scalar_rows(
         blocks.extend(vec![Block::Bilateral { compliance: 0.0 }; count]);
     }
     Ok(count)
+}
+
+/// A refusal by the solvers, as one of granum's errors.
+pub fn refusal(error: granum_ccp::Error) -> Error {
+    Error::input(error.message, error.help)
 }

@@ -7,8 +7,10 @@ use granum_ccp::{Block, BodyProblem, Entry, GlobalForm};
 use granum_model::Result;
 use hdf5_pure::{FileBuilder, GroupBuilder};
 
-use super::EXTRA;
 use crate::results::write_file;
+
+/// The group of what the format lacks.
+pub(super) const EXTRA: &str = "granum";
 
 /// Writes `problem` to `path` as a global FCLIB file, whole or not at all.
 ///

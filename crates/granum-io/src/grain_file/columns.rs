@@ -1,89 +1,41 @@
-//! What a column's name means, and how a row of cells becomes a sphere.
+//! How a row of cells becomes a sphere.
 
 use std::f64::consts::PI;
 
 use glam::{DQuat, DVec3};
 use granum_model::{Error, Result};
 
-use super::Row;
-use super::units::split_unit;
+use super::quantity::Quantity::{self, *};
+use super::quantity::{NAMES, plain};
+use super::unit_names::split_unit;
 use crate::message::{listed, quoted};
 use crate::number::{Numbers, number};
 use crate::results::unguard;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[rustfmt::skip]
-pub(crate) enum Quantity {
-    X, Y, Z, Radius, Diameter,
-    Vx, Vy, Vz, Wx, Wy, Wz, Qw, Qx, Qy, Qz,
-    Density, Mass, Material, Type, Clump, Id, LockedRotation, Fixed,
-}
-
-use Quantity::*;
-
-/// The names of each quantity, in lower case and without spaces or punctuation.
-#[rustfmt::skip]
-const NAMES: [(Quantity, &[&str]); 23] = [
-    (X, &["x", "posx", "positionx", "points0", "pos0", "positions0", "px"]),
-    (Y, &["y", "posy", "positiony", "points1", "pos1", "positions1", "py"]),
-    (Z, &["z", "posz", "positionz", "points2", "pos2", "positions2", "pz"]),
-    (Radius, &["radius", "r", "rad", "radii"]),
-    (Diameter, &["diameter", "d", "diam", "dia", "diameters"]),
-    (Vx, &["vx", "velx", "velocityx", "velocity0", "velocities0", "velo0", "vel0", "v0"]),
-    (Vy, &["vy", "vely", "velocityy", "velocity1", "velocities1", "velo1", "vel1", "v1"]),
-    (Vz, &["vz", "velz", "velocityz", "velocity2", "velocities2", "velo2", "vel2", "v2"]),
-    (Wx, &["wx", "omegax", "omega0", "spin0", "angularvelocityx", "angularvelocity0"]),
-    (Wy, &["wy", "omegay", "omega1", "spin1", "angularvelocityy", "angularvelocity1"]),
-    (Wz, &["wz", "omegaz", "omega2", "spin2", "angularvelocityz", "angularvelocity2"]),
-    (Qw, &["qw", "quatw"]),
-    (Qx, &["qx", "quati"]),
-    (Qy, &["qy", "quatj"]),
-    (Qz, &["qz", "quatk"]),
-    (Density, &["density"]),
-    (Mass, &["mass"]),
-    (Material, &["material"]),
-    (Type, &["type"]),
-    (Clump, &["clump"]),
-    (Id, &["id"]),
-    (LockedRotation, &["lockedrotation"]),
-    (Fixed, &["fixed"]),
-];
 const POSITION: [Quantity; 3] = [X, Y, Z];
 const VELOCITY: [Quantity; 3] = [Vx, Vy, Vz];
 const SPIN: [Quantity; 3] = [Wx, Wy, Wz];
 const ORIENTATION: [Quantity; 4] = [Qx, Qy, Qz, Qw];
 
-impl Quantity {
-    /// The quantity that a header cell names, with or without a unit in brackets.
-    pub(super) fn named(cell: &str) -> Option<Self> {
-        let name = plain(cell);
-        let entry = NAMES.iter().find(|(_, names)| names.contains(&&*name));
-        entry.map(|&(quantity, _)| quantity)
-    }
-
-    /// That of each of a header's `cells`. Beside `x`, `p_x` is a momentum and not Lethe's position.
-    pub(super) fn of_header(cells: &[impl AsRef<str>]) -> Vec<Option<Self>> {
-        let is_momentum = |cell: &str| ["px", "py", "pz"].contains(&plain(cell).as_str());
-        let cells = || cells.iter().map(AsRef::as_ref);
-        let has_x = cells().any(|cell| Self::named(cell) == Some(X) && !is_momentum(cell));
-        let named = |cell| Self::named(cell).filter(|_| !(has_x && is_momentum(cell)));
-        cells().map(named).collect()
-    }
-
-    /// Whether its cells are numbers that granum uses.
-    pub(super) fn is_measure(self) -> bool {
-        (self as usize) < Material as usize
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        NAMES[self as usize].1[0]
-    }
-}
-
-/// A header cell's name in lower case, without its unit, spaces or punctuation.
-fn plain(cell: &str) -> String {
-    let letters = split_unit(cell).0.chars().filter(|c| c.is_alphanumeric());
-    letters.flat_map(char::to_lowercase).collect()
+/// One sphere. What the file lacks is zero, or no rotation.
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    /// Among all rows of the file, from 0.
+    pub number: u32,
+    /// In a VTK file, the number of the point.
+    pub line: u64,
+    pub position: DVec3,
+    pub radius: f64,
+    pub velocity: DVec3,
+    pub spin: DVec3,
+    pub orientation: DQuat,
+    pub density: Option<f64>,
+    pub has_locked_rotation: bool,
+    pub is_fixed: bool,
+    /// An index into [`GrainFile::labels`].
+    pub label: u16,
+    /// An index into [`GrainFile::clumps`].
+    pub clump: u16,
 }
 
 /// The names of the columns of an array with `width` numbers for each grain, as ParaView has them.

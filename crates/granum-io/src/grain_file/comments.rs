@@ -3,7 +3,7 @@
 use granum_model::{Error, Result};
 
 use super::cells::{ends_in_quotes, split};
-use super::columns::Quantity;
+use super::quantity::Quantity;
 use crate::message::quoted;
 use crate::number::number;
 

@@ -6,11 +6,12 @@ use glam::DVec3;
 use granum_model::engine::Ranks;
 use granum_model::{Error, Result};
 
-use super::columns::{Columns, Quantity};
+use super::columns::Columns;
+use super::content::{GrainFile, Options, atom_count};
 use super::ending::{Ending, cut_within};
+use super::quantity::Quantity;
 use super::share::keeps_atom;
 use super::units::check_lammps_units;
-use super::{GrainFile, Options, atom_count};
 use crate::message::quoted;
 use crate::number::Numbers;
 use crate::text::{Line, Lines};

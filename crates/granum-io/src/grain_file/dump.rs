@@ -5,8 +5,8 @@ use granum_model::Result;
 use granum_model::engine::Ranks;
 
 use super::columns::Columns;
+use super::content::{GrainFile, Options, atom_count, frame_cut_short};
 use super::units::check_lammps_units;
-use super::{GrainFile, Options, atom_count, frame_cut_short};
 use crate::message::quoted;
 use crate::number::Numbers;
 use crate::text::{Line, Lines};

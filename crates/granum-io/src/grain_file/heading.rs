@@ -3,9 +3,10 @@
 use granum_model::Result;
 
 use super::cells::{SEPARATORS, split};
-use super::columns::{Quantity, is_header};
+use super::columns::is_header;
 use super::comments::{before_note, comment};
-use super::units::{is_known, split_unit, units_row};
+use super::quantity::Quantity;
+use super::unit_names::{is_known, split_unit, units_row};
 use crate::message::quoted;
 use crate::number::number;
 use crate::text::{Line, Lines};

@@ -3,12 +3,15 @@
 use granum_model::{Error, Result};
 
 use super::cells::{ends_in_quotes, split};
-use super::columns::{Columns, Quantity};
+use super::columns::Columns;
 use super::comments::{Rows, could_be_a_row};
+use super::content::{GrainFile, Options};
 use super::ending::Ending;
+use super::heading;
+use super::quantity::Quantity;
 use super::thousands::Marks;
-use super::units::{check_units, split_unit, units_row};
-use super::{GrainFile, Options, heading};
+use super::unit_names::{split_unit, units_row};
+use super::units::check_units;
 use crate::message::quoted;
 use crate::text::{Line, Lines};
 

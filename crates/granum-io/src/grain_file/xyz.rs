@@ -3,9 +3,10 @@
 use granum_model::{Error, Result};
 
 use super::cells::split;
-use super::columns::{Columns, Quantity, component_names, is_header};
+use super::columns::{Columns, component_names, is_header};
+use super::content::{GrainFile, Options, atom_count, frame_cut_short};
 use super::ending::Ending;
-use super::{GrainFile, Options, atom_count, frame_cut_short};
+use super::quantity::Quantity;
 use crate::message::quoted;
 use crate::number::number;
 use crate::text::{Line, Lines};

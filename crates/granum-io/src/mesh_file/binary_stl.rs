@@ -6,7 +6,7 @@ use std::path::Path;
 use glam::DVec3;
 use granum_model::{Error, Result};
 
-use super::{EXPORT, MeshFile, require_count};
+use super::content::{EXPORT, MeshFile, require_count};
 use crate::text::unreadable;
 
 const HEADER: usize = 84;

@@ -6,7 +6,7 @@ use std::path::Path;
 use glam::DVec3;
 use granum_model::{Error, Result};
 
-use super::{MeshFile, require_count};
+use super::content::{MeshFile, require_count};
 use crate::message::quoted;
 use crate::number::{number, unsigned};
 use crate::text::{COPY_AGAIN, find};

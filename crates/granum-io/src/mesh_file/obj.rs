@@ -3,7 +3,7 @@
 use glam::DVec3;
 use granum_model::{Error, Result};
 
-use super::{MeshFile, point, require_count, words};
+use super::content::{MeshFile, point, require_count, words};
 use crate::message::quoted;
 use crate::number::Numbers;
 use crate::text::{COPY_OR_END, Line, Lines};

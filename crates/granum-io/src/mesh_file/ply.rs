@@ -5,7 +5,7 @@ use granum_model::{Error, Result};
 use ply_rs_bw::parser::{ParseError, Parser, Reader};
 use ply_rs_bw::ply::{Property, PropertyAccess, PropertyAccessResult};
 
-use super::{MeshFile, require_count};
+use super::content::{MeshFile, require_count};
 use crate::message::{excerpt, quoted};
 use crate::text::{find, plainly_spaced};
 

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use granum_model::{Error, Result};
 
-use super::{MeshFile, point, words};
+use super::content::{MeshFile, point, words};
 use crate::message::quoted;
 use crate::number::Numbers;
 use crate::text::Lines;

@@ -7,7 +7,9 @@ use glam::DVec3;
 use granum_model::engine::Ranks;
 use granum_model::{BodyContact, BodyId, ContactForce, Partner, Result, Scene};
 
-use super::{Growing, text_cell, together, write_by_id, write_numbers};
+use super::cells::{text_cell, write_numbers};
+use super::growing_file::Growing;
+use super::together::{together, write_by_id};
 
 const HEADER: &str = "time,grain,other,wall,x,y,z,nx,ny,nz,fx,fy,fz,gap,body,other_body";
 

@@ -6,7 +6,8 @@ use std::path::Path;
 use granum_model::engine::Ranks;
 use granum_model::{Grain, GrainId, Result, Scene};
 
-use super::{text_cell, write_by_id, write_file_together, write_numbers};
+use super::cells::{text_cell, write_numbers};
+use super::together::{write_by_id, write_file_together};
 
 /// Writes one row for each of `grains`, which are in the order of their ids. Only a scene
 /// with clumps has the last column, `clump`.

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use granum_model::{Nip, Result};
 
-use super::{text_cell, write_file, write_numbers};
+use super::cells::{text_cell, write_numbers};
+use super::whole_file::write_file;
 
 /// Writes a row for each nip.
 pub fn write_nips(path: &Path, nips: &[Nip]) -> Result<()> {

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use granum_model::Result;
 
-use super::{Growing, text_cell, unwritable, write_numbers};
+use super::cells::{text_cell, write_numbers};
+use super::growing_file::Growing;
+use super::whole_file::unwritable;
 
 /// The measures at one time.
 #[derive(Clone, Debug)]

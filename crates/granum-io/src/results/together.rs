@@ -6,7 +6,7 @@ use std::path::Path;
 use granum_model::Result;
 use granum_model::engine::{Bytes, Ranks};
 
-use super::write_file;
+use super::whole_file::write_file;
 
 /// The first rank takes the items of this many successive ids at a time.
 const WINDOW: u32 = 4096;

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use granum_model::{Result, TriangleLoad};
 
-use super::{text_cell, write_file, write_numbers};
+use super::cells::{text_cell, write_numbers};
+use super::whole_file::write_file;
 
 /// Writes a row for each triangle of these named walls.
 pub fn write_wall_maps(path: &Path, maps: &[(&str, Vec<TriangleLoad>)]) -> Result<()> {

@@ -3,9 +3,10 @@
 use glam::{DMat3, DVec3};
 use granum_model::{Body, BodyPart, MaterialId, Pose, Result};
 
+use super::draft::Draft;
 use super::setting::Setting;
 use super::table::{Names, Table};
-use super::{Draft, materials, motion, shapes, walls};
+use super::{materials, motion, shapes, walls};
 
 const KEYS: Names = Names::only(&[
     "name",

@@ -4,9 +4,10 @@ use glam::{DVec3, DVec4};
 use granum_model::engine::Ranks;
 use granum_model::{Clump, ClumpId, Error, Grain, MaterialId, Result, Scene};
 
+use super::draft::Draft;
+use super::rows;
 use super::setting::Setting;
 use super::table::{Names, Table};
-use super::{Draft, grains_from_file};
 use crate::message::{excerpt, quoted, suggest};
 
 const KEYS: Names = Names::only(&["spheres", "file", "scale", "columns"]);
@@ -50,7 +51,7 @@ fn inline(table: &Table) -> Result<Vec<(DVec3, f64)>> {
 }
 
 fn from_file(table: &mut Table, draft: &mut Draft) -> Result<Vec<(DVec3, f64)>> {
-    let (path, file) = grains_from_file::open(table, draft, &Ranks::default())?;
+    let (path, file) = rows::read(table, draft, &Ranks::default())?;
     if file.rows.is_empty() || !file.has_sizes() {
         let lack = match file.rows.is_empty() {
             true => "rows",

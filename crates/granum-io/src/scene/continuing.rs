@@ -3,10 +3,11 @@
 use granum_model::engine::{changed_scene, encoded};
 use granum_model::{Checkpoint, Error, Result, Scene};
 
+use super::file::SceneFile;
 use super::output::usual_frame_interval;
 use super::setting::Setting;
 use super::tree::{Node, Place, Value, find, find_or_add};
-use super::{SceneFile, fixed_groups, inputs, materials, mesh_scale};
+use super::{fixed_groups, inputs, materials, mesh_scale};
 use crate::read_checkpoint_share;
 
 /// The section that holds the resolved scene.
@@ -28,7 +29,7 @@ impl SceneFile {
         self.set(&[FROM], Value::Text(inputs::origin_copy()));
         self.materials = self.draft.grain_materials();
         self.draft.origins.forget_grains();
-        self.draft.origin = Some(origin);
+        self.draft.inputs.origin = Some(origin);
         if self.output.usual.contains(&"frame_interval") {
             let interval = usual_frame_interval(self.duration, self.scene());
             self.keep_interval("frame_interval", interval);
@@ -97,7 +98,7 @@ impl SceneFile {
     /// Adds to a run's checkpoint what `resumed_scene` needs of this file.
     pub fn sign(&self, checkpoint: &mut Checkpoint) {
         checkpoint.insert(SECTION, encoded(&self.resolved()));
-        if let Some(origin) = &self.draft.origin {
+        if let Some(origin) = &self.draft.inputs.origin {
             checkpoint.set_origin(origin);
         }
     }

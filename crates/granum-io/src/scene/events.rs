@@ -1,10 +1,9 @@
-//! `[[events]]`, and the keys `from` and `until`, which may name one.
+//! `[[events]]`.
 
-use granum_model::{Event, EventId, Moment, Result, Scene, When};
+use granum_model::{Event, EventId, Result, Scene, When};
 
-use super::feeding;
+use super::references;
 use super::table::{Names, Table};
-use super::tree::Value;
 
 const KEYS: Names = Names::only(&["name", "when", "after", "delay"]);
 /// The keys of each condition. The first chooses it.
@@ -32,7 +31,7 @@ pub(super) fn define(mut table: Table, id: EventId, scene: &mut Scene) -> Result
     let mut event =
         Event::new(table.need::<String>("name")?, when).with_delay(table.or("delay", 0.0)?);
     if table.has("after") {
-        event = event.with_after(named(&table, "after", scene)?);
+        event = event.with_after(references::event(&table, "after", scene)?);
     }
     scene.replace_event(id, event).map_err(|e| table.locate(e))
 }
@@ -53,7 +52,7 @@ fn condition(table: &Table, scene: &Scene) -> Result<When> {
             Some(speed) => When::slower_than(speed, table.need(kind)?),
             None => When::at_rest(table.need(kind)?),
         },
-        "finished" => When::finished(feeding::named_inserter(table, kind, scene)?),
+        "finished" => When::finished(references::inserter(table, kind, scene)?),
         "removed" => {
             table.positive(kind, "give the mass in kg")?;
             let sinks = scene.sinks().iter().map(|sink| sink.name());
@@ -62,35 +61,4 @@ fn condition(table: &Table, scene: &Scene) -> Result<When> {
         }
         _ => When::grains_left(table.need::<u32>(kind)? as usize),
     })
-}
-
-/// The event that `key` names.
-pub(super) fn named(table: &Table, key: &str, scene: &Scene) -> Result<EventId> {
-    let known = scene.events().iter().map(Event::name);
-    table.reference(key, "event", known, |name| scene.event_id(name))
-}
-
-/// Passes `from` and `until`, where they are given, to these two methods of `builder`.
-pub(super) fn window<B>(
-    table: &Table,
-    scene: &Scene,
-    mut builder: B,
-    methods: [fn(B, Moment) -> B; 2],
-) -> Result<B> {
-    for (key, with) in ["from", "until"].into_iter().zip(methods) {
-        builder = match table.node(key).map(|node| &node.value) {
-            None => builder,
-            Some(Value::Text(_)) => with(builder, named(table, key, scene)?.into()),
-            Some(Value::Number(_) | Value::Integer(_)) => {
-                with(builder, table.need::<f64>(key)?.into())
-            }
-            Some(other) => {
-                return Err(table.place_of(key).refuse(
-                    format!("{key} is {other}, but it must be a time or the name of an event"),
-                    "write it like 0.5 or \"settled\"; [[events]] defines an event",
-                ));
-            }
-        };
-    }
-    Ok(builder)
 }

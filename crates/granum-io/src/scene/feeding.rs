@@ -1,10 +1,10 @@
 //! `[[inserters]]` and `[[sinks]]`.
 
 use glam::DVec3;
-use granum_model::{Inserter, InserterId, MaterialId, Result, Scene, Sink};
+use granum_model::{Inserter, MaterialId, Result, Scene, Sink};
 
 use super::table::{Names, Table};
-use super::{clumps, events, materials, sizes, space};
+use super::{clumps, materials, references, sizes, space};
 
 const INSERTER_KEYS: Names = Names::only(&[
     "name",
@@ -54,7 +54,7 @@ pub(super) fn inserter(mut table: Table, scene: &mut Scene) -> Result<MaterialId
     if let Some(count) = table.get::<u32>("total_count")? {
         inserter = inserter.with_total_count(count as usize);
     }
-    inserter = events::window(
+    inserter = references::window(
         &table,
         scene,
         inserter,
@@ -68,17 +68,11 @@ pub(super) fn sink(mut table: Table, scene: &mut Scene) -> Result<()> {
     table.allow(&SINK_KEYS)?;
     let mut sink = Sink::new(table.need::<String>("name")?, space::region(&mut table)?);
     if table.has("return_to") {
-        sink = sink.with_return_to(named_inserter(&table, "return_to", scene)?);
+        sink = sink.with_return_to(references::inserter(&table, "return_to", scene)?);
     }
-    sink = events::window(&table, scene, sink, [Sink::with_from, Sink::with_until])?;
+    sink = references::window(&table, scene, sink, [Sink::with_from, Sink::with_until])?;
     scene.add_sink(sink).map_err(|e| table.locate(e))?;
     Ok(())
-}
-
-/// The inserter that `key` names.
-pub(super) fn named_inserter(table: &Table, key: &str, scene: &Scene) -> Result<InserterId> {
-    let known = scene.inserters().iter().map(Inserter::name);
-    table.reference(key, "inserter", known, |name| scene.inserter_id(name))
 }
 
 /// Refuses an inserter that would never bring a grain, which is a forgotten key.

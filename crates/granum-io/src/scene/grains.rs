@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use granum_model::{Result, Scene};
 
+use super::draft::Draft;
 use super::origins::Origin;
+use super::program::GrainArrays;
 use super::setting::Setting;
 use super::table::{Names, Table};
-use super::{Draft, clumps, fill, fixed_groups, grains_from_file, materials, sizes};
+use super::{clumps, fill, fixed_groups, grains_from_file, materials, sizes};
 use crate::message::quoted;
 
 const SHARED_KEYS: [&str; 9] = [
@@ -40,7 +42,7 @@ pub(super) fn read_all(tables: Vec<Table>, draft: &mut Draft) -> Result<()> {
         let first = draft.scene.grain_count();
         let arrays = draft.arrays.extract_if(.., |a| a.entry == entry).next();
         let origin = match source {
-            _ if let Some(arrays) = arrays => arrays.read(&table, &mut draft.scene),
+            _ if let Some(arrays) = arrays => from_arrays(arrays, &table, &mut draft.scene),
             "positions" => inline(&mut table, &mut draft.scene),
             "file" => grains_from_file::read(&mut table, draft),
             _ => fill::read(&mut table, &mut draft.scene),
@@ -97,4 +99,29 @@ fn inline(table: &mut Table, scene: &mut Scene) -> Result<Origin> {
         places.push(node.place.clone());
     }
     Ok(Origin::Inline(places))
+}
+
+fn from_arrays(arrays: GrainArrays, table: &Table, scene: &mut Scene) -> Result<Origin> {
+    let (material, clump) = (materials::of(table, scene)?, clumps::of(table, scene)?);
+    let usual = (arrays.radii.first().copied()).or(clumps::own_radius(clump, scene));
+    let usual = usual.or(arrays.positions.is_empty().then_some(0.0));
+    let radius = sizes::need_radius(table, usual)?;
+    let velocity: DVec3 = table.get("velocity")?.unwrap_or_default();
+    let spin: DVec3 = table.get("angular_velocity")?.unwrap_or_default();
+    let is_locked = table.get("locked_rotation")?.unwrap_or(false);
+    let is_fixed = table.get("fixed")?.unwrap_or(false);
+    for (row, &position) in arrays.positions.iter().enumerate() {
+        let radius = *arrays.radii.get(row).unwrap_or(&radius);
+        let grain = clumps::grain(position, radius, clump, material)
+            .with_velocity(*arrays.velocities.get(row).unwrap_or(&velocity))
+            .with_angular_velocity(*arrays.angular_velocities.get(row).unwrap_or(&spin))
+            .with_orientation(*arrays.orientations.get(row).unwrap_or(&DQuat::IDENTITY))
+            .with_locked_rotation(is_locked)
+            .with_fixed(is_fixed);
+        scene.add_grain(grain).map_err(|error| match error.key() {
+            Some(key) if table.has(key) => error,
+            _ => error.at(format!("{}, row {row}", table.place)),
+        })?;
+    }
+    Ok(Origin::Arrays)
 }

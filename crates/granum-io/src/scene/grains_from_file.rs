@@ -1,59 +1,25 @@
 //! A `[[grains]]` entry with a `file`: how the scene's keys and the file's columns combine.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::Ranks;
-use granum_model::{Clump, ClumpId, Error, Grain, Material, Result, Scene};
+use granum_model::{ClumpId, Error, Grain, Result, Scene};
 
+use super::draft::Draft;
 use super::origins::Origin;
 use super::setting::Setting;
 use super::table::Table;
-use super::{Draft, clumps, sizes, types};
-use crate::grain_file::{self, GrainFile, Options, Quantity, Row};
+use super::{clumps, rows, sizes, types};
+use crate::grain_file::{GrainFile, Quantity, Row};
 use crate::message::quoted;
 
 pub(super) const KEYS: &[&str] = &["file", "scale", "columns", "frame", "types"];
 /// Densities within this share agree, which allows for the six digits of a dump.
 const SAME_DENSITY: f64 = 1e-3;
 
-/// Collective: reads a share of the `file` of a table, as its `scale`, `columns` and `frame` say.
-pub(super) fn open(
-    table: &mut Table,
-    draft: &mut Draft,
-    ranks: &Ranks,
-) -> Result<(PathBuf, GrainFile)> {
-    let path = ranks.agree(draft.input(table))?;
-    let scale = table.positive("scale", "give the metres in one unit of the file")?;
-    let mut names = types::keys(table)?;
-    names.extend(
-        draft
-            .scene
-            .materials()
-            .iter()
-            .map(Material::name)
-            .map(Into::into),
-    );
-    names.extend(draft.scene.clumps().iter().map(Clump::name).map(Into::into));
-    let columns = table.list("columns")?.iter();
-    let options = Options {
-        columns: (columns.map(|node| String::read(node, "a column"))).collect::<Result<_>>()?,
-        frame: table.get("frame")?,
-        scale,
-        names,
-        ranks: ranks.clone(),
-    };
-    let mut file = grain_file::read(&path, &options).map_err(|error| match error.key() {
-        None => error.for_key("file"),
-        Some(_) => error,
-    })?;
-    draft.warnings.append(&mut file.warnings);
-    Ok((path, file))
-}
-
 pub(super) fn read(table: &mut Table, draft: &mut Draft) -> Result<Origin> {
     let ranks = draft.scene.ranks().clone();
-    let (path, file) = open(table, draft, &ranks)?;
+    let (path, file) = rows::read(table, draft, &ranks)?;
     let scale = table.or("scale", 1.0)?;
 
     let shapes = shapes(table, &file, &path, draft)?;

@@ -7,9 +7,9 @@ use std::io::{self, Write};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::SystemTime;
 
-use granum_model::Result;
+use granum_model::engine::Ranks;
+use granum_model::{Checkpoint, Result};
 
-use super::SceneFile;
 use crate::results::{unwritable, write_file};
 use crate::write_checkpoint;
 
@@ -28,6 +28,8 @@ pub(super) struct Inputs {
     taken: HashSet<String>,
     /// The folders by which messages name them and the scene file.
     pub folders: BTreeSet<PathBuf>,
+    /// The grains of the checkpoint that replaced the file's.
+    pub origin: Option<Checkpoint>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,33 +66,25 @@ impl Inputs {
         });
         Ok(input.copy.clone())
     }
-}
 
-// For granum's own crates.
-#[doc(hidden)]
-impl SceneFile {
     /// What the resolved scene names: each file's path from the output folder, and the canonical
     /// path of its source unless it is made from memory.
     pub fn copies(&self) -> impl Iterator<Item = (String, Option<&Path>)> {
-        let files = self.draft.inputs.files.iter();
+        let files = self.files.iter();
         let files = files.map(|(source, input)| (input.copy.clone(), Some(source.as_path())));
-        files.chain(self.draft.origin.as_ref().map(|_| (origin_copy(), None)))
+        files.chain(self.origin.as_ref().map(|_| (origin_copy(), None)))
     }
 
-    /// Collective: writes the resolved scene into `folder`, with those of its files that are not
+    /// Collective: writes the resolved scene `text` into `folder`, with those of its files that are not
     /// there yet. It returns a warning for each that could not be kept.
-    pub fn write_resolved(&self, folder: &Path) -> Result<Vec<String>> {
-        let (ranks, copies, origin) = (
-            self.scene().ranks(),
-            folder.join(COPIES),
-            folder.join(origin_copy()),
-        );
+    pub fn write(&self, folder: &Path, text: &str, ranks: &Ranks) -> Result<Vec<String>> {
+        let (copies, origin) = (folder.join(COPIES), folder.join(origin_copy()));
         let mut warnings = Vec::new();
         ranks.on_first(|| {
             if self.copies().next().is_some() {
                 fs::create_dir_all(&copies).map_err(|cause| unwritable(&copies, &cause))?;
             }
-            for (source, input) in &self.draft.inputs.files {
+            for (source, input) in &self.files {
                 let copy = folder.join(&input.copy);
                 if copy.exists() {
                     continue;
@@ -108,12 +102,11 @@ impl SceneFile {
             }
             Ok(())
         })?;
-        if let Some(grains) = &self.draft.origin
+        if let Some(grains) = &self.origin
             && ranks.any(ranks.is_first() && !origin.exists())
         {
             write_checkpoint(&origin, grains)?;
         }
-        let text = self.resolved();
         ranks.on_first(|| {
             write_file(&folder.join(RESOLVED), |out| out.write_all(text.as_bytes()))
         })?;
@@ -123,13 +116,7 @@ impl SceneFile {
     /// A `message` without the absolute folders of the scene's files and of the `results`, which
     /// mean nothing to whoever gets those.
     pub fn portable(&self, message: &str, results: &Path) -> String {
-        let folders = self
-            .draft
-            .inputs
-            .folders
-            .iter()
-            .map(PathBuf::as_path)
-            .chain([results]);
+        let folders = self.folders.iter().map(PathBuf::as_path).chain([results]);
         let mut folders =
             Vec::from_iter(folders.filter(|f| f.is_absolute() && f.parent().is_some()));
         // An inner folder comes before the one around it.

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use glam::{DQuat, DVec3};
 use granum_model::{Keyframe, Motion, Oscillation, Result, Scene};
 
-use super::events;
+use super::references;
 use super::table::{Names, Table};
 use super::tree::Value;
 
@@ -50,7 +50,7 @@ pub(super) fn read(mut table: Table, scene: &Scene) -> Result<(Motion, Option<DV
     if let Some((force, mass)) = piston {
         motion = motion.with_piston(force, mass);
     }
-    motion = events::window(
+    motion = references::window(
         &table,
         scene,
         motion,

@@ -3,9 +3,10 @@
 use glam::DVec3;
 use granum_model::{Mesh, Result, Shape};
 
+use super::draft::Draft;
 use super::mesh_scale::Unscaled;
+use super::space;
 use super::table::{Names, Table};
-use super::{Draft, space};
 use crate::mesh_file;
 
 const SHAPES: Names = Names::only(&[

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use granum_model::{Periodic, Region, Result, Scene};
 
-use super::events;
+use super::references;
 use super::setting::Setting;
 use super::table::{Names, Table};
 use crate::message::{quoted, suggest};
@@ -62,7 +62,7 @@ pub(super) fn periodic(mut table: Table, scene: &mut Scene) -> Result<()> {
     let (min, max): (DVec3, DVec3) = (table.need("min")?, table.need("max")?);
     let cell = Periodic::new(axes(&table)?, min, max)
         .with_strain_rate(table.or("strain_rate", DVec3::ZERO)?);
-    let cell = events::window(
+    let cell = references::window(
         &table,
         scene,
         cell,

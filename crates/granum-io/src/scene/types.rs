@@ -4,9 +4,10 @@ use std::path::Path;
 
 use granum_model::{Error, MaterialId, Result, Scene};
 
+use super::draft::Draft;
+use super::materials;
 use super::setting::Setting;
 use super::table::Table;
-use super::{Draft, materials};
 use crate::grain_file::{GrainFile, Quantity};
 use crate::message::{excerpt, listed, quoted};
 use crate::number::number;

@@ -3,8 +3,9 @@
 use glam::DVec3;
 use granum_model::{Pose, Result, Wall};
 
+use super::draft::Draft;
 use super::table::{Names, Table};
-use super::{Draft, events, materials, motion, shapes};
+use super::{materials, motion, references, shapes};
 
 const KEYS: Names = Names::only(&[
     "name",
@@ -34,7 +35,7 @@ pub(super) fn read(mut table: Table, draft: &mut Draft) -> Result<()> {
         .with_surface_velocity(table.or("surface_velocity", DVec3::ZERO)?)
         .with_map(table.or("map", false)?);
     wall = table.apply::<_, DVec3>("torque_center", wall, Wall::with_torque_center)?;
-    wall = events::window(&table, scene, wall, [Wall::with_from, Wall::with_until])?;
+    wall = references::window(&table, scene, wall, [Wall::with_from, Wall::with_until])?;
     let id = scene.add_wall(wall).map_err(|e| table.locate(e))?;
     draft
         .pistons

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use granum_model::Result;
 
+use super::files::unreadable;
 use super::plot::{Curve, plot};
 use super::series::Series;
-use super::unreadable;
 use crate::facts::Facts;
 
 /// The most walls, and bodies, whose loads are plotted, and the most curves in a plot.

@@ -1,6 +1,7 @@
 //! `report.html`: one page that needs no other file, no network and no script.
 
 mod charts;
+mod files;
 mod plot;
 mod series;
 mod verdict;
@@ -16,9 +17,9 @@ use granum_model::{Error, Result};
 use serde_json::Value;
 
 use crate::facts::Facts;
+pub use files::REPORT;
+use files::unreadable;
 
-/// The name of the report in an output folder.
-pub const REPORT: &str = "report.html";
 /// A scene that lists its grains one by one is cut off after this many bytes.
 const MOST_SCENE_TEXT: usize = 200_000;
 
@@ -87,11 +88,4 @@ fn scene(text: &str) -> String {
         false => "",
     };
     format!("<pre>{}</pre>{rest}", escaped(shown))
-}
-
-fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::input(
-        format!("cannot read {}: {cause}", path.display()),
-        "restore the file as granum wrote it, or run the scene again",
-    )
 }

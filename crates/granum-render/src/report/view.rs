@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use granum_io::frames::INDEX;
 use granum_model::Result;
 
-use super::REPORT;
+use super::files::REPORT;
 use crate::Style;
 use crate::facts::Facts;
 use crate::files::{frame_bytes, frames_of};

@@ -2,7 +2,7 @@
 
 use granum_model::{BodyId, BodyState, Report, Result, Scene, World};
 
-use super::Columns;
+use super::columns::Columns;
 
 pub(super) fn add_columns(
     scene: &Scene,

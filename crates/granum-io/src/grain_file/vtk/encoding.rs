@@ -6,7 +6,7 @@ use std::io::Read;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::bufread::ZlibDecoder;
 
-use super::Flaw;
+use super::array::Flaw;
 use super::scalar::Scalar;
 use crate::frames::Tag;
 use crate::message::quoted;

@@ -2,8 +2,8 @@
 //!
 //! vtkio reads this format too, but not the `FIELD` that VTK writes before the points.
 
+use super::array::{Array, Flaw, POINTS, Piece};
 use super::scalar::Scalar;
-use super::{Array, Flaw, POINTS, Piece};
 use crate::message::quoted;
 use crate::number::number;
 use crate::text::{begins_with, plainly_spaced};

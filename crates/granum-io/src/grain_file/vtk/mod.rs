@@ -1,5 +1,6 @@
 //! The points of a VTK file, with the arrays on them: legacy `.vtk`, `.vtp` and `.vtu`.
 
+mod array;
 mod encoding;
 mod legacy;
 mod scalar;
@@ -12,54 +13,25 @@ use std::path::Path;
 use granum_model::engine::Ranks;
 use granum_model::{Error, ErrorKind, Result};
 
-use super::columns::{Columns, Quantity, component_names};
-use super::units::{check_units, split_unit};
-use super::{GrainFile, Options};
+use super::columns::{Columns, component_names};
+use super::content::{GrainFile, Options};
+use super::quantity::Quantity;
+use super::unit_names::split_unit;
+use super::units::check_units;
 use crate::message::quoted;
 use crate::text::{self, begins_with, find, plainly_spaced};
+use array::{Array, Flaw, Piece, is_wanted};
 
 /// The file is held in memory as a whole.
 const MAX_MIB: u64 = 4 << 10;
 const AGAIN: &str = "copy the file again if it was cut short, or else save it again from ParaView";
-/// The name under which the points themselves are an array.
-const POINTS: &str = "Points";
 /// What granum's own frames hold besides the state.
 const RESULTS: [&str; 1] = ["contact_force"];
-
-/// What is wrong with a file, in words that follow its name.
-type Flaw = String;
-
-/// Numbers on the points of one piece.
-#[derive(Default)]
-struct Array {
-    name: String,
-    /// The numbers for each point.
-    width: usize,
-    /// They may be left out of an array that is not [wanted](is_wanted).
-    values: Vec<f64>,
-    /// Whether they were saved in 32 bits, and so stand for the shortest decimal that fits.
-    is_single: bool,
-    /// What the numbers from 0 stand for, if they are indices.
-    labels: Vec<String>,
-}
-
-/// Its points are its first array.
-type Piece = Vec<Array>;
 
 /// Whether a file that begins with `start` is VTK.
 pub(super) fn recognise(start: &[u8]) -> bool {
     begins_with(&plainly_spaced(start), "# vtk DataFile")
         || begins_with(start, "<") && find(start, "<VTKFile").is_some()
-}
-
-/// Whether an array says something of a grain. Only the points give the position.
-fn is_wanted(name: &str, width: usize) -> bool {
-    let quantity = || Quantity::named(&component_names(name, width)[0]);
-    (1..=4).contains(&width)
-        && !matches!(
-            quantity(),
-            None | Some(Quantity::X | Quantity::Y | Quantity::Z)
-        )
 }
 
 pub(super) fn read(path: &Path, source: impl Read, options: &Options) -> Result<GrainFile> {

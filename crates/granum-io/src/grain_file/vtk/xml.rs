@@ -3,8 +3,8 @@
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
+use super::array::{Array, Flaw, POINTS, Piece, is_wanted};
 use super::encoding::{Appended, Encoding};
-use super::{Array, Flaw, POINTS, Piece, is_wanted};
 use crate::frames::{LABEL, Tag};
 use crate::message::quoted;
 use crate::text::find;

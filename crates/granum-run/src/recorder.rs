@@ -4,8 +4,8 @@ use granum_io::SceneFile;
 use granum_io::results::SeriesRow;
 use granum_model::{Checkpoint, EventId, Report, Result, World};
 
-use super::{LastRow, Rows};
 use crate::bookmark::Bookmark;
+use crate::rows::{LastRow, Rows};
 use crate::schedule::Schedule;
 
 /// Pauses a world where a [`Run`](crate::Run) would, and so takes the same rows, bit for bit.

@@ -15,8 +15,8 @@ use mpi::request::{StaticScope, scope};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::*;
 
-use super::Host;
 use crate::console::{self, Outcome};
+use crate::ranks::Host;
 
 /// MPI counts bytes in an i32, so a longer message goes in pieces.
 const PIECE: usize = 1 << 30;

@@ -1,0 +1,73 @@
+//! Running and timing one case of grains.
+
+use granum_io::results::write_grains;
+use granum_model::engine::Watch;
+use granum_run::flow::all_grains;
+
+use super::cases::Case;
+use super::figures::Figures;
+use super::measure::measure;
+use super::options::Options;
+use crate::backend::Device;
+use crate::console::{self, Failure, Outcome};
+
+/// Runs a case with about this many grains, and prints its figures.
+pub(super) fn run_grains(
+    case: Case,
+    grains: Option<usize>,
+    options: &Options,
+    device: &Device,
+) -> Outcome<Figures> {
+    device.require_memory(grains.unwrap_or(0))?;
+    let (name, plan) = (case.name(), case.plan(grains, options.steps)?);
+    let bandwidth = match device {
+        Device::Gpu(gpu) => Some(granum_gpu::copy_bandwidth(gpu)?),
+        Device::Cpu { .. } => None,
+    };
+    let scene = &plan.scene;
+
+    // Timing the stages makes a GPU wait after each, so there it gets a run of its own.
+    let needs_second_run = matches!(device, Device::Gpu(_)) && !options.no_stages;
+    let mut world = device.start(scene)?;
+    if !needs_second_run && !options.no_stages {
+        world.profile().watch = Watch::Times;
+    }
+    let description = device.describe(&*world);
+    console::say(format_args!(
+        "{name}: {} grains on {description}",
+        scene.grain_count()
+    ));
+    let mut run = measure(&mut *world, &plan).map_err(Failure::Stepping)?;
+    let grains = all_grains(&mut *world, scene).map_err(Failure::Stepping)?;
+    let (backend, adapter) = (world.backend(), world.adapter());
+    drop(world);
+    if needs_second_run {
+        console::say(format_args!("{name}: again, to time the stages"));
+        let mut world = device.start(scene)?;
+        world.profile().watch = Watch::Times;
+        let timed = measure(&mut *world, &plan).map_err(Failure::Stepping)?;
+        run.profile.stage_seconds = timed.profile.stage_seconds;
+        run.profile.kernel_seconds = timed.profile.kernel_seconds;
+    }
+
+    run.whole.warnings().iter().for_each(console::warn);
+    let figures = Figures {
+        case: name,
+        backend,
+        adapter,
+        is_software: device.is_software(),
+        has_stages: !options.no_stages,
+        grains: scene.grain_count(),
+        lattice: plan.lattice,
+        bandwidth,
+        run,
+    };
+    match options.json {
+        true => console::print(figures.as_json())?,
+        false => console::print_rows(&figures.as_rows())?,
+    }
+    if let Some(path) = (options.final_state.as_ref()).filter(|_| scene.ranks().is_first()) {
+        write_grains(path, &grains, scene)?;
+    }
+    Ok(figures)
+}

@@ -1,0 +1,49 @@
+//! The scene while it is being read.
+
+use glam::DVec3;
+use granum_model::{EventId, Grain, MaterialId, Result, Scene, WallId};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::inputs::Inputs;
+use super::mesh_scale::Unscaled;
+use super::origins::Origins;
+use super::program::GrainArrays;
+use super::table::Table;
+use crate::text;
+
+/// What the tables have given so far.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Draft {
+    pub scene: Scene,
+    /// The folder of the scene file.
+    pub folder: PathBuf,
+    pub stop_at: Option<EventId>,
+    /// The material of each inserter.
+    pub fed: Vec<MaterialId>,
+    pub pistons: Vec<(WallId, DVec3)>,
+    pub origins: Origins,
+    pub inputs: Inputs,
+    pub unscaled: Vec<Unscaled>,
+    pub warnings: Vec<String>,
+    /// What a program gave for the entries of `[[grains]]` that are still to be read.
+    pub arrays: Vec<GrainArrays>,
+}
+
+impl Draft {
+    /// Collective: those of the first grains and of the inserters.
+    pub fn grain_materials(&self) -> BTreeSet<MaterialId> {
+        let mut own = BTreeSet::from_iter(self.fed.iter().copied());
+        own.extend(self.scene.grains().iter().map(Grain::material));
+        BTreeSet::from_iter(self.scene.ranks().gather(own.into_iter().collect()))
+    }
+
+    /// The path that the table's `file` key gives, which is noted as an input.
+    pub fn input(&mut self, table: &mut Table) -> Result<PathBuf> {
+        let path = self.folder.join(table.need::<String>("file")?);
+        let copy = (self.inputs.add(&path))
+            .map_err(|cause| table.locate(text::unreadable(&path, &cause).for_key("file")))?;
+        table.resolve("file", &copy);
+        Ok(path)
+    }
+}
