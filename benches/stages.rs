@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode};
 use granum::{CpuWorld, GpuWorld, Result, Scene, World};
-use granum_model::engine::{Backend, Stage, Watch};
+use granum_engine::{Backend, Stage, Watch};
 use granum_run::settle;
 
 /// The stretch of `settle` that is timed, in s: the lower half has landed and the upper falls.

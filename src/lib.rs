@@ -21,16 +21,21 @@
 //! ```
 
 pub use glam::{DMat3, DQuat, DVec3};
+pub use granum_base::{
+    BodyId, ClumpId, Error, ErrorKind, EventId, FixedGroupId, GrainId, InserterId, JointId,
+    MaterialId, ProbeId, Result, SinkId, WallId,
+};
 pub use granum_cpu::CpuWorld;
+pub use granum_engine::World;
+pub use granum_geometry::{Mesh, Pose, Shape};
 pub use granum_gpu::{Adapter, Gpu, GpuWorld};
 pub use granum_io::{SceneFile, read_checkpoint, write_checkpoint};
 pub use granum_model::{
-    Body, BodyContact, BodyId, BodyPart, BodyState, Bulk, Checkpoint, Clump, ClumpId, Contact,
-    ContactForce, ContactProperties, Error, ErrorKind, Event, EventId, Fill, FixedGroupId,
-    FrictionLaw, Grain, GrainId, Inserter, InserterId, Joint, JointId, JointState, Keyframe,
-    LemkeVariant, Load, Location, MassBalance, MassProperties, Material, MaterialId, MaterialPair,
-    Mesh, Method, Moment, Motion, Motor, Nip, Oscillation, Partner, Periodic, Pose, Probe, ProbeId,
-    Region, Report, RestitutionLaw, Result, Scene, Scheme, Shape, Sink, SinkId, Sizes, Solver,
-    Spring, Stabilisation, Survey, Tally, Target, TriangleLoad, Wall, WallId, Warning, When, World,
+    Body, BodyContact, BodyPart, BodyState, Bulk, Checkpoint, Clump, Contact, ContactForce,
+    ContactProperties, Event, Fill, FrictionLaw, Grain, Inserter, Joint, JointState, Keyframe,
+    LemkeVariant, Load, Location, MassBalance, MassProperties, Material, MaterialPair, Method,
+    Moment, Motion, Motor, Nip, Oscillation, Partner, Periodic, Probe, Region, Report,
+    RestitutionLaw, Scene, Scheme, Sink, Sizes, Solver, Spring, Stabilisation, Survey, Tally,
+    Target, TriangleLoad, Wall, Warning, When,
 };
 pub use granum_run::{Run, Status, Summary, save_step};

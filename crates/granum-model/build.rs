@@ -8,9 +8,16 @@ fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
     // The version stands for the other crates, which are released with this one.
     hasher.write(env!("CARGO_PKG_VERSION").as_bytes());
-    hash(Path::new("src"), &mut hasher)?;
-    println!("cargo::rerun-if-changed=src");
-    println!("cargo::rustc-env=GRANUM_SOURCES={:016x}", hasher.finish());
+    // The crates below this one lie beside it only in a checkout.
+    let folders = ["src", "../granum-base/src", "../granum-geometry/src"].map(Path::new);
+    for folder in folders.into_iter().filter(|folder| folder.is_dir()) {
+        hash(folder, &mut hasher)?;
+        println!("cargo::rerun-if-changed={}", folder.display());
+    }
+    println!(
+        "cargo::rustc-env=GRANUM_SOURCES={:08x}",
+        hasher.finish() as u32
+    );
     Ok(())
 }
 

@@ -6,8 +6,8 @@ use granum::{
     CpuWorld, DVec3, Gpu, GpuWorld, Grain, Material, MaterialId, Scene, Shape, Solver, Wall,
     WallId, World,
 };
-use granum_model::engine::{Backend, Profile, Snapshot, Units, Watch};
-use granum_model::random;
+use granum_base::{Units, random};
+use granum_engine::{Backend, Profile, Snapshot, Watch};
 
 pub const G: f64 = 9.81;
 pub const R: f64 = 0.01;

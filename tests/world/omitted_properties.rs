@@ -1,7 +1,7 @@
 //! What a property means that a material omits: 0 in a grain, and the other side's in a wall or body.
 
 use granum::{Body, DVec3, Grain, Material, MaterialId, MaterialPair, Pose, Scene, Shape};
-use granum_model::engine::CompiledScene;
+use granum_engine::CompiledScene;
 
 use crate::common::*;
 

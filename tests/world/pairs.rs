@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use granum::{DVec3, Grain, Scene};
-use granum_model::engine::{Snapshot, Stage, WALL_KEY};
+use granum_engine::{Snapshot, Stage, WALL_KEY};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

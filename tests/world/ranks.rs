@@ -6,9 +6,9 @@ use granum::{
     Body, CpuWorld, DVec3, FrictionLaw, GpuWorld, Grain, Inserter, Material, Method, Motion,
     Periodic, Probe, Region, Scene, Scheme, Shape, Sink, Sizes, Solver, Stabilisation, Wall,
 };
+use granum_base::ranks::on_threads;
+use granum_engine::{Stage, WALL_KEY, Watch};
 use granum_gpu::{Tuning, tuned};
-use granum_model::engine::ranks::on_threads;
-use granum_model::engine::{Stage, WALL_KEY, Watch};
 
 use crate::common::*;
 use crate::pairs::cloud;

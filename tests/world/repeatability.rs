@@ -1,8 +1,8 @@
 //! How the work is cut up never changes a bit of the result.
 
 use granum::{CpuWorld, Grain, Report, Scene, World};
+use granum_engine::Watch;
 use granum_gpu::{Tuning, tuned};
-use granum_model::engine::Watch;
 
 use crate::common::*;
 

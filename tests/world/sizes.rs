@@ -1,7 +1,7 @@
 //! Grains of very different sizes.
 
 use granum::{DVec3, Fill, Grain, Material, Partner, Periodic, Region, Sizes};
-use granum_model::engine::Stage;
+use granum_engine::Stage;
 
 use crate::common::*;
 use crate::pairs::assert_pairs_are_those_of_brute_force;

@@ -4,9 +4,9 @@ use granum::{
     DVec3, FrictionLaw, GpuWorld, Grain, Material, Motion, Oscillation, Periodic, RestitutionLaw,
     Scene, Scheme, Shape, Solver, Stabilisation, Wall, World,
 };
+use granum_engine::params::COLOURS;
+use granum_engine::{Snapshot, Stage, WALL_KEY};
 use granum_gpu::{Tuning, tuned};
-use granum_model::engine::params::COLOURS;
-use granum_model::engine::{Snapshot, Stage, WALL_KEY};
 
 use crate::common::*;
 use crate::pairs::assert_pairs_are_those_of_brute_force;

@@ -4,11 +4,12 @@ use std::env;
 use std::num::NonZero;
 
 use clap::{Args, ValueEnum};
+use granum_base::Halo;
 use granum_cpu::CpuWorld;
+use granum_engine::{Backend, Profile, World};
 use granum_gpu::{Adapter, Gpu, GpuWorld};
 use granum_io::{SceneFile, equipment_bytes, require_memory, require_shared_memory};
-use granum_model::engine::{Backend, Halo, Profile};
-use granum_model::{Error, Result, Scene, World};
+use granum_model::{Error, Result, Scene};
 
 use crate::{console, ranks};
 

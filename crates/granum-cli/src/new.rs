@@ -8,8 +8,7 @@ use clap::Args;
 use granum_assets::{EXAMPLES, Example, SCENE_SCHEMA};
 use granum_io::results::unwritable;
 use granum_io::suggest;
-use granum_model::engine::MAX_GRAINS;
-use granum_model::{Error, Result};
+use granum_model::{Error, MAX_GRAINS, Result};
 
 use crate::console::{self, Outcome};
 use crate::schema;

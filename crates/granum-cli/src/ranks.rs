@@ -7,7 +7,7 @@ use std::env;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 
 use crate::console::{self, Outcome};
 

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use granum_base::Ranks;
 use granum_io::read_checkpoint_share;
-use granum_model::engine::Ranks;
 use granum_model::{Checkpoint, Error, MassBalance, Result, Warning};
 use granum_run::{Run, Status};
 

@@ -5,8 +5,8 @@
 //! lock that in. So overlap within `max_overlap` is undone only while two grains pass each other.
 
 use fearless_simd::prelude::*;
-use granum_model::engine::SolverParams;
-use granum_model::engine::params::{LANDING_SPEED, NOT_LANDED, RECOVERY_SLOPE};
+use granum_engine::SolverParams;
+use granum_engine::params::{LANDING_SPEED, NOT_LANDED, RECOVERY_SLOPE};
 
 use crate::control::Attempt;
 use crate::lanes::{Mask, Real, Wide, load, splat};

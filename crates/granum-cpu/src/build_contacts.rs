@@ -6,8 +6,8 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::engine::params::ADHESION_RANGE;
-use granum_model::engine::{SolverParams, Sphere};
+use granum_engine::params::ADHESION_RANGE;
+use granum_engine::{SolverParams, Sphere};
 use rayon::prelude::*;
 
 use crate::bias::{Closing, bias};

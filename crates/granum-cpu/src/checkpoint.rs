@@ -1,11 +1,9 @@
 //! A simulation's part of a checkpoint: what either backend can take over, and its own arrays.
 
 use glam::DVec3;
-use granum_model::engine::params::NOT_LANDED;
-use granum_model::engine::{
-    ContactMemory, Layout, NONE, POSITION_RANGE, Recollection, Resumption, State, Stored, WALL_KEY,
-};
-use granum_model::{Result, carried, stored};
+use granum_base::{NONE, POSITION_RANGE, Result, Stored, carried, stored};
+use granum_engine::params::NOT_LANDED;
+use granum_engine::{ContactMemory, Layout, Recollection, Resumption, State, WALL_KEY};
 
 use crate::grid::{Place, Role};
 use crate::impacts::Impact;
@@ -208,7 +206,7 @@ impl<T: Real> Simulation<T> {
         let is_indexed = |(id, index): (u32, u32)| {
             (spheres.get(index as usize)).is_some_and(|sphere| sphere.id == id)
         };
-        let is_placed = |(place, sphere): (&Place, &granum_model::engine::Sphere)| {
+        let is_placed = |(place, sphere): (&Place, &granum_engine::Sphere)| {
             place.id == sphere.id
                 && place.role != Role::Ghost
                 && place.center.abs().cmple(DVec3::splat(POSITION_RANGE)).all()

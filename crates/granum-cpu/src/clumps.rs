@@ -4,8 +4,10 @@
 //! After a sweep the clump takes what they gained as impulses, and gives them its rigid motion.
 
 use glam::DVec3;
-use granum_model::engine::params::MAX_CLUMP_TURN;
-use granum_model::engine::{Cell, NONE, Sphere, Template};
+use granum_base::{Cell, NONE};
+use granum_engine::Sphere;
+use granum_engine::params::MAX_CLUMP_TURN;
+use granum_model::Template;
 use rayon::prelude::*;
 
 use crate::build_contacts::free_motion;

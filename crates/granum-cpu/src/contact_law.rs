@@ -7,7 +7,7 @@
 //! speed, and at e = 1 energy is kept however levers turn and however many contacts act at once.
 
 use fearless_simd::prelude::*;
-use granum_model::engine::params::{LEAST_STORED, UNLIMITED};
+use granum_engine::params::{LEAST_STORED, UNLIMITED};
 
 use crate::lanes::{LANES, Lanes, Real, Wide, load, splat};
 
@@ -163,6 +163,6 @@ impl<T: Real> Law<T> {
     }
 }
 
-granum_model::stored! {
+granum_base::stored! {
     Law<T> { stored, recoil, closing, pull, restitution, limit, crushing_force, support }
 }

@@ -2,8 +2,9 @@
 //! Twin of `shaders/control.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::params::*;
-use granum_model::engine::{POSITION_RANGE, Pacing, SolverParams};
+use granum_base::POSITION_RANGE;
+use granum_engine::params::*;
+use granum_engine::{Pacing, SolverParams};
 use granum_model::{RestitutionLaw, Scheme, Stabilisation};
 
 use crate::guard::Findings;
@@ -496,10 +497,10 @@ impl Control {
     }
 }
 
-granum_model::stored! {
+granum_base::stored! {
     Totals { grains, kinetic_energy, speed, top_speed, pace_speed, turn_rate, envelope, covered_step }
 }
-granum_model::carried!(Control {
+granum_base::carried!(Control {
     values: stale, wanted, previous_step, impulse_span, load_depth, flow_speed, totals, jammed, nipped,
         usual_force, overlap;
     rebuilt: params, separation_passes, pass, ticks, halvings, researches, nip_redos, wedge_breaks, wall_speed, step_rate;

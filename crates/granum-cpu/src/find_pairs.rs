@@ -10,10 +10,10 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::Result;
-use granum_model::engine::geometry::{Path, WallContact, WallContacts};
-use granum_model::engine::params::MAX_OWNED_PAIRS;
-use granum_model::engine::{Cell, NONE, SUPPLIED_KEY, WALL_KEY, crowded};
+use granum_base::{Cell, NONE, Result};
+use granum_engine::params::MAX_OWNED_PAIRS;
+use granum_engine::{SUPPLIED_KEY, WALL_KEY, crowded};
+use granum_geometry::{Path, WallContact, WallContacts};
 use rayon::prelude::*;
 
 use crate::build_contacts::free_motion;

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use glam::{DVec3, IVec3, UVec3};
-use granum_model::engine::Cell;
-use granum_model::engine::params::{FINEST_REACH, bucket_bits};
+use granum_base::Cell;
+use granum_engine::params::{FINEST_REACH, bucket_bits};
 
 /// What a sphere is to the simulation that holds it.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -7,10 +7,11 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::engine::params::{
+use granum_base::{NONE, POSITION_RANGE};
+use granum_engine::SolverParams;
+use granum_engine::params::{
     MAX_CLUMP_TURN, MAX_SOLVED_TRAVEL, SHORT_TRAVEL, TURN_EXCESS, YIELDING,
 };
-use granum_model::engine::{NONE, POSITION_RANGE, SolverParams};
 use rayon::prelude::*;
 
 use crate::build_contacts::published_gain;
@@ -54,7 +55,7 @@ pub struct Findings {
     pub load_slip: f64,
 }
 
-granum_model::stored! {
+granum_base::stored! {
     Findings {
         residual, overlap, too_deep, missed_pair, missed_wall, overshot, diverged, unsolved, nipped, wedge_too_deep,
         found_wedge, loaded, load, load_slip

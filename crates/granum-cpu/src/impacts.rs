@@ -12,8 +12,9 @@ use std::ops::AddAssign;
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
-use granum_model::engine::params::{IMPACT_SLICES, MAX_IMPACT_ROUNDS};
-use granum_model::engine::{NONE, Sphere, Surface, WALL_KEY};
+use granum_base::NONE;
+use granum_engine::params::{IMPACT_SLICES, MAX_IMPACT_ROUNDS};
+use granum_engine::{Sphere, Surface, WALL_KEY};
 use rayon::prelude::*;
 
 use crate::build_contacts::free_motion;

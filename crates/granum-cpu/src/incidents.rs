@@ -1,7 +1,8 @@
 //! Says where a step had a nip, overlapped too much, or did not settle.
 //! Twin of `shaders/incidents.wgsl`.
 
-use granum_model::engine::{Incident, IncidentKind, NONE};
+use granum_base::NONE;
+use granum_engine::{Incident, IncidentKind};
 
 use crate::guard::Findings;
 use crate::lanes::Real;

@@ -2,7 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use granum_model::engine::{ById, MAX_GRAINS, NONE, Stored};
+use granum_base::{NONE, Stored};
+use granum_engine::ById;
+use granum_model::MAX_GRAINS;
 
 /// Each index is kept plus one, so that an empty slot takes no more room.
 #[derive(Clone)]

@@ -1,8 +1,9 @@
 //! Commits a solve: moves and turns the grains, and sums what the next step and the report need.
 
 use glam::DVec3;
-use granum_model::engine::params::{FREE_FLIGHT, SHORT_TRAVEL};
-use granum_model::engine::{NONE, Sphere};
+use granum_base::NONE;
+use granum_engine::Sphere;
+use granum_engine::params::{FREE_FLIGHT, SHORT_TRAVEL};
 use rayon::prelude::*;
 
 use crate::control::Attempt;

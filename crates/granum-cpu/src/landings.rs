@@ -1,8 +1,8 @@
 //! What each contact takes from one step into the next: an impact to give back, a wedge or a nip.
 //! Twin of `note_landings` in `shaders/integrate.wgsl`.
 
-use granum_model::engine::SolverParams;
-use granum_model::engine::params::{NOT_LANDED, WEDGED};
+use granum_engine::SolverParams;
+use granum_engine::params::{NOT_LANDED, WEDGED};
 
 use crate::contact_law::Outcome;
 use crate::control::Attempt;

@@ -8,7 +8,7 @@ use std::ops::{Add, Mul, Sub};
 use fearless_simd::prelude::*;
 use fearless_simd::{SimdFloatElement, f32x8, f64x8, u8x32};
 use glam::DVec3;
-use granum_model::engine::Stored;
+use granum_base::Stored;
 
 pub const LANES: usize = 8;
 

@@ -2,7 +2,8 @@
 //! Nothing here changes the motion. Twin of `shaders/measure.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::{ContactLoad, Departure, Gate, NONE, Sphere, WALL_KEY, WallData};
+use granum_base::NONE;
+use granum_engine::{ContactLoad, Departure, Gate, Sphere, WALL_KEY, WallData};
 
 use crate::control::Attempt;
 use crate::impacts::{Impact, start_motion};

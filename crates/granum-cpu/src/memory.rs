@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use glam::DVec3;
-use granum_model::engine::params::{NOT_LANDED, SAME_CONTACT};
+use granum_engine::params::{NOT_LANDED, SAME_CONTACT};
 
 use crate::lanes::Real;
 use crate::lists::{bytes, fit};

@@ -10,7 +10,7 @@
 //! keep the grain between the walls, and counts in no load.
 
 use fearless_simd::prelude::*;
-use granum_model::engine::params::*;
+use granum_engine::params::*;
 
 use crate::contact_law::Law;
 use crate::control::Attempt;
@@ -31,7 +31,7 @@ pub struct Growth {
     kick: f64,
 }
 
-granum_model::stored! { Growth { fastest, pressure, kick } }
+granum_base::stored! { Growth { fastest, pressure, kick } }
 
 /// Compares a long solve with itself after half as many sweeps.
 pub struct NipTest {

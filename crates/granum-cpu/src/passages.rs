@@ -1,7 +1,7 @@
 //! Counts the mass that passes the gates, from where the grains are before and after they move.
 
 use glam::DVec3;
-use granum_model::engine::Cell;
+use granum_base::Cell;
 
 use crate::control::Attempt;
 use crate::lanes::Real;

@@ -5,9 +5,10 @@
 
 use std::collections::HashMap;
 
-use granum_model::engine::params::FINEST_REACH;
-use granum_model::engine::ranks::Ball;
-use granum_model::engine::{LocalGrains, Ranks, Sphere};
+use granum_base::Ranks;
+use granum_base::ranks::Ball;
+use granum_engine::params::FINEST_REACH;
+use granum_engine::{LocalGrains, Sphere};
 
 use crate::grid::{Place, Role};
 use crate::lanes::Real;

@@ -2,8 +2,8 @@
 //!
 //! RATTLE follows Kleinert, Simeon and Dressler, and post-stabilisation Tasora and Anitescu.
 
-use granum_model::engine::SolverParams;
-use granum_model::engine::params::BOUNCE_SPEED;
+use granum_engine::SolverParams;
+use granum_engine::params::BOUNCE_SPEED;
 use granum_model::{RestitutionLaw, Scheme, Stabilisation};
 
 use crate::control::Attempt;

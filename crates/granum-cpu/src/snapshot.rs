@@ -1,6 +1,6 @@
 //! The state after a stage, in the form that both backends share.
 
-use granum_model::engine::{ContactState, Snapshot, Stage};
+use granum_engine::{ContactState, Snapshot, Stage};
 
 use crate::lanes::Real;
 use crate::step::Simulation;

@@ -1,7 +1,7 @@
 //! Sizes each grain's envelope, and puts the grains in the order of the spatial hash.
 
-use granum_model::engine::Sphere;
-use granum_model::engine::params::{ENVELOPE_MARGIN, ESCAPE_FACTOR, RUNNER_LEAD, RUNNER_STEPS};
+use granum_engine::Sphere;
+use granum_engine::params::{ENVELOPE_MARGIN, ESCAPE_FACTOR, RUNNER_LEAD, RUNNER_STEPS};
 use rayon::prelude::*;
 
 use crate::control::Attempt;

@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use fearless_simd::Level;
 use glam::DVec3;
-use granum_model::Result;
-use granum_model::engine::params::{NIP_RESCALE, RESCALE_BAND};
-use granum_model::engine::{
-    CompiledScene, Departure, Halo, Incident, IncidentKind, NONE, Profile, SolverParams, Sphere,
-    Stage, StepRecord, Supplied, Surface, Watch, diverged,
+use granum_base::{Halo, NONE, Result};
+use granum_engine::params::{NIP_RESCALE, RESCALE_BAND};
+use granum_engine::{
+    CompiledScene, Departure, Incident, IncidentKind, Profile, SolverParams, Sphere, Stage,
+    StepRecord, Supplied, Surface, Watch, diverged,
 };
 
 use crate::clumps::Clumps;
@@ -42,7 +42,7 @@ impl Schedule {
     pub fn tile_grains(self) -> usize {
         match self {
             Self::Cpu => 1024,
-            Self::Gpu => granum_model::engine::params::GPU_TILE as usize,
+            Self::Gpu => granum_engine::params::GPU_TILE as usize,
         }
     }
 }

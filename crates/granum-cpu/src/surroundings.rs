@@ -5,13 +5,11 @@
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
-use granum_model::Pose;
-use granum_model::engine::geometry::Geometry;
-use granum_model::engine::params::ENVELOPE_MARGIN;
-use granum_model::engine::{
-    Belt, BoundaryConditions, Cell, FixedGroups, Part, Piston, Ranks, RigidState, Sphere, WallData,
-    WallMotion,
-};
+use granum_base::{Cell, Ranks};
+use granum_engine::params::ENVELOPE_MARGIN;
+use granum_engine::{BoundaryConditions, FixedGroups, RigidState, Sphere, WallData};
+use granum_geometry::{Belt, Geometry, Pose};
+use granum_model::setup::{Part, Piston, WallMotion};
 
 use crate::control::Attempt;
 use crate::lanes::Real;
@@ -502,7 +500,7 @@ impl Frame {
     }
 }
 
-granum_model::carried!(Surroundings {
+granum_base::carried!(Surroundings {
     values: boundaries, time;
     lists: pistons;
     rebuilt: walls, frames, repeated, fixed_groups, ranks;
@@ -510,7 +508,7 @@ granum_model::carried!(Surroundings {
 
 impl Surroundings {
     /// Whether the boundary conditions that a checkpoint restored is of the right scene.
-    pub fn is_sound(&self, resumption: &granum_model::engine::Resumption<'_>) -> bool {
+    pub fn is_sound(&self, resumption: &granum_engine::Resumption<'_>) -> bool {
         let (boundaries, state) = (&self.boundaries, &resumption.state);
         boundaries.wall_motions.len() == self.pistons.len()
             && boundaries.drives.len() == state.recollection.joints.len()

@@ -6,8 +6,8 @@
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use granum_model::engine::SolverParams;
-use granum_model::engine::params::{CALM_SWEEPS, MAX_MOMENTUM, MOMENTUM_CYCLE};
+use granum_engine::SolverParams;
+use granum_engine::params::{CALM_SWEEPS, MAX_MOMENTUM, MOMENTUM_CYCLE};
 use rayon::prelude::*;
 
 use crate::contact_law::Law;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_model::engine::Sphere;
-use granum_model::engine::geometry::WallContact;
+use granum_engine::Sphere;
+use granum_geometry::WallContact;
 
 use crate::contact_law::Law;
 use crate::impacts::Impact;

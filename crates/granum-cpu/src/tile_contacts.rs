@@ -2,8 +2,9 @@
 //! finds the copies of every grain.
 
 use glam::DVec3;
-use granum_model::engine::params::{COLOURS, CRUSH_SHAPE, NOT_LANDED, UNLIMITED};
-use granum_model::engine::{NONE, Sphere, Surface, WALL_KEY};
+use granum_base::NONE;
+use granum_engine::params::{COLOURS, CRUSH_SHAPE, NOT_LANDED, UNLIMITED};
+use granum_engine::{Sphere, Surface, WALL_KEY};
 use rayon::prelude::*;
 
 use crate::contact_law::Law;

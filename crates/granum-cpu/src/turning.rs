@@ -2,7 +2,7 @@
 //! bodies, bounded by its pressure as friction is. Twin of `shaders/common/turning.wgsl`.
 
 use fearless_simd::prelude::*;
-use granum_model::engine::Surface;
+use granum_engine::Surface;
 
 use crate::control::Attempt;
 use crate::lanes::{LANES, Lanes, Real, Vectors, Wide, Wide3, load, splat, transpose};
@@ -138,6 +138,6 @@ impl<T: Real> Turning<T> {
     }
 }
 
-granum_model::stored! {
+granum_base::stored! {
     Turning<T> { torque, previous, wall_spin, curvatures, rolling, twisting, gain }
 }

@@ -4,7 +4,7 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign, Mul, Sub};
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_model::engine::params::TUMBLE_ROUNDS;
+use granum_engine::params::TUMBLE_ROUNDS;
 
 /// A velocity and an angular velocity, or an impulse and its moment, in world axes.
 #[derive(Clone, Copy, Default)]

@@ -1,6 +1,6 @@
 //! Takes back a step of several passes, if one fails after another has moved something.
 
-use granum_model::Result;
+use granum_base::Result;
 
 use crate::lanes::Real;
 use crate::scheme::Pass;

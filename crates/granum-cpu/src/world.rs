@@ -5,12 +5,13 @@ use std::fmt;
 use std::num::NonZero;
 
 use glam::DVec3;
-use granum_model::engine::{
-    Backend, BackendCheckpoint, BoundaryConditions, Carried, CompiledScene, ContactHistory,
-    ContactLoad, Departure, Goal, Halo, HostState, Linkage, LocalGrains, RigidState, Sphere,
-    StepRecord, Supplied, check_saving,
+use granum_base::{Carried, Error, Halo, Result};
+use granum_engine::{
+    Backend, BackendCheckpoint, BoundaryConditions, CompiledScene, ContactHistory, ContactLoad,
+    Departure, Goal, HostState, Linkage, LocalGrains, RigidState, Sphere, StepRecord, Supplied,
+    check_saving,
 };
-use granum_model::{Error, Method, Result, Scene};
+use granum_model::{Method, Scene};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::checkpoint::layout;
@@ -26,7 +27,7 @@ pub fn estimate_bytes(grains: usize) -> u64 {
     1300 * grains as u64
 }
 
-/// A simulation on the CPU, stepped through [`World`](granum_model::World).
+/// A simulation on the CPU, stepped through [`World`](granum_engine::World).
 ///
 /// The result does not depend on the number of threads.
 pub struct CpuWorld {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use granum_model::{Error, ErrorKind, Result};
+use granum_base::{Error, ErrorKind, Result};
 use pollster::block_on;
 
 use crate::program::{Program, Variant};

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use granum_model::Result;
-use granum_model::engine::params::{COLOURS, GPU_TILE, LINK_COLOURS, MAX_MEMBERS, bucket_bits};
+use granum_base::Result;
+use granum_engine::params::{COLOURS, GPU_TILE, LINK_COLOURS, MAX_MEMBERS, bucket_bits};
 use wgpu::BufferUsages;
 
 use crate::adapter::Gpu;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use granum_model::Result;
+use granum_base::Result;
 
 use crate::adapter::Gpu;
 use crate::arrays::STORAGE;

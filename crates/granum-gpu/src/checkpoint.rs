@@ -2,12 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec3};
-use granum_model::engine::params::NOT_LANDED;
-use granum_model::engine::{
-    self, BackendCheckpoint, BoundaryConditions, ContactMemory, JointMemory, Layout, MAX_GRAINS,
-    MAX_MATERIALS, NONE, Pacing, Recollection, Resumption, Stored, get_bytes, put_bytes,
+use granum_base::{NONE, Result, Stored, get_bytes, put_bytes, stored};
+use granum_engine as engine;
+use granum_engine::params::NOT_LANDED;
+use granum_engine::{
+    BackendCheckpoint, BoundaryConditions, ContactMemory, JointMemory, Layout, Pacing,
+    Recollection, Resumption,
 };
-use granum_model::{Result, stored};
+use granum_model::{MAX_GRAINS, MAX_MATERIALS};
 use granum_shaders::SOURCES;
 
 use crate::arrays::{Array, Features, Room, decode};

@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use glam::DVec3;
-use granum_model::Result;
-use granum_model::engine::params::{GPU_TILE, NIPPED, PINCHED};
-use granum_model::engine::{
-    ContactLoad, Departure, MAX_MATERIALS, NONE, POSITION_RANGE, Sphere, WALL_KEY,
-};
+use granum_base::{NONE, POSITION_RANGE, Result};
+use granum_engine::params::{GPU_TILE, NIPPED, PINCHED};
+use granum_engine::{ContactLoad, Departure, Sphere, WALL_KEY};
+use granum_model::MAX_MATERIALS;
 
 use crate::arrays::Array;
 use crate::layout::{Grain, Impact, Law, Pair, Place, Shuffled};

@@ -1,7 +1,8 @@
 //! Brings the device's log of incidents to the records of their steps.
 
-use granum_model::Result;
-use granum_model::engine::{self, IncidentKind, StepRecord};
+use granum_base::Result;
+use granum_engine as engine;
+use granum_engine::{IncidentKind, StepRecord};
 
 use crate::arrays::Array;
 use crate::layout::Incident;

@@ -4,9 +4,10 @@
 use bytemuck::{Pod, Zeroable};
 use encase::ShaderType;
 use glam::{DVec3, IVec3, Quat, UVec2, UVec3, UVec4, Vec3};
-use granum_model::engine::{
-    self, CompiledScene, MAX_FIXED_GROUPS, MAX_MATERIALS, NONE, POSITION_RANGE, Sphere, StepRecord,
-};
+use granum_base::{NONE, POSITION_RANGE};
+use granum_engine as engine;
+use granum_engine::{CompiledScene, Sphere, StepRecord};
+use granum_model::{MAX_FIXED_GROUPS, MAX_MATERIALS};
 
 use granum_model::{Method, RestitutionLaw, Scheme, Stabilisation};
 

@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use granum_model::engine::{StepRecord, crowded, diverged};
-use granum_model::{Error, ErrorKind, Result};
+use granum_base::{Error, ErrorKind, Result};
+use granum_engine::{StepRecord, crowded, diverged};
 use wgpu::BufferUsages;
 
 use crate::adapter::Gpu;

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{DVec3, Quat, Vec3};
-use granum_model::Result;
-use granum_model::engine::geometry::Geometry;
-use granum_model::engine::params::MAX_MEMBERS;
-use granum_model::engine::params::NOT_LANDED;
-use granum_model::engine::{
-    self, BoundaryConditions, ContactHistory, Linkage, Machinery, Mass, NONE, RigidState,
-    SolverParams, StepRecord,
+use granum_base::{NONE, Result};
+use granum_engine as engine;
+use granum_engine::params::{MAX_MEMBERS, NOT_LANDED};
+use granum_engine::{
+    BoundaryConditions, ContactHistory, Linkage, Machinery, Mass, RigidState, SolverParams,
+    StepRecord,
 };
+use granum_geometry::Geometry;
 
 use crate::arrays::{Array, Room};
 use crate::layout::{

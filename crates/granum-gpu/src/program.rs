@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use granum_model::engine::{MAX_MATERIALS, MAX_WALLS};
-use granum_model::{Error, ErrorKind, Result};
+use granum_base::{Error, ErrorKind, Result};
+use granum_model::{MAX_MATERIALS, MAX_WALLS};
 use granum_shaders::SOURCES;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 

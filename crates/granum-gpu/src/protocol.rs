@@ -2,7 +2,9 @@
 
 use std::fmt::{Debug, Write};
 
-use granum_model::engine::{self, Command, Freedom, IncidentKind, params};
+use granum_engine as engine;
+use granum_engine::{Freedom, IncidentKind, params};
+use granum_model::Command;
 
 /// The elements that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4096;

@@ -2,8 +2,8 @@
 //! Twin of `shaders/common/rows.wgsl`.
 
 use glam::{DVec3, Vec3};
-use granum_model::Result;
-use granum_model::engine::ContactMemory;
+use granum_base::Result;
+use granum_engine::ContactMemory;
 
 use crate::arrays::Array;
 use crate::machine::Machine;

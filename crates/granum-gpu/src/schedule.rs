@@ -1,7 +1,8 @@
 //! One step as the host records it: each phase's kernels, then the control kernel that chooses
 //! the next phase.
 
-use granum_model::engine::Stage::{self, *};
+use granum_engine::Stage;
+use granum_engine::Stage::*;
 
 use crate::arrays::Features;
 use crate::protocol::Domain::{self, *};

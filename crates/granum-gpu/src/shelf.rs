@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use granum_model::Result;
+use granum_base::Result;
 
 /// The values in use, and the last few that nobody holds any more.
 pub struct Shelf<K, V> {

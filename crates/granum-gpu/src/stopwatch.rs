@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use granum_model::Result;
+use granum_base::Result;
 
 use crate::arrays::decode;
 use crate::machine::Machine;

@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::{DMat3, DQuat, DVec3, UVec3, Vec4};
-use granum_model::Result;
-use granum_model::engine::geometry::{self, Geometry};
-use granum_model::engine::params::GPU_TILE;
-use granum_model::engine::{
-    self, BoundaryConditions, CompiledScene, Gate, MAX_MATERIALS, NONE, POSITION_RANGE,
-    SolverParams, Sphere, Surface, WallData, Wave,
+use granum_base::{NONE, POSITION_RANGE, Result};
+use granum_engine as engine;
+use granum_engine::params::GPU_TILE;
+use granum_engine::{
+    BoundaryConditions, CompiledScene, Gate, SolverParams, Sphere, Surface, WallData,
 };
+use granum_geometry::Geometry;
+use granum_model::MAX_MATERIALS;
+
+use granum_model::setup::Wave;
 
 use crate::adapter::Gpu;
 use crate::arrays::{Array, Features, Room};
@@ -359,7 +362,7 @@ fn nodes_of(geometry: &Geometry) -> impl Iterator<Item = Node> {
         ..Node::zeroed()
     });
     let nodes = corners.chain(nodes.iter().map(
-        |&geometry::Node {
+        |&granum_geometry::Node {
              origin,
              axes,
              size,

@@ -1,7 +1,7 @@
 //! Running one phase at a time, to time the stages or to look at what each left.
 
-use granum_model::Result;
-use granum_model::engine::{ContactState, Profile, Snapshot, Stage, StepRecord, Watch};
+use granum_base::Result;
+use granum_engine::{ContactState, Profile, Snapshot, Stage, StepRecord, Watch};
 
 use crate::arrays::Array;
 use crate::layout::{Motion, Shuffled};

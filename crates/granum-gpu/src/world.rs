@@ -3,13 +3,14 @@
 use std::fmt;
 
 use glam::DVec3;
-use granum_model::engine::params::{GPU_TILE, LINK_COST, TICKS_PER_STEP};
-use granum_model::engine::{
+use granum_base::{Error, ErrorKind, Halo, Result};
+use granum_engine::params::{GPU_TILE, LINK_COST, TICKS_PER_STEP};
+use granum_engine::{
     BOUNDARIES_STEPS, Backend, BackendCheckpoint, BoundaryConditions, CompiledScene,
-    ContactHistory, ContactLoad, Departure, Goal, Halo, HostState, Linkage, LocalGrains,
-    RigidState, SolverParams, Sphere, StepRecord, Supplied, Watch,
+    ContactHistory, ContactLoad, Departure, Goal, HostState, Linkage, LocalGrains, RigidState,
+    SolverParams, Sphere, StepRecord, Supplied, Watch,
 };
-use granum_model::{Error, ErrorKind, Result, Scene};
+use granum_model::Scene;
 
 use crate::adapter::Gpu;
 use crate::arrays::{Array, Room};
@@ -91,7 +92,7 @@ pub fn estimate_bytes(grains: usize) -> u64 {
         pairs_per_grain: 5.0,
         ..Tuning::default()
     };
-    let grains = grains.min(granum_model::engine::MAX_GRAINS) as u32;
+    let grains = grains.min(granum_model::MAX_GRAINS) as u32;
     let room = tuning.with_pairs(Room {
         grains,
         ids: grains,
@@ -100,7 +101,7 @@ pub fn estimate_bytes(grains: usize) -> u64 {
     Array::ALL.iter().map(|array| array.bytes(&room)).sum()
 }
 
-/// A simulation on a GPU, stepped through [`World`](granum_model::World).
+/// A simulation on a GPU, stepped through [`World`](granum_engine::World).
 ///
 /// Grains, contacts and step control live on the device. Stepping downloads only a short record
 /// of each step.

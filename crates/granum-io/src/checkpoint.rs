@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Checkpoint, Error, Result};
 
 use crate::results::{replace_file, together};

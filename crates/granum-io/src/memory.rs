@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Error, ErrorKind, Result, Scene, Shape};
 use sysinfo::System;
 

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::inertia::MassProperties;
+use granum_base::{BodyId, JointId, Result};
+
 use crate::scene::push;
-use crate::{Body, BodyId, Joint, JointId, Result, Scene};
+use crate::{Body, Joint, MassProperties, Scene};
 
 /// Bodies, joints and their parts are numbered in 32 bits, beside walls and contacts.
 const MAX_BODIES: usize = 1 << 24;
@@ -69,6 +70,12 @@ impl Scene {
     /// The joint of this name.
     pub fn joint_id(&self, name: &str) -> Option<JointId> {
         self.assembly.joint_ids.get(name).copied()
+    }
+
+    /// Those of all bodies, in the order of their ids. For granum's own crates.
+    #[doc(hidden)]
+    pub fn body_masses(&self) -> &[MassProperties] {
+        &self.assembly.masses
     }
 
     /// A body's mass, centre of mass and inertia, as given or computed.

@@ -1,26 +1,18 @@
 //! Rigid bodies: what a scene says of them, and what a world tells of them.
 
 use glam::{DMat3, DVec3};
+use granum_base::checks::{require_finite, require_positive};
+use granum_base::{Error, MaterialId, Result};
+use granum_geometry::{Filling, Pose, Shape};
 
-use crate::error::{Error, Result, require_finite, require_positive};
-use crate::{Material, MaterialId, Pose, Shape};
+use crate::Material;
 
 /// What [`Body::ignoring`] takes for every grain.
-pub(crate) const ALL_GRAINS: &str = "grains";
+pub const ALL_GRAINS: &str = "grains";
 /// The same for every wall.
 pub(crate) const ALL_WALLS: &str = "walls";
 /// The same for every other body.
 pub(crate) const ALL_BODIES: &str = "bodies";
-
-/// What is inside a body's closed meshes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Filling {
-    /// The material from which its mass follows.
-    Solid,
-    /// It may be a rock that was weighed, or a vessel.
-    Unknown,
-    Hollow,
-}
 
 /// One shape of a [`Body`].
 #[derive(Clone, Debug, PartialEq)]
@@ -101,13 +93,17 @@ pub struct Body {
     name: String,
     parts: Vec<BodyPart>,
     pose: Pose,
-    pub(crate) velocity: DVec3,
-    pub(crate) angular_velocity: DVec3,
+    #[doc(hidden)]
+    pub velocity: DVec3,
+    #[doc(hidden)]
+    pub angular_velocity: DVec3,
     pub(crate) mass: Option<f64>,
     pub(crate) inertia: Option<DMat3>,
     pub(crate) center_of_mass: Option<DVec3>,
-    pub(crate) force: DVec3,
-    pub(crate) torque: DVec3,
+    #[doc(hidden)]
+    pub force: DVec3,
+    #[doc(hidden)]
+    pub torque: DVec3,
     pub(crate) group: Option<String>,
     pub(crate) ignored: Vec<String>,
 }
@@ -288,12 +284,13 @@ impl Body {
     }
 }
 
-pub(crate) fn require_load(force: DVec3, torque: DVec3) -> Result<()> {
+/// Refuses a force or torque that is not finite.
+pub fn require_load(force: DVec3, torque: DVec3) -> Result<()> {
     require_finite("force", force, ", in N")?;
     require_finite("torque", torque, ", in N m")
 }
 
-/// A body at one time, from [`World::bodies`](crate::World::bodies). Vectors are in world axes.
+/// A body at one time, from `World::bodies`. Vectors are in world axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BodyState {

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use glam::{DMat3, DVec3};
+use granum_base::{Cell, Error, MaterialId, Ranks, Result, Stored, random};
+use granum_geometry::BoundedRegion;
 
-use crate::engine::{Cell, Ranks, Stored};
-use crate::room::Room;
-use crate::{Clump, Error, Grain, MaterialId, Region, Result, random};
+use crate::{Clump, Grain, Region};
 
 /// A sample of the mixing index is a cube this many radii wide: about 30 grains of a bed.
 const SAMPLE_WIDTH: f64 = 6.0;
 
-/// The grains in a region, from [`World::measure`](crate::World::measure).
+/// The grains in a region, from `World::measure`.
 ///
 /// A grain counts by the share of its volume that lies inside, periodic images included.
 /// Fixed grains count for the solid fraction and the stress only.
@@ -34,7 +34,8 @@ pub struct Bulk {
 }
 
 /// A grain near a region, in SI.
-pub(crate) struct Member {
+#[doc(hidden)]
+pub struct BulkGrain {
     grain: Grain,
     mass: f64,
     contacts: u32,
@@ -42,7 +43,7 @@ pub(crate) struct Member {
     moment: DMat3,
 }
 
-impl Member {
+impl BulkGrain {
     pub fn new(grain: Grain, mass: f64) -> Self {
         Self {
             grain,
@@ -64,9 +65,9 @@ fn outer(a: DVec3, b: DVec3) -> DMat3 {
 }
 
 /// Checks a region for measuring, and cuts it to the cell.
-pub(crate) fn room_of(region: &Region, cell: &Cell) -> Result<Room> {
-    let (room, _) = region.bounded()?.within(cell);
-    let [low, high] = room.bounds();
+pub fn measured_region(region: &Region, cell: &Cell) -> Result<BoundedRegion> {
+    let (region, _) = region.bounded()?.within(cell);
+    let [low, high] = region.bounds();
     if (cell.periodic & (high - low).cmpgt(2.0 * cell.size)).any() {
         return Err(Error::input(
             format!(
@@ -77,19 +78,19 @@ pub(crate) fn room_of(region: &Region, cell: &Cell) -> Result<Room> {
         )
         .for_key("region"));
     }
-    Ok(room)
+    Ok(region)
 }
 
-/// The share of a grain and its images that lies in `room`. Of a clump it is the mean by volume
+/// The share of a grain and its images that lies in `region`. Of a clump it is the mean by volume
 /// of its members' shares.
-fn share(grain: &Grain, clumps: &[Clump], room: &Room, cell: &Cell) -> f64 {
-    let [low, high] = room.bounds();
+fn share(grain: &Grain, clumps: &[Clump], region: &BoundedRegion, cell: &Cell) -> f64 {
+    let [low, high] = region.bounds();
     let (mut inside, mut whole) = (0.0, 0.0);
     for (arm, radius) in grain.members(clumps) {
-        let nearest = room.center() + cell.shortest(grain.position() + arm - room.center());
+        let nearest = region.center() + cell.shortest(grain.position() + arm - region.center());
         let images = cell.images(nearest, low - radius, high + radius);
         let weight = (radius / grain.radius()).powi(3);
-        inside += weight * images.map(|image| room.share(image, radius)).sum::<f64>();
+        inside += weight * images.map(|image| region.share(image, radius)).sum::<f64>();
         whole += weight;
     }
     inside / whole
@@ -97,23 +98,24 @@ fn share(grain: &Grain, clumps: &[Clump], room: &Room, cell: &Cell) -> f64 {
 
 impl Bulk {
     /// Collective, and all in SI.
-    pub(crate) fn of(
-        members: &[Member],
+    #[doc(hidden)]
+    pub fn of(
+        members: &[BulkGrain],
         clumps: &[Clump],
-        room: &Room,
+        region: &BoundedRegion,
         cell: &Cell,
         ranks: &Ranks,
     ) -> Self {
         let weighted = members
             .iter()
-            .map(|member| (share(&member.grain, clumps, room, cell), member));
-        let inside: Vec<(f64, &Member)> = weighted.filter(|&(share, _)| share > 0.0).collect();
+            .map(|member| (share(&member.grain, clumps, region, cell), member));
+        let inside: Vec<(f64, &BulkGrain)> = weighted.filter(|&(share, _)| share > 0.0).collect();
         let free: Vec<_> = inside
             .iter()
             .copied()
             .filter(|(_, m)| !m.grain.is_fixed())
             .collect();
-        let total = |of: fn(&Member) -> f64| {
+        let total = |of: fn(&BulkGrain) -> f64| {
             let sum: f64 = free.iter().map(|(share, member)| share * of(member)).sum();
             ranks.sum(sum).max(0.0)
         };
@@ -135,7 +137,7 @@ impl Bulk {
             .fold(0.0, |sum, (share, m)| sum + share * m.grain.volume());
         let mut stress = contact.chain(kinetic).sum::<DMat3>().to_cols_array();
         ranks.sum_each(&mut stress);
-        let volume = room.volume().max(f64::MIN_POSITIVE);
+        let volume = region.volume().max(f64::MIN_POSITIVE);
         Self {
             solid_fraction: ranks.sum(solid) / volume,
             coordination_number: total(|m| m.contacts.into()) / count.max(f64::MIN_POSITIVE),
@@ -197,11 +199,11 @@ impl Stored for Mixture {
 
 /// (S₀² − S²) / (S₀² − Sᵣ²), with variances summed over the materials and weighted by volume.
 /// Sᵣ² is what the same samples would have if each grain's material were drawn at random.
-fn mixing_index(grains: &[(f64, &Member)], ranks: &Ranks) -> Option<f64> {
+fn mixing_index(grains: &[(f64, &BulkGrain)], ranks: &Ranks) -> Option<f64> {
     let volume = ranks.sum(grains.iter().map(|(_, m)| m.grain.radius().powi(3)).sum());
     let radius = (volume / ranks.total(grains.len()) as f64).cbrt();
     let (mut own, mut parts) = (Mixture::default(), BTreeMap::<_, Mixture>::new());
-    for (share, Member { grain, .. }) in grains {
+    for (share, BulkGrain { grain, .. }) in grains {
         let cube = (grain.position() / (SAMPLE_WIDTH * radius)).floor();
         let cube = cube.as_i64vec3().to_array().map(i64::cast_unsigned);
         let volume = share * (grain.radius() / radius).powi(3);

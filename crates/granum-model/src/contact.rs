@@ -1,25 +1,29 @@
 //! Contacts that a program finds with its own collision code, and those that it reads back.
 
 use glam::DVec3;
+use granum_base::{BodyId, GrainId, WallId};
 
-use crate::{BodyId, GrainId, WallId};
-
-/// A contact supplied through [`World::set_contacts`](crate::World::set_contacts).
+/// A contact supplied through `World::set_contacts`.
 ///
 /// It acts with the friction and restitution of the two materials, of which a body's is that of its
 /// first part. A grain's contact acts at the point of its surface opposite to the normal. On a
 /// clump it stays with the sphere that reaches farthest towards the partner when the contact is set.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Contact {
-    pub(crate) owner: Owner,
-    pub(crate) partner: Partner,
-    pub(crate) normal: DVec3,
-    pub(crate) gap: f64,
+    #[doc(hidden)]
+    pub owner: ContactOwner,
+    #[doc(hidden)]
+    pub partner: Partner,
+    #[doc(hidden)]
+    pub normal: DVec3,
+    #[doc(hidden)]
+    pub gap: f64,
 }
 
 /// That towards which a contact's normal points.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Owner {
+#[doc(hidden)]
+pub enum ContactOwner {
     Grain(GrainId),
     /// With the point of contact, in m.
     Body(BodyId, DVec3),
@@ -37,7 +41,7 @@ pub enum Partner {
     Body(BodyId),
 }
 
-/// A contact that carried load in the last step, from [`World::contacts`](crate::World::contacts).
+/// A contact that carried load in the last step, from `World::contacts`.
 /// Clumps have one for each pair of spheres that touch.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -57,7 +61,7 @@ pub struct ContactForce {
 }
 
 /// A contact of a body with another or with a wall that carried load in the last step, from
-/// [`World::body_contacts`](crate::World::body_contacts). Its geometry is as that step began.
+/// `World::body_contacts`. Its geometry is as that step began.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BodyContact {
@@ -76,7 +80,7 @@ pub struct BodyContact {
 }
 
 impl Contact {
-    fn new(owner: Owner, partner: Partner, normal: impl Into<DVec3>, gap: f64) -> Self {
+    fn new(owner: ContactOwner, partner: Partner, normal: impl Into<DVec3>, gap: f64) -> Self {
         Self {
             owner,
             partner,
@@ -87,17 +91,22 @@ impl Contact {
 
     /// `grain` may approach `other` by `gap` metres. `normal` points from `other` to `grain`.
     pub fn between(grain: GrainId, other: GrainId, normal: impl Into<DVec3>, gap: f64) -> Self {
-        Self::new(Owner::Grain(grain), Partner::Grain(other), normal, gap)
+        Self::new(
+            ContactOwner::Grain(grain),
+            Partner::Grain(other),
+            normal,
+            gap,
+        )
     }
 
     /// `grain` may approach `wall` by `gap` metres. `normal` points from the wall to the grain.
     pub fn against(grain: GrainId, wall: WallId, normal: impl Into<DVec3>, gap: f64) -> Self {
-        Self::new(Owner::Grain(grain), Partner::Wall(wall), normal, gap)
+        Self::new(ContactOwner::Grain(grain), Partner::Wall(wall), normal, gap)
     }
 
     /// `grain` may approach `body` by `gap` metres. `normal` points from the body to the grain.
     pub fn against_body(grain: GrainId, body: BodyId, normal: impl Into<DVec3>, gap: f64) -> Self {
-        Self::new(Owner::Grain(grain), Partner::Body(body), normal, gap)
+        Self::new(ContactOwner::Grain(grain), Partner::Body(body), normal, gap)
     }
 
     /// At `point`, in m, `body` may approach `other` by `gap` metres. `normal` points from `other`
@@ -110,7 +119,7 @@ impl Contact {
         gap: f64,
     ) -> Self {
         Self::new(
-            Owner::Body(body, point.into()),
+            ContactOwner::Body(body, point.into()),
             Partner::Body(other),
             normal,
             gap,
@@ -127,7 +136,7 @@ impl Contact {
         gap: f64,
     ) -> Self {
         Self::new(
-            Owner::Body(body, point.into()),
+            ContactOwner::Body(body, point.into()),
             Partner::Wall(wall),
             normal,
             gap,

@@ -1,7 +1,9 @@
 //! When things happen: at a time, or once the grains have reached some state.
 
-use crate::error::{require, require_positive, require_seconds};
-use crate::{EventId, InserterId, Result, Scene, SinkId};
+use granum_base::checks::{require, require_positive, require_seconds};
+use granum_base::{EventId, InserterId, Result, SinkId, Stored, stored};
+
+use crate::Scene;
 
 /// When something starts or ends. A number of seconds and an [`EventId`] both convert into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,12 +29,13 @@ impl From<EventId> for Moment {
 
 /// When something exists or acts: by default from time 0, for ever.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Window {
+#[doc(hidden)]
+pub struct TimeWindow {
     pub from: Option<Moment>,
     pub until: Option<Moment>,
 }
 
-impl Window {
+impl TimeWindow {
     pub fn validate(&self, events: &[Event]) -> Result<()> {
         for (key, moment) in [("from", self.from), ("until", self.until)] {
             match moment {
@@ -58,7 +61,8 @@ impl Window {
 pub struct When(pub(crate) Condition);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Condition {
+#[doc(hidden)]
+pub enum Condition {
     Time(f64),
     AtRest { seconds: f64, speed: Option<f64> },
     Finished(InserterId),
@@ -167,6 +171,27 @@ impl Event {
                 require_positive("mass", mass, "give it in kg")
             }
             Condition::GrainsLeft(_) => Ok(()),
+        }
+    }
+}
+
+// Part of the checkpoint format.
+stored! {
+    TimeWindow { from, until }
+}
+
+impl Stored for Moment {
+    fn put(&self, out: &mut Vec<u8>) {
+        match *self {
+            Self::Time(seconds) => (false, seconds).put(out),
+            Self::Event(event) => (true, event).put(out),
+        }
+    }
+
+    fn get(input: &mut &[u8]) -> Option<Self> {
+        match bool::get(input)? {
+            false => f64::get(input).map(Self::Time),
+            true => EventId::get(input).map(Self::Event),
         }
     }
 }

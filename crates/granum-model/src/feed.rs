@@ -1,16 +1,17 @@
 //! Grains that come and go during a run.
 
 use glam::DVec3;
+use granum_base::checks::{require, require_positive};
+use granum_base::{ClumpId, InserterId, MaterialId, Result};
+use granum_geometry::BoundedRegion;
 
-use crate::error::{require, require_positive};
-use crate::event::Window;
-use crate::room::Room;
-use crate::sizes::Grading;
-use crate::{ClumpId, Grain, InserterId, MaterialId, Moment, Region, Result, Scene, Sizes};
+use crate::sizes::SizeTable;
+use crate::{Grain, Moment, Region, Scene, Sizes, TimeWindow};
 
 /// What a fill or an inserter makes, and where.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Stock {
+#[doc(hidden)]
+pub struct GrainSpec {
     pub region: Region,
     pub sizes: Sizes,
     pub material: MaterialId,
@@ -22,7 +23,7 @@ pub(crate) struct Stock {
     pub fixed: bool,
 }
 
-impl Stock {
+impl GrainSpec {
     pub fn new(region: Region, sizes: Sizes, material: MaterialId) -> Self {
         Self {
             region,
@@ -47,9 +48,9 @@ impl Stock {
     }
 
     /// Refuses all that `add_grain` would refuse of any of its grains.
-    pub fn resolve(&self, scene: &Scene) -> Result<Resolved> {
-        let (room, grading) = (self.region.bounded()?, self.sizes.grading()?);
-        let (largest, width) = (grading.largest, room.width());
+    pub fn resolve(&self, scene: &Scene) -> Result<ResolvedSpec> {
+        let (region, sizes) = (self.region.bounded()?, self.sizes.table()?);
+        let (largest, width) = (sizes.largest, region.width());
         let reach = self.grain(DVec3::ZERO, largest).reach(scene.clumps());
         let rule = match self.clump {
             None => format!("at most half the region's width of {width:?} m"),
@@ -60,44 +61,46 @@ impl Stock {
         };
         let help = "widen the region, and give both in metres";
         require("radius", largest, 2.0 * reach <= width, &rule, help)?;
-        let [low, high] = room.bounds();
-        scene.check_grain(&self.grain(low, grading.smallest))?;
+        let [low, high] = region.bounds();
+        scene.check_grain(&self.grain(low, sizes.smallest))?;
         scene.check_grain(&self.grain(high, largest))?;
         let density = scene.density(self.material)?;
-        Ok(Resolved {
-            room,
-            grading,
+        Ok(ResolvedSpec {
+            region,
+            sizes,
             density,
         })
     }
 }
 
-/// What follows from a valid [`Stock`], in SI.
+/// What follows from a valid [`GrainSpec`], in SI.
 #[derive(Clone, Debug)]
-pub(crate) struct Resolved {
-    pub room: Room,
-    pub grading: Grading,
+#[doc(hidden)]
+pub struct ResolvedSpec {
+    pub region: BoundedRegion,
+    pub sizes: SizeTable,
     pub density: f64,
 }
 
-impl Resolved {
+impl ResolvedSpec {
     /// About how many grains make up `amount`.
     pub fn count(&self, amount: Amount) -> f64 {
         match amount {
             Amount::Count(count) => count,
-            Amount::Mass(mass) => mass / (self.density * self.grading.mean_volume),
+            Amount::Mass(mass) => mass / (self.density * self.sizes.mean_volume),
         }
     }
 
     /// How many grains have the region's volume.
     pub fn capacity(&self) -> f64 {
-        self.room.volume() / self.grading.mean_volume
+        self.region.volume() / self.sizes.mean_volume
     }
 }
 
 /// A number of grains or a mass in kg; as a rate, that much each second.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Amount {
+#[doc(hidden)]
+pub enum Amount {
     Count(f64),
     Mass(f64),
 }
@@ -110,10 +113,14 @@ pub(crate) enum Amount {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inserter {
     name: String,
-    pub(crate) stock: Stock,
-    pub(crate) rate: Option<Amount>,
-    pub(crate) total: Option<Amount>,
-    pub(crate) window: Window,
+    #[doc(hidden)]
+    pub spec: GrainSpec,
+    #[doc(hidden)]
+    pub rate: Option<Amount>,
+    #[doc(hidden)]
+    pub total: Option<Amount>,
+    #[doc(hidden)]
+    pub window: TimeWindow,
 }
 
 impl Inserter {
@@ -127,10 +134,10 @@ impl Inserter {
     ) -> Self {
         Self {
             name: name.into(),
-            stock: Stock::new(region, sizes, material),
+            spec: GrainSpec::new(region, sizes, material),
             rate: None,
             total: None,
-            window: Window::default(),
+            window: TimeWindow::default(),
         }
     }
 
@@ -166,35 +173,35 @@ impl Inserter {
     /// those of the spheres of equal volume.
     #[must_use]
     pub fn with_clump(mut self, clump: ClumpId) -> Self {
-        self.stock.clump = Some(clump);
+        self.spec.clump = Some(clump);
         self
     }
 
     /// Sets every grain's velocity in m/s.
     #[must_use]
     pub fn with_velocity(mut self, velocity: impl Into<DVec3>) -> Self {
-        self.stock.velocity = velocity.into();
+        self.spec.velocity = velocity.into();
         self
     }
 
     /// Sets every grain's spin in rad/s.
     #[must_use]
     pub fn with_angular_velocity(mut self, angular_velocity: impl Into<DVec3>) -> Self {
-        self.stock.angular_velocity = angular_velocity.into();
+        self.spec.angular_velocity = angular_velocity.into();
         self
     }
 
     /// Keeps the new grains from turning.
     #[must_use]
     pub fn with_locked_rotation(mut self, locked: bool) -> Self {
-        self.stock.locked_rotation = locked;
+        self.spec.locked_rotation = locked;
         self
     }
 
     /// Chooses other sizes and places. The default is 1.
     #[must_use]
     pub fn with_seed(mut self, seed: u64) -> Self {
-        self.stock.seed = seed;
+        self.spec.seed = seed;
         self
     }
 
@@ -221,17 +228,17 @@ impl Inserter {
     /// The lowest and highest corner around its region, in m. For granum's own crates.
     #[doc(hidden)]
     pub fn bounds(&self) -> [DVec3; 2] {
-        self.stock.region.bounds()
+        self.spec.region.bounds()
     }
 
     /// The largest radius of its grains, in m. For granum's own crates.
     #[doc(hidden)]
     pub fn largest_radius(&self) -> f64 {
-        (self.stock.sizes.grading()).map_or(0.0, |grading| grading.largest)
+        (self.spec.sizes.table()).map_or(0.0, |sizes| sizes.largest)
     }
 
     pub(crate) fn validate(&self, scene: &Scene) -> Result<()> {
-        self.stock.resolve(scene)?;
+        self.spec.resolve(scene)?;
         match self.rate {
             Some(Amount::Mass(rate)) => require_positive("mass_rate", rate, "give it in kg/s")?,
             Some(Amount::Count(rate)) => {
@@ -254,9 +261,12 @@ impl Inserter {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sink {
     name: String,
-    pub(crate) region: Region,
-    pub(crate) return_to: Option<InserterId>,
-    pub(crate) window: Window,
+    #[doc(hidden)]
+    pub region: Region,
+    #[doc(hidden)]
+    pub return_to: Option<InserterId>,
+    #[doc(hidden)]
+    pub window: TimeWindow,
 }
 
 impl Sink {
@@ -266,7 +276,7 @@ impl Sink {
             name: name.into(),
             region,
             return_to: None,
-            window: Window::default(),
+            window: TimeWindow::default(),
         }
     }
 

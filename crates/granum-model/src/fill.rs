@@ -1,19 +1,16 @@
 //! Filling a region with grains before a run.
 
 use glam::{BVec3, DVec3};
+use granum_base::checks::require_positive;
+use granum_base::{Cell, ClumpId, Error, ErrorKind, GrainId, MaterialId, Result, Units, random};
+use granum_geometry::sphere_volume;
 
-use crate::engine::members::most_grains;
-use crate::engine::ranks::require_shareable;
-use crate::engine::{Blocker, Cell, Obstacle, Units, first_cell};
-use crate::error::require_positive;
-use crate::feed::{Resolved, Stock};
-use crate::grain::sphere_volume;
-use crate::packing::{Packing, typical_radius};
 use crate::relaxation::Relaxation;
-use crate::sizes::Grading;
+use crate::setup::{Obstacle, ObstacleOwner, first_cell, obstacles_at_start, require_shareable};
+use crate::sizes::SizeTable;
 use crate::vessel::Surrounded;
 use crate::{
-    ClumpId, Error, ErrorKind, Grain, GrainId, MaterialId, Region, Result, Scene, Sizes, random,
+    Grain, GrainSpec, Packing, Region, ResolvedSpec, Scene, Sizes, most_grains, typical_radius,
 };
 
 /// Up to this many spheres, earlier ones in the region included, are placed one by one. Every rank
@@ -30,7 +27,7 @@ const RETREAT: f64 = 0.94;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fill {
     quantity: Quantity,
-    stock: Stock,
+    spec: GrainSpec,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,7 +41,7 @@ impl Fill {
     pub fn count(count: usize, region: Region, sizes: Sizes, material: MaterialId) -> Self {
         Self {
             quantity: Quantity::Count(count),
-            stock: Stock::new(region, sizes, material),
+            spec: GrainSpec::new(region, sizes, material),
         }
     }
 
@@ -52,14 +49,14 @@ impl Fill {
     pub fn mass(mass: f64, region: Region, sizes: Sizes, material: MaterialId) -> Self {
         Self {
             quantity: Quantity::Mass(mass),
-            stock: Stock::new(region, sizes, material),
+            spec: GrainSpec::new(region, sizes, material),
         }
     }
 
     /// Chooses another arrangement. The default is 1.
     #[must_use]
     pub fn with_seed(mut self, seed: u64) -> Self {
-        self.stock.seed = seed;
+        self.spec.seed = seed;
         self
     }
 
@@ -67,68 +64,66 @@ impl Fill {
     /// those of the spheres of equal volume.
     #[must_use]
     pub fn with_clump(mut self, clump: ClumpId) -> Self {
-        self.stock.clump = Some(clump);
+        self.spec.clump = Some(clump);
         self
     }
 
     /// Sets every grain's velocity in m/s.
     #[must_use]
     pub fn with_velocity(mut self, velocity: impl Into<DVec3>) -> Self {
-        self.stock.velocity = velocity.into();
+        self.spec.velocity = velocity.into();
         self
     }
 
     /// Sets every grain's spin in rad/s.
     #[must_use]
     pub fn with_angular_velocity(mut self, angular_velocity: impl Into<DVec3>) -> Self {
-        self.stock.angular_velocity = angular_velocity.into();
+        self.spec.angular_velocity = angular_velocity.into();
         self
     }
 
     /// Keeps every grain from turning.
     #[must_use]
     pub fn with_locked_rotation(mut self, locked: bool) -> Self {
-        self.stock.locked_rotation = locked;
+        self.spec.locked_rotation = locked;
         self
     }
 
     /// Holds every grain in place: see [`Grain::with_fixed`].
     #[must_use]
     pub fn with_fixed(mut self, fixed: bool) -> Self {
-        self.stock.fixed = fixed;
+        self.spec.fixed = fixed;
         self
     }
 
-    fn grain(&self, grading: &Grading, number: u64, center: DVec3) -> Grain {
-        let seed = self.stock.seed;
-        (self.stock.grain(center, grading.radius(seed, number)))
+    fn grain(&self, sizes: &SizeTable, number: u64, center: DVec3) -> Grain {
+        let seed = self.spec.seed;
+        (self.spec.grain(center, sizes.radius(seed, number)))
             .turned_at_random(random::bits(seed, number))
     }
 
     /// The mass in kg of each grain that the fill could come to, in order.
-    fn masses(&self, stock: &Resolved) -> impl Iterator<Item = f64> {
-        (0..).map(|number| {
-            stock.density * sphere_volume(stock.grading.radius(self.stock.seed, number))
-        })
+    fn masses(&self, spec: &ResolvedSpec) -> impl Iterator<Item = f64> {
+        (0..).map(|number| spec.density * sphere_volume(spec.sizes.radius(self.spec.seed, number)))
     }
 
     /// How many grains are asked for; or, if that is more than can fit, some such number.
-    fn wanted(&self, stock: &Resolved, scene: &Scene) -> Result<usize> {
+    fn wanted(&self, spec: &ResolvedSpec, scene: &Scene) -> Result<usize> {
         let most = most_grains(scene.clumps());
         let ids_left = most.saturating_sub(scene.grain_count());
         let estimate = match self.quantity {
             Quantity::Count(count) => count as f64,
             Quantity::Mass(mass) => {
                 require_positive("mass", mass, "give it in kg")?;
-                mass / (stock.density * stock.grading.mean_volume)
+                mass / (spec.density * spec.sizes.mean_volume)
             }
         };
-        let overfull = overfull(stock);
+        let overfull = overfull(spec);
         let count = match self.quantity {
             _ if estimate > ids_left as f64 => usize::MAX,
             Quantity::Count(count) => count.min(overfull),
             Quantity::Mass(mut left) => {
-                let masses = self.masses(stock).take(overfull.min(ids_left + 1));
+                let masses = self.masses(spec).take(overfull.min(ids_left + 1));
                 masses
                     .take_while(|&mass| {
                         left -= mass;
@@ -154,11 +149,11 @@ impl Fill {
     }
 
     fn shortfall(&self, site: &Site<'_>, (placed, is_exact): (usize, bool)) -> Error {
-        let ((key, asked), stock) = (self.asked(), &site.stock);
+        let ((key, asked), spec) = (self.asked(), &site.spec);
         let fitting = match self.quantity {
             Quantity::Count(_) => placed.to_string(),
             Quantity::Mass(_) => self
-                .masses(stock)
+                .masses(spec)
                 .take(placed)
                 .fold(0.0, |a, b| a + b)
                 .to_string(),
@@ -185,8 +180,8 @@ impl Fill {
 }
 
 /// A count beyond which no fill is tried: more grains than have the region's volume.
-fn overfull(stock: &Resolved) -> usize {
-    (stock.capacity() as usize).saturating_add(1024)
+fn overfull(spec: &ResolvedSpec) -> usize {
+    (spec.capacity() as usize).saturating_add(1024)
 }
 
 impl Scene {
@@ -203,17 +198,17 @@ impl Scene {
         self.grain_index.update(&self.grains, &self.clumps, &cell);
         let site = Site::new(self, fill, cell)?;
         site.require_one_side()?;
-        let (stock, count) = (&site.stock, fill.wanted(&site.stock, self)?);
+        let (spec, count) = (&site.spec, fill.wanted(&site.spec, self)?);
         let places = match site.place(count) {
-            Ok(places) if count < overfull(stock) => places,
+            Ok(places) if count < overfull(spec) => places,
             Ok(_) => return Err(fill.shortfall(&site, (count, true))),
             Err(Some(placed)) => return Err(fill.shortfall(&site, (placed, true))),
             Err(None) => return Err(fill.shortfall(&site, (site.fewer_than(count), false))),
         };
-        let grading = site.stock.grading;
+        let sizes = site.spec.sizes;
         let first = self.reserve_grains(count)?;
         let hold = |(number, center): (u32, DVec3)| {
-            let grain = fill.grain(&grading, number.into(), center);
+            let grain = fill.grain(&sizes, number.into(), center);
             self.hold_grain(first + number as usize, grain)
         };
         let ids = places.into_iter().map(hold).collect();
@@ -225,7 +220,7 @@ impl Scene {
 struct Site<'a> {
     scene: &'a Scene,
     fill: &'a Fill,
-    stock: Resolved,
+    spec: ResolvedSpec,
     cell: Cell,
     obstacles: Vec<Obstacle>,
     /// The axes on which the room spans the periodic cell.
@@ -241,23 +236,23 @@ type Places = Vec<(u32, DVec3)>;
 
 impl<'a> Site<'a> {
     fn new(scene: &'a Scene, fill: &'a Fill, cell: Cell) -> Result<Self> {
-        let mut stock = fill.stock.resolve(scene)?;
+        let mut spec = fill.spec.resolve(scene)?;
         let endless;
-        (stock.room, endless) = stock.room.within(&cell);
-        let (largest, [low, high]) = (stock.grading.largest, stock.room.bounds());
+        (spec.region, endless) = spec.region.within(&cell);
+        let (largest, [low, high]) = (spec.sizes.largest, spec.region.bounds());
         let reach = (high - low) / 2.0 + largest;
-        let near = scene.grain_index.near(stock.room.center(), reach, &cell);
+        let near = scene.grain_index.near(spec.region.center(), reach, &cell);
         let spheres = near.map(|index| &scene.grains()[index]).flat_map(|grain| {
             scene
                 .spheres_of(grain)
                 .map(|sphere| (grain.number(), sphere))
         });
         let earlier = spheres.filter(|&(_, (center, radius))| {
-            let offset = cell.shortest(center - stock.room.center());
+            let offset = cell.shortest(center - spec.region.center());
             offset.abs().cmple(reach + radius).all()
         });
-        let mut obstacles = Obstacle::at_start(scene);
-        Obstacle::open_around(&mut obstacles, &stock.room);
+        let mut obstacles = obstacles_at_start(scene);
+        Obstacle::open_around(&mut obstacles, &spec.region);
         Ok(Self {
             obstacles,
             scene,
@@ -265,22 +260,22 @@ impl<'a> Site<'a> {
             cell,
             endless,
             earlier: earlier.collect(),
-            typical: largest * (stock.grading.mean_volume / sphere_volume(largest)).cbrt(),
-            stock,
+            typical: largest * (spec.sizes.mean_volume / sphere_volume(largest)).cbrt(),
+            spec,
         })
     }
 
     /// Fixed grains cannot be lost.
     fn require_one_side(&self) -> Result<()> {
-        let largest = (self.fill.stock).grain(DVec3::ZERO, self.stock.grading.largest);
+        let largest = (self.fill.spec).grain(DVec3::ZERO, self.spec.sizes.largest);
         let surrounded = Surrounded {
             scene: self.scene,
             obstacles: &self.obstacles,
-            room: self.stock.room,
+            region: self.spec.region,
             endless: self.endless,
             reach: largest.reach(self.scene.clumps()),
         };
-        surrounded.require_one_side("the region", |_| !self.fill.stock.fixed)
+        surrounded.require_one_side("the region", |_| !self.fill.spec.fixed)
     }
 
     /// The name of a body that takes up most of the room.
@@ -288,7 +283,7 @@ impl<'a> Site<'a> {
         self.obstacles
             .iter()
             .find_map(|obstacle| match obstacle.owner {
-                Blocker::Body(body) if obstacle.holds_most_of(&self.stock.room) => {
+                ObstacleOwner::Body(body) if obstacle.holds_most_of(&self.spec.region) => {
                     Some(self.scene.bodies()[body].name())
                 }
                 _ => None,
@@ -298,48 +293,47 @@ impl<'a> Site<'a> {
     /// Collective. If they do not fit, the error is how many do, where that is known.
     fn place(&self, count: usize) -> Result<Places, Option<usize>> {
         let ranks = self.scene.ranks();
-        if self.fill.stock.clump.is_some() || count + ranks.total(self.earlier.len()) <= ONE_BY_ONE
-        {
+        if self.fill.spec.clump.is_some() || count + ranks.total(self.earlier.len()) <= ONE_BY_ONE {
             return self.one_by_one(count).map_err(Some);
         }
         let relaxation = Relaxation {
             ranks,
-            room: self.stock.room,
+            region: self.spec.region,
             endless: self.endless,
             cell: self.cell,
             obstacles: self.obstacles.clone(),
             earlier: &self.earlier,
-            grading: &self.stock.grading,
-            seed: self.fill.stock.seed,
+            sizes: &self.spec.sizes,
+            seed: self.fill.spec.seed,
             typical: self.typical,
         };
         // No count above the room's capacity can fit.
-        let places = (count as f64 <= self.stock.capacity()).then(|| relaxation.place(count));
+        let places = (count as f64 <= self.spec.capacity()).then(|| relaxation.place(count));
         places.flatten().ok_or(None)
     }
 
     fn one_by_one(&self, count: usize) -> Result<Places, usize> {
         let (fill, ranks, clumps) = (self.fill, self.scene.ranks(), self.scene.clumps());
-        let grading = &self.stock.grading;
+        let sizes = &self.spec.sizes;
         let mut earlier = ranks.gather(self.earlier.clone());
         // Their order sets the rounding, so it must not follow from the ranks that held them.
         earlier.sort_by_key(|&(id, _)| id);
         let earlier: Vec<_> = earlier.into_iter().map(|(_, sphere)| sphere).collect();
-        let sizes = fill.stock.grain(DVec3::ZERO, 1.0).members(clumps);
-        let (spheres, sizes) = (count * sizes.len(), sizes.map(|(_, radius)| radius));
+        let unit = fill.spec.grain(DVec3::ZERO, 1.0).members(clumps);
+        let (spheres, ratios) = (count * unit.len(), unit.map(|(_, radius)| radius));
         let radii = [
-            self.typical * typical_radius(sizes.clone()),
-            grading.largest * sizes.fold(0.0, f64::max),
+            self.typical * typical_radius(ratios.clone()),
+            sizes.largest * ratios.fold(0.0, f64::max),
         ];
-        let (room, obstacles) = (self.stock.room, self.obstacles.clone());
-        let mut packing = Packing::new(room, self.cell, obstacles, &earlier, spheres, radii);
+        let (region, obstacles) = (self.spec.region, self.obstacles.clone());
+        let mut packing = Packing::new(region, self.cell, obstacles, &earlier, spheres, radii);
 
         // Nothing depends on the count, so one that fitted on the way to a shortfall fits again.
         let mut members = Vec::new();
         let fits = |&number: &u64| {
             members.clear();
-            members.extend(fill.grain(grading, number, DVec3::ZERO).members(clumps));
-            packing.squeeze(&members, random::bits(fill.stock.seed, number))
+            members.extend(fill.grain(sizes, number, DVec3::ZERO).members(clumps));
+            packing.squeeze(&members, random::bits(fill.spec.seed, number))
         };
         let placed = (0..count as u64).take_while(fits).count();
         if placed < count {
@@ -351,7 +345,7 @@ impl<'a> Site<'a> {
 
     /// Collective: a count that has been seen to fit, a little below one that did not.
     fn fewer_than(&self, count: usize) -> usize {
-        let mut trial = (count as f64).min(DENSEST * self.stock.capacity());
+        let mut trial = (count as f64).min(DENSEST * self.spec.capacity());
         let mut retreat = 1.0;
         loop {
             retreat *= RETREAT;

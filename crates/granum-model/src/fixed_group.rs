@@ -3,17 +3,19 @@
 use std::ops::{Range, RangeInclusive};
 
 use glam::DVec3;
+use granum_base::{Error, FixedGroupId, GrainId, Result};
+use granum_geometry::bounds;
 
-use crate::mesh::bounds;
 use crate::scene::{check_name, find, push};
-use crate::{Error, FixedGroupId, Grain, GrainId, Load, Report, Result, Scene};
+use crate::{Grain, Load, Report, Scene};
 
 /// A GPU marks the groups that a tile touches in one word.
 pub const MAX_FIXED_GROUPS: usize = 32;
 
 /// The fixed grains with ids in a range, less those of earlier groups.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct FixedGroup {
+#[doc(hidden)]
+pub struct FixedGroup {
     name: String,
     pub ids: Range<u32>,
 }
@@ -50,7 +52,8 @@ impl Scene {
     }
 
     /// Collective: per group, the point about which its torque is reported, in m.
-    pub(crate) fn fixed_centers(&self) -> Vec<DVec3> {
+    #[doc(hidden)]
+    pub fn fixed_centers(&self) -> Vec<DVec3> {
         let center = |number| {
             let own = self
                 .grains()

@@ -1,12 +1,11 @@
 //! One rigid, solid grain: a sphere, or a clump of spheres.
 
-use std::f64::consts::PI;
-
 use glam::{DQuat, DVec3};
+use granum_base::checks::{require_finite, require_positive, require_rotation};
+use granum_base::{ClumpId, Error, GrainId, MaterialId, Result};
+use granum_geometry::sphere_volume;
 
-use crate::engine::params::MAX_TEMPLATES;
-use crate::error::{Error, Result, require_finite, require_positive, require_rotation};
-use crate::{ClumpId, GrainId, MaterialId};
+use crate::MAX_TEMPLATES;
 
 const _: () = assert!(MAX_TEMPLATES <= 1 << u8::BITS);
 
@@ -91,7 +90,8 @@ impl Grain {
         self
     }
 
-    pub(crate) fn with_id(mut self, id: GrainId) -> Self {
+    #[doc(hidden)]
+    pub fn with_id(mut self, id: GrainId) -> Self {
         self.id = Some(id);
         self
     }
@@ -101,12 +101,14 @@ impl Grain {
         self
     }
 
-    pub(crate) fn with_clump(mut self, clump: Option<ClumpId>) -> Self {
+    #[doc(hidden)]
+    pub fn with_clump(mut self, clump: Option<ClumpId>) -> Self {
         self.clump = clump.map(|id| id.0 as u8);
         self
     }
 
-    pub(crate) fn with_position(mut self, position: DVec3) -> Self {
+    #[doc(hidden)]
+    pub fn with_position(mut self, position: DVec3) -> Self {
         self.position = position;
         self
     }
@@ -194,18 +196,15 @@ impl Grain {
     }
 }
 
-pub(crate) fn sphere_volume(radius: f64) -> f64 {
-    4.0 / 3.0 * PI * radius.powi(3)
-}
-
 impl Grain {
     /// The id of one that is in a scene or a world.
-    pub(crate) fn number(&self) -> u32 {
+    #[doc(hidden)]
+    pub fn number(&self) -> u32 {
         self.id.map_or(0, |id| id.0)
     }
 }
 
-crate::stored! {
+granum_base::stored! {
     Grain {
         id, radius, material, clump, position, orientation, velocity, angular_velocity,
         locked_rotation, fixed

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use glam::DVec3;
+use granum_base::Cell;
+use granum_geometry::bounds;
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 
-use crate::engine::Cell;
-use crate::mesh::bounds;
 use crate::{Clump, Grain};
 
 /// The most successive grains that share a box.
@@ -68,9 +68,11 @@ fn within_range(point: DVec3) -> [f64; 3] {
 
 #[cfg(test)]
 mod tests {
+    use granum_base::{MaterialId, Units};
+
     use super::*;
-    use crate::engine::{Units, first_cell};
-    use crate::{MaterialId, Periodic, Scene};
+    use crate::setup::first_cell;
+    use crate::{Periodic, Scene};
 
     #[test]
     fn only_near_runs_are_visited_also_across_a_periodic_face() {

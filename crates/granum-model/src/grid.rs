@@ -1,9 +1,9 @@
 //! A spatial hash for the host's own searches: surveying, filling and scoring.
 
 use glam::{DVec3, I64Vec3};
+use granum_base::{Cell, NONE, random};
 
-use crate::engine::{Cell, NONE};
-use crate::{Grain, random};
+use crate::Grain;
 
 /// Numbered spheres, sorted into grids whose cells double in width from level to level.
 pub(crate) struct Grid {
@@ -184,8 +184,9 @@ pub(crate) fn visit_periodic_overlaps<E>(
 
 #[cfg(test)]
 mod tests {
+    use granum_base::MaterialId;
+
     use super::*;
-    use crate::MaterialId;
 
     #[test]
     fn overlaps_equal_brute_force_over_wide_size_ratios() {

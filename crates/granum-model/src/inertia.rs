@@ -1,17 +1,16 @@
 //! A body's mass, centre of mass and inertia, and its principal axes.
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DMat3, DVec3};
+use granum_base::checks::require;
+use granum_base::{Error, Result};
+use granum_geometry::{Moments, Shape, principal_axes};
 
-use crate::error::{Error, Result, require};
-use crate::volume::Moments;
-use crate::{Body, BodyPart, Material, Shape};
+use crate::{Body, BodyPart, Material};
 
 /// The share of its largest entry by which a typed tensor may miss symmetry or the triangle inequality.
 const ROUNDING: f64 = 1e-3;
 /// A smaller ratio of principal moments is lost in the f32 of a solve.
 const LEAST_RATIO: f64 = 1e-9;
-/// Jacobi's method converges quadratically: 5 rounds reach the last bit.
-const JACOBI_ROUNDS: usize = 8;
 
 /// How a body's mass is spread, from [`Scene::mass_properties`](crate::Scene::mass_properties).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -151,27 +150,4 @@ fn check_inertia(inertia: DMat3, body: &str) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// The principal moments of a symmetric tensor, and the rotation from their axes to the tensor's.
-/// A diagonal tensor keeps its axes.
-pub(crate) fn principal_axes(tensor: DMat3) -> (DVec3, DQuat) {
-    let turned = |rotation: DQuat| {
-        let axes = DMat3::from_quat(rotation);
-        axes.transpose() * tensor * axes
-    };
-    let mut rotation = DQuat::IDENTITY;
-    for axis in (0..3).cycle().take(3 * JACOBI_ROUNDS) {
-        let (entries, p, q) = (turned(rotation), (axis + 1) % 3, (axis + 2) % 3);
-        let (first, second, product) = (entries.col(p)[p], entries.col(q)[q], entries.col(p)[q]);
-        if product.abs() > f64::EPSILON * (first.abs() + second.abs()) {
-            let angle = (2.0 * product / (first - second)).atan() / 2.0;
-            rotation = (rotation * DQuat::from_axis_angle(DVec3::AXES[axis], angle)).normalize();
-        }
-    }
-    let entries = turned(rotation);
-    (
-        DVec3::new(entries.x_axis.x, entries.y_axis.y, entries.z_axis.z),
-        rotation,
-    )
 }

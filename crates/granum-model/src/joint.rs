@@ -1,16 +1,18 @@
 //! Joints between two bodies, or between a body and the world.
 
 use glam::DVec3;
+use granum_base::checks::{require, require_direction, require_finite};
+use granum_base::{BodyId, Error, Result, stored};
 
-use crate::error::{Error, Result, require, require_direction, require_finite};
-use crate::{Body, BodyId, Motor};
+use crate::{Body, Motor};
 
 /// A linear spring and damper on a joint's coordinate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spring {
     pub(crate) stiffness: f64,
     pub(crate) damping: f64,
-    pub(crate) rest: Option<f64>,
+    #[doc(hidden)]
+    pub rest: Option<f64>,
 }
 
 impl Spring {
@@ -41,7 +43,8 @@ impl Spring {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+#[doc(hidden)]
+pub enum JointKind {
     Ball,
     Revolute,
     Prismatic,
@@ -58,15 +61,20 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Joint {
     name: String,
-    pub(crate) kind: Kind,
+    #[doc(hidden)]
+    pub kind: JointKind,
     body: BodyId,
     other: Option<BodyId>,
     /// On each body.
-    pub(crate) points: [DVec3; 2],
-    pub(crate) axis: DVec3,
-    pub(crate) limits: Option<[f64; 2]>,
+    #[doc(hidden)]
+    pub points: [DVec3; 2],
+    #[doc(hidden)]
+    pub axis: DVec3,
+    #[doc(hidden)]
+    pub limits: Option<[f64; 2]>,
     motor: Option<Motor>,
-    pub(crate) spring: Option<Spring>,
+    #[doc(hidden)]
+    pub spring: Option<Spring>,
 }
 
 impl Joint {
@@ -79,7 +87,7 @@ impl Joint {
     ) -> Self {
         Self {
             name: name.into(),
-            kind: Kind::Ball,
+            kind: JointKind::Ball,
             body,
             other,
             points: [point.into(); 2],
@@ -99,7 +107,7 @@ impl Joint {
         axis: impl Into<DVec3>,
     ) -> Self {
         Self {
-            kind: Kind::Revolute,
+            kind: JointKind::Revolute,
             axis: axis.into(),
             ..Self::ball(name, body, other, point)
         }
@@ -114,7 +122,7 @@ impl Joint {
         axis: impl Into<DVec3>,
     ) -> Self {
         Self {
-            kind: Kind::Prismatic,
+            kind: JointKind::Prismatic,
             ..Self::revolute(name, body, other, point, axis)
         }
     }
@@ -127,7 +135,7 @@ impl Joint {
         point: impl Into<DVec3>,
     ) -> Self {
         Self {
-            kind: Kind::Fixed,
+            kind: JointKind::Fixed,
             ..Self::ball(name, body, other, point)
         }
     }
@@ -143,7 +151,7 @@ impl Joint {
     ) -> Self {
         let point = point.into();
         Self {
-            kind: Kind::Distance,
+            kind: JointKind::Distance,
             points: [point, other_point.into()],
             ..Self::ball(name, body, other, point)
         }
@@ -159,7 +167,7 @@ impl Joint {
         spring: Spring,
     ) -> Self {
         Self {
-            kind: Kind::Spring,
+            kind: JointKind::Spring,
             ..Self::distance(name, body, other, point, other_point).with_spring(spring)
         }
     }
@@ -202,19 +210,19 @@ impl Joint {
 
     /// False for ball and fixed joints.
     pub fn has_coordinate(&self) -> bool {
-        !matches!(self.kind, Kind::Ball | Kind::Fixed)
+        !matches!(self.kind, JointKind::Ball | JointKind::Fixed)
     }
 
     /// Its `type` in a scene file. For granum's own crates.
     #[doc(hidden)]
     pub fn type_name(&self) -> &'static str {
         match self.kind {
-            Kind::Ball => "ball",
-            Kind::Revolute => "revolute",
-            Kind::Prismatic => "prismatic",
-            Kind::Fixed => "fixed",
-            Kind::Distance => "distance",
-            Kind::Spring => "spring",
+            JointKind::Ball => "ball",
+            JointKind::Revolute => "revolute",
+            JointKind::Prismatic => "prismatic",
+            JointKind::Fixed => "fixed",
+            JointKind::Distance => "distance",
+            JointKind::Spring => "spring",
         }
     }
 
@@ -232,7 +240,8 @@ impl Joint {
     }
 
     /// The coordinate at the start.
-    pub(crate) fn start(&self) -> f64 {
+    #[doc(hidden)]
+    pub fn start(&self) -> f64 {
         self.points[0].distance(self.points[1])
     }
 
@@ -262,7 +271,8 @@ impl Joint {
     }
 
     /// `what` is the thing that needs one.
-    pub(crate) fn require_coordinate(&self, what: &str) -> Result<()> {
+    #[doc(hidden)]
+    pub fn require_coordinate(&self, what: &str) -> Result<()> {
         if self.has_coordinate() {
             return Ok(());
         }
@@ -277,7 +287,7 @@ impl Joint {
 
     fn check_geometry(&self) -> Result<()> {
         require_direction("axis", self.axis)?;
-        if !matches!(self.kind, Kind::Distance | Kind::Spring) {
+        if !matches!(self.kind, JointKind::Distance | JointKind::Spring) {
             return require_finite("point", self.points[0], ", in metres");
         }
         for point in self.points {
@@ -312,7 +322,7 @@ impl Joint {
     }
 }
 
-/// A joint's coordinate, from [`World::joint_state`](crate::World::joint_state).
+/// A joint's coordinate, from `World::joint_state`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct JointState {
@@ -320,4 +330,9 @@ pub struct JointState {
     pub position: f64,
     /// Its mean rate in the last step, in rad/s or m/s; 0 before the first.
     pub speed: f64,
+}
+
+// Part of the checkpoint format.
+stored! {
+    JointState { position, speed }
 }

@@ -19,15 +19,6 @@ pub struct Location {
     pub equipment: Vec<String>,
 }
 
-impl Location {
-    pub(crate) fn at(time: f64) -> Self {
-        Self {
-            time,
-            ..Self::default()
-        }
-    }
-}
-
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // Six digits find a grain, and hide the rounding of internal units.
@@ -46,20 +37,21 @@ impl fmt::Display for Location {
 /// A report's nips, and the location of each of its warnings. Checkpoints keep them in a section
 /// of their own.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[doc(hidden)]
 pub struct Notes {
-    pub(crate) nips: Nips,
+    pub nips: Nips,
     /// These two are of the deepest overlap, and the others of the first of their kind.
-    pub(crate) initial: Option<Location>,
-    pub(crate) overlap: Option<Location>,
-    pub(crate) unsettled: Option<Location>,
-    pub(crate) conflict: Option<Location>,
-    pub(crate) escape: Option<Location>,
+    pub initial: Option<Location>,
+    pub overlap: Option<Location>,
+    pub unsettled: Option<Location>,
+    pub conflict: Option<Location>,
+    pub escape: Option<Location>,
     /// With the inserter's name.
-    pub(crate) shortfalls: Vec<(String, Location)>,
+    pub shortfalls: Vec<(String, Location)>,
 }
 
 // These are part of the format.
-crate::stored! {
+granum_base::stored! {
     Location { time, position, equipment }
     Notes { nips, initial, overlap, unsettled, conflict, escape, shortfalls }
 }

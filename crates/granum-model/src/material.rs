@@ -1,7 +1,12 @@
 //! What grains and walls are made of, and what holds where two materials meet.
 
-use crate::MaterialId;
-use crate::error::{Result, require, require_positive};
+use std::f64::consts::PI;
+
+use granum_base::checks::{require, require_positive};
+use granum_base::{Error, MaterialId, Result, UNLIMITED, Units};
+
+use crate::Method;
+use granum_base::checks::too_large;
 
 /// What holds where two materials meet, from
 /// [`Scene::contact_properties`](crate::Scene::contact_properties).
@@ -69,7 +74,8 @@ impl Stated {
 
 /// What meets at a contact. It decides what an omitted property means.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Sides {
+#[doc(hidden)]
+pub enum Sides {
     Grains,
     /// A grain, and second a wall or body.
     GrainAndWall,
@@ -323,4 +329,78 @@ impl MaterialPair {
         let smaller = first.combine(second, |a, b| a.into_iter().chain(b).reduce(f64::min));
         self.contact.combine(smaller, Option::or).with_defaults()
     }
+}
+
+// For granum's own crates.
+#[doc(hidden)]
+impl ContactProperties {
+    /// The pull-off force for a unit of reduced radius, in internal units.
+    pub fn pull_off(&self, units: &Units) -> f64 {
+        1.5 * PI * self.adhesion_energy * units.time / units.mass * units.time
+    }
+
+    /// The crushing strength in internal units; `UNLIMITED` if there is none.
+    pub fn strength(&self, units: &Units) -> f64 {
+        let stress = units.energy() / units.length.powi(3);
+        (self.crushing_strength).map_or(UNLIMITED, |pascals| (pascals / stress).min(UNLIMITED))
+    }
+}
+
+/// Refuses properties for which `method` has no rows. `table` has those of all contacts.
+pub(crate) fn check_method(
+    method: Method,
+    table: &[ContactProperties],
+    units: &Units,
+) -> Result<()> {
+    if method == Method::Auto {
+        return Ok(());
+    }
+    let name = method.name();
+    if table.iter().any(|pair| pair.strength(units) < UNLIMITED) {
+        return Err(Error::input(
+            format!(
+                "a material has a crushing_strength, but no grain yields under the method {name:?}"
+            ),
+            "choose the method \"auto\", or remove crushing_strength",
+        )
+        .for_key("method"));
+    }
+    let mut frictions = table.iter().flat_map(|pair| {
+        [
+            ("rolling_friction", pair.rolling_friction),
+            ("twisting_friction", pair.twisting_friction),
+        ]
+    });
+    let Some((key, value)) = frictions.find(|&(_, value)| value > 0.0) else {
+        return Ok(());
+    };
+    Err(Error::input(
+        format!("a {key} is {value:?}, but the method {name:?} has no such friction"),
+        format!("choose the method \"auto\", or set {key} to 0"),
+    )
+    .for_key("method"))
+}
+
+/// A property in `table` that the other published methods have, but `lemke` has not.
+pub(crate) fn lacking_in_lemke(table: &[ContactProperties], units: &Units) -> Option<&'static str> {
+    (table.iter().any(|pair| pair.pull_off(units) > 0.0)).then_some("adhesion")
+}
+
+/// Refuses a force between two `materials` that exceeds `limit` in internal units.
+pub(crate) fn check_magnitudes(
+    materials: &[Material],
+    table: &[ContactProperties],
+    units: &Units,
+    limit: f64,
+) -> Result<()> {
+    let Some(index) = table.iter().position(|pair| pair.pull_off(units) > limit) else {
+        return Ok(());
+    };
+    let [a, b] = [index / materials.len(), index % materials.len()].map(|n| materials[n].name());
+    Err(too_large(
+        format!(
+            "the adhesion_energy between {a:?} and {b:?} is out of all proportion to the grains' mass"
+        ),
+        "give it in J/m²; dry powders have about 0.05",
+    ))
 }

@@ -1,12 +1,12 @@
 //! How a wall moves.
 
 use glam::{DQuat, DVec3};
-
-use crate::error::{
+use granum_base::checks::{
     require, require_direction, require_finite, require_positive, require_rotation, require_seconds,
 };
-use crate::event::Window;
-use crate::{Event, Moment, Result};
+use granum_base::{Result, stored};
+
+use crate::{Event, Moment, TimeWindow};
 
 /// `amplitude × sin(2π × frequency × t + phase)`, at the motion's own time `t`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,8 +75,9 @@ pub struct Motion {
     pub(crate) angular_oscillation: Option<Oscillation>,
     pub(crate) keyframes: Vec<Keyframe>,
     /// The force and the mass.
-    pub(crate) piston: Option<(DVec3, f64)>,
-    pub(crate) window: Window,
+    #[doc(hidden)]
+    pub piston: Option<(DVec3, f64)>,
+    pub(crate) window: TimeWindow,
 }
 
 impl Motion {
@@ -185,5 +186,15 @@ impl Motion {
             require_positive("mass", mass, "give the piston's mass in kg")?;
         }
         self.window.validate(events)
+    }
+}
+
+// Part of the checkpoint format.
+stored! {
+    Oscillation { amplitude, frequency, phase }
+    Keyframe { time, displacement, rotation }
+    Motion {
+        velocity, angular_velocity, center, oscillation, angular_oscillation, keyframes, piston,
+        window
     }
 }

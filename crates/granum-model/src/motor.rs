@@ -2,20 +2,22 @@
 
 use std::f64::consts::TAU;
 
-use crate::engine::Command;
-use crate::error::{Error, Result, require, require_positive, require_seconds};
+use granum_base::checks::{require, require_positive, require_seconds};
+use granum_base::{Error, Result, Stored, stored};
 
 /// What a [`Motor`] aims at, as a function of the time in s. A number is a constant target.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     /// Times and values. A sine has one, which is its mean.
-    pub(crate) keyframes: Vec<(f64, f64)>,
+    #[doc(hidden)]
+    pub keyframes: Vec<(f64, f64)>,
     pub(crate) repeats: bool,
     pub(crate) sine: Option<Sine>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Sine {
+#[doc(hidden)]
+pub struct Sine {
     pub amplitude: f64,
     /// In Hz.
     pub frequency: f64,
@@ -67,7 +69,8 @@ impl Target {
     }
 
     /// In s, if it repeats.
-    pub(crate) fn period(&self) -> Option<f64> {
+    #[doc(hidden)]
+    pub fn period(&self) -> Option<f64> {
         let last = self.keyframes.last().filter(|_| self.repeats);
         last.map(|&(time, _)| time)
     }
@@ -99,12 +102,32 @@ impl Target {
     }
 }
 
+/// What a motor controls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Command {
+    /// There is no motor.
+    #[default]
+    Off,
+    /// The joint's coordinate.
+    Position,
+    /// Its rate.
+    Speed,
+    /// The force or torque along it.
+    Effort,
+}
+
+impl Command {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 4] = [Self::Off, Self::Position, Self::Speed, Self::Effort];
+}
+
 /// Drives the coordinate of a [`Joint`](crate::Joint): an angle in rad, or a length in m.
 /// Its effort is a torque in N m or a force in N, which acts on both bodies.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Motor {
     pub(crate) command: Command,
-    pub(crate) target: Target,
+    #[doc(hidden)]
+    pub target: Target,
     pub(crate) max_effort: f64,
 }
 
@@ -140,11 +163,13 @@ impl Motor {
     }
 
     /// Whether it can ask for a motion that nothing can refuse.
-    pub(crate) fn is_unyielding(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_unyielding(&self) -> bool {
         self.command != Command::Effort && self.max_effort == f64::INFINITY
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    #[doc(hidden)]
+    pub fn validate(&self) -> Result<()> {
         let limit = self.max_effort;
         let help = "give it in N or N m, or leave it out for no limit";
         let limited = match limit == f64::INFINITY {
@@ -158,5 +183,22 @@ impl Motor {
             ),
         };
         (limited.and(self.target.validate())).map_err(|error| error.for_key("motor"))
+    }
+}
+
+// Part of the checkpoint format.
+stored! {
+    Sine { amplitude, frequency, phase }
+    Target { keyframes, repeats, sine }
+    Motor { command, target, max_effort }
+}
+
+impl Stored for Command {
+    fn put(&self, out: &mut Vec<u8>) {
+        (*self as u8).put(out);
+    }
+
+    fn get(input: &mut &[u8]) -> Option<Self> {
+        Self::ALL.get(usize::from(u8::get(input)?)).copied()
     }
 }

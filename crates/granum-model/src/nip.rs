@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use glam::DVec3;
+use granum_base::GrainId;
 
-use crate::{GrainId, Location};
+use crate::Location;
 
 /// A stretch of time in which one grain gave way between things that would not.
 ///
@@ -28,11 +29,12 @@ pub struct Nip {
     pub is_crushed: bool,
 }
 
-crate::stored! { Nip { time, duration, grain, position, walls, is_crushed } }
+granum_base::stored! { Nip { time, duration, grain, position, walls, is_crushed } }
 
 /// Nips in the order in which they began.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Nips {
+#[doc(hidden)]
+pub struct Nips {
     pub list: Vec<Nip>,
     /// A grain that is pinched again within this many s is in the same nip.
     pub pause: f64,
@@ -40,7 +42,7 @@ pub(crate) struct Nips {
     latest: HashMap<GrainId, usize>,
 }
 
-crate::stored! { Nips { list, pause; latest } }
+granum_base::stored! { Nips { list, pause; latest } }
 
 impl PartialEq for Nips {
     fn eq(&self, other: &Self) -> bool {

@@ -8,12 +8,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use glam::{BVec3, DVec3};
+use granum_base::{Cell, random};
+use granum_geometry::BoundedRegion;
 
 use crate::clump::reach;
-use crate::engine::{Cell, Obstacle};
 use crate::grid::Grid;
-use crate::random;
-use crate::room::Room;
+use crate::setup::Obstacle;
 
 /// Places that a grain compares, among those clear of walls and earlier grains.
 const CHOICES: u32 = 12;
@@ -31,7 +31,7 @@ pub(crate) const SHARE: f64 = 0.75;
 
 /// The radius of the mean volume. Cells of about this size make a search cost as much as the
 /// volume searched, whatever the spread of sizes.
-pub(crate) fn typical_radius(radii: impl Iterator<Item = f64> + Clone) -> f64 {
+pub fn typical_radius(radii: impl Iterator<Item = f64> + Clone) -> f64 {
     let largest = radii.clone().fold(0.0, f64::max);
     let (sum, count) = radii.fold((0.0, 0.0), |(sum, count), r| {
         (sum + (r / largest).powi(3), count + 1.0)
@@ -40,8 +40,9 @@ pub(crate) fn typical_radius(radii: impl Iterator<Item = f64> + Clone) -> f64 {
 }
 
 /// Grains being placed, in any unit of length.
-pub(crate) struct Packing {
-    room: Room,
+#[doc(hidden)]
+pub struct Packing {
+    region: BoundedRegion,
     /// The axes on which the room spans the periodic cell.
     endless: BVec3,
     cell: Cell,
@@ -82,21 +83,21 @@ impl Packing {
     /// For at most `count` new spheres beside the `earlier` ones. `radii` are the
     /// [typical](typical_radius) and the largest of the new.
     pub fn new(
-        room: Room,
+        region: BoundedRegion,
         cell: Cell,
         mut obstacles: Vec<Obstacle>,
         earlier: &[(DVec3, f64)],
         count: usize,
         radii: [f64; 2],
     ) -> Self {
-        let (room, endless) = room.within(&cell);
-        Obstacle::open_around(&mut obstacles, &room);
+        let (region, endless) = region.within(&cell);
+        Obstacle::open_around(&mut obstacles, &region);
         let mut grid = Grid::new(radii, earlier.len() + count, cell);
         for (&(center, radius), index) in earlier.iter().zip(0..) {
             grid.insert(index, center, radius);
         }
         Self {
-            room,
+            region,
             endless,
             cell,
             obstacles,
@@ -121,7 +122,7 @@ impl Packing {
 
     /// Adds a grain at the first free place among `tries` of the random `stream`, if any.
     pub fn scatter(&mut self, members: &[(DVec3, f64)], stream: u64, tries: u64) -> Option<DVec3> {
-        let inset = self.room.inset(reach(members), self.endless);
+        let inset = self.region.inset(reach(members), self.endless);
         let mut places = (0..tries).map(|attempt| inset.point(random::in_cube(stream, attempt)));
         let center = places.find(|&center| self.weigh(members, center).depth == 0.0)?;
         self.insert(members, center);
@@ -164,7 +165,7 @@ impl Packing {
     }
 
     fn roomiest_place(&mut self, members: &[(DVec3, f64)], stream: u64) -> Option<DVec3> {
-        let inset = self.room.inset(reach(members), self.endless);
+        let inset = self.region.inset(reach(members), self.endless);
         let (mut best, mut least_depth, mut choices) = (None, f64::INFINITY, 0);
         for attempt in 0..TRIES {
             let center = inset.point(random::in_cube(stream, attempt));
@@ -218,7 +219,7 @@ impl Packing {
 
     fn shift(&mut self, grain: u32, by: DVec3) {
         let (center, reach) = self.outline(grain);
-        let inset = self.room.inset(reach, self.endless);
+        let inset = self.region.inset(reach, self.endless);
         let moved = inset.confine(center + by, self.endless);
         for index in self.spheres_of(grain) {
             let arm = self.grid.sphere(index).0 - center;

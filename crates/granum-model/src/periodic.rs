@@ -1,10 +1,10 @@
 //! Space that repeats.
 
 use glam::{BVec3, DVec3};
+use granum_base::checks::{require_box, require_finite};
+use granum_base::{Error, Result};
 
-use crate::error::{require_box, require_finite};
-use crate::event::Window;
-use crate::{Error, Event, Moment, Result};
+use crate::{Event, Moment, TimeWindow};
 
 /// A cell along the axes, which a grain leaves on one side to enter on the other.
 ///
@@ -13,10 +13,14 @@ use crate::{Error, Event, Moment, Result};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Periodic {
     pub(crate) axes: BVec3,
-    pub(crate) min: DVec3,
-    pub(crate) max: DVec3,
-    pub(crate) strain_rate: DVec3,
-    pub(crate) window: Window,
+    #[doc(hidden)]
+    pub min: DVec3,
+    #[doc(hidden)]
+    pub max: DVec3,
+    #[doc(hidden)]
+    pub strain_rate: DVec3,
+    #[doc(hidden)]
+    pub window: TimeWindow,
 }
 
 impl Periodic {
@@ -28,7 +32,7 @@ impl Periodic {
             min: min.into(),
             max: max.into(),
             strain_rate: DVec3::ZERO,
-            window: Window::default(),
+            window: TimeWindow::default(),
         }
     }
 
@@ -63,7 +67,8 @@ impl Periodic {
     }
 
     /// The first lengths in m, and 0 on the axes that do not repeat.
-    pub(crate) fn size(&self) -> DVec3 {
+    #[doc(hidden)]
+    pub fn size(&self) -> DVec3 {
         DVec3::select(self.axes, self.max - self.min, DVec3::ZERO)
     }
 

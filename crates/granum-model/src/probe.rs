@@ -1,19 +1,22 @@
 //! Named places at which a run is measured.
 
 use glam::DVec3;
+use granum_base::Result;
+use granum_base::checks::{require_direction, require_finite, require_length};
 
-use crate::error::{require_direction, require_finite, require_length};
-use crate::{Region, Result};
+use crate::Region;
 
 /// A place to measure. Measuring never changes the motion.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probe {
     name: String,
-    pub(crate) target: Target,
+    #[doc(hidden)]
+    pub target: ProbeKind,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Target {
+#[doc(hidden)]
+pub enum ProbeKind {
     Flow {
         point: DVec3,
         normal: DVec3,
@@ -24,7 +27,7 @@ pub(crate) enum Target {
 
 impl Probe {
     /// Counts the mass of the grains whose centres cross a plane, for
-    /// [`World::mass_through`](crate::World::mass_through): positive along `normal`. With a
+    /// `World::mass_through`: positive along `normal`. With a
     /// `radius`, in m, only the disc around `point` counts. In a periodic cell the probe reaches
     /// half a period to each side of `point`, and repeats.
     pub fn flow(
@@ -36,7 +39,7 @@ impl Probe {
         let (point, normal) = (point.into(), normal.into());
         Self {
             name: name.into(),
-            target: Target::Flow {
+            target: ProbeKind::Flow {
                 point,
                 normal,
                 radius,
@@ -48,7 +51,7 @@ impl Probe {
     pub fn bulk(name: impl Into<String>, region: Region) -> Self {
         Self {
             name: name.into(),
-            target: Target::Region(region),
+            target: ProbeKind::Region(region),
         }
     }
 
@@ -58,17 +61,17 @@ impl Probe {
         &self.name
     }
 
-    /// The region to give to [`World::measure`](crate::World::measure); none for a flow probe.
+    /// The region to give to `World::measure`; none for a flow probe.
     pub fn region(&self) -> Option<&Region> {
         match &self.target {
-            Target::Region(region) => Some(region),
-            Target::Flow { .. } => None,
+            ProbeKind::Region(region) => Some(region),
+            ProbeKind::Flow { .. } => None,
         }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
         match self.target {
-            Target::Flow {
+            ProbeKind::Flow {
                 point,
                 normal,
                 radius,
@@ -77,7 +80,7 @@ impl Probe {
                 require_direction("normal", normal)?;
                 radius.map_or(Ok(()), |radius| require_length("radius", radius))
             }
-            Target::Region(ref region) => region.bounded().map(drop),
+            ProbeKind::Region(ref region) => region.bounded().map(drop),
         }
     }
 }

@@ -1,13 +1,11 @@
 //! Parts of space, as a scene describes them.
 
 use glam::DVec3;
-
-use crate::engine::{POSITION_RANGE, Units, Zone};
-use crate::error::{
+use granum_base::checks::{
     require_box, require_cylinder, require_direction, require_finite, require_length,
 };
-use crate::room::Room;
-use crate::{Error, Result};
+use granum_base::{Error, Result, Units, clamp_to_range, is_in_range, plane_foot};
+use granum_geometry::{BoundedRegion, Zone};
 
 /// A part of space, in metres.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,14 +13,14 @@ pub struct Region(Extent);
 
 #[derive(Clone, Debug, PartialEq)]
 enum Extent {
-    Bounded(Room),
+    Bounded(BoundedRegion),
     HalfSpace { point: DVec3, normal: DVec3 },
 }
 
 impl Region {
     /// A box along the axes, from its lowest and highest corners.
     pub fn cuboid(min: impl Into<DVec3>, max: impl Into<DVec3>) -> Self {
-        Self(Extent::Bounded(Room::Cuboid {
+        Self(Extent::Bounded(BoundedRegion::Cuboid {
             min: min.into(),
             max: max.into(),
         }))
@@ -37,7 +35,7 @@ impl Region {
     ) -> Self {
         let (center, axis) = (center.into(), axis.into());
         let axis = axis.normalize_or(axis);
-        Self(Extent::Bounded(Room::Cylinder {
+        Self(Extent::Bounded(BoundedRegion::Cylinder {
             center,
             axis,
             radius,
@@ -47,7 +45,7 @@ impl Region {
 
     /// A ball.
     pub fn sphere(center: impl Into<DVec3>, radius: f64) -> Self {
-        Self(Extent::Bounded(Room::Sphere {
+        Self(Extent::Bounded(BoundedRegion::Sphere {
             center: center.into(),
             radius,
         }))
@@ -64,14 +62,14 @@ impl Region {
 
     pub(crate) fn validate(&self) -> Result<()> {
         match self.0 {
-            Extent::Bounded(Room::Cuboid { min, max }) => require_box(min, max),
-            Extent::Bounded(Room::Cylinder {
+            Extent::Bounded(BoundedRegion::Cuboid { min, max }) => require_box(min, max),
+            Extent::Bounded(BoundedRegion::Cylinder {
                 center,
                 axis,
                 radius,
                 length,
             }) => require_cylinder(center, axis, radius, length),
-            Extent::Bounded(Room::Sphere { center, radius }) => {
+            Extent::Bounded(BoundedRegion::Sphere { center, radius }) => {
                 require_finite("center", center, ", in metres")?;
                 require_length("radius", radius)
             }
@@ -83,10 +81,10 @@ impl Region {
     }
 
     /// Checks the region, which must have a volume.
-    pub(crate) fn bounded(&self) -> Result<Room> {
+    pub(crate) fn bounded(&self) -> Result<BoundedRegion> {
         self.validate()?;
         match self.0 {
-            Extent::Bounded(room) => Ok(room),
+            Extent::Bounded(region) => Ok(region),
             Extent::HalfSpace { .. } => Err(Error::input(
                 "the region is a half-space, which only a sink can have",
                 "give a box, a cylinder or a sphere",
@@ -96,25 +94,31 @@ impl Region {
     }
 
     /// The corners of the box around it; for a half-space, its point.
-    pub(crate) fn bounds(&self) -> [DVec3; 2] {
+    #[doc(hidden)]
+    pub fn bounds(&self) -> [DVec3; 2] {
         match self.0 {
-            Extent::Bounded(room) => room.bounds(),
+            Extent::Bounded(region) => region.bounds(),
             Extent::HalfSpace { point, .. } => [point; 2],
         }
     }
 
     /// The region in internal units, unless its numbers are too large for a backend.
     pub(crate) fn zone(&self, units: &Units) -> Option<Zone> {
-        let room = match self.0 {
-            Extent::Bounded(room) => room.in_units(units),
+        let region = match self.0 {
+            Extent::Bounded(region) => region.in_units(units),
             Extent::HalfSpace { point, normal } => {
                 let normal = normal.normalize();
-                return Some(Zone::HalfSpace(foot(units.point(point), normal), normal));
+                return Some(Zone::HalfSpace(
+                    plane_foot(units.point(point), normal),
+                    normal,
+                ));
             }
         };
-        let zone = match room {
-            Room::Cuboid { min, max } => return Some(Zone::Cuboid(near(min), near(max))),
-            Room::Cylinder {
+        let zone = match region {
+            BoundedRegion::Cuboid { min, max } => {
+                return Some(Zone::Cuboid(clamp_to_range(min), clamp_to_range(max)));
+            }
+            BoundedRegion::Cylinder {
                 center,
                 axis,
                 radius,
@@ -123,24 +127,8 @@ impl Region {
                 let half = axis * length / 2.0;
                 Zone::Cylinder(center - half, center + half, radius)
             }
-            Room::Sphere { center, radius } => Zone::Sphere(center, radius),
+            BoundedRegion::Sphere { center, radius } => Zone::Sphere(center, radius),
         };
-        room.bounds().into_iter().all(is_near).then_some(zone)
+        region.bounds().into_iter().all(is_in_range).then_some(zone)
     }
-}
-
-/// In internal units. What lies beyond the reach of any grain may as well lie just beyond it.
-pub(crate) const FAR: f64 = 2.0 * POSITION_RANGE;
-
-pub(crate) fn near(point: DVec3) -> DVec3 {
-    point.clamp(DVec3::splat(-FAR), DVec3::splat(FAR))
-}
-
-pub(crate) fn is_near(point: DVec3) -> bool {
-    point.abs().cmple(DVec3::splat(FAR)).all()
-}
-
-/// The point of a plane that is nearest to the internal origin, which gives the best f32 gaps.
-pub(crate) fn foot(point: DVec3, normal: DVec3) -> DVec3 {
-    point.dot(normal).clamp(-FAR, FAR) * normal
 }

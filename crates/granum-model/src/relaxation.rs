@@ -5,14 +5,14 @@
 //! holds what.
 
 use glam::{BVec3, DVec3, I64Vec3};
+use granum_base::ranks::Ball;
+use granum_base::{Cell, Halo, NONE, Ranks, random, stored};
+use granum_geometry::BoundedRegion;
 
-use crate::engine::ranks::Ball;
-use crate::engine::{Cell, Halo, NONE, Obstacle, Ranks};
 use crate::grid::Grid;
 use crate::packing::{CLEARANCE, OVERSHOOT, SHARE, TRIES};
-use crate::room::Room;
-use crate::sizes::Grading;
-use crate::{random, stored};
+use crate::setup::Obstacle;
+use crate::sizes::SizeTable;
 
 /// The unit in which pushes are summed, in typical radii.
 const QUANTUM: f64 = 1.0 / (1u64 << 24) as f64;
@@ -28,14 +28,14 @@ const BLOCKED: usize = 1000;
 /// A fill's spheres and what they must keep clear of, in m.
 pub(crate) struct Relaxation<'a> {
     pub ranks: &'a Ranks,
-    pub room: Room,
+    pub region: BoundedRegion,
     /// The axes on which the room spans the periodic cell.
     pub endless: BVec3,
     pub cell: Cell,
     pub obstacles: Vec<Obstacle>,
     /// This rank's share of the earlier spheres near the room, each with its grain's id.
     pub earlier: &'a [(u32, (DVec3, f64))],
-    pub grading: &'a Grading,
+    pub sizes: &'a SizeTable,
     pub seed: u64,
     /// The [typical](crate::packing::typical_radius) radius.
     pub typical: f64,
@@ -115,7 +115,7 @@ impl Relaxation<'_> {
         let (ranks, mut started) = (self.ranks, Vec::new());
         let earlier = ranks.total(self.earlier.len());
         // Trying this many places costs about as much as dealing out the earlier grains.
-        let capacity = (self.room.volume() / self.grading.mean_volume) as usize;
+        let capacity = (self.region.volume() / self.sizes.mean_volume) as usize;
         let batch = earlier.min(capacity).max(count).max(2 * BLOCKED);
         while let left @ 1.. = ranks.total(waiting.len()) {
             let choices = if earlier == 0 { 1 } else { batch / left };
@@ -140,9 +140,9 @@ impl Relaxation<'_> {
 
     /// A random place clear of walls.
     fn draw(&self, (number, choice): (u32, u32), stream: u64) -> Option<Spot> {
-        let radius = self.grading.radius(self.seed, number.into()) * (1.0 + CLEARANCE);
+        let radius = self.sizes.radius(self.seed, number.into()) * (1.0 + CLEARANCE);
         let stream = random::bits(random::bits(stream, number.into()), choice.into());
-        let inset = self.room.inset(radius, self.endless);
+        let inset = self.region.inset(radius, self.endless);
         let spots = (0..TRIES).map(|attempt| Spot {
             number,
             choice,
@@ -195,7 +195,7 @@ impl Relaxation<'_> {
         let mut spots = self.ranks.deal_by_place(spots, ball);
         let own = spots.len();
         let halo = self.ranks.borrow_ghosts(&mut spots, ball, &self.cell);
-        let radii = [self.typical, self.grading.largest].map(|r| r * (1.0 + 2.0 * CLEARANCE));
+        let radii = [self.typical, self.sizes.largest].map(|r| r * (1.0 + 2.0 * CLEARANCE));
         let mut grid = Grid::new(radii, spots.len(), self.cell);
         for (spot, index) in spots.iter().zip(0..).filter(|(spot, _)| is_sought(spot)) {
             grid.insert(index, spot.center, spot.radius);
@@ -295,7 +295,7 @@ impl Relaxation<'_> {
             if *is_restless {
                 let by = I64Vec3::from_slice(&std::mem::take(push)).as_dvec3();
                 let Spot { center, radius, .. } = crowd.spot(index);
-                let inset = self.room.inset(radius, self.endless);
+                let inset = self.region.inset(radius, self.endless);
                 let moved = inset.confine(center + QUANTUM * self.typical * by, self.endless);
                 crowd.grid.relocate(index as u32, moved);
                 farthest = farthest.max(moved.distance(crowd.spots[index].center));

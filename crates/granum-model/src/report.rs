@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::DVec3;
+use granum_base::{BodyId, JointId, WallId, stored};
 
-use crate::{BodyId, JointId, Nip, Notes, Tally, WallId, Warning};
+use crate::{Nip, Notes, Tally, Warning};
 
 /// Steps that miss their accuracy are harmless while they are at most one in this many.
 const HARMLESS_STEPS: u64 = 1000;
@@ -23,44 +24,66 @@ pub struct Load {
 
 /// See [`Warning::MechanismConflict`].
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Conflict {
+#[doc(hidden)]
+pub struct Conflict {
     pub steps: u64,
     pub motors: BTreeSet<String>,
     pub joints: BTreeSet<String>,
 }
 
-/// The outcome of one call that steps a [`World`](crate::World).
+/// The outcome of one call that steps a `World`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    pub(crate) seconds: f64,
-    pub(crate) steps: u64,
-    pub(crate) iterations: u64,
-    pub(crate) residual: f64,
-    pub(crate) peak_overlap: f64,
-    pub(crate) contacts: usize,
-    pub(crate) kinetic_energy: f64,
-    pub(crate) max_overlap: f64,
-    pub(crate) initial_overlap: Option<f64>,
-    pub(crate) overlapping_steps: u64,
-    pub(crate) unconverged_steps: u64,
+    #[doc(hidden)]
+    pub seconds: f64,
+    #[doc(hidden)]
+    pub steps: u64,
+    #[doc(hidden)]
+    pub iterations: u64,
+    #[doc(hidden)]
+    pub residual: f64,
+    #[doc(hidden)]
+    pub peak_overlap: f64,
+    #[doc(hidden)]
+    pub contacts: usize,
+    #[doc(hidden)]
+    pub kinetic_energy: f64,
+    #[doc(hidden)]
+    pub max_overlap: f64,
+    #[doc(hidden)]
+    pub initial_overlap: Option<f64>,
+    #[doc(hidden)]
+    pub overlapping_steps: u64,
+    #[doc(hidden)]
+    pub unconverged_steps: u64,
     /// The time over which `wall_impulses` acted, in s. It differs from `seconds` by up to half
     /// a step, since an impulse acts from the middle of one step to the middle of the next.
-    pub(crate) impulse_seconds: f64,
+    #[doc(hidden)]
+    pub impulse_seconds: f64,
     /// Per wall, in N s and N m s; then per group of fixed grains, from the last to the first.
-    pub(crate) wall_impulses: Vec<[DVec3; 2]>,
+    #[doc(hidden)]
+    pub wall_impulses: Vec<[DVec3; 2]>,
     /// Per body, likewise.
-    pub(crate) body_impulses: Vec<[DVec3; 2]>,
+    #[doc(hidden)]
+    pub body_impulses: Vec<[DVec3; 2]>,
     /// Per joint, likewise.
-    pub(crate) joint_impulses: Vec<[DVec3; 2]>,
+    #[doc(hidden)]
+    pub joint_impulses: Vec<[DVec3; 2]>,
     /// Per joint, in N s or N m s.
-    pub(crate) motor_impulses: Vec<f64>,
-    pub(crate) peak_joint_error: f64,
-    pub(crate) conflict: Conflict,
-    pub(crate) escaped: Tally,
+    #[doc(hidden)]
+    pub motor_impulses: Vec<f64>,
+    #[doc(hidden)]
+    pub peak_joint_error: f64,
+    #[doc(hidden)]
+    pub conflict: Conflict,
+    #[doc(hidden)]
+    pub escaped: Tally,
     /// By the inserter's name, in kg.
-    pub(crate) shortfalls: BTreeMap<String, f64>,
+    #[doc(hidden)]
+    pub shortfalls: BTreeMap<String, f64>,
     /// See [`Warning::InexactResume`].
-    pub(crate) inexact_resume: Option<String>,
+    #[doc(hidden)]
+    pub inexact_resume: Option<String>,
     #[doc(hidden)]
     pub notes: Notes,
 }
@@ -300,5 +323,16 @@ fn add_impulses(sums: &mut Vec<[DVec3; 2]>, later: &[[DVec3; 2]]) {
     for (sum, [linear, angular]) in sums.iter_mut().zip(later) {
         sum[0] += linear;
         sum[1] += angular;
+    }
+}
+
+// Part of the checkpoint format.
+stored! {
+    Conflict { steps, motors, joints }
+    Report {
+        seconds, steps, iterations, residual, peak_overlap, contacts, kinetic_energy, max_overlap,
+        initial_overlap, overlapping_steps, unconverged_steps, impulse_seconds, wall_impulses,
+        body_impulses, joint_impulses, motor_impulses, peak_joint_error, conflict, escaped,
+        shortfalls, inexact_resume; notes
     }
 }

@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 
 use glam::DVec3;
+use granum_base::checks::{require, require_box, require_finite};
+use granum_base::{
+    Error, ErrorKind, EventId, GrainId, InserterId, MaterialId, ProbeId, Ranks, Result, SinkId,
+    WallId,
+};
 
 use crate::assembly::Assembly;
-use crate::engine::Ranks;
-use crate::error::{Error, ErrorKind, Result, require, require_box, require_finite};
 use crate::fixed_group::FixedGroup;
 use crate::grain_index::GrainIndex;
-use crate::material::Sides;
 use crate::{
-    Clump, ContactProperties, Event, EventId, Grain, GrainId, Inserter, InserterId, Material,
-    MaterialId, MaterialPair, Periodic, Probe, ProbeId, Sink, SinkId, Solver, Wall, WallId,
+    Clump, ContactProperties, Event, Grain, Inserter, Material, MaterialPair, Periodic, Probe,
+    Sides, Sink, Solver, Wall,
 };
 
 /// The backends keep a table with an entry for every two materials.
@@ -42,7 +44,8 @@ pub struct Scene {
     pub(crate) grain_count: usize,
     ranks: Ranks,
     walls: Vec<Wall>,
-    pub(crate) fixed_groups: Vec<FixedGroup>,
+    #[doc(hidden)]
+    pub fixed_groups: Vec<FixedGroup>,
     pub(crate) assembly: Assembly,
     /// By the two materials, the lower id first.
     pub(crate) pairs: BTreeMap<[MaterialId; 2], MaterialPair>,
@@ -53,7 +56,8 @@ pub struct Scene {
     domain: Option<[DVec3; 2]>,
     periodic: Option<Periodic>,
     /// Where its worlds start, if not at time 0.
-    pub(crate) checkpoint: Option<crate::Checkpoint>,
+    #[doc(hidden)]
+    pub checkpoint: Option<crate::Checkpoint>,
 }
 
 impl Default for Scene {
@@ -437,6 +441,13 @@ impl Scene {
         self.check_grain(&grain)?;
         self.grains.push(grain.with_id(GrainId(id as u32)));
         Ok(GrainId(id as u32))
+    }
+
+    /// What holds between every two materials, with a row for each as the first of `sides`.
+    pub fn contact_table(&self, sides: Sides) -> Result<Vec<ContactProperties>> {
+        let count = self.materials.len() as u32;
+        let entry = |n| self.properties_between([n / count, n % count].map(MaterialId), sides);
+        (0..count * count).map(entry).collect()
     }
 
     /// The grains of all ranks.

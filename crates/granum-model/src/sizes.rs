@@ -1,8 +1,8 @@
 //! Distributions of grain sizes, and drawing from them.
 
-use crate::error::{require, require_length, require_positive};
-use crate::grain::sphere_volume;
-use crate::{Error, Result, random};
+use granum_base::checks::{require, require_length, require_positive};
+use granum_base::{Error, Result, random};
+use granum_geometry::sphere_volume;
 
 /// The largest radius of a distribution is at most this many times its smallest.
 const WIDEST: f64 = 1e4;
@@ -96,7 +96,7 @@ impl Sizes {
     }
 
     /// Checks the distribution and tabulates it.
-    pub(crate) fn grading(&self) -> Result<Grading> {
+    pub(crate) fn table(&self) -> Result<SizeTable> {
         let bell = |deviations: f64| (-0.5 * deviations * deviations).exp();
         let mut classes = match self.law {
             Law::Uniform(limits) => tabulate(checked("radius", limits)?, CLASSES, |_| 1.0),
@@ -136,7 +136,7 @@ impl Sizes {
                 class.weight *= unit / class.mean_volume();
             }
         }
-        Ok(Grading::new(classes))
+        Ok(SizeTable::new(classes))
     }
 }
 
@@ -269,7 +269,8 @@ impl Class {
 
 /// A distribution by count, ready to draw from. Its measures are in m.
 #[derive(Clone, Debug)]
-pub(crate) struct Grading {
+#[doc(hidden)]
+pub struct SizeTable {
     classes: Vec<Class>,
     /// Per class, the share of the grains in it and below it.
     cumulative: Vec<f64>,
@@ -279,7 +280,7 @@ pub(crate) struct Grading {
     pub mean_volume: f64,
 }
 
-impl Grading {
+impl SizeTable {
     fn new(classes: Vec<Class>) -> Self {
         let total: f64 = classes.iter().map(|class| class.weight).sum();
         let mean = |of: fn(&Class) -> f64| classes.iter().map(|c| c.weight / total * of(c)).sum();

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 
 use glam::DVec3;
+use granum_base::ranks::Ball;
+use granum_base::{Error, GrainId, MaterialId, Result, Units, stored};
+use granum_geometry::Shape;
 
-use crate::engine::ranks::Ball;
-use crate::engine::{Blocker, Obstacle, Scales, Start, Units, first_cell};
 use crate::grid::visit_periodic_overlaps;
-use crate::{Error, Grain, GrainId, Location, MaterialId, Result, Scene, Shape, stored};
+use crate::setup::{InitialEquipment, Obstacle, ObstacleOwner, Scales, first_cell};
+use crate::{Grain, Location, Scene};
 
 /// Centres closer than this share of the smaller radius give no direction in which to part.
 const COINCIDENT: f64 = 1e-6;
@@ -42,14 +44,15 @@ stored!(Survey {
 
 /// The deepest overlap of the input, as a share of the smaller radius, and where it is.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Deepest {
+#[doc(hidden)]
+pub struct InitialOverlap {
     pub overlap: f64,
     pub location: Location,
 }
 
-stored! { Deepest { overlap, location } }
+stored! { InitialOverlap { overlap, location } }
 
-impl Deepest {
+impl InitialOverlap {
     fn note(&mut self, overlap: f64, grain: &Grain, equipment: Option<&str>) {
         if overlap > self.overlap {
             self.overlap = overlap;
@@ -89,11 +92,16 @@ impl Scene {
         let scales = Scales::of(self)?;
         self.require_inserters_inside()?;
         Ok(self
-            .survey_from(&Start::new(self, &scales)?, &scales.units)?
+            .survey_from(&InitialEquipment::new(self, &scales)?, &scales.units)?
             .0)
     }
 
-    pub(crate) fn survey_from(&self, start: &Start, units: &Units) -> Result<(Survey, Deepest)> {
+    #[doc(hidden)]
+    pub fn survey_from(
+        &self,
+        start: &InitialEquipment,
+        units: &Units,
+    ) -> Result<(Survey, InitialOverlap)> {
         if self.grain_count() == 0 {
             return Ok(Default::default());
         }
@@ -105,7 +113,9 @@ impl Scene {
         let with_walls = wall_overlap(self, &spheres, start, units);
         let with_walls = ranks.agree_on_least(with_walls, Error::last_grain)?;
         let all = ranks.gather(vec![between_grains.or(with_walls)]);
-        let deepest = all.into_iter().fold(Deepest::default(), Deepest::or);
+        let deepest = all
+            .into_iter()
+            .fold(InitialOverlap::default(), InitialOverlap::or);
         let mut survey = Survey {
             initial_overlap: deepest.overlap,
             bounds: [DVec3::INFINITY, DVec3::NEG_INFINITY],
@@ -142,7 +152,7 @@ impl Scene {
 
 /// Collective: [`grain_overlap`] of all ranks' grains. Any rank may hold any grain, so copies are
 /// first dealt out by place.
-fn overlap_across_ranks(scene: &Scene) -> Result<Deepest> {
+fn overlap_across_ranks(scene: &Scene) -> Result<InitialOverlap> {
     let (ranks, cell) = (scene.ranks(), first_cell(scene, &Units::SI));
     // A quarter of a grain's bytes.
     type Outline = ((DVec3, f64), (GrainId, bool));
@@ -170,8 +180,8 @@ fn overlap_across_ranks(scene: &Scene) -> Result<Deepest> {
     deepest(&near)
 }
 
-fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<Deepest> {
-    let mut deepest = Deepest::default();
+fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<InitialOverlap> {
+    let mut deepest = InitialOverlap::default();
     let cell = first_cell(scene, &Units::SI);
     visit_periodic_overlaps(spheres, cell, |index, others| {
         let grain = &spheres[index as usize];
@@ -214,15 +224,20 @@ fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<Deepest> {
     Ok(deepest)
 }
 
-fn wall_overlap(scene: &Scene, spheres: &[Grain], start: &Start, units: &Units) -> Result<Deepest> {
+fn wall_overlap(
+    scene: &Scene,
+    spheres: &[Grain],
+    start: &InitialEquipment,
+    units: &Units,
+) -> Result<InitialOverlap> {
     let mut obstacles = start.obstacles(units);
     obstacles.iter_mut().for_each(Obstacle::open);
-    let mut deepest = Deepest::default();
+    let mut deepest = InitialOverlap::default();
     for grain in spheres {
         let id = grain.number();
         let center = start.cell.wrap(units.point(grain.position()));
         let radius = grain.radius() / units.length;
-        let meets = |owner| !grain.is_fixed() || matches!(owner, Blocker::Body(_));
+        let meets = |owner| !grain.is_fixed() || matches!(owner, ObstacleOwner::Body(_));
         for obstacle in obstacles.iter().filter(|obstacle| meets(obstacle.owner)) {
             let Some((distance, _)) = obstacle.distance(center, radius) else {
                 continue;
@@ -246,26 +261,28 @@ fn wall_overlap(scene: &Scene, spheres: &[Grain], start: &Start, units: &Units) 
     Ok(deepest)
 }
 
-fn name_of(scene: &Scene, obstacle: Blocker) -> &str {
+fn name_of(scene: &Scene, obstacle: ObstacleOwner) -> &str {
     match obstacle {
-        Blocker::Body(body) => scene.bodies()[body].name(),
-        Blocker::Wall(wall) => scene.walls()[wall].name(),
+        ObstacleOwner::Body(body) => scene.bodies()[body].name(),
+        ObstacleOwner::Wall(wall) => scene.walls()[wall].name(),
     }
 }
 
 /// Where a centre is that lies in this obstacle, and the way out.
-fn buried_in(scene: &Scene, obstacle: Blocker) -> (String, &'static str) {
+fn buried_in(scene: &Scene, obstacle: ObstacleOwner) -> (String, &'static str) {
     let (place, help) = match obstacle {
-        Blocker::Body(_) => (
+        ObstacleOwner::Body(_) => (
             "inside the body",
             "move the grain or the body, or add the body before the grains are filled in; a mesh \
              that is a vessel needs a mass",
         ),
-        Blocker::Wall(wall) if matches!(scene.walls()[wall].shape(), Shape::Plane { .. }) => (
-            "behind the plane",
-            "move the grain or the plane; a plane's normal points towards the grains",
-        ),
-        Blocker::Wall(_) => (
+        ObstacleOwner::Wall(wall) if matches!(scene.walls()[wall].shape(), Shape::Plane { .. }) => {
+            (
+                "behind the plane",
+                "move the grain or the plane; a plane's normal points towards the grains",
+            )
+        }
+        ObstacleOwner::Wall(_) => (
             "inside the solid",
             "move the grain or the wall; a drum, a bin and a mesh are hollow",
         ),

@@ -1,6 +1,7 @@
 //! What a run sums over all its steps.
 
 use glam::DVec3;
+use granum_base::stored;
 
 /// Some grains and their mass.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,4 +42,9 @@ pub struct TriangleLoad {
     /// The normal force times the sliding distance, in N m. Times Archard's coefficient over the
     /// hardness, it is the volume worn away.
     pub wear_load: f64,
+}
+
+// Part of the checkpoint format.
+stored! {
+    Tally { grains, mass }
 }

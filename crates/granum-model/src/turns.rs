@@ -3,9 +3,10 @@
 use std::f64::consts::PI;
 
 use glam::{DQuat, DVec3};
+use granum_base::checks::{require, require_direction};
+use granum_base::{Error, Result};
 
-use crate::error::{require, require_direction};
-use crate::{Error, Keyframe, Result};
+use crate::Keyframe;
 
 /// The most that a wall turns about one axis between two keyframes that are put in, in rad. It is
 /// under half a turn, so the shorter way is the right one.

@@ -6,11 +6,11 @@ use std::cell::LazyCell;
 use std::f64::consts::TAU;
 
 use glam::{BVec3, DVec3};
+use granum_base::{Error, Result, Units, random};
+use granum_geometry::{BoundedRegion, Shape, corners, extent};
 
-use crate::engine::{Blocker, Obstacle, Units, extent, first_cell};
-use crate::mesh::corners;
-use crate::room::Room;
-use crate::{Error, Motion, Result, Scene, Shape, random};
+use crate::setup::{Obstacle, ObstacleOwner, first_cell, obstacles_at_start};
+use crate::{Motion, Scene};
 
 /// The level directions in which a place is looked from.
 const RAYS: usize = 8;
@@ -25,7 +25,7 @@ const MOST_STRIDES: u32 = 4096;
 pub(crate) struct Surrounded<'a> {
     pub scene: &'a Scene,
     pub obstacles: &'a [Obstacle],
-    pub room: Room,
+    pub region: BoundedRegion,
     /// The axes on which the room spans the periodic cell.
     pub endless: BVec3,
     pub reach: f64,
@@ -36,11 +36,11 @@ impl Surrounded<'_> {
     /// wall. These are numbers of walls. `subject` is what the message calls the region.
     pub fn require_one_side(&self, subject: &str, vessels: impl Fn(usize) -> bool) -> Result<()> {
         let is_near = |obstacle: &&Obstacle| {
-            (obstacle.distance(self.room.center(), diagonal(&self.room) / 2.0)).is_some()
+            (obstacle.distance(self.region.center(), diagonal(&self.region) / 2.0)).is_some()
         };
         let places = LazyCell::new(|| self.free_places());
         for obstacle in self.obstacles.iter().filter(is_near) {
-            let Blocker::Wall(number) = obstacle.owner else {
+            let ObstacleOwner::Wall(number) = obstacle.owner else {
                 continue;
             };
             let wall = &self.scene.walls()[number];
@@ -66,7 +66,7 @@ impl Surrounded<'_> {
 
     /// Places at which a grain fits: some at random, and the region's extremes.
     fn free_places(&self) -> [Vec<DVec3>; 2] {
-        let inset = self.room.inset(self.reach, self.endless);
+        let inset = self.region.inset(self.reach, self.endless);
         let is_free = |place: &DVec3| {
             let mut obstacles = self.obstacles.iter();
             obstacles.all(|obstacle| obstacle.distance(*place, 0.99 * self.reach).is_none())
@@ -89,9 +89,11 @@ impl Surrounded<'_> {
         if !all.clone().any(|place| self.blocks(vessel, first, place)) {
             return None;
         }
-        let far_corners = self.scene.walls().iter().filter_map(extent).flatten();
-        let distances = far_corners.map(|corner| corner.distance(self.room.center()));
-        let length = distances.fold(0.0, f64::max) + 4.0 * diagonal(&self.room);
+        let far_corners = (self.scene.walls().iter())
+            .filter_map(|wall| extent(wall.shape(), wall.pose()))
+            .flatten();
+        let distances = far_corners.map(|corner| corner.distance(self.region.center()));
+        let length = distances.fold(0.0, f64::max) + 4.0 * diagonal(&self.region);
         let hemmed = |place: DVec3| self.blocked_rays(place, length, [vessel].into_iter());
         let inside = Vec::from_iter(places.iter().filter(|&&place| hemmed(place) == RAYS));
         let share = inside.len() as f64 / places.len() as f64;
@@ -151,21 +153,21 @@ impl Surrounded<'_> {
     }
 }
 
-fn diagonal(room: &Room) -> f64 {
-    let [low, high] = room.bounds();
+fn diagonal(region: &BoundedRegion) -> f64 {
+    let [low, high] = region.bounds();
     low.distance(high)
 }
 
 /// The places of a region that are the first to leave a vessel: its corners, or points of its rim.
-fn extremes(room: &Room) -> impl Iterator<Item = DVec3> {
+fn extremes(region: &BoundedRegion) -> impl Iterator<Item = DVec3> {
     let turns = (0..16).map(|turn| f64::from(turn) / 16.0);
     let rim = turns
         .flat_map(|turn| [0.0, 0.25, 0.5, 0.75, 1.0].map(|level| DVec3::new(1.0, turn, level)));
-    let shares = match room {
-        Room::Cuboid { .. } => corners([DVec3::ZERO, DVec3::ONE]).to_vec(),
+    let shares = match region {
+        BoundedRegion::Cuboid { .. } => corners([DVec3::ZERO, DVec3::ONE]).to_vec(),
         _ => rim.collect(),
     };
-    shares.into_iter().map(|shares| room.point(shares))
+    shares.into_iter().map(|shares| region.point(shares))
 }
 
 impl Scene {
@@ -174,12 +176,11 @@ impl Scene {
         if self.inserters().is_empty() {
             return Ok(());
         }
-        let (obstacles, cell) = (Obstacle::at_start(self), first_cell(self, &Units::SI));
+        let (obstacles, cell) = (obstacles_at_start(self), first_cell(self, &Units::SI));
         self.inserters().iter().try_for_each(|inserter| {
-            let stock = inserter.stock.resolve(self)?;
-            let (room, endless) = stock.room.within(&cell);
-            let reach =
-                (inserter.stock.grain(DVec3::ZERO, stock.grading.largest)).reach(self.clumps());
+            let spec = inserter.spec.resolve(self)?;
+            let (region, endless) = spec.region.within(&cell);
+            let reach = (inserter.spec.grain(DVec3::ZERO, spec.sizes.largest)).reach(self.clumps());
             let is_there = |number: usize| {
                 let wall = &self.walls()[number];
                 inserter.window.from.is_none()
@@ -189,7 +190,7 @@ impl Scene {
             let surrounded = Surrounded {
                 scene: self,
                 obstacles: &obstacles,
-                room,
+                region,
                 endless,
                 reach,
             };
@@ -200,8 +201,10 @@ impl Scene {
 
 #[cfg(test)]
 mod tests {
+    use granum_base::MaterialId;
+
     use super::*;
-    use crate::{Fill, Inserter, Material, MaterialId, Region, Sizes, Wall};
+    use crate::{Fill, Inserter, Material, Region, Sizes, Wall};
 
     const GLASS: MaterialId = MaterialId(0);
 

@@ -1,65 +1,11 @@
 //! Surfaces that grains rest on and push against, and where they are.
 
-use glam::{DQuat, DVec3};
+use glam::DVec3;
+use granum_base::checks::require_finite;
+use granum_base::{Error, MaterialId, Result};
+use granum_geometry::{Pose, Shape};
 
-use crate::error::{Error, Result, require_finite, require_rotation};
-use crate::event::Window;
-use crate::{Event, MaterialId, Moment, Motion, Shape};
-
-/// Where a shape is: its point `p` lies at `position + rotation * p`. The default is the identity.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Pose {
-    /// Of the shape's origin, in m.
-    pub position: DVec3,
-    /// From the shape's axes to the world's.
-    pub rotation: DQuat,
-}
-
-impl Pose {
-    /// Turned by `rotation` about its origin, which is then put at `position`, in m.
-    pub fn new(position: impl Into<DVec3>, rotation: DQuat) -> Self {
-        Self {
-            position: position.into(),
-            rotation,
-        }
-    }
-
-    /// Moved to `position`, in m, and not turned.
-    pub fn at(position: impl Into<DVec3>) -> Self {
-        Self::new(position, DQuat::IDENTITY)
-    }
-
-    /// Where a point of the shape lies in the world.
-    pub fn transform_point(&self, point: impl Into<DVec3>) -> DVec3 {
-        self.position + self.rotation * point.into()
-    }
-
-    /// Which point of the shape lies at this point of the world.
-    pub(crate) fn local(&self, point: DVec3) -> DVec3 {
-        self.rotation.inverse() * (point - self.position)
-    }
-
-    /// The pose of something that has `inner` in this shape's coordinates.
-    pub(crate) fn carry(&self, inner: Self) -> Self {
-        Self::new(
-            self.transform_point(inner.position),
-            self.rotation * inner.rotation,
-        )
-    }
-
-    pub(crate) fn inverse(&self) -> Self {
-        Self::new(self.local(DVec3::ZERO), self.rotation.inverse())
-    }
-
-    pub(crate) fn normalized(self) -> Self {
-        Self::new(self.position, self.rotation.normalize())
-    }
-
-    pub(crate) fn validate(&self) -> Result<()> {
-        require_finite("position", self.position, ", in metres")?;
-        require_rotation("rotation", self.rotation)
-    }
-}
+use crate::{Event, Moment, Motion, TimeWindow};
 
 /// A named surface whose load is reported. Walls do not touch each other or fixed grains.
 ///
@@ -71,10 +17,12 @@ pub struct Wall {
     shape: Shape,
     material: MaterialId,
     pose: Pose,
-    pub(crate) motion: Motion,
+    #[doc(hidden)]
+    pub motion: Motion,
     pub(crate) surface_velocity: DVec3,
     torque_center: Option<DVec3>,
-    pub(crate) window: Window,
+    #[doc(hidden)]
+    pub window: TimeWindow,
     mapped: bool,
 }
 
@@ -89,7 +37,7 @@ impl Wall {
             motion: Motion::default(),
             surface_velocity: DVec3::ZERO,
             torque_center: None,
-            window: Window::default(),
+            window: TimeWindow::default(),
             mapped: false,
         }
     }
@@ -144,7 +92,7 @@ impl Wall {
     }
 
     /// Sums the load on each triangle over every step, for
-    /// [`World::triangle_loads`](crate::World::triangle_loads). The shape must have triangles.
+    /// `World::triangle_loads`. The shape must have triangles.
     #[must_use]
     pub fn with_map(mut self, mapped: bool) -> Self {
         self.mapped = mapped;

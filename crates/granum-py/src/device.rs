@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use granum_cpu::CpuWorld;
+use granum_engine::World;
 use granum_gpu::{Gpu, GpuWorld};
 use granum_io::{HOST_BYTES_PER_GRAIN, SceneFile, equipment_bytes, require_memory, suggest};
-use granum_model::{Error, Result, World};
+use granum_model::{Error, Result};
 use pyo3::prelude::*;
 
 use crate::boundary::released;

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use glam::DVec3;
+use granum_engine::World;
 use granum_io::SceneFile;
-use granum_model::{Error, Result, World};
+use granum_model::{Error, Result};
 use granum_render::{ColorBy, Destination, Frames, Style, render};
 use granum_run::write_still;
 use pyo3::prelude::*;

@@ -27,7 +27,7 @@ pub struct World {
 }
 
 struct State {
-    world: Box<dyn granum_model::World>,
+    world: Box<dyn granum_engine::World>,
     recorder: Recorder,
     /// A failed step loses the contacts that a row needs.
     has_failed: bool,

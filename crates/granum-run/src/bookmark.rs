@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use granum_base::{encoded, stored};
 use granum_io::frames::{INDEX, read_index};
 use granum_io::results::require_rows;
-use granum_model::engine::encoded;
-use granum_model::{Checkpoint, Error, Report, Result, stored};
+use granum_model::{Checkpoint, Error, Report, Result};
 
 use crate::folder;
 use crate::rows::LastRow;

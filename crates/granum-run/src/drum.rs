@@ -1,7 +1,8 @@
 //! The `drum` benchmark: the spheres of [`settle`](crate::settle) tumble in a drum, a third full.
 
 use glam::DVec3;
-use granum_model::{Motion, Result, Scene, Shape, Wall, World};
+use granum_engine::World;
+use granum_model::{Motion, Result, Scene, Shape, Wall};
 
 use crate::flow::{self, Measure, Score};
 use crate::settle::{PITCH, spheres};

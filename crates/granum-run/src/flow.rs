@@ -3,7 +3,8 @@
 
 use std::time::Instant;
 
-use granum_model::{Grain, Report, Result, Scene, World};
+use granum_engine::World;
+use granum_model::{Grain, Report, Result, Scene};
 
 /// The seconds between samples.
 const SAMPLE_INTERVAL: f64 = 0.02;

@@ -16,11 +16,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 
+use granum_base::Ranks;
+use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::frames::{FOLDER, INDEX, frame_files, read_index, write_index};
 use granum_io::results::unwritable;
-use granum_model::engine::Ranks;
-use granum_model::{Error, ErrorKind, Result, World};
+use granum_model::{Error, ErrorKind, Result};
 
 use equipment::Equipment;
 use snapshot::Snapshot;

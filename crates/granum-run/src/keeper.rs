@@ -6,9 +6,10 @@ use std::fs::OpenOptions;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use granum_engine::World;
 use granum_io::results::unwritable;
 use granum_io::{SceneFile, write_checkpoint};
-use granum_model::{Result, World};
+use granum_model::Result;
 
 use crate::bookmark::{Bookmark, Written};
 use crate::folder;

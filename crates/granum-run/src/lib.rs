@@ -1,4 +1,4 @@
-//! A study over any [`World`](granum_model::World): the run loop, its output folder, and the
+//! A study over any [`World`](granum_engine::World): the run loop, its output folder, and the
 //! benchmark scenes.
 
 mod bookmark;

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use granum_base::Ranks;
+use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::{ContactLists, Series};
-use granum_model::engine::Ranks;
-use granum_model::{Report, Result, World};
+use granum_model::{Report, Result};
 
 use crate::bookmark::{Bookmark, Written};
 use crate::folder;

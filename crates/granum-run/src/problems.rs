@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use granum_ccp::BodyProblem;
+use granum_engine::World;
 use granum_io::fclib;
 use granum_io::results::unwritable;
-use granum_model::{Error, Report, Result, World};
+use granum_model::{Error, Report, Result};
 
 use crate::folder;
 

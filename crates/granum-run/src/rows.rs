@@ -4,9 +4,10 @@ mod machines;
 pub(crate) mod recorder;
 
 use glam::DVec3;
+use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::SeriesRow;
-use granum_model::{Bulk, Grain, Load, Report, Result, Scene, World};
+use granum_model::{Bulk, Grain, Load, Report, Result, Scene};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -26,7 +27,7 @@ pub(crate) struct LastRow {
     masses: Vec<f64>,
 }
 
-granum_model::stored! { LastRow { time, masses } }
+granum_base::stored! { LastRow { time, masses } }
 
 #[derive(Default)]
 struct Columns(Vec<(String, f64)>);

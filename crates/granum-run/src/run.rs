@@ -6,9 +6,10 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::{write_nips, write_shared_grains, write_wall_maps};
-use granum_model::{Checkpoint, Error, Report, Result, Warning, World};
+use granum_model::{Checkpoint, Error, Report, Result, Warning};
 
 use crate::bookmark::Bookmark;
 use crate::folder::{self, Earlier, Folder};

@@ -51,7 +51,7 @@ impl Due {
     }
 }
 
-granum_model::stored! {
+granum_base::stored! {
     Timer { interval, next }
     Schedule { rows, contacts, frames, step, longest_step }
 }

@@ -2,7 +2,7 @@
 //! random places in a box. They leave out the density and the friction; these are `settle`'s.
 
 use glam::DVec3;
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Fill, Material, Method, Region, Result, Scene, Shape, Sizes, Solver, Wall};
 
 /// By then, in s, the last sphere has landed.

@@ -5,10 +5,10 @@
 use std::convert::Infallible;
 
 use glam::DVec3;
-use granum_model::engine::MAX_GRAINS;
+use granum_base::random;
 use granum_model::grid::visit_overlaps;
 use granum_model::{
-    Error, ErrorKind, Grain, Material, MaterialId, Result, Scene, Shape, Wall, random,
+    Error, ErrorKind, Grain, MAX_GRAINS, Material, MaterialId, Result, Scene, Shape, Wall,
 };
 
 /// The simulated time of the benchmark, in s.

@@ -1,7 +1,8 @@
 //! The `silo` benchmark: the spheres of [`settle`](crate::settle) drain through a hole in the floor.
 
 use glam::DVec3;
-use granum_model::{Region, Result, Scene, Shape, Sink, Wall, World};
+use granum_engine::World;
+use granum_model::{Region, Result, Scene, Shape, Sink, Wall};
 
 use crate::flow::{self, Measure, Score};
 use crate::settle::{PITCH, spheres};

@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
+use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::write_file;
-use granum_model::{Error, Event, Report, Result, World};
+use granum_model::{Error, Event, Report, Result};
 use serde_json::{Map, json};
 
 use crate::bookmark::Bookmark;

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use granum_ccp::{Method, Problem, Settings, solve};
 use granum_cpu::CpuWorld;
+use granum_engine::World;
 use granum_io::{SceneFile, fclib};
-use granum_model::{Result, World};
+use granum_model::Result;
 use granum_run::{Run, Summary, save_step, step_problem};
 use tempfile::TempDir;
 

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use granum_model::{Report, Result, Scene, World};
+use granum_engine::World;
+use granum_model::{Report, Result, Scene};
 use granum_run::{drum, flow, settle, silo};
 use serde_json::{Value, json};
 

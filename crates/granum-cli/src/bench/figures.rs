@@ -1,6 +1,6 @@
 //! What a benchmark run reached and cost, for people and for programs.
 
-use granum_model::engine::Stage;
+use granum_engine::Stage;
 use serde_json::{Map, Value, json};
 
 use super::measure::Measurement;

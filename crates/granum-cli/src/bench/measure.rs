@@ -1,6 +1,6 @@
 //! One run of a benchmark, with its work counted.
 
-use granum_model::engine::Profile;
+use granum_engine::Profile;
 use granum_model::{Report, Result};
 
 use super::cases::{Plan, Verdict};

@@ -15,9 +15,9 @@ use std::process::ExitCode;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, ValueEnum};
+use granum_engine::Watch;
 use granum_io::results::write_grains;
-use granum_model::Error;
-use granum_model::engine::{MAX_GRAINS, Watch};
+use granum_model::{Error, MAX_GRAINS};
 use granum_run::flow::all_grains;
 
 use crate::backend::{self, Device};

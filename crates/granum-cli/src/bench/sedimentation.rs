@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Error, Method, Report, Result};
 use granum_run::sedimentation::{DURATION, scene};
 use serde_json::json;

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use granum_ccp::Method;
+use granum_engine::World;
 use granum_io::fclib::refusal;
-use granum_model::{Result, Scene, World};
+use granum_model::{Result, Scene};
 use granum_run::solvers::{Pile, Trial, write_histories};
 use serde_json::json;
 

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use granum_model::engine::ranks::{Ranks, Transport};
+use granum_base::Ranks;
+use granum_base::ranks::Transport;
 use granum_model::{Error, Result};
 use mpi::Threading;
 use mpi::collective::SystemOperation;

@@ -1,7 +1,9 @@
 //! What cannot be continued is refused with the reason, and no bytes make the library panic.
 
+use granum_base::random;
 use granum_cpu::CpuWorld;
-use granum_model::{Checkpoint, ErrorKind, World, random};
+use granum_engine::World;
+use granum_model::{Checkpoint, ErrorKind};
 
 use crate::common::BEADS;
 use crate::{DRUM, bytes_of, continuing, scene_of};

@@ -5,9 +5,9 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use granum_base::random;
 use granum_cpu::CpuWorld;
 use granum_io::{SceneFile, read_checkpoint};
-use granum_model::random;
 use granum_run::Run;
 
 use crate::common::{BEADS, Ended, Study};

@@ -9,8 +9,9 @@ mod worlds;
 
 use std::path::{Path, PathBuf};
 
+use granum_engine::World;
 use granum_io::SceneFile;
-use granum_model::{Checkpoint, Scene, World};
+use granum_model::{Checkpoint, Scene};
 
 /// A fed, turning drum with a sink, and a paddle on a motor.
 const DRUM: &str = include_str!("../fixtures/format-1/scene.toml");

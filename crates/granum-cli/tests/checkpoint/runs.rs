@@ -7,9 +7,10 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use granum_base::random;
 use granum_cpu::CpuWorld;
+use granum_engine::World;
 use granum_io::{SceneFile, read_checkpoint};
-use granum_model::{World, random};
 use granum_run::{Run, Status};
 
 use crate::common::{BEADS, Ended, Study};

@@ -2,9 +2,9 @@
 
 use glam::{DQuat, DVec3};
 use granum_cpu::{CpuWorld, reference};
+use granum_engine::{Backend, State, World};
 use granum_gpu::{Gpu, GpuWorld};
-use granum_model::engine::{Backend, State};
-use granum_model::{Contact, Motor, Pose, Report, Scene, Warning, World};
+use granum_model::{Contact, Motor, Pose, Report, Scene, Warning};
 
 use crate::common::BEADS;
 use crate::{DRUM, continuing, scene_of};

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use glam::{DAffine3, DVec3};
 use granum_cpu::CpuWorld;
+use granum_engine::World;
 use granum_gpu::GpuWorld;
 use granum_io::SceneFile;
-use granum_model::World;
 
 use super::Study;
 

@@ -1,8 +1,8 @@
 //! Collects movers and rows into a problem of `granum-ccp`, and reads its impulses back.
 
 use glam::{DMat3, DVec3};
+use granum_base::Units;
 use granum_ccp::{Block, Body, BodyProblem, Constraint, End, Peers};
-use granum_model::engine::Units;
 
 use crate::twist::{Mobility, Twist};
 

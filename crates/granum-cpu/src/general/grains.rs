@@ -1,7 +1,8 @@
 //! The grains, pistons and bodies of an attempt, and the contacts of the grains, as general rows.
 
 use glam::DVec3;
-use granum_model::engine::{Halo, NONE, WALL_KEY};
+use granum_base::{Halo, NONE};
+use granum_engine::WALL_KEY;
 
 use super::assembly::{Assembly, Contact, Mover, Side};
 use super::peers::Shared;

@@ -10,9 +10,10 @@ mod outcome;
 mod peers;
 
 use glam::DVec3;
+use granum_base::{Error, Result, Units};
 use granum_ccp::{BodyProblem, Part, Problem, Settings, Status};
-use granum_model::engine::{Profile, SolverParams, Stage, StepRecord, Units, diverged};
-use granum_model::{Error, Method, Result};
+use granum_engine::{Profile, SolverParams, Stage, StepRecord, diverged};
+use granum_model::Method;
 
 pub use assembly::{Assembly, Contact, Mover, Scalar, Side};
 
@@ -199,11 +200,11 @@ impl<T: Real> Simulation<T> {
     }
 }
 
-granum_model::carried!(Trace {
+granum_base::carried!(Trace {
     values: history;
     rebuilt: problem;
 });
-granum_model::carried!(Traces {
+granum_base::carried!(Traces {
     parts: committed;
     rebuilt: latest, keeping;
 });

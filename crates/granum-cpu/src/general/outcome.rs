@@ -1,8 +1,8 @@
 //! What a world makes of a solver's answer.
 
 use glam::DVec3;
+use granum_base::{Error, ErrorKind, Result};
 use granum_ccp::{Outcome, Problem, Settings, Status};
-use granum_model::{Error, ErrorKind, Result};
 
 pub fn solve(problem: &dyn Problem, settings: &Settings, warm_start: &[DVec3]) -> Result<Outcome> {
     // The settings have been checked, which leaves a factorisation that does not fit.

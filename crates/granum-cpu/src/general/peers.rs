@@ -1,8 +1,8 @@
 //! Other ranks, as the solvers of `granum-ccp` see them.
 
 use glam::DVec3;
+use granum_base::Halo;
 use granum_ccp::Peers;
-use granum_model::engine::Halo;
 
 /// The bodies of a problem that other ranks hold too.
 pub struct Shared {

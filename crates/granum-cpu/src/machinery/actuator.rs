@@ -2,8 +2,11 @@
 //! Twin of `shaders/actuator.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::params::{CATCH_UP, MAX_TRAVEL, MAX_TURN};
-use granum_model::engine::{Command, Coupling, Drive, Freedom, POSITION_RANGE, SolverParams};
+use granum_base::POSITION_RANGE;
+use granum_engine::params::{CATCH_UP, MAX_TRAVEL, MAX_TURN};
+use granum_engine::{Coupling, Freedom, SolverParams};
+use granum_model::Command;
+use granum_model::setup::Drive;
 
 use crate::control::Attempt;
 use crate::general::Scalar;

@@ -2,10 +2,11 @@
 //! Twin of `shaders/bodies.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::params::{
+use granum_base::POSITION_RANGE;
+use granum_engine::params::{
     FALL_RANGE, FALL_STEPS, MAX_FOLLOWED_TURN, MAX_SOLVED_TRAVEL, TURN_EXCESS,
 };
-use granum_model::engine::{Mass, POSITION_RANGE, RigidState, SolverParams};
+use granum_engine::{Mass, RigidState, SolverParams};
 
 use super::Machinery;
 use crate::control::Attempt;

@@ -1,8 +1,8 @@
 //! The contacts of bodies with each other and with walls. Twin of `shaders/body_contacts.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::params::{MAX_ORBIT_TURN, TURN_EXCESS};
-use granum_model::engine::{ContactHistory, RigidContact, SolverParams};
+use granum_engine::params::{MAX_ORBIT_TURN, TURN_EXCESS};
+use granum_engine::{ContactHistory, RigidContact, SolverParams};
 
 use super::Rigid;
 use super::ends::Ends;

@@ -4,7 +4,7 @@
 //! in SHAKE. Any error that is left to recovery does work against the joint's load.
 
 use glam::DVec3;
-use granum_model::engine::params::MAX_FOLLOWED_TURN;
+use granum_engine::params::MAX_FOLLOWED_TURN;
 
 use super::ends::Ends;
 use crate::twist::Twist;

@@ -4,8 +4,8 @@
 //! copy of the body to itself, so none waits for another.
 
 use glam::DVec3;
-use granum_model::engine::Sphere;
-use granum_model::engine::params::ENVELOPE_MARGIN;
+use granum_engine::Sphere;
+use granum_engine::params::ENVELOPE_MARGIN;
 
 use super::Machinery;
 use crate::control::Attempt;

@@ -3,9 +3,10 @@
 //! The law is that of `contact_law.rs`. With its names and w = u₁ + max(u₀, e u₀), landing stores
 //! S = −e p w, and the next step obeys p w = S.
 
+use granum_base::NONE;
+use granum_engine::params::{LANDING_SPEED, LEAST_STORED};
+use granum_engine::{RigidContact, SolverParams};
 use granum_model::RestitutionLaw;
-use granum_model::engine::params::{LANDING_SPEED, LEAST_STORED};
-use granum_model::engine::{NONE, RigidContact, SolverParams};
 
 use crate::control::Attempt;
 use crate::scheme::Pass;

@@ -4,8 +4,9 @@
 //! joint exactly, however long its levers.
 
 use glam::{DMat3, DVec3};
-use granum_model::engine::params::{LOOP_SOFTNESS, MAX_SWING_PHASE, MAX_TURN};
-use granum_model::engine::{Coupling, Drive, Freedom, JointMemory, JointRecord, SolverParams};
+use granum_engine::params::{LOOP_SOFTNESS, MAX_SWING_PHASE, MAX_TURN};
+use granum_engine::{Coupling, Freedom, JointMemory, JointRecord, SolverParams};
+use granum_model::setup::Drive;
 
 use super::actuator::{Actuator, Coordinate};
 use super::curve::{Span, curve};
@@ -272,7 +273,7 @@ impl JointRows {
     }
 }
 
-granum_model::stored! {
+granum_base::stored! {
     Twist { linear, angular }
     JointHistory { impulse, actuation, coordinate }
 }

@@ -5,10 +5,10 @@ mod outcome;
 mod pistons;
 
 use glam::DVec3;
-use granum_model::engine::params::{
+use granum_engine::params::{
     CONTACT_TIGHTNESS, EARLY_SWEEPS, EARLY_TIGHTNESS, JOINT_TIGHTNESS, LINK_COST, LINK_PASSES,
 };
-use granum_model::engine::{Link, SolverParams};
+use granum_engine::{Link, SolverParams};
 use rayon::prelude::*;
 
 use super::contacts::ContactRows;

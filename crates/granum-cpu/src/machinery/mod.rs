@@ -20,9 +20,9 @@ mod rolling;
 mod swing;
 
 use glam::DVec3;
-use granum_model::engine::{
-    self, ContactHistory, Coupling, JointMemory, Linkage, Part, RigidState,
-};
+use granum_engine as engine;
+use granum_engine::{ContactHistory, Coupling, JointMemory, Linkage, RigidState};
+use granum_model::setup::Part;
 
 pub use bodies::{Rigid, pace_speed};
 pub use grips::Grip;
@@ -87,7 +87,7 @@ impl Machinery {
 }
 
 // The bodies are in the portable state, and the host links them anew before a step.
-granum_model::carried!(Machinery {
+granum_base::carried!(Machinery {
     lists: joint_histories;
     rebuilt: bodies, parts, couplings, linkage, impacts, crews;
 });

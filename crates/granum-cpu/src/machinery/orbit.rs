@@ -4,7 +4,7 @@
 //! up to its end. That is SHAKE, which takes no energy from what slides.
 
 use glam::DVec3;
-use granum_model::engine::Orbit;
+use granum_engine::Orbit;
 
 use super::ends::Ends;
 

@@ -3,8 +3,9 @@
 use std::f64::consts::TAU;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_model::engine::params::JOINT_PLAY;
-use granum_model::engine::{Coupling, Freedom, NONE};
+use granum_base::NONE;
+use granum_engine::params::JOINT_PLAY;
+use granum_engine::{Coupling, Freedom};
 
 use super::Rigid;
 use crate::twist::Twist;

@@ -5,7 +5,7 @@
 //! point is at the end of the step, or a thin disc would sink a little in each.
 
 use glam::DVec3;
-use granum_model::engine::{RigidContact, SolverParams};
+use granum_engine::{RigidContact, SolverParams};
 
 use super::ends::Ends;
 

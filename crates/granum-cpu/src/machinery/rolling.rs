@@ -2,7 +2,7 @@
 //! bounded by the pressure. Twin of `update_body_torque` in `shaders/body_contacts.wgsl`.
 
 use glam::DVec3;
-use granum_model::engine::{ContactShape, RigidContact};
+use granum_engine::{ContactShape, RigidContact};
 
 use super::contacts::gains;
 use super::ends::Ends;

@@ -5,7 +5,7 @@
 //! light link under a heavy load needs steps that follow that spring.
 
 use glam::DVec3;
-use granum_model::engine::Freedom;
+use granum_engine::Freedom;
 
 use super::ends::Ends;
 

@@ -1,7 +1,7 @@
 //! The stepper's part of a checkpoint. It has no warm start, only the pairs that were active.
 
-use granum_model::engine::{JointMemory, Recollection, Resumption, Stored};
-use granum_model::{Result, carried, stored};
+use granum_base::{Result, Stored, carried, stored};
+use granum_engine::{JointMemory, Recollection, Resumption};
 
 use super::Stepper;
 use super::contacts::{Contact, Side};

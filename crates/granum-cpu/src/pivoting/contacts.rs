@@ -2,10 +2,10 @@
 //! and bodies by the model's search.
 
 use glam::DVec3;
-use granum_model::Pose;
-use granum_model::engine::geometry::{Path, WallContacts};
-use granum_model::engine::params::ENVELOPE_MARGIN;
-use granum_model::engine::{NONE, RigidState, Sphere, Surface};
+use granum_base::NONE;
+use granum_engine::params::ENVELOPE_MARGIN;
+use granum_engine::{RigidState, Sphere, Surface};
+use granum_geometry::{Path, Pose, WallContacts};
 
 use super::Stepper;
 use super::movers::Movers;

@@ -1,8 +1,10 @@
 //! A joint at a trial pose as scalar rows: those that hold, and its spring, motor and limits.
 
+use granum_base::POSITION_RANGE;
 use granum_ccp::Block;
-use granum_model::engine::params::LOOP_SOFTNESS;
-use granum_model::engine::{Command, Coupling, JointRecord, POSITION_RANGE};
+use granum_engine::params::LOOP_SOFTNESS;
+use granum_engine::{Coupling, JointRecord};
+use granum_model::Command;
 
 use super::Stepper;
 use super::movers::Movers;

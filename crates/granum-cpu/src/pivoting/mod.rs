@@ -17,12 +17,12 @@ mod system;
 use std::collections::BTreeSet;
 
 use glam::DVec3;
-use granum_model::Result;
-use granum_model::engine::pivoting::{check_size, lacks};
-use granum_model::engine::{
-    BodyContactFinder, BoundaryConditions, CompiledScene, Coupling, Part, SolverParams, Sphere,
-    Surface,
+use granum_base::Result;
+use granum_engine::{
+    BodyContactFinder, BoundaryConditions, CompiledScene, Coupling, SolverParams, Sphere, Surface,
 };
+use granum_model::setup::Part;
+use granum_model::setup::pivoting::{check_size, lacks};
 
 use crate::control::Control;
 use crate::machinery::{Rigid, pace_speed};

@@ -1,7 +1,8 @@
 //! The bodies and grains as one list, and the position update Λ(q, v, h).
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::{NONE, SolverParams, Sphere};
+use granum_base::NONE;
+use granum_engine::{SolverParams, Sphere};
 
 use crate::control::Attempt;
 use crate::integrate::Totals;

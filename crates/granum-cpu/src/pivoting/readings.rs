@@ -1,8 +1,9 @@
 //! What is read off a step: loads, joints and the lists of contacts.
 
 use glam::DVec3;
-use granum_model::engine::{
-    ContactHistory, ContactLoad, JointRecord, NONE, RigidContact, RigidState, Sphere, StepRecord,
+use granum_base::NONE;
+use granum_engine::{
+    ContactHistory, ContactLoad, JointRecord, RigidContact, RigidState, Sphere, StepRecord,
     WALL_KEY,
 };
 

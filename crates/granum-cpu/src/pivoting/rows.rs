@@ -1,10 +1,10 @@
 //! The problem at one trial pose: for velocities, or for the displacement that projects it.
 
 use glam::{DMat3, DVec3};
+use granum_base::Result;
 use granum_ccp::Block;
-use granum_model::Result;
-use granum_model::engine::params::BOUNCE_SPEED;
-use granum_model::engine::{JointRecord, StepRecord};
+use granum_engine::params::BOUNCE_SPEED;
+use granum_engine::{JointRecord, StepRecord};
 
 use super::Stepper;
 use super::contacts::Contact;

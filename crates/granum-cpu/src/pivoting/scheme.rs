@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use granum_model::engine::params::MAX_SOLVED_TRAVEL;
-use granum_model::engine::{POSITION_RANGE, StepRecord, diverged};
-use granum_model::{LemkeVariant, Result};
+use granum_base::{POSITION_RANGE, Result};
+use granum_engine::params::MAX_SOLVED_TRAVEL;
+use granum_engine::{StepRecord, diverged};
+use granum_model::LemkeVariant;
 
 use super::Stepper;
 use super::contacts::{Contact, Side};

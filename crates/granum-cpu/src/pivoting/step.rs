@@ -1,8 +1,9 @@
 //! One step: its length, the attempts at it, and its commit.
 
-use granum_model::engine::params::TURN_EXCESS;
-use granum_model::engine::{Departure, StepRecord};
-use granum_model::{ErrorKind, LemkeVariant, Result};
+use granum_base::{ErrorKind, Result};
+use granum_engine::params::TURN_EXCESS;
+use granum_engine::{Departure, StepRecord};
+use granum_model::LemkeVariant;
 
 use super::Stepper;
 use super::scheme::Outcome;

@@ -1,10 +1,10 @@
 //! The rows of one solve, and their way through Lemke's algorithm.
 
 use glam::{DMat3, DVec3};
+use granum_base::{Error, ErrorKind, Result};
 use granum_ccp::{self as ccp, Block, BodyProblem, Constraint, End, Settings, Status};
-use granum_model::engine::pivoting::too_large;
-use granum_model::engine::{SolverParams, StepRecord, diverged};
-use granum_model::{Error, ErrorKind, Result};
+use granum_engine::{SolverParams, StepRecord, diverged};
+use granum_model::setup::pivoting::too_large;
 
 use crate::twist::{Mobility, Twist};
 

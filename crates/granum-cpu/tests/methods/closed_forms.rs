@@ -1,9 +1,10 @@
 //! Every method gives the closed forms for contacts, joints, motors and springs.
 
 use glam::DVec3;
-use granum_model::{
-    Body, FrictionLaw, Grain, Joint, JointId, Method, Motor, Scene, Shape, Spring, World,
-};
+use granum_base::JointId;
+use granum_engine::World;
+use granum_geometry::Shape;
+use granum_model::{Body, FrictionLaw, Grain, Joint, Method, Motor, Scene, Spring};
 
 use crate::common::*;
 

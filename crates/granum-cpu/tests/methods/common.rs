@@ -1,8 +1,10 @@
 //! Scenes and checks that many tests use.
 
 use glam::DVec3;
+use granum_base::{MaterialId, WallId};
 use granum_cpu::CpuWorld;
-use granum_model::{Grain, Material, MaterialId, Method, Scene, Shape, Solver, Wall, WallId};
+use granum_geometry::Shape;
+use granum_model::{Grain, Material, Method, Scene, Solver, Wall};
 
 pub const G: f64 = 9.81;
 pub const R: f64 = 0.01;

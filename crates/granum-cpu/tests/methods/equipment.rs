@@ -3,9 +3,9 @@
 use std::f64::consts::PI;
 
 use glam::DVec3;
-use granum_model::{
-    Body, Clump, Grain, Material, Method, Motion, Scene, Shape, Solver, Wall, World,
-};
+use granum_engine::World;
+use granum_geometry::Shape;
+use granum_model::{Body, Clump, Grain, Material, Method, Motion, Scene, Solver, Wall};
 
 use crate::common::*;
 

@@ -1,7 +1,10 @@
 //! A solve without a usable answer never moves the world.
 
 use glam::DVec3;
-use granum_model::{ErrorKind, Grain, Method, Motion, Scheme, Shape, Solver, Wall, World};
+use granum_base::ErrorKind;
+use granum_engine::World;
+use granum_geometry::Shape;
+use granum_model::{Grain, Method, Motion, Scheme, Solver, Wall};
 
 use crate::common::*;
 

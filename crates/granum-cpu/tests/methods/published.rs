@@ -1,7 +1,9 @@
 //! Stewart and Trinkle's examples, against reference values for the circular cones.
 
 use glam::{DMat3, DVec3};
-use granum_model::{Body, FrictionLaw, Grain, Material, Scene, Shape, Solver, World};
+use granum_engine::World;
+use granum_geometry::Shape;
+use granum_model::{Body, FrictionLaw, Grain, Material, Scene, Solver};
 
 use crate::common::*;
 

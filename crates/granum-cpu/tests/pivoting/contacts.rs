@@ -1,7 +1,9 @@
 //! Friction, restitution, walls and loads, against closed forms.
 
 use glam::{DQuat, DVec3};
-use granum_model::{Body, Grain, Motion, Partner, Pose, Probe, Region, Sink, Warning, World};
+use granum_engine::World;
+use granum_geometry::Pose;
+use granum_model::{Body, Grain, Motion, Partner, Probe, Region, Sink, Warning};
 
 use crate::*;
 

@@ -3,7 +3,9 @@
 use std::f64::consts::TAU;
 
 use glam::{DQuat, DVec3};
-use granum_model::{Body, BodyId, Joint, Motor, Spring, World};
+use granum_base::BodyId;
+use granum_engine::World;
+use granum_model::{Body, Joint, Motor, Spring};
 
 use crate::*;
 

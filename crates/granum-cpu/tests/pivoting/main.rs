@@ -6,10 +6,10 @@ mod published;
 mod refusals;
 
 use glam::DVec3;
+use granum_base::{MaterialId, WallId};
 use granum_cpu::CpuWorld;
-use granum_model::{
-    LemkeVariant, Material, MaterialId, Method, Scene, Shape, Solver, Wall, WallId,
-};
+use granum_geometry::Shape;
+use granum_model::{LemkeVariant, Material, Method, Scene, Solver, Wall};
 
 const G: f64 = 9.81;
 const VARIANTS: [LemkeVariant; 3] = [

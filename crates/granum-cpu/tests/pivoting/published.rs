@@ -2,7 +2,9 @@
 //! The other values come from an independent implementation, and hold to their last digit.
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_model::{Body, Grain, Partner, Pose, Shape, World};
+use granum_engine::World;
+use granum_geometry::{Pose, Shape};
+use granum_model::{Body, Grain, Partner};
 
 use crate::*;
 

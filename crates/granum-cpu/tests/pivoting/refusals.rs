@@ -1,7 +1,9 @@
 //! What the method cannot do is an error that names a way out, and moves nothing.
 
 use glam::DVec3;
-use granum_model::{Body, Clump, Contact, Error, ErrorKind, Grain, Motion, Periodic, World};
+use granum_base::{Error, ErrorKind};
+use granum_engine::World;
+use granum_model::{Body, Clump, Contact, Grain, Motion, Periodic};
 
 use crate::*;
 

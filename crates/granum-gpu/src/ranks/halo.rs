@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::ops::AddAssign;
 
 use glam::BVec3;
-use granum_model::Result;
-use granum_model::engine::params::FINEST_REACH;
-use granum_model::engine::ranks::Ball;
-use granum_model::engine::{Cell, Halo};
+use granum_base::ranks::Ball;
+use granum_base::{Cell, Halo, Result};
+use granum_engine::params::FINEST_REACH;
 
 use super::step::Step;
 use crate::arrays::{Array, Room, decode};

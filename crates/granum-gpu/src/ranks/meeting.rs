@@ -6,8 +6,7 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use granum_model::engine::{Halo, NONE};
-use granum_model::{Error, ErrorKind, Result, stored};
+use granum_base::{Error, ErrorKind, Halo, NONE, Result, stored};
 
 use super::Peers;
 use super::step::Step;

@@ -8,8 +8,8 @@ mod meeting;
 mod moving;
 mod step;
 
-use granum_model::engine::{Halo, Ranks, SolverParams, Sphere};
-use granum_model::{Error, Result};
+use granum_base::{Error, Halo, Ranks, Result};
+use granum_engine::{SolverParams, Sphere};
 
 use crate::adapter::Gpu;
 use crate::upload::pace_speed;

@@ -1,7 +1,7 @@
 //! Exchanges all of a rank's grains between steps, when they are dealt out anew.
 
-use granum_model::Result;
-use granum_model::engine::{LocalGrains, Sphere};
+use granum_base::Result;
+use granum_engine::{LocalGrains, Sphere};
 
 use crate::arrays::Array;
 use crate::layout::{Grain, Place};

@@ -1,8 +1,8 @@
 //! One step of one rank: the phases of `schedule.rs`, with the meetings between their kernels.
 
-use granum_model::Result;
-use granum_model::engine::params::GPU_TILE;
-use granum_model::engine::{Profile, Stage, StepRecord, Watch};
+use granum_base::Result;
+use granum_engine::params::GPU_TILE;
+use granum_engine::{Profile, Stage, StepRecord, Watch};
 
 use super::Peers;
 use crate::machine::Machine;

@@ -1,7 +1,9 @@
 //! A device that fails, or is too small, gives an error value.
 
-use granum_model::engine::ranks::on_threads;
-use granum_model::{ErrorKind, Grain, Material, Scene, World};
+use granum_base::ErrorKind;
+use granum_base::ranks::on_threads;
+use granum_engine::World;
+use granum_model::{Grain, Material, Scene};
 
 use crate::program::MOST_BINDINGS;
 use crate::{Gpu, GpuWorld, Tuning, tuned};

@@ -87,7 +87,7 @@ fn the_scan_is_a_saturating_running_sum() {
     let cases = (lengths, 1usize..100, 0u32..24, any::<u64>());
     let outcome = TestRunner::new(config).run(&cases, |(length, first, bits, seed)| {
         let draw =
-            |index| (granum_model::random::uniform(seed, index) * f64::from(2 << bits)) as u32;
+            |index| (granum_base::random::uniform(seed, index) * f64::from(2 << bits)) as u32;
         let values: Vec<u32> = (0..length as u64).map(draw).collect();
         prop_assert!(scan(&mut machine.borrow_mut(), word, first, &values) == running_sum(&values));
         Ok(())

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use glam::DVec3;
+use granum_base::Ranks;
 use granum_model::Result;
-use granum_model::engine::Ranks;
 
 use super::PolyData;
 use crate::results::{write_by_id, write_file_together};

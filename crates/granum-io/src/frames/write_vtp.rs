@@ -6,8 +6,8 @@ use std::path::Path;
 use base64::prelude::BASE64_STANDARD;
 use base64::write::EncoderWriter;
 use bytemuck::cast_slice;
+use granum_base::Ranks;
 use granum_model::Result;
-use granum_model::engine::Ranks;
 
 use super::xml::{escaped, write_document};
 use super::{Array, Cells, PolyData, Values};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use glam::DVec3;
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Error, Result};
 
 use super::columns::{Columns, Quantity};

@@ -1,8 +1,8 @@
 //! Text dumps of LAMMPS and LIGGGHTS, in the `custom` and `atom` styles.
 
 use glam::DVec3;
+use granum_base::Ranks;
 use granum_model::Result;
-use granum_model::engine::Ranks;
 
 use super::columns::Columns;
 use super::units::check_lammps_units;

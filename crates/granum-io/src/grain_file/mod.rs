@@ -20,8 +20,8 @@ use std::io::{Chain, Cursor, Read};
 use std::path::Path;
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::{MAX_GRAINS, Ranks};
-use granum_model::{Error, ErrorKind, Result};
+use granum_base::Ranks;
+use granum_model::{Error, ErrorKind, MAX_GRAINS, Result};
 
 use crate::memory::{HOST_BYTES_PER_GRAIN, require_memory};
 use crate::message::{listed, quoted};

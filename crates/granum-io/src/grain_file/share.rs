@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 
 /// The line of each row of a file, in little room.
 #[derive(Clone, Debug, Default)]
@@ -44,6 +44,6 @@ impl RowLines {
 
 /// Whether this rank keeps the rows of the atom of this id.
 pub(super) fn keeps_atom(ranks: &Ranks, id: &str) -> bool {
-    let mix = |sum: u64, byte: u8| granum_model::random::bits(sum, byte.into());
+    let mix = |sum: u64, byte: u8| granum_base::random::bits(sum, byte.into());
     id.bytes().fold(0, mix) % ranks.count() as u64 == ranks.rank() as u64
 }

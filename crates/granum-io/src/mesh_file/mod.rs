@@ -14,7 +14,7 @@ use std::io::Seek;
 use std::path::Path;
 
 use glam::DVec3;
-use granum_model::engine::MAX_TRIANGLES;
+use granum_geometry::MAX_TRIANGLES;
 use granum_model::{Error, ErrorKind, Result};
 
 use crate::message::quoted;

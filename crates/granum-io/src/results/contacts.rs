@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use glam::DVec3;
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{BodyContact, BodyId, ContactForce, Partner, Result, Scene};
 
 use super::{Growing, text_cell, together, write_by_id, write_numbers};

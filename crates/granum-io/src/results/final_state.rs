@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Grain, GrainId, Result, Scene};
 
 use super::{text_cell, write_by_id, write_file_together, write_numbers};

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use granum_base::{Bytes, Ranks};
 use granum_model::Result;
-use granum_model::engine::{Bytes, Ranks};
 
 use super::write_file;
 

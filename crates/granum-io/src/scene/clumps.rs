@@ -1,7 +1,7 @@
 //! `[clumps.NAME]`, and the key and the column elsewhere that name a clump.
 
 use glam::{DVec3, DVec4};
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Clump, ClumpId, Error, Grain, MaterialId, Result, Scene};
 
 use super::setting::Setting;

@@ -1,7 +1,7 @@
 //! A scene file and a checkpoint: starting from its grains, or going on where its run stopped.
 
-use granum_model::engine::{changed_scene, encoded};
-use granum_model::{Checkpoint, Error, Result, Scene};
+use granum_base::encoded;
+use granum_model::{Checkpoint, Error, Result, Scene, changed_scene};
 
 use super::output::usual_frame_interval;
 use super::setting::Setting;

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use granum_model::engine::MAX_FIXED_GROUPS;
-use granum_model::{Grain, Result, Scene};
+use granum_model::{Grain, MAX_FIXED_GROUPS, Result, Scene};
 
 /// The group of the fixed grains that have no other.
 const REST: &str = "fixed_grains";

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glam::{DQuat, DVec3};
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Clump, ClumpId, Error, Grain, Material, Result, Scene};
 
 use super::origins::Origin;

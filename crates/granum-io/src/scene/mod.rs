@@ -37,8 +37,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
-use granum_model::engine::ranks::require_shareable;
-use granum_model::engine::{Ranks, check_saving_of};
+use granum_base::Ranks;
+use granum_engine::check_saving_of;
+use granum_model::setup::require_shareable;
 use granum_model::{
     Checkpoint, Error, ErrorKind, EventId, Grain, MaterialId, Result, Scene, Survey, WallId,
 };
@@ -327,7 +328,7 @@ impl SceneFile {
         self.scene().solver().runs_on_gpu()?;
         match self.problem_times() {
             [] => Ok(()),
-            _ => Err(granum_model::engine::problems_need_cpu()),
+            _ => Err(granum_engine::problems_need_cpu()),
         }
     }
 

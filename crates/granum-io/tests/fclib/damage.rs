@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use granum_base::random;
 use granum_ccp::{Method, Settings, solve};
 use granum_io::fclib;
-use granum_model::{ErrorKind, random};
+use granum_model::ErrorKind;
 
 use crate::files::{Content, Storage, read_bytes};
 use crate::layouts::CLASSIC;

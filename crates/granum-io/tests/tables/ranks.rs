@@ -2,9 +2,9 @@
 
 use std::fs;
 
+use granum_base::ranks::on_threads;
+use granum_engine::CompiledScene;
 use granum_io::SceneFile;
-use granum_model::engine::CompiledScene;
-use granum_model::engine::ranks::on_threads;
 use granum_model::{Grain, Result};
 use tempfile::TempDir;
 

@@ -1,16 +1,21 @@
 //! A checkpoint: named sections in a versioned, checksummed envelope. `docs/checkpoints.md` has the format.
 
+pub mod digest;
 mod pieces;
+#[doc(hidden)]
+pub mod sections;
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
+use std::{fmt, io};
 
-use crate::engine::{Identity, Ranks, Stored, decoded, get_bytes};
-use crate::{ClumpId, Error, Grain, GrainId, Result, Scene};
-pub(crate) use pieces::PIECE;
+use granum_base::{ClumpId, Error, GrainId, Ranks, Result, Stored, decoded, get_bytes};
+
+use crate::{Grain, Scene};
+use digest::SceneDigest;
+use sections::{GRAINS, SCENE, TIME};
 
 const MAGIC: &[u8; 8] = b"GRANUMCP";
 const FORMAT: u32 = 1;
@@ -18,15 +23,6 @@ const FORMAT: u32 = 1;
 const HEADER_BYTES: usize = 20;
 const CHECKSUM_BYTES: usize = 4;
 
-pub(crate) const TIME: &str = "time";
-pub(crate) const SCENE: &str = "scene";
-pub(crate) const SCALES: &str = "scales";
-pub(crate) const HOST: &str = "ledger";
-pub(crate) const STATE: &str = "state";
-pub(crate) const GRAINS: &str = "grains";
-pub(crate) const REGISTER: &str = "register";
-pub(crate) const LAYOUT: &str = "layout";
-pub(crate) const EXACT: &str = "exact";
 /// Holds what `GRAINS` did in the checkpoint from which the scene took its first grains.
 const ORIGIN: &str = "origin";
 
@@ -36,9 +32,9 @@ type NamedGrains = ([Vec<String>; 2], Vec<Grain>);
 /// A section's bytes. Those of `from_bytes` share one list.
 type Body = (Arc<Vec<u8>>, Range<usize>);
 
-/// The whole state of a [`World`](crate::World) between two steps.
+/// The whole state of a `World` between two steps.
 ///
-/// [`World::checkpoint`](crate::World::checkpoint) takes one. [`Scene::resume_from`] continues it,
+/// `World::checkpoint` takes one. [`Scene::resume_from`] continues it,
 /// and [`Scene::take_grains_from`] starts another scene from its grains. Clones share the data.
 #[derive(Clone)]
 pub struct Checkpoint {
@@ -83,7 +79,8 @@ impl Checkpoint {
         Ok(checkpoint)
     }
 
-    pub(crate) fn empty(time: f64, ranks: &Ranks) -> Self {
+    #[doc(hidden)]
+    pub fn empty(time: f64, ranks: &Ranks) -> Self {
         Self {
             time,
             sections: BTreeMap::new(),
@@ -178,10 +175,6 @@ impl Checkpoint {
         )))
     }
 
-    pub(crate) fn is_of_this_build(&self) -> bool {
-        (self.value(SCENE)).is_ok_and(|identity: Identity| identity.is_of_this_build())
-    }
-
     /// Only this rank's share of its grains, to be kept in the checkpoints of a scene that starts
     /// from them.
     pub fn grains_only(&self, ranks: &Ranks) -> Result<Self> {
@@ -206,7 +199,7 @@ impl Checkpoint {
             place: self.place.clone(),
             ..Self::empty(0.0, &self.ranks)
         };
-        part.insert(TIME, crate::engine::encoded(&part.time));
+        part.insert(TIME, granum_base::encoded(&part.time));
         for (name, (bytes, range)) in self.renamed(section, GRAINS) {
             part.insert(&name, bytes[range.clone()].to_vec());
         }
@@ -259,8 +252,8 @@ impl Scene {
     /// the contacts anew, keeps their impulses, and gives a
     /// [`Warning::InexactResume`](crate::Warning::InexactResume) in its first report.
     pub fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        let saved: Identity = checkpoint.value(SCENE)?;
-        (saved.require_same(&Identity::of(self))).map_err(|error| checkpoint.locate(error))?;
+        let saved: SceneDigest = checkpoint.value(SCENE)?;
+        (saved.require_same(&SceneDigest::of(self))).map_err(|error| checkpoint.locate(error))?;
         self.checkpoint = Some(checkpoint.share_for(self.ranks())?);
         Ok(())
     }

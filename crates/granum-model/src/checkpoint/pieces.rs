@@ -1,17 +1,15 @@
 //! The sections that hold a large bed, of which each rank has only its share.
 
 use std::collections::HashMap;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io;
+use std::io::{Read, Seek, SeekFrom, Write};
 
 use crc32fast::Hasher;
+use granum_base::{Bytes, Error, ErrorKind, Ranks, Result, Stored, decoded, encoded};
 
-use super::{CHECKSUM_BYTES, Checkpoint, EXACT, FORMAT, HEADER_BYTES, MAGIC, TIME};
-use super::{overrun, wrong_checksum};
-use crate::engine::{Bytes, Ranks, Stored, decoded, encoded};
-use crate::{Error, ErrorKind, Result};
+use super::sections::{EXACT, TIME};
+use super::{CHECKSUM_BYTES, Checkpoint, FORMAT, HEADER_BYTES, MAGIC, overrun, wrong_checksum};
 
-/// The most grains in a piece.
-pub(crate) const PIECE: usize = 4096;
 /// A piece is named after the section that it continues: `state/RANK.NUMBER`.
 const MARK: char = '/';
 /// In bytes. It only keeps a wrong length from being allocated.
@@ -37,7 +35,8 @@ fn dealer(ranks: &Ranks) -> impl FnMut(&str) -> bool {
 
 impl Checkpoint {
     /// Continues `section` with this rank's piece of that number.
-    pub(crate) fn insert_piece(&mut self, section: &str, number: usize, piece: &impl Stored) {
+    #[doc(hidden)]
+    pub fn insert_piece(&mut self, section: &str, number: usize, piece: &impl Stored) {
         let (name, mut bytes) = (
             format!("{section}{MARK}{}.{number}", self.ranks.rank()),
             encoded(piece),
@@ -47,7 +46,8 @@ impl Checkpoint {
     }
 
     /// This rank's pieces of `section`, in no useful order.
-    pub(crate) fn pieces<T: Stored>(&self, section: &str) -> impl Iterator<Item = Result<T>> {
+    #[doc(hidden)]
+    pub fn pieces<T: Stored>(&self, section: &str) -> impl Iterator<Item = Result<T>> {
         let names = self.sections.keys();
         (names.filter(move |name| continued(name) == Some(section))).map(|name| self.value(name))
     }

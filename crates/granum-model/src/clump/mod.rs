@@ -6,15 +6,17 @@ mod union;
 use std::sync::Arc;
 
 use glam::{DMat3, DQuat, DVec3};
+use granum_base::checks::{require, require_finite, require_length};
+use granum_base::{ClumpId, Error, Result, random};
+use granum_geometry::{principal_axes, sphere_volume};
 
-use crate::engine::params::{MAX_MEMBERS, MAX_TEMPLATES};
-use crate::engine::{Member, Template};
-use crate::error::{require, require_finite, require_length};
-use crate::grain::sphere_volume;
-use crate::inertia::principal_axes;
 use crate::scene::{check_name, find, push};
-use crate::{ClumpId, Error, Grain, Result, Scene, random};
+use crate::{Grain, MAX_GRAINS, Scene};
 
+/// The spheres of one clump.
+pub const MAX_MEMBERS: u32 = 64;
+/// The shapes of clump in one scene.
+pub const MAX_TEMPLATES: u32 = 255;
 /// A clump is at most this many of its smallest radii wide, so that an f32 places its members.
 const WIDEST: f64 = 1e4;
 
@@ -49,6 +51,30 @@ struct Details {
     template: Template,
     /// From the centre of mass to the farthest point, over `radius`.
     reach: f64,
+}
+
+/// The shape of a clump, in its principal axes and for a unit of size.
+///
+/// Each member is a sphere in the search and the sweeps, with a part of the
+/// clump's mass. After each sweep the members' impulses go to the clump, which sets their motion.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Template {
+    /// At most [`MAX_MEMBERS`]. The first leads.
+    pub members: Vec<Member>,
+    /// The principal moments for a unit of mass.
+    pub inertia: DVec3,
+}
+
+/// One sphere of a clump.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Member {
+    /// From the centre of mass.
+    pub center: DVec3,
+    /// Its radius.
+    pub radius: f64,
+    /// Its mass in a sweep, over the clump's. As solid spheres of these masses, the members must
+    /// have no more kinetic energy than the clump in any rigid motion, or the sweeps overshoot.
+    pub mass_share: f64,
 }
 
 impl Clump {
@@ -131,12 +157,14 @@ impl Clump {
     }
 
     /// Its unit of size is the grain's radius.
-    pub(crate) fn template(&self) -> &Template {
+    #[doc(hidden)]
+    pub fn template(&self) -> &Template {
         &self.0.template
     }
 
     /// From the principal axes to the grain's.
-    pub(crate) fn axes(&self) -> DQuat {
+    #[doc(hidden)]
+    pub fn axes(&self) -> DQuat {
         self.0.axes
     }
 }
@@ -180,12 +208,14 @@ pub(crate) fn reach(spheres: &[(DVec3, f64)]) -> f64 {
 
 /// A grain's shape, given the `clumps` of its scene. A sphere is its own one member.
 impl Grain {
-    pub(crate) fn shape<'a>(&self, clumps: &'a [Clump]) -> Option<&'a Clump> {
+    #[doc(hidden)]
+    pub fn shape<'a>(&self, clumps: &'a [Clump]) -> Option<&'a Clump> {
         clumps.get(self.clump_id()?.index())
     }
 
     /// Per member, the way from the grain's centre to its own in world axes, and its radius.
-    pub(crate) fn members<'a>(
+    #[doc(hidden)]
+    pub fn members<'a>(
         &self,
         clumps: &'a [Clump],
     ) -> impl ExactSizeIterator<Item = (DVec3, f64)> + Clone + use<'a> {
@@ -204,7 +234,8 @@ impl Grain {
     }
 
     /// A clump gets the orientation that the random `stream` gives. A sphere stays as it is.
-    pub(crate) fn turned_at_random(self, stream: u64) -> Self {
+    #[doc(hidden)]
+    pub fn turned_at_random(self, stream: u64) -> Self {
         match self.clump_id() {
             Some(_) => self.with_orientation(random::rotation(stream)),
             None => self,
@@ -212,7 +243,8 @@ impl Grain {
     }
 
     /// From its centre to its farthest point.
-    pub(crate) fn reach(&self, clumps: &[Clump]) -> f64 {
+    #[doc(hidden)]
+    pub fn reach(&self, clumps: &[Clump]) -> f64 {
         self.radius() * self.shape(clumps).map_or(1.0, |clump| clump.0.reach)
     }
 }
@@ -248,4 +280,15 @@ impl Scene {
         let center = grain.position();
         (grain.members(&self.clumps)).map(move |(arm, radius)| (center + arm, radius))
     }
+}
+
+/// The ids of spheres that each grain takes: a power of two, and 1 without clumps.
+pub fn stride(clumps: &[Clump]) -> u32 {
+    let most = clumps.iter().map(|clump| clump.spheres().len()).max();
+    most.unwrap_or(1).next_power_of_two() as u32
+}
+
+/// How many grains have ids in a scene with these clumps.
+pub fn most_grains(clumps: &[Clump]) -> usize {
+    MAX_GRAINS / stride(clumps) as usize
 }

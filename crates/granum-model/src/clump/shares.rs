@@ -1,11 +1,9 @@
 //! The masses that a clump's members have in a sweep: see [`Member::mass_share`].
 //!
-//! [`Member::mass_share`]: crate::engine::Member::mass_share
+//! [`Member::mass_share`]: super::Member::mass_share
 
 use glam::{DMat3, DVec3};
-
-use crate::inertia::principal_axes;
-use crate::volume::Moments;
+use granum_geometry::{Moments, principal_axes};
 
 const BISECTIONS: u32 = 48;
 

@@ -7,8 +7,7 @@
 use std::f64::consts::PI;
 
 use glam::{DMat3, DVec2, DVec3};
-
-use crate::volume::Moments;
+use granum_geometry::Moments;
 
 /// The chords through one sphere.
 const CHORDS: u32 = 1 << 14;

@@ -1,8 +1,9 @@
 //! The refusal of settings that are out of range, or that the method or backend cannot honour.
 
+use granum_base::checks::{require, require_positive};
+use granum_base::{Error, Result};
+
 use super::Solver;
-use crate::engine::Surface;
-use crate::error::{Error, Result, require, require_positive};
 use crate::{FrictionLaw, Method, RestitutionLaw, Scheme, Stabilisation};
 
 /// Each direction adds a row and two columns to the dense tableau, for every contact.
@@ -31,33 +32,6 @@ impl Solver {
         self.check_stabilisation()?;
         self.check_laws()?;
         self.check_pyramid()
-    }
-
-    /// Refuses materials for whose properties the method has no rows.
-    pub(crate) fn check_surfaces(&self, surfaces: &[Surface]) -> Result<()> {
-        if self.method == Method::Auto {
-            return Ok(());
-        }
-        let name = self.method.name();
-        if surfaces.iter().any(Surface::crushes) {
-            return Err(Error::input(
-                format!("a material has a crushing_strength, but no grain yields under the method {name:?}"),
-                "choose the method \"auto\", or remove crushing_strength",
-            )
-            .for_key("method"));
-        }
-        let Some(surface) = surfaces.iter().find(|surface| surface.resists_turning()) else {
-            return Ok(());
-        };
-        let (key, value) = match surface.rolling_friction > 0.0 {
-            true => ("rolling_friction", surface.rolling_friction),
-            false => ("twisting_friction", surface.twisting_friction),
-        };
-        Err(Error::input(
-            format!("a {key} is {value:?}, but the method {name:?} has no such friction"),
-            format!("choose the method \"auto\", or set {key} to 0"),
-        )
-        .for_key("method"))
     }
 
     fn check_accuracy(&self) -> Result<()> {

@@ -1,9 +1,10 @@
 //! The contacts of a frame, as lines along which force passes.
 
 use glam::DVec3;
+use granum_base::Ranks;
+use granum_engine::World;
 use granum_io::frames::{Array, Cells, PolyData};
-use granum_model::engine::Ranks;
-use granum_model::{BodyState, Grain, GrainId, Partner, Result, World};
+use granum_model::{BodyState, Grain, GrainId, Partner, Result};
 
 use super::partners::{self, Abroad};
 

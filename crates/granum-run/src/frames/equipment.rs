@@ -3,9 +3,10 @@
 use std::iter::repeat_n;
 
 use glam::DVec3;
+use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::frames::{Array, FrameFile, HalfSpace, PolyData, Surface, WallBlock, plane_patch};
-use granum_model::{BodyState, Moment, Pose, Result, Shape, TriangleLoad, Wall, World};
+use granum_model::{BodyState, Moment, Pose, Result, Shape, TriangleLoad, Wall};
 
 /// An endless wall is shown this far past the rest, as a share of the scene's longest side.
 const MARGIN: f64 = 0.1;

@@ -1,7 +1,7 @@
 //! The far side of contacts between two ranks.
 
 use glam::DVec3;
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Grain, GrainId};
 
 /// A contact whose second grain this rank does not hold.

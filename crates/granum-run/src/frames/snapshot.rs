@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use glam::DVec3;
+use granum_base::Ranks;
+use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::frames::{Blocks, DumpBox, FrameFile, PolyData, write_dump};
-use granum_model::engine::Ranks;
-use granum_model::{Result, World};
+use granum_model::Result;
 
 use super::equipment::{Equipment, around};
 use super::{contacts, grains};

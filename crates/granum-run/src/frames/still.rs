@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use granum_engine::World;
 use granum_io::frames::{FOLDER, write_index};
 use granum_io::results::unwritable;
 use granum_io::{RESOLVED, SceneFile};
-use granum_model::{Result, World};
+use granum_model::Result;
 
 use super::{Equipment, Snapshot};
 

@@ -1,6 +1,7 @@
 //! The columns of bodies and joints.
 
-use granum_model::{BodyId, BodyState, Report, Result, Scene, World};
+use granum_engine::World;
+use granum_model::{BodyId, BodyState, Report, Result, Scene};
 
 use super::Columns;
 

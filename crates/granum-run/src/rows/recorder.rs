@@ -1,8 +1,9 @@
 //! The rows of `series.csv`, kept in memory while a program steps a world.
 
+use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::SeriesRow;
-use granum_model::{Checkpoint, EventId, Report, Result, World};
+use granum_model::{Checkpoint, EventId, Report, Result};
 
 use super::{LastRow, Rows};
 use crate::bookmark::Bookmark;

@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 use granum_ccp::BodyProblem;
-use granum_model::engine::params::ENVELOPE_MARGIN;
+use granum_engine::World;
+use granum_engine::params::ENVELOPE_MARGIN;
 use granum_model::{
-    Fill, Grain, Material, Method, Region, Result, Scene, Shape, Sizes, Solver, Stabilisation,
-    Wall, World,
+    Fill, Grain, Material, Method, Region, Result, Scene, Shape, Sizes, Solver, Stabilisation, Wall,
 };
 
 use crate::{settle, step_problem};

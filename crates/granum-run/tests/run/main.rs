@@ -8,12 +8,12 @@ use std::path::Path;
 
 use glam::DVec3;
 use granum_cpu::CpuWorld;
-use granum_io::SceneFile;
-use granum_model::engine::{
+use granum_engine::{
     Backend, BoundaryConditions, ContactLoad, Departure, Goal, HostState, Sphere, StepRecord,
-    Supplied,
+    Supplied, World,
 };
-use granum_model::{Error, ErrorKind, Result, World};
+use granum_io::SceneFile;
+use granum_model::{Error, ErrorKind, Result};
 use granum_run::{Run, Status, Summary};
 use serde_json::Value;
 use tempfile::TempDir;

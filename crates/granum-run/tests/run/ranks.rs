@@ -7,11 +7,12 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
+use granum_base::Ranks;
+use granum_base::ranks::on_threads;
+use granum_engine::World;
 use granum_io::frames::{Cells, PolyData, frame_files};
 use granum_io::{SceneFile, read_checkpoint_share};
-use granum_model::engine::Ranks;
-use granum_model::engine::ranks::on_threads;
-use granum_model::{ErrorKind, Grain, Result, World};
+use granum_model::{ErrorKind, Grain, Result};
 use granum_run::{Run, Status, Summary};
 use tempfile::TempDir;
 

@@ -1,6 +1,6 @@
 //! What a solve leaves of the links. The guard has left the solved motion in the copies.
 
-use granum_model::engine::JointRecord;
+use granum_engine::JointRecord;
 
 use crate::control::Attempt;
 use crate::machinery::Machinery;

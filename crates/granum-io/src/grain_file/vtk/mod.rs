@@ -9,7 +9,7 @@ use std::fmt::Write;
 use std::io::Read;
 use std::path::Path;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Error, ErrorKind, Result};
 
 use super::columns::{Columns, Quantity, component_names};

@@ -1,0 +1,281 @@
+//! The grains that more than one rank holds.
+//!
+//! A contact between two ranks belongs to the lower, which borrows the other grain as a *ghost*.
+//! A ghost has no contacts with walls or other ghosts, and counts in no total.
+
+use std::ops::{AddAssign, Range};
+
+use bytemuck::Pod;
+use glam::DVec3;
+
+use super::collectives::Ranks;
+use crate::{Cell, Stored};
+
+/// Neighbours in a backend's order are described by one box, up to this many.
+const CLUSTER: usize = 16;
+/// Nor is the box wider than this many times the reach of its first.
+const CLUSTER_WIDTH: f64 = 8.0;
+/// The clusters in a leaf of the tree.
+const LEAF: usize = 4;
+
+/// A grain with its envelope.
+#[derive(Clone, Copy, Debug)]
+pub struct Ball {
+    /// Inside the periodic cell.
+    pub center: DVec3,
+    /// The radius plus the envelope.
+    pub reach: f64,
+}
+
+/// The lowest and the highest corner.
+type Extent = [DVec3; 2];
+const NOWHERE: Extent = [DVec3::MAX, DVec3::MIN];
+
+/// Per other rank, by rising rank: indices into a backend's arrays, in an order that both share.
+type Lists = Vec<(usize, Vec<u32>)>;
+
+/// What one rank lends and borrows from one search to the next.
+#[derive(Clone, Debug, Default)]
+pub struct Halo {
+    ranks: Ranks,
+    lent: Lists,
+    borrowed: Lists,
+    /// Each ghost's id and the rank that owns it, by id.
+    owners: Vec<(u32, usize)>,
+}
+
+impl Halo {
+    /// An empty one.
+    pub fn new(ranks: Ranks) -> Self {
+        Self {
+            ranks,
+            ..Self::default()
+        }
+    }
+
+    /// Those of the run.
+    #[inline]
+    pub fn ranks(&self) -> &Ranks {
+        &self.ranks
+    }
+
+    /// Collective: chooses what to lend of `count` grains, of which `ball` gives those that this
+    /// rank owns. It is quickest if neighbours have near indices.
+    ///
+    /// A grain is lent if it comes within a margin of one of a lower rank's. The margin is the cell
+    /// of the finest grid, whose grains reach no farther than `finest`. So the guard finds all that
+    /// a grain can meet beyond its envelope.
+    pub fn lend(
+        &mut self,
+        count: usize,
+        ball: impl Fn(usize) -> Option<Ball>,
+        finest: f64,
+        cell: &Cell,
+    ) {
+        let (mut clusters, reach) = clusters(count, &ball);
+        let own = clusters.iter().map(|c| c.extent).fold(NOWHERE, around);
+        let (extents, reaches): (Vec<Extent>, Vec<f64>) =
+            self.ranks.each((own, reach)).into_iter().unzip();
+        let margin = (2.0 * reaches.into_iter().fold(0.0, f64::max).min(finest)).ceil();
+        let widened = |[low, high]: Extent| [low - margin, high + margin];
+
+        let higher = extents.iter().enumerate().skip(self.ranks.rank() + 1);
+        let near = higher.filter(|(_, other)| meet(&widened(own), other, cell));
+        let requests = near.map(|(rank, other)| {
+            let boxes = clusters.iter().map(|cluster| widened(cluster.extent));
+            let boxes: Vec<Extent> = boxes.filter(|wanted| meet(wanted, other, cell)).collect();
+            (rank, boxes)
+        });
+        let requests = self.ranks.deliver(requests);
+
+        let wanted = requests.iter().flat_map(|(_, boxes)| boxes);
+        let wanted = wanted.copied().fold(NOWHERE, around);
+        clusters.retain(|cluster| meet(&cluster.extent, &wanted, cell));
+        let tree = Tree::of(&mut clusters);
+        let answer = |(rank, boxes): &(usize, Vec<Extent>)| {
+            let (mut is_lent, mut lent) = (vec![false; count], Vec::new());
+            for wanted in boxes {
+                tree.visit(wanted, cell, &mut |index| {
+                    let is_near = |ball: Ball| meet(&ball.extent(), wanted, cell);
+                    if !is_lent[index] && ball(index).is_some_and(is_near) {
+                        is_lent[index] = true;
+                        lent.push(index as u32);
+                    }
+                });
+            }
+            lent.sort_unstable();
+            (!lent.is_empty()).then_some((*rank, lent))
+        };
+        self.lent = requests.iter().filter_map(answer).collect();
+    }
+
+    /// Collective: sends the id and the state that `describe` gives of each grain lent. `seat` gets
+    /// those of each ghost, and returns the index that it gives it.
+    pub fn trade<G: Stored>(
+        &mut self,
+        mut describe: impl FnMut(usize) -> (u32, G),
+        mut seat: impl FnMut(u32, G) -> usize,
+    ) {
+        let post = self.lent.iter().map(|(rank, lent)| {
+            let grains = lent.iter().map(|&index| describe(index as usize));
+            (*rank, grains.collect::<Vec<_>>())
+        });
+        self.owners.clear();
+        self.borrowed.clear();
+        for (rank, ghosts) in self.ranks.deliver(post) {
+            (self.owners).extend(ghosts.iter().map(|&(id, _)| (id, rank)));
+            let seats = ghosts.into_iter().map(|(id, state)| seat(id, state) as u32);
+            self.borrowed.push((rank, seats.collect()));
+        }
+        self.owners.sort_unstable();
+    }
+
+    /// Follows a change of the indices. A grain without one is no longer shared, which all who
+    /// hold it must agree on.
+    pub fn renumber(&mut self, index_of: impl Fn(usize) -> Option<usize>) {
+        for (_, list) in self.lent.iter_mut().chain(&mut self.borrowed) {
+            list.retain_mut(|index| {
+                let new = index_of(*index as usize);
+                new.map(|new| *index = new as u32).is_some()
+            });
+        }
+    }
+
+    /// The indices of the grains that others hold too. One may come more than once.
+    pub fn shared(&self) -> impl Iterator<Item = usize> + Clone {
+        let lists = self.lent.iter().chain(&self.borrowed);
+        lists.flat_map(|(_, list)| list.iter().map(|&index| index as usize))
+    }
+
+    /// The number of ghosts.
+    pub fn ghosts(&self) -> usize {
+        self.owners.len()
+    }
+
+    /// The rank that owns the ghost of this id; none if it is no ghost.
+    pub fn owner_of(&self, id: u32) -> Option<usize> {
+        let place = self.owners.binary_search_by_key(&id, |&(id, _)| id);
+        place.ok().map(|place| self.owners[place].1)
+    }
+
+    /// Collective: replaces the `numbers` of each shared grain's value by their sum over all who
+    /// hold it. The owner adds them up and sends them back, so all get the same bits.
+    pub fn sum<V, N: Pod + AddAssign, const W: usize>(
+        &self,
+        values: &mut [V],
+        numbers: impl Fn(&mut V) -> &mut [N; W],
+    ) {
+        for (from, to, adds) in [
+            (&self.borrowed, &self.lent, true),
+            (&self.lent, &self.borrowed, false),
+        ] {
+            let pack = |(rank, list): &(usize, Vec<u32>)| {
+                let mut message = Vec::with_capacity(W * list.len());
+                for &index in list {
+                    message.extend_from_slice(numbers(&mut values[index as usize]));
+                }
+                (*rank, message)
+            };
+            let sent: Vec<_> = from.iter().map(pack).collect();
+            let room =
+                |(rank, list): &(usize, Vec<u32>)| (*rank, vec![N::zeroed(); W * list.len()]);
+            let mut received: Vec<_> = to.iter().map(room).collect();
+            self.ranks.swap(&sent, &mut received);
+            for ((_, list), (_, message)) in to.iter().zip(&received) {
+                for (&index, part) in list.iter().zip(message.as_chunks::<W>().0) {
+                    let own = numbers(&mut values[index as usize]);
+                    match adds {
+                        true => (0..W).for_each(|n| own[n] += part[n]),
+                        false => *own = *part,
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Ball {
+    fn extent(&self) -> Extent {
+        [self.center - self.reach, self.center + self.reach]
+    }
+}
+
+fn around([a, b]: Extent, [c, d]: Extent) -> Extent {
+    [a.min(c), b.max(d)]
+}
+
+/// Whether two boxes meet, also by a periodic image.
+#[inline]
+fn meet([a, b]: &Extent, [c, d]: &Extent, cell: &Cell) -> bool {
+    let distance = cell.shortest((a + b - c - d) / 2.0).abs();
+    distance.cmple((b - a + d - c) / 2.0).all()
+}
+
+struct Cluster {
+    extent: Extent,
+    indices: Range<usize>,
+}
+
+/// Also returns the longest reach.
+fn clusters(count: usize, ball: impl Fn(usize) -> Option<Ball>) -> (Vec<Cluster>, f64) {
+    let (mut clusters, mut width, mut reach) = (Vec::<Cluster>::new(), 0.0, 0.0f64);
+    for (index, ball) in (0..count).filter_map(|index| Some((index, ball(index)?))) {
+        reach = reach.max(ball.reach);
+        if let Some(last) = clusters.last_mut() {
+            let extent @ [low, high] = around(last.extent, ball.extent());
+            if last.indices.len() < CLUSTER && (high - low).max_element() <= width {
+                (last.extent, last.indices.end) = (extent, index + 1);
+                continue;
+            }
+        }
+        width = CLUSTER_WIDTH * ball.reach;
+        clusters.push(Cluster {
+            extent: ball.extent(),
+            indices: index..index + 1,
+        });
+    }
+    (clusters, reach)
+}
+
+/// Boxes within boxes, split at the median.
+struct Tree<'a> {
+    extent: Extent,
+    halves: Option<Box<[Tree<'a>; 2]>>,
+    /// Only a leaf has any.
+    clusters: &'a [Cluster],
+}
+
+impl<'a> Tree<'a> {
+    fn of(clusters: &'a mut [Cluster]) -> Self {
+        let extent @ [low, high] = clusters.iter().map(|c| c.extent).fold(NOWHERE, around);
+        let (halves, clusters) = if clusters.len() <= LEAF {
+            (None, &*clusters)
+        } else {
+            let (axis, middle) = ((high - low).max_position(), clusters.len() / 2);
+            let height = |cluster: &Cluster| cluster.extent[0][axis];
+            clusters.select_nth_unstable_by(middle, |a, b| height(a).total_cmp(&height(b)));
+            let halves = <[_; 2]>::from(clusters.split_at_mut(middle)).map(Self::of);
+            (Some(Box::new(halves)), &[][..])
+        };
+        Self {
+            extent,
+            halves,
+            clusters,
+        }
+    }
+
+    /// Visits the indices of each cluster that meets `wanted`.
+    fn visit(&self, wanted: &Extent, cell: &Cell, visit: &mut impl FnMut(usize)) {
+        if !meet(&self.extent, wanted, cell) {
+            return;
+        }
+        for half in self.halves.iter().flat_map(|halves| halves.iter()) {
+            half.visit(wanted, cell, visit);
+        }
+        for cluster in self.clusters {
+            if meet(&cluster.extent, wanted, cell) {
+                cluster.indices.clone().for_each(&mut *visit);
+            }
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! The trait through which every backend is stepped and read.
+
+use std::any::Any;
+
+use glam::DVec3;
+use granum_base::checks::require_seconds;
+use granum_base::{BodyId, EventId, InserterId, JointId, ProbeId, Result, SinkId, WallId};
+use granum_geometry::Pose;
+use granum_model::{
+    BodyContact, BodyState, Bulk, Checkpoint, Contact, ContactForce, ContactOwner, Grain,
+    JointState, MassBalance, Motor, Region, Report, Tally, TriangleLoad,
+};
+
+use crate::direction::{move_wall, run_to};
+use crate::{Backend, Goal, checkpoint, members, readings};
+
+mod sealed {
+    pub trait Sealed {}
+    impl<E: crate::Backend> Sealed for E {}
+}
+
+/// A running simulation, on the GPU or the CPU.
+///
+/// After an error the world stands at its last whole step. The exception is a GPU that fails in
+/// the second solve of RATTLE or post-stabilisation: its grains have then made the step, but its
+/// clock has not.
+pub trait World: sealed::Sealed + Send {
+    /// Makes one step, of the length that the solver chooses or of `time_step` if set.
+    fn step(&mut self) -> Result<Report>;
+
+    /// Steps for exactly `seconds`, without a sliver of a last step.
+    /// This is the fast way to make many steps.
+    fn advance(&mut self, seconds: f64) -> Result<Report>;
+
+    /// Steps towards the time `end`, and returns after the first step at or after the time `pause`.
+    ///
+    /// Pausing never changes the motion: calls with the same `end` take the steps of one
+    /// [`advance`](Self::advance) to it. A world short of `end` makes at least one step.
+    fn advance_toward(&mut self, end: f64, pause: f64) -> Result<Report>;
+
+    /// As [`advance_toward`](Self::advance_toward), but returns as soon as `event` has fired,
+    /// and at once if it has already.
+    fn advance_until(&mut self, event: EventId, end: f64, pause: f64) -> Result<Report>;
+
+    /// Refuses an `end`, in s, that `advance_toward` would refuse. For granum's own crates.
+    #[doc(hidden)]
+    fn require_reachable(&self, _end: f64) -> Result<()> {
+        Ok(())
+    }
+
+    /// The simulated time in s.
+    fn time(&self) -> f64;
+
+    /// The grains as they are now, in the order of their ids. On the GPU this is a download.
+    fn grains(&mut self) -> Result<Vec<Grain>>;
+
+    /// The bodies as they are now, in the order of their ids. On the GPU this is a download.
+    fn bodies(&mut self) -> Result<Vec<BodyState>>;
+
+    /// The coordinate of a joint that [has one](granum_model::Joint::has_coordinate).
+    fn joint_state(&self, joint: JointId) -> Result<JointState>;
+
+    /// Replaces or removes a joint's motor. The times of its target count from now.
+    /// A distance joint that started as a plain rod takes none.
+    fn set_motor(&mut self, joint: JointId, motor: Option<Motor>) -> Result<()>;
+
+    /// Replaces the force at a body's centre of mass, in N, and the torque on it, in N m, that are
+    /// applied in world axes.
+    fn set_body_load(&mut self, body: BodyId, force: DVec3, torque: DVec3) -> Result<()>;
+
+    /// Replaces the contacts that the program adds to those that granum finds.
+    ///
+    /// They stay until the next call, or until a grain of theirs leaves. Each keeps its normal, and
+    /// its gap follows the motion.
+    fn set_contacts(&mut self, contacts: &[Contact]) -> Result<()>;
+
+    /// Sweeps a wall evenly to `pose` over the next `seconds`, so that it pushes, and holds it
+    /// there. This replaces the motion that it had.
+    fn move_wall_to(&mut self, wall: WallId, pose: Pose, seconds: f64) -> Result<()>;
+
+    /// Puts a wall at `pose` at once, without a velocity. This ends the motion that it had.
+    fn teleport_wall(&mut self, wall: WallId, pose: Pose) -> Result<()>;
+
+    /// Where a wall's shape is now.
+    fn wall_pose(&self, wall: WallId) -> Result<Pose>;
+
+    /// The grains that have come and gone since the start, and those present.
+    fn mass_balance(&self) -> MassBalance;
+
+    /// What an inserter has brought since the start, returned grains included.
+    fn inserted_by(&self, inserter: InserterId) -> Result<Tally>;
+
+    /// What a sink has removed since the start.
+    fn removed_by(&self, sink: SinkId) -> Result<Tally>;
+
+    /// The net mass in kg that has crossed a flow probe since the start.
+    fn mass_through(&mut self, probe: ProbeId) -> Result<f64>;
+
+    /// The state of the grains in a region now. On the GPU this is a download.
+    fn measure(&mut self, region: &Region) -> Result<Bulk>;
+
+    /// The contacts that carried load in the last step, in the order of their grains' ids.
+    /// After a failed step they are lost, and this and `measure` repeat its error.
+    fn contacts(&mut self) -> Result<Vec<ContactForce>>;
+
+    /// The contacts of bodies with each other and with walls that carried load in the last step, in
+    /// the order of their bodies' ids. Those with grains are among [`contacts`](Self::contacts).
+    fn body_contacts(&self) -> Vec<BodyContact>;
+
+    /// The map of a wall that has [one](granum_model::Wall::with_map), in the order of
+    /// [`Shape::to_mesh`](granum_model::Shape::to_mesh).
+    fn triangle_loads(&mut self, wall: WallId) -> Result<Vec<TriangleLoad>>;
+
+    /// When an event fired, in s; none if it has not.
+    fn event_time(&self, event: EventId) -> Option<f64>;
+
+    /// The lowest and highest corner of the periodic cell now, in m, if there is one.
+    fn periodic_cell(&self) -> Option<[DVec3; 2]>;
+
+    /// How the last step's main solve converged, one value an iteration: the natural residual, or
+    /// for [`Method::Auto`](granum_model::Method::Auto) the sweep's largest change of speed over the free
+    /// speed. It is empty before the first step.
+    fn residual_history(&mut self) -> Result<Vec<f64>>;
+
+    /// The whole state now, from which [`Scene::resume_from`](granum_model::Scene::resume_from) continues.
+    /// Taking it never changes the motion. After a failed step this repeats the error.
+    fn checkpoint(&mut self) -> Result<Checkpoint>;
+
+    /// `"gpu"` or `"cpu"`.
+    fn backend(&self) -> &'static str;
+
+    /// The name of the device that does the work.
+    fn adapter(&self) -> String;
+
+    // For granum's own crates: see their twins in `Backend`.
+    #[doc(hidden)]
+    fn keep_problem(&mut self) -> Result<()>;
+
+    #[doc(hidden)]
+    fn take_problem(&mut self) -> Option<Box<dyn Any + Send>>;
+}
+
+impl<E: Backend> World for E {
+    fn step(&mut self) -> Result<Report> {
+        let (pause, end) = (self.host().ticks() + 1, u64::MAX);
+        run_to(self, Goal { pause, end }, None)
+    }
+
+    fn advance(&mut self, seconds: f64) -> Result<Report> {
+        require_seconds("duration", seconds)?;
+        let end = self.time() + seconds;
+        self.advance_toward(end, end)
+    }
+
+    fn advance_toward(&mut self, end: f64, pause: f64) -> Result<Report> {
+        advance(self, end, pause, None)
+    }
+
+    fn advance_until(&mut self, event: EventId, end: f64, pause: f64) -> Result<Report> {
+        advance(self, end, pause, Some(event))
+    }
+
+    fn require_reachable(&self, end: f64) -> Result<()> {
+        self.host().goal(end, end).map(drop)
+    }
+
+    fn time(&self) -> f64 {
+        self.host().time()
+    }
+
+    fn grains(&mut self) -> Result<Vec<Grain>> {
+        readings::grains(self)
+    }
+
+    fn bodies(&mut self) -> Result<Vec<BodyState>> {
+        let states = Backend::bodies(self)?;
+        Ok(self.host().body_states(&states))
+    }
+
+    fn joint_state(&self, joint: JointId) -> Result<JointState> {
+        self.host().joint_state(joint)
+    }
+
+    fn set_motor(&mut self, joint: JointId, motor: Option<Motor>) -> Result<()> {
+        self.host_mut().set_motor(joint, motor)
+    }
+
+    fn set_body_load(&mut self, body: BodyId, force: DVec3, torque: DVec3) -> Result<()> {
+        self.host_mut().set_body_load(body, force, torque)
+    }
+
+    fn body_contacts(&self) -> Vec<BodyContact> {
+        self.host().body_contacts()
+    }
+
+    fn set_contacts(&mut self, contacts: &[Contact]) -> Result<()> {
+        let mut supplied = self.host().supplied(contacts)?;
+        members::assign(self, &mut supplied)?;
+        let has_bodies = contacts
+            .iter()
+            .any(|c| matches!(c.owner, ContactOwner::Body(..)));
+        let states = if has_bodies {
+            Backend::bodies(self)?
+        } else {
+            Vec::new()
+        };
+        let pinned = self.host().pinned(contacts, &states)?;
+        self.supply(supplied)?;
+        self.host_mut().replace_pinned(pinned);
+        Ok(())
+    }
+
+    fn move_wall_to(&mut self, wall: WallId, pose: Pose, seconds: f64) -> Result<()> {
+        move_wall(self, wall, pose, Some(seconds))
+    }
+
+    fn teleport_wall(&mut self, wall: WallId, pose: Pose) -> Result<()> {
+        move_wall(self, wall, pose, None)
+    }
+
+    fn wall_pose(&self, wall: WallId) -> Result<Pose> {
+        self.host().wall_pose(wall)
+    }
+
+    fn mass_balance(&self) -> MassBalance {
+        self.host().mass_balance()
+    }
+
+    fn inserted_by(&self, inserter: InserterId) -> Result<Tally> {
+        self.host().inserted_by(inserter)
+    }
+
+    fn removed_by(&self, sink: SinkId) -> Result<Tally> {
+        self.host().removed_by(sink)
+    }
+
+    fn mass_through(&mut self, probe: ProbeId) -> Result<f64> {
+        readings::mass_through(self, probe)
+    }
+
+    fn measure(&mut self, region: &Region) -> Result<Bulk> {
+        readings::measure(self, region)
+    }
+
+    fn contacts(&mut self) -> Result<Vec<ContactForce>> {
+        readings::contacts(self)
+    }
+
+    fn triangle_loads(&mut self, wall: WallId) -> Result<Vec<TriangleLoad>> {
+        readings::triangle_loads(self, wall)
+    }
+
+    fn event_time(&self, event: EventId) -> Option<f64> {
+        self.host().event_time(event)
+    }
+
+    fn periodic_cell(&self) -> Option<[DVec3; 2]> {
+        self.host().cell_corners()
+    }
+
+    fn residual_history(&mut self) -> Result<Vec<f64>> {
+        Backend::residual_history(self)
+    }
+
+    fn checkpoint(&mut self) -> Result<Checkpoint> {
+        checkpoint::capture(self)
+    }
+
+    fn backend(&self) -> &'static str {
+        E::BACKEND
+    }
+
+    fn adapter(&self) -> String {
+        self.device_name()
+    }
+
+    fn keep_problem(&mut self) -> Result<()> {
+        Backend::keep_problem(self)
+    }
+
+    fn take_problem(&mut self) -> Option<Box<dyn Any + Send>> {
+        Backend::take_problem(self)
+    }
+}
+
+fn advance(
+    engine: &mut impl Backend,
+    end: f64,
+    pause: f64,
+    stop: Option<EventId>,
+) -> Result<Report> {
+    let goal = engine.host().goal(end, pause)?;
+    let report = run_to(engine, goal, stop)?;
+    if engine.host().ticks() >= goal.end {
+        engine.host_mut().land_on(end);
+    }
+    Ok(report)
+}

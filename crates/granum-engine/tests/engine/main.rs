@@ -1,0 +1,6 @@
+//! Scenes as the engine compiles and steps them.
+
+mod clumps;
+mod direction;
+mod mass;
+mod validation;

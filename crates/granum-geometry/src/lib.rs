@@ -1,0 +1,32 @@
+//! Shapes and their measures: meshes, hulls, moments, nearest points, and the contacts of two shapes.
+//!
+//! Programs use the `granum` crate, which re-exports [`Mesh`], [`Pose`] and [`Shape`]. The rest is
+//! not API.
+
+mod aabb;
+mod bounded_region;
+mod measures;
+mod mesh;
+mod moments;
+#[doc(hidden)]
+pub mod narrow_phase;
+mod pose;
+mod revolution;
+mod shape;
+mod surface;
+pub mod tolerances;
+mod zone;
+
+pub use aabb::{bounds, corners};
+pub use bounded_region::BoundedRegion;
+pub use measures::{extent, farthest, half_thickness};
+pub use mesh::{MAX_TRIANGLES, Mesh};
+pub use moments::{Moments, principal_axes, sphere_volume};
+pub use pose::Pose;
+pub use revolution::turn_z_to;
+pub use shape::Shape;
+pub use surface::{
+    BELT_PLAY, Belt, Bin, CompiledShape, Filling, Geometry, LEAF, Lattice, Nearest, Node,
+    PERIOD_PLAY, Path, Repetition, Tree, WallContact, WallContacts,
+};
+pub use zone::Zone;

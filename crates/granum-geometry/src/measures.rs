@@ -1,0 +1,92 @@
+//! How large and how thick a shape is, in m.
+
+use glam::{DVec2, DVec3};
+
+use crate::corners;
+use crate::revolution::Revolution;
+use crate::{Mesh, Pose, Shape, bounds};
+
+/// A sheet counts as no thinner than this share of its width.
+const THINNEST_SHEET: f64 = 0.05;
+/// A hull's thickness is measured across this many of its largest triangles.
+const MEASURED_FACES: usize = 64;
+
+/// The corners of a box around a placed shape, in m. None if it is endless or has no geometry.
+pub fn extent(shape: &Shape, pose: Pose) -> Option<[DVec3; 8]> {
+    let own = match Revolution::of(shape) {
+        Some(Revolution {
+            frame,
+            profile,
+            rounding,
+        }) => {
+            let points = profile
+                .iter()
+                .flat_map(|p| [-p.x, p.x].map(|x| DVec3::new(x, x, p.y)));
+            let [low, high] = bounds(points);
+            let corners = corners([low - rounding, high + rounding]);
+            high.is_finite()
+                .then(|| corners.map(|c| frame.transform_point(c)))?
+        }
+        None => corners(bounds(shape.to_mesh()?.points())),
+    };
+    Some(own.map(|corner| pose.normalized().transform_point(corner)))
+}
+
+/// The distance from a point to the farthest of a finite shape; 0 if it has no geometry.
+pub fn farthest(shape: &Shape, from: DVec3) -> f64 {
+    if let Some(turned) = Revolution::of(shape) {
+        let from = turned.frame.local(from);
+        let opposite = DVec2::new(-from.truncate().length(), from.z);
+        let distances = turned
+            .profile
+            .iter()
+            .map(|corner| corner.distance(opposite));
+        return distances.fold(0.0, f64::max) + turned.rounding;
+    }
+    let distances = |mesh: Mesh| mesh.points().map(|p| p.distance(from)).fold(0.0, f64::max);
+    shape.to_mesh().map_or(0.0, distances)
+}
+
+/// Half a solid's least width, in m. A sheet or mesh counts as the box around it, and as no thinner
+/// than a twentieth of that box's length. None if the shape is endless or has no geometry.
+pub fn half_thickness(shape: &Shape) -> Option<f64> {
+    let of_sheet = |size: DVec3| size.min_element().max(THINNEST_SHEET * size.max_element());
+    let width = match *shape {
+        Shape::Sphere { radius, .. } | Shape::Capsule { radius, .. } => 2.0 * radius,
+        Shape::Cylinder { radius, length, .. } => length.min(2.0 * radius),
+        Shape::Cuboid { min, max } => (max - min).min_element(),
+        Shape::Hull { ref mesh } => least_width(mesh),
+        Shape::Drum { radius, length, .. } => of_sheet(DVec2::splat(2.0 * radius).extend(length)),
+        Shape::Orifice { outer_diameter, .. } => THINNEST_SHEET * outer_diameter?,
+        Shape::Funnel {
+            outlet_diameter,
+            top_diameter,
+            height,
+            straight_height,
+            ..
+        } => of_sheet(
+            DVec2::splat(outlet_diameter.max(top_diameter)).extend(height + straight_height),
+        ),
+        _ => {
+            let [low, high] = bounds(shape.to_mesh()?.points());
+            of_sheet(high - low)
+        }
+    };
+    (width > 0.0).then_some(width / 2.0)
+}
+
+fn least_width(hull: &Mesh) -> f64 {
+    let mut areas: Vec<DVec3> = (hull.triangles().iter())
+        .map(|[a, b, c]| (b - a).cross(c - a))
+        .collect();
+    areas.sort_by(|a, b| b.length_squared().total_cmp(&a.length_squared()));
+    let width = |normal: DVec3| {
+        let [low, high] = bounds(hull.points().map(|point| DVec3::splat(point.dot(normal))));
+        high.x - low.x
+    };
+    let normals = areas
+        .iter()
+        .take(MEASURED_FACES)
+        .filter_map(|area| area.try_normalize());
+    normals.map(width).fold(f64::INFINITY, f64::min)
+}

@@ -1,0 +1,8 @@
+//! Triangle meshes: the type, convex hulls, and the solid that a closed mesh encloses.
+
+pub mod hull;
+pub mod interior;
+pub mod solid;
+mod triangles;
+
+pub use triangles::{MAX_TRIANGLES, Mesh};

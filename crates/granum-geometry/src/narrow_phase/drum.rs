@@ -1,0 +1,120 @@
+//! A shape inside a drum, whose round shell is met exactly.
+
+use glam::{DVec2, DVec3};
+
+use super::manifold::{ContactPoint, Manifold};
+use super::piece::{Core, Piece, RING, RING_CORNERS};
+
+/// Each shrinks the error in a rim's outermost point by about the ratio of the two radii.
+const RIM_REFINEMENTS: usize = 24;
+
+/// The space within a drum.
+pub(super) struct Hollow {
+    pub center: DVec3,
+    pub axis: DVec3,
+    pub radius: f64,
+    /// Half its length.
+    pub half: f64,
+}
+
+impl Hollow {
+    pub fn holds(&self, point: DVec3, slack: f64) -> bool {
+        (point - self.center).dot(self.axis).abs() < self.half + slack
+            && self.radial(point).length() < self.radius + slack
+    }
+
+    /// Whether a sheet is inside. Its facets cannot tell, since they may have crossed the shell by
+    /// the solver's error. `last` is one of its spots of the step before.
+    pub fn holds_sheet(
+        &self,
+        corners: impl ExactSizeIterator<Item = DVec3> + Clone,
+        last: Option<ContactPoint>,
+        thickness: f64,
+    ) -> bool {
+        match last {
+            Some(spot) => spot.normal.dot(self.center - spot.point) > 0.0,
+            None => {
+                let count = corners.len() as f64;
+                corners
+                    .clone()
+                    .all(|corner| self.holds(corner, thickness / 2.0))
+                    && self.holds(corners.sum::<DVec3>() / count, 0.0)
+            }
+        }
+    }
+
+    /// Adds the spots of a point that it holds, with all within `rounding` of it.
+    pub fn touch_point(&self, point: DVec3, rounding: f64, manifold: &mut Manifold) {
+        let radial = self.radial(point);
+        let outward = radial.normalize_or(self.axis.any_orthonormal_vector());
+        let end = self.axis * (point - self.center).dot(self.axis).signum();
+        for (way, extent) in [(outward, self.radius), (end, self.half)] {
+            manifold.add(ContactPoint {
+                point: point + rounding * way,
+                normal: -way,
+                gap: extent - (point - self.center).dot(way) - rounding,
+            });
+        }
+    }
+
+    /// Adds the spots of a piece that it holds.
+    pub fn touch(&self, piece: &Piece<'_>, manifold: &mut Manifold) {
+        for point in self.outermost(piece) {
+            self.touch_point(point, piece.rounding, manifold);
+        }
+        let mut add_plane = |normal: DVec3, distance: f64| {
+            manifold.add_plane(piece, normal, self.center.dot(normal) - distance);
+        };
+        add_plane(self.axis, self.half);
+        add_plane(-self.axis, self.half);
+        // Something round that nearly fills the drum can cross it in one step.
+        if piece.radius() > 0.0 {
+            let outward = self
+                .radial(piece.center())
+                .normalize_or(self.axis.any_orthonormal_vector());
+            let aside = outward.cross(self.axis);
+            for normal in [outward, aside, -aside] {
+                add_plane(normal, self.radius);
+            }
+        }
+    }
+
+    /// From the axis to `point`.
+    fn radial(&self, point: DVec3) -> DVec3 {
+        (point - self.center).reject_from_normalized(self.axis)
+    }
+
+    /// The points of the core that can be the farthest from the axis.
+    fn outermost(&self, piece: &Piece<'_>) -> Vec<DVec3> {
+        match piece.core {
+            Core::Polytope(polytope) => polytope.vertices.iter().map(|&v| piece.place(v)).collect(),
+            Core::Cylinder { radius, half } => {
+                let rims = [-half, half].into_iter();
+                rims.flat_map(|height| self.outermost_of_rim(piece, radius, height))
+                    .collect()
+            }
+            _ => piece.feature(self.axis).corners,
+        }
+    }
+
+    /// A rim that is askew has two such points.
+    fn outermost_of_rim(&self, piece: &Piece<'_>, radius: f64, height: f64) -> Vec<DVec3> {
+        let point = |direction: DVec2| piece.place((radius * direction).extend(height));
+        let distances = RING.map(|direction| self.radial(point(direction)).length_squared());
+        let is_peak = |&n: &usize| {
+            [1, RING_CORNERS - 1]
+                .iter()
+                .all(|turn| distances[n] >= distances[(n + turn) % RING_CORNERS])
+        };
+        let refine = |direction: DVec2, _| {
+            piece
+                .seen(self.radial(point(direction)))
+                .truncate()
+                .normalize_or(direction)
+        };
+        let peaks = (0..RING_CORNERS).filter(is_peak);
+        peaks
+            .map(|n| point((0..RIM_REFINEMENTS).fold(RING[n], refine)))
+            .collect()
+    }
+}

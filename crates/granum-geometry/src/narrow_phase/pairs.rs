@@ -1,0 +1,226 @@
+//! Takes two shapes apart into pairs of convex pieces, and collects their spots.
+
+use glam::{DAffine3, DVec3};
+
+use super::bounds::Bounds;
+use super::drum::Hollow;
+use super::manifold::{ContactPoint, Manifold};
+use super::piece::{Core, Piece};
+use super::shapes::{CollisionShape, ShapeKind};
+use super::sheet::Sheet;
+
+/// Two sheets nearer than this many half-thicknesses may have crossed by the solver's error.
+const CROSSED: f64 = 0.03;
+/// And this share of the margin more, for a point that slipped between those that were listed.
+const SLIPPED: f64 = 0.15;
+/// Sheets that were placed nearer than this many half-thicknesses are meant to touch.
+const PLACED: f64 = 0.01;
+
+/// A shape in the pair's frame, which has the world's axes and the first body's centre.
+#[derive(Clone, Copy)]
+pub struct PlacedShape<'a> {
+    pub figure: &'a CollisionShape,
+    pub frame: DAffine3,
+}
+
+impl<'a> PlacedShape<'a> {
+    /// The shape if it is convex. From outside, a drum is.
+    fn piece(&self) -> Option<Piece<'a>> {
+        let (core, rounding) = match self.figure.kind {
+            ShapeKind::Round { radius, half } => (Core::Segment { half }, radius),
+            ShapeKind::Cylinder { radius, half } | ShapeKind::Drum { radius, half } => {
+                (Core::Cylinder { radius, half }, 0.0)
+            }
+            ShapeKind::Polytope(ref polytope) => (Core::Polytope(polytope), 0.0),
+            ShapeKind::Plane | ShapeKind::Sheet(_) => return None,
+        };
+        Some(Piece {
+            core,
+            rounding,
+            frame: self.frame,
+        })
+    }
+
+    fn sheet(&self) -> Option<&'a Sheet> {
+        match &self.figure.kind {
+            ShapeKind::Sheet(sheet) => Some(sheet),
+            _ => None,
+        }
+    }
+
+    /// The inside of a drum.
+    fn hollow(&self) -> Option<Hollow> {
+        let ShapeKind::Drum { radius, half } = self.figure.kind else {
+            return None;
+        };
+        Some(Hollow {
+            center: self.frame.translation,
+            axis: self.frame.z_axis,
+            radius,
+            half,
+        })
+    }
+
+    fn bounds(&self) -> Bounds {
+        self.figure.bounds.placed(&self.frame)
+    }
+
+    /// Visits the shape if it is convex, and else the facets whose boxes, in its axes, are near.
+    fn pieces(&self, is_near: impl Fn(&Bounds) -> bool, mut visit: impl FnMut(Piece<'a>)) {
+        if let Some(sheet) = self.sheet() {
+            sheet.search(&is_near, &mut |facet| {
+                visit(Piece::facet(sheet, facet, self.frame))
+            });
+        } else if let Some(piece) = self.piece() {
+            visit(piece);
+        }
+    }
+}
+
+impl Manifold {
+    /// Adds the spots of two shapes, of which only the second may be a plane.
+    /// `last` are those of the step before, carried along by the first body.
+    pub fn add_shapes(&mut self, [first, second]: [PlacedShape<'_>; 2], last: &[ContactPoint]) {
+        if matches!(second.figure.kind, ShapeKind::Plane) {
+            let normal = second.frame.z_axis;
+            let height = second.frame.translation.dot(normal);
+            let seen = first.frame.matrix3.transpose() * normal;
+            let ceiling = height + self.margin - first.frame.translation.dot(normal);
+            let is_near = |bounds: &Bounds| bounds.bottom(seen) <= ceiling;
+            return first.pieces(is_near, |piece| self.add_plane(&piece, normal, height));
+        }
+        if !first.bounds().is_near(&second.bounds(), self.margin) {
+            return;
+        }
+        if let (Some(own), Some(other)) = (first.sheet(), second.sheet()) {
+            let between = first.frame.inverse() * second.frame;
+            // The smaller sheet has its middle on its own side. A flat one is taken to lie on top.
+            let [a, b] = [first.bounds(), second.bounds()];
+            let (smaller, side) = if a.half.length() <= b.half.length() {
+                (a, 1.0)
+            } else {
+                (b, -1.0)
+            };
+            let middle = smaller.center + PLACED * self.thickness * DVec3::Z;
+            let hint = |point: DVec3| side * (middle - point).normalize_or_zero();
+            for [a, b] in own.near_facets(other, &between, self.margin) {
+                let facets = [
+                    Piece::facet(own, a, first.frame),
+                    Piece::facet(other, b, second.frame),
+                ];
+                self.add_facets(facets, last, hint);
+            }
+            return self.admit_sheltered();
+        }
+        // The host is the larger drum, or else a solid.
+        let rank = |shape: &PlacedShape<'_>| match shape.figure.kind {
+            ShapeKind::Sheet(_) => -1.0,
+            ShapeKind::Drum { radius, half } => radius * radius * half,
+            _ => 0.0,
+        };
+        let last = last.first().copied();
+        if rank(&first) <= rank(&second) {
+            return self.add_guest(first, second, last);
+        }
+        self.add_guest(second, first, last.map(ContactPoint::flipped));
+        self.spots
+            .iter_mut()
+            .for_each(|spot| *spot = spot.flipped());
+    }
+
+    /// Adds the spots of any shape on a convex host or in a drum.
+    fn add_guest(
+        &mut self,
+        guest: PlacedShape<'_>,
+        host: PlacedShape<'_>,
+        last: Option<ContactPoint>,
+    ) {
+        let Some(outside) = host.piece() else { return };
+        if let Some(hollow) = host.hollow() {
+            if let Some(sheet) = guest.sheet() {
+                let corners = sheet
+                    .vertices
+                    .iter()
+                    .map(|&v| guest.frame.transform_point3(v));
+                if hollow.holds_sheet(corners.clone(), last, self.thickness) {
+                    return corners.for_each(|corner| hollow.touch_point(corner, 0.0, self));
+                }
+            } else if let Some(piece) = guest
+                .piece()
+                .filter(|piece| hollow.holds(piece.center(), 0.0))
+            {
+                return hollow.touch(&piece, self);
+            }
+        }
+        let (guess, margin) = (last.map(|spot| spot.normal), self.margin);
+        let seen = Piece {
+            frame: guest.frame.inverse() * host.frame,
+            ..outside
+        };
+        let around = host.figure.bounds.placed(&seen.frame);
+        // A box of facets is thinnest along its last axis, so the host's own outline counts there.
+        let is_near = |bounds: &Bounds| {
+            let clears = |up: DVec3| {
+                (seen.support(-up) - bounds.center).dot(up) > bounds.half.z + seen.rounding + margin
+            };
+            bounds.is_near(&around, margin)
+                && !clears(bounds.axes.z_axis)
+                && !clears(-bounds.axes.z_axis)
+        };
+        guest.pieces(is_near, |piece| {
+            if let Some(near) = self.closest(&[piece, outside], guess) {
+                self.add_pieces(&[piece, outside], &near);
+            }
+        });
+    }
+
+    /// Sheets have no inside that tells an overlap from a gap. So where two are very near, the
+    /// first is drawn back to the side that it came from, and the gaps are corrected afterwards.
+    /// Without `last`, `hint` gives that side for a point.
+    fn add_facets(
+        &mut self,
+        mut facets: [Piece<'_>; 2],
+        last: &[ContactPoint],
+        hint: impl Fn(DVec3) -> DVec3,
+    ) {
+        let Some(near) = self.closest(&facets, None) else {
+            return;
+        };
+        let lift = if last.is_empty() && near.distance < PLACED * self.thickness {
+            CROSSED * self.thickness * hint(near.points[0])
+        } else {
+            self.way_back(near.points[0], near.distance, last)
+        };
+        if lift == DVec3::ZERO {
+            return self.add_pieces(&facets, &near);
+        }
+        facets[0].frame.translation += lift;
+        let (margin, firsts) = (self.margin, [self.spots.len(), self.sheltered.len()]);
+        self.margin += lift.length();
+        if let Some(near) = self.closest(&facets, None) {
+            self.add_pieces(&facets, &near);
+        }
+        self.margin = margin;
+        for spot in self.spots[firsts[0]..]
+            .iter_mut()
+            .chain(&mut self.sheltered[firsts[1]..])
+        {
+            spot.point -= lift;
+            spot.gap -= lift.dot(spot.normal);
+        }
+    }
+
+    /// A move that takes a point of the first sheet, at this distance from the second, clear of it.
+    fn way_back(&self, point: DVec3, distance: f64, last: &[ContactPoint]) -> DVec3 {
+        let overlap = last.iter().map(|spot| -spot.gap).fold(0.0, f64::max);
+        let band = CROSSED * self.thickness + SLIPPED * self.margin + overlap;
+        let mut way = DVec3::ZERO;
+        for spot in last.iter().filter(|_| distance < band) {
+            let along = way.dot(spot.normal);
+            if (point - spot.point).dot(spot.normal).abs() < band && (-0.5..1.0).contains(&along) {
+                way += (1.0 - along) * spot.normal;
+            }
+        }
+        band * way
+    }
+}

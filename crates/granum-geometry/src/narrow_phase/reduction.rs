@@ -1,0 +1,192 @@
+//! Chooses the few spots that carry a pair of shapes, for each direction in which they touch.
+
+use glam::DVec3;
+
+use super::manifold::{ContactPoint, Manifold};
+use super::points::{highest, mean};
+use crate::tolerances::MAX_TURN;
+
+const PATCH_SPOTS: usize = 4;
+/// A tumbling body may come down on any corner of a patch, so more are kept for it.
+const TUMBLING_SPOTS: usize = 8;
+/// And more still for a thin one.
+const THIN_SPOTS: usize = 16;
+/// Spots whose normals are within the first of these angles, in radians, form a patch. The wider
+/// ones are for shapes that would else have more than `FEW_PATCHES`, as a ball in a funnel does.
+const PATCH_ANGLES: [f64; 6] = [0.02, 0.04, 0.08, 0.16, 0.32, 0.64];
+const FEW_PATCHES: usize = 8;
+/// A spot that was chosen in the last step yields only to one this many times as good.
+const LOYALTY: f64 = 1.5;
+/// This share of a spot's distance from those chosen makes an edge's ends better than its middle.
+const CORNER_BONUS: f64 = 0.01;
+
+// The rest are in half-thicknesses.
+
+/// A spot within this of the deepest is as deep.
+const AS_DEEP: f64 = 5e-4;
+/// At rest, a spot this much higher than the deepest must be twice as far out to be chosen.
+const RISE: f64 = 5e-3;
+/// A spot must lie this far outside those chosen.
+const DISTINCT: f64 = 5e-3;
+/// A spot within this of one of the last step is the same.
+const UNMOVED: f64 = 0.02;
+
+/// Replaces `chosen` by the best of a manifold's spots. `last` are those of the step before.
+/// Returns the angle by which thin shapes may tip before one of the others sinks by `tolerance`. It is
+/// infinite for stocky ones, which the chosen spots hold well enough.
+pub fn reduce(
+    manifold: &mut Manifold,
+    last: &[ContactPoint],
+    tolerance: f64,
+    chosen: &mut Vec<ContactPoint>,
+) -> f64 {
+    chosen.clear();
+    manifold.spots.sort_by(|a, b| a.gap.total_cmp(&b.gap));
+    let spots = &manifold.spots;
+    let is_enough = |&angle: &f64| patches(spots, angle).nth(FEW_PATCHES).is_none();
+    let widest = PATCH_ANGLES[PATCH_ANGLES.len() - 1];
+    let angle = PATCH_ANGLES
+        .into_iter()
+        .find(|angle| spots.len() <= FEW_PATCHES || is_enough(angle));
+    patches(spots, angle.unwrap_or(widest))
+        .map(|patch| choose(&patch, last, manifold, tolerance, chosen))
+        .fold(f64::INFINITY, f64::min)
+}
+
+/// Groups spots around the normals of the earliest, and keeps their order.
+fn patches(spots: &[ContactPoint], angle: f64) -> impl Iterator<Item = Vec<ContactPoint>> {
+    let mut rest = spots.to_vec();
+    std::iter::from_fn(move || {
+        let seed = rest.first()?.normal;
+        let is_apart = |spot: &ContactPoint| spot.normal.distance_squared(seed) > angle * angle;
+        Some(rest.extract_if(.., |spot| !is_apart(spot)).collect())
+    })
+}
+
+/// Takes a deepest spot of a patch that is sorted by gap, and then each time the one that most
+/// widens the support for its height: that on which the body would come down first if it tipped.
+/// Returns the same angle as `reduce`.
+fn choose(
+    patch: &[ContactPoint],
+    last: &[ContactPoint],
+    manifold: &Manifold,
+    tolerance: f64,
+    chosen: &mut Vec<ContactPoint>,
+) -> f64 {
+    let thickness = manifold.thickness;
+    // Of a turning body, a far and high point may well come down first.
+    let rise = RISE * thickness + manifold.sway / 2.0;
+    let (deepest, first) = (patch[0], chosen.len());
+    // Across the normal, and then the gap.
+    let (u, v) = deepest.normal.any_orthonormal_pair();
+    let chart = |spot: &ContactPoint| DVec3::new(spot.point.dot(u), spot.point.dot(v), spot.gap);
+    let points: Vec<DVec3> = patch.iter().map(chart).collect();
+    let weight = |spot: &ContactPoint| {
+        let is_same = |old: &ContactPoint| {
+            old.point.distance_squared(spot.point) < (UNMOVED * thickness).powi(2)
+        };
+        let loyalty = if last.iter().any(is_same) {
+            LOYALTY
+        } else {
+            1.0
+        };
+        loyalty / (rise + spot.gap - deepest.gap)
+    };
+    let weights: Vec<f64> = patch.iter().map(weight).collect();
+
+    let deep = patch.partition_point(|spot| spot.gap <= deepest.gap + AS_DEEP * thickness);
+    let middle = mean(&points[..deep]);
+    let mut next = highest(0..deep, |&n| {
+        weights[n] * (points[n].distance(middle) + DISTINCT * thickness)
+    });
+
+    let most = match (manifold.is_tumbling(), manifold.is_thin) {
+        (false, _) => PATCH_SPOTS,
+        (true, false) => TUMBLING_SPOTS,
+        (true, true) => THIN_SPOTS,
+    };
+    let mut outline = Vec::with_capacity(most);
+    while let Some(n) = next {
+        chosen.push(patch[n]);
+        if outline.is_empty() || against(&outline, points[n]).0 > 0.0 {
+            widen(&mut outline, points[n]);
+        }
+        if chosen.len() - first == most {
+            return match manifold.is_thin && patch.len() > most {
+                true => tipping_angle(&points, &outline, tolerance),
+                false => f64::INFINITY,
+            };
+        }
+        let gain = |n: usize| {
+            let (outside, sag) = against(&outline, points[n]);
+            let [apart, turned] = chosen[first..]
+                .iter()
+                .fold([f64::MAX; 2], |least, old| {
+                    [
+                        least[0].min(old.point.distance_squared(patch[n].point)),
+                        least[1].min(old.normal.distance_squared(patch[n].normal)),
+                    ]
+                })
+                .map(f64::sqrt);
+            // A spot below its neighbours lands before them, and a corner in a crease has two normals.
+            (outside + sag.max(0.0) / MAX_TURN)
+                .min(apart)
+                .max(thickness * turned)
+        };
+        let gains = (0..patch.len()).map(|n| (n, gain(n)));
+        let distinct = gains.filter(|&(_, gain)| gain > DISTINCT * thickness);
+        let middle = mean(&outline);
+        let merit = |&(n, gain): &(usize, f64)| {
+            weights[n] * (gain + CORNER_BONUS * points[n].distance(middle))
+        };
+        next = highest(distinct, merit).map(|(n, _)| n);
+    }
+    f64::INFINITY
+}
+
+/// The least angle at which one of `points`, of which the first is the deepest, sinks by `tolerance`
+/// below both that one and the `outline`.
+fn tipping_angle(points: &[DVec3], outline: &[DVec3], tolerance: f64) -> f64 {
+    let angle = |&point: &DVec3| {
+        let ((outside, sag), from_deepest) = (against(outline, point), point - points[0]);
+        let below_deepest = (tolerance + from_deepest.z) / from_deepest.truncate().length();
+        below_deepest.max((tolerance - sag) / outside)
+    };
+    points.iter().map(angle).fold(f64::INFINITY, f64::min)
+}
+
+fn edges(corners: &[DVec3]) -> impl Iterator<Item = (DVec3, DVec3)> {
+    let ends = corners.iter().skip(1).chain(corners.first());
+    corners.iter().copied().zip(ends.copied())
+}
+
+/// Adds a corner to a polygon, where that lengthens its outline least.
+fn widen(corners: &mut Vec<DVec3>, point: DVec3) {
+    let saving = |(_, (from, to)): &(usize, (DVec3, DVec3))| {
+        from.distance(*to) - point.distance(*from) - point.distance(*to)
+    };
+    let place = highest(edges(corners).enumerate(), saving).map_or(0, |(edge, _)| edge + 1);
+    corners.insert(place, point);
+}
+
+/// How far a point lies outside a point, line or polygon in x and y, and how far below it in z.
+fn against(corners: &[DVec3], point: DVec3) -> (f64, f64) {
+    let area = |a: DVec3, b: DVec3| (a - point).truncate().perp_dot((b - point).truncate());
+    for pair in corners[1..].windows(2) {
+        let [a, b, c] = [corners[0], pair[0], pair[1]];
+        let areas = DVec3::new(area(b, c), area(c, a), area(a, b));
+        let shares = areas / areas.element_sum();
+        if shares.cmpge(DVec3::ZERO).all() && shares.is_finite() {
+            return (0.0, shares.dot(DVec3::new(a.z, b.z, c.z)) - point.z);
+        }
+    }
+    let to_edge = |(from, to): (DVec3, DVec3)| {
+        let (along, offset) = ((to - from).truncate(), (point - from).truncate());
+        let share = offset.dot(along) / along.length_squared().max(f64::MIN_POSITIVE);
+        from.lerp(to, share.clamp(0.0, 1.0)) - point
+    };
+    let nearest = highest(edges(corners).map(to_edge), |way| {
+        -way.truncate().length_squared()
+    });
+    nearest.map_or((0.0, 0.0), |way| (way.truncate().length(), way.z))
+}

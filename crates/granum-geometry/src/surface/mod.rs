@@ -1,0 +1,23 @@
+//! The shapes of walls, in their own axes, and where a sphere touches them.
+//! Twin of `shaders/common/shapes.wgsl`.
+//!
+//! Every shape answers one question: its nearest point that known contacts do not already shield.
+//! `contacts.rs` builds a grain's contacts from the answers, alike for all shapes.
+
+mod belt;
+mod bin;
+mod compiled;
+mod contacts;
+mod geometry;
+mod lattice;
+mod repetition;
+mod tree;
+
+pub use belt::{BELT_PLAY, Belt};
+pub use bin::Bin;
+pub use compiled::{CompiledShape, Filling};
+pub use contacts::{Path, WallContact, WallContacts};
+pub use geometry::{Geometry, Nearest};
+pub use lattice::{Lattice, PERIOD_PLAY};
+pub use repetition::Repetition;
+pub use tree::{LEAF, Node, Tree};

@@ -1,0 +1,346 @@
+//! A hierarchy of oriented boxes over triangles.
+//!
+//! Oriented boxes hug a smooth surface ever closer, so one contact shields whole branches, and the
+//! cost of a query grows only with the logarithm of the triangles. No adjacency or winding is used.
+
+use glam::{DVec2, DVec3};
+
+use super::bin::Bin;
+use super::contacts::Shields;
+use super::geometry::{Nearest, from_segment};
+
+/// Marks a [`Node::link`] that is a triangle's number.
+pub const LEAF: u32 = 1 << 31;
+
+/// A box or a triangle, in axes of its own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Node {
+    /// A box's centre, or the start of a triangle's longest edge.
+    pub origin: DVec3,
+    /// A triangle's are along that edge, towards its apex, and across it.
+    pub axes: [DVec3; 3],
+    /// A box's half extents; or that edge's length and the apex's two coordinates.
+    pub size: DVec3,
+    /// A box's second child, the first being the next node; or `LEAF` plus a triangle's number.
+    pub link: u32,
+}
+
+/// Triangles, ordered for searches.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tree {
+    nodes: Vec<Node>,
+    bin: Option<Box<Bin>>,
+}
+
+/// No leaf lies deeper. The stacks of the searches, here and in WGSL, have this size.
+const DEPTH: u32 = 32;
+
+type Numbered = ([DVec3; 3], u32);
+
+impl Tree {
+    /// Triangles are numbered in the order given. They may be slivers, or have no area at all.
+    pub fn new(triangles: impl IntoIterator<Item = [DVec3; 3]>) -> Self {
+        let mut triangles: Vec<Numbered> = triangles.into_iter().zip(0..).collect();
+        let mut tree = Self {
+            nodes: Vec::with_capacity(2 * triangles.len()),
+            bin: None,
+        };
+        if !triangles.is_empty() {
+            let root = Node::around(&triangles);
+            tree.grow(&mut triangles, root, DEPTH - 1);
+        }
+        tree
+    }
+
+    /// The same, for triangles that make up `bin`.
+    #[must_use]
+    pub fn with_bin(self, bin: Bin) -> Self {
+        Self {
+            bin: Some(Box::new(bin)),
+            ..self
+        }
+    }
+
+    pub(super) fn bin(&self) -> Option<&Bin> {
+        self.bin.as_deref()
+    }
+
+    /// The nodes, depth first.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// How many triangles it holds.
+    pub fn triangles(&self) -> usize {
+        self.nodes.len().div_ceil(2)
+    }
+
+    /// Adds `node`, the box around `triangles`, and at most `levels` below it.
+    fn grow(&mut self, triangles: &mut [Numbered], node: Node, levels: u32) {
+        if let [(corners, number)] = *triangles {
+            return self.nodes.push(Node::triangle(corners, number));
+        }
+        let index = self.nodes.len();
+        self.nodes.push(node);
+        let (cut, boxes) = divide(triangles, &node, levels);
+        let (first, second) = triangles.split_at_mut(cut);
+        self.grow(first, boxes[0], levels - 1);
+        self.nodes[index].link = self.nodes.len() as u32;
+        self.grow(second, boxes[1], levels - 1);
+    }
+
+    /// Calls `visit` with each node closer than the root of `within2`, nearer ones first, and with
+    /// its squared distance. It may lower `within2`, and says whether to go on below a box.
+    #[inline(always)]
+    fn descend(
+        &self,
+        point: DVec3,
+        mut within2: f64,
+        mut visit: impl FnMut(&Node, f64, &mut f64) -> bool,
+    ) {
+        let Some(root) = self.nodes.first() else {
+            return;
+        };
+        let (mut stack, mut depth) = ([(0, 0.0); DEPTH as usize], 0);
+        let (mut index, mut distance2) = (0, root.away(point).length_squared());
+        loop {
+            let node = &self.nodes[index as usize];
+            if distance2 < within2 && visit(node, distance2, &mut within2) && node.link < LEAF {
+                let first = (
+                    index + 1,
+                    self.nodes[index as usize + 1].away(point).length_squared(),
+                );
+                let second = (
+                    node.link,
+                    self.nodes[node.link as usize].away(point).length_squared(),
+                );
+                let farther;
+                ((index, distance2), farther) = if first.1 <= second.1 {
+                    (first, second)
+                } else {
+                    (second, first)
+                };
+                stack[depth] = farther;
+                depth += usize::from(farther.1 < within2);
+            } else if depth > 0 {
+                depth -= 1;
+                (index, distance2) = stack[depth];
+            } else {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn nearest_exposed(
+        &self,
+        point: DVec3,
+        within: f64,
+        shields: &Shields<'_>,
+    ) -> Option<Nearest> {
+        let mut best = None;
+        self.descend(point, within * within, |node, distance2, within2| {
+            if node.link < LEAF {
+                return !shields.hide_box(point - node.origin, node, distance2);
+            }
+            if shields.hide_triangle(point - node.origin, node, distance2) {
+                return false;
+            }
+            let nearest = node.nearest(point);
+            if !shields.hide_in_part(&nearest) {
+                // The triangles of one plane tie, and rounding must not send the search through all.
+                (best, *within2) = (Some(nearest), distance2 * (1.0 - 1e-12));
+            }
+            false
+        });
+        best
+    }
+
+    /// False only if no triangle is within this distance. Small boxes are not opened.
+    pub(super) fn may_reach(&self, point: DVec3, within: f64) -> bool {
+        let mut found = false;
+        self.descend(point, within * within, |node, _, within2| {
+            if node.link >= LEAF || node.size.y.min(node.size.x) + node.size.z < within / 4.0 {
+                (found, *within2) = (true, 0.0);
+            }
+            true
+        });
+        found
+    }
+}
+
+/// Orders the triangles into two parts, and returns the length of the first and the box of each.
+///
+/// A smooth patch is halved. Where sheets meet at an angle, as a drum's shell and ends do, other
+/// cuts are tried too, since a box that holds parts of two is mostly empty.
+fn divide(triangles: &mut [Numbered], node: &Node, levels: u32) -> (usize, [Node; 2]) {
+    let height =
+        |(corners, _): &Numbered, axis: DVec3| corners.iter().sum::<DVec3>().dot(axis) / 3.0;
+    let facing = |(corners, _): &Numbered| {
+        area_vector(corners)
+            .normalize_or(node.axes[2])
+            .dot(node.axes[2])
+            .abs()
+    };
+    let spreads = node.axes.map(|axis| {
+        let heights = triangles.iter().map(|triangle| height(triangle, axis));
+        heights.clone().fold(f64::MIN, f64::max) - heights.fold(f64::MAX, f64::min)
+    });
+    let (axis, middle) = (
+        node.axes[DVec3::from(spreads).max_position()],
+        triangles.len() / 2,
+    );
+    triangles.select_nth_unstable_by(middle, |a, b| height(a, axis).total_cmp(&height(b, axis)));
+    let boxes =
+        |first: &[Numbered], second: &[Numbered]| [Node::around(first), Node::around(second)];
+    let mut best = (middle, boxes(&triangles[..middle], &triangles[middle..]));
+    let is_smooth = node.size.z < 0.05 * node.size.x.min(node.size.y);
+    if is_smooth || triangles.len().next_power_of_two().ilog2() >= levels {
+        return best;
+    }
+
+    let (margin, count) = (0.01 * node.size.max_element(), triangles.len());
+    let cost = |(cut, [first, second]): &(usize, [Node; 2])| {
+        (first.size + margin).element_product() * *cut as f64
+            + (second.size + margin).element_product() * (count - cut) as f64
+    };
+    for rule in 0..4 {
+        let (first, second): (Vec<_>, Vec<_>) =
+            triangles
+                .iter()
+                .partition(|triangle| match node.axes.get(rule) {
+                    Some(&axis) => height(triangle, axis) < node.origin.dot(axis),
+                    None => facing(triangle) > 0.5,
+                });
+        if !first.is_empty() && !second.is_empty() {
+            let rival = (first.len(), boxes(&first, &second));
+            if cost(&rival) < cost(&best) {
+                triangles.copy_from_slice(&[first, second].concat());
+                best = rival;
+            }
+        }
+    }
+    best
+}
+
+fn area_vector([a, b, c]: &[DVec3; 3]) -> DVec3 {
+    (b - a).cross(c - a)
+}
+
+impl Node {
+    fn triangle(mut corners: [DVec3; 3], number: u32) -> Self {
+        let lengths = [0, 1, 2].map(|i| corners[i].distance_squared(corners[(i + 1) % 3]));
+        corners.rotate_left(DVec3::from(lengths).max_position());
+        let (edge, apex) = (corners[1] - corners[0], corners[2] - corners[0]);
+        let along = edge.normalize_or(DVec3::X);
+        // The second rejection mends the rounding that a sliver magnifies.
+        let inward = apex
+            .reject_from_normalized(along)
+            .normalize_or_zero()
+            .reject_from_normalized(along);
+        let inward = if inward.length() > 0.5 {
+            inward.normalize()
+        } else {
+            along.any_orthonormal_vector()
+        };
+        Self {
+            origin: corners[0],
+            axes: [along, inward, along.cross(inward)],
+            size: DVec3::new(edge.length(), apex.dot(along), apex.dot(inward).max(0.0)),
+            link: LEAF + number,
+        }
+    }
+
+    /// A box that is thin along the triangles' mean normal, and long where they are.
+    fn around(triangles: &[Numbered]) -> Self {
+        let areas = triangles.iter().map(|(corners, _)| area_vector(corners));
+        let largest = areas
+            .clone()
+            .max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+        let largest = largest.unwrap_or_default().normalize_or(DVec3::Z);
+        let aligned = areas.filter(|area| area.dot(largest).abs() > 0.5 * area.length());
+        let across = aligned
+            .map(|area| area * area.dot(largest).signum())
+            .sum::<DVec3>()
+            .normalize_or(largest);
+
+        let (u, v) = across.any_orthonormal_pair();
+        let origin = triangles[0].0[0];
+        let corners = || {
+            triangles
+                .iter()
+                .flat_map(|(corners, _)| corners)
+                .map(|corner| corner - origin)
+        };
+        let mean = corners().sum::<DVec3>() / (3 * triangles.len()) as f64;
+        let flat =
+            corners().map(|corner| DVec2::new((corner - mean).dot(u), (corner - mean).dot(v)));
+        // Squaring as complex numbers doubles each angle, so that opposite directions agree.
+        let principal =
+            DVec2::from_angle(flat.map(|p| p.rotate(p)).sum::<DVec2>().to_angle() / 2.0);
+
+        let boxes = [u, principal.x * u + principal.y * v].map(|along| {
+            let axes = [along, across.cross(along), across];
+            let seen = corners().map(|corner| DVec3::from(axes.map(|axis| axis.dot(corner))));
+            let (low, high) = seen.fold((DVec3::MAX, DVec3::MIN), |(low, high), p| {
+                (low.min(p), high.max(p))
+            });
+            let middle = (low + high) / 2.0;
+            let origin = origin + middle.x * axes[0] + middle.y * axes[1] + middle.z * axes[2];
+            Self {
+                origin,
+                axes,
+                size: (high - low) / 2.0,
+                link: 0,
+            }
+        });
+        boxes[usize::from(boxes[1].size.x * boxes[1].size.y < boxes[0].size.x * boxes[0].size.y)]
+    }
+
+    /// A vector in the node's axes.
+    #[inline(always)]
+    pub(super) fn seen(&self, vector: DVec3) -> DVec3 {
+        DVec3::new(
+            self.axes[0].dot(vector),
+            self.axes[1].dot(vector),
+            self.axes[2].dot(vector),
+        )
+    }
+
+    /// From the node's nearest point to `point`, in the node's axes.
+    #[inline(always)]
+    fn away(&self, point: DVec3) -> DVec3 {
+        let seen = self.seen(point - self.origin);
+        if self.link < LEAF {
+            return (seen.abs() - self.size).max(DVec3::ZERO);
+        }
+        let (flat, end, apex) = (
+            seen.truncate(),
+            DVec2::new(self.size.x, 0.0),
+            DVec2::new(self.size.y, self.size.z),
+        );
+        // The angles at the longest edge are acute, so one edge is always the nearest.
+        let beyond = if flat.y <= 0.0 {
+            from_segment(flat, DVec2::ZERO, end)
+        } else if apex.perp_dot(flat) <= 0.0
+            && (apex - end).perp_dot(flat - end) >= 0.0
+            && flat.y <= apex.y
+        {
+            DVec2::ZERO
+        } else if flat.x < apex.x {
+            from_segment(flat, DVec2::ZERO, apex)
+        } else {
+            from_segment(flat, end, apex)
+        };
+        beyond.extend(seen.z)
+    }
+
+    fn nearest(&self, point: DVec3) -> Nearest {
+        let away = self.away(point);
+        let normal = away.normalize_or(DVec3::Z);
+        Nearest {
+            normal: normal.x * self.axes[0] + normal.y * self.axes[1] + normal.z * self.axes[2],
+            distance: away.length(),
+            triangle: self.link - LEAF,
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! A scene's walls, bodies and sinks at time 0, checked against its scales.
+
+use glam::DVec3;
+use granum_base::{Cell, Result, Units, is_in_range};
+use granum_geometry::{Pose, Shape, Zone, corners};
+
+use super::body_shapes::BodyShapes;
+use super::filter::CollisionFilter;
+use super::machines::check_machines;
+use super::obstacle::Obstacle;
+use super::periodic_cell::{check_periods, check_planes, current_cell, first_cell, period_limits};
+use super::scales::{Scales, out_of_reach};
+use super::timeline::Timeline;
+use super::wall_path::WallPath;
+use super::wall_state::{WallState, wall_obstacles};
+use crate::{ProbeKind, Scene, Sink, Wall};
+
+/// A scene's equipment at time 0, in internal units.
+pub struct InitialEquipment {
+    pub timeline: Timeline,
+    /// One for each wall.
+    pub walls: Vec<WallState>,
+    /// One for each sink.
+    pub sinks: Vec<Zone>,
+    pub parts: BodyShapes,
+    pub filter: CollisionFilter,
+    /// Of the bodies' principal axes.
+    poses: Vec<Pose>,
+    pub cell: Cell,
+}
+
+impl InitialEquipment {
+    /// Refuses equipment that does not fit the scene's scales.
+    pub fn new(scene: &Scene, scales: &Scales) -> Result<Self> {
+        let (units, bodies) = (&scales.units, &scales.machines.bodies);
+        let filter = CollisionFilter::new(scene)?;
+        check_machines(scene, scales)?;
+        (scene.walls().iter()).try_for_each(|wall| check_wall(wall, scales))?;
+        let zone = |sink: &Sink| {
+            let refusal = || out_of_reach(&format!("sink {:?}", sink.name()), units);
+            sink.region.zone(units).ok_or_else(refusal)
+        };
+        let sinks = scene.sinks().iter().map(zone).collect::<Result<_>>()?;
+        check_periods(scene, period_limits(scales.largest_radius, units))?;
+        check_planes(scene)?;
+        check_probes(scene, units)?;
+        let timeline = Timeline::new(scene.events(), scales.tick * units.time);
+        let track = |wall| WallState::new(wall, scene, units, scales.bounds);
+        Ok(Self {
+            cell: current_cell(scene.periodic(), &timeline, units),
+            timeline,
+            walls: scene.walls().iter().map(track).collect(),
+            sinks,
+            parts: BodyShapes::new(scene, bodies, units),
+            filter,
+            poses: bodies
+                .iter()
+                .map(|rigid| rigid.start.in_units(units))
+                .collect(),
+        })
+    }
+
+    pub(crate) fn obstacles(&self, units: &Units) -> Vec<Obstacle> {
+        let mut obstacles = wall_obstacles(&self.walls, &self.timeline, &self.cell, units);
+        obstacles.extend(self.parts.obstacles(|body| self.poses[body]));
+        obstacles
+    }
+}
+
+/// The walls and bodies that exist as a scene starts, in metres.
+pub fn obstacles_at_start(scene: &Scene) -> Vec<Obstacle> {
+    let timeline = Timeline::new(scene.events(), f64::MIN_POSITIVE);
+    let present = (scene.walls().iter().enumerate()).filter(|(_, w)| timeline.is_open(w.window));
+    let cell = first_cell(scene, &Units::SI);
+    let obstacle = |(number, wall)| {
+        let track = WallState::new(wall, scene, &Units::SI, [DVec3::ZERO; 2]);
+        track.obstacle(number, &timeline, &cell, &Units::SI)
+    };
+    present
+        .map(obstacle)
+        .chain(BodyShapes::obstacles_at_start(scene))
+        .collect()
+}
+
+fn check_wall(wall: &Wall, scales: &Scales) -> Result<()> {
+    let path = WallPath::new(wall, scales.bounds);
+    let outline = match *wall.shape() {
+        // It is cut off where no grain can come.
+        Shape::Bin { .. } => None,
+        Shape::Orifice {
+            center,
+            hole_diameter,
+            outer_diameter: None,
+            ..
+        } => {
+            let center = wall.pose().transform_point(center);
+            Some(corners([center - hole_diameter, center + hole_diameter]))
+        }
+        _ => path.extent,
+    };
+    let mut points = (outline.into_iter().flatten())
+        .chain(path.stations())
+        .chain(wall.torque_center());
+    match points.all(|point| is_in_range(scales.units.point(point))) {
+        true => Ok(()),
+        false => Err(out_of_reach(
+            &format!("wall {:?}", wall.name()),
+            &scales.units,
+        )),
+    }
+}
+
+fn check_probes(scene: &Scene, units: &Units) -> Result<()> {
+    for probe in scene.probes() {
+        match &probe.target {
+            ProbeKind::Flow {
+                point,
+                radius: Some(_),
+                ..
+            } if !is_in_range(units.point(*point)) => {
+                return Err(out_of_reach(&format!("probe {:?}", probe.name()), units));
+            }
+            ProbeKind::Region(region) => {
+                let region = crate::bulk::measured_region(region, &first_cell(scene, &Units::SI));
+                region.map_err(|error| error.at(format!("probe {:?}", probe.name())))?;
+            }
+            ProbeKind::Flow { .. } => {}
+        }
+    }
+    Ok(())
+}

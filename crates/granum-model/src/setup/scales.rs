@@ -1,0 +1,464 @@
+//! The scales of a scene, from which its units and its longest step follow.
+
+use glam::DVec3;
+use granum_base::{Error, FAR, POSITION_RANGE, Result, Units, is_in_range};
+use granum_geometry::bounds;
+
+use super::machines::MachineScales;
+use super::periodic_cell::{first_cell, strain_pace};
+use super::pivoting;
+use super::timeline::TICKS_PER_STEP;
+use super::wall_path::{MotionBounds, WallPath};
+use crate::checkpoint::sections::{SCALES, SCENE};
+use crate::material::{check_magnitudes, check_method};
+use crate::{
+    Grain, Inserter, MAX_GRAINS, Method, Moment, ResolvedSpec, Scene, SceneDigest, Sides,
+    changed_scene, most_grains,
+};
+use granum_base::checks::too_large;
+
+/// Radii, and travel in a fixed step, lie within this factor of the mean radius.
+pub const SIZE_RANGE: f64 = 1e4;
+/// Masses lie within this factor of the mean, so that squared impulses fit an f32.
+const MASS_RANGE: f64 = 1e12;
+/// An inserter without a known end counts in the means as at least this many grains.
+const ENDLESS_COUNT: f64 = 1000.0;
+/// A checkpoint's units and tick lie within this factor of those that its scene gets today.
+const SCALE_DRIFT: f64 = 1024.0;
+
+/// In SI, apart from `tick`.
+pub struct Scales {
+    pub units: Units,
+    /// The geometric mean of the spheres' radii.
+    pub radius: f64,
+    /// The step that gravity allows in a bed at rest.
+    pub rest_step: f64,
+    /// The length of a tick, in internal units.
+    pub tick: f64,
+    /// Of the free grains, with those that inserters are expected to bring.
+    pub free_mass: f64,
+    /// The lowest and highest corner of where grains and bodies start, or grains are inserted.
+    pub bounds: [DVec3; 2],
+    /// From the centre to the farthest point, of any grain that the scene may come to hold.
+    pub largest_radius: f64,
+    /// A time in which the scene changes little. Host tasks recur at multiples of it.
+    pub time_scale: f64,
+    /// Per inserter.
+    pub specs: Vec<ResolvedSpec>,
+    pub machines: MachineScales,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    count: f64,
+    position: DVec3,
+    radius: f64,
+    mass: f64,
+}
+
+impl Sums {
+    fn add(&mut self, count: f64, position: DVec3, radius: f64, mass: f64) {
+        self.count += count;
+        self.position += count * position;
+        self.radius += count * radius;
+        self.mass += count * mass;
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            position: self.position + other.position,
+            radius: self.radius + other.radius,
+            mass: self.mass + other.mass,
+        }
+    }
+}
+
+granum_base::stored!(Sums {
+    count,
+    position,
+    radius,
+    mass
+});
+
+impl Scales {
+    /// Collective: chooses the units, and refuses a scene whose numbers do not fit them.
+    pub fn of(scene: &Scene) -> Result<Self> {
+        require_shareable(scene)?;
+        let ranks = scene.ranks();
+        let specs = scene.inserters().iter().map(|i| i.spec.resolve(scene));
+        let specs = specs.collect::<Result<Vec<_>>>()?;
+        let cell = first_cell(scene, &Units::SI);
+        let (mut all, mut free) = (Sums::default(), Sums::default());
+        for grain in scene.grains() {
+            let (position, mass) = (cell.wrap(grain.position()), scene.mass(grain));
+            all.add(1.0, position, grain.radius(), mass);
+            free.add(f64::from(!grain.is_fixed()), position, grain.radius(), mass);
+        }
+        let [mut all, mut free] = [all, free].map(|sums| ranks.fold(sums, Sums::plus));
+        let regions = || specs.iter().map(|spec| spec.region.within(&cell).0);
+        for ((inserter, spec), region) in scene.inserters().iter().zip(&specs).zip(regions()) {
+            let (count, sizes) = (expected_count(inserter, spec), &spec.sizes);
+            for sums in [&mut all, &mut free] {
+                sums.add(
+                    count,
+                    region.center(),
+                    sizes.mean_radius,
+                    spec.density * sizes.mean_volume,
+                );
+            }
+        }
+        let machines = MachineScales::of(scene);
+        if all.count == 0.0 {
+            let (center, radius, mass) = machines.means().unwrap_or((cell.center, 0.01, 1.0));
+            all.add(1.0, center, radius, mass);
+        }
+        let moving = if free.count > 0.0 { free } else { all };
+        let (center, mass) = (moving.position / moving.count, moving.mass / moving.count);
+        let radius = geometric_mean_radius(scene, &specs, all);
+        let centers = scene
+            .grains()
+            .iter()
+            .map(|grain| cell.wrap(grain.position()));
+        let own = bounds(
+            centers
+                .chain(regions().flat_map(|region| region.bounds()))
+                .chain(machines.corners())
+                .chain([center]),
+        );
+        let bounds = ranks.fold(own, |[a, b], [c, d]| [a.min(c), b.max(d)]);
+
+        let pace = top_pace(scene, &specs, bounds).max(machines.pace);
+        let acceleration = top_acceleration(scene, free.mass);
+        // Following an oscillation must leave enough ticks in a step.
+        let rest_step = rest_step(
+            radius,
+            acceleration,
+            pace.speed.max(pace.step_rate * radius),
+        );
+        let step = checked_step(scene, rest_step, radius, pace.speed, acceleration)?;
+        let units = Units::new(center, radius, step, mass);
+        let (saved_units, tick) = saved_scales(scene, &units)?.unzip();
+        let units = saved_units.unwrap_or(units);
+        let reaches = extreme_grains(scene, &specs).map(|grain| grain.reach(scene.clumps()));
+        let scales = Self {
+            units,
+            radius,
+            rest_step,
+            tick: tick.unwrap_or(step / units.time / f64::from(TICKS_PER_STEP)),
+            free_mass: free.mass,
+            bounds,
+            largest_radius: ranks.largest(reaches.fold(0.0, f64::max)),
+            time_scale: rest_step.min(4.0 * radius / pace.speed),
+            specs,
+            machines,
+        };
+        let table = scene.contact_table(Sides::GrainAndWall)?;
+        check_method(scene.solver().method(), &table, &units)?;
+        if scene.solver().method() == Method::Lemke {
+            pivoting::check_scene(scene, &table, &units)?;
+        }
+        scales.check_grains(scene)?;
+        scales.check_pistons(scene)?;
+        check_magnitudes(scene.materials(), &table, &units, MASS_RANGE)?;
+        Ok(scales)
+    }
+
+    /// In internal units.
+    pub fn mean_radius(&self) -> f64 {
+        self.radius / self.units.length
+    }
+
+    /// In internal units.
+    pub fn longest_step(&self) -> f64 {
+        self.tick * f64::from(TICKS_PER_STEP)
+    }
+
+    /// What is wrong with a grain's size or spin, if anything, and the way out.
+    fn misfit(&self, scene: &Scene, grain: &Grain) -> Option<(String, &'static str)> {
+        let (units, radius, mass) = (&self.units, grain.radius(), scene.mass(grain));
+        let fits = |radius: f64| is_within(radius / units.length / self.mean_radius(), SIZE_RANGE);
+        if !grain.members(scene.clumps()).all(|(_, own)| fits(own))
+            || !is_within(mass / units.mass, MASS_RANGE)
+        {
+            return Some((
+                format!(
+                    "has a radius of {radius:?} m and a mass of {mass:.3e} kg, too far from the scene's means"
+                ),
+                "keep radii within a factor of 1e4 of the mean, and masses within 1e12",
+            ));
+        }
+        let spin = grain.angular_velocity();
+        (spin.length() * grain.reach(scene.clumps()) / units.speed() > POSITION_RANGE).then(|| {
+            (
+                format!("spins at {:?} rad/s", spin.to_array()),
+                "check the angular velocity and its units",
+            )
+        })
+    }
+
+    /// What is wrong with a grain at this place, if anything, and the way out.
+    fn remote(&self, position: DVec3) -> Option<(String, &'static str)> {
+        let (position, reach) = (
+            position.to_array(),
+            POSITION_RANGE / 2.0 * self.units.length,
+        );
+        ((DVec3::from(position) - self.units.origin)
+            .abs()
+            .max_element()
+            > reach)
+            .then(|| {
+                let what = format!(
+                    "is at {position:?}, more than {reach:.3e} m from the middle of the grains"
+                );
+                (what, "check the position and its units")
+            })
+    }
+
+    fn check_grains(&self, scene: &Scene) -> Result<()> {
+        let (count, most) = (scene.grain_count(), most_grains(scene.clumps()));
+        if count > most {
+            let message =
+                format!("the scene has {count} grains, but with its clumps it holds {most}");
+            return Err(too_large(
+                message,
+                "use fewer grains, or fewer spheres in the largest clump",
+            ));
+        }
+        let cell = first_cell(scene, &Units::SI);
+        // The farthest grain is the one to blame: an outlier drags the centre away from all others.
+        let distance = |g: &Grain| {
+            (cell.wrap(g.position()) - self.units.origin)
+                .abs()
+                .max_element()
+        };
+        let farthest = (scene.grains().iter()).max_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let (ranks, farthest) = (scene.ranks(), Vec::from_iter(farthest.copied()));
+        let farthest = ranks.gather(farthest).into_iter();
+        let farthest = farthest.max_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let remote = farthest.and_then(|g| Some((g, self.remote(cell.wrap(g.position()))?)));
+        let misfit = || (scene.grains().iter()).find_map(|g| Some((*g, self.misfit(scene, g)?)));
+        let refusal = remote.or_else(misfit).map(|(grain, (what, help))| {
+            too_large(format!("grain {} {what}", grain.number()), help).for_grains(grain.id())
+        });
+        ranks.agree_on_least(refusal.map_or(Ok(()), Err), Error::last_grain)?;
+        for (inserter, spec) in scene.inserters().iter().zip(&self.specs) {
+            let radii = [spec.sizes.smallest, spec.sizes.largest];
+            for (corner, radius) in spec.region.within(&cell).0.bounds().into_iter().zip(radii) {
+                let grain = inserter.spec.grain(corner, radius);
+                if let Some((what, help)) = self.remote(corner).or(self.misfit(scene, &grain)) {
+                    let message = format!("a grain of the inserter {:?} {what}", inserter.name());
+                    return Err(too_large(message, help));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_pistons(&self, scene: &Scene) -> Result<()> {
+        for wall in scene.walls() {
+            if let Some((_, mass)) = wall.motion.piston
+                && !is_within(mass / self.units.mass, MASS_RANGE * MAX_GRAINS as f64)
+            {
+                let message = format!(
+                    "the piston {:?} has a mass of {mass:?} kg, out of all proportion to the grains'",
+                    wall.name()
+                );
+                return Err(too_large(message, "give the mass in kg"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Of all spheres, clumps' members included. In a wide mix this is near the size of most, which
+/// the arithmetic mean is not.
+fn geometric_mean_radius(scene: &Scene, specs: &[ResolvedSpec], all: Sums) -> f64 {
+    // Ratios keep the result exact under a change of scale.
+    let mean = all.radius / all.count;
+    let given = scene.grains().iter().map(|&grain| (1.0, grain));
+    let fed = (scene.inserters().iter().zip(specs)).map(|(inserter, spec)| {
+        let grain = inserter.spec.grain(DVec3::ZERO, spec.sizes.mean_radius);
+        (expected_count(inserter, spec), grain)
+    });
+    let add = |[mut logs, mut spheres]: [f64; 2], (count, grain): (f64, Grain)| {
+        for (_, radius) in grain.members(scene.clumps()) {
+            logs += count * (radius / mean).ln();
+            spheres += count;
+        }
+        [logs, spheres]
+    };
+    let mut sums = given.fold([0.0; 2], add);
+    scene.ranks().sum_each(&mut sums);
+    let [logs, spheres] = fed.fold(sums, add);
+    mean * (logs / spheres.max(1.0)).exp()
+}
+
+/// This rank's grains, and each inserter's smallest and largest.
+pub fn extreme_grains(
+    scene: &Scene,
+    specs: &[ResolvedSpec],
+) -> impl Iterator<Item = Grain> + Clone {
+    let fed = (scene.inserters().iter().zip(specs)).flat_map(|(inserter, spec)| {
+        [spec.sizes.smallest, spec.sizes.largest]
+            .map(|radius| inserter.spec.grain(DVec3::ZERO, radius))
+    });
+    scene.grains().iter().copied().chain(fed)
+}
+
+pub fn is_within(ratio: f64, range: f64) -> bool {
+    (1.0 / range..=range).contains(&ratio)
+}
+
+/// About how many grains an inserter will bring of its own, and at least 1.
+fn expected_count(inserter: &Inserter, spec: &ResolvedSpec) -> f64 {
+    let timed = match (
+        inserter.rate,
+        inserter.window.from.unwrap_or(Moment::Time(0.0)),
+        inserter.window.until,
+    ) {
+        (Some(rate), Moment::Time(from), Some(Moment::Time(until))) => {
+            Some(spec.count(rate) * (until - from))
+        }
+        _ => None,
+    };
+    let known = inserter
+        .total
+        .map(|total| spec.count(total))
+        .into_iter()
+        .chain(timed)
+        .reduce(f64::min);
+    let endless = inserter.rate.map(|_| spec.capacity().max(ENDLESS_COUNT));
+    known
+        .or(endless)
+        .unwrap_or(0.0)
+        .max(1.0)
+        .min(MAX_GRAINS as f64)
+}
+
+fn top_pace(scene: &Scene, specs: &[ResolvedSpec], grains: [DVec3; 2]) -> MotionBounds {
+    let paces = extreme_grains(scene, specs).map(|grain| {
+        // A sphere's spin moves no surface into another.
+        let swing = grain
+            .clump_id()
+            .map_or(0.0, |_| grain.reach(scene.clumps()));
+        MotionBounds {
+            speed: grain.velocity().length() + swing * grain.angular_velocity().length(),
+            step_rate: 0.0,
+        }
+    });
+    let walls = scene
+        .walls()
+        .iter()
+        .map(|wall| WallPath::new(wall, grains).top_pace());
+    let strain = scene
+        .periodic()
+        .map(|cell| strain_pace(cell.strain_rate, cell.size()));
+    let own = (paces.chain(walls).chain(strain)).fold(MotionBounds::default(), MotionBounds::max);
+    MotionBounds {
+        speed: scene.ranks().largest(own.speed),
+        ..own
+    }
+}
+
+/// In m/s². A piston or a loaded body presses a bed as gravity would, and a light one needs
+/// short steps itself.
+fn top_acceleration(scene: &Scene, grains_mass: f64) -> f64 {
+    let pistons = scene.walls().iter().filter_map(|wall| wall.motion.piston);
+    let bodies = scene.bodies().iter().zip(&scene.assembly.masses);
+    pistons
+        .chain(bodies.map(|(body, properties)| (body.force, properties.mass)))
+        .map(|(force, mass)| force.length() / (mass + grains_mass).min(64.0 * mass))
+        .fold(scene.gravity().length(), f64::max)
+}
+
+/// The longest step, in s.
+fn checked_step(
+    scene: &Scene,
+    rest_step: f64,
+    radius: f64,
+    speed: f64,
+    acceleration: f64,
+) -> Result<f64> {
+    if rest_step < 1e-100 {
+        return Err(too_large(
+            format!(
+                "a speed, frequency or force is so large that steps would last {rest_step:.1e} s"
+            ),
+            "check the velocities, the motors and the walls' motions, and their units",
+        ));
+    }
+    let step = scene.solver().time_step().unwrap_or(rest_step);
+    let travel = step * (speed + acceleration * step) / radius;
+    if travel > SIZE_RANGE || step < 1e-9 * rest_step {
+        return Err(Error::input(
+            format!(
+                "time_step is {step:?} s, out of all proportion to the {rest_step:.1e} s \
+                 that these grains call for"
+            ),
+            "give it in seconds, or leave the step to the solver",
+        )
+        .for_key("time_step"));
+    }
+    Ok(step)
+}
+
+/// The step of a bed at rest, in s, for grains of mean `radius` that start at up to `top_speed`.
+fn rest_step(radius: f64, gravity: f64, top_speed: f64) -> f64 {
+    // The second bound only matters without gravity, where it keeps ticks fine enough.
+    let step = (0.125 * (radius / gravity).sqrt()).min(64.0 * radius / top_speed);
+    // Nothing moves and nothing will: any step is exact.
+    if step.is_finite() { step } else { 1.0 / 256.0 }
+}
+
+/// The units and the tick in which the scene's checkpoint is written, if it has one. Another build
+/// may have chosen others than the `units` of this one.
+fn saved_scales(scene: &Scene, units: &Units) -> Result<Option<(Units, f64)>> {
+    let Some(checkpoint) = &scene.checkpoint else {
+        return Ok(None);
+    };
+    let identity: SceneDigest = checkpoint.value(SCENE)?;
+    (identity.require_same(&SceneDigest::of(scene))).map_err(|error| checkpoint.locate(error))?;
+    let (saved, tick): (Units, f64) = checkpoint.value(SCALES)?;
+    let ratios = [
+        saved.length / units.length,
+        saved.time / units.time,
+        saved.mass / units.mass,
+        tick * f64::from(TICKS_PER_STEP),
+    ];
+    let is_near = |ratio: &f64| (1.0 / SCALE_DRIFT..=SCALE_DRIFT).contains(ratio);
+    match ratios.iter().all(is_near) && is_in_range(units.point(saved.origin)) {
+        true => Ok(Some((saved, tick))),
+        false => Err(checkpoint.locate(changed_scene("its sizes, masses or speeds differ"))),
+    }
+}
+
+/// Refuses what several ranks cannot share yet.
+pub fn require_shareable(scene: &Scene) -> Result<()> {
+    let count = scene.ranks().count();
+    let method = scene.solver().method();
+    let is_global = matches!(
+        method,
+        Method::Auto | Method::Pgj | Method::Apgd | Method::Ipm
+    );
+    let (what, name, help) = match (scene.joints(), scene.bodies(), scene.clumps()) {
+        _ if count == 1 => return Ok(()),
+        ([joint, ..], ..) => ("joint", joint.name(), "drive walls by their motion"),
+        (_, [body, ..], _) => ("body", body.name(), "make it a wall"),
+        (.., [clump, ..]) => ("clump", clump.name(), "use spheres with rolling_friction"),
+        _ if !is_global => ("method", method.name(), "choose auto, pgj, apgd or ipm"),
+        _ => return Ok(()),
+    };
+    Err(Error::input(
+        format!("{count} ranks cannot share the {what} {name:?}"),
+        format!("run the scene in one process, or {help}"),
+    ))
+}
+
+pub fn out_of_reach(what: &str, units: &Units) -> Error {
+    let reach = FAR * units.length;
+    too_large(
+        format!("the {what} reaches more than {reach:.3e} m from the middle of the grains"),
+        "check its size, its position and their units",
+    )
+}

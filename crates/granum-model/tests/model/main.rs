@@ -1,0 +1,4 @@
+//! Filling a scene with grains.
+
+mod fill;
+mod sizes;
