@@ -148,7 +148,7 @@ impl Machine {
         if self.room.features.ranks {
             return Ok(Vec::new());
         }
-        let mut exact = engine::encoded(&self.room);
+        let mut exact = granum_base::encoded(&self.room);
         put_bytes(&self.params_bytes()?, &mut exact);
         for fixed in WRITTEN {
             put_bytes(trimmed(&self.read_fixed(fixed)?), &mut exact);

@@ -78,7 +78,7 @@ impl Machine {
         self.link(&machinery.linkage)
     }
 
-    pub fn load_templates(&self, templates: &[engine::Template]) -> Result<()> {
+    pub fn load_templates(&self, templates: &[granum_model::Template]) -> Result<()> {
         for (template, number) in templates.iter().zip(0..) {
             let (inertia, members) = (template.inertia.as_vec3(), template.members.len() as u32);
             self.arrays
@@ -275,8 +275,8 @@ impl From<&engine::Coupling> for Coupling {
     }
 }
 
-impl From<&engine::Drive> for Drive {
-    fn from(drive: &engine::Drive) -> Self {
+impl From<&granum_model::setup::Drive> for Drive {
+    fn from(drive: &granum_model::setup::Drive) -> Self {
         Self {
             command: drive.command as u32,
             value: drive.value as f32,

@@ -35,7 +35,7 @@ pub const UNBOUNDED: f64 = (1u128 << 100) as f64;
 
 /// The flag that a grain's rotation is locked. Below it lie its material, and `MAX_MATERIALS`
 /// times one more than the number of its clump's template.
-pub const LOCKED: u32 = engine::MAX_MATERIALS as u32 * (params::MAX_TEMPLATES + 1);
+pub const LOCKED: u32 = granum_model::MAX_MATERIALS as u32 * (params::MAX_TEMPLATES + 1);
 /// The flag that it has left.
 pub const GONE: u32 = 2 * LOCKED;
 /// The flag that another rank owns it.
@@ -222,9 +222,9 @@ pub fn constants(slots: u32) -> String {
     for (name, kind, value) in params::CONSTANTS {
         declare(name, kind, *value);
     }
-    declare("POSITION_RANGE", "f32", engine::POSITION_RANGE);
-    declare("BELT_PLAY", "f32", engine::BELT_PLAY);
-    declare("PERIOD_PLAY", "f32", engine::geometry::PERIOD_PLAY);
+    declare("POSITION_RANGE", "f32", granum_base::POSITION_RANGE);
+    declare("BELT_PLAY", "f32", granum_geometry::BELT_PLAY);
+    declare("PERIOD_PLAY", "f32", granum_geometry::PERIOD_PLAY);
     declare("LEAST_STEP_FACTOR", "f32", LEAST_STEP_FACTOR);
     declare("UNBOUNDED", "f32", UNBOUNDED);
     let counts = [
@@ -234,16 +234,16 @@ pub fn constants(slots: u32) -> String {
         ("GRIP_SUMS", GRIP_SUMS),
         ("JOINT_ROWS", JOINT_ROWS),
         ("CHOICE_WORDS", CHOICE_WORDS),
-        ("NONE", engine::NONE),
+        ("NONE", granum_base::NONE),
         ("WALL_KEY", engine::WALL_KEY),
-        ("LEAF", engine::geometry::LEAF),
+        ("LEAF", granum_geometry::LEAF),
         ("LOCKED", LOCKED),
         ("GONE", GONE),
         ("BORROWED", BORROWED),
         ("SUPPLIED_KEY", engine::SUPPLIED_KEY),
-        ("MAX_MATERIALS", engine::MAX_MATERIALS as u32),
-        ("MAX_FIXED_GROUPS", engine::MAX_FIXED_GROUPS as u32),
-        ("MAX_WALLS", engine::MAX_WALLS as u32),
+        ("MAX_MATERIALS", granum_model::MAX_MATERIALS as u32),
+        ("MAX_FIXED_GROUPS", granum_model::MAX_FIXED_GROUPS as u32),
+        ("MAX_WALLS", granum_model::MAX_WALLS as u32),
         ("SCAN_BLOCK", SCAN_BLOCK),
         ("DISPATCH_WIDTH", DISPATCH_WIDTH),
         ("LOG_LENGTH", LOG_LENGTH),

@@ -6,7 +6,6 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use glam::{DMat3, DQuat, DVec3, UVec3, Vec4};
 use granum_base::{NONE, POSITION_RANGE, Result};
-use granum_engine as engine;
 use granum_engine::params::GPU_TILE;
 use granum_engine::{
     BoundaryConditions, CompiledScene, Gate, SolverParams, Sphere, Surface, WallData,
@@ -293,7 +292,7 @@ impl WallShape {
         }
     }
 
-    fn first_frame(&self, wall_motion: &engine::WallMotion) -> Frame {
+    fn first_frame(&self, wall_motion: &granum_model::setup::WallMotion) -> Frame {
         let (pivot, rotation) = (wall_motion.pivot_at(0.0), wall_motion.rotation_at(0.0));
         let (anchor, offset) = split(in_range(pivot + rotation * wall_motion.arm));
         let piston = wall_motion.piston.unwrap_or_default();
@@ -385,8 +384,8 @@ fn beside(vector: DVec3, number: f64) -> [f32; 4] {
     vector.extend(number).as_vec4().to_array()
 }
 
-impl From<&engine::WallMotion> for WallMotion {
-    fn from(wall_motion: &engine::WallMotion) -> Self {
+impl From<&granum_model::setup::WallMotion> for WallMotion {
+    fn from(wall_motion: &granum_model::setup::WallMotion) -> Self {
         let wave = |wave: Wave| beside(wave.amplitude, wave.rate);
         let quaternion = |rotation: DQuat| rotation.as_quat().to_array();
         let piston = wall_motion
@@ -437,18 +436,20 @@ impl Zone {
     }
 }
 
-impl From<&engine::Zone> for Zone {
-    fn from(zone: &engine::Zone) -> Self {
+impl From<&granum_geometry::Zone> for Zone {
+    fn from(zone: &granum_geometry::Zone) -> Self {
         match *zone {
-            engine::Zone::Cuboid(low, high) => Self::new(ZoneKind::Cuboid, low, high, 0.0),
-            engine::Zone::Outside(low, high) => Self::new(ZoneKind::Outside, low, high, 0.0),
-            engine::Zone::Cylinder(from, to, radius) => {
+            granum_geometry::Zone::Cuboid(low, high) => Self::new(ZoneKind::Cuboid, low, high, 0.0),
+            granum_geometry::Zone::Outside(low, high) => {
+                Self::new(ZoneKind::Outside, low, high, 0.0)
+            }
+            granum_geometry::Zone::Cylinder(from, to, radius) => {
                 Self::new(ZoneKind::Cylinder, from, to, radius)
             }
-            engine::Zone::Sphere(center, radius) => {
+            granum_geometry::Zone::Sphere(center, radius) => {
                 Self::new(ZoneKind::Sphere, center, center, radius)
             }
-            engine::Zone::HalfSpace(point, normal) => {
+            granum_geometry::Zone::HalfSpace(point, normal) => {
                 Self::new(ZoneKind::HalfSpace, point, normal, 0.0)
             }
         }

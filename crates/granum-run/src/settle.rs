@@ -6,9 +6,9 @@ use std::convert::Infallible;
 
 use glam::DVec3;
 use granum_base::random;
-use granum_model::grid::visit_overlaps;
 use granum_model::{
     Error, ErrorKind, Grain, MAX_GRAINS, Material, MaterialId, Result, Scene, Shape, Wall,
+    visit_overlaps,
 };
 
 /// The simulated time of the benchmark, in s.

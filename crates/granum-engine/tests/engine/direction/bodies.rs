@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_engine::{CompiledScene, ContactLoad, WALL_KEY};
 use granum_engine::World;
+use granum_engine::{CompiledScene, ContactLoad, WALL_KEY};
 use granum_model::*;
 
 use super::fake::Fake;

@@ -4,8 +4,8 @@ use std::f64::consts::PI;
 
 use glam::{DMat3, DQuat, DVec3};
 use granum_base::NONE;
-use granum_engine::{ContactLoad, WALL_KEY};
 use granum_engine::World;
+use granum_engine::{ContactLoad, WALL_KEY};
 use granum_model::*;
 
 use super::fake::Fake;

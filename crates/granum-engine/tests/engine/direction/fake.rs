@@ -2,12 +2,12 @@
 
 use glam::DVec3;
 use granum_base::Result;
-use granum_engine::params::TICKS_PER_STEP;
 use granum_base::{Cell, Units};
+use granum_engine::params::TICKS_PER_STEP;
 use granum_engine::*;
 use granum_geometry::Geometry;
-use granum_model::setup::WallMotion;
 use granum_model::Scene;
+use granum_model::setup::WallMotion;
 
 use super::rig::Rig;
 

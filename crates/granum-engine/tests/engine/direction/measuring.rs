@@ -3,8 +3,9 @@
 use std::f64::consts::PI;
 
 use glam::{DMat3, DVec3};
-use granum_engine::{ContactLoad, WALL_KEY};
+use granum_base::random;
 use granum_engine::World;
+use granum_engine::{ContactLoad, WALL_KEY};
 use granum_model::*;
 
 use super::fake::Fake;

@@ -3,8 +3,8 @@
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use glam::{DQuat, DVec3};
-use granum_engine::params::TICKS_PER_STEP;
 use granum_engine::World;
+use granum_engine::params::TICKS_PER_STEP;
 use granum_model::*;
 
 use super::fake::Fake;

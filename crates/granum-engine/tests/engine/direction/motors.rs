@@ -4,8 +4,8 @@ use std::f64::consts::TAU;
 
 use glam::{DMat3, DQuat, DVec3};
 use granum_base::NONE;
-use granum_engine::{CompiledScene, Freedom};
 use granum_engine::World;
+use granum_engine::{CompiledScene, Freedom};
 use granum_model::*;
 
 use super::fake::Fake;
@@ -194,7 +194,7 @@ fn couplings_meet_at_the_joint_and_know_their_loops() {
     }
     assert_eq!(
         (hinge.limits, slide.bodies),
-        ([-0.5, engine::POSITION_RANGE], [0, NONE])
+        ([-0.5, granum_base::POSITION_RANGE], [0, NONE])
     );
     assert_eq!((rod.freedom, rod.rest * units.length), (Freedom::Rod, 2.0));
     assert_eq!(

@@ -1,8 +1,8 @@
 //! Pauses, batches and measuring change nothing, and a scene scaled by powers of two repeats.
 
 use glam::{DQuat, DVec3};
-use granum_engine::params::TICKS_PER_STEP;
 use granum_engine::World;
+use granum_engine::params::TICKS_PER_STEP;
 use granum_model::*;
 
 use super::empty;
