@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 
 use granum::{CpuWorld, Gpu, GpuWorld, Grain, Scene, World};
-use granum_model::engine::{Backend, Profile, Snapshot, Units, Watch};
+use granum_base::Units;
+use granum_engine::{Backend, Profile, Snapshot, Watch};
 
 pub fn gpu() -> &'static Gpu {
     static GPU: OnceLock<Gpu> = OnceLock::new();

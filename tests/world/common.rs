@@ -1,7 +1,7 @@
 //! Scenes and assertions that many tests use.
 
 use granum::{DVec3, Grain, Material, MaterialId, Scene, Shape, Solver, Wall, WallId};
-use granum_model::random;
+use granum_base::random;
 
 pub use crate::backends::*;
 

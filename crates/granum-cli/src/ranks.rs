@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 
 /// Set once, when MPI has started.
 pub(crate) static RANKS: OnceLock<(Ranks, Host)> = OnceLock::new();

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{DVec3, Quat, Vec3};
-use granum_model::Result;
-use granum_model::engine::geometry::Geometry;
-use granum_model::engine::params::MAX_MEMBERS;
-use granum_model::engine::params::NOT_LANDED;
-use granum_model::engine::{
-    self, BoundaryConditions, ContactHistory, Linkage, Machinery, Mass, NONE, RigidState,
-    SolverParams, StepRecord,
+use granum_base::{NONE, Result};
+use granum_engine as engine;
+use granum_engine::params::{MAX_MEMBERS, NOT_LANDED};
+use granum_engine::{
+    BoundaryConditions, ContactHistory, Linkage, Machinery, Mass, RigidState, SolverParams,
+    StepRecord,
 };
+use granum_geometry::Geometry;
 
 use crate::arrays::{Array, Room};
 use crate::layout::{
@@ -78,7 +78,7 @@ impl Machine {
         self.link(&machinery.linkage)
     }
 
-    pub fn load_templates(&self, templates: &[engine::Template]) -> Result<()> {
+    pub fn load_templates(&self, templates: &[granum_model::Template]) -> Result<()> {
         for (template, number) in templates.iter().zip(0..) {
             let (inertia, members) = (template.inertia.as_vec3(), template.members.len() as u32);
             self.arrays
@@ -275,8 +275,8 @@ impl From<&engine::Coupling> for Coupling {
     }
 }
 
-impl From<&engine::Drive> for Drive {
-    fn from(drive: &engine::Drive) -> Self {
+impl From<&granum_model::setup::Drive> for Drive {
+    fn from(drive: &granum_model::setup::Drive) -> Self {
         Self {
             command: drive.command as u32,
             value: drive.value as f32,

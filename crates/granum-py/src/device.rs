@@ -1,9 +1,10 @@
 //! Choosing the device as the command's flags do, and starting a world on it.
 
 use granum_cpu::CpuWorld;
+use granum_engine::World;
 use granum_gpu::{Gpu, GpuWorld};
 use granum_io::{HOST_BYTES_PER_GRAIN, SceneFile, equipment_bytes, require_memory, suggest};
-use granum_model::{Error, Result, World};
+use granum_model::{Error, Result};
 use pyo3::prelude::*;
 
 use crate::boundary::released;

@@ -3,9 +3,10 @@
 mod columns;
 mod machines;
 
+use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::SeriesRow;
-use granum_model::{Grain, Report, Result, Scene, World};
+use granum_model::{Grain, Report, Result, Scene};
 
 use columns::{AXES, Columns};
 
@@ -25,7 +26,7 @@ pub(crate) struct LastRow {
     masses: Vec<f64>,
 }
 
-granum_model::stored! { LastRow { time, masses } }
+granum_base::stored! { LastRow { time, masses } }
 
 impl<'a> Rows<'a> {
     pub fn new(file: &'a SceneFile, last: LastRow) -> Self {

@@ -1,7 +1,7 @@
 //! Running and timing one case of grains.
 
+use granum_engine::Watch;
 use granum_io::results::write_grains;
-use granum_model::engine::Watch;
 use granum_run::flow::all_grains;
 
 use super::cases::Case;

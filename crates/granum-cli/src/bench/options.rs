@@ -2,7 +2,7 @@
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, ValueEnum};
-use granum_model::engine::MAX_GRAINS;
+use granum_model::MAX_GRAINS;
 use std::path::PathBuf;
 
 use super::forklifts;

@@ -1,7 +1,7 @@
 //! What a reader of any format is given, and the rows that it collects.
 
-use granum_model::engine::{MAX_GRAINS, Ranks};
-use granum_model::{Error, ErrorKind, Result};
+use granum_base::Ranks;
+use granum_model::{Error, ErrorKind, MAX_GRAINS, Result};
 
 use super::columns::{Columns, Row};
 use super::quantity::Quantity;

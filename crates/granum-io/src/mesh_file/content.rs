@@ -1,7 +1,7 @@
 //! The triangles that a reader of any format collects, and what the text formats share.
 
 use glam::DVec3;
-use granum_model::engine::MAX_TRIANGLES;
+use granum_geometry::MAX_TRIANGLES;
 use granum_model::{Error, ErrorKind, Result};
 
 use super::polygon;

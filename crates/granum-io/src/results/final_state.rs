@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Grain, GrainId, Result, Scene};
 
 use super::cells::{text_cell, write_numbers};

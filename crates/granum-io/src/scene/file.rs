@@ -155,7 +155,7 @@ impl SceneFile {
         self.scene().solver().runs_on_gpu()?;
         match self.problem_times() {
             [] => Ok(()),
-            _ => Err(granum_model::engine::problems_need_cpu()),
+            _ => Err(granum_engine::problems_need_cpu()),
         }
     }
 

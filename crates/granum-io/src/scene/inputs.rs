@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::SystemTime;
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Checkpoint, Result};
 
 use crate::results::{unwritable, write_file};

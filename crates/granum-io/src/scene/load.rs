@@ -1,6 +1,7 @@
 //! Making a [`SceneFile`] from a file, a text or a program.
 
-use granum_model::engine::{Ranks, check_saving_of};
+use granum_base::Ranks;
+use granum_engine::check_saving_of;
 use granum_model::{Error, Result, Scene, Survey};
 use std::io::Read;
 use std::path::Path;

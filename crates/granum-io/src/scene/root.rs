@@ -1,6 +1,6 @@
 //! The top-level keys, and the order in which the tables are read.
 
-use granum_model::engine::ranks::require_shareable;
+use granum_model::setup::require_shareable;
 use granum_model::{EventId, Result};
 
 use super::draft::Draft;

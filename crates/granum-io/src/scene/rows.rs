@@ -1,6 +1,6 @@
 //! Reading the grain file that a `[[grains]]` entry or a clump names.
 
-use granum_model::engine::Ranks;
+use granum_base::Ranks;
 use granum_model::{Clump, Material, Result};
 use std::path::PathBuf;
 
