@@ -86,8 +86,9 @@ pub fn run_beside_mesh(
     };
     let boxed = |t: Triangle| (t[0].min(t[1]).min(t[2]), t[0].max(t[1]).max(t[2]), t);
     let triangles: Vec<_> = triangles(mesh).into_iter().map(boxed).collect();
-    // By id: the last place in the file's coordinates, and whether the grain has touched.
-    let mut seen: HashMap<usize, (DVec3, bool)> = HashMap::new();
+    // By id: the last place and velocity in the file's coordinates, and whether the grain has touched.
+    let mut seen: HashMap<usize, (DVec3, DVec3, bool)> = HashMap::new();
+    let mut last_time = 0.0;
     let last = loop {
         let (time, grains) = (world.time(), world.grains().unwrap());
         let to_file = place(time).inverse();
@@ -95,8 +96,10 @@ pub fn run_beside_mesh(
             let id = grain.id().unwrap().index();
             let now = to_file.transform_point3(grain.position());
             let radius = grain.radius() * to_file.matrix3.x_axis.length();
-            let (before, has_touched) = seen.entry(id).or_insert((now, false));
-            let (low, high) = (now.min(*before) - radius, now.max(*before) + radius);
+            let velocity = to_file.transform_vector3(grain.velocity());
+            let (before, approach, has_touched) = seen.entry(id).or_insert((now, velocity, false));
+            let reach = radius + approach.length() * (time - last_time);
+            let (low, high) = (now.min(*before) - reach, now.max(*before) + reach);
             for (min, max, triangle) in &triangles {
                 if min.cmple(high).all() && max.cmpge(low).all() {
                     let overlap = 1.0 - distance(now, triangle) / radius;
@@ -106,11 +109,17 @@ pub fn run_beside_mesh(
                         overlap <= 0.01,
                         "{backend}: {id} is {overlap} in at {time} s"
                     );
-                    *has_touched |= overlap > -0.001;
+                    // A grain that bounced within the step has left the triangle by its end.
+                    let [a, b, c] = *triangle;
+                    let normal = (b - a).cross(c - a);
+                    let has_bounced = distance(*before, triangle) < reach
+                        && approach.dot(normal) * velocity.dot(normal) < 0.0;
+                    *has_touched |= overlap > -0.001 || has_bounced;
                 }
             }
-            *before = now;
+            (*before, *approach) = (now, velocity);
         }
+        last_time = time;
         if time >= file.duration() {
             break grains;
         }
@@ -118,5 +127,5 @@ pub fn run_beside_mesh(
     };
     let centres: Vec<_> = last.iter().map(|g| g.position().to_array()).collect();
     assert!(centres == study.columns("final.csv", ["x", "y", "z"]));
-    seen.values().filter(|(_, touched)| *touched).count()
+    seen.values().filter(|(.., touched)| *touched).count()
 }
