@@ -1,11 +1,8 @@
-//! The examples and the schema that `granum new` writes. `make_meshes.py` makes the meshes.
+//! The examples that `granum new` writes. `make_meshes.py` makes the meshes.
 
 mod experiments;
 
 pub use experiments::Sizing;
-
-/// The JSON Schema of scene files. The tests in `tests/schema` hold it to the scene reader.
-pub const SCENE_SCHEMA: &str = include_str!("scene.schema.json");
 
 /// A scene and the files that it names.
 #[derive(Debug)]

@@ -1,18 +1,19 @@
 """The schema, its validator, and which of its rules governs each value of a scene."""
 
 import json
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from jsonschema import Draft7Validator
 from jsonschema.exceptions import best_match
-from scene_reader import ROOT
+from scene_reader import command
 
 Rule = dict[str, Any]
 Steps = tuple[str | int, ...]
 
-SCHEMA: Rule = json.loads((ROOT / "assets/scene.schema.json").read_text("utf-8"))
+SCHEMA: Rule = json.loads(subprocess.check_output([command(), "schema"]))
 VALIDATOR = Draft7Validator(SCHEMA)
 
 

@@ -1,8 +1,7 @@
-"""The schema and the reader know the same keys, words, ranges and defaults.
+"""The reader treats each key as its declaration, and so the schema, says.
 
-The reader lists what it would take in place of an unknown key or word. These tests ask it for
-that list at each place in the samples, which must in turn use every key of the schema. So a new
-key fails here until both the schema and `scene_samples.py` have it.
+These tests change one value at a time in the samples, and ask the reader and the schema about it.
+The samples must use every key, so a new key fails here until `scene_samples.py` has it.
 """
 
 import re

@@ -5,9 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use granum_assets::{EXAMPLES, Example, SCENE_SCHEMA};
+use granum_assets::{EXAMPLES, Example};
 use granum_io::results::unwritable;
-use granum_io::suggest;
+use granum_io::{scene_schema, suggest};
 use granum_model::{Error, MAX_GRAINS, Result};
 
 use crate::console::{self, Outcome};
@@ -80,10 +80,10 @@ fn scene_of(example: &Example, grains: Option<&str>) -> Result<String> {
 /// Writes all of the files, or none if one of them is there already. Examples share the schema.
 fn write(example: &Example, scene: &str, folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = example.files.to_vec();
-    let scene = schema::linked(scene);
+    let (scene, schema) = (schema::linked(scene), scene_schema());
     files[0].1 = &scene;
     if !schema::is_in(folder)? {
-        files.push((schema::FILE_NAME, SCENE_SCHEMA));
+        files.push((schema::FILE_NAME, &schema));
     }
     let paths = files.iter().map(|(name, _)| folder.join(name));
     let paths: Vec<PathBuf> = paths.collect();

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use granum_assets::SCENE_SCHEMA;
+use granum_io::scene_schema;
 use granum_model::{Error, Result};
 
 use crate::console::{self, Outcome};
@@ -11,7 +11,7 @@ use crate::console::{self, Outcome};
 pub(crate) const FILE_NAME: &str = "scene.schema.json";
 
 pub(crate) fn print() -> Outcome {
-    console::print(SCENE_SCHEMA.trim_end())
+    console::print(scene_schema().trim_end())
 }
 
 /// `scene` under the line that points an editor to the schema in the same folder.
@@ -26,7 +26,7 @@ pub(crate) fn is_in(folder: &Path) -> Result<bool> {
         return Ok(false);
     }
     // Reading a pipe might never end.
-    if path.is_file() && fs::read(&path).is_ok_and(|found| found == SCENE_SCHEMA.as_bytes()) {
+    if path.is_file() && fs::read(&path).is_ok_and(|found| found == scene_schema().as_bytes()) {
         return Ok(true);
     }
     let path = path.display();

@@ -17,7 +17,9 @@ mod text;
 pub use checkpoint::{read_checkpoint, read_checkpoint_share, write_checkpoint};
 pub use memory::{HOST_BYTES_PER_GRAIN, equipment_bytes, require_memory, require_shared_memory};
 pub use message::suggest;
-pub use scene::{COPIES, GrainArrays, RESOLVED, SceneFile, shape_name};
+pub use scene::{
+    COPIES, GrainArrays, RESOLVED, SceneFile, contact_properties, scene_schema, shape_name,
+};
 
 /// The same on every rank for the same value.
 fn digest(value: impl std::hash::Hash) -> u64 {

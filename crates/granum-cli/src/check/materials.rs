@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use granum_io::SceneFile;
+use granum_io::{SceneFile, contact_properties};
 use granum_model::{Body, BodyPart, ContactProperties, MaterialId, Wall};
 use serde_json::{Value, json};
 
@@ -13,31 +13,15 @@ struct Pair<'a> {
     contact: ContactProperties,
 }
 
-impl Pair<'_> {
-    fn properties(&self) -> impl Iterator<Item = (&'static str, f64)> {
-        let contact = self.contact;
-        let always = [
-            ("friction", contact.friction),
-            ("restitution", contact.restitution),
-            ("rolling_friction", contact.rolling_friction),
-            ("twisting_friction", contact.twisting_friction),
-            ("adhesion_energy", contact.adhesion_energy),
-        ];
-        let strength = contact
-            .crushing_strength
-            .map(|value| ("crushing_strength", value));
-        always.into_iter().chain(strength)
-    }
-}
-
 pub(super) fn as_json(file: &SceneFile) -> Value {
     let object = |pair: Pair| {
         let mut object = json!({ "materials": pair.names });
         if let Some(between) = pair.between {
             object["between"] = between.into();
         }
-        pair.properties()
-            .for_each(|(key, value)| object[key] = value.into());
+        for (key, value) in contact_properties(&pair.contact) {
+            object[key] = value.into();
+        }
         object
     };
     pairs(file).into_iter().map(object).collect()
@@ -45,8 +29,8 @@ pub(super) fn as_json(file: &SceneFile) -> Value {
 
 pub(super) fn as_rows(file: &SceneFile) -> impl Iterator<Item = (&'static str, String)> {
     pairs(file).into_iter().map(|pair| {
-        let shown = pair
-            .properties()
+        let shown = contact_properties(&pair.contact)
+            .into_iter()
             .filter(|&(key, value)| value != 0.0 || key == "friction");
         let shown: Vec<String> = shown.map(|(key, value)| format!("{key} {value}")).collect();
         let [first, second] = pair.names;

@@ -80,7 +80,7 @@ fn no_file_is_overwritten() {
 fn examples_in_one_folder_share_the_schema_that_their_first_line_names() {
     let study = Study::new("");
     let schema = study.granum("schema").done().out;
-    assert_eq!(schema, include_str!("../../../../assets/scene.schema.json"));
+    assert_eq!(schema, granum_io::scene_schema());
     for (name, written) in [
         ("drum", &["./drum.toml", "./scene.schema.json"][..]),
         ("silo", &["./silo.toml"]),

@@ -5,12 +5,22 @@ use granum_base::Ranks;
 use granum_model::{Clump, ClumpId, Error, Grain, MaterialId, Result, Scene};
 
 use super::draft::Draft;
+use super::keys::*;
 use super::rows;
 use super::setting::Setting;
-use super::table::{Names, Table};
+use super::table::Table;
 use crate::message::{excerpt, quoted, suggest};
 
-const KEYS: Names = Names::only(&["spheres", "file", "scale", "columns"]);
+pub(super) const KEYS: Keys = keys! {
+    "A rigid shape for grains: the union of spheres, given as spheres or as a file.";
+    spheres: list(&list(&NUMBER).of_length(4, 4)).of_length(1, 64) =>
+        "A list of [x, y, z, radius], in m unless there is a scale. The origin may be anywhere.";
+    file: TEXT => "A grain file with sizes, relative to the scene file.";
+    scale: POSITIVE.or("1") => "The metres in a unit of spheres or of the file.";
+    columns: list(&TEXT) =>
+        "Names the columns of the file, in place of any header, as in [\"id\", \"x\", \"y\", \
+         \"z\", \"r\"].";
+};
 
 pub(super) fn read(mut clumps: Table, draft: &mut Draft) -> Result<()> {
     for (name, node) in clumps.entries() {
@@ -21,7 +31,7 @@ pub(super) fn read(mut clumps: Table, draft: &mut Draft) -> Result<()> {
 }
 
 fn define(name: &str, table: &mut Table, draft: &mut Draft) -> Result<ClumpId> {
-    table.allow(&KEYS)?;
+    table.allow(KEYS)?;
     let source = table.one_of(&["spheres", "file"])?;
     let source = source.ok_or_else(|| table.missing("spheres", "[[x, y, z, r], ..], or a file"))?;
     let spheres = match source {
@@ -29,7 +39,7 @@ fn define(name: &str, table: &mut Table, draft: &mut Draft) -> Result<ClumpId> {
         _ => inline(table)?,
     };
     table.positive("scale", "give the metres in one unit of the spheres")?;
-    let scale = table.or("scale", 1.0)?;
+    let scale = table.or_default::<f64>("scale")?;
     let scaled = (spheres.into_iter()).map(|(center, radius)| (scale * center, scale * radius));
     let clump = Clump::new(name, scaled).map_err(|error| error.for_key(source))?;
     draft.scene.add_clump(clump)

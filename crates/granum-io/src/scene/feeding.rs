@@ -3,44 +3,61 @@
 use glam::DVec3;
 use granum_model::{Inserter, MaterialId, Result, Scene, Sink};
 
-use super::table::{Names, Table};
+use super::keys::*;
+use super::table::Table;
 use super::{clumps, materials, references, sizes, space};
 
-const INSERTER_KEYS: Names = Names::only(&[
-    "name",
-    "material",
-    "clump",
-    "region",
-    "radius",
-    "diameter",
-    "mass_rate",
-    "mass_rate_tph",
-    "count_rate",
-    "total_mass",
-    "total_count",
-    "velocity",
-    "angular_velocity",
-    "locked_rotation",
-    "seed",
-    "from",
-    "until",
-]);
-const SINK_KEYS: Names = Names::only(&["name", "region", "return_to", "from", "until"]);
+pub(super) const INSERTER_KEYS: Keys = keys! {
+    "A source of grains. It needs a rate or a total, unless it only serves a sink.";
+    name: NAME.required() => "Unique among inserters, sinks and probes, and without dots.";
+    material: TEXT.required() => "The name of one of [materials].";
+    clump: TEXT => "The name of one of [clumps]. Without it the grains are spheres.";
+    region: space::REGION.required() =>
+        "A box, cylinder or sphere, which holds each new grain wholly.";
+    radius: sizes::SIZE =>
+        "The radius in m, or a distribution of radii. A clump's is that of the sphere of equal \
+         volume.";
+    diameter: sizes::SIZE =>
+        "In place of radius: the diameter in m, or a distribution of diameters.";
+    mass_rate: POSITIVE => "In kg/s. Without a rate, grains come as fast as room allows.";
+    mass_rate_tph: POSITIVE => "In place of mass_rate: tonnes an hour.";
+    count_rate: POSITIVE => "In place of mass_rate: grains a second.";
+    total_mass: NUMBER => "The mass at which it stops, in kg. By default it has no end.";
+    total_count: COUNT => "In place of total_mass: the number of grains at which it stops.";
+    velocity: VECTOR.or(ZERO) => "Of each new grain, in m/s.";
+    angular_velocity: VECTOR.or(ZERO) => "Of each new grain, in rad/s.";
+    locked_rotation: FLAG.or("false") => "Keeps the grains from turning.";
+    seed: COUNT.or("1") => "Chooses the sizes and places.";
+    WINDOW;
+};
+pub(super) const SINK_KEYS: Keys = keys! {
+    "Removes each grain whose centre ends a step in a region.";
+    name: NAME.required() => "Unique among inserters, sinks and probes, and without dots.";
+    region: space::REGION.required() =>
+        "Where grains are removed. Make it deeper than a grain moves in a step.";
+    return_to: TEXT => "The name of an inserter that brings each grain back.";
+    WINDOW;
+};
+const WINDOW: Keys = keys! {
+    from: MOMENT => "When it starts, by default at once: a time in s, or the name of an event.";
+    until: MOMENT => "When it stops: a time in s, or the name of an event. By default never.";
+};
+
 /// One kg/s in tonnes an hour.
 const TPH: f64 = 3.6;
 
 /// Adds an inserter, and returns its material.
 pub(super) fn inserter(mut table: Table, scene: &mut Scene) -> Result<MaterialId> {
-    table.allow(&INSERTER_KEYS)?;
+    table.allow(INSERTER_KEYS)?;
     let name: String = table.need("name")?;
     let (region, clump) = (space::region(&mut table)?, clumps::of(&table, scene)?);
     let (sizes, _) = sizes::read(&mut table, clumps::own_radius(clump, scene))?;
     let material = materials::of(&table, scene)?;
     let mut inserter = Inserter::new(name, region, sizes, material)
-        .with_velocity(table.or("velocity", DVec3::ZERO)?)
-        .with_angular_velocity(table.or("angular_velocity", DVec3::ZERO)?)
-        .with_locked_rotation(table.or("locked_rotation", false)?)
-        .with_seed(table.or("seed", 1u32)?.into());
+        .with_velocity(table.or_default::<DVec3>("velocity")?)
+        .with_angular_velocity(table.or_default::<DVec3>("angular_velocity")?)
+        .with_locked_rotation(table.or_default("locked_rotation")?)
+        .with_seed(table.or_default::<u32>("seed")?.into());
     inserter = clump.into_iter().fold(inserter, Inserter::with_clump);
 
     table.one_of(&["mass_rate", "mass_rate_tph", "count_rate"])?;
@@ -65,7 +82,7 @@ pub(super) fn inserter(mut table: Table, scene: &mut Scene) -> Result<MaterialId
 }
 
 pub(super) fn sink(mut table: Table, scene: &mut Scene) -> Result<()> {
-    table.allow(&SINK_KEYS)?;
+    table.allow(SINK_KEYS)?;
     let mut sink = Sink::new(table.need::<String>("name")?, space::region(&mut table)?);
     if table.has("return_to") {
         sink = sink.with_return_to(references::inserter(&table, "return_to", scene)?);

@@ -3,12 +3,19 @@
 use glam::DVec3;
 use granum_model::{Fill, Grain, Result, Scene};
 
+use super::keys::*;
 use super::origins::Origin;
 use super::table::Table;
 use super::{clumps, materials, sizes, space};
 use crate::memory::{HOST_BYTES_PER_GRAIN, require_shared_memory};
 
-pub(super) const KEYS: &[&str] = &["region", "count", "mass", "seed"];
+pub(super) const KEYS: Keys = keys! {
+    region: space::REGION =>
+        "The part of space to fill, clear of walls, bodies and earlier grains.";
+    count: COUNT => "The number of grains to fill the region with.";
+    mass: NUMBER => "In place of count: the mass to fill the region with, in kg.";
+    seed: COUNT.or("1") => "Chooses the arrangement in a region.";
+};
 
 pub(super) fn read(table: &mut Table, scene: &mut Scene) -> Result<Origin> {
     let amount = table.one_of(&["count", "mass"])?;
@@ -28,11 +35,11 @@ pub(super) fn read(table: &mut Table, scene: &mut Scene) -> Result<Origin> {
         )
     };
     let fill = clump.into_iter().fold(fill, Fill::with_clump);
-    let fill = (fill.with_seed(table.or("seed", 1u32)?.into()))
-        .with_velocity(table.or("velocity", DVec3::ZERO)?)
-        .with_angular_velocity(table.or("angular_velocity", DVec3::ZERO)?)
-        .with_locked_rotation(table.or("locked_rotation", false)?)
-        .with_fixed(table.or("fixed", false)?);
+    let fill = (fill.with_seed(table.or_default::<u32>("seed")?.into()))
+        .with_velocity(table.or_default::<DVec3>("velocity")?)
+        .with_angular_velocity(table.or_default::<DVec3>("angular_velocity")?)
+        .with_locked_rotation(table.or_default("locked_rotation")?)
+        .with_fixed(table.or_default("fixed")?);
     let at_least = at_least.div_ceil(scene.ranks().count());
     let total = scene.grains().len().saturating_add(at_least);
     let members = clump.map_or(1, |id| scene.clumps()[id.index()].spheres().len());

@@ -6,32 +6,43 @@ use glam::{DQuat, DVec3};
 use granum_model::{Result, Scene};
 
 use super::draft::Draft;
+use super::keys::*;
 use super::origins::Origin;
 use super::program::GrainArrays;
 use super::setting::Setting;
-use super::table::{Names, Table};
+use super::table::Table;
 use super::{clumps, fill, fixed_groups, grains_from_file, materials, sizes};
 use crate::message::quoted;
 
-const SHARED_KEYS: [&str; 9] = [
-    "name",
-    "material",
-    "clump",
-    "radius",
-    "diameter",
-    "velocity",
-    "angular_velocity",
-    "locked_rotation",
-    "fixed",
-];
+pub(super) const KEYS: Keys = keys! {
+    "Grains at the start, from one source: positions, a file, or a region with a count or a mass.";
+    name: TEXT =>
+        "For --set grains.NAME.KEY=VALUE, and for the columns of the load on fixed grains.";
+    material: TEXT => "The name of one of [materials]. Required, unless a file's rows give it.";
+    clump: TEXT => "The name of one of [clumps]. Without it the grains are spheres.";
+    radius: sizes::SIZE =>
+        "The radius in m, or for a region a distribution of radii. A clump's is that of the sphere \
+         of equal volume.";
+    diameter: sizes::SIZE =>
+        "In place of radius: the diameter in m, or for a region a distribution of diameters.";
+    velocity: VECTOR.or(ZERO) => "Of all these grains, in m/s. It replaces a file's.";
+    angular_velocity: VECTOR.or(ZERO) => "Of all these grains, in rad/s. It replaces a file's.";
+    locked_rotation: FLAG.or("false") => "Keeps the grains from turning.";
+    fixed: FLAG.or("false") => "Holds the grains in place, as a rough floor.";
+    INLINE_KEYS; grains_from_file::KEYS; fill::KEYS;
+};
+const INLINE_KEYS: Keys = keys! {
+    positions: list(&VECTOR) => "The centres of the grains, in m.";
+};
+
 /// The keys of each source. The first chooses it.
-const SOURCES: [&[&str]; 3] = [&["positions"], grains_from_file::KEYS, fill::KEYS];
+const SOURCES: [Keys; 3] = [INLINE_KEYS, grains_from_file::KEYS, fill::KEYS];
 
 /// Collective.
 pub(super) fn read_all(tables: Vec<Table>, draft: &mut Draft) -> Result<()> {
     let mut names = HashSet::new();
     for (entry, mut table) in tables.into_iter().enumerate() {
-        let source = source(&table)?;
+        let source = source(&mut table)?;
         if let Some(name) = table.get::<String>("name")?
             && let Some(name) = names.replace(name)
         {
@@ -58,16 +69,15 @@ pub(super) fn read_all(tables: Vec<Table>, draft: &mut Draft) -> Result<()> {
 }
 
 /// Checks the keys, and returns the one that chooses the source.
-fn source(table: &Table) -> Result<&'static str> {
-    table.allow(&Names::only(
-        &[&SHARED_KEYS[..], &SOURCES.concat()].concat(),
-    ))?;
+fn source(table: &mut Table) -> Result<&'static str> {
+    table.allow(KEYS)?;
+    let sources = SOURCES.map(Keys::names);
     let help = "give an entry one source: positions, a file, or a region with a count or a mass";
-    let Some(chosen) = SOURCES.iter().find(|keys| table.has(keys[0])) else {
+    let Some(chosen) = sources.iter().find(|keys| table.has(keys[0])) else {
         return Err(table.place.refuse("[[grains]] has no grains", help));
     };
-    let others = SOURCES.iter().filter(|keys| *keys != chosen);
-    match others.flat_map(|keys| *keys).find(|key| table.has(key)) {
+    let others = sources.iter().filter(|keys| *keys != chosen);
+    match others.flatten().find(|key| table.has(key)) {
         Some(stray) => Err(table.place_of(stray).refuse(
             format!("{stray} does not go with {}", chosen[0]),
             format!("remove {stray}; {help}"),
@@ -79,11 +89,11 @@ fn source(table: &Table) -> Result<&'static str> {
 fn inline(table: &mut Table, scene: &mut Scene) -> Result<Origin> {
     let (material, clump) = (materials::of(table, scene)?, clumps::of(table, scene)?);
     let radius = sizes::need_radius(table, clumps::own_radius(clump, scene))?;
-    let velocity = table.or("velocity", DVec3::ZERO)?;
-    let spin = table.or("angular_velocity", DVec3::ZERO)?;
+    let velocity = table.or_default::<DVec3>("velocity")?;
+    let spin = table.or_default::<DVec3>("angular_velocity")?;
     let (is_locked, is_fixed) = (
-        table.or("locked_rotation", false)?,
-        table.or("fixed", false)?,
+        table.or_default("locked_rotation")?,
+        table.or_default("fixed")?,
     );
     let mut places = Vec::new();
     for node in table.list("positions")? {

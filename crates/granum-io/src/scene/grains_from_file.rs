@@ -6,6 +6,7 @@ use glam::{DQuat, DVec3};
 use granum_model::{ClumpId, Error, Grain, Result, Scene};
 
 use super::draft::Draft;
+use super::keys::*;
 use super::origins::Origin;
 use super::setting::Setting;
 use super::table::Table;
@@ -13,14 +14,26 @@ use super::{clumps, rows, sizes, types};
 use crate::grain_file::{GrainFile, Quantity, Row};
 use crate::message::quoted;
 
-pub(super) const KEYS: &[&str] = &["file", "scale", "columns", "frame", "types"];
+pub(super) const KEYS: Keys = keys! {
+    file: TEXT =>
+        "A table, or a data file or dump of LAMMPS or LIGGGHTS, relative to the scene file.";
+    scale: POSITIVE.or("1") =>
+        "The metres in the file's unit of length. It multiplies positions, sizes and velocities.";
+    columns: list(&TEXT) =>
+        "Names the columns of the file, in place of any header, as in [\"id\", \"x\", \"y\", \
+         \"z\", \"r\"].";
+    frame: COUNT => "The frame of a dump or an XYZ file, from 0. By default the last.";
+    types: map(&TEXT) =>
+        "Maps the file's types or material names to materials, as in { 1 = \"glass\" }.";
+};
+
 /// Densities within this share agree, which allows for the six digits of a dump.
 const SAME_DENSITY: f64 = 1e-3;
 
 pub(super) fn read(table: &mut Table, draft: &mut Draft) -> Result<Origin> {
     let ranks = draft.scene.ranks().clone();
     let (path, file) = rows::read(table, draft, &ranks)?;
-    let scale = table.or("scale", 1.0)?;
+    let scale = table.or_default::<f64>("scale")?;
 
     let shapes = shapes(table, &file, &path, draft)?;
     let radius = radius(table, &file, &path, shapes.contains(&None))?;

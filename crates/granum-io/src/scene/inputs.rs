@@ -75,8 +75,8 @@ impl Inputs {
         files.chain(self.origin.as_ref().map(|_| (origin_copy(), None)))
     }
 
-    /// Collective: writes the resolved scene `text` into `folder`, with those of its files that are not
-    /// there yet. It returns a warning for each that could not be kept.
+    /// Collective: writes the resolved scene `text` into `folder`, with those of its files that
+    /// are not there yet. It returns a warning for each that could not be kept.
     pub fn write(&self, folder: &Path, text: &str, ranks: &Ranks) -> Result<Vec<String>> {
         let (copies, origin) = (folder.join(COPIES), folder.join(origin_copy()));
         let mut warnings = Vec::new();

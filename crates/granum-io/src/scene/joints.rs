@@ -3,30 +3,89 @@
 use glam::DVec3;
 use granum_model::{Body, BodyId, Joint, Result, Scene, Spring};
 
+use super::keys::*;
 use super::motion::DEGREE;
 use super::motors::{self, Coordinate};
 use super::setting::Limits;
-use super::table::{Names, Table};
+use super::table::Table;
 use crate::message::{quoted, suggest};
 
-const TYPES: Names = Names::only(&[
-    "ball",
-    "revolute",
-    "prismatic",
-    "fixed",
-    "distance",
-    "spring",
-]);
-const SHARED_KEYS: [&str; 3] = ["name", "type", "bodies"];
-/// The keys of a joint that has a coordinate.
-const COORDINATE_KEYS: [&str; 5] = ["limits", "stiffness", "damping", "rest", "motor"];
-const OTHER_KEYS: [&str; 5] = ["point", "points", "axis", "limits_deg", "rest_deg"];
+pub(super) const JOINT: Rule =
+    typed(TYPES).described("A joint between two bodies, or between one and the world.");
+const TYPES: &[Keys] = types! {
+    tag("ball") => "Allows any rotation about a point." { SHARED; POINT; }
+    tag("revolute") => "Allows rotation about an axis. The angle is 0 at the start." {
+        SHARED; POINT; AXIS; DEGREES; ANGLE;
+    }
+    tag("prismatic") => "Allows travel along an axis. The travel is 0 at the start." {
+        SHARED; POINT; AXIS; TRAVEL;
+    }
+    tag("fixed") => "Allows no motion." { SHARED; POINT; }
+    tag("distance") =>
+        "Keeps two points at their distance. With limits it is a rope, and with a motor a ram." {
+        SHARED; POINTS; DISTANCE;
+    }
+    tag("spring") => "A spring or a damper between two points. It needs stiffness or damping." {
+        SHARED; POINTS; DISTANCE;
+    }
+};
+const SHARED: Keys = keys! {
+    name: NAME.required() => "Names the joint's columns in series.csv. It has no dots.";
+    bodies: BODIES.required();
+};
+const POINT: Keys = keys! {
+    point: VECTOR.required() =>
+        "Where the joint is as the scene starts, in m and world coordinates.";
+};
+const POINTS: Keys = keys! {
+    points: list(&VECTOR).of_length(2, 2).required() =>
+        "A point on each body as the scene starts, in m and world coordinates.";
+};
+const AXIS: Keys = keys! {
+    axis: VECTOR.required() => "The direction of the axis as the scene starts, in world axes.";
+};
+const DEGREES: Keys = keys! {
+    limits_deg: LIMITS => "In place of limits: the same in degrees.";
+    rest_deg: NUMBER.or("0") => "In place of rest: the same in degrees.";
+};
+const ANGLE: Keys = keys! {
+    limits: LIMITS => "The lowest and highest angle, in rad; -inf or inf for none.";
+    stiffness: NON_NEGATIVE.or("0") => "Of a spring on the angle, in N m/rad.";
+    damping: NON_NEGATIVE.or("0") => "Of a damper on the angle, in N m s/rad.";
+    rest: NUMBER.or("0") => "The angle at which the spring is slack, in rad.";
+    motor: table(motors::ROTARY_KEYS);
+};
+const TRAVEL: Keys = keys! {
+    limits: LIMITS => "The lowest and highest travel, in m; -inf or inf for none.";
+    stiffness: NON_NEGATIVE.or("0") => "Of a spring on the travel, in N/m.";
+    damping: NON_NEGATIVE.or("0") => "Of a damper on the travel, in N s/m.";
+    rest: NUMBER => "The travel at which the spring is slack, in m. By default that at the start.";
+    motor: motors::LINEAR;
+};
+const DISTANCE: Keys = keys! {
+    limits: LIMITS => "The lowest and highest distance, in m; -inf or inf for none.";
+    stiffness: NON_NEGATIVE.or("0") => "Of a spring on the distance, in N/m.";
+    damping: NON_NEGATIVE.or("0") => "Of a damper on the distance, in N s/m.";
+    rest: NUMBER =>
+        "The distance at which the spring is slack, in m. By default that at the start.";
+    motor: motors::LINEAR;
+};
+/// The keys that only some types have. `TRAVEL` and `DISTANCE` have the names of `ANGLE`.
+const UNSHARED: Keys = keys! { ANGLE; POINT; POINTS; AXIS; DEGREES; };
+const BODIES: Rule = list(&TEXT)
+    .of_length(1, 2)
+    .described("The names of two bodies, or of one to join it to the world.")
+    .named("joined_bodies");
+/// JSON has no inf, so the editor plug-in Taplo passes null for it.
+const LIMITS: Rule = list(&scalar(&["number", "null"]))
+    .of_length(2, 2)
+    .named("limits");
 
 pub(super) fn read(mut table: Table, scene: &mut Scene) -> Result<()> {
-    let keys = [&SHARED_KEYS[..], &COORDINATE_KEYS, &OTHER_KEYS].concat();
-    table.allow(&Names::only(&keys))?;
-    let kind = table.word("type", &TYPES, None)?;
-    require_keys_of(kind, &table)?;
+    table.allow_only(&[vec!["name", "type", "bodies"], UNSHARED.names()].concat())?;
+    let (kind, keys) = table.type_among(TYPES)?;
+    require_keys_of(kind, keys, &table)?;
+    table.allow(keys)?;
     let spring = spring(&mut table)?;
     let mut joint = bare(kind, &table, spring, scene)?;
     if let Some(spring) = spring {
@@ -50,19 +109,13 @@ pub(super) fn read(mut table: Table, scene: &mut Scene) -> Result<()> {
 }
 
 /// Refuses a key that only other types of joint have.
-fn require_keys_of(kind: &str, table: &Table) -> Result<()> {
-    let own = match kind {
-        "ball" | "fixed" => vec!["point"],
-        "revolute" => [
-            &["point", "axis", "limits_deg", "rest_deg"][..],
-            &COORDINATE_KEYS,
-        ]
-        .concat(),
-        "prismatic" => [&["point", "axis"][..], &COORDINATE_KEYS].concat(),
-        _ => [&["points"][..], &COORDINATE_KEYS].concat(),
-    };
-    let mut all = COORDINATE_KEYS.iter().chain(&OTHER_KEYS);
-    match all.find(|key| table.has(key) && !own.contains(key)) {
+fn require_keys_of(kind: &str, keys: Keys, table: &Table) -> Result<()> {
+    let (unshared, mut own) = (UNSHARED.names(), keys.names());
+    own.retain(|key| unshared.contains(key));
+    match unshared
+        .iter()
+        .find(|key| table.has(key) && !own.contains(key))
+    {
         Some(stray) => Err(table.place_of(stray).refuse(
             format!("a {kind} joint has no {stray}"),
             format!("change the type, or use only: {}", own.join(", ")),
@@ -133,6 +186,9 @@ fn spring(table: &mut Table) -> Result<Option<Spring>> {
             None => Ok(None),
         };
     }
-    let spring = Spring::new(table.or("stiffness", 0.0)?, table.or("damping", 0.0)?);
+    let spring = Spring::new(
+        table.or_default::<f64>("stiffness")?,
+        table.or_default::<f64>("damping")?,
+    );
     Ok(Some(rest.map_or(spring, |rest| spring.with_rest(rest))))
 }

@@ -1,60 +1,98 @@
 //! `[materials.NAME]`, `[[material_pairs]]`, and the keys elsewhere that name a material.
 
-use granum_model::{Material, MaterialId, MaterialPair, Result, Scene};
+use granum_model::{ContactProperties, Material, MaterialId, MaterialPair, Result, Scene};
 
-use super::table::{Names, Table};
+use super::keys::*;
+use super::table::Table;
 use super::tree::Place;
 use crate::message::{excerpt, quoted, suggest};
 
-type With<T> = fn(T, f64) -> T;
+pub(super) const KEYS: Keys = keys! {
+    "A material. A contact takes the smaller value of each property, unless [[material_pairs]] \
+     gives it. An omitted property is 0 in a grain; in a wall or body it leaves the value to the \
+     other side.";
+    density: POSITIVE => "In kg/m³. Grains need it, and so do bodies without a mass.";
+    friction: NON_NEGATIVE.at_most(1000.0).required() => "The Coulomb coefficient.";
+    OPTIONAL_KEYS;
+};
+pub(super) const PAIR_KEYS: Keys = keys! {
+    "What holds between two materials. A property left out is the smaller of their own.";
+    materials: list(&TEXT).of_length(2, 2).required() => "The names of the two materials.";
+    friction: NON_NEGATIVE.at_most(1000.0) => "The Coulomb coefficient.";
+    OPTIONAL_KEYS;
+};
+/// The resolved scene shows no default for these, since a wall's omission differs from 0.
+const OPTIONAL_KEYS: Keys = keys! {
+    restitution: NON_NEGATIVE.at_most(1.0) => "The speed of parting over that of impact.";
+    rolling_friction: NON_NEGATIVE =>
+        "The most torque against rolling, over the reduced radius R* times the normal force.";
+    twisting_friction: NON_NEGATIVE =>
+        "The most torque against turning about the normal, over the reduced radius R* times the \
+         normal force.";
+    adhesion_energy: NON_NEGATIVE =>
+        "The work of adhesion w in J/m². The pull-off force is 1.5 π w R*.";
+    crushing_strength: POSITIVE =>
+        "The strength σ in Pa. A contact's normal force is at most σ d² / 0.9, with d the grain's \
+         diameter.";
+};
 
-/// The keys that a material and a pair may omit, and what each sets in them. The resolved scene
-/// shows no default for these, since a wall's omission differs from 0.
-const OPTIONAL: [(&str, With<Material>, With<MaterialPair>); 5] = [
+type With<T> = fn(T, f64) -> T;
+type Get = fn(&ContactProperties) -> Option<f64>;
+
+/// What each optional key sets in a material and in a pair, and what a contact then has.
+const OPTIONAL: [(&str, With<Material>, With<MaterialPair>, Get); 5] = [
     (
         "restitution",
         Material::with_restitution,
         MaterialPair::with_restitution,
+        |contact| Some(contact.restitution),
     ),
     (
         "rolling_friction",
         Material::with_rolling_friction,
         MaterialPair::with_rolling_friction,
+        |contact| Some(contact.rolling_friction),
     ),
     (
         "twisting_friction",
         Material::with_twisting_friction,
         MaterialPair::with_twisting_friction,
+        |contact| Some(contact.twisting_friction),
     ),
     (
         "adhesion_energy",
         Material::with_adhesion_energy,
         MaterialPair::with_adhesion_energy,
+        |contact| Some(contact.adhesion_energy),
     ),
     (
         "crushing_strength",
         Material::with_crushing_strength,
         MaterialPair::with_crushing_strength,
+        |contact| contact.crushing_strength,
     ),
 ];
+
+/// The properties of a contact under the keys of a material. For granum's own crates.
+pub fn contact_properties(contact: &ContactProperties) -> Vec<(&'static str, f64)> {
+    let optional = (OPTIONAL.iter()).filter_map(|&(key, .., get)| Some((key, get(contact)?)));
+    [("friction", contact.friction)]
+        .into_iter()
+        .chain(optional)
+        .collect()
+}
 
 /// Whether a material may omit this contact property.
 pub(super) fn is_optional(key: &str) -> bool {
     OPTIONAL.iter().any(|&(name, ..)| name == key)
 }
 
-/// Refuses all keys but `own` and the contact properties.
-fn allow(table: &Table, own: &str) -> Result<()> {
-    let keys = [&[own, "friction"][..], &OPTIONAL.map(|(key, ..)| key)].concat();
-    table.allow(&Names::only(&keys))
-}
-
 pub(super) fn read(mut materials: Table, scene: &mut Scene) -> Result<()> {
     for (name, node) in materials.entries() {
-        let table = Table::open(node, format!("[materials.{}]", excerpt(name)))?;
-        allow(&table, "density")?;
+        let mut table = Table::open(node, format!("[materials.{}]", excerpt(name)))?;
+        table.allow(KEYS)?;
         let mut material = Material::new(name, table.need("friction")?);
-        for (key, with, _) in OPTIONAL {
+        for (key, with, ..) in OPTIONAL {
             material = table.apply(key, material, with)?;
         }
         material = table.apply("density", material, Material::with_density)?;
@@ -63,8 +101,8 @@ pub(super) fn read(mut materials: Table, scene: &mut Scene) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn read_pair(table: Table, scene: &mut Scene) -> Result<()> {
-    allow(&table, "materials")?;
+pub(super) fn read_pair(mut table: Table, scene: &mut Scene) -> Result<()> {
+    table.allow(PAIR_KEYS)?;
     let place = table.place_of("materials");
     let names: Vec<String> = table.values("materials", "a material")?;
     let [first, second] = &names[..] else {
@@ -75,7 +113,7 @@ pub(super) fn read_pair(table: Table, scene: &mut Scene) -> Result<()> {
     };
     let mut pair = MaterialPair::new(named(first, place, scene)?, named(second, place, scene)?);
     pair = table.apply("friction", pair, MaterialPair::with_friction)?;
-    for (key, _, with) in OPTIONAL {
+    for (key, _, with, _) in OPTIONAL {
         pair = table.apply(key, pair, with)?;
     }
     scene.add_material_pair(pair).map_err(|e| table.locate(e))

@@ -5,22 +5,74 @@ use std::f64::consts::{PI, TAU};
 use glam::{DQuat, DVec3};
 use granum_model::{Keyframe, Motion, Oscillation, Result, Scene};
 
+use super::keys::*;
 use super::references;
-use super::table::{Names, Table};
+use super::table::Table;
 use super::tree::Value;
 
-const KEYS: Names = Names::only(&[
-    "velocity",
-    "angular_velocity",
-    "rpm",
-    "center",
-    "oscillation",
-    "angular_oscillation",
-    "keyframes",
-    "piston",
-    "from",
-    "until",
-]);
+pub(super) const KEYS: Keys = keys! {
+    "How the wall moves, in world axes. The keys combine.";
+    velocity: VECTOR.or(ZERO) => "In m/s.";
+    angular_velocity: VECTOR.or(ZERO) => "A vector along the axis, in rad/s.";
+    rpm: VECTOR.or(ZERO) =>
+        "In place of angular_velocity: a vector along the axis, in turns a minute.";
+    center: VECTOR =>
+        "The centre of rotation, in m. By default the shape's center, the middle of a box, or else \
+         the wall's position.";
+    oscillation: table(OSCILLATION_KEYS) =>
+        "A displacement of amplitude × sin(2π × frequency × t + phase).";
+    angular_oscillation: table(ANGULAR_OSCILLATION_KEYS) =>
+        "A turn of amplitude × sin(2π × frequency × t + phase).";
+    keyframes: list(&table(KEYFRAME_KEYS)) =>
+        "Poses measured from the starting one. The wall moves evenly between them, turns by the \
+         difference of their angles, and holds the last.";
+    piston: table(PISTON_KEYS) =>
+        "The wall slides along the line of a force, driven by it, by grains and bodies and by its \
+         own weight.";
+    from: MOMENT =>
+        "When the motion and its clock start, by default as the wall appears: a time in s, or the \
+         name of an event.";
+    until: MOMENT =>
+        "When the wall stops where it is: a time in s, or the name of an event. By default never.";
+};
+const OSCILLATION_KEYS: Keys = keys! {
+    amplitude: VECTOR.required() => "The largest displacement, in m.";
+    FREQUENCY; PHASE;
+};
+const ANGULAR_OSCILLATION_KEYS: Keys = keys! {
+    amplitude: VECTOR => "A vector along the axis, whose length is the largest angle in rad.";
+    FREQUENCY; PHASE;
+    amplitude_deg: VECTOR => "In place of amplitude: the same in degrees.";
+};
+const FREQUENCY: Keys = keys! {
+    frequency: NUMBER.required() => "In Hz.";
+};
+pub(super) const PHASE: Keys = keys! {
+    phase: NUMBER.or("0") => "The phase at the start, in rad.";
+    phase_deg: NUMBER.or("0") => "In place of phase: the phase in degrees.";
+};
+const PISTON_KEYS: Keys = keys! {
+    force: VECTOR.required() => "In N.";
+    mass: POSITIVE.required() => "The wall's mass, in kg.";
+};
+const KEYFRAME_KEYS: Keys = keys! {
+    "A pose of the wall at one time.";
+    time: NUMBER.required() => "In s, from the start of the motion.";
+    displacement: VECTOR.or(ZERO) => "From the starting pose, in m.";
+    rotation: ROTATION =>
+        "The turn from the starting pose: { axis, angle or angle_deg }, or a list of such turns.";
+};
+pub(super) const ROTATION: Rule = either(&[TURN, list(&TURN)])
+    .described("One turn, or a list of turns about the world's axes, applied in order.")
+    .named("rotation");
+const TURN: Rule = table(TURN_KEYS).named("turn");
+const TURN_KEYS: Keys = keys! {
+    "A right-handed turn about an axis.";
+    axis: VECTOR.required() => "The direction of the axis.";
+    angle: NUMBER => "The angle, in rad.";
+    angle_deg: NUMBER => "In place of angle: the angle in degrees.";
+};
+
 pub(super) const DEGREE: f64 = PI / 180.0;
 pub(super) const RPM: f64 = TAU / 60.0;
 
@@ -29,7 +81,7 @@ type Turn = (DVec3, f64);
 
 /// The motion, and the direction of a piston's force.
 pub(super) fn read(mut table: Table, scene: &Scene) -> Result<(Motion, Option<DVec3>)> {
-    table.allow(&KEYS)?;
+    table.allow(KEYS)?;
     let spin: Option<DVec3> = table.in_either_unit("angular_velocity", ("rpm", RPM))?;
     let keyframes = table.sections("keyframes")?.into_iter().map(keyframe);
     let keyframes = Keyframe::through(keyframes.collect::<Result<Vec<_>>>()?);
@@ -39,10 +91,10 @@ pub(super) fn read(mut table: Table, scene: &Scene) -> Result<(Motion, Option<DV
         .with_angular_velocity(spin.unwrap_or_default())
         .with_keyframes(keyframes);
     motion = table.apply::<_, DVec3>("center", motion, Motion::with_center)?;
-    if let Some(shaking) = table.optional("oscillation", |t| oscillation(&t, &[]))? {
+    if let Some(shaking) = table.optional("oscillation", |t| oscillation(t, OSCILLATION_KEYS))? {
         motion = motion.with_oscillation(shaking);
     }
-    let angular = |table: Table| oscillation(&table, &["amplitude_deg"]);
+    let angular = |table: Table| oscillation(table, ANGULAR_OSCILLATION_KEYS);
     if let Some(rocking) = table.optional("angular_oscillation", angular)? {
         motion = motion.with_angular_oscillation(rocking);
     }
@@ -59,9 +111,8 @@ pub(super) fn read(mut table: Table, scene: &Scene) -> Result<(Motion, Option<DV
     Ok((motion, piston.and_then(|(force, _)| force.try_normalize())))
 }
 
-fn oscillation(table: &Table, more_keys: &[&str]) -> Result<Oscillation> {
-    let keys = [&["amplitude", "frequency", "phase", "phase_deg"], more_keys].concat();
-    table.allow(&Names::only(&keys))?;
+fn oscillation(mut table: Table, keys: Keys) -> Result<Oscillation> {
+    table.allow(keys)?;
     let amplitude: DVec3 = (table.in_either_unit("amplitude", ("amplitude_deg", DEGREE))?)
         .ok_or_else(|| table.missing("amplitude", "three numbers"))?;
     let phase = table.in_either_unit("phase", ("phase_deg", DEGREE))?;
@@ -69,13 +120,13 @@ fn oscillation(table: &Table, more_keys: &[&str]) -> Result<Oscillation> {
 }
 
 fn keyframe(mut table: Table) -> Result<(f64, DVec3, Vec<Turn>)> {
-    table.allow(&Names::only(&["time", "displacement", "rotation"]))?;
-    let displacement = table.or("displacement", DVec3::ZERO)?;
+    table.allow(KEYFRAME_KEYS)?;
+    let displacement = table.or_default::<DVec3>("displacement")?;
     Ok((table.need("time")?, displacement, turns(&mut table)?))
 }
 
-fn piston(table: Table) -> Result<(DVec3, f64)> {
-    table.allow(&Names::only(&["force", "mass"]))?;
+fn piston(mut table: Table) -> Result<(DVec3, f64)> {
+    table.allow(PISTON_KEYS)?;
     Ok((table.need("force")?, table.need("mass")?))
 }
 
@@ -90,9 +141,9 @@ fn turns(entry: &mut Table) -> Result<Vec<Turn>> {
     let is_table = |value: &Value| matches!(value, Value::Table(_));
     match entry.node("rotation").map(|node| &node.value) {
         None => Ok(Vec::new()),
-        Some(Value::Table(_)) => Ok(vec![turn(&entry.table("rotation")?)?]),
+        Some(Value::Table(_)) => Ok(vec![turn(entry.table("rotation")?)?]),
         Some(Value::List(items)) if items.iter().all(|item| is_table(&item.value)) => {
-            entry.sections("rotation")?.iter().map(turn).collect()
+            entry.sections("rotation")?.into_iter().map(turn).collect()
         }
         // Three numbers could be Euler angles in any of twelve orders, or a rotation vector.
         Some(other) => Err(entry.place_of("rotation").refuse(
@@ -102,8 +153,8 @@ fn turns(entry: &mut Table) -> Result<Vec<Turn>> {
     }
 }
 
-fn turn(table: &Table) -> Result<Turn> {
-    table.allow(&Names::only(&["axis", "angle", "angle_deg"]))?;
+fn turn(mut table: Table) -> Result<Turn> {
+    table.allow(TURN_KEYS)?;
     let angle = (table.in_either_unit("angle", ("angle_deg", DEGREE))?)
         .ok_or_else(|| table.missing("angle", "radians, or angle_deg"))?;
     let axis: DVec3 = table.need("axis")?;

@@ -2,19 +2,29 @@
 
 use granum_model::{Result, Scene};
 
-use super::table::{Names, Table};
+use super::keys::*;
+use super::table::Table;
 
-const KEYS: Names = Names::only(&[
-    "series_interval",
-    "contact_interval",
-    "problem_times",
-    "frame_interval",
-    "frame_contacts",
-    "frame_wall_maps",
-    "frame_dump",
-    "report",
-    "checkpoint_interval",
-]);
+pub(super) const KEYS: Keys = keys! {
+    "What a run writes, and when. Output never changes the motion.";
+    series_interval: POSITIVE =>
+        "The time between rows of series.csv, in s. By default duration / 100.";
+    contact_interval: NON_NEGATIVE.or("0") =>
+        "The time between lists in contacts.csv, in s; 0 writes none.";
+    problem_times: list(&NON_NEGATIVE) =>
+        "Rising times in s, at which a step's contact problem is saved in the FCLIB format. It \
+         needs the CPU.";
+    frame_interval: NON_NEGATIVE =>
+        "The time between frames, in s; 0 writes none. By default duration / 40, and longer in a \
+         large scene.";
+    frame_contacts: FLAG.or("false") => "Adds the loaded contacts to each frame.";
+    frame_wall_maps: FLAG.or("false") => "Adds the wall maps to each frame.";
+    frame_dump: FLAG.or("false") => "Also writes the frames as a LAMMPS text dump.";
+    report: FLAG.or("true") => "Writes report.html.";
+    checkpoint_interval: NON_NEGATIVE =>
+        "The time between checkpoints, in s; 0 writes one only at the end and on a signal.";
+};
+
 /// The rows after the first that a run gets by default, whatever its time scale.
 const DEFAULT_ROWS: f64 = 100.0;
 /// The fewest and most frames after the first that a run gets by default.
@@ -42,14 +52,14 @@ pub(super) struct Output {
 }
 
 pub(super) fn read(mut table: Table, duration: f64, scene: &Scene) -> Result<Output> {
-    table.allow(&KEYS)?;
+    table.allow(KEYS)?;
     let mut left_out = vec!["series_interval", "frame_interval"];
     left_out.retain(|key| !table.has(key));
     let help = "give the seconds between rows; one shorter than a step gives a row each step";
     let usual = Some(duration / DEFAULT_ROWS).filter(|&interval| interval > 0.0);
     let series_interval = (table.positive("series_interval", help)?.or(usual)).unwrap_or(1.0);
     table.resolve("series_interval", &series_interval);
-    let contact_interval = match table.or("contact_interval", 0.0)? {
+    let contact_interval = match table.or_default::<f64>("contact_interval")? {
         0.0 => None,
         _ => table.positive(
             "contact_interval",
@@ -67,10 +77,10 @@ pub(super) fn read(mut table: Table, duration: f64, scene: &Scene) -> Result<Out
         contact_interval,
         problem_times: problem_times(&table, duration)?,
         frame_interval: Some(frame_interval).filter(|&interval| interval > 0.0),
-        frame_contacts: table.or("frame_contacts", false)?,
-        frame_wall_maps: table.or("frame_wall_maps", false)?,
-        frame_dump: table.or("frame_dump", false)?,
-        report: table.or("report", true)?,
+        frame_contacts: table.or_default("frame_contacts")?,
+        frame_wall_maps: table.or_default("frame_wall_maps")?,
+        frame_dump: table.or_default("frame_dump")?,
+        report: table.or_default("report")?,
         checkpoint_interval: interval(&table, "checkpoint_interval", help)?,
     })
 }

@@ -19,7 +19,6 @@ pub(super) fn apply(root: &mut Node, assignment: &str) -> Result<()> {
         Ok(keys) => keys.iter().map(|key| key.get().to_owned()).collect(),
         Err(_) => path.split('.').map(|key| key.trim().to_owned()).collect(),
     };
-    let value = (value.trim().parse()).unwrap_or_else(|_| toml_edit::Value::from(value.trim()));
 
     let mut node = root;
     for (depth, key) in keys.iter().enumerate() {
@@ -32,7 +31,7 @@ pub(super) fn apply(root: &mut Node, assignment: &str) -> Result<()> {
             node.place = place.clone();
         }
     }
-    *node = Node::from_value(&value, &place);
+    *node = Node::from_literal(value.trim(), &place);
     Ok(())
 }
 

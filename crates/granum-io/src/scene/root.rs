@@ -4,37 +4,41 @@ use granum_model::setup::require_shareable;
 use granum_model::{EventId, Result};
 
 use super::draft::Draft;
+use super::keys::*;
 use super::output::Output;
-use super::table::{Names, Table};
+use super::table::Table;
 use super::{
     bodies, clumps, events, feeding, grains, joints, materials, output, probes, references, solver,
     space, walls,
 };
 
-const FORMAT: u32 = 1;
+pub(super) const KEYS: Keys = keys! {
+    format: constant("1").required() => "The version of the scene format.";
+    duration: NON_NEGATIVE.required() => "The time to simulate, in s.";
+    gravity: VECTOR.or("[0, 0, -9.81]") => "In m/s².";
+    solver: table(solver::KEYS);
+    materials: map(&table(materials::KEYS)) => "The materials, by name.";
+    clumps: map(&table(clumps::KEYS)) => "Rigid shapes for grains, by name.";
+    grains: list(&table(grains::KEYS)) => "The grains at the start.";
+    grains_from: TEXT =>
+        "The path of a checkpoint whose grains replace those of [[grains]], as with --from.";
+    walls: list(&table(walls::KEYS)) => "Boundaries, at rest or in a given motion.";
+    output: table(output::KEYS);
+    material_pairs: list(&table(materials::PAIR_KEYS)) =>
+        "Properties of the contacts between two materials.";
+    inserters: list(&table(feeding::INSERTER_KEYS)) => "Sources of grains.";
+    sinks: list(&table(feeding::SINK_KEYS)) => "Regions that remove grains.";
+    probes: list(&probes::PROBE) => "Measurements of flow and of regions.";
+    events: list(&table(events::KEYS)) => "Moments that from, until and stop_at can name.";
+    stop_at: TEXT => "The name of an event that ends the run before duration.";
+    periodic: table(space::PERIODIC_KEYS);
+    domain: table(space::CORNERS) =>
+        "A grain whose centre leaves this box is removed and counted as escaped.";
+    bodies: list(&table(bodies::KEYS)) => "Rigid bodies, which grains push back on.";
+    joints: list(&joints::JOINT) => "Joints and motors between bodies.";
+};
 
-const KEYS: Names = Names::only(&[
-    "format",
-    "duration",
-    "gravity",
-    "solver",
-    "materials",
-    "clumps",
-    "grains",
-    "grains_from",
-    "walls",
-    "output",
-    "material_pairs",
-    "inserters",
-    "sinks",
-    "probes",
-    "events",
-    "stop_at",
-    "periodic",
-    "domain",
-    "bodies",
-    "joints",
-]);
+const FORMAT: u32 = 1;
 
 /// Collective: fills `draft`, and returns the duration and the output settings.
 pub(super) fn read(mut root: Table, draft: &mut Draft) -> Result<(f64, Output)> {
@@ -56,7 +60,7 @@ fn read_equipment(root: &mut Table, draft: &mut Draft) -> Result<f64> {
             format!("write format = {FORMAT}, or use a newer granum"),
         ));
     }
-    root.allow(&KEYS)?;
+    root.allow(KEYS)?;
     if !root.has("format") {
         return Err(root.missing("format", &format!("the first line: format = {FORMAT}")));
     }
@@ -81,8 +85,8 @@ fn read_equipment(root: &mut Table, draft: &mut Draft) -> Result<f64> {
     let scene = &mut draft.scene;
 
     // Events and the equipment name each other, so events first get only their names.
-    let events = root.sections("events")?;
-    let ids = events.iter().map(|table| events::declare(table, scene));
+    let mut events = root.sections("events")?;
+    let ids = events.iter_mut().map(|table| events::declare(table, scene));
     let ids: Vec<EventId> = ids.collect::<Result<_>>()?;
     root.optional("periodic", |table| space::periodic(table, scene))?;
     root.optional("domain", |table| space::domain(table, scene))?;

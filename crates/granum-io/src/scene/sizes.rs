@@ -2,10 +2,37 @@
 
 use granum_model::{Result, Sizes};
 
-use super::table::{Names, Table};
+use super::keys::*;
+use super::table::Table;
 use super::tree::Value;
 
-const DISTRIBUTIONS: Names = Names::only(&["uniform", "normal", "log-normal", "sieve"]);
+pub(super) const SIZE: Rule = either(&[POSITIVE, typed(DISTRIBUTIONS)])
+    .described("One size, or a distribution.")
+    .named("size");
+const DISTRIBUTIONS: &[Keys] = types! {
+    tag("uniform") => "Sizes spread evenly from min to max." { RANGE; }
+    tag("normal") => "A normal distribution, cut off at min and max." {
+        RANGE;
+        mean: POSITIVE.required() => "The mean size, in m.";
+        deviation: POSITIVE.required() => "The standard deviation, in m.";
+    }
+    tag("log-normal") => "A log-normal distribution, cut off at min and max." {
+        RANGE;
+        median: POSITIVE.required() => "The median size, in m.";
+        sigma: NUMBER.required() => "The standard deviation of the size's natural logarithm.";
+    }
+    tag("sieve") => "A sieve curve, straight between its openings on a logarithmic axis." {
+        by: word(|| vec!["mass"]).or("mass") => "A sieve curve is always by mass.";
+        diameters: list(&NUMBER).required() => "The openings in m, rising.";
+        passing: list(&NUMBER).required() =>
+            "The share of the mass that passes each opening, rising to 1.";
+    }
+};
+const RANGE: Keys = keys! {
+    by: word(|| vec!["mass", "count"]).required() => "What the curve shares out among the sizes.";
+    min: POSITIVE.required() => "The smallest size, in m.";
+    max: POSITIVE.required() => "The largest size, in m.";
+};
 
 /// The key that gives the size, if there is one, and the radius that its unit value means.
 pub(super) fn key(table: &Table) -> Result<Option<(&'static str, f64)>> {
@@ -34,15 +61,9 @@ pub(super) fn read(entry: &mut Table, own: Option<f64>) -> Result<(Sizes, f64)> 
 }
 
 fn distribution(mut table: Table, factor: f64) -> Result<(Sizes, f64)> {
-    let kind = table.word("type", &DISTRIBUTIONS, None)?;
-    table.allow_typed(match kind {
-        "uniform" => &["by", "min", "max"],
-        "normal" => &["by", "min", "max", "mean", "deviation"],
-        "log-normal" => &["by", "min", "max", "median", "sigma"],
-        _ => &["by", "diameters", "passing"],
-    })?;
+    let kind = table.allow_typed(DISTRIBUTIONS)?;
     if kind == "sieve" {
-        table.word("by", &Names::only(&["mass"]), Some("mass"))?;
+        table.word("by")?;
         let diameters: Vec<f64> = table.values("diameters", "a diameter")?;
         let largest = diameters.iter().copied().fold(0.0, f64::max) / 2.0;
         return Ok((
@@ -71,10 +92,8 @@ fn distribution(mut table: Table, factor: f64) -> Result<(Sizes, f64)> {
             Sizes::log_normal_radius(median, sigma, smallest, largest)
         }
     };
-    Ok(
-        match table.word("by", &Names::only(&["mass", "count"]), None)? {
-            "mass" => (sizes.by_mass(), largest),
-            _ => (sizes, largest),
-        },
-    )
+    Ok(match table.word("by")? {
+        "mass" => (sizes.by_mass(), largest),
+        _ => (sizes, largest),
+    })
 }

@@ -4,26 +4,50 @@ use granum_model::{
     FrictionLaw, LemkeVariant, Method, RestitutionLaw, Result, Scene, Scheme, Solver, Stabilisation,
 };
 
-use super::table::{Names, Table};
+use super::keys::*;
+use super::table::Table;
 
-const KEYS: Names = Names::only(&[
-    "max_overlap",
-    "method",
-    "friction_law",
-    "time_step",
-    "max_iterations",
-    "tolerance",
-    "omega",
-    "lambda",
-    "scheme",
-    "stabilisation",
-    "kappa",
-    "recovery_speed",
-    "restitution_law",
-    "friction_directions",
-    "friction_anisotropy",
-    "lemke_variant",
-]);
+pub(super) const KEYS: Keys = keys! {
+    "How contacts are solved. The defaults need no tuning.";
+    max_overlap: NUMBER.at_least(1e-5).at_most(0.5).or("0.01") =>
+        "The penetration accepted, as a share of the smaller radius, or between bodies of the \
+         smaller half-thickness.";
+    method: word(|| METHODS.map(Method::name).into()).or("auto") =>
+        "The solver. auto, pgj and apgd run on a GPU too; the others need the CPU.";
+    friction_law: word(|| words(&FRICTION_LAWS)) =>
+        "relaxed is the convex cone, in which a sliding contact lifts slightly. By default coulomb \
+         for auto and lemke, else relaxed.";
+    time_step: POSITIVE =>
+        "A fixed step in s, which cannot shrink to keep max_overlap. By default the solver chooses \
+         each step.";
+    max_iterations: COUNT.at_least(1.0) =>
+        "The most iterations of one solve. The default depends on the method.";
+    tolerance: POSITIVE =>
+        "The dimensionless natural residual to reach in each step. The default depends on the \
+         method.";
+    omega: POSITIVE.at_most(2.0) =>
+        "The step factor of pgj, pgs and ssor. By default 0.2 for pgj, else 1.";
+    lambda: POSITIVE.at_most(1.0).or("1") => "The damping factor of pgj, pgs and ssor.";
+    scheme: word(|| words(&SCHEMES)) =>
+        "euler is of first order, shake is a leapfrog, and rattle puts an impact into one step. By \
+         default shake for the method auto, else euler.";
+    stabilisation: word(|| vec!["automatic", "scaling", "clamping", "post"]).or("automatic") =>
+        "How overlaps and joint errors are removed. scaling takes kappa, clamping needs \
+         recovery_speed, and post is a second solve on positions.";
+    kappa: POSITIVE.at_most(1.0).or("1") =>
+        "For the stabilisation scaling: the share of an overlap that one step removes.";
+    recovery_speed: POSITIVE =>
+        "For the stabilisation clamping: the top speed at which overlaps open, in m/s.";
+    restitution_law: word(|| words(&RESTITUTION_LAWS)).or("automatic") =>
+        "With automatic, a contact lands in one step and parts in the next. poisson needs the CPU.";
+    friction_directions: COUNT.at_least(2.0).at_most(256.0).even().or("8") =>
+        "For lemke: the edges of the friction pyramid.";
+    friction_anisotropy: POSITIVE.or("1") =>
+        "For lemke: the length of the second tangent over that of the first.";
+    lemke_variant: word(|| words(&LEMKE_VARIANTS)).or("nonlinear") =>
+        "For lemke: how a step is posed.";
+};
+
 const METHODS: [Method; 8] = [
     Method::Auto,
     Method::Pgj,
@@ -43,7 +67,6 @@ const SCHEMES: [(&str, Scheme); 3] = [
     ("shake", Scheme::Shake),
     ("rattle", Scheme::Rattle),
 ];
-const STABILISATIONS: Names = Names::only(&["automatic", "scaling", "clamping", "post"]);
 const RESTITUTION_LAWS: [(&str, RestitutionLaw); 3] = [
     ("automatic", RestitutionLaw::Automatic),
     ("newton", RestitutionLaw::Newton),
@@ -56,7 +79,7 @@ const LEMKE_VARIANTS: [(&str, LemkeVariant); 3] = [
 ];
 
 pub(super) fn read(mut table: Table, scene: &mut Scene) -> Result<()> {
-    table.allow(&KEYS)?;
+    table.allow(KEYS)?;
     let mut solver = Solver::new();
     let max_overlap = table.or("max_overlap", solver.max_overlap())?;
     solver = solver.with_max_overlap(max_overlap);
@@ -113,7 +136,7 @@ fn method_settings(table: &mut Table, mut solver: Solver) -> Result<Solver> {
 }
 
 fn stabilisation(table: &mut Table) -> Result<Stabilisation> {
-    let word = table.word("stabilisation", &STABILISATIONS, Some("automatic"))?;
+    let word = table.word("stabilisation")?;
     for (key, owner) in [("kappa", "scaling"), ("recovery_speed", "clamping")] {
         if table.has(key) && word != owner {
             return Err(table.place_of(key).refuse(
@@ -123,7 +146,7 @@ fn stabilisation(table: &mut Table) -> Result<Stabilisation> {
         }
     }
     Ok(match word {
-        "scaling" => Stabilisation::Scaling(table.or("kappa", 1.0)?),
+        "scaling" => Stabilisation::Scaling(table.or_default::<f64>("kappa")?),
         "clamping" => Stabilisation::Clamping(table.need("recovery_speed")?),
         "post" => Stabilisation::Post,
         _ => Stabilisation::Automatic,
@@ -137,9 +160,11 @@ fn choose<T: Copy + PartialEq>(
     choices: &[(&str, T)],
     usual: T,
 ) -> Result<T> {
-    let words = Vec::from_iter(choices.iter().map(|&(word, _)| word));
     let default = choices.iter().find(|(_, choice)| *choice == usual);
-    let word = table.word(key, &Names::only(&words), default.map(|&(word, _)| word))?;
-    let chosen = choices.iter().find(|(own, _)| *own == word);
-    Ok(chosen.map_or(usual, |&(_, choice)| choice))
+    let index = table.index_among(key, &words(choices), default.map(|&(word, _)| word))?;
+    Ok(choices[index].1)
+}
+
+fn words<'a, T>(choices: &[(&'a str, T)]) -> Vec<&'a str> {
+    choices.iter().map(|&(word, _)| word).collect()
 }

@@ -3,19 +3,57 @@
 use glam::DVec3;
 use granum_model::{Periodic, Region, Result, Scene};
 
+use super::keys::*;
 use super::references;
 use super::setting::Setting;
-use super::table::{Names, Table};
+use super::table::Table;
 use crate::message::{quoted, suggest};
 
-const REGIONS: Names = Names::only(&["box", "cylinder", "sphere", "half-space"]);
+pub(super) const REGION: Rule = typed(REGIONS).described("A part of space.").named("region");
+const REGIONS: &[Keys] = types! {
+    constant("box").or("box") => "A box along the axes." { CORNERS; }
+    tag("cylinder") => "A cylinder." { CYLINDER; }
+    tag("sphere") => "A sphere." { SPHERE; }
+    tag("half-space") => "All on one side of a plane. Only for sinks." {
+        PLANE_POINT;
+        normal: VECTOR.required() => "Points into the region.";
+    }
+};
+pub(super) const CORNERS: Keys = keys! {
+    min: VECTOR.required() => "The corner with the lowest coordinates, in m.";
+    max: VECTOR.required() => "The corner with the highest coordinates, in m.";
+};
+pub(super) const CYLINDER: Keys = keys! {
+    center: VECTOR.required() => "The middle of the axis, in m.";
+    axis: VECTOR.required() => "The direction of the axis.";
+    radius: POSITIVE.required() => "The radius, in m.";
+    length: POSITIVE.required() => "The length along the axis, in m.";
+};
+pub(super) const SPHERE: Keys = keys! {
+    center: VECTOR.required() => "The centre, in m.";
+    radius: POSITIVE.required() => "The radius, in m.";
+};
+pub(super) const PLANE_POINT: Keys = keys! {
+    point: VECTOR.required() => "A point of the plane, in m.";
+};
+pub(super) const PERIODIC_KEYS: Keys = keys! {
+    "A cell that repeats along some axes. Walls and bodies are not repeated.";
+    axes: list(&word(|| AXES.into())).required() => "The axes that repeat.";
+    CORNERS;
+    strain_rate: VECTOR.or(ZERO) =>
+        "The share of its first length by which the cell grows along each axis, in 1/s.";
+    from: MOMENT =>
+        "When the strain starts, by default at once: a time in s, or the name of an event.";
+    until: MOMENT =>
+        "When the strain stops: a time in s, or the name of an event. By default never.";
+};
+
 const AXES: [&str; 3] = ["x", "y", "z"];
-const PERIODIC_KEYS: Names = Names::only(&["axes", "min", "max", "strain_rate", "from", "until"]);
 
 /// The `region` of `entry`.
 pub(super) fn region(entry: &mut Table) -> Result<Region> {
     let table = &mut entry.table("region")?;
-    match table.word("type", &REGIONS, Some("box"))? {
+    match table.allow_typed(REGIONS)? {
         "box" => cuboid(table, Region::cuboid),
         "cylinder" => cylinder(table, Region::cylinder),
         "sphere" => sphere(table, Region::sphere),
@@ -26,22 +64,18 @@ pub(super) fn region(entry: &mut Table) -> Result<Region> {
 // Regions and wall shapes are written alike.
 
 pub(super) fn cuboid<T>(table: &Table, make: fn(DVec3, DVec3) -> T) -> Result<T> {
-    table.allow_typed(&["min", "max"])?;
     Ok(make(table.need("min")?, table.need("max")?))
 }
 
 pub(super) fn plane<T>(table: &Table, make: fn(DVec3, DVec3) -> T) -> Result<T> {
-    table.allow_typed(&["point", "normal"])?;
     Ok(make(table.need("point")?, table.need("normal")?))
 }
 
 pub(super) fn sphere<T>(table: &Table, make: fn(DVec3, f64) -> T) -> Result<T> {
-    table.allow_typed(&["center", "radius"])?;
     Ok(make(table.need("center")?, table.length("radius")?))
 }
 
 pub(super) fn cylinder<T>(table: &Table, make: fn(DVec3, DVec3, f64, f64) -> T) -> Result<T> {
-    table.allow_typed(&["center", "axis", "radius", "length"])?;
     let (center, axis) = (table.need("center")?, table.need("axis")?);
     Ok(make(
         center,
@@ -51,17 +85,17 @@ pub(super) fn cylinder<T>(table: &Table, make: fn(DVec3, DVec3, f64, f64) -> T) 
     ))
 }
 
-pub(super) fn domain(table: Table, scene: &mut Scene) -> Result<()> {
-    table.allow(&Names::only(&["min", "max"]))?;
+pub(super) fn domain(mut table: Table, scene: &mut Scene) -> Result<()> {
+    table.allow(CORNERS)?;
     let (min, max): (DVec3, DVec3) = (table.need("min")?, table.need("max")?);
     scene.set_domain(min, max).map_err(|e| table.locate(e))
 }
 
 pub(super) fn periodic(mut table: Table, scene: &mut Scene) -> Result<()> {
-    table.allow(&PERIODIC_KEYS)?;
+    table.allow(PERIODIC_KEYS)?;
     let (min, max): (DVec3, DVec3) = (table.need("min")?, table.need("max")?);
     let cell = Periodic::new(axes(&table)?, min, max)
-        .with_strain_rate(table.or("strain_rate", DVec3::ZERO)?);
+        .with_strain_rate(table.or_default::<DVec3>("strain_rate")?);
     let cell = references::window(
         &table,
         scene,

@@ -1,32 +1,24 @@
 //! Typed access to one table of a scene file.
 //!
-//! A table's module names its keys with [`Table::allow`] and then reads each in one line.
+//! A table's module declares its keys, gives them to [`Table::allow`], and reads each in one line.
 //! Defaults are written back, so that the tree ends as the resolved scene.
 
 use std::ops::Mul;
 
 use granum_model::{Error, Result};
 
+use super::keys::Keys;
 use super::setting::Setting;
 use super::tree::{Entries, Node, Place, Value, find, find_or_add};
 use crate::message::{listed, quoted, suggest};
-
-/// The names that one position accepts.
-pub(super) struct Names<'a> {
-    pub known: &'a [&'a str],
-}
-
-impl<'a> Names<'a> {
-    pub const fn only(known: &'a [&'a str]) -> Self {
-        Self { known }
-    }
-}
 
 pub(super) struct Table<'a> {
     entries: &'a mut Entries,
     pub place: Place,
     /// As a message calls it, such as `[solver]`.
     title: String,
+    /// Those that it was last allowed.
+    keys: Keys,
 }
 
 impl<'a> Table<'a> {
@@ -37,6 +29,7 @@ impl<'a> Table<'a> {
                 entries,
                 place,
                 title,
+                keys: Keys::default(),
             }),
             other => Err(place.refuse(
                 format!("{title} is {other}, but it must be a table"),
@@ -45,22 +38,37 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Refuses every key that is not among the known ones.
-    pub fn allow(&self, keys: &Names) -> Result<()> {
-        let is_stray = |(key, _): &&(String, Node)| !keys.known.contains(&key.as_str());
+    /// Refuses every key but these, whose words and defaults then hold.
+    pub fn allow(&mut self, keys: Keys) -> Result<()> {
+        self.keys = keys;
+        self.allow_only(&keys.names())
+    }
+
+    /// Refuses every key but those of these names.
+    pub fn allow_only(&self, names: &[&str]) -> Result<()> {
+        let is_stray = |(key, _): &&(String, Node)| !names.contains(&key.as_str());
         let Some((key, node)) = self.entries.iter().find(is_stray) else {
             return Ok(());
         };
         let (title, listing) = (&self.title, node.place.listing());
         Err(node.place.refuse(
             format!("unknown key {} in {title}{listing}", quoted(key)),
-            suggest(key, keys.known, "keys here"),
+            suggest(key, names, "keys here"),
         ))
     }
 
-    /// Refuses every key but `type` and these.
-    pub fn allow_typed(&self, keys: &[&str]) -> Result<()> {
-        self.allow(&Names::only(&[&["type"], keys].concat()))
+    /// The word under `type`, and the one of `types` that it chooses.
+    pub fn type_among(&mut self, types: &[Keys]) -> Result<(&'static str, Keys)> {
+        let rules = Vec::from_iter(types.iter().filter_map(|keys| keys.rule_of("type")));
+        let words = Vec::from_iter(rules.iter().flat_map(|rule| rule.words()));
+        let index = self.index_among("type", &words, rules.iter().find_map(|rule| rule.default))?;
+        Ok((words[index], types[index]))
+    }
+
+    /// Returns the word under `type`, and allows only the keys of that type.
+    pub fn allow_typed(&mut self, types: &[Keys]) -> Result<&'static str> {
+        let (word, keys) = self.type_among(types)?;
+        self.allow(keys).map(|()| word)
     }
 
     pub fn node(&self, key: &str) -> Option<&Node> {
@@ -84,7 +92,17 @@ impl<'a> Table<'a> {
         self.get(key)?.ok_or_else(|| self.missing(key, T::FORM))
     }
 
-    /// The value of `key`, or else `default`, which the resolved scene then shows.
+    /// The value of `key`, or else its declared default, which the resolved scene then shows.
+    pub fn or_default<T: Setting>(&mut self, key: &str) -> Result<T> {
+        let value = match self.keys.rule_of(key).and_then(|rule| rule.default) {
+            Some(text) if !self.has(key) => T::read(&Node::from_literal(text, &self.place), key)?,
+            _ => self.need(key)?,
+        };
+        self.resolve(key, &value);
+        Ok(value)
+    }
+
+    /// The value of `key`, or else a `default` that the code gives, which is shown likewise.
     pub fn or<T: Setting>(&mut self, key: &str, default: T) -> Result<T> {
         let value = self.get(key)?.unwrap_or(default);
         self.resolve(key, &value);
@@ -169,24 +187,31 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// Which of the known `words` the key holds; without a `default` it is needed.
-    pub fn word<'w>(
+    /// Which of its declared words `key` holds.
+    pub fn word(&mut self, key: &str) -> Result<&'static str> {
+        let rule = self.keys.rule_of(key);
+        let words = rule.map(|rule| rule.words()).unwrap_or_default();
+        Ok(words[self.index_among(key, &words, rule.and_then(|rule| rule.default))?])
+    }
+
+    /// The index among `words` of the one that `key` holds; without a `default` it is needed.
+    pub fn index_among(
         &mut self,
         key: &str,
-        words: &Names<'w>,
+        words: &[&str],
         default: Option<&str>,
-    ) -> Result<&'w str> {
-        let choices = format!("one of: {}", listed(words.known));
+    ) -> Result<usize> {
+        let choices = format!("one of: {}", listed(words));
         let word = match default {
             Some(default) => self.or(key, default.to_owned())?,
             None => self.get(key)?.ok_or_else(|| self.missing(key, &choices))?,
         };
-        if let Some(known) = words.known.iter().find(|known| **known == word) {
-            return Ok(known);
+        if let Some(index) = words.iter().position(|known| *known == word) {
+            return Ok(index);
         }
         Err(self.place_of(key).refuse(
             format!("unknown {key} {} in {}", quoted(&word), self.title),
-            suggest(&word, words.known, "choices"),
+            suggest(&word, words, "choices"),
         ))
     }
 

@@ -138,6 +138,12 @@ impl Node {
         Self { value, place }
     }
 
+    /// The value that `text` spells in TOML, or else that text, as with a word without quotes.
+    pub fn from_literal(text: &str, place: &Place) -> Self {
+        let value = text.parse().unwrap_or_else(|_| text.into());
+        Self::from_value(&value, place)
+    }
+
     fn from_table(table: &dyn TableLike, place: Place) -> Self {
         let entries = table.iter().filter_map(|(key, item)| {
             let place = place.narrowed(table.key(key).and_then(toml_edit::Key::span));
