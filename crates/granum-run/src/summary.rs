@@ -7,12 +7,14 @@ use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::write_file;
 use granum_model::{Error, Event, Report, Result};
-use serde_json::{Map, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
 use crate::bookmark::Bookmark;
 
 /// Where a run stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {
     /// It has not ended.
@@ -25,17 +27,6 @@ pub enum Status {
     Failed,
 }
 
-impl Status {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Running => "running",
-            Self::Done => "done",
-            Self::Interrupted => "interrupted",
-            Self::Failed => "failed",
-        }
-    }
-}
-
 /// A run so far, or at its end.
 #[derive(Clone, Debug)]
 pub struct Summary {
@@ -45,6 +36,39 @@ pub struct Summary {
     pub(crate) stepping_seconds: f64,
     input_warnings: Vec<String>,
     pub(crate) closing_warnings: Vec<String>,
+}
+
+/// The keys of `summary.json`, in order and in SI units. `docs/results.md` describes them.
+#[derive(Serialize)]
+struct SummaryFile {
+    status: Status,
+    error: Option<String>,
+    version: &'static str,
+    backend: &'static str,
+    adapter: String,
+    ranks: usize,
+    grains: u64,
+    bodies: usize,
+    joints: usize,
+    time: f64,
+    steps: u64,
+    iterations: u64,
+    stepping_seconds: f64,
+    initial_overlap: f64,
+    peak_overlap: f64,
+    peak_joint_error: f64,
+    residual: f64,
+    nips: usize,
+    accuracy_met: bool,
+    warnings: Vec<String>,
+    events: Map<String, Value>,
+    mass_inserted: f64,
+    mass_removed: f64,
+    mass_escaped: f64,
+    mass_present: f64,
+    grains_inserted: u64,
+    grains_removed: u64,
+    grains_escaped: u64,
 }
 
 impl Summary {
@@ -122,37 +146,42 @@ impl Summary {
         let balance = world.mass_balance();
         let portable = |message: &str| file.portable(message, path.parent().unwrap_or(path));
         let events = event_times(file, world).map(|(name, time)| (name.into(), time.into()));
-        let summary = json!({
-            "status": self.status.name(),
-            "error": error.map(|error| portable(&error.to_string())),
-            "version": env!("CARGO_PKG_VERSION"),
-            "backend": world.backend(),
-            "adapter": world.adapter(),
-            "ranks": ranks.count(),
-            "grains": balance.present.grains,
-            "bodies": file.scene().bodies().len(),
-            "joints": file.scene().joints().len(),
-            "time": self.time,
-            "steps": report.steps(),
-            "iterations": report.iterations(),
-            "stepping_seconds": self.stepping_seconds,
-            "initial_overlap": survey.initial_overlap,
-            "peak_overlap": report.peak_overlap(),
-            "peak_joint_error": report.peak_joint_error(),
-            "residual": report.residual(),
-            "nips": report.nips().len(),
-            "accuracy_met": report.accuracy_met() && self.status != Status::Failed,
-            "warnings": Vec::from_iter(self.warnings().iter().map(|warning| portable(warning))),
-            "events": events.collect::<Map<_, _>>(),
-            "mass_inserted": balance.inserted.mass,
-            "mass_removed": balance.removed.mass,
-            "mass_escaped": balance.escaped.mass,
-            "mass_present": balance.present.mass,
-            "grains_inserted": balance.inserted.grains,
-            "grains_removed": balance.removed.grains,
-            "grains_escaped": balance.escaped.grains,
-        });
-        ranks.on_first(|| write_file(path, |out| writeln!(out, "{summary:#}")))
+        let summary = SummaryFile {
+            status: self.status,
+            error: error.map(|error| portable(&error.to_string())),
+            version: env!("CARGO_PKG_VERSION"),
+            backend: world.backend(),
+            adapter: world.adapter(),
+            ranks: ranks.count(),
+            grains: balance.present.grains,
+            bodies: file.scene().bodies().len(),
+            joints: file.scene().joints().len(),
+            time: self.time,
+            steps: report.steps(),
+            iterations: report.iterations(),
+            stepping_seconds: self.stepping_seconds,
+            initial_overlap: survey.initial_overlap,
+            peak_overlap: report.peak_overlap(),
+            peak_joint_error: report.peak_joint_error(),
+            residual: report.residual(),
+            nips: report.nips().len(),
+            accuracy_met: report.accuracy_met() && self.status != Status::Failed,
+            warnings: Vec::from_iter(self.warnings().iter().map(|warning| portable(warning))),
+            events: events.collect(),
+            mass_inserted: balance.inserted.mass,
+            mass_removed: balance.removed.mass,
+            mass_escaped: balance.escaped.mass,
+            mass_present: balance.present.mass,
+            grains_inserted: balance.inserted.grains,
+            grains_removed: balance.removed.grains,
+            grains_escaped: balance.escaped.grains,
+        };
+        ranks.on_first(|| {
+            write_file(path, |out| {
+                serde_json::to_writer_pretty(&mut *out, &summary)?;
+                writeln!(out)
+            })
+        })
     }
 }
 
