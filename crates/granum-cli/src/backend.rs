@@ -46,7 +46,7 @@ pub(crate) enum Device {
 pub(crate) trait Profiled: World {
     fn profile(&mut self) -> &mut Profile;
 
-    /// Those that this rank borrows.
+    /// The ghost grains of this rank.
     fn ghosts(&self) -> usize;
 }
 

@@ -131,13 +131,13 @@ fn span(corners: [DVec3; 2]) -> String {
 }
 
 /// A mesh as it is placed, which shows a forgotten `scale` at a glance.
-struct Placed {
+struct PlacedMesh {
     triangles: usize,
     area: f64,
     bounds: [DVec3; 2],
 }
 
-fn placed(wall: &Wall) -> Option<Placed> {
+fn placed(wall: &Wall) -> Option<PlacedMesh> {
     let Shape::Mesh { mesh, .. } = wall.shape() else {
         return None;
     };
@@ -147,7 +147,7 @@ fn placed(wall: &Wall) -> Option<Placed> {
         .flatten()
         .map(|&c| wall.pose().transform_point(c));
     let nothing = [DVec3::INFINITY, DVec3::NEG_INFINITY];
-    Some(Placed {
+    Some(PlacedMesh {
         triangles: triangles.len(),
         area: triangles
             .iter()

@@ -32,7 +32,7 @@ impl Command {
         match self {
             Self::Run(options) => run::run(&options),
             Self::Check(options) => check::check(&options),
-            // The rest has nothing to share.
+            // The other commands have no work to share, so only the first rank runs them.
             _ if !ranks::current().is_first() => Ok(()),
             Self::Render(options) => render::render(&options),
             Self::New(options) => new::new(&options),

@@ -82,12 +82,12 @@ pub(crate) fn print_rows(rows: &[(&str, String)]) -> Outcome {
 /// Shows a message that every rank has.
 pub(crate) fn say(message: impl Display) {
     if ranks::current().is_first() {
-        shout(message);
+        say_on_any_rank(message);
     }
 }
 
-/// Shows one of this rank's own. A run must not end because nobody listens.
-pub(crate) fn shout(message: impl Display) {
+/// Shows a message that only this rank has. A closed standard error must not end a run.
+pub(crate) fn say_on_any_rank(message: impl Display) {
     writeln!(io::stderr(), "{message}").ok();
 }
 

@@ -47,7 +47,7 @@ impl Interrupt {
             is_urgent.store(true, Ordering::Relaxed);
             console::say("stopping after a few more steps; interrupt again to quit without saving");
         };
-        // Without this thread a run still stops, only never at once.
+        // If this thread cannot start, a run still stops at its next pause.
         thread::Builder::new().spawn(arm).ok();
         Self(received)
     }

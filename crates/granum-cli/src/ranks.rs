@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use granum_base::Ranks;
 
 /// Set once, when MPI has started.
-pub(crate) static RANKS: OnceLock<(Ranks, Host)> = OnceLock::new();
+pub(crate) static RANKS: OnceLock<(Ranks, NodeShare)> = OnceLock::new();
 
 /// How this rank shares its machine.
 #[derive(Clone, Copy)]
-pub(crate) struct Host {
+pub(crate) struct NodeShare {
     /// The lower ranks on it.
     pub place: usize,
     /// The ranks that may run on the same cores, this one included.
@@ -22,8 +22,8 @@ pub(crate) fn current() -> Ranks {
         .map_or_else(Ranks::default, |(ranks, _)| ranks.clone())
 }
 
-pub(crate) fn host() -> Host {
-    let alone = Host {
+pub(crate) fn host() -> NodeShare {
+    let alone = NodeShare {
         place: 0,
         on_same_cores: 1,
     };

@@ -8,38 +8,38 @@ mod common;
 
 use std::process::Command;
 
-use common::{BEADS, Ended, Study, assert_near, number};
+use common::{BEADS, CommandOutput, WorkFolder, assert_near, number};
 use serde_json::Value;
 
 const GRANUM: &str = env!("CARGO_BIN_EXE_granum");
 const BENCH: &str = env!("CARGO_BIN_EXE_granum-bench");
 
 /// Starts a program with these arguments on each number of ranks. A hang ends as a failure.
-fn mpirun(study: &Study, programs: &[(usize, &str, &str)]) -> Ended {
+fn mpirun(work: &WorkFolder, programs: &[(usize, &str, &str)]) -> CommandOutput {
     let mut command = Command::new("mpirun");
     let flags =
         "--allow-run-as-root --oversubscribe --timeout 240 --mca pml ob1 --mca btl self,vader";
-    command.current_dir(study.path("")).args(flags.split(' '));
+    command.current_dir(work.path("")).args(flags.split(' '));
     for (index, &(ranks, program, arguments)) in programs.iter().enumerate() {
         command.args((index > 0).then_some(":"));
         command.args(["-n", &ranks.to_string(), program]);
         command.args(arguments.split_whitespace());
     }
-    Ended::of(&mut command)
+    CommandOutput::of(&mut command)
 }
 
-fn run(study: &Study, ranks: usize, more: &str) -> Ended {
+fn run(work: &WorkFolder, ranks: usize, more: &str) -> CommandOutput {
     let arguments = format!("run scene.toml --backend cpu --threads 1 {more}");
-    mpirun(study, &[(ranks, GRANUM, &arguments)])
+    mpirun(work, &[(ranks, GRANUM, &arguments)])
 }
 
-fn bench(ranks: usize, arguments: &str) -> Ended {
+fn bench(ranks: usize, arguments: &str) -> CommandOutput {
     let arguments = format!("{arguments} --backend cpu --threads 1 --json");
-    mpirun(&Study::new(""), &[(ranks, BENCH, &arguments)])
+    mpirun(&WorkFolder::new(""), &[(ranks, BENCH, &arguments)])
 }
 
 #[track_caller]
-fn assert_one_message(ended: &Ended, code: i32, words: &[&str]) {
+fn assert_one_message(ended: &CommandOutput, code: i32, words: &[&str]) {
     ended.failed(code, words);
     assert_eq!(ended.err.matches("error: ").count(), 1, "{}", ended.err);
 }
@@ -61,7 +61,7 @@ fn the_silo_drains_at_its_reference_rate_on_two_ranks() {
 
 #[test]
 fn a_tight_run_gives_the_serial_results_and_resumes_on_other_ranks() {
-    let study = Study::new(&format!(
+    let work = WorkFolder::new(&format!(
         "{BEADS}
          [solver]
          friction_law = 'relaxed'
@@ -69,16 +69,16 @@ fn a_tight_run_gives_the_serial_results_and_resumes_on_other_ranks() {
          time_step = 0.002"
     ));
     let columns = ["id", "vx", "vy", "vz"];
-    study.run("cpu", "--set duration=0.04").done();
-    let serial = study.columns("final.csv", columns);
-    let contacts = study.columns("series.csv", ["contacts"]);
+    work.run("cpu", "--set duration=0.04").done();
+    let serial = work.columns("final.csv", columns);
+    let contacts = work.columns("series.csv", ["contacts"]);
     assert!(contacts.last().unwrap()[0] > 10.0);
     for [first, then] in [[4, 1], [1, 3], [2, 4]] {
-        run(&study, first, "--overwrite --set duration=0.02").done();
-        let ended = run(&study, then, "--resume --set duration=0.04").done();
+        run(&work, first, "--overwrite --set duration=0.02").done();
+        let ended = run(&work, then, "--resume --set duration=0.04").done();
         assert_eq!(ended.out.matches("simulated").count(), 1);
-        assert_eq!(study.summary()["ranks"], then);
-        let shared = study.columns("final.csv", columns);
+        assert_eq!(work.summary()["ranks"], then);
+        let shared = work.columns("final.csv", columns);
         assert_eq!(shared.len(), serial.len());
         for (a, b) in serial.iter().flatten().zip(shared.iter().flatten()) {
             assert!((a - b).abs() < 1e-4, "{first} and {then} ranks: {a}, {b}");
@@ -88,7 +88,7 @@ fn a_tight_run_gives_the_serial_results_and_resumes_on_other_ranks() {
 
 #[test]
 fn two_grains_collide_among_four_ranks() {
-    let study = Study::new(
+    let work = WorkFolder::new(
         "format = 1
          duration = 0.1
          gravity = [0, 0, 0]
@@ -98,8 +98,8 @@ fn two_grains_collide_among_four_ranks() {
              { material = 'glass', radius = 0.01, positions = [[0.05, 0, 0]] },
          ]",
     );
-    run(&study, 4, "").done();
-    let grains = study.columns("final.csv", ["id", "vx"]);
+    run(&work, 4, "").done();
+    let grains = work.columns("final.csv", ["id", "vx"]);
     assert_eq!(grains.len(), 2);
     for (&[id, speed], expected) in grains.iter().zip([0.0, 1.0]) {
         assert_eq!(id, expected);
@@ -109,19 +109,19 @@ fn two_grains_collide_among_four_ranks() {
 
 #[test]
 fn an_error_on_any_of_the_ranks_ends_all_with_one_message() {
-    let study = Study::new(BEADS);
-    let refused = run(&study, 3, "--set solver.method=pgs");
+    let work = WorkFolder::new(BEADS);
+    let refused = run(&work, 3, "--set solver.method=pgs");
     assert_one_message(&refused, 2, &["3 ranks cannot share the method \"pgs\""]);
 
     // As if one machine lacked the file.
     let usual = "run scene.toml --backend cpu";
     let lost = "run lost.toml --backend cpu";
-    let ended = mpirun(&study, &[(2, GRANUM, usual), (1, GRANUM, lost)]);
+    let ended = mpirun(&work, &[(2, GRANUM, usual), (1, GRANUM, lost)]);
     assert_one_message(&ended, 2, &["lost.toml"]);
 
     // The others wait for these two in a collective that they never reach.
     let muddled = "run scene.toml --backend cpu --adapter card";
-    let ended = mpirun(&study, &[(1, GRANUM, usual), (2, GRANUM, muddled)]);
+    let ended = mpirun(&work, &[(1, GRANUM, usual), (2, GRANUM, muddled)]);
     assert_one_message(&ended, 2, &["on rank 1 of 3", "--adapter"]);
 }
 

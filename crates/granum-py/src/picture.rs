@@ -8,7 +8,7 @@ use granum_engine::World;
 use granum_io::SceneFile;
 use granum_model::{Error, Result};
 use granum_render::{ColorBy, Destination, Frames, Style, render};
-use granum_run::write_still;
+use granum_run::write_single_frame;
 use pyo3::prelude::*;
 
 /// The flags of `granum render`.
@@ -45,7 +45,7 @@ pub fn draw(
         hidden: flags.hide,
     };
     let needs_forces = style.chains || style.color == ColorBy::Force;
-    write_still(file, world, needs_forces, folder)?;
+    write_single_frame(file, world, needs_forces, folder)?;
     let destination = Destination {
         folder: folder.to_owned(),
         frames: Frames::Last,

@@ -2,8 +2,8 @@
 
 use glam::{DVec2, DVec3, Vec3};
 
+use crate::extent::Extent;
 use crate::raster::SAMPLES;
-use crate::survey::Survey;
 use crate::{Style, View};
 
 /// The default view, in degrees around and up.
@@ -23,10 +23,10 @@ pub(crate) struct Camera {
 }
 
 impl Camera {
-    /// Fits the survey between the top left and bottom right corners of `window`, in pixels.
-    pub fn framing(survey: &Survey, style: &Style, up: DVec3, window: [DVec2; 2]) -> Self {
+    /// Fits the extent between the top left and bottom right corners of `window`, in pixels.
+    pub fn framing(extent: &Extent, style: &Style, up: DVec3, window: [DVec2; 2]) -> Self {
         let east = if up.x == 0.0 { DVec3::X } else { DVec3::Y };
-        let (north, [low, high]) = (up.cross(east), survey.bounds);
+        let (north, [low, high]) = (up.cross(east), extent.bounds);
         let [wide, deep] = [east, north].map(|axis| (high - low).dot(axis).abs());
         let View {
             azimuth_deg,
@@ -56,7 +56,7 @@ impl Camera {
             scale: 1.0,
         };
         let (mut first, mut last) = (DVec2::INFINITY, DVec2::NEG_INFINITY);
-        for &(center, radius) in &survey.balls {
+        for &(center, radius) in &extent.balls {
             let seen = camera.turn(center - camera.target).truncate();
             (first, last) = (first.min(seen - radius), last.max(seen + radius));
         }

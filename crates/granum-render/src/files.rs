@@ -10,9 +10,9 @@ use granum_io::results::{unwritable, write_file};
 use granum_model::{Error, Result};
 
 use crate::Style;
-use crate::facts::Facts;
-use crate::film::Film;
 use crate::picture::{Picture, SIGNATURE};
+use crate::scene_info::SceneInfo;
+use crate::sequence::FrameSequence;
 
 const ANIMATION: &str = "animation.gif";
 /// The fewest and most frames from which the camera and the colour scale are set.
@@ -83,9 +83,9 @@ pub fn render(
     };
     to.check(&rendered)?;
 
-    let surveyed = SURVEYED_BYTES / frame_bytes(entries[entries.len() - 1])?.max(1);
-    let surveyed = surveyed.clamp(SURVEYED.0, SURVEYED.1) as usize;
-    let mut film = Film::new(&entries, surveyed, style, &Facts::read(run))?;
+    let sampled = SURVEYED_BYTES / frame_bytes(entries[entries.len() - 1])?.max(1);
+    let sampled = sampled.clamp(SURVEYED.0, SURVEYED.1) as usize;
+    let mut sequence = FrameSequence::new(&entries, sampled, style, &SceneInfo::read(run))?;
     fs::create_dir_all(&to.folder).map_err(|cause| unwritable(&to.folder, &cause))?;
     let mut save = |place: usize, picture: &Picture| {
         write_file(&rendered.pictures[place], |out| picture.write_png(out))?;
@@ -93,12 +93,12 @@ pub fn render(
         Ok(())
     };
     match &rendered.animation {
-        None => save(0, &film.picture(0)?)?,
+        None => save(0, &sequence.picture(0)?)?,
         Some(path) => {
             // A bad frame must reach the caller as itself, and leave no half of an animation.
             let mut drawn = Ok(());
             let written = write_file(path, |out| {
-                drawn = film.animate((out, path), to.fps, &mut save);
+                drawn = sequence.animate((out, path), to.fps, &mut save);
                 (drawn.as_ref().copied()).map_err(|_| io::ErrorKind::Other.into())
             });
             drawn.and(written)?;
@@ -156,7 +156,7 @@ fn picture_name(frame: usize) -> String {
     format!("frame_{frame:06}.png")
 }
 
-/// Those of an earlier, longer run would pass for the end of this one.
+/// Pictures left by an earlier, longer run would be mistaken for the end of this one.
 fn remove_pictures_from(first: usize, folder: &Path) -> Result<()> {
     let paths = (first..).map(|frame| folder.join(picture_name(frame)));
     (paths.take_while(|path| is_own(path)))

@@ -6,11 +6,11 @@ use glam::{DVec2, DVec3, Vec2};
 
 use crate::camera::Camera;
 use crate::colors::{self, Color};
-use crate::facts::Facts;
+use crate::extent::Extent;
 use crate::picture::{Font, Picture};
 use crate::raster::SAMPLES;
 use crate::scale::{labels, length_unit, round_step, rounded, short, ticks};
-use crate::survey::Survey;
+use crate::scene_info::SceneInfo;
 use crate::{ColorBy, Style};
 
 /// The width of the legend's column, in letters.
@@ -31,18 +31,18 @@ pub(crate) enum Coloring {
 }
 
 impl Coloring {
-    pub fn new(style: &Style, survey: &Survey, facts: &Facts) -> Self {
-        let range = style.range.unwrap_or_else(|| rounded(survey.range, 8));
+    pub fn new(style: &Style, extent: &Extent, info: &SceneInfo) -> Self {
+        let range = style.range.unwrap_or_else(|| rounded(extent.range, 8));
         let (what, (unit, factor)) = match style.color {
             _ if style.chains => ("force", ("N", 1.0)),
-            _ if survey.radius == 0.0 => return Self::Absent,
+            _ if extent.radius == 0.0 => return Self::Absent,
             ColorBy::Speed => ("speed", ("m/s", 1.0)),
             ColorBy::Size => ("diameter", length_unit(range[1])),
             ColorBy::Force => ("force", ("N", 1.0)),
             ColorBy::Material => {
-                let names = Vec::from_iter(survey.materials.iter().map(|&m| facts.material(m)));
+                let names = Vec::from_iter(extent.materials.iter().map(|&m| info.material(m)));
                 let colors = colors::of_materials(&names);
-                let indices = survey.materials.iter().copied();
+                let indices = extent.materials.iter().copied();
                 return Self::Materials(indices.zip(names.into_iter().zip(colors)).collect());
             }
         };

@@ -1,15 +1,15 @@
 //! Pictures of a run, drawn on the CPU from its output folder, and `report.html`.
 //!
-//! [`render`] surveys some frames to fix the camera and the colour scale. It then turns each frame
-//! into shapes on the screen (`stage`), fills their pixels (`raster`) and adds the `legend`.
+//! [`render`] samples some frames to fix the camera and the colour scale. It then turns each frame
+//! into shapes on the screen (`layout`), fills their pixels (`raster`) and adds the `legend`.
 
 mod animation;
 mod camera;
 mod colors;
-mod facts;
+mod extent;
 mod files;
-mod film;
 mod frame;
+mod layout;
 mod legend;
 mod outline;
 mod palette;
@@ -17,9 +17,9 @@ mod picture;
 mod raster;
 mod report;
 mod scale;
-mod stage;
+mod scene_info;
+mod sequence;
 mod style;
-mod survey;
 
 pub use files::{Destination, Frames, Rendered, render};
 pub use report::{REPORT, write_report};

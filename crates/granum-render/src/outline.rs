@@ -1,4 +1,4 @@
-//! The edges by which a see-through surface is made out.
+//! The edges that are drawn to show a transparent surface.
 
 use glam::DVec3;
 

@@ -15,7 +15,7 @@ pub(crate) struct Palette {
 }
 
 /// A colour, and how much it counts.
-type Shade = ([u8; 3], f32);
+type WeightedColor = ([u8; 3], f32);
 
 impl Palette {
     pub fn of<'a>(pictures: impl Iterator<Item = &'a Picture>) -> Self {
@@ -27,8 +27,9 @@ impl Palette {
         let seen = counts
             .into_iter()
             .filter(|&(color, n)| n > 0 && key(color) != key(WHITE));
-        // The root keeps a wide floor from taking the colours of a few fast grains.
-        let mut shades: Vec<Shade> = seen.map(|(color, n)| (color, (n as f32).sqrt())).collect();
+        // The square root keeps a wide floor from taking the colours of a few fast grains.
+        let mut shades: Vec<WeightedColor> =
+            seen.map(|(color, n)| (color, (n as f32).sqrt())).collect();
         let mut groups = vec![(spread(&shades), &mut shades[..])];
         while groups.len() < COLORS - 1 {
             groups.sort_by(|((a, _), _), ((b, _), _)| a.total_cmp(b));
@@ -70,7 +71,7 @@ fn key([r, g, b]: [u8; 3]) -> usize {
     (lead(r) << BITS | lead(g)) << BITS | lead(b)
 }
 
-fn mean(group: &[Shade]) -> [f32; 3] {
+fn mean(group: &[WeightedColor]) -> [f32; 3] {
     let total: f32 = group.iter().map(|(_, weight)| weight).sum();
     [0, 1, 2].map(|c| {
         group
@@ -82,7 +83,7 @@ fn mean(group: &[Shade]) -> [f32; 3] {
 }
 
 /// The largest sum of squared deviations of a channel, and that channel.
-fn spread(group: &[Shade]) -> (f32, usize) {
+fn spread(group: &[WeightedColor]) -> (f32, usize) {
     if group.len() < 2 {
         return (0.0, 0);
     }

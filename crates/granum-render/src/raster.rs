@@ -36,14 +36,14 @@ const TAPS: [[f32; 2]; 6] = [
 /// In samples, with z towards the viewer.
 #[derive(Default)]
 pub(crate) struct Shapes {
-    pub rods: Vec<Rod>,
+    pub capsules: Vec<Capsule>,
     pub solids: Vec<Face>,
     /// Of nearly one colour, so that their order hardly shows.
     pub panes: Vec<Face>,
 }
 
 /// All that is within `radius` of a segment: a sphere, if its ends are the same.
-pub(crate) struct Rod {
+pub(crate) struct Capsule {
     pub ends: [Vec3; 2],
     pub radius: f32,
     pub color: Color,
@@ -85,13 +85,14 @@ impl Shapes {
             rows: n * BAND..height.min((n + 1) * BAND),
             width,
         };
-        let rods = by_band(&self.rods, height, Rod::heights);
+        let capsules = by_band(&self.capsules, height, Capsule::heights);
         let solids = by_band(&self.solids, height, Face::heights);
         let panes = by_band(&self.panes, height, Face::heights);
 
         let mut depths = vec![FAR; width * height];
         let bands = depths.par_chunks_mut(width * BAND).enumerate();
-        let owners = bands.map(|(n, depths)| self.nearest(&band(n), &rods[n], &solids[n], depths));
+        let owners =
+            bands.map(|(n, depths)| self.nearest(&band(n), &capsules[n], &solids[n], depths));
         let owners: Vec<Vec<u32>> = owners.collect();
 
         let mut picture = Picture::blank(size);
@@ -112,19 +113,25 @@ impl Shapes {
         picture
     }
 
-    /// The solid that is seen at each sample: a rod by its index, then the faces, then none.
-    fn nearest(&self, band: &Band, rods: &[u32], faces: &[u32], depths: &mut [f32]) -> Vec<u32> {
+    /// The solid that is seen at each sample: a capsule by its index, then the faces, then none.
+    fn nearest(
+        &self,
+        band: &Band,
+        capsules: &[u32],
+        faces: &[u32],
+        depths: &mut [f32],
+    ) -> Vec<u32> {
         let mut owners = vec![u32::MAX; depths.len()];
         let mut offer = |owner: u32, at: usize, depth: f32| {
             if depth > depths[at] {
                 (depths[at], owners[at]) = (depth, owner);
             }
         };
-        for &rod in rods {
-            self.rods[rod as usize].cover(band, |at, depth| offer(rod, at, depth));
+        for &capsule in capsules {
+            self.capsules[capsule as usize].cover(band, |at, depth| offer(capsule, at, depth));
         }
         for &face in faces {
-            let owner = self.rods.len() as u32 + face;
+            let owner = self.capsules.len() as u32 + face;
             self.solids[face as usize].cover(band, |at, depth| offer(owner, at, depth));
         }
         owners
@@ -144,9 +151,9 @@ impl Shapes {
                 if owner == u32::MAX {
                     continue;
                 }
-                let own = match self.rods.get(owner as usize) {
-                    Some(rod) => colors::glossy(rod.color, rod.normal(center_of(x, y))),
-                    None => self.solids[owner as usize - self.rods.len()].color,
+                let own = match self.capsules.get(owner as usize) {
+                    Some(capsule) => colors::glossy(capsule.color, capsule.normal(center_of(x, y))),
+                    None => self.solids[owner as usize - self.capsules.len()].color,
                 };
                 let known = &mut daylight[x / SAMPLES];
                 if known.0 != owner {
@@ -225,7 +232,7 @@ fn center_of(x: usize, y: usize) -> Vec2 {
     Vec2::new(x as f32 + 0.5, y as f32 + 0.5)
 }
 
-impl Rod {
+impl Capsule {
     fn size(&self) -> f32 {
         self.radius.max(LEAST_RADIUS)
     }
@@ -279,7 +286,7 @@ impl Face {
         [a.min(b).min(c), a.max(b).max(c)]
     }
 
-    /// As [`Rod::cover`]. Faces that share an edge cover each sample along it once.
+    /// As [`Capsule::cover`]. Faces that share an edge cover each sample along it once.
     fn cover(&self, band: &Band, mut visit: impl FnMut(usize, f32)) {
         let mut corners = self.corners;
         corners.sort_unstable_by(|a, b| a.y.total_cmp(&b.y));
@@ -312,8 +319,8 @@ impl Face {
 mod tests {
     use super::*;
 
-    fn ball(x: f32, z: f32, color: Color) -> Rod {
-        Rod {
+    fn ball(x: f32, z: f32, color: Color) -> Capsule {
+        Capsule {
             ends: [Vec3::new(x, 40.0, z); 2],
             radius: 20.0,
             color,
@@ -323,12 +330,12 @@ mod tests {
     #[test]
     fn the_nearer_sphere_hides_the_other_and_has_its_area() {
         let (red, blue) = (Color::X * 200.0, Color::Z * 200.0);
-        for rods in [
+        for capsules in [
             vec![ball(40.0, 50.0, red), ball(50.0, 0.0, blue)],
             vec![ball(50.0, 0.0, blue), ball(40.0, 50.0, red)],
         ] {
             let picture = Shapes {
-                rods,
+                capsules,
                 ..Shapes::default()
             }
             .draw([40, 40], 4.0);

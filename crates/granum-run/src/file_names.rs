@@ -20,10 +20,10 @@ pub(crate) const ALWAYS: [&str; 5] = [CHECKPOINT, FINAL, SERIES, SUMMARY, RESOLV
 pub(crate) const OPTIONAL: [&str; 6] =
     [CONTACTS, WALL_MAPS, REPORT, INDEX, frames::FOLDER, PROBLEMS];
 /// Results, by their paths from the output folder.
-pub(crate) type Names = BTreeSet<String>;
+pub(crate) type FileNames = BTreeSet<String>;
 
 /// Which results a scene asks for.
-pub(crate) struct Asked {
+pub(crate) struct RequestedOutput {
     pub contacts: bool,
     pub wall_maps: bool,
     pub report: bool,
@@ -31,9 +31,9 @@ pub(crate) struct Asked {
     pub problems: bool,
 }
 
-impl Asked {
+impl RequestedOutput {
     /// With those of every run.
-    pub fn names(&self) -> Names {
+    pub fn names(&self) -> FileNames {
         let flags = [
             self.contacts,
             self.wall_maps,

@@ -11,7 +11,9 @@ use granum_io::{COPIES, SceneFile};
 use granum_model::{Error, Result};
 use granum_render::REPORT;
 
-use crate::file_names::{Asked, CHECKPOINT, FINAL, NIPS, Names, PROBLEMS, WALL_MAPS, problem_name};
+use crate::file_names::{
+    CHECKPOINT, FINAL, FileNames, NIPS, PROBLEMS, RequestedOutput, WALL_MAPS, problem_name,
+};
 use crate::manifest::{self, Manifest};
 
 /// A run writes these only as it stops.
@@ -20,7 +22,7 @@ const MOVE_IT: &str = "move it away, or choose another folder with --out";
 
 /// What a run does about the results of an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Earlier {
+pub(crate) enum EarlierResults {
     Refuse,
     Replace,
     Continue,
@@ -30,14 +32,14 @@ pub(crate) enum Earlier {
 pub(crate) struct Folder<'a> {
     pub path: PathBuf,
     pub file: &'a SceneFile,
-    pub earlier: Earlier,
+    pub earlier: EarlierResults,
 }
 
 impl Folder<'_> {
     /// The results that the run is sure to write.
-    fn planned(&self) -> Names {
+    fn planned(&self) -> FileNames {
         let file = self.file;
-        let asked = Asked {
+        let asked = RequestedOutput {
             contacts: file.contact_interval().is_some(),
             wall_maps: file.scene().walls().iter().any(|wall| wall.has_map()),
             report: file.has_report(),
@@ -53,7 +55,7 @@ impl Folder<'_> {
 
     /// The copies of the scene's files that are those files themselves, as when the folder's own
     /// resolved scene is run.
-    fn sources(&self) -> Names {
+    fn sources(&self) -> FileNames {
         let is_source = |(name, source): &(String, Option<&Path>)| {
             source.is_some() && self.path.join(name).canonicalize().ok().as_deref() == *source
         };
@@ -70,7 +72,7 @@ impl Folder<'_> {
     }
 
     /// `recorded` are the results of an earlier run.
-    fn check_against(&self, recorded: &Names) -> Result<()> {
+    fn check_against(&self, recorded: &FileNames) -> Result<()> {
         let (planned, sources) = (self.planned(), self.sources());
         let has_copies = self.file.copies().next().is_some();
         let inner = [frames::FOLDER, PROBLEMS]
@@ -88,9 +90,9 @@ impl Folder<'_> {
         let inputs = BTreeSet::from_iter(self.file.copies().filter_map(|(_, source)| source));
         let touched = recorded.union(&planned).map(String::as_str).chain([NIPS]);
         for name in touched.filter(|name| !sources.contains(*name)) {
-            // A checkpoint of this very scene vouches for what the scene asks for.
+            // A resumed run has the same scene, so the files that the scene asks for are its own.
             let is_own =
-                recorded.contains(name) || self.earlier == Earlier::Continue && name != NIPS;
+                recorded.contains(name) || self.earlier == EarlierResults::Continue && name != NIPS;
             for path in self.files_of(name) {
                 let is_input = path
                     .canonicalize()
@@ -108,7 +110,7 @@ impl Folder<'_> {
             let message =
                 format!("{shown} is in the way, and no earlier run recorded it as its own");
             Error::input(message, MOVE_IT)
-        } else if self.earlier == Earlier::Refuse {
+        } else if self.earlier == EarlierResults::Refuse {
             Error::input(
                 format!("{shown} is there from an earlier run"),
                 "pass --overwrite to replace the results or --resume to continue them, or choose \
@@ -136,8 +138,9 @@ impl Folder<'_> {
         Ok(manifest)
     }
 
-    /// What a run that was killed left of the files that it was writing. Frames see to their own.
-    fn unfinished(&self, recorded: &Names) -> impl Iterator<Item = PathBuf> {
+    /// What a run that was killed left of the files that it was writing.
+    /// `Frames` removes the unfinished frames.
+    fn unfinished(&self, recorded: &FileNames) -> impl Iterator<Item = PathBuf> {
         ["", COPIES, PROBLEMS].into_iter().flat_map(move |inner| {
             let is_own = move |target: &str| match inner {
                 COPIES => recorded.contains(&format!("{COPIES}/{target}")),

@@ -7,8 +7,8 @@ mod contacts;
 mod equipment;
 mod grains;
 mod partners;
+pub(crate) mod single;
 mod snapshot;
-pub(crate) mod still;
 #[cfg(test)]
 mod tests;
 
@@ -39,7 +39,7 @@ pub(crate) struct Frames<'a> {
     times: Vec<f64>,
     /// How many of them the index lists, or will once the writer is done.
     listed: usize,
-    /// Busy with the last frame. Only one is under way, which bounds the memory.
+    /// The thread that writes the last frame. Only one runs, which bounds the memory.
     writer: Option<JoinHandle<Result<()>>>,
 }
 
@@ -53,7 +53,7 @@ impl<'a> Frames<'a> {
         let cut_back = || {
             let frames = folder.join(FOLDER);
             fs::create_dir_all(&frames).map_err(|cause| unwritable(&frames, &cause))?;
-            // First, so that it never lists a frame that has gone.
+            // The index is rewritten first, so that it never lists a frame that has gone.
             write_index(folder, &times)?;
             for (_, path) in frame_files(folder).filter(|&(frame, _)| frame >= kept) {
                 fs::remove_file(&path).map_err(|cause| unwritable(&path, &cause))?;

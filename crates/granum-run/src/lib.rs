@@ -1,13 +1,12 @@
-//! A study over any [`World`](granum_engine::World): the run loop, its output folder, and the
+//! Running any [`World`](granum_engine::World): the run loop, its output folder, and the
 //! benchmark scenes.
 
-mod bookmark;
+mod checkpoint_writer;
 pub mod drum;
 mod file_names;
 pub mod flow;
 mod folder;
 mod frames;
-mod keeper;
 mod manifest;
 mod outputs;
 mod page;
@@ -15,6 +14,7 @@ mod problems;
 mod recorder;
 mod rows;
 mod run;
+mod run_state;
 mod schedule;
 pub mod sedimentation;
 pub mod settle;
@@ -22,7 +22,7 @@ pub mod silo;
 pub mod solvers;
 mod summary;
 
-pub use frames::still::write_still;
+pub use frames::single::write_single_frame;
 pub use problems::{save_step, step_problem};
 pub use recorder::Recorder;
 pub use run::Run;

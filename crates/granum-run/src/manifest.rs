@@ -9,7 +9,7 @@ use granum_io::results::unwritable;
 use granum_io::{COPIES, RESOLVED};
 use granum_model::{Error, Result};
 
-use crate::file_names::{ALWAYS, Asked, NIPS, Names, OPTIONAL, SUMMARY};
+use crate::file_names::{ALWAYS, FileNames, NIPS, OPTIONAL, RequestedOutput, SUMMARY};
 
 const NAME: &str = "granum-files.txt";
 const TITLE: &str = "# What granum wrote here, and all that --overwrite removes.\n";
@@ -18,11 +18,11 @@ const TITLE: &str = "# What granum wrote here, and all that --overwrite removes.
 pub(crate) struct Manifest {
     path: PathBuf,
     file: File,
-    names: Names,
+    names: FileNames,
 }
 
 /// The results that an earlier run recorded in `folder`. It refuses one that is still running.
-pub(crate) fn read(folder: &Path) -> Result<Names> {
+pub(crate) fn read(folder: &Path) -> Result<FileNames> {
     match File::open(folder.join(NAME)) {
         Ok(file) => {
             Manifest::open(folder, file, File::try_lock_shared).map(|open| open.names.clone())
@@ -32,7 +32,7 @@ pub(crate) fn read(folder: &Path) -> Result<Names> {
 }
 
 impl Manifest {
-    /// Takes that of `folder` for this run, and creates it if need be.
+    /// Locks the manifest of `folder` for this run, and creates it if need be.
     pub fn lock(folder: &Path) -> Result<Self> {
         let path = folder.join(NAME);
         let file = File::options()
@@ -65,7 +65,8 @@ impl Manifest {
             .read_to_end(&mut bytes)
             .map_err(|cause| unwritable(&path, &cause))?;
         let text = String::from_utf8_lossy(&bytes);
-        let names = Names::from_iter(text.lines().filter(|name| is_result(name)).map(Into::into));
+        let names =
+            FileNames::from_iter(text.lines().filter(|name| is_result(name)).map(Into::into));
         let names = if names.is_empty() {
             implied_by_scene(folder)
         } else {
@@ -74,17 +75,17 @@ impl Manifest {
         Ok(Self { path, file, names })
     }
 
-    pub fn names(&self) -> &Names {
+    pub fn names(&self) -> &FileNames {
         &self.names
     }
 
-    /// Adds to them.
+    /// Adds to the recorded names.
     pub fn record(&mut self, names: impl IntoIterator<Item = String>) -> Result<()> {
         self.replace(self.names.iter().cloned().chain(names).collect())
     }
 
     /// It is written in place, since a new file would not have the lock.
-    pub fn replace(&mut self, names: Names) -> Result<()> {
+    pub fn replace(&mut self, names: FileNames) -> Result<()> {
         let text = names
             .iter()
             .fold(TITLE.to_owned(), |text, name| text + name + "\n");
@@ -117,14 +118,14 @@ fn is_result(name: &str) -> bool {
 }
 
 /// The results of a folder without the list, as its resolved scene and summary show them.
-fn implied_by_scene(folder: &Path) -> Names {
+fn implied_by_scene(folder: &Path) -> FileNames {
     let [scene, summary] =
         [RESOLVED, SUMMARY].map(|name| fs::read_to_string(folder.join(name)).unwrap_or_default());
     if !scene.contains("# The scene as granum ") || !summary.contains("\"stepping_seconds\"") {
-        return Names::new();
+        return FileNames::new();
     }
     let has = |line| scene.lines().any(|found| found == line);
-    let asked = Asked {
+    let asked = RequestedOutput {
         contacts: !has("contact_interval = 0.0"),
         wall_maps: has("map = true"),
         report: !has("report = false"),

@@ -8,11 +8,11 @@ use granum_io::SceneFile;
 use granum_io::results::{ContactLists, Series};
 use granum_model::{Report, Result};
 
-use crate::bookmark::{Bookmark, Written};
 use crate::file_names;
 use crate::frames::Frames;
 use crate::problems::SavedSteps;
 use crate::rows::Rows;
+use crate::run_state::{RunState, WrittenOutput};
 use crate::schedule::Due;
 
 /// All its methods are collective.
@@ -27,11 +27,11 @@ pub(crate) struct Outputs<'a> {
 }
 
 impl<'a> Outputs<'a> {
-    /// Cuts them back to `start`, where `world` stands, or else begins them.
+    /// Cuts the files back to `start`, where `world` stands, or else creates them.
     pub fn open(
         file: &'a SceneFile,
         results: &Path,
-        start: &Bookmark,
+        start: &RunState,
         world: &mut dyn World,
     ) -> Result<Self> {
         let (written, mut rows) = (start.written, Rows::new(file, start.last_row.clone()));
@@ -81,8 +81,8 @@ impl<'a> Outputs<'a> {
     }
 
     /// Waits for the frames, and says how much there is. Only the first rank knows the bytes.
-    pub fn flush(&mut self) -> Result<Written> {
-        Ok(Written {
+    pub fn flush(&mut self) -> Result<WrittenOutput> {
+        Ok(WrittenOutput {
             series: self.series.as_ref().map_or(0, Series::bytes),
             contacts: self.lists.as_ref().map_or(0, ContactLists::bytes),
             frames: self.frames.flush()?,

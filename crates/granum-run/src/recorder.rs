@@ -5,8 +5,8 @@ use granum_io::SceneFile;
 use granum_io::results::SeriesRow;
 use granum_model::{Checkpoint, EventId, Report, Result};
 
-use crate::bookmark::Bookmark;
 use crate::rows::{LastRow, Rows};
+use crate::run_state::RunState;
 use crate::schedule::Schedule;
 
 /// Pauses a world where a [`Run`](crate::Run) would, and so takes the same rows, bit for bit.
@@ -14,7 +14,7 @@ use crate::schedule::Schedule;
 /// Every call takes the file and the world with which it was made.
 #[derive(Debug)]
 pub struct Recorder {
-    at: Bookmark,
+    at: RunState,
     can_mix: bool,
     /// Of the columns.
     names: Vec<String>,
@@ -30,13 +30,13 @@ impl Recorder {
         checkpoint: Option<&Checkpoint>,
     ) -> Result<Self> {
         let (interval, lists) = (file.series_interval(), file.contact_interval());
-        let mut at = Bookmark::start(Schedule::new(interval, lists, file.frame_interval()));
+        let mut at = RunState::start(Schedule::new(interval, lists, file.frame_interval()));
         let mut rows = Rows::new(file, LastRow::default());
         let first = rows.first(world)?;
         at.last_row = rows.last;
         match checkpoint {
-            Some(checkpoint) if Bookmark::is_in(checkpoint) => {
-                at = Bookmark::of(checkpoint, usize::MAX)?;
+            Some(checkpoint) if RunState::is_in(checkpoint) => {
+                at = RunState::of(checkpoint, usize::MAX)?;
             }
             _ => _ = at.schedule.enter(world.time(), &Report::default()),
         }

@@ -11,13 +11,13 @@ use granum_io::SceneFile;
 use granum_io::results::{write_nips, write_shared_grains, write_wall_maps};
 use granum_model::{Checkpoint, Error, Report, Result, Warning};
 
-use crate::bookmark::Bookmark;
+use crate::checkpoint_writer::CheckpointWriter;
 use crate::file_names;
-use crate::folder::{Earlier, Folder};
-use crate::keeper::Keeper;
+use crate::folder::{EarlierResults, Folder};
 use crate::manifest::Manifest;
 use crate::outputs::Outputs;
 use crate::page::write_report;
+use crate::run_state::RunState;
 use crate::schedule::{Due, Schedule};
 use crate::{Status, Summary};
 
@@ -26,19 +26,19 @@ use crate::{Status, Summary};
 pub struct Run<'a> {
     file: &'a SceneFile,
     folder: Folder<'a>,
-    /// Where it goes on, if it continues an earlier one.
-    resumed: Option<Bookmark>,
+    /// The state from which it starts, if it continues an earlier run.
+    resumed: Option<RunState>,
 }
 
 impl<'a> Run<'a> {
     /// A run into `folder`, which must hold no earlier results. Nothing is written yet.
     pub fn new(file: &'a SceneFile, folder: impl Into<PathBuf>) -> Result<Self> {
-        Self::checked(file, folder.into(), Earlier::Refuse)
+        Self::checked(file, folder.into(), EarlierResults::Refuse)
     }
 
     /// A run that will replace what an earlier one in `folder` recorded as its own, and nothing else.
     pub fn overwriting(file: &'a SceneFile, folder: impl Into<PathBuf>) -> Result<Self> {
-        Self::checked(file, folder.into(), Earlier::Replace)
+        Self::checked(file, folder.into(), EarlierResults::Replace)
     }
 
     /// A run that continues the one in `folder` from its `checkpoint`. Nothing is written yet.
@@ -50,17 +50,17 @@ impl<'a> Run<'a> {
         folder: impl Into<PathBuf>,
         checkpoint: &Checkpoint,
     ) -> Result<Self> {
-        let run = Self::checked(file, folder.into(), Earlier::Continue)?;
+        let run = Self::checked(file, folder.into(), EarlierResults::Continue)?;
         file.require_unchanged(checkpoint)?;
-        let bookmark = Bookmark::of(checkpoint, file.problem_times().len())?;
-        (file.scene().ranks()).on_first(|| bookmark.written.require_in(&run.folder.path))?;
+        let state = RunState::of(checkpoint, file.problem_times().len())?;
+        (file.scene().ranks()).on_first(|| state.written.require_in(&run.folder.path))?;
         Ok(Self {
-            resumed: Some(bookmark),
+            resumed: Some(state),
             ..run
         })
     }
 
-    fn checked(file: &'a SceneFile, path: PathBuf, earlier: Earlier) -> Result<Self> {
+    fn checked(file: &'a SceneFile, path: PathBuf, earlier: EarlierResults) -> Result<Self> {
         let folder = Folder {
             path,
             file,
@@ -88,17 +88,17 @@ impl<'a> Run<'a> {
         let (file, path) = (self.file, |name| self.folder.path.join(name));
         let start = self.resumed.clone().unwrap_or_else(|| {
             let (rows, lists) = (file.series_interval(), file.contact_interval());
-            Bookmark::start(Schedule::new(rows, lists, file.frame_interval()))
+            RunState::start(Schedule::new(rows, lists, file.frame_interval()))
         });
         self.require_fit(world, &start)?;
-        let mut keeper = Keeper::new(file, &self.folder.path, &start);
-        let mut manifest = self.prepare(world, &start, &mut keeper)?;
+        let mut checkpoints = CheckpointWriter::new(file, &self.folder.path, &start);
+        let mut manifest = self.prepare(world, &start, &mut checkpoints)?;
         let mut summary = Summary::new(file);
         summary.closing_warnings = file.write_resolved(&self.folder.path)?;
         summary.follow(&start);
         summary.write(&path(file_names::SUMMARY), file, world, None)?;
 
-        let stepped = self.step_to_end(world, start, &mut keeper, &mut summary, &mut progress);
+        let stepped = self.step_to_end(world, start, &mut checkpoints, &mut summary, &mut progress);
         let saved =
             (self.save_nips(summary.report(), manifest.as_mut())).and(self.save_state(world));
         let outcome =
@@ -116,7 +116,7 @@ impl<'a> Run<'a> {
     }
 
     /// Refuses whatever would keep `world` from its first step, while the folder is still untouched.
-    fn require_fit(&self, world: &mut dyn World, start: &Bookmark) -> Result<()> {
+    fn require_fit(&self, world: &mut dyn World, start: &RunState) -> Result<()> {
         let file = self.file;
         if world.time() != start.time {
             let (time, start) = (world.time(), start.time);
@@ -140,8 +140,8 @@ impl<'a> Run<'a> {
     fn prepare(
         &self,
         world: &mut dyn World,
-        start: &Bookmark,
-        keeper: &mut Keeper<'_>,
+        start: &RunState,
+        checkpoints: &mut CheckpointWriter<'_>,
     ) -> Result<Option<Manifest>> {
         let (ranks, folder, written) = (self.file.scene().ranks(), &self.folder, start.written);
         let claim = || {
@@ -151,7 +151,7 @@ impl<'a> Run<'a> {
         let mut manifest = ranks.agree(ranks.is_first().then(claim).transpose())?;
         if self.resumed.is_none() {
             // It replaces any earlier one before a result is removed, so the folder always resumes.
-            keeper.keep(world, start)?;
+            checkpoints.write(world, start)?;
         }
         ranks.agree(
             manifest
@@ -167,8 +167,8 @@ impl<'a> Run<'a> {
     fn step_to_end(
         &self,
         world: &mut dyn World,
-        mut at: Bookmark,
-        keeper: &mut Keeper<'_>,
+        mut at: RunState,
+        checkpoints: &mut CheckpointWriter<'_>,
         summary: &mut Summary,
         progress: &mut impl FnMut(&Summary) -> ControlFlow<()>,
     ) -> Result<Status> {
@@ -188,9 +188,9 @@ impl<'a> Run<'a> {
             if has_ended {
                 outputs.write(due.rest(), world, &mut at.since_row)?;
             }
-            if has_ended || must_stop || keeper.is_due(at.schedule.reached(at.time)) {
+            if has_ended || must_stop || checkpoints.is_due(at.schedule.reached(at.time)) {
                 (at.written, at.last_row) = (outputs.flush()?, outputs.rows.last.clone());
-                keeper.keep(world, &at)?;
+                checkpoints.write(world, &at)?;
             }
             if must_stop {
                 // A run that went straight on has none of these, so the checkpoint leaves them out.
@@ -208,11 +208,11 @@ impl<'a> Run<'a> {
         Ok(Status::Done)
     }
 
-    /// Steps to the next pause, books the steps in `at`, and returns their report.
+    /// Steps to the next pause, adds the steps to `at`, and returns their report.
     fn step_to_pause(
         &self,
         world: &mut dyn World,
-        at: &mut Bookmark,
+        at: &mut RunState,
         outputs: &mut Outputs<'_>,
     ) -> Result<Report> {
         let (file, before, times) = (self.file, at.time, outputs.saved.left());

@@ -10,7 +10,7 @@ use granum_model::{Error, Event, Report, Result};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::bookmark::Bookmark;
+use crate::run_state::RunState;
 
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -83,7 +83,7 @@ impl Summary {
         }
     }
 
-    pub(crate) fn follow(&mut self, at: &Bookmark) {
+    pub(crate) fn follow(&mut self, at: &RunState) {
         (self.time, self.stepping_seconds) = (at.time, at.stepping_seconds);
         self.report.clone_from(&at.report);
     }

@@ -1,4 +1,4 @@
-//! The benchmark scenes of grains, and the verdict on a run of each.
+//! The benchmark scenes of grains, and how a run of each is scored.
 
 use std::time::Instant;
 
@@ -28,11 +28,11 @@ pub(super) struct Trial {
     /// Wall time of the steps alone, in s.
     pub seconds: f64,
     pub report: Report,
-    pub verdict: Verdict,
+    pub verdict: CaseFigures,
 }
 
 /// The figures that only one case has.
-pub(super) struct Verdict {
+pub(super) struct CaseFigures {
     /// An object.
     pub json: Value,
     pub rows: Vec<(&'static str, String)>,
@@ -140,7 +140,7 @@ impl Plan {
         world: &mut dyn World,
         [nx, ny, _]: [usize; 3],
         ending: &Report,
-    ) -> Result<Verdict> {
+    ) -> Result<CaseFigures> {
         let scene = &self.scene;
         let score = settle::score(&flow::all_grains(world, scene)?, nx, ny);
         let masses = scene.grains().iter().map(|grain| scene.mass(grain));
@@ -154,7 +154,7 @@ impl Plan {
             score.rms_speed,
             score.escaped
         );
-        Ok(Verdict {
+        Ok(CaseFigures {
             json: json!({
                 "quality": score.quality.name(),
                 "max_overlap": score.max_overlap,
@@ -180,7 +180,7 @@ fn judge_flow(score: flow::Score) -> Trial {
     }
 }
 
-fn flow_verdict(is_met: Option<bool>, measures: &[flow::Measure]) -> Verdict {
+fn flow_verdict(is_met: Option<bool>, measures: &[flow::Measure]) -> CaseFigures {
     let (quality, why) = match is_met {
         Some(true) => ("met", ""),
         Some(false) => (
@@ -192,7 +192,7 @@ fn flow_verdict(is_met: Option<bool>, measures: &[flow::Measure]) -> Verdict {
             ": there is no reference for this case, size or length",
         ),
     };
-    let mut verdict = Verdict {
+    let mut verdict = CaseFigures {
         json: json!({ "quality": quality }),
         rows: vec![("quality", format!("{quality}{why}"))],
     };

@@ -3,14 +3,14 @@
 use granum_engine::Profile;
 use granum_model::{Report, Result};
 
-use super::cases::{Plan, Verdict};
+use super::cases::{CaseFigures, Plan};
 use crate::backend::Profiled;
 
 pub(super) struct Measurement {
     /// Wall time of the steps alone, in s.
     pub seconds: f64,
     pub whole: Report,
-    pub verdict: Verdict,
+    pub verdict: CaseFigures,
     /// Of the steps, and of the downloads that judge them.
     pub profile: Profile,
 }

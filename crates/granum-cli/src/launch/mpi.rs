@@ -17,15 +17,15 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::*;
 
 use crate::console::{self, Outcome};
-use crate::ranks::Host;
+use crate::ranks::NodeShare;
 
 /// MPI counts bytes in an i32, so a longer message goes in pieces.
 const PIECE: usize = 1 << 30;
 /// A rank that has failed waits this long for all others to fail too.
-const PATIENCE: Duration = Duration::from_secs(3);
-/// And then this long to hear of a lower rank that has.
-const HEARING: Duration = Duration::from_secs(1);
-/// Rust's exit code.
+const WAIT_FOR_ALL: Duration = Duration::from_secs(3);
+/// It then waits this long for notice that a lower rank has failed too.
+const WAIT_FOR_LOWER: Duration = Duration::from_secs(1);
+/// Rust's exit code after a panic.
 const PANICKED: i32 = 101;
 const POLL: Duration = Duration::from_millis(2);
 
@@ -127,7 +127,7 @@ impl Session {
     }
 
     /// Collective.
-    pub fn host(&self) -> Host {
+    pub fn host(&self) -> NodeShare {
         // Only Linux tells which cores these are. Elsewhere ranks are taken to be unbound.
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let cores = status.lines().find(|line| line.starts_with("Cpus_allowed"));
@@ -137,7 +137,7 @@ impl Session {
         );
         let all = self.ranks.gather(vec![own.clone()]);
         let lower = all[..self.ranks.rank()].iter();
-        Host {
+        NodeShare {
             place: lower.filter(|(name, _)| *name == own.0).count(),
             on_same_cores: all.iter().filter(|&other| *other == own).count(),
         }
@@ -152,7 +152,7 @@ impl Session {
             return ExitCode::SUCCESS;
         };
         let mut barrier = Some(self.alarm.immediate_barrier());
-        let have_all_failed = happens_within(PATIENCE, || {
+        let have_all_failed = happens_within(WAIT_FOR_ALL, || {
             barrier = barrier.take().and_then(|request| request.test().err());
             barrier.is_none()
         });
@@ -163,13 +163,13 @@ impl Session {
         let tell =
             |higher| (self.alarm.process_at_rank(higher as i32)).immediate_send(StaticScope, &1u8);
         let _notices: Vec<_> = (rank + 1..count).map(tell).collect();
-        if happens_within(HEARING, || {
+        if happens_within(WAIT_FOR_LOWER, || {
             self.alarm.any_process().immediate_probe().is_some()
         }) {
-            // The lower rank speaks, and ends this one.
-            sleep(PATIENCE + HEARING);
+            // The lower rank prints the error and aborts the job.
+            sleep(WAIT_FOR_ALL + WAIT_FOR_LOWER);
         } else if let Some(error) = failure.error() {
-            console::shout(format_args!("error: on rank {rank} of {count}: {error}"));
+            console::say_on_any_rank(format_args!("error: on rank {rank} of {count}: {error}"));
         }
         self.alarm.abort(failure.code().into())
     }

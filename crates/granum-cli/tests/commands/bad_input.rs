@@ -1,7 +1,7 @@
 //! Bad input exits with 2 and names the value, its file and line, and the way out.
 //! A run that cannot be made for another reason exits with 1.
 
-use crate::common::{BACKENDS, BEADS, Ended, Study};
+use crate::common::{BACKENDS, BEADS, CommandOutput, WorkFolder};
 
 const SCENE: &str = "format = 1
 duration = 0.01
@@ -20,23 +20,23 @@ const TABLE: &str = "x,y,z,radius\n1,0,0,0.02\n2,0,0,0.03\n";
 
 /// Checks that every command refuses the study alike, and writes nothing.
 #[track_caller]
-fn assert_refused(study: &Study, words: &[&str]) {
-    study.granum("check scene.toml").failed(2, words);
+fn assert_refused(work: &WorkFolder, words: &[&str]) {
+    work.granum("check scene.toml").failed(2, words);
     for backend in BACKENDS {
-        study.run(backend, "").failed(2, words);
+        work.run(backend, "").failed(2, words);
     }
-    assert!(!study.path("scene.out").exists());
+    assert!(!work.path("scene.out").exists());
 }
 
-fn study(scene: &str, table: &str) -> Study {
-    let study = Study::new(scene);
-    study.write("beads.csv", table);
-    study
+fn work(scene: &str, table: &str) -> WorkFolder {
+    let work = WorkFolder::new(scene);
+    work.write("beads.csv", table);
+    work
 }
 
 #[test]
 fn a_mistake_in_the_scene() {
-    study(SCENE, TABLE).granum("check scene.toml").done();
+    work(SCENE, TABLE).granum("check scene.toml").done();
     for (right, wrong, words) in [
         ("0.4", "nan", ["scene.toml:5", "friction is NaN"]),
         ("[0, 0, 1]", "[0, inf, 1]", ["scene.toml:9", "inf"]),
@@ -47,7 +47,7 @@ fn a_mistake_in_the_scene() {
         ("= 2500", "= 2500 kg", ["scene.toml:4", "2500 kg"]),
         ("[0, 0, 1]", "[2, 0, 0]", ["scene.toml:9", "beads.csv:3"]),
     ] {
-        assert_refused(&study(&SCENE.replace(right, wrong), TABLE), &words);
+        assert_refused(&work(&SCENE.replace(right, wrong), TABLE), &words);
     }
 }
 
@@ -59,14 +59,14 @@ fn a_mistake_in_a_grain_file() {
         ("3,0,0", ["beads.csv:4", "3 values for 4 columns"]),
         ("1,0,0,0.01", ["beads.csv:2 and beads.csv:4", "coincident"]),
     ] {
-        assert_refused(&study(SCENE, &format!("{TABLE}{row}\n")), &words);
+        assert_refused(&work(SCENE, &format!("{TABLE}{row}\n")), &words);
     }
 }
 
 #[test]
 fn a_scene_too_large_for_the_machine() {
-    let study = Study::new(&BEADS.replace("count = 150", "count = 4e9"));
-    assert_refused(&study, &["scene.toml:8", "4000000000", "fewer"]);
+    let work = WorkFolder::new(&BEADS.replace("count = 150", "count = 4e9"));
+    assert_refused(&work, &["scene.toml:8", "4000000000", "fewer"]);
 }
 
 #[test]
@@ -81,13 +81,13 @@ fn a_scene_that_its_method_cannot_run() {
         (lemke(saving) + SCENE, ["scene.toml:2", "pyramids"]),
         (format!("{saving}\n{rolling}"), ["scene.toml:1", "rolling"]),
     ] {
-        assert_refused(&study(&scene, TABLE), &words);
+        assert_refused(&work(&scene, TABLE), &words);
     }
 }
 
 #[test]
 fn a_mistake_in_the_arguments() {
-    let study = Study::new(BEADS);
+    let work = WorkFolder::new(BEADS);
     for (arguments, word) in [
         ("absent.toml", "absent.toml"),
         ("scene.toml --set walls.box.name=a", "walls.box"),
@@ -96,25 +96,25 @@ fn a_mistake_in_the_arguments() {
         ("scene.toml --adapter any", "--adapter"),
         ("scene.toml --out scene.toml", "is a file"),
     ] {
-        let ended = study.granum(&format!("run --backend cpu {arguments}"));
+        let ended = work.granum(&format!("run --backend cpu {arguments}"));
         ended.failed(2, &[word]);
     }
-    let ended = study.run("abacus", "");
+    let ended = work.run("abacus", "");
     assert_eq!(ended.code, Some(2));
     assert!(ended.err.contains("auto, gpu, cpu"), "{ended:?}");
 }
 
 #[test]
 fn without_an_adapter_only_auto_takes_the_cpu() {
-    let study = Study::new(BEADS);
+    let work = WorkFolder::new(BEADS);
     let without_adapter = |arguments: &str| {
-        let mut command = study.command(arguments);
-        Ended::of(command.env("WGPU_ADAPTER_NAME", "no such adapter"))
+        let mut command = work.command(arguments);
+        CommandOutput::of(command.env("WGPU_ADAPTER_NAME", "no such adapter"))
     };
     without_adapter("run scene.toml --backend gpu").failed(1, &["mesa-vulkan-drivers"]);
     let ended = without_adapter("run scene.toml").done();
     assert!(ended.err.contains("the CPU is used"), "{ended:?}");
-    assert_eq!(study.summary()["backend"], "cpu");
+    assert_eq!(work.summary()["backend"], "cpu");
     // scripts/test looks for these words.
     let listing = without_adapter("adapters").done();
     assert!(listing.out.contains("adapter was found"), "{listing:?}");
@@ -122,6 +122,6 @@ fn without_an_adapter_only_auto_takes_the_cpu() {
 
 #[test]
 fn a_folder_that_cannot_be_made_fails_the_run() {
-    let ended = Study::new(BEADS).run("cpu", "--out scene.toml/results");
+    let ended = WorkFolder::new(BEADS).run("cpu", "--out scene.toml/results");
     ended.failed(1, &["cannot write scene.toml/results"]);
 }

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::f64::consts::PI;
 
-use crate::common::{GRAVITY, Study, assert_near, gpu_in_long_runs, number};
+use crate::common::{GRAVITY, WorkFolder, assert_near, gpu_in_long_runs, number};
 
 /// A feed onto a tilted, shaking mesh. Grains slide off into a sink or, past it, out of the domain.
 /// Every length is multiplied by `m` and every time by `s`.
-fn plant(m: f64, s: f64) -> Study {
+fn plant(m: f64, s: f64) -> WorkFolder {
     let metres = |point: [f64; 3]| format!("{:?}", point.map(|x| x * m));
     let span = |min, max| format!("{{ min = {}, max = {} }}", metres(min), metres(max));
-    let study = Study::new(&format!(
+    let work = WorkFolder::new(&format!(
         "format = 1
          duration = {duration:?}
          domain = {domain}
@@ -61,31 +61,31 @@ fn plant(m: f64, s: f64) -> Study {
         bin = span([-1.0, 0.0, -0.19], [1.0, 1.0, -0.12]),
         level = metres([0.0, 0.0, -0.1]),
     ));
-    study.write(
+    work.write(
         "ramp.obj",
         "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n",
     );
-    study
+    work
 }
 
 fn mass(radius: f64) -> f64 {
     2500.0 * 4.0 / 3.0 * PI * radius.powi(3)
 }
 
-fn last<const N: usize>(study: &Study, names: [&str; N]) -> [f64; N] {
-    *study.columns("series.csv", names).last().unwrap()
+fn last<const N: usize>(work: &WorkFolder, names: [&str; N]) -> [f64; N] {
+    *work.columns("series.csv", names).last().unwrap()
 }
 
 #[test]
 fn inserted_mass_is_present_removed_or_escaped() {
-    let study = plant(1.0, 1.0);
+    let work = plant(1.0, 1.0);
     for &backend in gpu_in_long_runs("a whole run of the plant") {
-        let ended = study.run(backend, "").done();
+        let ended = work.run(backend, "").done();
         assert!(ended.err.contains("escaped from the domain"), "{ended:?}");
-        let summary = study.summary();
+        let summary = work.summary();
         assert_eq!(summary["accuracy_met"], true, "{summary}");
         let of = |key: &str| number(&summary, key);
-        let grains = study.columns("final.csv", ["id", "radius"]);
+        let grains = work.columns("final.csv", ["id", "radius"]);
         let counts = [of("grains"), of("grains_removed"), of("grains_escaped")];
         assert!(counts.iter().all(|&count| count > 5.0), "{summary}");
         assert_eq!((counts.iter().sum(), of("grains_inserted")), (81.0, 81.0));
@@ -99,14 +99,14 @@ fn inserted_mass_is_present_removed_or_escaped() {
         assert_near(of("mass_present"), present, 1e-9);
         let gone = of("mass_removed") + of("mass_escaped");
         assert_near(of("mass_inserted"), present + gone, 1e-9);
-        let [fed, binned, passed] = last(&study, ["feed.mass", "bin.mass", "level.mass"]);
+        let [fed, binned, passed] = last(&work, ["feed.mass", "bin.mass", "level.mass"]);
         assert_near(fed + mass(0.01), of("mass_inserted"), 1e-9);
         assert_eq!(binned, of("mass_removed"));
-        let below = study.columns("final.csv", ["z", "radius"]);
+        let below = work.columns("final.csv", ["z", "radius"]);
         let below: f64 = (below.iter().filter(|g| g[0] < -0.1).map(|g| mass(g[1]))).sum();
         assert_near(passed, gone + below, 1e-5);
 
-        let rows = study.columns("series.csv", ["time", "bin.mass_rate"]);
+        let rows = work.columns("series.csv", ["time", "bin.mass_rate"]);
         let integral = rows.array_windows().map(|[a, b]| (b[0] - a[0]) * b[1]);
         assert_near(integral.sum(), binned, 1e-9);
     }
@@ -138,7 +138,7 @@ fn a_tiny_fast_copy_gives_the_same_counts_and_scaled_results() {
             ("wall_maps.csv", "pressure", joule / (m * m * m)),
             ("wall_maps.csv", "wear_load", joule),
         ] {
-            let [full, tiny] = [&full, &tiny].map(|study| study.columns(file, [column]));
+            let [full, tiny] = [&full, &tiny].map(|work| work.columns(file, [column]));
             assert!(
                 full.len() == tiny.len() && full.iter().any(|[x]| *x != 0.0),
                 "{column}"
@@ -152,15 +152,15 @@ fn a_tiny_fast_copy_gives_the_same_counts_and_scaled_results() {
 
 #[test]
 fn neither_output_nor_measuring_changes_the_motion_or_the_stop() {
-    let study = plant(1.0, 1.0);
+    let work = plant(1.0, 1.0);
     let stop = "--set stop_at=fed --set events.fed.when={removed=0.05,sink='bin'}";
     for &backend in gpu_in_long_runs("several runs of the plant") {
         let end = |more: &str| {
-            study.run(backend, &format!("{stop} {more}")).done();
-            let summary = study.summary();
+            work.run(backend, &format!("{stop} {more}")).done();
+            let summary = work.summary();
             assert_eq!(summary["time"], summary["events"]["fed"]);
-            assert_eq!(last(&study, ["time"]), [number(&summary, "time")]);
-            (number(&summary, "time"), study.read("scene.out/final.csv"))
+            assert_eq!(last(&work, ["time"]), [number(&summary, "time")]);
+            (number(&summary, "time"), work.read("scene.out/final.csv"))
         };
         let first = end("");
         assert!(first.0 < 0.7);
@@ -177,18 +177,17 @@ fn neither_output_nor_measuring_changes_the_motion_or_the_stop() {
 
 #[test]
 fn the_resolved_scene_repeats_the_run_and_held_grains_load_again() {
-    let study = plant(1.0, 1.0);
+    let work = plant(1.0, 1.0);
     let changes = "--set duration=0.3 --set inserters.feed.locked_rotation=true";
-    study.run("cpu", changes).done();
-    (study.granum("run scene.out/scene.resolved.toml --backend cpu --out again")).done();
+    work.run("cpu", changes).done();
+    (work.granum("run scene.out/scene.resolved.toml --backend cpu --out again")).done();
     for name in ["final.csv", "series.csv", "wall_maps.csv"] {
-        assert!(study.read(&format!("again/{name}")) == study.read(&format!("scene.out/{name}")));
+        assert!(work.read(&format!("again/{name}")) == work.read(&format!("scene.out/{name}")));
     }
     let chained = "--set duration=0.02 --set grains=[{file='again/final.csv'}]";
-    study
-        .run("cpu", &format!("{chained} --set inserters.feed.from=1"))
+    work.run("cpu", &format!("{chained} --set inserters.feed.from=1"))
         .done();
-    let grains = study.columns("final.csv", ["fixed", "locked_rotation", "z", "wy"]);
+    let grains = work.columns("final.csv", ["fixed", "locked_rotation", "z", "wy"]);
     assert!(grains.len() > 20 && grains[0][0] == 1.0);
     assert_near(grains[0][2], -0.025, 1e-6);
     assert!(
@@ -200,30 +199,30 @@ fn the_resolved_scene_repeats_the_run_and_held_grains_load_again() {
 
 #[test]
 fn returned_grains_keep_their_ids_and_sizes() {
-    let study = plant(1.0, 1.0);
+    let work = plant(1.0, 1.0);
     let all = "--set sinks.bin.region.min.1=-1 --set inserters.feed.total_count=20";
     for &backend in gpu_in_long_runs("a plant that recirculates") {
         let sizes = |duration| {
             let flags = format!("{all} --set sinks.bin.return_to=feed --set duration={duration}");
-            study.run(backend, &flags).done();
-            let grains = study.columns("final.csv", ["id", "radius"]);
+            work.run(backend, &flags).done();
+            let grains = work.columns("final.csv", ["id", "radius"]);
             HashSet::<_>::from_iter(grains.iter().map(|grain| grain.map(f64::to_bits)))
         };
         let (early, late) = (sizes(0.2), sizes(1.5));
         assert_eq!(early.len(), 21);
         assert!(late.len() > 10 && late.is_subset(&early), "{backend}");
-        assert!(number(&study.summary(), "grains_removed") > 40.0);
+        assert!(number(&work.summary(), "grains_removed") > 40.0);
     }
 }
 
 #[test]
 fn a_shortfall_and_an_event_that_never_fires_are_warnings() {
-    let study = plant(1.0, 1.0);
+    let work = plant(1.0, 1.0);
     let greedy = "--set inserters.feed.mass_rate=100 --set inserters.feed.total_count=9999";
-    let ended = study
+    let ended = work
         .run("cpu", &format!("{greedy} --set duration=1"))
         .done();
-    let summary = study.summary();
+    let summary = work.summary();
     for words in ["shortfall: the inserter", "never fired"] {
         assert!(ended.err.contains(words), "{ended:?}");
         assert!(summary["warnings"].to_string().contains(words), "{summary}");
@@ -252,11 +251,11 @@ motion = { piston = { force = [0, 0, -30], mass = 2 } }
 
 #[test]
 fn a_loaded_stack_shows_in_contacts_probes_and_maps() {
-    let study = Study::new(STACK);
+    let work = WorkFolder::new(STACK);
     let (load, weight) = (30.0 + 2.0 * GRAVITY, mass(0.05) * GRAVITY);
     for &backend in gpu_in_long_runs("a stack under a piston") {
-        study.run(backend, "").done();
-        let [travel, lid] = last(&study, ["lid.travel", "lid.fz"]);
+        work.run(backend, "").done();
+        let [travel, lid] = last(&work, ["lid.travel", "lid.fz"]);
         assert_near(travel, 0.01, 0.05);
         assert_near(lid, load, 0.01);
         let bulk = [
@@ -264,14 +263,14 @@ fn a_loaded_stack_shows_in_contacts_probes_and_maps() {
             "all.coordination_number",
             "all.stress_zz",
         ];
-        let [solid, coordination, stress] = last(&study, bulk);
+        let [solid, coordination, stress] = last(&work, bulk);
         assert_near(solid, 2.0 * mass(0.05) / 2500.0 / 0.2, 0.01);
         assert_eq!(coordination, 2.0);
         assert_near(stress, load + weight, 0.01);
 
-        let lists = study.read("scene.out/contacts.csv");
+        let lists = work.read("scene.out/contacts.csv");
         let rows = Vec::from_iter(lists.lines().skip(1));
-        let forces = study.columns("contacts.csv", ["z", "fz"]);
+        let forces = work.columns("contacts.csv", ["z", "fz"]);
         assert_eq!(rows.len(), 6, "{lists}");
         let expected = [
             ("0.5,0,1,,", 0.1, -load - weight),
@@ -284,29 +283,27 @@ fn a_loaded_stack_shows_in_contacts_probes_and_maps() {
             assert_near(forces[index][1], force, 0.01);
         }
 
-        let map = study.columns("wall_maps.csv", ["area", "pressure"]);
+        let map = work.columns("wall_maps.csv", ["area", "pressure"]);
         assert!(map.len() == 10 && map[1..].iter().all(|&[_, pressure]| pressure == 0.0));
         // The piston's blow makes up for the time of its fall.
         assert_near(map[0][0] * map[0][1], load + 2.0 * weight, 0.01);
         assert!(
-            study
-                .read("scene.out/wall_maps.csv")
+            work.read("scene.out/wall_maps.csv")
                 .contains("\n\"'=bin\",0,")
         );
     }
     // Lists and maps of an earlier run must not pass for those of this one.
-    study
-        .run("cpu", "--set output={} --set walls.0.map=false")
+    work.run("cpu", "--set output={} --set walls.0.map=false")
         .done();
     assert!(
-        !study.path("scene.out/contacts.csv").exists()
-            && !study.path("scene.out/wall_maps.csv").exists()
+        !work.path("scene.out/contacts.csv").exists()
+            && !work.path("scene.out/wall_maps.csv").exists()
     );
 }
 
 #[test]
 fn a_shrinking_cell_reports_its_length() {
-    let study = Study::new(
+    let work = WorkFolder::new(
         "format = 1
          duration = 1
          gravity = [0, 0, 0]
@@ -315,12 +312,11 @@ fn a_shrinking_cell_reports_its_length() {
          grains = [{ material = 'glass', radius = 0.01, positions = [[0.1, 0, 0.05]], velocity = [0, 0, 0.27] }]",
     );
     for &backend in gpu_in_long_runs("1 s in a periodic cell") {
-        study.run(backend, "").done();
-        for [time, x, z] in study.columns("series.csv", ["time", "cell_length_x", "cell_length_z"])
-        {
+        work.run(backend, "").done();
+        for [time, x, z] in work.columns("series.csv", ["time", "cell_length_x", "cell_length_z"]) {
             assert_near(x, 0.2 - 0.1 * time.min(0.5), 1e-6);
             assert_eq!(z, 0.1);
         }
-        assert_near(study.columns("final.csv", ["z"])[0][0], 0.02, 1e-3);
+        assert_near(work.columns("final.csv", ["z"])[0][0], 0.02, 1e-3);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::common::crossing::{distance, pierces, run_beside_mesh};
 use crate::common::examples::{example, run};
-use crate::common::{GRAVITY, Study, assert_near, number};
+use crate::common::{GRAVITY, WorkFolder, assert_near, number};
 use glam::{DAffine3, DVec3};
 
 #[rustfmt::skip]
@@ -14,14 +14,14 @@ const NAMES: [&str; 17] = [
 
 #[test]
 fn every_listed_example_is_written_and_valid() {
-    let study = Study::new("");
-    let listing = study.granum("new").done().out;
+    let work = WorkFolder::new("");
+    let listing = work.granum("new").done().out;
     let listed = listing.lines().map(|line| line.split(' ').next().unwrap());
     assert_eq!(listed.collect::<Vec<_>>(), NAMES);
     for name in NAMES {
-        let written = study.granum(&format!("new {name}")).done().out;
+        let written = work.granum(&format!("new {name}")).done().out;
         let scene = written.lines().next().unwrap();
-        let found = study.granum(&format!("check {scene} --json")).json();
+        let found = work.granum(&format!("check {scene} --json")).json();
         assert_eq!(found["warnings"].to_string(), "[]", "{name}");
         assert_eq!(found["initial_overlap"], 0.0, "{name}");
     }
@@ -29,7 +29,7 @@ fn every_listed_example_is_written_and_valid() {
 
 #[test]
 fn a_published_experiment_takes_any_size_from_its_least() {
-    let study = Study::new("");
+    let work = WorkFolder::new("");
     for (name, least, published) in [
         ("packing", 100, 220),
         ("shaker", 200, 50_000),
@@ -37,64 +37,63 @@ fn a_published_experiment_takes_any_size_from_its_least() {
         ("trench", 4000, 105_144),
         ("sedimentation", 100, 100_000),
     ] {
-        (study.granum(&format!("new {name} --grains {}", least - 1)))
+        (work.granum(&format!("new {name} --grains {}", least - 1)))
             .failed(2, &[&format!("from {least} "), &format!("for {published}")]);
-        assert!(!study.path(name).exists());
-        study.granum(&format!("new {name} --grains {least}")).done();
+        assert!(!work.path(name).exists());
+        work.granum(&format!("new {name} --grains {least}")).done();
         let short = "--set duration=0.05 --set output.report=false --backend cpu";
         let run = format!("run {name}/{name}.toml {short}");
-        study.granum(&run).done();
-        let summary = study.read(&format!("{name}.out/summary.json"));
+        work.granum(&run).done();
+        let summary = work.read(&format!("{name}.out/summary.json"));
         assert!(
             summary.contains(&format!("\"grains\": {least},")),
             "{summary}"
         );
         assert!(summary.contains("\"accuracy_met\": true"), "{summary}");
 
-        (study.granum(&format!("new {name} large --grains published"))).done();
-        let scene = study.read(&format!("large/{name}.toml"));
+        (work.granum(&format!("new {name} large --grains published"))).done();
+        let scene = work.read(&format!("large/{name}.toml"));
         let counts = scene
             .lines()
             .filter_map(|line| line.strip_prefix("count = "));
         let counts = counts.map(|count| count.parse::<usize>().unwrap());
         assert_eq!(counts.sum::<usize>(), published);
     }
-    (study.granum("new trench other --grains 1e4")).failed(2, &["\"1e4\"", "whole number"]);
-    (study.granum("new drum --grains 100")).failed(2, &["one size", "packing, shaker"]);
+    (work.granum("new trench other --grains 1e4")).failed(2, &["\"1e4\"", "whole number"]);
+    (work.granum("new drum --grains 100")).failed(2, &["one size", "packing, shaker"]);
 }
 
 #[test]
 fn no_file_is_overwritten() {
-    let study = Study::new("");
-    study.write("hopper.stl", "mine");
-    study
-        .granum("new hopper .")
+    let work = WorkFolder::new("");
+    work.write("hopper.stl", "mine");
+    work.granum("new hopper .")
         .failed(2, &["hopper.stl exists"]);
-    assert_eq!(study.read("hopper.stl"), "mine");
-    assert!(!study.path("hopper.toml").exists());
-    (study.granum("new drum hopper.stl")).failed(2, &["hopper.stl exists"]);
-    study.granum("new hoper").failed(2, &["mean \"hopper\""]);
+    assert_eq!(work.read("hopper.stl"), "mine");
+    assert!(!work.path("hopper.toml").exists());
+    (work.granum("new drum hopper.stl")).failed(2, &["hopper.stl exists"]);
+    work.granum("new hoper").failed(2, &["mean \"hopper\""]);
 }
 
 #[test]
 fn examples_in_one_folder_share_the_schema_that_their_first_line_names() {
-    let study = Study::new("");
-    let schema = study.granum("schema").done().out;
+    let work = WorkFolder::new("");
+    let schema = work.granum("schema").done().out;
     assert_eq!(schema, granum_io::scene_schema());
     for (name, written) in [
         ("drum", &["./drum.toml", "./scene.schema.json"][..]),
         ("silo", &["./silo.toml"]),
     ] {
-        let listing = study.granum(&format!("new {name} .")).done().out;
+        let listing = work.granum(&format!("new {name} .")).done().out;
         assert_eq!(listing.lines().collect::<Vec<_>>(), written);
-        let scene = study.read(written[0]);
+        let scene = work.read(written[0]);
         assert!(scene.starts_with("#:schema ./scene.schema.json\n"));
-        assert_eq!(study.read("scene.schema.json"), schema);
+        assert_eq!(work.read("scene.schema.json"), schema);
     }
-    study.write("scene.schema.json", "{}");
-    (study.granum("new rocks .")).failed(2, &["scene.schema.json exists", "granum schema >"]);
-    assert_eq!(study.read("scene.schema.json"), "{}");
-    assert!(!study.path("rocks.toml").exists());
+    work.write("scene.schema.json", "{}");
+    (work.granum("new rocks .")).failed(2, &["scene.schema.json exists", "granum schema >"]);
+    assert_eq!(work.read("scene.schema.json"), "{}");
+    assert!(!work.path("rocks.toml").exists());
 }
 
 /// Makes two tests of each function. A software GPU needs minutes for them, so `scripts/validate`
@@ -127,12 +126,12 @@ on_each_backend! {
 
 fn the_hopper_opens_at_rest_and_stops_when_empty(backend: &str) {
     let small = ["grains.charge.mass=0.6", "grains.charge.region.max.2=0.3"];
-    let study = run("hopper", backend, &small);
-    let summary = study.summary();
+    let work = run("hopper", backend, &small);
+    let summary = work.summary();
     let [settled, empty] = ["settled", "empty"].map(|e| number(&summary["events"], e));
     assert!(0.2 < settled && settled < empty, "{summary}");
     assert_eq!(summary["time"], empty);
-    let rows = study.columns("series.csv", ["time", "outlet.mass", "truck.mass"]);
+    let rows = work.columns("series.csv", ["time", "outlet.mass", "truck.mass"]);
     assert!(rows.iter().all(|row| row[0] > settled || row[1] == 0.0));
     for mass in &rows.last().unwrap()[1..] {
         assert_near(*mass, number(&summary, "mass_inserted"), 1e-5);
@@ -141,10 +140,10 @@ fn the_hopper_opens_at_rest_and_stops_when_empty(backend: &str) {
 
 fn the_drum_lifts_its_bed_and_mixes_it(backend: &str) {
     let small = ["grains.0.count=100", "grains.1.count=100", "duration=2"];
-    let study = run("drum", backend, &small);
-    let rows = study.columns("series.csv", ["drum.ty", "drum.fz", "bed.mixing_index"]);
+    let work = run("drum", backend, &small);
+    let rows = work.columns("series.csv", ["drum.ty", "drum.fz", "bed.mixing_index"]);
     let mean = |column: usize| rows[11..].iter().map(|row| row[column] / 10.0).sum::<f64>();
-    let weight = GRAVITY * number(&study.summary(), "mass_present");
+    let weight = GRAVITY * number(&work.summary(), "mass_present");
     assert_near(-mean(1), weight, 0.05);
     assert!(mean(0) < 0.0 && mean(2) > rows[0][2], "{rows:?}");
 }
@@ -155,8 +154,8 @@ fn the_silo_holds_until_its_plug_goes(backend: &str) {
         "grains.beads.region.max.2=0.07",
         "duration=1",
     ];
-    let study = run("silo", backend, &small);
-    for [time, mass] in study.columns("series.csv", ["time", "discharge.mass"]) {
+    let work = run("silo", backend, &small);
+    for [time, mass] in work.columns("series.csv", ["time", "discharge.mass"]) {
         assert!(time > 0.65 || mass == 0.0, "{mass} kg at {time} s");
         assert!(time < 0.8 || mass > 0.3, "{mass} kg at {time} s");
     }
@@ -164,29 +163,29 @@ fn the_silo_holds_until_its_plug_goes(backend: &str) {
 
 fn the_chute_passes_its_feed_and_wears(backend: &str) {
     let small = ["inserters.feed.mass_rate_tph=3.6", "duration=1.6"];
-    let study = run("chute", backend, &small);
-    let last = *(study
+    let work = run("chute", backend, &small);
+    let last = *(work
         .columns("series.csv", ["feed.mass", "exit.mass"])
         .last())
     .unwrap();
     assert_near(last[0], 1.6, 0.1);
     assert!(last[1] > 0.3, "{last:?}");
-    let wear = study.columns("wall_maps.csv", ["wear_load"]);
+    let wear = work.columns("wall_maps.csv", ["wear_load"]);
     assert_eq!(wear.len(), 280);
     assert!(wear.iter().filter(|[load]| *load > 0.0).count() > 30);
 }
 
 fn the_mixer_paddle_stirs_without_passing_through_a_granule(backend: &str) {
-    let study = example("mixer");
-    let small = (study.read("scene.toml").replace("mass = 3.0", "mass = 0.3"))
+    let work = example("mixer");
+    let small = (work.read("scene.toml").replace("mass = 3.0", "mass = 0.3"))
         .replace("mass = 2.4", "mass = 0.24")
         .replace("duration = 5.0", "duration = 1.0");
-    study.write("scene.toml", &small);
+    work.write("scene.toml", &small);
     let angle = |time: f64| 1.5 * std::f64::consts::PI * (time - 0.4).max(0.0);
     let place = |t| DAffine3::from_rotation_z(angle(t)) * DAffine3::from_scale(DVec3::splat(1e-3));
-    let touched = run_beside_mesh(&study, backend, &study.path("paddle.stl"), place);
+    let touched = run_beside_mesh(&work, backend, &work.path("paddle.stl"), place);
     assert!(touched > 50, "{backend}: {touched}");
-    let [torque] = *study.columns("series.csv", ["paddle.tz"]).last().unwrap();
+    let [torque] = *work.columns("series.csv", ["paddle.tz"]).last().unwrap();
     assert!(torque < 0.0, "{backend}: {torque}");
 }
 
@@ -197,11 +196,11 @@ fn the_blade_meets_resistance_and_ends_the_run(backend: &str) {
         // The edge comes down before the thin bed, and skims the floor.
         "walls.blade.position.2=0.137",
     ];
-    let study = run("blade", backend, &small);
-    let summary = study.summary();
+    let work = run("blade", backend, &small);
+    let summary = work.summary();
     let settled = number(&summary["events"], "settled");
     assert_near(number(&summary, "time"), settled + 2.2, 1e-6);
-    let draught = study.columns("series.csv", ["blade.fx"]);
+    let draught = work.columns("series.csv", ["blade.fx"]);
     assert!(draught.iter().any(|[force]| *force < -1.0), "{draught:?}");
 }
 

@@ -2,7 +2,7 @@
 //! whole, and the GPU must agree with it over their first steps.
 
 use crate::common::examples::run;
-use crate::common::{GRAVITY, Study, assert_near, number};
+use crate::common::{GRAVITY, WorkFolder, assert_near, number};
 use glam::{DQuat, DVec3};
 
 /// A shorter bed of coarser grains, as deep as the example's.
@@ -22,31 +22,31 @@ const FEW_ROCKS: [&str; 3] = [
 ];
 
 /// The mean of a column over the rows after the time `from`.
-fn mean(study: &Study, column: &str, from: f64) -> f64 {
-    let mut rows = study.columns("series.csv", ["time", column]);
+fn mean(work: &WorkFolder, column: &str, from: f64) -> f64 {
+    let mut rows = work.columns("series.csv", ["time", column]);
     rows.retain(|row| row[0] > from);
     rows.iter().map(|row| row[1]).sum::<f64>() / rows.len() as f64
 }
 
 /// A body's centre of mass and rotation in each row.
-fn path(study: &Study, body: &str) -> Vec<(DVec3, DQuat)> {
+fn path(work: &WorkFolder, body: &str) -> Vec<(DVec3, DQuat)> {
     let names = ["x", "y", "z", "qx", "qy", "qz", "qw"].map(|end| format!("{body}.{end}"));
-    let rows = study.columns("series.csv", names.each_ref().map(String::as_str));
+    let rows = work.columns("series.csv", names.each_ref().map(String::as_str));
     let pose = |row: &[f64; 7]| (DVec3::from_slice(row), DQuat::from_slice(&row[3..]));
     rows.iter().map(pose).collect()
 }
 
 #[test]
 fn the_forklift_picks_up_the_pallet_and_carries_it_round_a_bend() {
-    let study = run("forklift", "cpu", &[]);
-    let summary = study.summary();
+    let work = run("forklift", "cpu", &[]);
+    let summary = work.summary();
     assert_eq!(
         ["bodies", "joints"].map(|k| number(&summary, k)),
         [8.0, 6.0]
     );
     assert!(number(&summary, "peak_joint_error") < 1e-4, "{summary}");
 
-    let (pallet, forks) = (path(&study, "pallet"), path(&study, "forks"));
+    let (pallet, forks) = (path(&work, "pallet"), path(&work, "forks"));
     let (start, (end, turn)) = (pallet[0].0, pallet[pallet.len() - 1]);
     // Rows are 0.05 s apart. The forks go in for 2 s, and the load is aboard at 4 s.
     assert!(pallet[40].0.distance(start) < 1e-3, "{:?}", pallet[40]);
@@ -58,14 +58,14 @@ fn the_forklift_picks_up_the_pallet_and_carries_it_round_a_bend() {
 
     // At rest, the lift holds the forks and the pallet along a mast that leans by 5°.
     let weight = (120.0 + 600.0 * 0.448) * GRAVITY * 5f64.to_radians().cos();
-    assert_near(mean(&study, "lift.effort", 7.7), weight, 0.01);
+    assert_near(mean(&work, "lift.effort", 7.7), weight, 0.01);
 }
 
 #[test]
 fn the_walker_goes_as_far_as_its_strides() {
-    let study = run("walker", "cpu", &["duration=4"]);
-    assert_eq!(study.summary()["steps"], 400);
-    let trunk = path(&study, "trunk");
+    let work = run("walker", "cpu", &["duration=4"]);
+    assert_eq!(work.summary()["steps"], 400);
+    let trunk = path(&work, "trunk");
     // A leg of 0.15 m swings by 15° to each side, and each set of three strides once a second.
     let stride = 2.0 * 0.15 * 15f64.to_radians().sin();
     let end = trunk[trunk.len() - 1].0;
@@ -82,9 +82,9 @@ fn the_wheel_pulls_harder_and_sinks_deeper_with_more_slip() {
     let [rolling, slipping] = [2, 5].map(|speed| {
         let slip = format!("joints.axle.motor.speed={speed}");
         let overrides = [&SMALL_WHEEL[..], &[&slip, "duration=1"]].concat();
-        let study = run("wheel", "cpu", &overrides);
+        let work = run("wheel", "cpu", &overrides);
         let [pull, support, hold, sinkage] =
-            ["wheel.fx", "wheel.fz", "rail.effort", "heave.position"].map(|c| mean(&study, c, 0.4));
+            ["wheel.fx", "wheel.fz", "rail.effort", "heave.position"].map(|c| mean(&work, c, 0.4));
         assert_near(support, load, 0.05);
         // At a steady speed the carriage holds back what the wheel pulls.
         assert!((pull + hold).abs() < 0.01 * load, "{pull} against {hold}");
@@ -100,30 +100,30 @@ fn the_wheel_pulls_harder_and_sinks_deeper_with_more_slip() {
 fn the_excavator_digs_and_its_bucket_carries_the_load() {
     // The arm holds still once the bucket is up.
     let hold = ["duration=3.8", "joints.slew.motor={position=0}"];
-    let study = run("excavator", "cpu", &[&SMALL_EXCAVATOR[..], &hold].concat());
-    let grains = study.columns("final.csv", ["z", "radius"]);
+    let work = run("excavator", "cpu", &[&SMALL_EXCAVATOR[..], &hold].concat());
+    let grains = work.columns("final.csv", ["z", "radius"]);
     let lifted = grains.iter().filter(|[z, _]| *z > 0.3);
     let volume = |[_, radius]: &[f64; 2]| 4.0 / 3.0 * std::f64::consts::PI * radius.powi(3);
     let mass = 2650.0 * lifted.map(volume).sum::<f64>();
     assert!(mass > 1.0, "{mass} kg");
     // The heap leans on the end of the stick.
-    let load = mean(&study, "bucket.fz", 3.6) + mean(&study, "stick.fz", 3.6);
+    let load = mean(&work, "bucket.fz", 3.6) + mean(&work, "stick.fz", 3.6);
     assert_near(-load, mass * GRAVITY, 0.02);
-    let draught = study.columns("series.csv", ["bucket.fx"]);
+    let draught = work.columns("series.csv", ["bucket.fx"]);
     assert!(draught.iter().any(|[force]| *force > mass * GRAVITY));
 }
 
 #[test]
 fn the_rocks_come_to_rest_in_a_pile() {
-    let study = run("rocks", "cpu", &[]);
-    let found = study.granum("check scene.toml --json").json();
+    let work = run("rocks", "cpu", &[]);
+    let found = work.granum("check scene.toml --json").json();
     let rocks = found["bodies"].as_array().unwrap();
     let weight: f64 = rocks.iter().map(|r| number(r, "mass") * GRAVITY).sum();
-    assert_near(-mean(&study, "ground.fz", 2.5), weight, 0.01);
+    assert_near(-mean(&work, "ground.fz", 2.5), weight, 0.01);
     // That of a fall through 0.01 mm.
-    assert!(mean(&study, "kinetic_energy", 2.5) < 1e-5 * weight);
+    assert!(mean(&work, "kinetic_energy", 2.5) < 1e-5 * weight);
     let names = rocks.iter().map(|rock| rock["name"].as_str().unwrap());
-    let heights = Vec::from_iter(names.map(|name| mean(&study, &format!("{name}.z"), 2.95)));
+    let heights = Vec::from_iter(names.map(|name| mean(&work, &format!("{name}.z"), 2.95)));
     assert!(heights.iter().all(|&z| z > 0.02), "{heights:?}");
     // No rock reaches farther than 0.085 m from its centre, so these lie on others.
     let on_others = heights.iter().filter(|&&z| z > 0.09).count();

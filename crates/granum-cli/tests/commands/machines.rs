@@ -1,6 +1,6 @@
 //! What the commands say and write of bodies and joints.
 
-use crate::common::{BACKENDS, GRAVITY, Study, assert_near, bench, number};
+use crate::common::{BACKENDS, GRAVITY, WorkFolder, assert_near, bench, number};
 use serde_json::{Value, json};
 
 /// A motor holds a beam of 10 kg level, with a brick of 8 kg on its end. Beside them a bead of 1 kg
@@ -39,11 +39,10 @@ motor.position = 0
 
 #[test]
 fn the_series_and_the_contact_list_hold_the_loads_of_statics() {
-    let study = Study::new(BEAM);
+    let work = WorkFolder::new(BEAM);
     for backend in BACKENDS {
         assert!(
-            study
-                .run(backend, "")
+            work.run(backend, "")
                 .done()
                 .out
                 .contains("peak joint error")
@@ -60,10 +59,10 @@ fn the_series_and_the_contact_list_hold_the_loads_of_statics() {
             ("brick.z", 1.15),
             ("floor.fz", -1001.0 * GRAVITY),
         ] {
-            assert_near(study.columns("series.csv", [column])[3][0], expected, 0.01);
+            assert_near(work.columns("series.csv", [column])[3][0], expected, 0.01);
         }
 
-        let list = study.read("scene.out/contacts.csv");
+        let list = work.read("scene.out/contacts.csv");
         let rows = Vec::from_iter(list.lines().map(|line| Vec::from_iter(line.split(','))));
         assert_eq!(rows[0][12..], ["fz", "gap", "body", "other_body"]);
         for (grain_wall_and_bodies, mass) in [
@@ -80,12 +79,12 @@ fn the_series_and_the_contact_list_hold_the_loads_of_statics() {
 
 #[test]
 fn the_series_follows_a_moving_body_from_its_first_row() {
-    let study = Study::new(BEAM);
+    let work = WorkFolder::new(BEAM);
     let thrown = "--set bodies.brick.position=[0,5,5] --set bodies.brick.velocity=[3,0,0] \
                   --set bodies.brick.angular_velocity=[0,0,6] --set joints.hinge.motor={speed=2}";
-    study.run("cpu", thrown).done();
+    work.run("cpu", thrown).done();
     let energy = 0.5 * 8.0 * 3.0 * 3.0 + 0.5 * (8.0 * 0.04 / 6.0) * 6.0 * 6.0;
-    let first = study.columns("series.csv", ["kinetic_energy"])[0][0];
+    let first = work.columns("series.csv", ["kinetic_energy"])[0][0];
     assert_near(first, energy, 1e-6);
     for (column, expected) in [
         ("brick.x", 0.8 + 3.0 * 0.3),
@@ -95,7 +94,7 @@ fn the_series_follows_a_moving_body_from_its_first_row() {
         ("hinge.position", 0.6),
         ("hinge.speed", 2.0),
     ] {
-        assert_near(study.columns("series.csv", [column])[3][0], expected, 0.01);
+        assert_near(work.columns("series.csv", [column])[3][0], expected, 0.01);
     }
 }
 
@@ -103,20 +102,20 @@ fn the_series_follows_a_moving_body_from_its_first_row() {
 fn motors_in_conflict_are_named_in_the_summary() {
     let rival = "[[joints]]\nname = 'rival'\ntype = 'revolute'\nbodies = ['beam']\n\
                  point = [0, 0, 1]\naxis = [0, -1, 0]\nmotor.speed = 1";
-    let study = Study::new(&format!("{BEAM}{rival}"));
-    let ended = study.run("cpu", "--set duration=0.1").done();
-    let summary = study.summary();
+    let work = WorkFolder::new(&format!("{BEAM}{rival}"));
+    let ended = work.run("cpu", "--set duration=0.1").done();
+    let summary = work.summary();
     assert_eq!(summary["accuracy_met"], false);
     for text in [&ended.err, &summary["warnings"].to_string()] {
         assert!(text.contains("hinge") && text.contains("rival"), "{text}");
     }
-    assert!(!study.read("scene.out/series.csv").contains("NaN"));
+    assert!(!work.read("scene.out/series.csv").contains("NaN"));
 }
 
 #[test]
 fn check_weighs_bodies_and_tells_whether_the_host_finds_contacts() {
-    let study = Study::new(BEAM);
-    let found = study.granum("check scene.toml --json").json();
+    let work = WorkFolder::new(BEAM);
+    let found = work.granum("check scene.toml --json").json();
     let beam = &found["bodies"][0];
     assert_near(number(beam, "mass"), 10.0, 1e-12);
     assert_near(beam["center_of_mass"][0].as_f64().unwrap(), 0.5, 1e-12);
@@ -125,14 +124,14 @@ fn check_weighs_bodies_and_tells_whether_the_host_finds_contacts() {
     let hinge = json!({ "name": "hinge", "type": "revolute", "bodies": ["beam"], "motor": true });
     assert_eq!(found["joints"], json!([hinge]));
     assert_eq!(found["host_pairs"], true);
-    let text = study.granum("check scene.toml").done().out;
+    let text = work.granum("check scene.toml").done().out;
     for words in ["beam (box): 10 kg", "beam to the world", "oak on oak"] {
         assert!(text.contains(words), "{text}");
     }
 
     for (example, has_pairs) in [("wheel", false), ("excavator", false), ("walker", true)] {
-        study.granum(&format!("new {example} .")).done();
-        let found = study.granum(&format!("check {example}.toml --json")).json();
+        work.granum(&format!("new {example} .")).done();
+        let found = work.granum(&format!("check {example}.toml --json")).json();
         assert_eq!(found["host_pairs"], has_pairs, "{example}");
     }
 }

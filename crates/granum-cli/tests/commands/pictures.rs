@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::BufReader;
 
-use crate::common::{BEADS, Study};
+use crate::common::{BEADS, WorkFolder};
 use glam::DVec3;
 use granum_io::frames::{Blocks, Cells, PolyData, read_index};
 
@@ -27,19 +27,19 @@ material = 'slow'
 shape = { type = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }
 ";
 
-fn ran(scene: &str, flags: &str) -> Study {
-    let study = Study::new(scene);
-    study.run("cpu", flags).done();
-    study
+fn ran(scene: &str, flags: &str) -> WorkFolder {
+    let work = WorkFolder::new(scene);
+    work.run("cpu", flags).done();
+    work
 }
 
-fn part(study: &Study, name: &Option<String>) -> PolyData {
-    PolyData::read(&study.path("scene.out/frames").join(name.as_ref().unwrap())).unwrap()
+fn part(work: &WorkFolder, name: &Option<String>) -> PolyData {
+    PolyData::read(&work.path("scene.out/frames").join(name.as_ref().unwrap())).unwrap()
 }
 
 /// The time and the parts of each frame.
-fn frames(study: &Study) -> Vec<(f64, Blocks)> {
-    let entries = read_index(&study.path("scene.out")).unwrap();
+fn frames(work: &WorkFolder) -> Vec<(f64, Blocks)> {
+    let entries = read_index(&work.path("scene.out")).unwrap();
     (entries
         .iter()
         .map(|e| (e.time, Blocks::read(&e.path).unwrap())))
@@ -47,11 +47,11 @@ fn frames(study: &Study) -> Vec<(f64, Blocks)> {
 }
 
 /// The pixels of the last frame, to the left of the legend.
-fn drawn(study: &Study, flags: &str) -> Vec<[u8; 3]> {
-    let ended = study
+fn drawn(work: &WorkFolder, flags: &str) -> Vec<[u8; 3]> {
+    let ended = work
         .granum(&format!("render scene.out --frames last {SMALL} {flags}"))
         .done();
-    let file = File::open(study.path(ended.out.split_whitespace().last().unwrap())).unwrap();
+    let file = File::open(work.path(ended.out.split_whitespace().last().unwrap())).unwrap();
     let mut pixels = vec![0; 320 * 240 * 3];
     let mut reader = png::Decoder::new(BufReader::new(file)).read_info().unwrap();
     reader.next_frame(&mut pixels).unwrap();
@@ -70,15 +70,15 @@ fn frames_hold_the_state_and_leave_the_motion_alone() {
     let flags = "--set output.frame_interval=0.04 --set output.frame_contacts=true \
                  --set output.frame_dump=true --set output.frame_wall_maps=true \
                  --set walls.bin.map=true --set output.contact_interval=1";
-    let study = ran(BEADS, flags);
-    let all = frames(&study);
+    let work = ran(BEADS, flags);
+    let all = frames(&work);
     assert_eq!((all.len(), all[0].0, all[4].0), (5, 0.0, 0.15));
     assert!((1..4).all(|n| (0.0..0.01).contains(&(all[n].0 + 1e-6 - 0.04 * n as f64))));
     assert_eq!(all[0].1.contacts, None, "no step has loaded any");
 
     let last = &all[4].1;
-    let grains = part(&study, &last.grains);
-    let rows = study.columns("final.csv", ["x", "y", "z", "id", "radius", "vz", "wx"]);
+    let grains = part(&work, &last.grains);
+    let rows = work.columns("final.csv", ["x", "y", "z", "id", "radius", "vz", "wx"]);
     assert_eq!(grains.points.len(), rows.len());
     for (n, &[x, y, z, id, radius, vz, wx]) in rows.iter().enumerate() {
         assert_eq!(grains.points[n], DVec3::new(x, y, z));
@@ -88,15 +88,15 @@ fn frames_hold_the_state_and_leave_the_motion_alone() {
         assert_eq!(grains.vectors("spin").unwrap()[n][0], wx as f32);
     }
     let single =
-        |file, name| Vec::from_iter(study.columns(file, [name]).iter().map(|v| v[0] as f32));
-    let contacts = part(&study, &last.contacts);
+        |file, name| Vec::from_iter(work.columns(file, [name]).iter().map(|v| v[0] as f32));
+    let contacts = part(&work, &last.contacts);
     let forces = contacts
         .vectors("force")
         .unwrap()
         .iter()
         .map(|force| force[2]);
     assert_eq!(Vec::from_iter(forces), single("contacts.csv", "fz"));
-    let bin = part(&study, &last.walls[0].file);
+    let bin = part(&work, &last.walls[0].file);
     assert_eq!(
         bin.scalars("pressure").unwrap(),
         single("wall_maps.csv", "pressure")
@@ -107,31 +107,28 @@ fn frames_hold_the_state_and_leave_the_motion_alone() {
         .next()
         .unwrap()
         .replace("0.15", "0");
-    study.write(
+    work.write(
         "dump.toml",
         &(from_dump + "file = 'scene.out/frames/grains_000004.dump'"),
     );
-    assert_eq!(study.granum("check dump.toml --json").json()["grains"], 150);
+    assert_eq!(work.granum("check dump.toml --json").json()["grains"], 150);
 
-    let framed = study.read("scene.out/final.csv");
-    study.write("scene.out/frames/grains_notes.vtp", "mine");
-    study.run("cpu", "--set output.frame_interval=0").done();
-    assert_eq!(study.read("scene.out/final.csv"), framed);
+    let framed = work.read("scene.out/final.csv");
+    work.write("scene.out/frames/grains_notes.vtp", "mine");
+    work.run("cpu", "--set output.frame_interval=0").done();
+    assert_eq!(work.read("scene.out/final.csv"), framed);
     assert_eq!(
-        fs::read_dir(study.path("scene.out/frames"))
-            .unwrap()
-            .count(),
+        fs::read_dir(work.path("scene.out/frames")).unwrap().count(),
         1
     );
-    assert_eq!(study.read("scene.out/frames/grains_notes.vtp"), "mine");
-    study
-        .granum("render scene.out")
+    assert_eq!(work.read("scene.out/frames/grains_notes.vtp"), "mine");
+    work.granum("render scene.out")
         .failed(2, &["no frames", "frame_interval"]);
 }
 
 #[test]
 fn frames_show_clumps_bodies_and_walls_where_they_stand() {
-    let study = ran(
+    let work = ran(
         "format = 1
          duration = 0.1
          gravity = [0, 0, 0]
@@ -160,9 +157,9 @@ fn frames_show_clumps_bodies_and_walls_where_they_stand() {
          until = 0.07",
         "",
     );
-    let all = frames(&study);
+    let all = frames(&work);
     let (first, last) = (&all[0].1, &all[2].1);
-    let members = part(&study, &last.grains);
+    let members = part(&work, &last.grains);
     assert_eq!(members.whole("id").unwrap(), [0, 0]);
     assert!((members.points[0].distance(members.points[1]) - 0.02).abs() < 1e-6);
     let [vx, vy, _] = members.vectors("velocity").unwrap()[0];
@@ -171,13 +168,13 @@ fn frames_show_clumps_bodies_and_walls_where_they_stand() {
         "a member moves with the spin"
     );
     let is_on_ball = |point: &DVec3| (point.distance(DVec3::new(1.0, 0.1, 1.0)) - 0.1).abs() < 1e-5;
-    let ball = part(&study, &last.bodies).points;
+    let ball = part(&work, &last.bodies).points;
     assert!(ball.len() > 100 && ball.iter().all(is_on_ball));
-    let slider = part(&study, &last.walls[0].file).points;
+    let slider = part(&work, &last.walls[0].file).points;
     assert!((slider.iter().map(|point| point.x).fold(9.0, f64::min) - 0.2).abs() < 1e-6);
 
     assert_eq!(last.walls[1].file, None);
-    let plate = part(&study, &first.walls[1].file);
+    let plate = part(&work, &first.walls[1].file);
     let reach = plate
         .points
         .iter()
@@ -188,7 +185,7 @@ fn frames_show_clumps_bodies_and_walls_where_they_stand() {
 
 #[test]
 fn a_contact_across_a_periodic_face_is_short_and_a_still_wall_is_written_once() {
-    let study = ran(
+    let work = ran(
         "format = 1
          duration = 0.001
          gravity = [0, 0, 0]
@@ -208,11 +205,11 @@ fn a_contact_across_a_periodic_face_is_short_and_a_still_wall_is_written_once() 
          rotation = { axis = [1, 2, 3], angle_deg = 37 }",
         "",
     );
-    let all = frames(&study);
-    let contacts = part(&study, &all[1].1.contacts);
+    let all = frames(&work);
+    let contacts = part(&work, &all[1].1.contacts);
     assert!((contacts.points[0].distance(contacts.points[1]) - 0.2).abs() < 1e-3);
     let force = contacts.scalars("normal_force").unwrap()[0];
-    let grains = part(&study, &all[1].1.grains);
+    let grains = part(&work, &all[1].1.grains);
     assert!(force > 0.0 && grains.scalars("contact_force").unwrap() == [force; 2]);
     assert_eq!(all[1].1.walls[0].file.as_deref(), Some("wall0_000000.vtp"));
 }
@@ -220,13 +217,13 @@ fn a_contact_across_a_periodic_face_is_short_and_a_still_wall_is_written_once() 
 #[cfg(unix)]
 #[test]
 fn a_frame_that_cannot_be_written_ends_the_run_with_a_report() {
-    let study = Study::new(PAIR);
+    let work = WorkFolder::new(PAIR);
     // A link that leads nowhere shows only when the folder is made.
-    fs::create_dir(study.path("scene.out")).unwrap();
-    std::os::unix::fs::symlink("absent/frames", study.path("scene.out/frames")).unwrap();
-    let ended = study.run("cpu", "--set output.report=true");
+    fs::create_dir(work.path("scene.out")).unwrap();
+    std::os::unix::fs::symlink("absent/frames", work.path("scene.out/frames")).unwrap();
+    let ended = work.run("cpu", "--set output.report=true");
     assert_eq!(ended.code, Some(1), "{}", ended.err);
-    let page = study.read("scene.out/report.html");
+    let page = work.read("scene.out/report.html");
     assert!(
         page.contains(">failed<") && page.contains("cannot write"),
         "{page}"
@@ -237,8 +234,8 @@ fn a_frame_that_cannot_be_written_ends_the_run_with_a_report() {
 fn pictures_follow_the_colouring_the_cut_and_the_view() {
     const RED: usize = 0;
     const BLUE: usize = 2;
-    let study = ran(PAIR, "");
-    let counts = |flags: &str| [RED, BLUE].map(|tint| tinted(&drawn(&study, flags), tint));
+    let work = ran(PAIR, "");
+    let counts = |flags: &str| [RED, BLUE].map(|tint| tinted(&drawn(&work, flags), tint));
     // The areas are as 9 to 25.
     let is_less = |few: usize, many: usize| (0.3..0.42).contains(&(few as f64 / many as f64));
     let [fast, slow] = counts("--view front");
@@ -255,7 +252,7 @@ fn pictures_follow_the_colouring_the_cut_and_the_view() {
     let [chain, grains] = counts("--view front --chains");
     assert!(chain > 100 && grains == 0, "{chain} and {grains}");
     let whites = |flags| {
-        drawn(&study, flags)
+        drawn(&work, flags)
             .iter()
             .filter(|&&p| p == [255; 3])
             .count()
@@ -265,10 +262,10 @@ fn pictures_follow_the_colouring_the_cut_and_the_view() {
 
 #[test]
 fn the_animation_has_every_frame_and_replaces_only_its_own_files() {
-    let study = ran(PAIR, "");
-    let render = |flags| study.granum(&format!("render scene.out {SMALL} {flags}"));
+    let work = ran(PAIR, "");
+    let render = |flags| work.granum(&format!("render scene.out {SMALL} {flags}"));
     render("--fps 20").done();
-    let file = File::open(study.path("scene.out/pictures/animation.gif")).unwrap();
+    let file = File::open(work.path("scene.out/pictures/animation.gif")).unwrap();
     let pictures = gif::DecodeOptions::new()
         .read_info(file)
         .unwrap()
@@ -278,15 +275,15 @@ fn the_animation_has_every_frame_and_replaces_only_its_own_files() {
         [5, 5, 105]
     );
 
-    study.run("cpu", "--set duration=0.01").done();
+    work.run("cpu", "--set duration=0.01").done();
     render("").done();
-    assert!(!study.path("scene.out/pictures/frame_000002.png").exists());
-    study.write("scene.out/pictures/frame_000001.png", "mine");
+    assert!(!work.path("scene.out/pictures/frame_000002.png").exists());
+    work.write("scene.out/pictures/frame_000001.png", "mine");
     render("").failed(2, &["frame_000001.png", "--overwrite"]);
-    assert_eq!(study.read("scene.out/pictures/frame_000001.png"), "mine");
+    assert_eq!(work.read("scene.out/pictures/frame_000001.png"), "mine");
     render("--overwrite").done();
     assert!(
-        fs::read(study.path("scene.out/pictures/frame_000001.png"))
+        fs::read(work.path("scene.out/pictures/frame_000001.png"))
             .unwrap()
             .starts_with(b"\x89PNG")
     );
@@ -294,7 +291,7 @@ fn the_animation_has_every_frame_and_replaces_only_its_own_files() {
 
 #[test]
 fn bad_options_and_damaged_frames_are_refused() {
-    let study = ran(PAIR, "--set output.frame_contacts=false");
+    let work = ran(PAIR, "--set output.frame_contacts=false");
     for (flags, words) in [
         ("nowhere", ["nowhere", "not a folder"]),
         ("scene.out --frames 7", ["is 7", "0 to 2"]),
@@ -309,10 +306,10 @@ fn bad_options_and_damaged_frames_are_refused() {
         ),
         ("scene.out --out scene.toml", ["scene.toml", "is a file"]),
     ] {
-        study.granum(&format!("render {flags}")).failed(2, &words);
+        work.granum(&format!("render {flags}")).failed(2, &words);
     }
     let name = "scene.out/frames/grains_000001.vtp";
-    let whole = study.read(name);
+    let whole = work.read(name);
     for (damaged, flaw) in [
         (whole[..whole.len() / 2].to_owned(), "cut short"),
         (
@@ -322,24 +319,22 @@ fn bad_options_and_damaged_frames_are_refused() {
         (whole.replace("Float64", "Float16"), "Float16"),
         (String::new(), "not a VTK file"),
     ] {
-        study.write(name, &damaged);
-        study
-            .granum("render scene.out")
+        work.write(name, &damaged);
+        work.granum("render scene.out")
             .failed(2, &["grains_000001.vtp", flaw]);
     }
-    fs::remove_file(study.path(name)).unwrap();
-    study
-        .granum("render scene.out")
+    fs::remove_file(work.path(name)).unwrap();
+    work.granum("render scene.out")
         .failed(2, &["cannot read", "grains_000001.vtp"]);
-    assert!(!study.path("scene.out/pictures").exists());
+    assert!(!work.path("scene.out/pictures").exists());
 }
 
 #[test]
 fn the_report_is_whole_and_an_awkward_name_stays_text() {
-    let study = Study::new(&PAIR.replace("'floor'", &format!("'{AWKWARD_NAME}'")));
-    study.granum("run scene.toml --backend cpu").done();
+    let work = WorkFolder::new(&PAIR.replace("'floor'", &format!("'{AWKWARD_NAME}'")));
+    work.granum("run scene.toml --backend cpu").done();
     let (page, escaped) = (
-        study.read("scene.out/report.html"),
+        work.read("scene.out/report.html"),
         "&lt;b&gt;&amp;&quot;x&quot;, =1",
     );
     for expected in [
@@ -357,14 +352,12 @@ fn the_report_is_whole_and_an_awkward_name_stays_text() {
         assert!(!page.contains(barred), "{barred:?}");
     }
     assert!(
-        study
-            .read("scene.out/frames/frame_000000.vtm")
+        work.read("scene.out/frames/frame_000000.vtm")
             .contains(escaped)
     );
-    assert_eq!(frames(&study)[0].1.walls[0].name, AWKWARD_NAME);
+    assert_eq!(frames(&work)[0].1.walls[0].name, AWKWARD_NAME);
     assert!(
-        study
-            .read("scene.out/series.csv")
+        work.read("scene.out/series.csv")
             .contains(",\"<b>&\"\"x\"\", =1.fz\",")
     );
 }

@@ -2,12 +2,14 @@
 
 use std::f64::consts::PI;
 
-use crate::common::{BACKENDS, BEADS, Ended, GRAVITY, Study, assert_near, bench, number};
+use crate::common::{
+    BACKENDS, BEADS, CommandOutput, GRAVITY, WorkFolder, assert_near, bench, number,
+};
 use serde_json::json;
 
 #[test]
 fn check_measures_a_scene_without_running_it() {
-    let study = Study::new(
+    let work = WorkFolder::new(
         "format = 1
          duration = 1
          materials.glass = { density = 3000, friction = 0.5 }
@@ -21,7 +23,7 @@ fn check_measures_a_scene_without_running_it() {
          material = 'steel'
          shape = { type = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }",
     );
-    let found = study.granum("check scene.toml --json").json();
+    let found = work.granum("check scene.toml --json").json();
     assert_near(number(&found, "mass"), 4000.0 * PI * 9.0, 1e-12);
     let pair = |other, friction| json!({ "materials": ["glass", other], "friction": friction, "restitution": 0.0, "rolling_friction": 0.0, "twisting_friction": 0.0, "adhesion_energy": 0.0 });
     for (key, expected) in [
@@ -37,27 +39,27 @@ fn check_measures_a_scene_without_running_it() {
     ] {
         assert_eq!(found[key], expected, "{key}");
     }
-    let ended = study.granum("check scene.toml").done();
+    let ended = work.granum("check scene.toml").done();
     assert!(ended.out.contains("[-1, -2, 0] to [4.75, 2, 4] m"));
     assert!(ended.err.contains("initial overlap of 25.000%"));
-    assert!(!study.path("scene.out").exists());
+    assert!(!work.path("scene.out").exists());
 }
 
 #[test]
 fn a_listed_adapter_can_be_chosen_by_name() {
-    let study = Study::new(BEADS);
-    let listing = study.granum("adapters").done().out;
+    let work = WorkFolder::new(BEADS);
+    let listing = work.granum("adapters").done().out;
     assert!(listing.contains("largest binding") && listing.contains("auto takes"));
     let name = listing.lines().next().unwrap();
-    let mut command = study.command("run scene.toml --set duration=0.01 --adapter");
-    Ended::of(command.arg(name.to_uppercase())).done();
-    assert_eq!(study.summary()["adapter"], name);
+    let mut command = work.command("run scene.toml --set duration=0.01 --adapter");
+    CommandOutput::of(command.arg(name.to_uppercase())).done();
+    assert_eq!(work.summary()["adapter"], name);
 }
 
 #[test]
 fn looking_for_adapters_without_a_desktop_prints_no_error() {
-    let study = Study::new("");
-    let ended = Ended::of(study.command("adapters").env_remove("XDG_RUNTIME_DIR")).done();
+    let work = WorkFolder::new("");
+    let ended = CommandOutput::of(work.command("adapters").env_remove("XDG_RUNTIME_DIR")).done();
     assert!(!ended.err.contains("XDG_RUNTIME_DIR"), "{ended:?}");
 }
 
@@ -113,10 +115,10 @@ fn the_flow_benchmarks_measure_small_cases_without_rating_them() {
 
 #[test]
 fn check_shows_meshes_as_placed_and_pairs_as_resolved() {
-    let study = Study::new("");
-    study.granum("new chute .").done();
+    let work = WorkFolder::new("");
+    work.granum("new chute .").done();
     let check = "check chute.toml --set walls.chute.position=[0,1,0]";
-    let found = study.granum(&format!("{check} --json")).json();
+    let found = work.granum(&format!("{check} --json")).json();
     assert_eq!(found["walls"][0], json!({ "name": "belt", "type": "box" }));
     assert_eq!(found["walls"][1]["triangles_read"], 280);
     assert_eq!(found["walls"][1]["bounds"]["max"][1], 1.17);
@@ -131,7 +133,7 @@ fn check_shows_meshes_as_placed_and_pairs_as_resolved() {
         frictions.eq([("ore", 0.6), ("rubber", 0.6), ("liner", 0.35)]),
         "{found}"
     );
-    let text = study.granum(check).done().out;
+    let text = work.granum(check).done().out;
     assert!(
         text.contains("chute (mesh of 280 triangles, [0, 0.83, "),
         "{text}"

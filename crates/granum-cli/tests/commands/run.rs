@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::common::{
-    BACKENDS, BEADS, GRAVITY, Pour, Study, assert_near, assert_parted_gently, checkout, number,
+    BACKENDS, BEADS, GRAVITY, Pour, WorkFolder, assert_near, assert_parted_gently, checkout, number,
 };
 
 fn fixture(name: &str) -> std::path::PathBuf {
@@ -44,28 +44,28 @@ fn a_powder_given_in_metres_settles() {
 #[test]
 fn the_bundled_scene_ends_with_its_weight_on_the_bin() {
     let scene = fs::read_to_string(checkout().join("assets/scenes/settle.toml")).unwrap();
-    let study = Study::new(&scene);
-    let ended = study.granum("run scene.toml").done();
-    let summary = study.summary();
+    let work = WorkFolder::new(&scene);
+    let ended = work.granum("run scene.toml").done();
+    let summary = work.summary();
     assert!(ended.err.contains(summary["adapter"].as_str().unwrap()));
     assert_eq!(summary["grains"], 2000);
     assert_eq!(summary["accuracy_met"], true, "{summary}");
     assert_eq!(summary["warnings"].to_string(), "[]");
-    let [time, load] = *(study.columns("series.csv", ["time", "bin.fz"]).last()).unwrap();
+    let [time, load] = *(work.columns("series.csv", ["time", "bin.fz"]).last()).unwrap();
     assert_eq!(time, 1.0);
     assert_near(-load, GRAVITY * number(&summary, "mass_present"), 0.005);
 }
 
 #[test]
 fn results_repeat_whatever_the_threads_and_the_output_interval() {
-    let study = Study::new(BEADS);
+    let work = WorkFolder::new(BEADS);
     for backend in BACKENDS {
         let results = |more: &str| {
-            study.run(backend, more).done();
-            ["final.csv", "series.csv"].map(|name| study.read(&format!("scene.out/{name}")))
+            work.run(backend, more).done();
+            ["final.csv", "series.csv"].map(|name| work.read(&format!("scene.out/{name}")))
         };
         let first = results("--threads 1");
-        assert!(study.columns("series.csv", ["contacts"]).last().unwrap()[0] > 150.0);
+        assert!(work.columns("series.csv", ["contacts"]).last().unwrap()[0] > 150.0);
         assert!(results("--threads 1") == first, "{backend}, again");
         assert!(results("--threads 2") == first, "{backend}, two threads");
         for interval in ["1e-9", "0.0137", "5"] {
@@ -79,28 +79,28 @@ fn results_repeat_whatever_the_threads_and_the_output_interval() {
 #[test]
 fn a_bed_of_many_tiles_does_not_depend_on_the_threads() {
     let scene = fs::read_to_string(checkout().join("assets/scenes/settle.toml")).unwrap();
-    let study = Study::new(&scene);
+    let work = WorkFolder::new(&scene);
     let [one, two] = [1, 2].map(|threads| {
         let more = format!("--set duration=0.25 --threads {threads}");
-        study.run("cpu", &more).done();
-        study.read("scene.out/final.csv")
+        work.run("cpu", &more).done();
+        work.read("scene.out/final.csv")
     });
     assert!(one == two);
 }
 
 #[test]
 fn the_resolved_scene_and_the_final_state_are_inputs() {
-    let study = Study::new(BEADS);
-    study.run("cpu", "--set grains.0.seed=9").done();
-    let state = study.read("scene.out/final.csv");
-    (study.granum("run scene.out/scene.resolved.toml --backend cpu --out again")).done();
-    assert!(study.read("again/final.csv") == state);
+    let work = WorkFolder::new(BEADS);
+    work.run("cpu", "--set grains.0.seed=9").done();
+    let state = work.read("scene.out/final.csv");
+    (work.granum("run scene.out/scene.resolved.toml --backend cpu --out again")).done();
+    assert!(work.read("again/final.csv") == state);
 
     let columns = ["x", "y", "z", "radius", "vx", "vz", "wy"];
-    let before = study.columns("final.csv", columns);
+    let before = work.columns("final.csv", columns);
     let chained = "--set duration=0 --set grains=[{file='again/final.csv'}]";
-    study.run("cpu", chained).done();
-    let after = study.columns("final.csv", columns);
+    work.run("cpu", chained).done();
+    let after = work.columns("final.csv", columns);
     assert_eq!(after.len(), 150);
     for (before, after) in before.iter().flatten().zip(after.iter().flatten()) {
         assert_near(*after, *before, 1e-6);
@@ -109,27 +109,27 @@ fn the_resolved_scene_and_the_final_state_are_inputs() {
 
 #[test]
 fn zero_grains_is_a_valid_scene() {
-    let study = Study::new(BEADS);
+    let work = WorkFolder::new(BEADS);
     for backend in BACKENDS {
-        study.run(backend, "--set grains=[]").done();
-        let summary = study.summary();
+        work.run(backend, "--set grains=[]").done();
+        let summary = work.summary();
         assert_eq!(summary["status"], "done");
         assert_eq!(summary["grains"], 0);
         assert_eq!(summary["accuracy_met"], true);
-        assert!(study.columns("final.csv", ["id"]).is_empty());
-        let series = study.columns("series.csv", ["time", "kinetic_energy", "bin.fz"]);
+        assert!(work.columns("final.csv", ["id"]).is_empty());
+        let series = work.columns("series.csv", ["time", "kinetic_energy", "bin.fz"]);
         assert_eq!(series.last(), Some(&[0.15, 0.0, 0.0]));
     }
 }
 
 #[test]
 fn missed_accuracy_is_a_warning_and_no_failure() {
-    let study = Study::new(BEADS);
+    let work = WorkFolder::new(BEADS);
     for backend in BACKENDS {
         let starved = "--set solver.time_step=0.01 --set solver.max_iterations=1";
-        let ended = study.run(backend, starved).done();
+        let ended = work.run(backend, starved).done();
         assert!(ended.err.contains("warning: accuracy missed"), "{ended:?}");
-        let summary = study.summary();
+        let summary = work.summary();
         assert_eq!(summary["status"], "done");
         assert_eq!(summary["accuracy_met"], false);
         assert!(number(&summary, "peak_overlap") > 0.01);
@@ -139,15 +139,15 @@ fn missed_accuracy_is_a_warning_and_no_failure() {
 
 #[test]
 fn earlier_results_go_only_when_asked_and_other_files_stay() {
-    let study = Study::new(BEADS);
-    study.run("cpu", "--set duration=0").done();
-    study.write("scene.out/notes.txt", "mine");
-    let again = study.granum("run scene.toml --backend cpu");
+    let work = WorkFolder::new(BEADS);
+    work.run("cpu", "--set duration=0").done();
+    work.write("scene.out/notes.txt", "mine");
+    let again = work.granum("run scene.toml --backend cpu");
     again.failed(2, &["scene.out", "--overwrite"]);
-    assert_eq!(study.summary()["time"], 0.0);
-    study.run("cpu", "--set duration=0.01").done();
-    assert_eq!(study.summary()["time"], 0.01);
-    assert_eq!(study.read("scene.out/notes.txt"), "mine");
+    assert_eq!(work.summary()["time"], 0.0);
+    work.run("cpu", "--set duration=0.01").done();
+    assert_eq!(work.summary()["time"], 0.01);
+    assert_eq!(work.read("scene.out/notes.txt"), "mine");
 }
 
 #[cfg(unix)]
@@ -156,9 +156,9 @@ fn a_signal_ends_the_run_with_its_state_saved() {
     use std::io::{BufRead, BufReader};
     use std::process::{Command, Stdio};
 
-    let study = Study::new(BEADS);
+    let work = WorkFolder::new(BEADS);
     for (signal, code) in [("INT", 130), ("TERM", 143)] {
-        let mut command = study.command("run scene.toml --overwrite --backend cpu");
+        let mut command = work.command("run scene.toml --overwrite --backend cpu");
         command.args(["--set", "duration=1000"]);
         command.stdout(Stdio::null()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
@@ -168,14 +168,14 @@ fn a_signal_ends_the_run_with_its_state_saved() {
         let kill = format!("kill -{signal} {}", child.id());
         Command::new("sh").args(["-c", &kill]).status().unwrap();
         assert_eq!(child.wait().unwrap().code(), Some(code));
-        assert_eq!(study.summary()["status"], "interrupted");
-        assert_eq!(study.columns("final.csv", ["id"]).len(), 150);
+        assert_eq!(work.summary()["status"], "interrupted");
+        assert_eq!(work.columns("final.csv", ["id"]).len(), 150);
     }
 }
 
 #[test]
 fn a_nip_is_listed_and_a_resumed_run_keeps_it() {
-    let study = Study::new(
+    let work = WorkFolder::new(
         r#"format = 1
 duration = 0.06
 materials.glass = { density = 2500, friction = 0.4 }
@@ -195,19 +195,19 @@ motion.velocity = [0, 0, -0.05]
 "#,
     );
     for backend in BACKENDS {
-        study.run(backend, "--set duration=0.01").done();
-        assert!(study.summary()["nips"] == 0 && !study.path("scene.out/nips.csv").exists());
+        work.run(backend, "--set duration=0.01").done();
+        assert!(work.summary()["nips"] == 0 && !work.path("scene.out/nips.csv").exists());
         for duration in [0.04, 0.06] {
             let resume =
                 format!("run scene.toml --backend {backend} --set duration={duration} --resume");
-            let ended = study.granum(&resume).done();
+            let ended = work.granum(&resume).done();
             assert!(ended.err.contains(r#""platen""#), "{ended:?}");
         }
-        assert_eq!(study.summary()["nips"], 1);
-        let table = study.read("scene.out/nips.csv");
+        assert_eq!(work.summary()["nips"], 1);
+        let table = work.read("scene.out/nips.csv");
         assert!(table.starts_with("time,duration,grain,x,y,z,wall,other_wall\n"));
         assert!(table.ends_with(",floor,platen\n") || table.ends_with(",platen,floor\n"));
-        let [[time, duration, x]] = study.columns("nips.csv", ["time", "duration", "x"])[..] else {
+        let [[time, duration, x]] = work.columns("nips.csv", ["time", "duration", "x"])[..] else {
             panic!("{table}");
         };
         assert_near(time, 0.02, 0.2);

@@ -6,7 +6,9 @@
 use std::path::PathBuf;
 
 use crate::common::crossing::run_beside_mesh;
-use crate::common::{BACKENDS, Pour, Study, assert_near, assert_parted_gently, checkout, number};
+use crate::common::{
+    BACKENDS, Pour, WorkFolder, assert_near, assert_parted_gently, checkout, number,
+};
 use glam::{DAffine3, DVec3};
 
 fn sample(name: &str) -> PathBuf {
@@ -54,12 +56,12 @@ fn every_grain_file_has_its_count_and_sizes() {
         ("clump_3.csv", "", 3, 0.8, 0.8),
         ("wheel_points.csv", "radius = 0.001", 32540, 0.001, 0.001),
     ] {
-        let study = Study::new(&format!(
+        let work = WorkFolder::new(&format!(
             "format = 1\nduration = 1\nmaterials.stuff = {{ density = 1000, friction = 0.4 }}\n\
              [[grains]]\nmaterial = 'stuff'\nfile = '{}'\n{keys}",
             sample(name).display()
         ));
-        let found = study.granum("check scene.toml --json").json();
+        let found = work.granum("check scene.toml --json").json();
         assert_eq!(found["grains"], grains, "{name}");
         assert_near(number(&found, "radius_min"), smallest, 1e-5);
         assert_near(number(&found, "radius_max"), largest, 1e-5);
@@ -67,8 +69,8 @@ fn every_grain_file_has_its_count_and_sizes() {
 }
 
 /// A scene of steel beads with the wall `part`, made of the sample `mesh`.
-fn equipment(mesh: &str, scale: f64, rest: &str) -> Study {
-    Study::new(&format!(
+fn equipment(mesh: &str, scale: f64, rest: &str) -> WorkFolder {
+    WorkFolder::new(&format!(
         "format = 1
          materials.steel = {{ density = 7800, friction = 0.3, restitution = 0.3 }}
          {rest}
@@ -92,8 +94,8 @@ fn every_mesh_has_its_count_and_area() {
         ("funnel.obj", 532, 378898.0),
         ("pebble_bed_vessel.obj", 4472, 167.913),
     ] {
-        let study = equipment(name, 1.0, "duration = 1");
-        let found = study.granum("check scene.toml --json").json();
+        let work = equipment(name, 1.0, "duration = 1");
+        let found = work.granum("check scene.toml --json").json();
         assert_eq!(found["walls"][0]["triangles_read"], triangles, "{name}");
         assert_near(number(&found["walls"][0], "area"), area, 1e-5);
         assert_eq!(found["warnings"].to_string(), "[]");
@@ -102,12 +104,12 @@ fn every_mesh_has_its_count_and_area() {
 
 /// Pours 120 beads over a mesh at rest, and checks that most touch it and all reach the sink.
 fn pour_through(mesh: &str, scale: f64, rest: &str) {
-    let study = equipment(mesh, scale, rest);
+    let work = equipment(mesh, scale, rest);
     for backend in BACKENDS {
         let place = |_| DAffine3::from_scale(DVec3::splat(scale));
-        let touched = run_beside_mesh(&study, backend, &sample(mesh), place);
+        let touched = run_beside_mesh(&work, backend, &sample(mesh), place);
         assert!(touched >= 60, "{backend}: {touched}");
-        let summary = study.summary();
+        let summary = work.summary();
         assert_eq!(summary["grains_removed"], 120, "{summary}");
     }
 }
@@ -171,17 +173,17 @@ fn grains_tumble_in_the_drum() {
         count = 120
         radius = 0.008
         region = { min = [-0.055, -0.055, -0.07], max = [0.055, 0.055, 0.07] }";
-    let study = equipment("drum_binary.stl", 0.02, rest);
-    let turning = study.read("scene.toml") + "motion = { angular_velocity = [0, 0, 6] }";
-    study.write("scene.toml", &turning);
+    let work = equipment("drum_binary.stl", 0.02, rest);
+    let turning = work.read("scene.toml") + "motion = { angular_velocity = [0, 0, 6] }";
+    work.write("scene.toml", &turning);
     for backend in BACKENDS {
         let place =
             |t| DAffine3::from_rotation_z(6.0 * t) * DAffine3::from_scale(DVec3::splat(0.02));
-        let touched = run_beside_mesh(&study, backend, &sample("drum_binary.stl"), place);
+        let touched = run_beside_mesh(&work, backend, &sample("drum_binary.stl"), place);
         assert!(touched >= 100, "{backend}: {touched}");
-        assert_eq!(study.summary()["grains"], 120);
+        assert_eq!(work.summary()["grains"], 120);
         // The grains resist the turn.
-        let torques = study.columns("series.csv", ["part.tz"]);
+        let torques = work.columns("series.csv", ["part.tz"]);
         assert!(torques.iter().map(|[torque]| torque).sum::<f64>() < 0.0);
     }
 }

@@ -2,24 +2,24 @@
 
 use std::fs;
 
-use crate::common::{Study, assert_near, bench, checkout, number};
+use crate::common::{WorkFolder, assert_near, bench, checkout, number};
 
-fn study() -> Study {
-    let study = Study::new("");
+fn work() -> WorkFolder {
+    let work = WorkFolder::new("");
     let fixture = checkout().join("crates/granum-io/tests/fixtures/local.hdf5");
-    fs::copy(fixture, study.path("problem.hdf5")).unwrap();
-    study
+    fs::copy(fixture, work.path("problem.hdf5")).unwrap();
+    work
 }
 
 #[test]
 fn two_methods_find_one_optimum_and_write_their_history() {
-    let study = study();
+    let work = work();
     let [sweeps, interior] = ["pgs", "ipm-direct"].map(|method| {
         let arguments = format!("solve problem.hdf5 --method {method} --history h.csv --json");
-        let figures = study.granum(&arguments).json();
+        let figures = work.granum(&arguments).json();
         assert_eq!(figures["status"], "converged");
         assert!(number(&figures, "residual") <= 1e-6);
-        let lines = study.read("h.csv").lines().count();
+        let lines = work.read("h.csv").lines().count();
         assert_eq!(figures["iterations"], lines - 1);
         -number(&figures, "objective")
     });
@@ -28,20 +28,20 @@ fn two_methods_find_one_optimum_and_write_their_history() {
 
 #[test]
 fn a_smaller_omega_or_lambda_takes_more_sweeps() {
-    let study = study();
+    let work = work();
     let [plain, timid, damped] =
         ["--omega 0.4", "--omega 0.1", "--omega 0.4 --lambda 0.25"].map(|flags| {
             let arguments = format!("solve problem.hdf5 --method pgs --json {flags}");
-            number(&study.granum(&arguments).json(), "iterations")
+            number(&work.granum(&arguments).json(), "iterations")
         });
     assert!(2.0 * plain < timid.min(damped), "{plain} {timid} {damped}");
 }
 
 #[test]
 fn stopping_short_warns_or_fails() {
-    let study = study();
+    let work = work();
     for (method, code, word) in [("pgj", 0, "warning: "), ("ipm", 1, "error: ")] {
-        let ended = study.granum(&format!(
+        let ended = work.granum(&format!(
             "solve problem.hdf5 --method {method} --max-iterations 1 --json"
         ));
         assert_eq!(ended.code, Some(code));
@@ -51,8 +51,8 @@ fn stopping_short_warns_or_fails() {
 
 #[test]
 fn bad_input_is_refused() {
-    let study = study();
-    study.write("text.hdf5", "x, y, z");
+    let work = work();
+    work.write("text.hdf5", "x, y, z");
     for (arguments, code, words) in [
         ("text.hdf5 --method pgs", 2, "as HDF5"),
         ("problem.hdf5 --method newton", 2, "choose one of pgj"),
@@ -60,8 +60,7 @@ fn bad_input_is_refused() {
         ("problem.hdf5 --method pgs --lambda 2", 2, "at most 1"),
         ("problem.hdf5 --method pgs --tolerance=-1", 2, "is -1"),
     ] {
-        study
-            .granum(&format!("solve {arguments}"))
+        work.granum(&format!("solve {arguments}"))
             .failed(code, &[words]);
     }
 }

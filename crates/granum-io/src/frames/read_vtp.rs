@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytemuck::{Pod, cast_slice_mut};
 use granum_model::Result;
 
-use super::xml::{Flaw, Tag, damaged, read_document};
+use super::xml::{FormatError, Tag, damaged, read_document};
 use super::{Array, Cells, PolyData, Values};
 
 impl PolyData {
@@ -24,7 +24,7 @@ impl PolyData {
         Ok(data)
     }
 
-    fn take(&mut self, section: &str, tag: &Tag, content: &str) -> Result<(), Flaw> {
+    fn take(&mut self, section: &str, tag: &Tag, content: &str) -> Result<(), FormatError> {
         let (name, kind): (String, String) = (tag.need("Name")?, tag.need("type")?);
         let values = match (section, name.as_str(), kind.as_str()) {
             ("Verts", ..) | (_, "offsets", _) => return Ok(()),
@@ -49,7 +49,7 @@ impl PolyData {
         Ok(())
     }
 
-    fn check(&self) -> Result<(), Flaw> {
+    fn check(&self) -> Result<(), FormatError> {
         let points = self.points.len();
         let on_points = self.point_data.iter().map(|array| (array, points));
         let on_cells = (self.cell_data.iter()).map(|array| (array, self.cell_count()));
@@ -74,7 +74,7 @@ impl PolyData {
     }
 }
 
-fn decode<T: Pod>(name: &str, content: &str) -> Result<Vec<T>, Flaw> {
+fn decode<T: Pod>(name: &str, content: &str) -> Result<Vec<T>, FormatError> {
     let flaw = || format!("the array {name:?} is damaged, or is not uncompressed base64");
     let bytes = (BASE64_STANDARD.decode(content.trim())).map_err(|_| flaw())?;
     let (length, bytes) = bytes.split_first_chunk().ok_or_else(flaw)?;

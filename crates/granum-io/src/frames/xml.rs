@@ -14,7 +14,7 @@ pub(super) const BYTE_ORDER: &str = match cfg!(target_endian = "little") {
 };
 
 /// What is wrong with a file, in words that follow its name.
-pub(super) type Flaw = String;
+pub(super) type FormatError = String;
 
 /// A user's text as it stays text in XML and HTML, in an attribute too.
 pub fn escaped(text: &str) -> String {
@@ -54,7 +54,7 @@ impl Tag<'_> {
         Some(quick_xml::escape::unescape(&attribute.value).ok()?.into())
     }
 
-    pub fn need<T: std::str::FromStr>(&self, key: &str) -> Result<T, Flaw> {
+    pub fn need<T: std::str::FromStr>(&self, key: &str) -> Result<T, FormatError> {
         let text = self.get(key).unwrap_or_default();
         (text.parse()).map_err(|_| format!("{key} of a <{}> is {text:?}", self.name()))
     }
@@ -64,7 +64,7 @@ impl Tag<'_> {
 pub(super) fn read_document(
     path: &Path,
     kind: &str,
-    visit: impl FnMut(&Tag, &str) -> Result<(), Flaw>,
+    visit: impl FnMut(&Tag, &str) -> Result<(), FormatError>,
 ) -> Result<()> {
     let text = fs::read_to_string(path).map_err(|cause| damaged(path, &cause.to_string()))?;
     walk(&text, kind, visit).map_err(|flaw| damaged(path, &flaw))
@@ -73,8 +73,8 @@ pub(super) fn read_document(
 fn walk(
     text: &str,
     kind: &str,
-    mut visit: impl FnMut(&Tag, &str) -> Result<(), Flaw>,
-) -> Result<(), Flaw> {
+    mut visit: impl FnMut(&Tag, &str) -> Result<(), FormatError>,
+) -> Result<(), FormatError> {
     let broken = |cause: quick_xml::Error| format!("it is cut short or is not XML ({cause})");
     let mut reader = Reader::from_str(text);
     loop {

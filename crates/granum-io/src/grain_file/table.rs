@@ -9,7 +9,7 @@ use super::content::{GrainFile, Options};
 use super::ending::Ending;
 use super::heading;
 use super::quantity::Quantity;
-use super::thousands::Marks;
+use super::thousands::NumberMarks;
 use super::unit_names::{split_unit, units_row};
 use super::units::check_units;
 use crate::message::quoted;
@@ -49,7 +49,7 @@ pub(super) fn read(lines: &mut Lines, head: &[Line], options: &Options) -> Resul
         quantities: &quantities,
         names: &options.names,
     };
-    let (mut ending, mut marks, mut skipped) = (Ending::default(), Marks::default(), None);
+    let (mut ending, mut marks, mut skipped) = (Ending::default(), NumberMarks::default(), None);
     while let Some(line) = next_row(lines, heading.first_row, &rows, &mut skipped)? {
         let cells = split(rows.without_note(&line.text), heading.separator);
         if cells.iter().all(|cell| cell.is_empty()) {

@@ -8,7 +8,7 @@ use crate::text::Lines;
 
 /// What a table's cells have shown of its marks. The arrays are for the point and the comma.
 #[derive(Default)]
-pub(super) struct Marks {
+pub(super) struct NumberMarks {
     /// Whether a number that is read has shown the decimal mark, which all such must share.
     is_settled: bool,
     /// Whether some other number has it as its decimal mark.
@@ -18,7 +18,7 @@ pub(super) struct Marks {
     has_whole_numbers: bool,
 }
 
-impl Marks {
+impl NumberMarks {
     /// Takes note of the cells of a `line`, each with whether it is read as a number.
     pub fn note<'a>(&mut self, cells: impl Iterator<Item = (&'a str, bool)>, line: u64) {
         if self.is_settled {

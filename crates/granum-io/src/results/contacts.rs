@@ -8,7 +8,7 @@ use granum_base::Ranks;
 use granum_model::{BodyContact, BodyId, ContactForce, Partner, Result, Scene};
 
 use super::cells::{text_cell, write_numbers};
-use super::growing_file::Growing;
+use super::growing_file::GrowingFile;
 use super::together::{together, write_by_id};
 
 const HEADER: &str = "time,grain,other,wall,x,y,z,nx,ny,nz,fx,fy,fz,gap,body,other_body";
@@ -17,7 +17,7 @@ const HEADER: &str = "time,grain,other,wall,x,y,z,nx,ny,nz,fx,fy,fz,gap,body,oth
 #[derive(Debug)]
 pub struct ContactLists {
     /// Only the first rank has it.
-    file: Option<Growing>,
+    file: Option<GrowingFile>,
     ranks: Ranks,
     names: NameCells,
 }
@@ -43,8 +43,8 @@ impl ContactLists {
         };
         let ranks = scene.ranks().clone();
         let file = ranks.is_first().then(|| match bytes {
-            0 => Growing::create(path, HEADER),
-            _ => Growing::reopen(path, bytes),
+            0 => GrowingFile::create(path, HEADER),
+            _ => GrowingFile::reopen(path, bytes),
         });
         let file = ranks.agree(file.transpose())?;
         Ok(Self { file, ranks, names })
@@ -52,7 +52,7 @@ impl ContactLists {
 
     /// Its length so far, on the first rank.
     pub fn bytes(&self) -> u64 {
-        self.file.as_ref().map_or(0, Growing::bytes)
+        self.file.as_ref().map_or(0, GrowingFile::bytes)
     }
 
     /// Adds a row for each contact of a grain at `time`, in s, and then for those without one.

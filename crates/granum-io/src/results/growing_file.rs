@@ -9,16 +9,16 @@ use super::whole_file::{replace_file, unwritable};
 
 /// A file that grows as a run goes on, and can be read meanwhile.
 #[derive(Debug)]
-pub(super) struct Growing {
+pub(super) struct GrowingFile {
     pub(super) path: PathBuf,
-    out: BufWriter<Counted>,
+    out: BufWriter<CountingFile>,
 }
 
 /// A file, and its length in bytes. A pipe could not be asked for that.
 #[derive(Debug)]
-pub(super) struct Counted(File, u64);
+pub(super) struct CountingFile(File, u64);
 
-impl Write for Counted {
+impl Write for CountingFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         (self.0.write(bytes)).inspect(|&count| self.1 += count as u64)
     }
@@ -28,7 +28,7 @@ impl Write for Counted {
     }
 }
 
-impl Growing {
+impl GrowingFile {
     pub(super) fn create(path: &Path, header: &str) -> Result<Self> {
         if !path.exists() {
             // This puts its name on the disk, which syncing the file later would not.
@@ -37,7 +37,7 @@ impl Growing {
         let file = File::create(path).map_err(|cause| unwritable(path, &cause))?;
         let mut growing = Self {
             path: path.to_owned(),
-            out: BufWriter::new(Counted(file, 0)),
+            out: BufWriter::new(CountingFile(file, 0)),
         };
         growing.append(|out| writeln!(out, "{header}"))?;
         Ok(growing)
@@ -53,7 +53,7 @@ impl Growing {
         let file = open().map_err(|cause| unwritable(path, &cause))?;
         Ok(Self {
             path: path.to_owned(),
-            out: BufWriter::new(Counted(file, bytes)),
+            out: BufWriter::new(CountingFile(file, bytes)),
         })
     }
 
@@ -63,7 +63,7 @@ impl Growing {
 
     pub(super) fn append(
         &mut self,
-        rows: impl FnOnce(&mut BufWriter<Counted>) -> io::Result<()>,
+        rows: impl FnOnce(&mut BufWriter<CountingFile>) -> io::Result<()>,
     ) -> Result<()> {
         let outcome = rows(&mut self.out).and_then(|()| self.out.flush());
         outcome.map_err(|cause| unwritable(&self.path, &cause))

@@ -7,7 +7,7 @@ use std::path::Path;
 use granum_model::Result;
 
 use super::cells::{text_cell, write_numbers};
-use super::growing_file::Growing;
+use super::growing_file::GrowingFile;
 use super::whole_file::unwritable;
 
 /// The measures at one time.
@@ -29,7 +29,7 @@ pub struct SeriesRow {
 
 /// An open `series.csv`, and the number of measures in its rows.
 #[derive(Debug)]
-pub struct Series(Growing, usize);
+pub struct Series(GrowingFile, usize);
 
 impl Series {
     /// Starts the file with its header and `first` row.
@@ -37,7 +37,7 @@ impl Series {
         let mut header = vec!["time,grains,contacts,kinetic_energy,peak_overlap".to_owned()];
         header.extend(first.measures.iter().map(|(name, _)| text_cell(name)));
         let mut series = Self(
-            Growing::create(path, &header.join(","))?,
+            GrowingFile::create(path, &header.join(","))?,
             first.measures.len(),
         );
         series.append(first).map(|()| series)
@@ -46,7 +46,7 @@ impl Series {
     /// Cuts the file back to this many bytes, and goes on from there. It keeps its columns: a later
     /// build adds its new ones at the end of a row, where they are left off.
     pub fn reopen(path: &Path, bytes: u64) -> Result<Self> {
-        let growing = Growing::reopen(path, bytes)?;
+        let growing = GrowingFile::reopen(path, bytes)?;
         let last = File::open(path).and_then(|file| {
             // Unlike the header, a row has no commas within a cell.
             let mut lines = BufReader::new(file).lines();

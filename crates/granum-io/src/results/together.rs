@@ -32,7 +32,7 @@ pub(crate) fn together(
 ) -> Result<()> {
     let mut content = Some(content);
     let mut write = |out: &mut dyn Write| {
-        let mut out = Patient(out, Ok(()));
+        let mut out = DeferredError(out, Ok(()));
         let outcome = content.take().map_or(Ok(()), |content| content(&mut out));
         outcome.and(out.1)
     };
@@ -48,9 +48,9 @@ pub(crate) fn together(
 }
 
 /// A writer that keeps its first error to itself, and drops all bytes from then on.
-struct Patient<'a>(&'a mut dyn Write, io::Result<()>);
+struct DeferredError<'a>(&'a mut dyn Write, io::Result<()>);
 
-impl Write for Patient<'_> {
+impl Write for DeferredError<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.1.is_ok() {
             self.1 = self.0.write_all(bytes);
@@ -58,7 +58,7 @@ impl Write for Patient<'_> {
         Ok(bytes.len())
     }
 
-    /// That is left to whoever opened the file.
+    /// The caller that opened the file flushes it.
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }

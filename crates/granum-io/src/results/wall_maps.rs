@@ -1,4 +1,4 @@
-//! `wall_maps.csv`: what each triangle has borne.
+//! `wall_maps.csv`: the load on each triangle.
 
 use std::io::Write;
 use std::path::Path;

@@ -36,7 +36,7 @@ pub(crate) fn replace_file(
 /// [`write_file`]: `.NAME.` and six letters or digits at random.
 pub fn unfinished(name: &str) -> Option<&str> {
     let (target, tag) = name.strip_prefix('.')?.rsplit_once('.')?;
-    // People's own, such as `backup`, have no capitals.
+    // A user's own suffix, such as `backup`, has no capitals.
     let is_random = tag.bytes().all(|byte| byte.is_ascii_alphanumeric())
         && tag.bytes().any(|byte| byte.is_ascii_uppercase());
     (tag.len() == 6 && is_random).then_some(target)

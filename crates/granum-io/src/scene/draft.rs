@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::inputs::Inputs;
-use super::mesh_scale::Unscaled;
+use super::mesh_scale::UnscaledMesh;
 use super::origins::Origins;
 use super::program::GrainArrays;
 use super::table::Table;
@@ -24,7 +24,7 @@ pub(super) struct Draft {
     pub pistons: Vec<(WallId, DVec3)>,
     pub origins: Origins,
     pub inputs: Inputs,
-    pub unscaled: Vec<Unscaled>,
+    pub unscaled: Vec<UnscaledMesh>,
     pub warnings: Vec<String>,
     /// What a program gave for the entries of `[[grains]]` that are still to be read.
     pub arrays: Vec<GrainArrays>,

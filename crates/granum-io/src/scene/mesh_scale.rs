@@ -16,7 +16,7 @@ const MOST_SPREAD: f64 = 0.1;
 
 /// A mesh that has no `scale`.
 #[derive(Clone, Debug)]
-pub(super) struct Unscaled {
+pub(super) struct UnscaledMesh {
     path: PathBuf,
     place: Place,
     /// Its longest side, in m.
@@ -29,7 +29,7 @@ fn longest_side(points: impl Iterator<Item = DVec3>) -> f64 {
     (high - low).max_element()
 }
 
-impl Unscaled {
+impl UnscaledMesh {
     pub fn new(mesh: &Mesh, path: PathBuf, place: Place) -> Self {
         let size = longest_side(mesh.triangles().iter().flatten().copied());
         Self { path, place, size }
@@ -37,7 +37,7 @@ impl Unscaled {
 }
 
 /// Refuses any of `meshes` that is far too large for the first grains and those of the inserters.
-pub(super) fn check(meshes: &[Unscaled], scene: &Scene, survey: &Survey) -> Result<()> {
+pub(super) fn check(meshes: &[UnscaledMesh], scene: &Scene, survey: &Survey) -> Result<()> {
     let inserters = scene.inserters().iter();
     let radii = inserters.clone().map(|inserter| inserter.largest_radius());
     let diameter = 2.0 * radii.fold(survey.radius_max, f64::max);
@@ -54,7 +54,7 @@ pub(super) fn check(meshes: &[Unscaled], scene: &Scene, survey: &Survey) -> Resu
         .find(|mesh| diameter > 0.0 && mesh.size > most)
     {
         None => Ok(()),
-        Some(Unscaled { path, place, size }) => Err(place.refuse(
+        Some(UnscaledMesh { path, place, size }) => Err(place.refuse(
             format!(
                 "{} has no scale, so it is {} m long, but the grains are at most {} m across",
                 path.display(),

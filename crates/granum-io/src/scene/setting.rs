@@ -7,7 +7,7 @@ use granum_model::Result;
 
 use super::tree::{Node, Place, Value};
 
-/// A type that a key may have.
+/// A Rust type that the value of a key can be read as.
 pub(super) trait Setting: Sized {
     /// Completes "it must be".
     const FORM: &'static str;

@@ -5,7 +5,7 @@ use granum_model::{Mesh, Result, Shape};
 
 use super::draft::Draft;
 use super::keys::*;
-use super::mesh_scale::Unscaled;
+use super::mesh_scale::UnscaledMesh;
 use super::table::Table;
 use super::{motion, space};
 use crate::mesh_file;
@@ -98,7 +98,7 @@ fn mesh(table: &mut Table, draft: &mut Draft) -> Result<Shape> {
     let mesh = Mesh::new(scaled).map_err(|error| table.locate(error))?;
     if given.is_none() {
         let place = table.place_of("file").clone();
-        draft.unscaled.push(Unscaled::new(&mesh, path, place));
+        draft.unscaled.push(UnscaledMesh::new(&mesh, path, place));
     }
     Ok(Shape::mesh(mesh))
 }

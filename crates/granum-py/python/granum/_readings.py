@@ -77,7 +77,7 @@ class Contacts:
         body: (n,). The name of the body that it touches, or "".
         point: (n, 3). On the surface of `grain`, in m.
         normal: (n, 3). A unit vector towards `grain`.
-        force: (n, 3). On `grain`, with friction and adhesion, in N.
+        force: (n, 3). The total on `grain` from all contact models, in N.
         gap: (n,). In m; negative for an overlap.
     """
 

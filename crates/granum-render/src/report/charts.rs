@@ -8,7 +8,7 @@ use granum_model::Result;
 use super::files::unreadable;
 use super::plot::{Curve, plot};
 use super::series::Series;
-use crate::facts::Facts;
+use crate::scene_info::SceneInfo;
 
 /// The most walls, and bodies, whose loads are plotted, and the most curves in a plot.
 const MOST: usize = 8;
@@ -34,10 +34,10 @@ struct Columns<'a> {
     indices: HashMap<&'a str, usize>,
 }
 
-pub(super) fn sections(folder: &Path, facts: &Facts) -> Result<String> {
+pub(super) fn sections(folder: &Path, info: &SceneInfo) -> Result<String> {
     let path = folder.join("series.csv");
     let series = Series::open(&path).map_err(|cause| unreadable(&path, cause))?;
-    let sections = choose(&series.names, facts);
+    let sections = choose(&series.names, info);
     let curves = (sections.iter().flat_map(|(_, charts)| charts)).flat_map(|chart| &chart.curves);
     let wanted = BTreeSet::from_iter(curves.map(|&(_, column)| column).chain([0]));
     let columns = series
@@ -70,11 +70,11 @@ pub(super) fn sections(folder: &Path, facts: &Facts) -> Result<String> {
         ))
 }
 
-fn choose(names: &[String], facts: &Facts) -> [(&'static str, Vec<Chart>); 5] {
+fn choose(names: &[String], info: &SceneInfo) -> [(&'static str, Vec<Chart>); 5] {
     let indices = names.iter().map(String::as_str).zip(0..).collect();
     let all = Columns { names, indices };
     // The header loses the spaces before a name.
-    let joints: HashMap<&str, &str> = facts
+    let joints: HashMap<&str, &str> = info
         .joints()
         .map(|(name, kind)| (name.trim_start(), kind))
         .collect();
@@ -104,7 +104,7 @@ fn choose(names: &[String], facts: &Facts) -> [(&'static str, Vec<Chart>); 5] {
         },
         Chart {
             factor: 100.0,
-            limit: facts.number(&["solver", "max_overlap"]),
+            limit: info.number(&["solver", "max_overlap"]),
             is_kept: true,
             ..all
                 .single("Peak overlap", "% of a radius", "peak_overlap")

@@ -1,10 +1,10 @@
 //! `report.html`: one page that needs no other file, no network and no script.
 
+mod accuracy;
 mod charts;
 mod files;
 mod plot;
 mod series;
-mod verdict;
 mod view;
 
 use std::fs;
@@ -16,7 +16,7 @@ use granum_io::results::write_file;
 use granum_model::{Error, Result};
 use serde_json::Value;
 
-use crate::facts::Facts;
+use crate::scene_info::SceneInfo;
 pub use files::REPORT;
 use files::unreadable;
 
@@ -26,13 +26,13 @@ const MOST_SCENE_TEXT: usize = 200_000;
 /// Writes the report of an output folder from its other files. Where the frames or the series
 /// cannot be read, the page says so.
 pub fn write_report(folder: &Path) -> Result<()> {
-    let (summary, facts) = (summary(folder)?, Facts::read(folder));
+    let (summary, info) = (summary(folder)?, SceneInfo::read(folder));
     let whole = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     let name = whole.file_name().unwrap_or_default().to_string_lossy();
     let name = escaped(name.strip_suffix(".out").unwrap_or(&name));
     let seconds = summary["stepping_seconds"].as_f64().unwrap_or(0.0);
     let is_shared = summary["ranks"].as_u64().is_some_and(|ranks| ranks > 1);
-    let excuse = |error: Error| {
+    let as_note = |error: Error| {
         // The page may be sent on, where this machine's folders mean nothing.
         let (message, shown) = (error.message(), folder.display().to_string());
         let message = if folder.is_absolute() {
@@ -64,13 +64,13 @@ pub fn write_report(folder: &Path) -> Result<()> {
 </html>
 "#,
         style = include_str!("page.css"),
-        badges = verdict::badges(&summary),
-        error = verdict::error(&summary),
-        view = view::figure(folder, &facts, seconds, is_shared).unwrap_or_else(excuse),
-        tables = verdict::tables(&summary, &facts),
-        warnings = verdict::warnings(&summary),
-        charts = charts::sections(folder, &facts).unwrap_or_else(excuse),
-        scene = scene(&facts.text),
+        badges = accuracy::badges(&summary),
+        error = accuracy::error(&summary),
+        view = view::figure(folder, &info, seconds, is_shared).unwrap_or_else(as_note),
+        tables = accuracy::tables(&summary, &info),
+        warnings = accuracy::warnings(&summary),
+        charts = charts::sections(folder, &info).unwrap_or_else(as_note),
+        scene = scene(&info.text),
     );
     write_file(&folder.join(REPORT), |out| out.write_all(page.as_bytes()))
 }

@@ -8,9 +8,9 @@ use granum_model::Result;
 
 use super::files::REPORT;
 use crate::Style;
-use crate::facts::Facts;
 use crate::files::{frame_bytes, frames_of};
-use crate::film::{Film, evenly};
+use crate::scene_info::SceneInfo;
+use crate::sequence::{FrameSequence, evenly};
 
 const SIZE: [usize; 2] = [720, 540];
 /// The time for drawing: this share of the stepping time, or else these seconds.
@@ -29,7 +29,7 @@ const LARGEST_SHARED: u64 = 4_000_000;
 /// For a run that stepped for these `seconds` of wall time, and `is_shared` by ranks or not.
 pub(super) fn figure(
     folder: &Path,
-    facts: &Facts,
+    info: &SceneInfo,
     seconds: f64,
     is_shared: bool,
 ) -> Result<String> {
@@ -57,8 +57,8 @@ pub(super) fn figure(
     };
     let mut gif = Vec::new();
     let fps = (count as f64 / PACE.0).clamp(PACE.1, PACE.2);
-    let mut film = Film::new(&entries, (count / 2).max(4), &style, facts)?;
-    film.animate((&mut gif, &folder.join(REPORT)), fps, |_, _| Ok(()))?;
+    let mut sequence = FrameSequence::new(&entries, (count / 2).max(4), &style, info)?;
+    sequence.animate((&mut gif, &folder.join(REPORT)), fps, |_, _| Ok(()))?;
     let ([width, height], total) = (SIZE, all.len());
     Ok(format!(
         "<figure><img alt=\"The scene as it moves\" width=\"{width}\" height=\"{height}\" \

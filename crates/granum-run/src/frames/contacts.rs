@@ -6,7 +6,7 @@ use granum_engine::World;
 use granum_io::frames::{Array, Cells, PolyData};
 use granum_model::{BodyState, Grain, GrainId, Partner, Result};
 
-use super::partners::{self, Abroad};
+use super::partners::{self, RemoteContact};
 
 struct Link {
     /// In m.
@@ -38,7 +38,7 @@ pub(super) fn network(
     };
     let rank = |id: GrainId| grains.binary_search_by_key(&Some(id), Grain::id).ok();
     let (mut links, mut loads) = (Vec::new(), vec![0.0; grains.len()]);
-    let mut abroad = Vec::new();
+    let mut remote = Vec::new();
     for contact in world.contacts()? {
         let Some(first) = rank(contact.grain) else {
             continue;
@@ -57,7 +57,7 @@ pub(super) fn network(
                 end -= whole_periods(end - start);
             } else {
                 let link = links.len();
-                abroad.push(Abroad { link, other, load });
+                remote.push(RemoteContact { link, other, load });
             }
         }
         links.push(Link {
@@ -68,7 +68,7 @@ pub(super) fn network(
         });
     }
     if ranks.are_several() {
-        for (link, center) in partners::visit(ranks, &abroad, grains, &mut loads) {
+        for (link, center) in partners::visit(ranks, &remote, grains, &mut loads) {
             let [start, end] = &mut links[link].ends;
             *end = center - whole_periods(center - *start);
         }

@@ -1,11 +1,11 @@
-//! The far side of contacts between two ranks.
+//! Looking up the second grain of a contact between two ranks.
 
 use glam::DVec3;
 use granum_base::Ranks;
 use granum_model::{Grain, GrainId};
 
 /// A contact whose second grain this rank does not hold.
-pub(super) struct Abroad {
+pub(super) struct RemoteContact {
     /// The number of its line.
     pub link: usize,
     pub other: GrainId,
@@ -17,18 +17,21 @@ pub(super) struct Abroad {
 /// it among its `grains`. Returns the number of each line with that grain's centre.
 pub(super) fn visit(
     ranks: &Ranks,
-    contacts: &[Abroad],
+    contacts: &[RemoteContact],
     grains: &[Grain],
     loads: &mut [f64],
 ) -> Vec<(usize, DVec3)> {
-    // No rank knows where a grain is, so its holder and those who ask meet at one that its id names.
-    let venue = |id: GrainId| id.index() % ranks.count();
+    // No rank knows where a grain is, so holder and asker send to a rank chosen by its id.
+    let meeting_rank = |id: GrainId| id.index() % ranks.count();
     let held = grains.iter().enumerate();
     let held = held.filter_map(|(index, grain)| Some((grain.id()?, (ranks.rank(), index))));
-    let mut holders = ranks.route(held.collect(), |&(id, _)| venue(id));
+    let mut holders = ranks.route(held.collect(), |&(id, _)| meeting_rank(id));
     holders.sort_unstable();
-    let ask = |contact: &Abroad| (contact.other, ((ranks.rank(), contact.link), contact.load));
-    let questions = ranks.route(contacts.iter().map(ask).collect(), |&(id, _)| venue(id));
+    let ask =
+        |contact: &RemoteContact| (contact.other, ((ranks.rank(), contact.link), contact.load));
+    let questions = ranks.route(contacts.iter().map(ask).collect(), |&(id, _)| {
+        meeting_rank(id)
+    });
     let forward = |(id, question)| {
         let place = holders.binary_search_by_key(&id, |&(id, _)| id).ok()?;
         Some((holders[place].1, question))

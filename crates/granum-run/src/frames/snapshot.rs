@@ -45,7 +45,7 @@ impl Snapshot {
         let bounds = around(equipment.bounds(), &spheres.points);
         let mut bounds = ranks.fold(bounds, |all, own| around(all, &own));
         let (mut states, mut contacts) = (Vec::new(), None);
-        // Asking would make a GPU wait.
+        // Reading the bodies would make the host wait for a GPU.
         if !scene.bodies().is_empty() {
             states = world.bodies()?;
             let bodies = equipment.bodies(&states);

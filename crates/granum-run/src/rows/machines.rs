@@ -41,7 +41,7 @@ pub(super) fn add_columns(
     Ok(())
 }
 
-/// Of the bodies, in J.
+/// The kinetic energy of the bodies, in J.
 pub(super) fn kinetic_energy(scene: &Scene, world: &mut dyn World) -> Result<f64> {
     let mut twice = 0.0;
     for (_, id, state) in bodies(scene, world)? {
@@ -55,7 +55,7 @@ fn bodies<'a>(
     scene: &'a Scene,
     world: &mut dyn World,
 ) -> Result<Vec<(&'a str, BodyId, BodyState)>> {
-    // Asking would make a GPU wait.
+    // Reading the bodies would make the host wait for a GPU.
     if scene.bodies().is_empty() {
         return Ok(Vec::new());
     }

@@ -14,7 +14,7 @@ use crate::{settle, step_problem};
 const LATTICES: [[usize; 3]; 3] = [[16, 16, 8], [20, 21, 12], [26, 28, 14]];
 
 /// Pairs are contacts up to this many mean radii apart, as in that paper.
-const ENVELOPE: f64 = 0.5;
+const CONTACT_RANGE: f64 = 0.5;
 
 /// Spheres that fall into a bin.
 #[derive(Clone, Debug)]
@@ -104,9 +104,9 @@ impl Pile {
                 .with_locked_rotation(self.locks);
         }
         let mut resting = self.scene(&grains)?;
-        // A grain at rest reaches its margin plus gh², and a pair twice that.
+        // The skin of a grain at rest is its margin plus gh², and a pair has two.
         let radius = grains.iter().map(Grain::radius).sum::<f64>() / grains.len() as f64;
-        let fall = (ENVELOPE / 2.0 - ENVELOPE_MARGIN) * radius;
+        let fall = (CONTACT_RANGE / 2.0 - ENVELOPE_MARGIN) * radius;
         let step = (fall / resting.gravity().length()).sqrt();
         // Post-stabilisation keeps overlaps out of the problem, so that it is sure to be feasible.
         let solver = Solver::new().with_method(Method::Apgd).with_time_step(step);

@@ -69,19 +69,19 @@ enum Start<'a> {
 }
 
 /// A scene with its grain file, and its results in `out`.
-struct Study(TempDir);
+struct WorkFolder(TempDir);
 
-impl Study {
+impl WorkFolder {
     fn new(scene: &str, [nx, ny, nz]: [u32; 3], center: impl Fn(DVec3) -> DVec3) -> Self {
-        let study = Self(TempDir::new().unwrap());
+        let work = Self(TempDir::new().unwrap());
         let rows = (0..nx * ny * nz).map(|n| {
             let at = center([n % nx, n / nx % ny, n / nx / ny].map(f64::from).into());
             format!("{},{},{}\n", at.x, at.y, at.z)
         });
         let table = format!("x,y,z\n{}", String::from_iter(rows));
-        fs::write(study.0.path().join("grains.csv"), table).unwrap();
-        fs::write(study.0.path().join("scene.toml"), scene).unwrap();
-        study
+        fs::write(work.0.path().join("grains.csv"), table).unwrap();
+        fs::write(work.0.path().join("scene.toml"), scene).unwrap();
+        work
     }
 
     fn bed() -> Self {
@@ -159,8 +159,8 @@ impl Study {
 
 /// To `tolerance` times the larger of 1 and the value.
 #[track_caller]
-fn assert_alike(serial: &Study, shared: &Study, name: &str, tolerance: f64) {
-    let [expected, found] = [serial, shared].map(|study| study.table(name));
+fn assert_alike(serial: &WorkFolder, shared: &WorkFolder, name: &str, tolerance: f64) {
+    let [expected, found] = [serial, shared].map(|work| work.table(name));
     assert!(
         !expected.is_empty() && expected.len() == found.len(),
         "{name}"
@@ -177,10 +177,10 @@ fn assert_alike(serial: &Study, shared: &Study, name: &str, tolerance: f64) {
 #[test]
 fn three_ranks_write_the_files_of_one_process() {
     let [serial, shared] = [1, 3].map(|count| {
-        let study = Study::bed();
-        study.run(count, Start::Anew, "").unwrap();
-        assert_eq!(summary(&study.out(""))["ranks"], count);
-        study
+        let work = WorkFolder::bed();
+        work.run(count, Start::Anew, "").unwrap();
+        assert_eq!(summary(&work.out(""))["ranks"], count);
+        work
     });
     assert_eq!(serial.files(), shared.files());
     for name in [
@@ -195,8 +195,8 @@ fn three_ranks_write_the_files_of_one_process() {
         assert_alike(&serial, &shared, name, 1e-3);
     }
     // Each upper bead rests on four, and each lower one on the floor.
-    let pairs = |study: &Study| {
-        let rows = study.table("contacts.csv").into_iter();
+    let pairs = |work: &WorkFolder| {
+        let rows = work.table("contacts.csv").into_iter();
         Vec::from_iter(rows.map(|row| [row[1], row[2]].map(|id| id as i32)))
     };
     let listed = pairs(&shared);
@@ -225,7 +225,7 @@ fn three_ranks_write_the_files_of_one_process() {
 
 #[test]
 fn ranks_without_grains_take_part_and_any_rank_can_stop_the_run() {
-    let [serial, shared] = [(); 2].map(|()| Study::new(SCENE, [0; 3], |n| n));
+    let [serial, shared] = [(); 2].map(|()| WorkFolder::new(SCENE, [0; 3], |n| n));
     serial.run(1, Start::Anew, "").unwrap();
     let stopped = on_threads(4, |ranks| {
         let progress = |so_far: &Summary| match ranks.rank() == 3 && so_far.time() > 0.03 {
@@ -244,7 +244,7 @@ fn ranks_without_grains_take_part_and_any_rank_can_stop_the_run() {
 
 #[test]
 fn a_checkpoint_in_pieces_goes_on_on_any_number_of_ranks() {
-    let [straight, serial, shared] = [(); 3].map(|()| Study::rain());
+    let [straight, serial, shared] = [(); 3].map(|()| WorkFolder::rain());
     straight.run(1, Start::Anew, "").unwrap();
     let books = summary(&straight.out(""));
     assert_eq!([&books["grains"], &books["grains_removed"]], [4400, 420]);
@@ -277,7 +277,7 @@ fn a_checkpoint_in_pieces_goes_on_on_any_number_of_ranks() {
 
 #[test]
 fn a_rank_holds_only_its_share_of_a_checkpoints_grains_and_keeps_it_as_the_origin() {
-    let first = Study::rain();
+    let first = WorkFolder::rain();
     first.run(2, Start::Anew, "duration=0.01").unwrap();
     let path = first.out("checkpoint");
     let grains = |ranks: Ranks| {
@@ -291,7 +291,7 @@ fn a_rank_holds_only_its_share_of_a_checkpoints_grains_and_keeps_it_as_the_origi
     joined.sort_by_key(Grain::id);
     assert!(whole.len() == 4380 && joined == whole);
 
-    let second = Study::rain();
+    let second = WorkFolder::rain();
     second.run(3, Start::From(&path), "duration=0.01").unwrap();
     fs::remove_file(&path).unwrap();
     let resumed = second.run(2, Start::Resume, "duration=0.02");
@@ -300,13 +300,13 @@ fn a_rank_holds_only_its_share_of_a_checkpoints_grains_and_keeps_it_as_the_origi
 
 #[test]
 fn a_checkpoint_keeps_the_impulses_of_contacts_between_ranks() {
-    let study = Study::bed();
+    let work = WorkFolder::bed();
     // So few sweeps hold the bed only with the impulses of the steps before.
     let hasty = "solver.max_iterations=2 duration=0.4";
-    study.run(3, Start::Anew, hasty).unwrap();
+    work.run(3, Start::Anew, hasty).unwrap();
     let energies = on_threads(2, |ranks| {
-        let mut file = study.load(&ranks, hasty).unwrap();
-        let checkpoint = read_checkpoint_share(&study.out("checkpoint"), &ranks).unwrap();
+        let mut file = work.load(&ranks, hasty).unwrap();
+        let checkpoint = read_checkpoint_share(&work.out("checkpoint"), &ranks).unwrap();
         let scenes = [
             file.resumed_scene(&checkpoint).unwrap(),
             file.scene().clone(),
@@ -344,17 +344,17 @@ fn every_rank_gets_the_error_of_a_file_that_only_the_first_writes() {
             .iter()
             .take(if name == "checkpoint" { 1 } else { 2 })
         {
-            let study = Study::bed();
+            let work = WorkFolder::bed();
             let errors = on_threads(2, |ranks| {
                 let progress = |_: &Summary| {
                     if ranks.is_first() {
-                        fs::remove_file(study.out(name)).ok();
-                        obstacle(study.out(name)).ok();
+                        fs::remove_file(work.out(name)).ok();
+                        obstacle(work.out(name)).ok();
                     }
                     ControlFlow::Continue(())
                 };
                 let start = (Start::Anew, "solver.tolerance=0.1");
-                study.run_on(&ranks, start, progress).unwrap_err()
+                work.run_on(&ranks, start, progress).unwrap_err()
             });
             assert_eq!(
                 (errors[0].kind(), &errors[0]),
@@ -367,36 +367,36 @@ fn every_rank_gets_the_error_of_a_file_that_only_the_first_writes() {
 
 #[test]
 fn every_rank_refuses_a_used_folder_and_a_damaged_checkpoint() {
-    let study = Study::bed();
+    let work = WorkFolder::bed();
     let loose = "solver.tolerance=0.1";
-    study.run(2, Start::Anew, loose).unwrap();
+    work.run(2, Start::Anew, loose).unwrap();
     let refusal = |start, more: &str| {
-        let error = study.run(3, start, &format!("{loose} {more}")).unwrap_err();
+        let error = work.run(3, start, &format!("{loose} {more}")).unwrap_err();
         error.message().to_owned()
     };
     assert!(refusal(Start::Anew, "").contains("from an earlier run"));
     assert!(refusal(Start::Resume, "grains.0.radius=0.009").contains("has changed"));
-    fs::remove_file(study.out("series.csv")).unwrap();
+    fs::remove_file(work.out("series.csv")).unwrap();
     assert!(refusal(Start::Resume, "").contains("series.csv is missing"));
     // Each rank checks a third of the bytes.
-    let good = study.bytes("checkpoint");
+    let good = work.bytes("checkpoint");
     for sixth in [1, 3, 5] {
         let mut bytes = good.clone();
         bytes[sixth * good.len() / 6] ^= 1;
-        fs::write(study.out("checkpoint"), bytes).unwrap();
+        fs::write(work.out("checkpoint"), bytes).unwrap();
         assert!(refusal(Start::Resume, "").contains("checksum"));
     }
 }
 
 #[test]
 fn a_large_frame_is_left_out_of_the_report_of_several_ranks() {
-    let study = Study::new(SCENE, [0; 3], |n| n);
+    let work = WorkFolder::new(SCENE, [0; 3], |n| n);
     let brief = "duration=0.001 output.frame_interval=1 output.report=true";
-    study.run(2, Start::Anew, brief).unwrap();
-    let page = || String::from_utf8(study.bytes("report.html")).unwrap();
+    work.run(2, Start::Anew, brief).unwrap();
+    let page = || String::from_utf8(work.bytes("report.html")).unwrap();
     assert!(page().contains("image/gif"));
-    let frame = fs::File::create(study.out("frames/grains_000001.vtp")).unwrap();
+    let frame = fs::File::create(work.out("frames/grains_000001.vtp")).unwrap();
     frame.set_len(5_000_000).unwrap();
-    granum_render::write_report(&study.out("")).unwrap();
+    granum_render::write_report(&work.out("")).unwrap();
     assert!(page().contains("a whole frame of 5.0 MB") && !page().contains("image/gif"));
 }

@@ -11,7 +11,7 @@ use granum_io::{SceneFile, read_checkpoint};
 use granum_run::Run;
 
 use super::runs::{assert_same_results, busy_drum, files};
-use crate::common::{BEADS, Ended, Study};
+use crate::common::{BEADS, CommandOutput, WorkFolder};
 
 const RUN: &str = "run scene.toml --backend cpu --threads 1";
 
@@ -27,8 +27,8 @@ fn lay_out(folder: &Path, files: &Files) {
 }
 
 /// Runs the study over whatever `folder` holds, and returns its files at each pause and at the end.
-fn watch(study: &Study, folder: &Path) -> Vec<Files> {
-    let file = SceneFile::load(study.path("scene.toml")).unwrap();
+fn watch(work: &WorkFolder, folder: &Path) -> Vec<Files> {
+    let file = SceneFile::load(work.path("scene.toml")).unwrap();
     let (mut world, mut seen) = (CpuWorld::with_threads(file.scene(), 1).unwrap(), Vec::new());
     let look = |_: &_| {
         seen.push(files(folder));
@@ -72,14 +72,14 @@ fn states_between(synced: &Files, later: &Files) -> Vec<Files> {
 
 #[test]
 fn every_state_that_a_loss_of_power_could_leave_resumes() {
-    let study = busy_drum(0.1);
-    let scene = study.read("scene.toml") + "problem_times = [0.05, 0.15]\n";
+    let work = busy_drum(0.1);
+    let scene = work.read("scene.toml") + "problem_times = [0.05, 0.15]\n";
     let duration = scene
         .lines()
         .find(|line| line.starts_with("duration"))
         .unwrap();
-    study.write("scene.toml", &scene.replace(duration, "duration = 0.25"));
-    let seen = watch(&study, &study.path("straight"));
+    work.write("scene.toml", &scene.replace(duration, "duration = 0.25"));
+    let seen = watch(&work, &work.path("straight"));
     let stretches = Vec::from_iter(seen.chunk_by(|a, b| a["checkpoint"] == b["checkpoint"]));
     assert_eq!(stretches.len(), 4);
     let mut states = Vec::new();
@@ -110,8 +110,8 @@ fn every_state_that_a_loss_of_power_could_leave_resumes() {
     assert!(states.len() > 40, "{}", states.len());
 
     let (mut file, out) = (
-        SceneFile::load(study.path("scene.toml")).unwrap(),
-        study.path("cut"),
+        SceneFile::load(work.path("scene.toml")).unwrap(),
+        work.path("cut"),
     );
     for state in states {
         lay_out(&out, &state);
@@ -121,17 +121,17 @@ fn every_state_that_a_loss_of_power_could_leave_resumes() {
         let run = Run::resuming(&file, &out, &checkpoint).unwrap();
         run.execute(&mut world, |_| ControlFlow::Continue(()))
             .unwrap();
-        assert_same_results(&study, "straight", "cut");
+        assert_same_results(&work, "straight", "cut");
     }
 }
 
 #[test]
 fn a_refusal_changes_nothing() {
-    let study = Study::new(BEADS);
-    study.granum(RUN).done();
-    study.write("scene.out/contacts.csv", "name,telephone\n");
-    study.write("scene.out/problems", "mine");
-    let before = files(&study.path("scene.out"));
+    let work = WorkFolder::new(BEADS);
+    work.granum(RUN).done();
+    work.write("scene.out/contacts.csv", "name,telephone\n");
+    work.write("scene.out/problems", "mine");
+    let before = files(&work.path("scene.out"));
     for (flags, cause) in [
         ("--overwrite --set duration=1e10", "duration"),
         ("--resume --set duration=1e10", "duration"),
@@ -145,32 +145,32 @@ fn a_refusal_changes_nothing() {
         ),
         ("--overwrite --from absent", "absent"),
     ] {
-        study.granum(&format!("{RUN} {flags}")).failed(2, &[cause]);
-        assert!(files(&study.path("scene.out")) == before, "{flags}");
+        work.granum(&format!("{RUN} {flags}")).failed(2, &[cause]);
+        assert!(files(&work.path("scene.out")) == before, "{flags}");
     }
 }
 
 #[test]
 fn overwriting_removes_only_what_a_run_recorded() {
     for has_list in [true, false] {
-        let study = Study::new(BEADS);
-        study.write("report.html", "a site visit");
-        let run = |flags: &str| study.granum(&format!("{RUN} --out . --overwrite {flags}"));
+        let work = WorkFolder::new(BEADS);
+        work.write("report.html", "a site visit");
+        let run = |flags: &str| work.granum(&format!("{RUN} --out . --overwrite {flags}"));
         run("").failed(2, &["report.html is in the way"]);
         run("--set output.report=false --set output.contact_interval=0.1").done();
-        study.write("wall_maps.csv", "mine");
+        work.write("wall_maps.csv", "mine");
         let hidden = [
             ".checkpoint.x7KqPa",
             "frames/.grains_000001.vtp.x7KqPa",
             ".checkpoint.backup",
         ];
-        hidden.iter().for_each(|name| study.write(name, ""));
+        hidden.iter().for_each(|name| work.write(name, ""));
         match has_list {
-            true => study.write(
+            true => work.write(
                 "granum-files.txt",
-                &(study.read("granum-files.txt") + "scene.files/../scene.toml\nscene.toml\n"),
+                &(work.read("granum-files.txt") + "scene.files/../scene.toml\nscene.toml\n"),
             ),
-            false => fs::remove_file(study.path("granum-files.txt")).unwrap(),
+            false => fs::remove_file(work.path("granum-files.txt")).unwrap(),
         }
         run("--set output.report=false --set output.frame_interval=0").done();
         let left = [
@@ -184,10 +184,10 @@ fn overwriting_removes_only_what_a_run_recorded() {
             "summary.json",
             "wall_maps.csv",
         ];
-        assert_eq!(Vec::from_iter(files(&study.path("")).keys()), left);
-        assert_eq!(study.read("report.html"), "a site visit");
+        assert_eq!(Vec::from_iter(files(&work.path("")).keys()), left);
+        assert_eq!(work.read("report.html"), "a site visit");
         assert_eq!(
-            hidden.map(|name| study.path(name).exists()),
+            hidden.map(|name| work.path(name).exists()),
             [false, false, true]
         );
     }
@@ -196,38 +196,37 @@ fn overwriting_removes_only_what_a_run_recorded() {
 #[test]
 fn a_folder_that_was_sent_on_reruns_and_resumes() {
     let mesh = "[[walls]]\nname = 'lid'\nmaterial = 'glass'\nshape = { type = 'mesh', file = 'lid.obj' }\n";
-    let study = Study::new(&format!(
+    let work = WorkFolder::new(&format!(
         "{BEADS}{mesh}[[grains]]\nmaterial = 'glass'\nfile = 'bead.txt'\n"
     ));
-    study.write("lid.obj", "v 0 0 0.2\nv 1 0 0.2\nv 0 1 0.2\nf 1 2 3\n");
+    work.write("lid.obj", "v 0 0 0.2\nv 1 0 0.2\nv 0 1 0.2\nf 1 2 3\n");
     // Without a header it gives a warning, which names it.
-    study.write("bead.txt", "0.05 0.05 0.25 0.01\n");
-    let home = study.path("").display().to_string();
+    work.write("bead.txt", "0.05 0.05 0.25 0.01\n");
+    let home = work.path("").display().to_string();
     let run = format!(
         "run {home}scene.toml --backend cpu --threads 1 --set output.frame_interval=0 --out {home}"
     );
-    study.granum(&format!("{run}first")).done();
-    study.granum(&format!("{run}branch")).done();
-    study
-        .granum(&format!(
-            "{run}branch --from {home}first/checkpoint --overwrite"
-        ))
-        .done();
-    let sent = files(&study.path("branch"));
+    work.granum(&format!("{run}first")).done();
+    work.granum(&format!("{run}branch")).done();
+    work.granum(&format!(
+        "{run}branch --from {home}first/checkpoint --overwrite"
+    ))
+    .done();
+    let sent = files(&work.path("branch"));
     for (name, bytes) in &sent {
         assert!(
             !String::from_utf8_lossy(bytes).contains(home.trim_end_matches('/')),
             "{name}"
         );
     }
-    drop(study);
+    drop(work);
 
-    let study = Study::new("");
-    lay_out(&study.path("received"), &sent);
+    let work = WorkFolder::new("");
+    lay_out(&work.path("received"), &sent);
     let run = "run received/scene.resolved.toml --backend cpu --threads 1 --out";
     for flags in ["again", "received --resume", "received --overwrite"] {
-        study.granum(&format!("{run} {flags}")).done();
-        let found = files(&study.path(flags.split(' ').next().unwrap()));
+        work.granum(&format!("{run} {flags}")).done();
+        let found = files(&work.path(flags.split(' ').next().unwrap()));
         for name in [
             "final.csv",
             "series.csv",
@@ -237,8 +236,7 @@ fn a_folder_that_was_sent_on_reruns_and_resumes() {
             assert!(found[name] == sent[name], "{name} after {flags}");
         }
     }
-    study
-        .granum(&format!("{run} received --resume --set duration=0.2"))
+    work.granum(&format!("{run} received --resume --set duration=0.2"))
         .done();
 }
 
@@ -246,13 +244,12 @@ fn a_folder_that_was_sent_on_reruns_and_resumes() {
 fn a_scene_starts_from_a_frame_with_its_materials_and_fixed_grains() {
     let steel = "[materials.steel]\ndensity = 7800\nfriction = 0.2\n";
     let peg = "[[grains]]\nmaterial = 'steel'\nradius = 0.01\nfixed = true\npositions = [[0.05, 0.05, 0.2]]\n";
-    let study = Study::new(&format!("{BEADS}{steel}{peg}"));
-    study
-        .granum(&format!("{RUN} --set output.frame_interval=1"))
+    let work = WorkFolder::new(&format!("{BEADS}{steel}{peg}"));
+    work.granum(&format!("{RUN} --set output.frame_interval=1"))
         .done();
     let load = |file: &str| {
         let entry = format!("grains=[{{ file = 'scene.out/{file}' }}]");
-        SceneFile::load_with(study.path("scene.toml"), [entry]).unwrap()
+        SceneFile::load_with(work.path("scene.toml"), [entry]).unwrap()
     };
     let (frame, table) = (load("frames/grains_000001.vtp"), load("final.csv"));
     assert_eq!(
@@ -273,14 +270,13 @@ fn a_scene_starts_from_a_frame_with_its_materials_and_fixed_grains() {
 
 #[test]
 fn a_damaged_folder_gives_a_report_or_an_error() {
-    let study = Study::new(BEADS);
-    study
-        .granum(&format!(
-            "{RUN} --set output.frame_interval=0 --set output.series_interval=0.05"
-        ))
-        .done();
-    let (out, good) = (study.path("scene.out"), files(&study.path("scene.out")));
-    let file = SceneFile::load(study.path("scene.toml")).unwrap();
+    let work = WorkFolder::new(BEADS);
+    work.granum(&format!(
+        "{RUN} --set output.frame_interval=0 --set output.series_interval=0.05"
+    ))
+    .done();
+    let (out, good) = (work.path("scene.out"), files(&work.path("scene.out")));
+    let file = SceneFile::load(work.path("scene.toml")).unwrap();
     for name in [
         "series.csv",
         "summary.json",
@@ -316,16 +312,16 @@ fn a_hang_up_stops_a_run_with_a_checkpoint_unless_it_is_ignored() {
     let always = std::sync::Arc::new(true.into());
     signal_hook::flag::register_conditional_default(libc::SIGHUP, always).unwrap();
     for (first, code) in [("true", 129), ("trap '' HUP", 143)] {
-        let study = Study::new(BEADS);
+        let work = WorkFolder::new(BEADS);
         let endless = format!(
             "{RUN} --set duration=1e5 --set output.series_interval=0.01 --set output.report=false"
         );
-        let mut command = study.in_shell(first, &endless);
+        let mut command = work.in_shell(first, &endless);
         let quiet = std::process::Stdio::null;
         let mut child = command.stdout(quiet()).stderr(quiet()).spawn().unwrap();
         let id = child.id().to_string();
         let rows = || {
-            fs::read_to_string(study.path("scene.out/series.csv"))
+            fs::read_to_string(work.path("scene.out/series.csv"))
                 .map_or(0, |text| text.lines().count())
         };
         // Whichever signal it heeds first gives the exit code.
@@ -335,16 +331,16 @@ fn a_hang_up_stops_a_run_with_a_checkpoint_unless_it_is_ignored() {
                 std::thread::sleep(std::time::Duration::from_millis(2));
             }
             if child.try_wait().unwrap().is_none() {
-                Ended::of(
+                CommandOutput::of(
                     std::process::Command::new("sh").args(["-c", &format!("kill {signal} {id}")]),
                 );
             }
         }
         assert_eq!(child.wait().unwrap().code(), Some(code));
-        let time = read_checkpoint(study.path("scene.out/checkpoint"))
+        let time = read_checkpoint(work.path("scene.out/checkpoint"))
             .unwrap()
             .time();
-        let summary = study.summary();
+        let summary = work.summary();
         assert!(
             summary["status"] == "interrupted" && summary["time"] == time && time > 0.0,
             "{summary}"
@@ -355,43 +351,44 @@ fn a_hang_up_stops_a_run_with_a_checkpoint_unless_it_is_ignored() {
 #[cfg(target_os = "linux")]
 #[test]
 fn running_out_of_memory_is_an_error() {
-    let study = Study::new(BEADS);
-    let capped =
-        |flags: &str| Ended::of(&mut study.in_shell("ulimit -v 300000", &format!("{RUN} {flags}")));
+    let work = WorkFolder::new(BEADS);
+    let capped = |flags: &str| {
+        CommandOutput::of(&mut work.in_shell("ulimit -v 300000", &format!("{RUN} {flags}")))
+    };
     capped("--set grains.0.count=2000000 --set grains.0.radius=1e-4")
         .failed(2, &["memory", "limited to 292 MiB"]);
     // No estimate foresees a file that is held as a whole.
-    study.write("huge.ply", "ply\n");
+    work.write("huge.ply", "ply\n");
     fs::File::options()
         .write(true)
-        .open(study.path("huge.ply"))
+        .open(work.path("huge.ply"))
         .unwrap()
         .set_len(1 << 30)
         .unwrap();
     capped("--set walls.bin.shape={type=\\\"mesh\\\",file=\\\"huge.ply\\\"}")
         .failed(1, &["no more memory"]);
-    assert!(!study.path("scene.out").exists());
+    assert!(!work.path("scene.out").exists());
 }
 
 #[test]
 fn the_estimate_of_memory_counts_meshes_and_bodies() {
-    let study = Study::new(BEADS);
+    let work = WorkFolder::new(BEADS);
     let estimate = || {
-        study.granum("check scene.toml --json").json()["memory_bytes"]["cpu"]
+        work.granum("check scene.toml --json").json()["memory_bytes"]["cpu"]
             .as_u64()
             .unwrap()
     };
     let plain = estimate();
-    study.write(
+    work.write(
         "a.obj",
         &format!("v 0 0 1\nv 1 0 1\nv 0 1 1\n{}", "f 1 2 3\n".repeat(1000)),
     );
     let mesh =
         "[[walls]]\nname = 'a'\nmaterial = 'glass'\nshape = { type = 'mesh', file = 'a.obj' }\n";
-    study.write("scene.toml", &format!("{BEADS}{mesh}"));
+    work.write("scene.toml", &format!("{BEADS}{mesh}"));
     // A triangle's corners alone take 72 bytes.
     assert!(estimate() > plain + 72_000);
     let body = "[[bodies]]\nname = 'b'\nmaterial = 'glass'\nshape = { type = 'sphere', center = [0, 0, 1], radius = 0.1 }\n";
-    study.write("scene.toml", &format!("{BEADS}{body}"));
+    work.write("scene.toml", &format!("{BEADS}{body}"));
     assert!(estimate() > plain);
 }

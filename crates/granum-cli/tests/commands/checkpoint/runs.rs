@@ -14,14 +14,14 @@ use granum_io::{SceneFile, read_checkpoint};
 use granum_run::{Run, Status};
 
 use super::{DRUM, fixture};
-use crate::common::{BEADS, Ended, Study};
+use crate::common::{BEADS, CommandOutput, WorkFolder};
 
 /// The drum with all the output that grows.
-pub fn busy_drum(checkpoint_interval: f64) -> Study {
+pub fn busy_drum(checkpoint_interval: f64) -> WorkFolder {
     let output = format!(
         "frame_interval = 0.07\ncontact_interval = 0.03\ncheckpoint_interval = {checkpoint_interval}"
     );
-    Study::new(&DRUM.replace("frame_interval = 0", &output))
+    WorkFolder::new(&DRUM.replace("frame_interval = 0", &output))
 }
 
 /// The files of a folder and of its folders, by their paths from it.
@@ -46,8 +46,8 @@ pub fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 
 /// All files but the two that hold the stepping time.
 #[track_caller]
-pub fn assert_same_results(study: &Study, expected: &str, folder: &str) {
-    let [expected, found] = [expected, folder].map(|name| files(&study.path(name)));
+pub fn assert_same_results(work: &WorkFolder, expected: &str, folder: &str) {
+    let [expected, found] = [expected, folder].map(|name| files(&work.path(name)));
     assert_eq!(
         Vec::from_iter(expected.keys()),
         Vec::from_iter(found.keys())
@@ -68,10 +68,10 @@ pub fn assert_same_results(study: &Study, expected: &str, folder: &str) {
 }
 
 /// Runs or resumes the study in `scene.out`, and asks it to stop at its second pause.
-fn run_briefly(study: &Study) -> Status {
+fn run_briefly(work: &WorkFolder) -> Status {
     let (mut file, out) = (
-        SceneFile::load(study.path("scene.toml")).unwrap(),
-        study.path("scene.out"),
+        SceneFile::load(work.path("scene.toml")).unwrap(),
+        work.path("scene.out"),
     );
     let (scene, run) = match read_checkpoint(out.join("checkpoint")) {
         Ok(checkpoint) => (
@@ -94,42 +94,39 @@ fn run_briefly(study: &Study) -> Status {
 
 #[test]
 fn a_run_that_is_stopped_again_and_again_leaves_the_files_of_a_straight_one() {
-    let study = busy_drum(0.0);
-    study.write(
+    let work = busy_drum(0.0);
+    work.write(
         "scene.toml",
-        &(study.read("scene.toml") + "problem_times = [0.1, 0.4]\n"),
+        &(work.read("scene.toml") + "problem_times = [0.1, 0.4]\n"),
     );
-    study
-        .granum("run scene.toml --backend cpu --threads 1 --out straight")
+    work.granum("run scene.toml --backend cpu --threads 1 --out straight")
         .done();
     let stops = (0..)
-        .take_while(|_| run_briefly(&study) == Status::Interrupted)
+        .take_while(|_| run_briefly(&work) == Status::Interrupted)
         .count();
     assert!(stops > 10, "{stops}");
-    assert_same_results(&study, "straight", "scene.out");
+    assert_same_results(&work, "straight", "scene.out");
     // One that is done stays as it is.
-    study
-        .granum("run scene.toml --backend cpu --threads 1 --resume")
+    work.granum("run scene.toml --backend cpu --threads 1 --resume")
         .done();
-    assert_same_results(&study, "straight", "scene.out");
+    assert_same_results(&work, "straight", "scene.out");
 }
 
 /// Kills a run 20 times, each at a random moment soon after it has passed a further 25th of its rows.
 fn survives_kills(backend: &str, duration: f64) {
-    let study = busy_drum(duration / 15.0);
+    let work = busy_drum(duration / 15.0);
     let interval = duration / 100.0;
     let run = format!(
         "run scene.toml --backend {backend} --set duration={duration} --set output.series_interval={interval}"
     );
-    study.granum(&format!("{run} --out straight")).done();
+    work.granum(&format!("{run} --out straight")).done();
     let rows = || {
-        fs::read_to_string(study.path("scene.out/series.csv"))
-            .map_or(0, |text| text.lines().count())
+        fs::read_to_string(work.path("scene.out/series.csv")).map_or(0, |text| text.lines().count())
     };
     let mut killed = 0;
     for kill in 0..20 {
         let resume = if kill == 0 { "" } else { "--resume" };
-        let mut command = study.command(&format!("{run} {resume}"));
+        let mut command = work.command(&format!("{run} {resume}"));
         let mut child = command
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -148,8 +145,8 @@ fn survives_kills(backend: &str, duration: f64) {
     }
     println!("{killed} of 20 kills hit a run on the {backend}");
     assert!(killed >= 5, "{killed}");
-    study.granum(&format!("{run} --resume")).done();
-    assert_same_results(&study, "straight", "scene.out");
+    work.granum(&format!("{run} --resume")).done();
+    assert_same_results(&work, "straight", "scene.out");
 }
 
 #[test]
@@ -166,19 +163,19 @@ fn twenty_kills_lose_and_double_nothing_on_the_gpu() {
 #[cfg(unix)]
 #[test]
 fn a_signal_leaves_a_checkpoint_and_a_busy_folder_is_refused() {
-    let study = Study::new(&format!(
+    let work = WorkFolder::new(&format!(
         "{BEADS}[output]\nreport = false\nseries_interval = 0.1\n"
     ));
-    let mut command = study.command("run scene.toml --backend cpu --threads 1 --set duration=1e6");
+    let mut command = work.command("run scene.toml --backend cpu --threads 1 --set duration=1e6");
     let mut child = command
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    while !study.path("scene.out/frames.pvd").exists() && child.try_wait().unwrap().is_none() {
+    while !work.path("scene.out/frames.pvd").exists() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(2));
     }
-    let second = study.granum("run scene.toml --backend cpu --resume --set duration=1e6");
+    let second = work.granum("run scene.toml --backend cpu --resume --set duration=1e6");
     let kill = format!("kill -TERM {}", child.id());
     std::process::Command::new("sh")
         .args(["-c", &kill])
@@ -187,29 +184,27 @@ fn a_signal_leaves_a_checkpoint_and_a_busy_folder_is_refused() {
     assert_eq!(child.wait().unwrap().code(), Some(143));
     second.failed(2, &["another run is writing"]);
 
-    let time = read_checkpoint(study.path("scene.out/checkpoint"))
+    let time = read_checkpoint(work.path("scene.out/checkpoint"))
         .unwrap()
         .time();
-    assert!(time > 0.0 && study.summary()["time"] == time);
+    assert!(time > 0.0 && work.summary()["time"] == time);
     let end = time + 0.05;
-    study
-        .granum(&format!(
-            "run scene.toml --backend cpu --resume --set duration={end}"
-        ))
-        .done();
-    assert_eq!(study.summary()["time"], end);
+    work.granum(&format!(
+        "run scene.toml --backend cpu --resume --set duration={end}"
+    ))
+    .done();
+    assert_eq!(work.summary()["time"], end);
 }
 
 #[test]
 fn only_the_duration_may_change() {
-    let study = Study::new(&format!("{BEADS}[output]\nreport = false\n"));
-    let resume =
-        |more: &str| study.granum(&format!("run scene.toml --backend cpu --resume {more}"));
+    let work = WorkFolder::new(&format!("{BEADS}[output]\nreport = false\n"));
+    let resume = |more: &str| work.granum(&format!("run scene.toml --backend cpu --resume {more}"));
     resume("").failed(2, &["no checkpoint", "without --resume"]);
-    study.run("cpu", "").done();
+    work.run("cpu", "").done();
     let (before, rows) = (
-        files(&study.path("scene.out")),
-        study.read("scene.out/series.csv"),
+        files(&work.path("scene.out")),
+        work.read("scene.out/series.csv"),
     );
     resume("--set materials.glass.friction=0.5")
         .failed(2, &["materials.glass.friction is 0.5, but was 0.4"]);
@@ -226,26 +221,24 @@ fn only_the_duration_may_change() {
         (&corrupt, "corrupt"),
         (&newer, "format 2"),
     ] {
-        fs::write(study.path("scene.out/checkpoint"), bytes).unwrap();
+        fs::write(work.path("scene.out/checkpoint"), bytes).unwrap();
         resume("").failed(2, &[reason, "scene.out/checkpoint"]);
-        study
-            .granum("run scene.toml --out other --from scene.out/checkpoint")
+        work.granum("run scene.toml --out other --from scene.out/checkpoint")
             .failed(2, &[reason]);
     }
-    fs::write(study.path("scene.out/checkpoint"), good).unwrap();
-    study.write("scene.out/series.csv", &rows[..rows.len() / 2]);
+    fs::write(work.path("scene.out/checkpoint"), good).unwrap();
+    work.write("scene.out/series.csv", &rows[..rows.len() / 2]);
     resume("").failed(2, &["series.csv is missing or changed"]);
-    study.write("scene.out/series.csv", &rows);
-    assert!(files(&study.path("scene.out")) == before && !study.path("other").exists());
+    work.write("scene.out/series.csv", &rows);
+    assert!(files(&work.path("scene.out")) == before && !work.path("other").exists());
 
     // The intervals that followed from the first duration stay.
     resume("--set duration=0.3").done();
-    assert!(study.read("scene.out/series.csv").starts_with(&rows));
-    let times = study.columns("series.csv", ["time"]);
+    assert!(work.read("scene.out/series.csv").starts_with(&rows));
+    let times = work.columns("series.csv", ["time"]);
     assert!(times.is_sorted_by(|a, b| a < b) && times.last() == Some(&[0.3]));
     assert!(
-        study
-            .read("scene.out/scene.resolved.toml")
+        work.read("scene.out/scene.resolved.toml")
             .contains("series_interval = 0.0015")
     );
 }
@@ -254,88 +247,80 @@ fn only_the_duration_may_change() {
 fn a_changed_grain_file_is_refused_and_a_moved_one_is_not() {
     let scene = "format = 1\nduration = 0.01\nmaterials.glass = { density = 2500, friction = 0.4 }\n\
         grains = [{ material = 'glass', file = 'a.csv' }]\noutput.report = false\n";
-    let study = Study::new(scene);
-    study.write("a.csv", "x,y,z,radius\n0,0,0,0.01\n");
-    study.write("b.csv", &study.read("a.csv"));
-    study.run("cpu", "").done();
-    study.write("a.csv", "x,y,z,radius\n0,0,0,0.011\n");
-    study
-        .granum("run scene.toml --resume")
+    let work = WorkFolder::new(scene);
+    work.write("a.csv", "x,y,z,radius\n0,0,0,0.01\n");
+    work.write("b.csv", &work.read("a.csv"));
+    work.run("cpu", "").done();
+    work.write("a.csv", "x,y,z,radius\n0,0,0,0.011\n");
+    work.granum("run scene.toml --resume")
         .failed(2, &["first grains differs"]);
-    study
-        .granum("run scene.toml --backend cpu --resume --set grains.0.file=b.csv")
+    work.granum("run scene.toml --backend cpu --resume --set grains.0.file=b.csv")
         .done();
 }
 
 #[test]
 fn a_branch_starts_at_zero_from_the_grains_and_resumes_too() {
-    let study = Study::new(&format!("{BEADS}[output]\nreport = false\n"));
-    study
-        .granum("run scene.toml --backend cpu --out settled")
+    let work = WorkFolder::new(&format!("{BEADS}[output]\nreport = false\n"));
+    work.granum("run scene.toml --backend cpu --out settled")
         .done();
     let branch =
         "run scene.toml --backend cpu --set materials.glass.friction=0.1 --set grains.0.count=1";
-    study
-        .granum(&format!("{branch} --from settled/checkpoint --out settled"))
+    work.granum(&format!("{branch} --from settled/checkpoint --out settled"))
         .failed(2, &["another folder"]);
-    study
-        .granum(&format!(
-            "{branch} --from settled/checkpoint --set duration=0"
-        ))
-        .done();
+    work.granum(&format!(
+        "{branch} --from settled/checkpoint --set duration=0"
+    ))
+    .done();
     let names = ["x", "z", "radius", "vz", "wy"];
-    let expected = study.columns("../settled/final.csv", names);
-    let taken = study.columns("final.csv", names);
-    assert_eq!((taken.len(), &study.summary()["time"]), (150, &0.0.into()));
+    let expected = work.columns("../settled/final.csv", names);
+    let taken = work.columns("final.csv", names);
+    assert_eq!((taken.len(), &work.summary()["time"]), (150, &0.0.into()));
     for (taken, expected) in taken.concat().into_iter().zip(expected.concat()) {
         assert!((taken - expected).abs() < 1e-12);
     }
 
-    study
-        .granum(&format!(
-            "{branch} --from settled/checkpoint --out straight"
-        ))
-        .done();
-    fs::remove_dir_all(study.path("settled")).unwrap();
-    study.granum(&format!("{branch} --resume")).done();
+    work.granum(&format!(
+        "{branch} --from settled/checkpoint --out straight"
+    ))
+    .done();
+    fs::remove_dir_all(work.path("settled")).unwrap();
+    work.granum(&format!("{branch} --resume")).done();
     assert_eq!(
-        study.read("scene.out/final.csv"),
-        study.read("straight/final.csv")
+        work.read("scene.out/final.csv"),
+        work.read("straight/final.csv")
     );
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_ends_the_run_and_leaves_the_last_checkpoint() {
-    let study = busy_drum(0.1);
-    study
-        .granum("run scene.toml --backend cpu --threads 1 --out straight")
+    let work = busy_drum(0.1);
+    work.granum("run scene.toml --backend cpu --threads 1 --out straight")
         .done();
-    assert_eq!(run_briefly(&study), Status::Interrupted);
-    let good = fs::read(study.path("scene.out/checkpoint")).unwrap();
+    assert_eq!(run_briefly(&work), Status::Interrupted);
+    let good = fs::read(work.path("scene.out/checkpoint")).unwrap();
     // No file may outgrow the last checkpoint. The limit counts blocks of 512 bytes.
     let limit = format!("trap '' XFSZ; ulimit -f {}", good.len() / 512);
-    let mut limited = study.in_shell(&limit, "run scene.toml --backend cpu --threads 1 --resume");
-    Ended::of(&mut limited).failed(1, &["cannot write", "checkpoint", "too large"]);
-    assert_eq!(study.summary()["status"], "failed");
-    assert!(fs::read(study.path("scene.out/checkpoint")).unwrap() == good);
-    (study.granum("run scene.toml --backend cpu --threads 1 --resume")).done();
-    assert_same_results(&study, "straight", "scene.out");
+    let mut limited = work.in_shell(&limit, "run scene.toml --backend cpu --threads 1 --resume");
+    CommandOutput::of(&mut limited).failed(1, &["cannot write", "checkpoint", "too large"]);
+    assert_eq!(work.summary()["status"], "failed");
+    assert!(fs::read(work.path("scene.out/checkpoint")).unwrap() == good);
+    (work.granum("run scene.toml --backend cpu --threads 1 --resume")).done();
+    assert_same_results(&work, "straight", "scene.out");
 }
 
 #[test]
 fn a_world_that_fails_leaves_the_last_checkpoint() {
-    let study = Study::new(&format!(
+    let work = WorkFolder::new(&format!(
         "{BEADS}[periodic]\naxes = ['x']\nmin = [0, 0, 0]\nmax = [0.12, 0, 0]\nstrain_rate = [-4, 0, 0]\n\
          [output]\ncheckpoint_interval = 0.05\nreport = false\n"
     ));
-    study
-        .run("cpu", "--set grains.0.count=3")
+    work.run("cpu", "--set grains.0.count=3")
         .failed(1, &["has strained"]);
-    let time = read_checkpoint(study.path("scene.out/checkpoint"))
+    let time = read_checkpoint(work.path("scene.out/checkpoint"))
         .unwrap()
         .time();
-    assert!((0.1..0.11).contains(&time) && study.summary()["time"].as_f64() > Some(0.11));
+    assert!((0.1..0.11).contains(&time) && work.summary()["time"].as_f64() > Some(0.11));
 }
 
 /// It is of a run with `--set duration=0.45`. Its digests of the build are zeros, so that no build
@@ -348,10 +333,10 @@ fn the_checkpoint_of_format_1_opens_whole_and_goes_on() {
     let mut world = CpuWorld::with_threads(&scene, 1).unwrap();
 
     // It holds what the last row of its run says.
-    let study = Study::new(DRUM);
-    fs::create_dir(study.path("scene.out")).unwrap();
+    let work = WorkFolder::new(DRUM);
+    fs::create_dir(work.path("scene.out")).unwrap();
     for name in ["checkpoint", "series.csv"] {
-        fs::copy(fixture(name), study.path("scene.out").join(name)).unwrap();
+        fs::copy(fixture(name), work.path("scene.out").join(name)).unwrap();
     }
     let names = [
         "time",
@@ -361,7 +346,7 @@ fn the_checkpoint_of_format_1_opens_whole_and_goes_on() {
         "level.mass",
         "shaft.position",
     ];
-    let rows = study.columns("series.csv", names);
+    let rows = work.columns("series.csv", names);
     let shaft = scene.joint_id("shaft").unwrap();
     let found = [
         world.time(),
@@ -398,10 +383,10 @@ fn the_checkpoint_of_format_1_opens_whole_and_goes_on() {
     for added in ["solver.time_step=1e-4", "output.checkpoint_interval=0.01"] {
         let key = added.split_once('=').unwrap().0;
         let line = format!("run scene.toml --backend cpu --resume --set {added}");
-        study.granum(&line).failed(2, &[key, "is new"]);
+        work.granum(&line).failed(2, &[key, "is new"]);
     }
-    study.granum("run scene.toml --backend cpu --resume").done();
-    let (summary, all) = (study.summary(), study.columns("series.csv", names));
+    work.granum("run scene.toml --backend cpu --resume").done();
+    let (summary, all) = (work.summary(), work.columns("series.csv", names));
     assert!(
         summary["accuracy_met"] == true
             && (40..=43).contains(&summary["grains_inserted"].as_u64().unwrap()),
@@ -412,18 +397,15 @@ fn the_checkpoint_of_format_1_opens_whole_and_goes_on() {
     assert!((all[12][5] + 3.0 * std::f64::consts::PI).abs() < 0.02);
 
     let from = "run scene.toml --backend cpu --out branch --from scene.out/checkpoint";
-    fs::copy(fixture("checkpoint"), study.path("scene.out/checkpoint")).unwrap();
+    fs::copy(fixture("checkpoint"), work.path("scene.out/checkpoint")).unwrap();
     // The paddle starts where the scene puts it, which is where a grain is by now.
-    study
-        .granum(from)
-        .failed(2, &["inside the body \"paddle\""]);
-    study
-        .granum(&format!(
-            "{from} --set duration=0 --set bodies.paddle.position=[0,1,0]"
-        ))
-        .done();
+    work.granum(from).failed(2, &["inside the body \"paddle\""]);
+    work.granum(&format!(
+        "{from} --set duration=0 --set bodies.paddle.position=[0,1,0]"
+    ))
+    .done();
     assert_eq!(
-        study.columns("../branch/final.csv", ["id"]).len() as f64,
+        work.columns("../branch/final.csv", ["id"]).len() as f64,
         found[1]
     );
 }

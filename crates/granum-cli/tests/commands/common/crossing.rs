@@ -10,7 +10,7 @@ use granum_engine::World;
 use granum_gpu::GpuWorld;
 use granum_io::SceneFile;
 
-use super::Study;
+use super::WorkFolder;
 
 pub type Triangle = [DVec3; 3];
 
@@ -70,16 +70,16 @@ pub fn distance(p: DVec3, &[a, b, c]: &Triangle) -> f64 {
 ///
 /// The command writes no paths, so they come from a second run that must end in the same bits.
 pub fn run_beside_mesh(
-    study: &Study,
+    work: &WorkFolder,
     backend: &str,
     mesh: &Path,
     place: impl Fn(f64) -> DAffine3,
 ) -> usize {
-    study.run(backend, "").done();
-    let summary = study.summary();
+    work.run(backend, "").done();
+    let summary = work.summary();
     assert_eq!(summary["accuracy_met"], true, "{summary}");
 
-    let file = SceneFile::load(study.path("scene.toml")).unwrap();
+    let file = SceneFile::load(work.path("scene.toml")).unwrap();
     let mut world: Box<dyn World> = match backend {
         "cpu" => Box::new(CpuWorld::with_threads(file.scene(), 1).unwrap()),
         _ => Box::new(GpuWorld::new(file.scene()).unwrap()),
@@ -126,6 +126,6 @@ pub fn run_beside_mesh(
         world.advance_toward(file.duration(), time).unwrap();
     };
     let centres: Vec<_> = last.iter().map(|g| g.position().to_array()).collect();
-    assert!(centres == study.columns("final.csv", ["x", "y", "z"]));
+    assert!(centres == work.columns("final.csv", ["x", "y", "z"]));
     seen.values().filter(|(.., touched)| *touched).count()
 }

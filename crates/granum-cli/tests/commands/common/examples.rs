@@ -1,22 +1,22 @@
 //! Running the bundled examples.
 
-use super::Study;
+use super::WorkFolder;
 
-pub fn example(name: &str) -> Study {
-    let study = Study::new("");
-    study.granum(&format!("new {name} .")).done();
-    study.write("scene.toml", &study.read(&format!("{name}.toml")));
-    study
+pub fn example(name: &str) -> WorkFolder {
+    let work = WorkFolder::new("");
+    work.granum(&format!("new {name} .")).done();
+    work.write("scene.toml", &work.read(&format!("{name}.toml")));
+    work
 }
 
 /// Runs an example with these overrides, and checks that nothing went amiss.
-pub fn run(name: &str, backend: &str, overrides: &[&str]) -> Study {
-    let study = example(name);
+pub fn run(name: &str, backend: &str, overrides: &[&str]) -> WorkFolder {
+    let work = example(name);
     let flags: String = overrides.iter().map(|o| format!("--set {o} ")).collect();
     let flags = format!("--set output.frame_interval=0 {flags}");
-    study.run(backend, &flags).done();
-    let summary = study.summary();
+    work.run(backend, &flags).done();
+    let summary = work.summary();
     assert_eq!(summary["warnings"].to_string(), "[]", "{name} on {backend}");
     assert_eq!(summary["accuracy_met"], true);
-    study
+    work
 }

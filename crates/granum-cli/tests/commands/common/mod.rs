@@ -48,13 +48,13 @@ pub fn checkout() -> PathBuf {
 
 /// What a command printed, and its exit code.
 #[derive(Debug)]
-pub struct Ended {
+pub struct CommandOutput {
     pub code: Option<i32>,
     pub out: String,
     pub err: String,
 }
 
-impl Ended {
+impl CommandOutput {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         Self {
@@ -86,19 +86,19 @@ impl Ended {
 }
 
 /// `granum-bench` with these arguments, which are split at spaces.
-pub fn bench(arguments: &str) -> Ended {
+pub fn bench(arguments: &str) -> CommandOutput {
     let mut command = Command::new(env!("CARGO_BIN_EXE_granum-bench"));
-    Ended::of(command.args(arguments.split_whitespace()))
+    CommandOutput::of(command.args(arguments.split_whitespace()))
 }
 
 /// A working folder that holds `scene.toml`.
-pub struct Study(TempDir);
+pub struct WorkFolder(TempDir);
 
-impl Study {
+impl WorkFolder {
     pub fn new(scene: &str) -> Self {
-        let study = Self(TempDir::new().unwrap());
-        study.write("scene.toml", scene);
-        study
+        let work = Self(TempDir::new().unwrap());
+        work.write("scene.toml", scene);
+        work
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -133,12 +133,12 @@ impl Study {
         shell
     }
 
-    pub fn granum(&self, arguments: &str) -> Ended {
-        Ended::of(&mut self.command(arguments))
+    pub fn granum(&self, arguments: &str) -> CommandOutput {
+        CommandOutput::of(&mut self.command(arguments))
     }
 
     /// Runs the scene into `scene.out`, in place of any earlier run. It saves the time of a report.
-    pub fn run(&self, backend: &str, more: &str) -> Ended {
+    pub fn run(&self, backend: &str, more: &str) -> CommandOutput {
         self.granum(&format!(
             "run scene.toml --overwrite --backend {backend} --set output.report=false {more}"
         ))
@@ -183,12 +183,12 @@ pub struct Pour {
 
 impl Pour {
     /// Runs the scene, and checks that it ends as a bed at rest whose weight the bin carries.
-    pub fn settle(&self, backend: &str) -> Study {
+    pub fn settle(&self, backend: &str) -> WorkFolder {
         let (file, [min, max]) = (self.file.display(), self.bin);
         let Self {
             density, duration, ..
         } = self;
-        let study = Study::new(&format!(
+        let work = WorkFolder::new(&format!(
             "format = 1
              duration = {duration}
              materials.stuff = {{ density = {density}, friction = 0.4 }}
@@ -198,20 +198,20 @@ impl Pour {
              material = 'stuff'
              shape = {{ type = 'bin', min = {min:?}, max = {max:?} }}"
         ));
-        study.run(backend, "").done();
-        let summary = study.summary();
+        work.run(backend, "").done();
+        let summary = work.summary();
         assert_eq!(summary["status"], "done");
         assert_eq!(summary["backend"], backend);
         assert_eq!(summary["accuracy_met"], true, "{summary}");
         assert!(number(&summary, "peak_overlap") <= 0.01, "{summary}");
 
-        let spheres = study.columns("final.csv", ["x", "y", "z", "radius"]);
+        let spheres = work.columns("final.csv", ["x", "y", "z", "radius"]);
         assert_eq!(spheres.len(), self.grains);
         let overlap = self.deepest_overlap(&spheres);
         assert!(overlap <= 0.01, "{backend}: overlap {overlap}");
 
         // The speed of a fall through one radius makes rest a measure without a scale.
-        let velocities = study.columns("final.csv", ["vx", "vy", "vz"]);
+        let velocities = work.columns("final.csv", ["vx", "vy", "vz"]);
         let squares: f64 = velocities.iter().flatten().map(|v| v * v).sum();
         let radii: f64 = spheres.iter().map(|sphere| sphere[3]).sum();
         let motion = (squares / (2.0 * GRAVITY * radii)).sqrt();
@@ -219,10 +219,10 @@ impl Pour {
 
         let cubes: f64 = spheres.iter().map(|sphere| sphere[3].powi(3)).sum();
         let weight = 4.0 / 3.0 * PI * cubes * density * GRAVITY;
-        let loads = study.columns("series.csv", ["bin.fz"]);
+        let loads = work.columns("series.csv", ["bin.fz"]);
         let load: f64 = loads.iter().rev().take(10).map(|[fz]| fz / 10.0).sum();
         assert_near(-load, weight, 0.005);
-        study
+        work
     }
 
     /// By brute force, as a share of the smaller radius. A grain outside the bin overlaps it.
@@ -243,15 +243,15 @@ impl Pour {
 
 /// Checks that a run reported its initial overlap, and that the grains never had more kinetic
 /// energy than the whole bed gains in a fall through `drop` metres.
-pub fn assert_parted_gently(study: &Study, percent: &str, drop: f64) {
-    let summary = study.summary();
+pub fn assert_parted_gently(work: &WorkFolder, percent: &str, drop: f64) {
+    let summary = work.summary();
     let warning = format!("initial overlap of {percent}");
     assert!(
         summary["warnings"].to_string().contains(&warning),
         "{summary}"
     );
     let most = number(&summary, "mass_present") * GRAVITY * drop;
-    for [energy] in study.columns("series.csv", ["kinetic_energy"]) {
+    for [energy] in work.columns("series.csv", ["kinetic_energy"]) {
         assert!(energy <= most, "{energy} J exceeds {most} J");
     }
 }

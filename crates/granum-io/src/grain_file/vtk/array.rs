@@ -7,7 +7,7 @@ use crate::grain_file::quantity::Quantity;
 pub(super) const POINTS: &str = "Points";
 
 /// What is wrong with a file, in words that follow its name.
-pub(super) type Flaw = String;
+pub(super) type FormatError = String;
 
 /// Numbers on the points of one piece.
 #[derive(Default)]

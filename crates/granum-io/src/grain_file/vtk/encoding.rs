@@ -6,7 +6,7 @@ use std::io::Read;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::bufread::ZlibDecoder;
 
-use super::array::Flaw;
+use super::array::FormatError;
 use super::scalar::Scalar;
 use crate::frames::Tag;
 use crate::message::quoted;
@@ -61,7 +61,7 @@ pub(super) struct Encoding {
 }
 
 impl Encoding {
-    pub fn new(root: &Tag) -> Result<Self, Flaw> {
+    pub fn new(root: &Tag) -> Result<Self, FormatError> {
         let is_packed = match root.get("compressor").as_deref() {
             None | Some("") => false,
             Some("vtkZLibDataCompressor") => true,
@@ -82,7 +82,7 @@ impl Encoding {
         tag: &Tag,
         (content, appended): (&str, &Appended),
         count: usize,
-    ) -> Result<Vec<f64>, Flaw> {
+    ) -> Result<Vec<f64>, FormatError> {
         // Elements about the array may follow its numbers.
         let words = content
             .split('<')

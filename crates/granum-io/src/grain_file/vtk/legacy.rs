@@ -2,7 +2,7 @@
 //!
 //! vtkio reads this format too, but not the `FIELD` that VTK writes before the points.
 
-use super::array::{Array, Flaw, POINTS, Piece};
+use super::array::{Array, FormatError, POINTS, Piece};
 use super::scalar::Scalar;
 use crate::message::quoted;
 use crate::number::number;
@@ -10,7 +10,7 @@ use crate::text::{begins_with, plainly_spaced};
 
 const CUT_SHORT: &str = "it is cut short";
 
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, Flaw> {
+pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
     let mut reader = Reader {
         rest: bytes,
         is_binary: false,
@@ -47,7 +47,7 @@ struct Reader<'a> {
     piece: Piece,
 }
 
-fn whole(word: &str) -> Result<usize, Flaw> {
+fn whole(word: &str) -> Result<usize, FormatError> {
     word.parse()
         .map_err(|_| format!("it has {} in place of a count", quoted(word)))
 }
@@ -65,7 +65,7 @@ impl Reader<'_> {
     }
 
     /// The next line that is not blank.
-    fn line(&mut self) -> Result<String, Flaw> {
+    fn line(&mut self) -> Result<String, FormatError> {
         self.rest = self.rest.trim_ascii_start();
         match self.rest.is_empty() {
             true => Err(CUT_SHORT.into()),
@@ -82,7 +82,7 @@ impl Reader<'_> {
         !self.rest.trim_ascii().is_empty()
     }
 
-    fn section(&mut self) -> Result<(), Flaw> {
+    fn section(&mut self) -> Result<(), FormatError> {
         let line = self.line()?;
         let words = Vec::from_iter(line.split_whitespace());
         let (keyword, rest) = words.split_first().unwrap_or((&"", &[]));
@@ -131,7 +131,7 @@ impl Reader<'_> {
     }
 
     /// Version 5 has two arrays in place of one.
-    fn cells(&mut self, [cells, size]: [usize; 2]) -> Result<(), Flaw> {
+    fn cells(&mut self, [cells, size]: [usize; 2]) -> Result<(), FormatError> {
         if !begins_with(self.rest, "OFFSETS") {
             return self.skip("int", [size, 1]);
         }
@@ -145,7 +145,7 @@ impl Reader<'_> {
         })
     }
 
-    fn field_array(&mut self) -> Result<(), Flaw> {
+    fn field_array(&mut self) -> Result<(), FormatError> {
         self.has_more();
         let line = self.line()?;
         match Vec::from_iter(line.split_whitespace())[..] {
@@ -154,18 +154,23 @@ impl Reader<'_> {
         }
     }
 
-    fn skip(&mut self, kind: &str, shape: [usize; 2]) -> Result<(), Flaw> {
+    fn skip(&mut self, kind: &str, shape: [usize; 2]) -> Result<(), FormatError> {
         self.array("", kind, shape).map(drop)
     }
 
-    fn keep(&mut self, name: &str, kind: &str, shape: [usize; 2]) -> Result<(), Flaw> {
+    fn keep(&mut self, name: &str, kind: &str, shape: [usize; 2]) -> Result<(), FormatError> {
         let array = self.array(name, kind, shape)?;
         self.piece.extend(self.is_on_points.then_some(array));
         Ok(())
     }
 
     /// Reads `count` times `width` numbers. Nothing is allocated on the word of those two.
-    fn array(&mut self, name: &str, kind: &str, [count, width]: [usize; 2]) -> Result<Array, Flaw> {
+    fn array(
+        &mut self,
+        name: &str,
+        kind: &str,
+        [count, width]: [usize; 2],
+    ) -> Result<Array, FormatError> {
         let scalar = Scalar::named(kind)
             .ok_or_else(|| format!("it has an array of type {}", quoted(kind)))?;
         let count = count.saturating_mul(width);
@@ -187,7 +192,7 @@ impl Reader<'_> {
         })
     }
 
-    fn number(&mut self) -> Result<f64, Flaw> {
+    fn number(&mut self) -> Result<f64, FormatError> {
         self.rest = self.rest.trim_ascii_start();
         let end = self.rest.iter().position(u8::is_ascii_whitespace);
         let word = self.rest.split_off(..end.unwrap_or(self.rest.len()).max(1));

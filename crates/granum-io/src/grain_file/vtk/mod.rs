@@ -20,7 +20,7 @@ use super::unit_names::split_unit;
 use super::units::check_units;
 use crate::message::quoted;
 use crate::text::{self, begins_with, find, plainly_spaced};
-use array::{Array, Flaw, Piece, is_wanted};
+use array::{Array, FormatError, Piece, is_wanted};
 
 /// The file is held in memory as a whole.
 const MAX_MIB: u64 = 4 << 10;
@@ -97,7 +97,7 @@ fn names_of(piece: &Piece) -> Vec<String> {
     piece.iter().flat_map(names).collect()
 }
 
-fn check(piece: &Piece, names: &[String]) -> Result<(), Flaw> {
+fn check(piece: &Piece, names: &[String]) -> Result<(), FormatError> {
     let points = piece[0].values.len() / 3;
     if let Some(array) = (piece.iter()).find(|array| array.values.len() != points * array.width) {
         let (name, found) = (quoted(&array.name), array.values.len());

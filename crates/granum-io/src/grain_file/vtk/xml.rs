@@ -3,13 +3,13 @@
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use super::array::{Array, Flaw, POINTS, Piece, is_wanted};
+use super::array::{Array, FormatError, POINTS, Piece, is_wanted};
 use super::encoding::{Appended, Encoding};
 use crate::frames::{LABEL, Tag};
 use crate::message::quoted;
 use crate::text::find;
 
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, Flaw> {
+pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
     if find(&bytes[bytes.len().saturating_sub(256)..], "</VTKFile>").is_none() {
         return Err("it is cut short".into());
     }
@@ -56,7 +56,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, Flaw> {
     }
 }
 
-fn encoding_of(root: &Tag) -> Result<Encoding, Flaw> {
+fn encoding_of(root: &Tag) -> Result<Encoding, FormatError> {
     match root.need::<String>("type")?.as_str() {
         "PolyData" | "UnstructuredGrid" => Encoding::new(root),
         other => Err(format!(

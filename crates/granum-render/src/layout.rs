@@ -9,7 +9,7 @@ use crate::colors::{self, Color};
 use crate::frame::{Frame, triangles};
 use crate::legend::Coloring;
 use crate::outline::outline;
-use crate::raster::{Face, Rod, Shapes};
+use crate::raster::{Capsule, Face, Shapes};
 use crate::scale::round_step;
 
 /// How far a plane reaches past the rest, as a share of the scene's longest side.
@@ -21,11 +21,11 @@ const TILES: f64 = 16.0;
 /// The radius of a grain among force chains, and of the strongest chain, in grain radii.
 const CHAIN_SIZES: (f32, f32) = (0.14, 0.5);
 
-/// What is the same in all frames.
-pub(crate) struct Stage {
+/// The camera, colours and sizes that all frames are drawn with.
+pub(crate) struct Layout {
     pub camera: Camera,
     pub coloring: Coloring,
-    /// What is kept.
+    /// The side of the cutting plane that is drawn.
     pub cut: Option<HalfSpace>,
     /// Of the scene, in m.
     pub bounds: [DVec3; 2],
@@ -34,13 +34,13 @@ pub(crate) struct Stage {
     pub shows_chains: bool,
 }
 
-impl Stage {
+impl Layout {
     pub fn shapes(&self, frame: &Frame) -> Shapes {
         let mut shapes = Shapes {
-            rods: self.grains(frame),
+            capsules: self.grains(frame),
             ..Shapes::default()
         };
-        shapes.rods.extend(self.chains(frame));
+        shapes.capsules.extend(self.chains(frame));
         self.add_bodies(&frame.bodies, &mut shapes);
         for wall in &frame.walls {
             self.add_glass(&wall.points, triangles(wall), &mut shapes);
@@ -73,7 +73,7 @@ impl Stage {
     }
 
     /// A grain is kept or cut away whole, by its centre.
-    fn grains(&self, frame: &Frame) -> Vec<Rod> {
+    fn grains(&self, frame: &Frame) -> Vec<Capsule> {
         let all = (&frame.centers, &frame.radii, &frame.values).into_par_iter();
         let kept = all
             .with_min_len(4096)
@@ -84,7 +84,7 @@ impl Stage {
                 false => (1.0, self.coloring.of(value)),
             };
             let radius = share * radius * self.camera.scale as f32;
-            Rod {
+            Capsule {
                 ends: [self.camera.project(center); 2],
                 radius,
                 color,
@@ -94,7 +94,7 @@ impl Stage {
     }
 
     /// The area of a chain's section goes with its force.
-    fn chains(&self, frame: &Frame) -> impl Iterator<Item = Rod> {
+    fn chains(&self, frame: &Frame) -> impl Iterator<Item = Capsule> {
         let span = (self.bounds[1] - self.bounds[0]).max_element();
         let radius = if self.radius > 0.0 {
             self.radius
@@ -103,7 +103,7 @@ impl Stage {
         };
         let thickest = CHAIN_SIZES.1 * (radius * self.camera.scale) as f32;
         let kept = (frame.chains.iter()).filter(|([from, to], _)| self.keeps(from.midpoint(*to)));
-        kept.map(move |&(ends, force)| Rod {
+        kept.map(move |&(ends, force)| Capsule {
             ends: ends.map(|end| self.camera.project(end)),
             radius: thickest * self.coloring.share(force).clamp(0.05, 1.5).sqrt(),
             color: self.coloring.of(force),

@@ -12,69 +12,71 @@ use granum_model::Result;
 use crate::Style;
 use crate::animation::Animation;
 use crate::camera::Camera;
-use crate::facts::Facts;
+use crate::extent::Extent;
 use crate::frame::Frame;
+use crate::layout::Layout;
 use crate::legend::Coloring;
 use crate::palette::Palette;
 use crate::picture::Picture;
-use crate::stage::Stage;
-use crate::survey::Survey;
+use crate::scene_info::SceneInfo;
 
 /// The pictures from which an animation's colours are chosen.
 const PALETTE_PICTURES: usize = 4;
 /// For how long an animation rests on its last picture, in s.
 const REST: f64 = 1.0;
 
-pub(crate) struct Film<'a> {
+pub(crate) struct FrameSequence<'a> {
     entries: &'a [&'a Entry],
     style: &'a Style,
-    stage: Stage,
-    /// Drawn before their turn, by their place in `entries`.
+    layout: Layout,
+    /// The pictures that were drawn ahead, by their place in `entries`.
     ready: BTreeMap<usize, Picture>,
 }
 
-impl<'a> Film<'a> {
-    /// Frames the scene from at most `surveyed` of `entries`, which are not empty.
+impl<'a> FrameSequence<'a> {
+    /// Frames the scene from at most `sampled` of `entries`, which are not empty.
     pub fn new(
         entries: &'a [&'a Entry],
-        surveyed: usize,
+        sampled: usize,
         style: &'a Style,
-        facts: &Facts,
+        info: &SceneInfo,
     ) -> Result<Self> {
-        let some = Vec::from_iter(evenly(entries.len(), surveyed).map(|place| entries[place]));
-        let (survey, last) = Survey::of(&some, style)?;
-        let coloring = Coloring::new(style, &survey, facts);
-        let camera = Camera::framing(&survey, style, facts.up(), coloring.window(style.size));
+        let some = Vec::from_iter(evenly(entries.len(), sampled).map(|place| entries[place]));
+        let (extent, last) = Extent::of(&some, style)?;
+        let coloring = Coloring::new(style, &extent, info);
+        let camera = Camera::framing(&extent, style, info.up(), coloring.window(style.size));
         let cut = style.cut.map(|cut| {
             let axis = DVec3::AXES[cut.axis];
             HalfSpace {
                 point: cut
                     .position
-                    .map_or(survey.middle, |position| axis * position),
+                    .map_or(extent.middle, |position| axis * position),
                 normal: axis * -axis.dot(camera.toward()).signum(),
             }
         });
-        let stage = Stage {
+        let layout = Layout {
             camera,
             coloring,
             cut,
-            bounds: survey.bounds,
-            radius: survey.radius,
+            bounds: extent.bounds,
+            radius: extent.radius,
             shows_chains: style.chains,
         };
-        let mut film = Self {
+        let mut sequence = Self {
             entries,
             style,
-            stage,
+            layout,
             ready: BTreeMap::new(),
         };
         if let Some(last) = last {
-            film.ready.insert(entries.len() - 1, film.draw(&last));
+            sequence
+                .ready
+                .insert(entries.len() - 1, sequence.draw(&last));
         }
-        Ok(film)
+        Ok(sequence)
     }
 
-    /// Of the frame at this place.
+    /// The picture of the frame at this place.
     pub fn picture(&mut self, place: usize) -> Result<Picture> {
         match self.ready.remove(&place) {
             Some(picture) => Ok(picture),
@@ -108,15 +110,18 @@ impl<'a> Film<'a> {
     }
 
     fn draw(&self, frame: &Frame) -> Picture {
-        let Stage {
+        let Layout {
             camera,
             coloring,
             radius,
             ..
-        } = &self.stage;
+        } = &self.layout;
         let height = self.style.size[1] as f64;
         let reach = (2.0 * radius * camera.scale).clamp(0.025 * height, 0.08 * height);
-        let mut picture = self.stage.shapes(frame).draw(self.style.size, reach as f32);
+        let mut picture = self
+            .layout
+            .shapes(frame)
+            .draw(self.style.size, reach as f32);
         let end = self.entries.last().map_or(0.0, |entry| entry.time);
         coloring.mark(&mut picture, camera, [frame.time, end]);
         picture

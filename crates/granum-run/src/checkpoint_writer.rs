@@ -11,25 +11,25 @@ use granum_io::results::unwritable;
 use granum_io::{SceneFile, write_checkpoint};
 use granum_model::Result;
 
-use crate::bookmark::{Bookmark, Written};
 use crate::file_names;
+use crate::run_state::{RunState, WrittenOutput};
 
 /// The wall time between checkpoints, unless the scene gives an interval.
 const USUAL_WAIT: Duration = Duration::from_secs(120);
-/// But it is at least this many times what the last one took.
+/// The wait is at least this many times what the last checkpoint took to write.
 const WAIT_PER_WRITE: u32 = 50;
 
-pub(crate) struct Keeper<'a> {
+pub(crate) struct CheckpointWriter<'a> {
     file: &'a SceneFile,
     folder: &'a Path,
     /// At the last checkpoint: the time in s, and the output that is on the disk since.
     time: f64,
-    synced: Written,
+    synced: WrittenOutput,
     due: Instant,
 }
 
-impl<'a> Keeper<'a> {
-    pub fn new(file: &'a SceneFile, folder: &'a Path, start: &Bookmark) -> Self {
+impl<'a> CheckpointWriter<'a> {
+    pub fn new(file: &'a SceneFile, folder: &'a Path, start: &RunState) -> Self {
         Self {
             file,
             folder,
@@ -39,7 +39,7 @@ impl<'a> Keeper<'a> {
         }
     }
 
-    /// Collective: whether one is due now that the time `reached` is, in s.
+    /// Collective: whether a checkpoint is due at the simulated time `reached`, in s.
     pub fn is_due(&self, reached: f64) -> bool {
         match self.file.checkpoint_interval() {
             None => self.file.scene().ranks().any(Instant::now() >= self.due),
@@ -48,22 +48,22 @@ impl<'a> Keeper<'a> {
         }
     }
 
-    /// Collective: writes the checkpoint of `world`, once the output that `bookmark` counts is on the disk.
-    pub fn keep(&mut self, world: &mut dyn World, bookmark: &Bookmark) -> Result<()> {
+    /// Collective: writes the checkpoint of `world`, once the output that `state` counts is on the disk.
+    pub fn write(&mut self, world: &mut dyn World, state: &RunState) -> Result<()> {
         let start = Instant::now();
         let mut checkpoint = world.checkpoint()?;
         self.file.sign(&mut checkpoint);
-        bookmark.add_to(&mut checkpoint);
-        (self.file.scene().ranks()).on_first(|| self.sync(&bookmark.written))?;
+        state.add_to(&mut checkpoint);
+        (self.file.scene().ranks()).on_first(|| self.sync(&state.written))?;
         write_checkpoint(self.folder.join(file_names::CHECKPOINT), &checkpoint)?;
-        (self.time, self.synced) = (bookmark.schedule.reached(bookmark.time), bookmark.written);
+        (self.time, self.synced) = (state.schedule.reached(state.time), state.written);
         self.due = Instant::now() + USUAL_WAIT.max(WAIT_PER_WRITE * start.elapsed());
         Ok(())
     }
 
     /// Without this, a loss of power could leave a checkpoint that is ahead of the tables. All other
     /// results are synced as they are written.
-    fn sync(&self, written: &Written) -> Result<()> {
+    fn sync(&self, written: &WrittenOutput) -> Result<()> {
         let grown = [
             (file_names::SERIES, written.series > self.synced.series),
             (

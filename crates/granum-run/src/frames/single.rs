@@ -12,7 +12,7 @@ use granum_model::Result;
 use super::{Equipment, Snapshot};
 
 /// Fills the empty `folder` with what `granum render` needs to draw `world` as it is now.
-pub fn write_still(
+pub fn write_single_frame(
     file: &SceneFile,
     world: &mut dyn World,
     with_contacts: bool,

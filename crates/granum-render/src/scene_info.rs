@@ -8,12 +8,12 @@ use glam::DVec3;
 use toml_edit::{DocumentMut, Item, Value};
 
 #[derive(Default)]
-pub(crate) struct Facts {
+pub(crate) struct SceneInfo {
     pub text: String,
     document: DocumentMut,
 }
 
-impl Facts {
+impl SceneInfo {
     pub fn read(folder: &Path) -> Self {
         let text = fs::read_to_string(folder.join("scene.resolved.toml")).unwrap_or_default();
         let document = text.parse().unwrap_or_default();

@@ -1,4 +1,4 @@
-//! A look over some frames, so that all are drawn with one camera and one colour scale.
+//! The bounds and values of some frames, which fix one camera and one colour scale for all.
 
 use std::collections::BTreeSet;
 
@@ -14,21 +14,21 @@ const SAMPLE: usize = 20_000;
 /// This share of the grains at each end may be strays, which set neither scale nor view.
 const STRAYS: f64 = 0.01;
 
-pub(crate) struct Survey {
+pub(crate) struct Extent {
     /// Balls, in m, that the picture should hold.
     pub balls: Vec<(DVec3, f64)>,
-    /// Around those.
+    /// The box around those balls, in m.
     pub bounds: [DVec3; 2],
     /// The middle of the grains, in m.
     pub middle: DVec3,
-    /// The median, in m; 0 without grains.
+    /// The median radius, in m; 0 without grains.
     pub radius: f64,
-    /// Of what the colour shows.
+    /// The range of the values that the colour shows.
     pub range: [f64; 2],
     pub materials: BTreeSet<usize>,
 }
 
-impl Survey {
+impl Extent {
     /// Reads `entries`, and also gives back the last of them.
     pub fn of(entries: &[&Entry], style: &Style) -> Result<(Self, Option<Frame>)> {
         let (mut grains, mut balls, mut values) = (Vec::new(), Vec::new(), Vec::new());

@@ -1,4 +1,4 @@
-//! Where the run loop stands: its section of a checkpoint.
+//! The state of the run loop, which is one section of a checkpoint.
 
 use std::path::Path;
 
@@ -17,8 +17,8 @@ const NOTES: &str = "notes";
 
 /// How much of each output belongs to the run so far. What lies beyond is cut on resuming.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Written {
-    /// In bytes, as is the next; 0 before the file exists.
+pub(crate) struct WrittenOutput {
+    /// The lengths of the two tables, in bytes; 0 before the file exists.
     pub series: u64,
     pub contacts: u64,
     pub frames: usize,
@@ -26,25 +26,25 @@ pub(crate) struct Written {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Bookmark {
-    /// The world's, in s.
+pub(crate) struct RunState {
+    /// The world's time, in s.
     pub time: f64,
-    /// Of all steps.
+    /// The report of all steps.
     pub report: Report,
     pub stepping_seconds: f64,
     pub since_row: Report,
     pub last_row: LastRow,
     pub schedule: Schedule,
-    pub written: Written,
+    pub written: WrittenOutput,
 }
 
-// These are part of the format.
+// These fields and their order are part of the checkpoint format.
 stored! {
-    Written { series, contacts, frames, problems }
-    Bookmark { time, report, stepping_seconds, since_row, last_row, schedule, written }
+    WrittenOutput { series, contacts, frames, problems }
+    RunState { time, report, stepping_seconds, since_row, last_row, schedule, written }
 }
 
-impl Bookmark {
+impl RunState {
     pub fn start(schedule: Schedule) -> Self {
         Self {
             time: 0.0,
@@ -53,22 +53,22 @@ impl Bookmark {
             since_row: Report::default(),
             last_row: LastRow::default(),
             schedule,
-            written: Written::default(),
+            written: WrittenOutput::default(),
         }
     }
 
-    /// That of `checkpoint`, for a scene with this many steps to save.
+    /// Reads the state from `checkpoint`, for a scene with this many steps to save.
     pub fn of(checkpoint: &Checkpoint, problems: usize) -> Result<Self> {
-        let mut bookmark: Self = checkpoint.value(SECTION)?;
+        let mut state: Self = checkpoint.value(SECTION)?;
         if checkpoint.has(NOTES) {
-            bookmark.report.notes = checkpoint.value(NOTES)?;
+            state.report.notes = checkpoint.value(NOTES)?;
         }
-        let is_sound = bookmark.time == checkpoint.time()
-            && bookmark.written.problems <= problems
-            && bookmark.report.can_grow()
-            && bookmark.since_row.can_grow();
+        let is_sound = state.time == checkpoint.time()
+            && state.written.problems <= problems
+            && state.report.can_grow()
+            && state.since_row.can_grow();
         is_sound
-            .then_some(bookmark)
+            .then_some(state)
             .ok_or_else(|| checkpoint.unusable(SECTION))
     }
 
@@ -82,8 +82,8 @@ impl Bookmark {
     }
 }
 
-impl Written {
-    /// Refuses an output folder that has lost some of it.
+impl WrittenOutput {
+    /// Refuses an output folder that has lost some of this output.
     pub fn require_in(&self, results: &Path) -> Result<()> {
         require_rows(&results.join(file_names::SERIES), self.series)?;
         require_rows(&results.join(file_names::CONTACTS), self.contacts)?;

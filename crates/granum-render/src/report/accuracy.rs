@@ -3,8 +3,8 @@
 use granum_io::frames::escaped;
 use serde_json::Value;
 
-use crate::facts::Facts;
 use crate::scale::short;
+use crate::scene_info::SceneInfo;
 
 pub(super) fn badges(summary: &Value) -> String {
     let status = summary["status"].as_str().unwrap_or("unknown");
@@ -38,7 +38,7 @@ pub(super) fn warnings(summary: &Value) -> String {
     )
 }
 
-pub(super) fn tables(summary: &Value, facts: &Facts) -> String {
+pub(super) fn tables(summary: &Value, info: &SceneInfo) -> String {
     let text = |key: &str| summary[key].as_str().unwrap_or_default();
     let number = |key: &str| summary[key].as_f64();
     let has = |key: &str| number(key).is_some_and(|count| count > 0.0);
@@ -48,7 +48,7 @@ pub(super) fn tables(summary: &Value, facts: &Facts) -> String {
         })
     };
 
-    let asked = |key| facts.number(&["solver", key]);
+    let asked = |key| info.number(&["solver", key]);
     let mut accuracy = row("", &["asked".into(), "reached".into()]);
     let overlaps = [asked("max_overlap"), number("peak_overlap")];
     accuracy += &row(
