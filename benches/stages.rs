@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode};
 use granum::{CpuWorld, GpuWorld, Result, Scene, World};
-use granum_engine::{Backend, Stage, Watch};
+use granum_engine::{Backend, ProfileLevel, Stage};
 use granum_run::settle;
 
 /// The stretch of `settle` that is timed, in s: the lower half has landed and the upper falls.
@@ -16,7 +16,7 @@ const COLLAPSE: [f64; 2] = [0.15, 0.2];
 fn time_stages(mut world: impl Backend) -> Result<[Duration; Stage::ALL.len()]> {
     world.advance(COLLAPSE[0])?;
     let profile = &mut world.host_mut().profile;
-    (profile.watch, profile.stage_seconds) = (Watch::Times, Default::default());
+    (profile.level, profile.stage_seconds) = (ProfileLevel::Times, Default::default());
     let steps = world.advance(COLLAPSE[1] - COLLAPSE[0])?.steps();
     Ok(world
         .host()

@@ -66,7 +66,7 @@ fn begin_attempt(search: bool) {
     next_plan.horizon = max(step, control.previous_step);
     let has_runners = control.speed_sum > 0.0 && params.wall_speed + control.piston_speed == 0.0;
     let mean_speed = control.speed_sum / max(all_grains(), 1.0);
-    next_plan.runner_speed = select(POSITION_RANGE, RUNNER_SPEED * mean_speed, has_runners);
+    next_plan.runner_speed = select(POSITION_RANGE, FAST_GRAIN_SPEED * mean_speed, has_runners);
     next_plan.widening = u32(control.researches > 0u);
     next_plan.gravity = select(params.gravity, vec3f(), separates(kind));
     next_plan.carry =

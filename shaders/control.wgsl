@@ -114,11 +114,11 @@ fn all_grains() -> f32 {
 // Whether the envelopes are too tight for the step in hand, or wastefully wide.
 fn needs_search() -> bool {
     let step = step_length();
-    let at_rest = ENVELOPE_MARGIN * params.radius + length(params.gravity) * step * step;
+    let at_rest = SKIN_MARGIN * params.radius + length(params.gravity) * step * step;
     let needed = at_rest * all_grains() + step * control.speed_sum;
     return (control.stale | params.moving) != 0u
         || step * control.urgency > 1.0
-        || control.envelope_sum > ENVELOPE_EXCESS * needed;
+        || control.envelope_sum > SKIN_EXCESS * needed;
 }
 
 fn set_grains(grains: u32) {

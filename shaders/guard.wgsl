@@ -146,7 +146,7 @@ fn check_grains(thread: Thread) {
     let index = thread_number(thread);
     if HAS_PISTONS && index < params.walls {
         let overrun = plan.travel * (abs(frames[index].speed) - abs(frames[index].expected_speed));
-        raise(TALLY_MISSED_PAIR, u32(overrun > ENVELOPE_MARGIN * params.radius));
+        raise(TALLY_MISSED_PAIR, u32(overrun > SKIN_MARGIN * params.radius));
     }
     if index >= plan.grains { return; }
     let place = load_place(index);

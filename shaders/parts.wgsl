@@ -132,5 +132,5 @@ fn check_parts(thread: Thread) {
     let frame = load_part_frame(thread_number(thread));
     let excess = surprise(frame, vec3f());
     let overrun = plan.travel * (length(excess.linear) + frame.reach * length(excess.angular));
-    raise(TALLY_MISSED_PAIR, u32(overrun > ENVELOPE_MARGIN * params.radius));
+    raise(TALLY_MISSED_PAIR, u32(overrun > SKIN_MARGIN * params.radius));
 }

@@ -30,9 +30,9 @@ fn remember_contacts(thread: Thread) {
 
 // How far a grain may move before the pairs must be searched again.
 fn envelope_for(index: u32, place: Place, grain: Grain) -> f32 {
-    let margin = ENVELOPE_MARGIN * place.radius;
+    let margin = SKIN_MARGIN * place.radius;
     let speed = select(length(grain.velocity), 0.0, plan.separating != 0u);
-    let lead = clamp(RUNNER_STEPS * plan.horizon * (speed - plan.runner_speed), 0.0, RUNNER_LEAD * place.radius);
+    let lead = clamp(FAST_GRAIN_STEPS * plan.horizon * (speed - plan.runner_speed), 0.0, FAST_GRAIN_LEAD * place.radius);
     let expected = margin + lead + plan.horizon * (speed + length(plan.gravity) * plan.horizon);
     if plan.widening == 0u || grain.inverse_mass == 0.0 {
         return expected;

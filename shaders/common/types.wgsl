@@ -429,7 +429,7 @@ struct Plan {
     listed: u32,             // the grains that the last search kept
     bucket_bits: u32,
     link_carry: f32,         // `carry` for the links, which are never weighed
-    runner_speed: f32,       // see RUNNER_SPEED
+    runner_speed: f32,       // see FAST_GRAIN_SPEED
     tolerated: f32,
     acceleration_scale: f32,
     usual_force: f32,

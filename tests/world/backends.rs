@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use granum::{CpuWorld, Gpu, GpuWorld, Grain, Scene, World};
 use granum_base::Units;
-use granum_engine::{Backend, Profile, Snapshot, Watch};
+use granum_engine::{Backend, Profile, ProfileLevel, Snapshot};
 
 pub fn gpu() -> &'static Gpu {
     static GPU: OnceLock<Gpu> = OnceLock::new();
@@ -19,9 +19,9 @@ pub trait Watched: World {
 
     /// Makes one step, and returns the state after each stage that ran.
     fn watch_step(&mut self) -> Vec<Snapshot> {
-        self.profile().watch = Watch::Snapshots;
+        self.profile().level = ProfileLevel::Snapshots;
         self.step().unwrap();
-        self.profile().watch = Watch::Counts;
+        self.profile().level = ProfileLevel::Counts;
         std::mem::take(&mut self.profile().snapshots)
     }
 

@@ -49,7 +49,7 @@ pub fn assert_pairs_are_those_of_brute_force(snapshot: &Snapshot) {
             "{pair:?} is listed twice"
         );
     }
-    let grains: Vec<_> = snapshot.spheres.iter().zip(&snapshot.envelopes).collect();
+    let grains: Vec<_> = snapshot.spheres.iter().zip(&snapshot.skins).collect();
     for (index, (a, a_envelope)) in grains.iter().enumerate() {
         for (b, b_envelope) in &grains[..index] {
             let share =

@@ -7,7 +7,7 @@ use granum::{
     Region, Scene, Scheme, Shape, Sink, Sizes, Solver, Stabilisation, Wall,
 };
 use granum_base::ranks::on_threads;
-use granum_engine::{Stage, WALL_KEY, Watch};
+use granum_engine::{ProfileLevel, Stage, WALL_KEY};
 use granum_gpu::{Tuning, tuned};
 
 use crate::common::*;
@@ -219,7 +219,7 @@ fn room_and_watching_change_nothing_on_the_gpus_of_ranks() {
             ..Tuning::default()
         };
         let mut world = Box::new(tuned(gpu(), scene, tuning).unwrap());
-        world.profile().watch = Watch::Times;
+        world.profile().level = ProfileLevel::Times;
         world
     };
     let scene = agitated_bed(9, 1);

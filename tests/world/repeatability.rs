@@ -1,7 +1,7 @@
 //! How the work is cut up never changes a bit of the result.
 
 use granum::{CpuWorld, Grain, Report, Scene, World};
-use granum_engine::Watch;
+use granum_engine::ProfileLevel;
 use granum_gpu::{Tuning, tuned};
 
 use crate::common::*;
@@ -80,7 +80,7 @@ fn pausing_and_watching_change_nothing() {
     let scene = agitated_bed(8, 1);
     for (mut straight, mut paused) in both(&scene).zip(both(&scene)) {
         let mut report = Report::default();
-        paused.profile().watch = Watch::Times;
+        paused.profile().level = ProfileLevel::Times;
         while paused.time() < DURATION {
             report.merge(
                 &paused

@@ -66,7 +66,7 @@ fn assert_same_stage(gpu: &Snapshot, reference: &Snapshot, radius: f64) {
     compare!(spheres, dynamic, |sphere| sphere.velocity);
     compare!(spheres, dynamic, |sphere| sphere.spin);
     compare!(spheres, direction, |sphere| sphere.orientation.xyz());
-    compare!(envelopes, length, |&envelope| envelope * DVec3::X);
+    compare!(skins, length, |&envelope| envelope * DVec3::X);
     if stage >= Stage::TileContacts {
         let names = |snapshot: &Snapshot| {
             snapshot

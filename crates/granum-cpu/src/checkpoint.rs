@@ -3,7 +3,7 @@
 use glam::DVec3;
 use granum_base::{NONE, POSITION_RANGE, Result, Stored, carried, stored};
 use granum_engine::params::NOT_LANDED;
-use granum_engine::{ContactMemory, Layout, Recollection, Resumption, State, WALL_KEY};
+use granum_engine::{ContactMemory, Layout, Resumption, SolverHistory, State, WALL_KEY};
 
 use crate::grid::{Place, Role};
 use crate::impacts::Impact;
@@ -111,7 +111,7 @@ impl Meters {
 }
 
 impl<T: Real> Simulation<T> {
-    pub fn recollection(&self) -> Recollection {
+    pub fn recollection(&self) -> SolverHistory {
         let mut contacts = Vec::new();
         for tile in &self.tiles {
             let stays = |home: &usize| {
@@ -136,10 +136,10 @@ impl<T: Real> Simulation<T> {
                 );
             }
         }
-        Recollection {
+        SolverHistory {
             contacts,
             joints: self.machinery.joint_memories(),
-            pacing: self.control.pacing(),
+            step: self.control.pacing(),
             supplied: self.supplied.clone(),
         }
     }
@@ -148,9 +148,9 @@ impl<T: Real> Simulation<T> {
     pub fn resume(&mut self, resumption: &Resumption<'_>) -> Result<()> {
         self.meters.recall(&resumption.state);
         let Some(exact) = resumption.exact else {
-            let kept = &resumption.state.recollection;
+            let kept = &resumption.state.history;
             self.machinery.recall_joints(&kept.joints);
-            self.control.recall(&kept.pacing);
+            self.control.recall(&kept.step);
             self.supplied.clone_from(&kept.supplied);
             self.recall_contacts(&kept.contacts);
             return Ok(());
@@ -250,7 +250,7 @@ impl<T: Real> Simulation<T> {
         let is_here = |id: u32| id == NONE || index(id) != Some(NONE);
         let live = (self.supplied.iter()).filter(|c| is_here(c.grain) && is_here(c.other));
         sides.all(|id| id == NONE || index(id).is_some())
-            && live.eq(&resumption.state.recollection.supplied)
+            && live.eq(&resumption.state.history.supplied)
     }
 
     /// Whether the next search can read a tile's impulses.

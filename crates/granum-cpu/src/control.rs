@@ -4,7 +4,7 @@
 use glam::DVec3;
 use granum_base::POSITION_RANGE;
 use granum_engine::params::*;
-use granum_engine::{Pacing, SolverParams};
+use granum_engine::{SolverParams, StepHistory};
 use granum_model::{RestitutionLaw, Scheme, Stabilisation};
 
 use crate::guard::Findings;
@@ -26,7 +26,7 @@ pub struct Attempt {
     pub lag: f64,
     /// The time that envelopes must cover.
     pub horizon: f64,
-    /// See `RUNNER_SPEED`.
+    /// See `FAST_GRAIN_SPEED`.
     pub runner_speed: f64,
     /// Whether the envelopes must also cover the velocities of the last solve.
     pub widening: bool,
@@ -250,11 +250,9 @@ impl Control {
     /// Whether the envelopes are too tight for the step in hand, or wastefully wide.
     pub fn needs_search(&self) -> bool {
         let (step, params) = (self.step(), &self.params);
-        let at_rest = ENVELOPE_MARGIN * params.radius + params.gravity.length() * step * step;
+        let at_rest = SKIN_MARGIN * params.radius + params.gravity.length() * step * step;
         let needed = at_rest * self.totals.grains as f64 + step * self.totals.speed;
-        self.stale
-            || step > self.totals.covered_step
-            || self.totals.envelope > ENVELOPE_EXCESS * needed
+        self.stale || step > self.totals.covered_step || self.totals.envelope > SKIN_EXCESS * needed
     }
 
     pub fn begin_pass(&mut self, pass: Pass) {
@@ -284,7 +282,7 @@ impl Control {
             // A pair that landed in the last step must stay listed for this one.
             horizon: step.max(self.previous_step),
             runner_speed: match self.totals.speed > 0.0 && self.wall_speed == 0.0 {
-                true => RUNNER_SPEED * self.totals.speed / self.totals.grains as f64,
+                true => FAST_GRAIN_SPEED * self.totals.speed / self.totals.grains as f64,
                 false => POSITION_RANGE,
             },
             widening: self.researches > 0,
@@ -508,8 +506,8 @@ granum_base::carried!(Control {
 
 // For checkpoints.
 impl Control {
-    pub fn pacing(&self) -> Pacing {
-        Pacing {
+    pub fn pacing(&self) -> StepHistory {
+        StepHistory {
             wanted: self.wanted,
             previous_step: self.previous_step,
             impulse_span: self.impulse_span,
@@ -522,7 +520,7 @@ impl Control {
     }
 
     /// Before the first step there is nothing to recall.
-    pub fn recall(&mut self, pacing: &Pacing) {
+    pub fn recall(&mut self, pacing: &StepHistory) {
         if pacing.previous_step > 0.0 {
             (self.wanted, self.previous_step) = (pacing.wanted, pacing.previous_step);
             (self.impulse_span, self.load_depth) = (pacing.impulse_span, pacing.load_depth);

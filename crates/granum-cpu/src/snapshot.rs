@@ -16,7 +16,7 @@ impl<T: Real> Simulation<T> {
         let mut snapshot = Snapshot {
             stage,
             spheres: self.spheres.clone(),
-            envelopes: envelopes.collect(),
+            skins: envelopes.collect(),
             velocities: self
                 .motions
                 .iter()

@@ -1,7 +1,7 @@
 //! Sizes each grain's envelope, and puts the grains in the order of the spatial hash.
 
 use granum_engine::Sphere;
-use granum_engine::params::{ENVELOPE_MARGIN, ESCAPE_FACTOR, RUNNER_LEAD, RUNNER_STEPS};
+use granum_engine::params::{ESCAPE_FACTOR, FAST_GRAIN_LEAD, FAST_GRAIN_STEPS, SKIN_MARGIN};
 use rayon::prelude::*;
 
 use crate::control::Attempt;
@@ -64,14 +64,14 @@ impl<T: Real> Simulation<T> {
 
     /// How far a grain may move before the pairs must be searched again.
     fn envelope(&self, index: usize, (sphere, place): (&Sphere, &Place), attempt: &Attempt) -> f64 {
-        let margin = ENVELOPE_MARGIN * sphere.radius;
+        let margin = SKIN_MARGIN * sphere.radius;
         let speed = if attempt.separating {
             0.0
         } else {
             sphere.velocity.length()
         };
-        let lead = (RUNNER_STEPS * attempt.horizon * (speed - attempt.runner_speed))
-            .clamp(0.0, RUNNER_LEAD * sphere.radius);
+        let lead = (FAST_GRAIN_STEPS * attempt.horizon * (speed - attempt.runner_speed))
+            .clamp(0.0, FAST_GRAIN_LEAD * sphere.radius);
         let expected =
             margin + lead + attempt.horizon * (speed + attempt.gravity.length() * attempt.horizon);
         if !attempt.widening || sphere.inverse_mass == 0.0 {

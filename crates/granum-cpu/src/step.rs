@@ -7,8 +7,8 @@ use glam::DVec3;
 use granum_base::{Halo, NONE, Result};
 use granum_engine::params::{NIP_RESCALE, RESCALE_BAND};
 use granum_engine::{
-    CompiledScene, Departure, Incident, IncidentKind, Profile, SolverParams, Sphere, Stage,
-    StepRecord, Supplied, Surface, Watch, diverged,
+    CompiledScene, Departure, Incident, IncidentKind, Profile, ProfileLevel, SolverParams, Sphere,
+    Stage, StepRecord, SuppliedContact, Surface, diverged,
 };
 
 use crate::clumps::Clumps;
@@ -61,7 +61,7 @@ pub struct Simulation<T> {
     pub has_adhesion: bool,
     pub has_turning: bool,
     /// Sorted by grain.
-    pub supplied: Vec<Supplied>,
+    pub supplied: Vec<SuppliedContact>,
     pub control: Control,
     pub meters: Meters,
     pub traces: Traces,
@@ -116,7 +116,7 @@ impl<T: Real> Simulation<T> {
             clumps: Clumps::new(compiled.templates, compiled.stride),
             materials: compiled.materials,
             has_adhesion: compiled.surfaces.iter().any(Surface::adheres),
-            has_turning: compiled.surfaces.iter().any(Surface::resists_turning),
+            has_turning: compiled.surfaces.iter().any(Surface::resists_rolling),
             surfaces: compiled.surfaces,
             supplied: Vec::new(),
             traces: Traces::default(),
@@ -381,7 +381,7 @@ impl<T: Real> Simulation<T> {
         let start = Instant::now();
         let result = run(self);
         profile.stage_seconds[stage as usize] += start.elapsed().as_secs_f64();
-        if profile.watch == Watch::Snapshots {
+        if profile.level == ProfileLevel::Snapshots {
             profile.snapshots.push(self.snapshot(stage));
         }
         result

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 use granum_base::{Cell, Ranks};
-use granum_engine::params::ENVELOPE_MARGIN;
+use granum_engine::params::SKIN_MARGIN;
 use granum_engine::{BoundaryConditions, FixedGroups, RigidState, Sphere, WallData};
 use granum_geometry::{Belt, Geometry, Pose};
 use granum_model::setup::{Part, Piston, WallMotion};
@@ -483,7 +483,7 @@ impl Surroundings {
     /// Whether a piston goes farther than the search allowed for.
     pub fn piston_overran(&self, step: f64, radius: f64) -> bool {
         self.frames.iter().any(|frame| {
-            step * (frame.speed.abs() - frame.expected_speed.abs()) > ENVELOPE_MARGIN * radius
+            step * (frame.speed.abs() - frame.expected_speed.abs()) > SKIN_MARGIN * radius
         })
     }
 }
@@ -511,7 +511,7 @@ impl Surroundings {
     pub fn is_sound(&self, resumption: &granum_engine::Resumption<'_>) -> bool {
         let (boundaries, state) = (&self.boundaries, &resumption.state);
         boundaries.wall_motions.len() == self.pistons.len()
-            && boundaries.drives.len() == state.recollection.joints.len()
+            && boundaries.drives.len() == state.history.joints.len()
             && boundaries.loads.len() == state.bodies.len()
             && boundaries.sinks.len() == resumption.sinks
     }

@@ -8,8 +8,8 @@ use glam::DVec3;
 use granum_base::{Carried, Error, Halo, Result};
 use granum_engine::{
     Backend, BackendCheckpoint, BoundaryConditions, CompiledScene, ContactHistory, ContactLoad,
-    Departure, Goal, HostState, Linkage, LocalGrains, RigidState, Sphere, StepRecord, Supplied,
-    check_saving,
+    Departure, Goal, HostState, Linkage, LocalGrains, RigidState, Sphere, StepRecord,
+    SuppliedContact, check_saving,
 };
 use granum_model::{Method, Scene};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -164,7 +164,7 @@ impl Backend for CpuWorld {
             Ok(())
         });
         if let Precision::Pivoting(stepper) = &self.simulation {
-            self.host.note_scouted(stepper.body_contacts());
+            self.host.set_found_contacts(stepper.body_contacts());
         }
         self.failure = outcome.clone().err();
         outcome
@@ -210,7 +210,7 @@ impl Backend for CpuWorld {
         )
     }
 
-    fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
+    fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()> {
         with_simulation!(&mut self.simulation, s => {
             s.supplied = contacts;
             s.control.stale = true;
@@ -267,7 +267,7 @@ impl Backend for CpuWorld {
             with_simulation!(&self.simulation, s => s.save(&mut exact));
         }
         Ok(BackendCheckpoint {
-            recollection: with_simulation!(&self.simulation, s => s.recollection()),
+            history: with_simulation!(&self.simulation, s => s.recollection()),
             layout: layout(self.name),
             exact,
         })

@@ -17,7 +17,7 @@ use super::locating::Names;
 use super::mechanics::Mechanics;
 use super::register::Register;
 use super::surroundings::Surroundings;
-use super::{BoundaryConditions, Goal, Profile, SolverParams, StepRecord, Supplied};
+use super::{BoundaryConditions, Goal, Profile, SolverParams, StepRecord, SuppliedContact};
 use crate::checkpoint::digest_of;
 use crate::share::Share;
 
@@ -239,7 +239,7 @@ impl HostState {
     }
 
     /// Checks and converts a program's contacts of grains, and sorts them by grain.
-    pub(crate) fn supplied(&self, contacts: &[Contact]) -> Result<Vec<Supplied>> {
+    pub(crate) fn supplied(&self, contacts: &[Contact]) -> Result<Vec<SuppliedContact>> {
         let convert = |(index, contact): (usize, &Contact)| {
             let ContactOwner::Grain(grain) = contact.owner else {
                 return None;
@@ -258,7 +258,7 @@ impl HostState {
         Ok(supplied)
     }
 
-    fn convert(&self, owner: GrainId, contact: &Contact) -> Result<Supplied> {
+    fn convert(&self, owner: GrainId, contact: &Contact) -> Result<SuppliedContact> {
         let register @ Register::Whole { .. } = &self.grain_table.register else {
             return Err(Error::input(
                 "several ranks cannot share the contacts that a program supplies",
@@ -294,7 +294,7 @@ impl HostState {
             }
         };
         let (normal, gap) = self.normal_and_gap(contact)?;
-        Ok(Supplied {
+        Ok(SuppliedContact {
             grain,
             other,
             wall,

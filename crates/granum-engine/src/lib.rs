@@ -41,7 +41,8 @@ use granum_model::{Method, Scene};
 pub use boundaries::{BOUNDARIES_STEPS, BoundaryConditions};
 pub use by_id::ById;
 pub use checkpoint::{
-    BackendCheckpoint, ContactMemory, JointMemory, Layout, Pacing, Recollection, Resumption, State,
+    BackendCheckpoint, ContactMemory, JointMemory, Layout, Resumption, SolverHistory, State,
+    StepHistory,
 };
 pub use fixed_groups::FixedGroups;
 pub use gate::Gate;
@@ -50,9 +51,9 @@ pub use incident::{Incident, IncidentKind};
 pub use machinery::*;
 pub use mechanics::BodyContactFinder;
 pub use params::SolverParams;
-pub use problem::{CompiledScene, Sphere, Supplied, Surface, WallData};
+pub use problem::{CompiledScene, Sphere, SuppliedContact, Surface, WallData};
 pub use share::LocalGrains;
-pub use watch::{ContactState, Profile, Snapshot, Stage, Watch};
+pub use watch::{ContactState, Profile, ProfileLevel, Snapshot, Stage};
 pub use world::World;
 
 /// A contact's history is kept under its owner and a key: the other grain's id, or one of these
@@ -179,7 +180,7 @@ pub trait Backend: Send {
     fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>>;
 
     /// Replaces the supplied contacts, which come sorted by grain.
-    fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()>;
+    fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()>;
 
     /// The bodies, by id.
     fn bodies(&mut self) -> Result<Vec<RigidState>> {
@@ -275,8 +276,8 @@ pub fn problems_need_cpu() -> Error {
 }
 
 /// Refuses to save the steps of a world that solves something other than a cone problem.
-pub fn check_saving(method: Method, resists_turning: bool) -> Result<()> {
-    let (what, help) = match (method, resists_turning) {
+pub fn check_saving(method: Method, resists_rolling: bool) -> Result<()> {
+    let (what, help) = match (method, resists_rolling) {
         (Method::Lemke, _) => (
             "the pyramids of the method \"lemke\"",
             "choose another method",
@@ -296,6 +297,6 @@ pub fn check_saving_of(scene: &Scene) -> Result<()> {
     let surfaces = problem::surfaces(scene, &Units::SI)?;
     check_saving(
         scene.solver().method(),
-        surfaces.iter().any(Surface::resists_turning),
+        surfaces.iter().any(Surface::resists_rolling),
     )
 }

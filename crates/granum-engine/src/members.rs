@@ -5,7 +5,7 @@ use granum_base::{Cell, GrainId, NONE, Result, Units};
 use granum_model::Grain;
 
 use super::grain_table::GrainTable;
-use super::{Backend, Sphere, Supplied};
+use super::{Backend, Sphere, SuppliedContact};
 
 impl GrainTable {
     /// The id of the grain to which a sphere belongs.
@@ -96,7 +96,7 @@ impl Sphere {
 
 /// Moves supplied contacts from grains to spheres, and keeps them sorted. Of a clump, the member
 /// that now reaches farthest towards the partner takes the contact.
-pub(crate) fn assign(engine: &mut impl Backend, contacts: &mut [Supplied]) -> Result<()> {
+pub(crate) fn assign(engine: &mut impl Backend, contacts: &mut [SuppliedContact]) -> Result<()> {
     if engine.host().grain_table.stride == 1 || contacts.is_empty() {
         return Ok(());
     }

@@ -1,6 +1,6 @@
 //! The numbers that steer a step. `docs/solver.md` gives the reasons.
 //!
-//! The constants are written once: the GPU backend turns [`CONSTANTS`] into WGSL.
+//! The constants are written once: the GPU backend turns [`constants`] into WGSL.
 
 use glam::DVec3;
 use granum_base::Result;
@@ -28,8 +28,7 @@ macro_rules! shared_constants {
         $($(#[$doc:meta])* $name:ident: $kind:ty = $value:expr;)*
     ) => {
         $($(#[$doc])* pub const $name: $kind = $value;)*
-        /// The name, Rust type and value of every constant of this module.
-        pub const CONSTANTS: &[(&str, &str, f64)] = &[
+        const CONSTANTS: &[(&str, &str, f64)] = &[
             $((stringify!($imported), stringify!($its), $imported as f64),)*
             $((stringify!($name), stringify!($kind), $name as f64),)*
         ];
@@ -60,18 +59,18 @@ shared_constants! {
     MAX_RESEARCHES: u32 = 16;
 
     /// An envelope reaches this many of the grain's radii beyond its expected travel.
-    ENVELOPE_MARGIN: f64 = 0.05;
+    SKIN_MARGIN: f64 = 0.05;
     /// A grain at more than this many times the mean speed is a runner. One such would call for a
     /// search in every step, and a wider envelope for so few costs little.
-    RUNNER_SPEED: f64 = 2.0;
+    FAST_GRAIN_SPEED: f64 = 2.0;
     /// So its envelope also covers the excess for this many steps.
-    RUNNER_STEPS: f64 = 8.0;
+    FAST_GRAIN_STEPS: f64 = 8.0;
     /// But by no more than this many of its radii.
-    RUNNER_LEAD: f64 = 0.4;
+    FAST_GRAIN_LEAD: f64 = 0.4;
     /// A grain that left its envelope gets one this many times its travel.
     ESCAPE_FACTOR: f64 = 1.5;
     /// Pairs are searched again when the envelopes are this many times as wide as needed.
-    ENVELOPE_EXCESS: f64 = 1.5;
+    SKIN_EXCESS: f64 = 1.5;
     /// The finest grid takes grains whose radius plus envelope is up to this many mean radii.
     FINEST_REACH: f64 = 1.6;
     /// No grain owns more pairs. The smaller grain of a pair owns it, so only a step in which
@@ -243,6 +242,11 @@ shared_constants! {
     SEPARATION_DEPTH: f64 = 0.1;
     /// The sweeps of one pass before the first step.
     SEPARATION_SWEEPS: u32 = 48;
+}
+
+/// The name, Rust type and value of every constant that the shaders share.
+pub fn constants() -> impl Iterator<Item = &'static (&'static str, &'static str, f64)> {
+    CONSTANTS.iter()
 }
 
 /// The sweeps for each layer of load depth where half as many leave a bed trembling: see `bed.rs`,

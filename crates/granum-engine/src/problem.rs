@@ -104,7 +104,7 @@ impl Surface {
     }
 
     /// Whether they resist rolling or twisting.
-    pub fn resists_turning(&self) -> bool {
+    pub fn resists_rolling(&self) -> bool {
         self.rolling_friction > 0.0 || self.twisting_friction > 0.0
     }
 }
@@ -132,7 +132,7 @@ impl WallData {
 
 /// A contact that the program supplied.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Supplied {
+pub struct SuppliedContact {
     /// The id of the grain that owns it.
     pub grain: u32,
     /// The id of the other grain, or `NONE`.

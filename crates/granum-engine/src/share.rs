@@ -7,7 +7,7 @@ use granum_base::ranks::{Ball, Partition};
 use granum_base::{Halo, Ranks, Result};
 
 use crate::grain_table::Entry;
-use crate::params::{ENVELOPE_MARGIN, FINEST_REACH};
+use crate::params::{FINEST_REACH, SKIN_MARGIN};
 use crate::{Backend, ContactMemory, HostState, Sphere, WALL_KEY};
 
 /// The shares are looked at after this many beats.
@@ -136,7 +136,7 @@ impl HostState {
         let step = self.params.rest_step.min(self.span.max(0.0) * 2.0);
         let ball = |sphere: &Sphere| Ball {
             center: center(sphere),
-            reach: (1.0 + ENVELOPE_MARGIN) * sphere.radius + step * sphere.velocity.length(),
+            reach: (1.0 + SKIN_MARGIN) * sphere.radius + step * sphere.velocity.length(),
         };
         let (mut halo, mut ghosts) = (Halo::new(ranks.clone()), Vec::new());
         let (spheres, finest) = (&held.spheres, FINEST_REACH * self.params.radius);

@@ -57,7 +57,7 @@ impl Stage {
 
 /// How closely to watch. It never changes the motion.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Watch {
+pub enum ProfileLevel {
     /// Only count.
     #[default]
     Counts,
@@ -71,7 +71,7 @@ pub enum Watch {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     /// How closely to watch; set it before stepping.
-    pub watch: Watch,
+    pub level: ProfileLevel,
     /// Contacts times sweeps.
     pub contact_updates: f64,
     /// Searches for pairs.
@@ -106,7 +106,7 @@ pub struct Snapshot {
     /// The grains in the backend's order.
     pub spheres: Vec<Sphere>,
     /// Their envelopes.
-    pub envelopes: Vec<f64>,
+    pub skins: Vec<f64>,
     /// Their velocities and spins in the solve, from `BuildContacts` on.
     pub velocities: Vec<[DVec3; 2]>,
     /// The contacts from `TileContacts` on, by owner and then in the order found.

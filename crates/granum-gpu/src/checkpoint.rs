@@ -6,8 +6,8 @@ use granum_base::{NONE, Result, Stored, get_bytes, put_bytes, stored};
 use granum_engine as engine;
 use granum_engine::params::NOT_LANDED;
 use granum_engine::{
-    BackendCheckpoint, BoundaryConditions, ContactMemory, JointMemory, Layout, Pacing,
-    Recollection, Resumption,
+    BackendCheckpoint, BoundaryConditions, ContactMemory, JointMemory, Layout, Resumption,
+    SolverHistory, StepHistory,
 };
 use granum_model::{MAX_GRAINS, MAX_MATERIALS};
 use granum_shaders::SOURCES;
@@ -169,11 +169,11 @@ impl Machine {
         let supplied = 0..self.uniforms.supplied.into();
         let supplied: Vec<Supplied> = self.arrays.download(Array::Supplied, supplied)?;
         Ok(BackendCheckpoint {
-            recollection: Recollection {
+            history: SolverHistory {
                 contacts: self.contact_memories()?,
                 joints: self.joint_memories()?,
-                pacing: self.pacing()?,
-                supplied: supplied.iter().map(engine::Supplied::from).collect(),
+                step: self.pacing()?,
+                supplied: supplied.iter().map(engine::SuppliedContact::from).collect(),
             },
             layout: layout(),
             exact,
@@ -235,9 +235,9 @@ impl Machine {
         Ok(memories.collect())
     }
 
-    fn pacing(&self) -> Result<Pacing> {
+    fn pacing(&self) -> Result<StepHistory> {
         let control: Control = self.read_as(Fixed::Control)?;
-        Ok(Pacing {
+        Ok(StepHistory {
             wanted: control.wanted.into(),
             previous_step: control.previous_step.into(),
             impulse_span: control.impulse_span.into(),
@@ -305,7 +305,7 @@ impl Machine {
         boundaries: &BoundaryConditions,
         shapes: &[WallShape],
     ) -> Result<()> {
-        let kept = &state.recollection;
+        let kept = &state.history;
         self.supply(kept.supplied.iter().map(Supplied::from).collect())?;
         if now == 0 {
             return Ok(());
@@ -316,7 +316,7 @@ impl Machine {
         }
         self.recall_joints(&kept.joints)?;
 
-        let pacing = kept.pacing;
+        let pacing = kept.step;
         let pistons = boundaries
             .wall_motions
             .iter()
@@ -414,7 +414,7 @@ impl Machine {
     }
 }
 
-impl From<&Supplied> for engine::Supplied {
+impl From<&Supplied> for engine::SuppliedContact {
     fn from(contact: &Supplied) -> Self {
         let materials = MAX_MATERIALS as u32;
         Self {

@@ -323,8 +323,8 @@ impl Grain {
     }
 }
 
-impl From<&engine::Supplied> for Supplied {
-    fn from(contact: &engine::Supplied) -> Self {
+impl From<&engine::SuppliedContact> for Supplied {
+    fn from(contact: &engine::SuppliedContact) -> Self {
         let wall = if contact.wall == NONE {
             0
         } else {

@@ -219,7 +219,7 @@ pub fn constants(slots: u32) -> String {
         // Writing to a string cannot fail.
         line.unwrap_or_default();
     };
-    for (name, kind, value) in params::CONSTANTS {
+    for (name, kind, value) in params::constants() {
         declare(name, kind, *value);
     }
     declare("POSITION_RANGE", "f32", granum_base::POSITION_RANGE);

@@ -80,7 +80,7 @@ impl Machine {
             parts: room.parts > 0,
             drift: room.parts > 0,
             adhesion: compiled.surfaces.iter().any(Surface::adheres),
-            turning: compiled.surfaces.iter().any(Surface::resists_turning),
+            turning: compiled.surfaces.iter().any(Surface::resists_rolling),
             sums: room.sums > 2 * uniforms.walls,
             fixed_grains,
             ranks,

@@ -1,7 +1,7 @@
 //! Running one phase at a time, to time the stages or to look at what each left.
 
 use granum_base::Result;
-use granum_engine::{ContactState, Profile, Snapshot, Stage, StepRecord, Watch};
+use granum_engine::{ContactState, Profile, ProfileLevel, Snapshot, Stage, StepRecord};
 
 use crate::arrays::Array;
 use crate::layout::{Motion, Shuffled};
@@ -59,7 +59,7 @@ impl Machine {
 
     /// Takes the snapshot of a stage that has ended, if those are wanted.
     pub fn leave(&self, stage: Option<Stage>, profile: &mut Profile) -> Result<()> {
-        if let Some(stage) = stage.filter(|_| profile.watch == Watch::Snapshots) {
+        if let Some(stage) = stage.filter(|_| profile.level == ProfileLevel::Snapshots) {
             profile.snapshots.push(self.snapshot(stage)?);
         }
         Ok(())
@@ -87,7 +87,7 @@ impl Machine {
         Ok(Snapshot {
             stage,
             spheres: grains.iter().map(Shuffled::sphere).collect(),
-            envelopes: grains
+            skins: grains
                 .iter()
                 .map(|entry| entry.place.envelope.into())
                 .collect(),

@@ -7,8 +7,8 @@ use granum_base::{Error, ErrorKind, Halo, Result};
 use granum_engine::params::{GPU_TILE, LINK_COST, TICKS_PER_STEP};
 use granum_engine::{
     BOUNDARIES_STEPS, Backend, BackendCheckpoint, BoundaryConditions, CompiledScene,
-    ContactHistory, ContactLoad, Departure, Goal, HostState, Linkage, LocalGrains, RigidState,
-    SolverParams, Sphere, StepRecord, Supplied, Watch,
+    ContactHistory, ContactLoad, Departure, Goal, HostState, Linkage, LocalGrains, ProfileLevel,
+    RigidState, SolverParams, Sphere, StepRecord, SuppliedContact,
 };
 use granum_model::Scene;
 
@@ -213,7 +213,7 @@ impl GpuWorld {
         let (machine, profile) = (&mut self.machine, &mut self.host.profile);
         machine.send_params()?;
         let known = records.len();
-        if profile.watch == Watch::Counts {
+        if profile.level == ProfileLevel::Counts {
             // Too few or too many only cost time, as with the sweeps.
             let recent = machine.status.get(Tally::ImpactRounds);
             let collisions = u32::from(machine.room.features.impacts) * 2 * (recent + 1);
@@ -396,7 +396,7 @@ impl Backend for GpuWorld {
         })
     }
 
-    fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
+    fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()> {
         self.unless_failed(|world| {
             world
                 .machine

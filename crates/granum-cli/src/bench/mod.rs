@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, ValueEnum};
-use granum_engine::Watch;
+use granum_engine::ProfileLevel;
 use granum_io::results::write_grains;
 use granum_model::{Error, MAX_GRAINS};
 use granum_run::flow::all_grains;
@@ -158,7 +158,7 @@ fn run_grains(
     let needs_second_run = matches!(device, Device::Gpu(_)) && !options.no_stages;
     let mut world = device.start(scene)?;
     if !needs_second_run && !options.no_stages {
-        world.profile().watch = Watch::Times;
+        world.profile().level = ProfileLevel::Times;
     }
     let description = device.describe(&*world);
     console::say(format_args!(
@@ -172,7 +172,7 @@ fn run_grains(
     if needs_second_run {
         console::say(format_args!("{name}: again, to time the stages"));
         let mut world = device.start(scene)?;
-        world.profile().watch = Watch::Times;
+        world.profile().level = ProfileLevel::Times;
         let timed = measure(&mut *world, &plan).map_err(Failure::Stepping)?;
         run.profile.stage_seconds = timed.profile.stage_seconds;
         run.profile.kernel_seconds = timed.profile.kernel_seconds;

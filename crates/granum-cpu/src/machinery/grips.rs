@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 use granum_engine::Sphere;
-use granum_engine::params::ENVELOPE_MARGIN;
+use granum_engine::params::SKIN_MARGIN;
 
 use super::Machinery;
 use crate::control::Attempt;
@@ -118,7 +118,7 @@ impl Machinery {
         let mut parts = self.parts.iter().zip(surroundings.part_frames());
         parts.any(|(part, frame)| {
             let Twist { linear, angular } = self.surprise(frame, frame.origin());
-            step * (linear.length() + part.reach * angular.length()) > ENVELOPE_MARGIN * radius
+            step * (linear.length() + part.reach * angular.length()) > SKIN_MARGIN * radius
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The stepper's part of a checkpoint. It has no warm start, only the pairs that were active.
 
 use granum_base::{Result, Stored, carried, stored};
-use granum_engine::{JointMemory, Recollection, Resumption};
+use granum_engine::{JointMemory, Resumption, SolverHistory};
 
 use super::Stepper;
 use super::contacts::{Contact, Side};
@@ -43,25 +43,25 @@ impl Stored for Side {
 }
 
 impl Stepper {
-    pub fn recollection(&self) -> Recollection {
+    pub fn recollection(&self) -> SolverHistory {
         let joints = self.coordinates.iter().map(|&coordinate| JointMemory {
             coordinate,
             ..JointMemory::default()
         });
-        Recollection {
+        SolverHistory {
             joints: joints.collect(),
-            pacing: self.control.pacing(),
-            ..Recollection::default()
+            step: self.control.pacing(),
+            ..SolverHistory::default()
         }
     }
 
     /// Takes over a checkpoint, from whose spheres and bodies it has just started.
     pub fn resume(&mut self, resumption: &Resumption<'_>) -> Result<()> {
-        let kept = &resumption.state.recollection;
+        let kept = &resumption.state.history;
         self.meters.recall(&resumption.state);
         self.coordinates = kept.joints.iter().map(|joint| joint.coordinate).collect();
         let Some(exact) = resumption.exact else {
-            self.control.recall(&kept.pacing);
+            self.control.recall(&kept.step);
             return Ok(());
         };
         resumption.carry(exact, self, |stepper| {

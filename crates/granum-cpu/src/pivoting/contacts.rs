@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 use granum_base::NONE;
-use granum_engine::params::ENVELOPE_MARGIN;
+use granum_engine::params::SKIN_MARGIN;
 use granum_engine::{RigidState, Sphere, Surface};
 use granum_geometry::{Path, Pose, WallContacts};
 
@@ -77,7 +77,7 @@ impl Stepper {
     ) -> Option<Contact> {
         let (offset, thickness) = (a.position - b.position, a.radius.min(b.radius));
         let gap = offset.length() - a.radius - b.radius;
-        (gap < 2.0 * reach + ENVELOPE_MARGIN * thickness).then(|| {
+        (gap < 2.0 * reach + SKIN_MARGIN * thickness).then(|| {
             let (normal, surface) = (
                 offset.normalize_or(DVec3::Z),
                 self.surface(a.material, b.material, true),
@@ -135,7 +135,7 @@ impl Stepper {
                 start: local(pose, sphere.position),
                 travel: DVec3::ZERO,
                 radius: sphere.radius,
-                envelope: 2.0 * reach + ENVELOPE_MARGIN * sphere.radius,
+                envelope: 2.0 * reach + SKIN_MARGIN * sphere.radius,
                 tolerance: self.params.wall_tolerance(),
             };
             barrier.geometry.touches(&path, &mut touches);

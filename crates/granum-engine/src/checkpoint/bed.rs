@@ -76,7 +76,7 @@ fn as_given(host: &HostState, spheres: Vec<Sphere>) -> Vec<Grain> {
 /// Moves the spheres and their contacts out of `state`.
 fn save_pieces(host: &HostState, state: &mut State, checkpoint: &mut Checkpoint) {
     let (grain_table, all) = (&host.grain_table, std::mem::take(&mut state.spheres));
-    let memories = std::mem::take(&mut state.recollection.contacts);
+    let memories = std::mem::take(&mut state.history.contacts);
     let (mut spheres, mut contacts, mut number) = (&all[..], &memories[..], 0);
     // A clump stays in one piece.
     while let Some(last) = spheres.get(PIECE - 1).or(spheres.last()) {
@@ -104,7 +104,7 @@ pub(super) fn load(host: &mut HostState, checkpoint: &Checkpoint) -> Result<(Sta
         return Err(checkpoint.unusable(HOST));
     }
     let (mut state, ranks): (State, _) = (checkpoint.value(STATE)?, host.ranks().clone());
-    if ranks.are_several() && !state.recollection.supplied.is_empty() {
+    if ranks.are_several() && !state.history.supplied.is_empty() {
         return Err(checkpoint.locate(Error::input(
             "the checkpoint holds contacts that a program supplied, which ranks cannot share",
             "continue it in one process",
@@ -113,7 +113,7 @@ pub(super) fn load(host: &mut HostState, checkpoint: &Checkpoint) -> Result<(Sta
     if !ranks.is_first() {
         // The first takes the grains that are in no piece, and what the meters have summed.
         state.spheres.clear();
-        state.recollection.contacts.clear();
+        state.history.contacts.clear();
         state.passed.fill(0.0);
         state.maps.iter_mut().for_each(|map| map.fill([0.0; 3]));
     }
@@ -133,7 +133,7 @@ pub(super) fn load(host: &mut HostState, checkpoint: &Checkpoint) -> Result<(Sta
         let ids = piece.spheres.iter().map(|s| host.grain_table.owner(s.id));
         held.extend(ids.zip(piece.entries));
         state.spheres.extend(piece.spheres);
-        state.recollection.contacts.extend(piece.contacts);
+        state.history.contacts.extend(piece.contacts);
     }
     state.sort();
     let register = (host.grain_table.could_have_given(rest.ids))

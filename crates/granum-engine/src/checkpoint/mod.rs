@@ -14,7 +14,7 @@ use granum_model::{Checkpoint, MODEL_BUILD, Scene, SceneDigest};
 
 use super::{Backend, CompiledScene};
 
-pub use state::{ContactMemory, JointMemory, Pacing, Recollection, State};
+pub use state::{ContactMemory, JointMemory, SolverHistory, State, StepHistory};
 
 /// Names the sources of this crate. `MODEL_BUILD` names those of the crates below it.
 const BUILD: &str = env!("GRANUM_SOURCES");
@@ -46,7 +46,7 @@ impl Layout {
 #[derive(Clone, Debug, Default)]
 pub struct BackendCheckpoint {
     /// In any order.
-    pub recollection: Recollection,
+    pub history: SolverHistory,
     /// Of `exact`.
     pub layout: Layout,
     /// Whatever lets it go on bit for bit.
@@ -106,7 +106,7 @@ fn read(engine: &mut impl Backend) -> Result<(State, Layout, Vec<u8>)> {
         spheres: engine.spheres()?,
         bodies: engine.bodies()?,
         passed: engine.passed()?,
-        recollection: backend_checkpoint.recollection,
+        history: backend_checkpoint.history,
     };
     Ok((state, backend_checkpoint.layout, backend_checkpoint.exact))
 }

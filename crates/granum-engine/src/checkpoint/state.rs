@@ -3,19 +3,19 @@
 use glam::{DQuat, DVec3};
 use granum_base::{NONE, POSITION_RANGE, Ranks, stored};
 
-use crate::{CompiledScene, LocalGrains, RigidState, Sphere, Supplied};
+use crate::{CompiledScene, LocalGrains, RigidState, Sphere, SuppliedContact};
 
 /// What a backend keeps besides its grains, bodies and meters.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Recollection {
+pub struct SolverHistory {
     /// The grains' contacts that carried load or landed, by rising owner.
     pub contacts: Vec<ContactMemory>,
     /// One for each joint.
     pub joints: Vec<JointMemory>,
     /// Of step control.
-    pub pacing: Pacing,
+    pub step: StepHistory,
     /// The program's contacts, with their gaps as they are now.
-    pub supplied: Vec<Supplied>,
+    pub supplied: Vec<SuppliedContact>,
 }
 
 /// What a grain's contact keeps across a search.
@@ -49,7 +49,7 @@ pub struct JointMemory {
 /// What the next step's length and sweeps follow from. `control.rs` on the CPU explains the fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[expect(missing_docs, reason = "they are those of step control")]
-pub struct Pacing {
+pub struct StepHistory {
     pub wanted: f64,
     pub previous_step: f64,
     pub impulse_span: f64,
@@ -72,17 +72,17 @@ pub struct State {
     /// Per wall, its map; empty unless it has one.
     pub maps: Vec<Vec<[f64; 3]>>,
     /// The rest.
-    pub recollection: Recollection,
+    pub history: SolverHistory,
 }
 
 stored! {
     ContactMemory { owner, key, normal, impulse, torque, rebound }
     JointMemory { impulse, actuation, coordinate }
-    Pacing {
+    StepHistory {
         wanted, previous_step, impulse_span, load_depth, flow_speed, pace_speed, turn_rate, jammed
     }
-    Recollection { contacts, joints, pacing, supplied }
-    State { spheres, bodies, passed, maps, recollection }
+    SolverHistory { contacts, joints, step, supplied }
+    State { spheres, bodies, passed, maps, history }
 }
 
 impl State {
@@ -92,18 +92,18 @@ impl State {
 
     pub(super) fn sort(&mut self) {
         self.spheres.sort_unstable_by_key(|sphere| sphere.id);
-        (self.recollection.contacts).sort_by_key(|contact| contact.owner);
+        (self.history.contacts).sort_by_key(|contact| contact.owner);
     }
 
     /// Collective: gives the contacts that ghosts own to this rank's grains, and sums the meters.
     pub(super) fn share(&mut self, ranks: &Ranks) {
         let mut held = LocalGrains {
             spheres: std::mem::take(&mut self.spheres),
-            contacts: std::mem::take(&mut self.recollection.contacts),
+            contacts: std::mem::take(&mut self.history.contacts),
             ..LocalGrains::default()
         };
         held.tidy();
-        (self.spheres, self.recollection.contacts) = (held.spheres, held.contacts);
+        (self.spheres, self.history.contacts) = (held.spheres, held.contacts);
         ranks.sum_each(&mut self.passed);
         (self.maps.iter_mut()).for_each(|map| ranks.sum_each(map.as_flattened_mut()));
     }
@@ -111,10 +111,10 @@ impl State {
     /// Puts what a backend gave in order, and drops the contacts of grains that have left.
     pub(super) fn tidy(&mut self) {
         self.sort();
-        let mut kept = std::mem::take(&mut self.recollection);
+        let mut kept = std::mem::take(&mut self.history);
         kept.contacts.retain(|contact| self.has(contact.owner));
         (kept.supplied).retain(|c| self.has(c.grain) && (c.other == NONE || self.has(c.other)));
-        self.recollection = kept;
+        self.history = kept;
     }
 
     /// Whether a backend of `compiled`, whose host state has been restored, can start from it.
@@ -148,14 +148,14 @@ impl State {
     }
 
     fn recollection_fits(&self, compiled: &CompiledScene) -> bool {
-        let Recollection {
+        let SolverHistory {
             contacts,
             joints,
-            pacing,
+            step,
             supplied,
-        } = &self.recollection;
+        } = &self.history;
         let walls = compiled.walls.len() + compiled.machinery.parts.len();
-        let names_its_sides = |contact: &Supplied| {
+        let names_its_sides = |contact: &SuppliedContact| {
             self.has(contact.grain)
                 && (contact.material as usize) < compiled.materials
                 && match contact.other {
@@ -170,6 +170,6 @@ impl State {
             && joints.len() == compiled.machinery.couplings.len()
             && supplied.is_sorted_by_key(|contact| contact.grain)
             && supplied.iter().all(names_its_sides)
-            && steps.contains(&pacing.previous_step)
+            && steps.contains(&step.previous_step)
     }
 }

@@ -3,7 +3,8 @@
 use granum_base::stored;
 
 use crate::{
-    BoundaryConditions, ContactHistory, ContactLoad, RigidContact, RigidState, Sphere, Supplied,
+    BoundaryConditions, ContactHistory, ContactLoad, RigidContact, RigidState, Sphere,
+    SuppliedContact,
 };
 
 // These are part of the format.
@@ -13,7 +14,7 @@ stored! {
         lag
     }
     RigidState { position, orientation, velocity, spin, lag }
-    Supplied { grain, other, wall, material, normal, gap }
+    SuppliedContact { grain, other, wall, material, normal, gap }
     ContactHistory { impulse, rebound; torque }
     RigidContact {
         bodies, wall, levers, normal, gap, thickness, friction, restitution, history; shape

@@ -45,7 +45,7 @@ impl BodyContactFinder {
 
 impl HostState {
     /// Leaves the search to the backend. That then counts the impulses of these contacts in its
-    /// step records, and hands the contacts to [`HostState::note_scouted`].
+    /// step records, and hands the contacts to [`HostState::set_found_contacts`].
     pub fn take_contact_finder(&mut self) -> BodyContactFinder {
         let (pairs, tracks) = (&mut self.mechanics.pairs, &self.surroundings.tracks);
         BodyContactFinder {
@@ -57,7 +57,7 @@ impl HostState {
     }
 
     /// Takes the last step's contacts of bodies, with their impulses and points.
-    pub fn note_scouted(&mut self, contacts: Vec<(RigidContact, DVec3)>) {
+    pub fn set_found_contacts(&mut self, contacts: Vec<(RigidContact, DVec3)>) {
         self.mechanics.pairs.scouted = contacts;
     }
 }

@@ -2,7 +2,7 @@
 
 use granum_base::Result;
 use granum_engine::params::GPU_TILE;
-use granum_engine::{Profile, Stage, StepRecord, Watch};
+use granum_engine::{Profile, ProfileLevel, Stage, StepRecord};
 
 use super::Peers;
 use crate::machine::Machine;
@@ -125,7 +125,7 @@ impl Step<'_> {
 
     /// Runs some of a block's kernels.
     fn launch(&mut self, block: &Block, kernels: &'static [Launch]) -> Result<()> {
-        if self.profile.watch == Watch::Counts {
+        if self.profile.level == ProfileLevel::Counts {
             self.queued.push(Work::Kernels(block.phase, kernels));
             return Ok(());
         }

@@ -8,7 +8,7 @@ use glam::DVec3;
 use granum_cpu::CpuWorld;
 use granum_engine::{
     Backend, BoundaryConditions, ContactLoad, Departure, Goal, HostState, Sphere, StepRecord,
-    Supplied, World,
+    SuppliedContact, World,
 };
 use granum_io::SceneFile;
 use granum_model::{Error, ErrorKind, Result};
@@ -183,7 +183,7 @@ impl Backend for Failing {
             .ok_or_else(lost)?
     }
 
-    fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
+    fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()> {
         self.world.supply(contacts)
     }
 

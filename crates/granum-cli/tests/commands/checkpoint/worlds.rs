@@ -197,8 +197,8 @@ fn state_of(world: &mut dyn World) -> State {
 fn hand_over<W: World>(scene: &Scene, from: &mut dyn World, start: impl Fn(&Scene) -> W) -> W {
     let mut to = start(&continuing(scene, from));
     let (given, taken) = (state_of(from), state_of(&mut to));
-    assert!(given.recollection.contacts.len() > 3);
-    assert_eq!(given.recollection.contacts, taken.recollection.contacts);
+    assert!(given.history.contacts.len() > 3);
+    assert_eq!(given.history.contacts, taken.history.contacts);
     assert_eq!(
         (from.time(), from.mass_balance()),
         (to.time(), to.mass_balance())
@@ -208,12 +208,7 @@ fn hand_over<W: World>(scene: &Scene, from: &mut dyn World, start: impl Fn(&Scen
     for (given, taken) in sums(&given).into_iter().zip(sums(&taken)) {
         assert!((given - taken).abs() < 1e-6, "{given} against {taken}");
     }
-    for (given, taken) in given
-        .recollection
-        .joints
-        .iter()
-        .zip(&taken.recollection.joints)
-    {
+    for (given, taken) in given.history.joints.iter().zip(&taken.history.joints) {
         assert!(given.impulse[0].abs_diff_eq(taken.impulse[0], 1e-5 * given.impulse[0].length()));
         assert!((given.coordinate - taken.coordinate).abs() < 1e-5);
     }

@@ -24,7 +24,7 @@ pub struct Fake {
     /// What the last step is said to have loaded.
     pub loads: Vec<ContactLoad>,
     /// The contacts last supplied.
-    pub supplied: Vec<Supplied>,
+    pub supplied: Vec<SuppliedContact>,
     /// An impulse that each step puts on every wall, and where.
     pub push: [DVec3; 2],
     /// Whether to assert that added grains overlap no other.
@@ -272,7 +272,7 @@ impl Backend for Fake {
         Ok((0..tree.triangles()).map(|n| [n as f64; 3]).collect())
     }
 
-    fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
+    fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()> {
         self.supplied = contacts;
         Ok(())
     }
