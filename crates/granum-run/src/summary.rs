@@ -38,7 +38,7 @@ pub struct Summary {
     pub(crate) closing_warnings: Vec<String>,
 }
 
-/// The keys of `summary.json`, in order and in SI units. `docs/results.md` describes them.
+/// The keys of `summary.json`, in order and in SI units.
 #[derive(Serialize)]
 struct SummaryFile {
     status: Status,

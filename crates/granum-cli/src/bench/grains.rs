@@ -1,6 +1,6 @@
 //! Running and timing one case of grains.
 
-use granum_engine::Watch;
+use granum_engine::ProfileLevel;
 use granum_io::results::write_grains;
 use granum_run::flow::all_grains;
 
@@ -30,7 +30,7 @@ pub(super) fn run_grains(
     let needs_second_run = matches!(device, Device::Gpu(_)) && !options.no_stages;
     let mut world = device.start(scene)?;
     if !needs_second_run && !options.no_stages {
-        world.profile().watch = Watch::Times;
+        world.profile().level = ProfileLevel::Times;
     }
     let description = device.describe(&*world);
     console::say(format_args!(
@@ -44,7 +44,7 @@ pub(super) fn run_grains(
     if needs_second_run {
         console::say(format_args!("{name}: again, to time the stages"));
         let mut world = device.start(scene)?;
-        world.profile().watch = Watch::Times;
+        world.profile().level = ProfileLevel::Times;
         let timed = measure(&mut *world, &plan).map_err(Failure::Stepping)?;
         run.profile.stage_seconds = timed.profile.stage_seconds;
         run.profile.kernel_seconds = timed.profile.kernel_seconds;
