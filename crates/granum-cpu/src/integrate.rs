@@ -1,190 +1,293 @@
-//! Commits a solve: moves and turns the grains, and sums what the next step and the report need.
+//! The stage `integrate`: commits an accepted solve. It measures the loads, moves the grains and
+//! the machines, and applies the sinks.
 
 use glam::DVec3;
 use granum_base::NONE;
-use granum_engine::Sphere;
-use granum_engine::params::{FREE_FLIGHT, SHORT_TRAVEL};
+use granum_engine::params::SHORT_TRAVEL;
+use granum_engine::{Departure, Incident, IncidentKind, Sphere, StepRecord};
 use rayon::prelude::*;
 
-use crate::control::Attempt;
-use crate::grid::Role;
-use crate::impacts::{Flight, start_motion};
-use crate::landings::note_landings;
-use crate::lanes::Real;
-use crate::step::Simulation;
-use crate::tile::{Footing, Motion, SPIN_RATIO, Source};
-use crate::twist::rotation;
+use crate::contacts::{Contacts, Motions, build_contacts};
+use crate::control::{Attempt, GuardFindings, MotionTotals, Pass};
+use crate::grains::{Grains, Role};
+use crate::lanes::{Real, TINY};
+use crate::machines::{RigidBody, Walls};
+use crate::measure::{Meters, Origins, add_to_maps, find_incidents, incident, wall_impulses};
+use crate::rigid::rotation;
+use crate::rows::{GrainMotion, PlanarSource, SPIN_RATIO, WallCoverage};
+use crate::setup::Setup;
+use crate::simulation::SimulationState;
+use crate::solve::{guard, warm_start};
+use crate::tile::Tile;
 
-/// Over all grains, after a step.
-#[derive(Clone, Copy)]
-pub struct Totals {
-    /// The spheres that the step began with.
-    pub grains: usize,
-    pub kinetic_energy: f64,
-    /// The sum of the speeds.
-    pub speed: f64,
-    pub top_speed: f64,
-    /// The same with small grains counted as faster: see `SolverParams::pace_speed`.
-    pub pace_speed: f64,
-    /// The steps that a unit of time needs to follow what turns.
-    pub turn_rate: f64,
-    /// The sum of the envelopes.
-    pub envelope: f64,
-    /// The longest next step in which no grain is expected to leave its envelope.
-    pub covered_step: f64,
-}
-
-impl Default for Totals {
-    fn default() -> Self {
-        Self {
-            grains: 0,
-            kinetic_energy: 0.0,
-            speed: 0.0,
-            top_speed: 0.0,
-            pace_speed: 0.0,
-            turn_rate: 0.0,
-            envelope: 0.0,
-            covered_step: f64::MAX,
-        }
+/// Collective. It is the only stage that moves anything, so a pass commits whole or not at all.
+pub fn integrate<T: Real>(
+    setup: &Setup,
+    attempt: &Attempt,
+    findings: &GuardFindings,
+    state: &mut SimulationState<T>,
+    record: &mut StepRecord,
+) -> MotionTotals {
+    if attempt.pass == Pass::Compression {
+        expand(setup, attempt, state);
     }
-}
+    let turn_rate = measure_solve(setup, attempt, findings, state, record);
+    let SimulationState {
+        grains,
+        contacts,
+        machines,
+        meters,
+        ..
+    } = state;
+    let counts = !attempt.separating && !meters.gates.is_empty();
+    let origins =
+        counts.then(|| Origins::new(grains, &contacts.motions.solved, machines.walls.cell()));
 
-impl Totals {
-    pub fn and(self, other: Self) -> Self {
-        Self {
-            grains: self.grains + other.grains,
-            kinetic_energy: self.kinetic_energy + other.kinetic_energy,
-            speed: self.speed + other.speed,
-            top_speed: self.top_speed.max(other.top_speed),
-            pace_speed: self.pace_speed.max(other.pace_speed),
-            turn_rate: self.turn_rate.max(other.turn_rate),
-            envelope: self.envelope + other.envelope,
-            covered_step: self.covered_step.min(other.covered_step),
-        }
+    machines.links.keep_impulses(attempt, true);
+    move_supplied(attempt.travel, contacts);
+    let (mut totals, mut leaving) = contacts.clumps.advance(attempt, &machines.walls, grains);
+    totals = totals.and(move_bodies(attempt, &mut machines.bodies));
+    for (of_tile, gone) in move_grains(setup, attempt, findings, &machines.walls, grains, contacts)
+    {
+        totals = totals.and(of_tile);
+        leaving.extend(gone);
     }
+    totals.any_left = !leaving.is_empty();
+    let escapes = remove_grains(
+        setup,
+        &leaving,
+        &machines.walls,
+        &contacts.tiles,
+        grains,
+        meters,
+    );
+    let mut totals = setup.ranks.fold(totals, MotionTotals::and);
+    totals.turn_rate = totals.turn_rate.max(turn_rate);
+    if totals.any_left {
+        record.incidents.extend(setup.ranks.gather(escapes));
+    }
+    record.pistons = machines.walls.advance(attempt);
+
+    if let Some(origins) = origins {
+        origins.count_passages(
+            grains,
+            &contacts.motions.solved,
+            machines.walls.cell(),
+            meters,
+        );
+    }
+    if !attempt.separating {
+        (record.top_speed, record.kinetic_energy) = (totals.top_speed, totals.kinetic_energy);
+    }
+    contacts.take_impulses_back(attempt.pass);
+    totals
 }
 
-impl<T: Real> Simulation<T> {
-    pub fn integrate(&mut self, attempt: &Attempt) -> Totals {
-        self.move_supplied(attempt.travel);
-        let (mut sum, mut leaving) = self.move_clumps(attempt);
-        sum = sum.and(self.machinery.move_bodies(attempt));
-        let (params, surroundings) = (&self.params, &self.surroundings);
-        let wedge_breaks = self.control.wedge_breaks;
-        let gained_speed = params.gravity.length() * params.longest_step();
-        let cell = surroundings.cell();
-        let strain = if attempt.separating {
-            DVec3::ZERO
-        } else {
-            attempt.travel * cell.strain_rate()
-        };
-        let spheres = self.spheres.par_chunks_mut(self.schedule.tile_grains());
-        let outcomes = spheres.zip(&mut self.tiles).map(|(spheres, tile)| {
-            if !attempt.pass.is_extra() {
-                note_landings(tile, wedge_breaks, attempt, params);
+/// Ends the compression pass of Poisson's law: enlarges the impulses, and applies them anew.
+fn expand<T: Real>(setup: &Setup, attempt: &Attempt, state: &mut SimulationState<T>) {
+    let SimulationState {
+        grains,
+        grid,
+        contacts,
+        machines,
+        ..
+    } = state;
+    for tile in &mut contacts.tiles {
+        tile.models.expand(&mut tile.rows, attempt);
+    }
+    machines.links.expand(attempt);
+    let again = &attempt.with_carry(1.0);
+    build_contacts(setup, again, grains, machines, contacts);
+    warm_start(setup, again, grains, machines, contacts);
+    // This only loads the new motions into the copies. The next pass judges them.
+    _ = guard(setup, again, grains, grid, machines, contacts);
+}
+
+/// Adds a solve to the `record` and the meters, before anything moves. Returns the steps per unit
+/// of time that the links need.
+fn measure_solve<T: Real>(
+    setup: &Setup,
+    attempt: &Attempt,
+    findings: &GuardFindings,
+    state: &mut SimulationState<T>,
+    record: &mut StepRecord,
+) -> f64 {
+    let SimulationState {
+        grains,
+        contacts,
+        machines,
+        meters,
+        ..
+    } = state;
+    let tiles = &contacts.tiles;
+    if attempt.pass == Pass::Main {
+        let found = find_incidents(
+            setup,
+            findings,
+            record.converged,
+            attempt.travel,
+            grains,
+            tiles,
+        );
+        record.incidents.extend(found);
+        (record.ticks, record.span) = (attempt.ticks, attempt.span);
+        record.contacts = findings.loaded;
+    }
+    record.converged &= !findings.missed_pair;
+    record.overlap = record.overlap.max(findings.overlap);
+    if attempt.separating {
+        return 0.0;
+    }
+    let on_walls = wall_impulses(&setup.ranks, attempt.pass, grains, &machines.walls, tiles);
+    let on_bodies = (machines.bodies.iter()).map(|body| [body.push.linear, body.push.angular]);
+    add_impulses(&mut record.wall_impulses, on_walls);
+    add_impulses(&mut record.body_impulses, on_bodies.collect());
+    add_to_maps(attempt, grains, contacts, meters);
+    machines.links.record_joints(attempt, &mut record.joints)
+}
+
+fn add_impulses(sums: &mut Vec<[DVec3; 2]>, mut later: Vec<[DVec3; 2]>) {
+    for (sum, earlier) in later.iter_mut().zip(&*sums) {
+        *sum = [sum[0] + earlier[0], sum[1] + earlier[1]];
+    }
+    *sums = later;
+}
+
+/// Lets the gaps of supplied contacts follow the motion of a `step`.
+fn move_supplied<T: Real>(step: f64, contacts: &mut Contacts<T>) {
+    let solved = &contacts.motions.solved;
+    let velocity =
+        |grain: u32| (solved.get(grain as usize)).map_or(DVec3::ZERO, GrainMotion::velocity);
+    for tile in &contacts.tiles {
+        for planar in &tile.planar_contacts {
+            if let PlanarSource::Supplied(number) = planar.source {
+                let (contact, drift) =
+                    (&mut contacts.supplied[number], tile.rows.drift(planar.row));
+                let relative = velocity(planar.owner) - velocity(planar.other) - drift;
+                contact.gap += step * relative.dot(contact.normal);
             }
-            let (mut totals, mut leaving) = (Totals::default(), Vec::new());
-            for ((index, sphere), footing) in (tile.first..).zip(spheres).zip(&tile.footings) {
-                let (place, is_alone) = (&self.places[index], sphere.template == NONE);
-                if is_alone || place.fixed {
-                    sphere.position += strain * (sphere.position - cell.center);
-                    advance(
-                        sphere,
-                        &self.motions[index],
-                        self.flights.get(index),
-                        attempt,
-                    );
-                }
-                totals.grains += usize::from(place.role == Role::Own);
-                if place.fixed || place.role == Role::Ghost {
-                    continue;
-                }
-                if is_alone && let Some(sink) = surroundings.sink_at(sphere.position, attempt) {
-                    leaving.push((index, sink));
-                    continue;
-                }
-                let (speed, envelope) = (sphere.velocity.length(), place.reach - sphere.radius);
-                let now = sphere.velocity + sphere.lag * attempt.gravity;
-                let speed2 =
-                    now.length_squared() + sphere.spin.length_squared() * SPIN_RATIO.recip();
-                let leeway = if *footing == Footing::Exact {
-                    envelope
-                } else {
-                    SHORT_TRAVEL * sphere.radius
-                };
-                totals = totals.and(Totals {
-                    grains: 0,
-                    kinetic_energy: f64::from(is_alone) * 0.5 * speed2 / sphere.inverse_mass,
-                    speed,
-                    top_speed: speed,
-                    pace_speed: params.pace_speed(speed, sphere.radius),
-                    turn_rate: 0.0,
-                    envelope,
-                    covered_step: (leeway - sphere.position.distance(place.center))
-                        / (speed + gained_speed).max(1e-30),
-                });
-            }
-            (totals, leaving)
-        });
-        for (totals, gone) in outcomes.collect::<Vec<_>>() {
-            sum = sum.and(totals);
-            leaving.extend(gone);
-        }
-        for (index, sink) in leaving {
-            self.remove(index, sink);
-        }
-        let join = |(a, stale): (Totals, bool), (b, other)| (a.and(b), stale | other);
-        (sum, self.control.stale) = self.ranks().fold((sum, self.control.stale), join);
-        sum
-    }
-
-    /// Lets the gaps of supplied contacts follow the motion.
-    fn move_supplied(&mut self, step: f64) {
-        let velocity = |grain: u32| {
-            self.motions
-                .get(grain as usize)
-                .map_or(DVec3::ZERO, Motion::velocity)
-        };
-        for tile in &self.tiles {
-            for special in &tile.specials {
-                if let Source::Supplied(n) = special.source {
-                    let (contact, drift) = (&mut self.supplied[n], tile.drift(special.row));
-                    contact.gap += step
-                        * (velocity(special.owner) - velocity(special.other) - drift)
-                            .dot(contact.normal);
-                }
-            }
         }
     }
 }
 
-/// The lag of something whose contacts changed its velocity by `held_back`. Only in free flight
-/// does it have one.
-pub fn lag_after(lag: f64, held_back: DVec3, acceleration: DVec3, attempt: &Attempt) -> f64 {
-    let kick = FREE_FLIGHT * attempt.span * acceleration;
-    match attempt.pass.is_instant() {
-        true => f64::from(held_back.length() < FREE_FLIGHT * lag * acceleration.length()) * lag,
-        false => f64::from(held_back.length_squared() < kick.length_squared()) * attempt.lag,
+fn move_bodies(attempt: &Attempt, bodies: &mut [RigidBody]) -> MotionTotals {
+    if attempt.pass == Pass::Separation {
+        return MotionTotals::default();
     }
+    let totals = bodies.iter_mut().map(|body| body.advance(attempt));
+    totals.fold(MotionTotals::default(), MotionTotals::and)
+}
+
+/// Moves the single spheres, and gives the contacts their states for the next step. Returns for each
+/// tile its totals, and each of its grains that has entered a sink, with that sink.
+fn move_grains<T: Real>(
+    setup: &Setup,
+    attempt: &Attempt,
+    findings: &GuardFindings,
+    walls: &Walls,
+    grains: &mut Grains,
+    contacts: &mut Contacts<T>,
+) -> Vec<(MotionTotals, Vec<(usize, u32)>)> {
+    let (params, motions, cell) = (&setup.params, &contacts.motions, walls.cell());
+    let gained_speed = params.gravity.length() * params.longest_step();
+    let strain = attempt.travel * walls.strain_rate(attempt);
+    let spheres = grains.spheres.par_chunks_mut(setup.tile_size());
+    let outcomes = spheres.zip(&mut contacts.tiles).map(|(spheres, tile)| {
+        if !attempt.pass.is_extra() {
+            (tile.models).end_step(&mut tile.rows, findings.wedge_too_deep, (attempt, params));
+        }
+        let (mut totals, mut leaving) = (MotionTotals::default(), Vec::new());
+        for ((index, sphere), coverage) in (tile.first..).zip(spheres).zip(&tile.coverages) {
+            let (proxy, is_alone) = (&grains.proxies[index], sphere.template == NONE);
+            if is_alone || proxy.fixed {
+                sphere.position += strain * (sphere.position - cell.center);
+                move_sphere(sphere, index, motions, attempt);
+            }
+            totals.grains += usize::from(proxy.role == Role::Own);
+            if proxy.fixed || proxy.role == Role::Ghost {
+                continue;
+            }
+            if is_alone && let Some(sink) = walls.sink_at(sphere.position, attempt) {
+                leaving.push((index, sink));
+                continue;
+            }
+            let (speed, skin) = (sphere.velocity.length(), proxy.reach - sphere.radius);
+            let now = sphere.velocity + sphere.lag * attempt.gravity;
+            let speed2 = now.length_squared() + sphere.spin.length_squared() * SPIN_RATIO.recip();
+            let leeway = if *coverage == WallCoverage::Exact {
+                skin
+            } else {
+                SHORT_TRAVEL * sphere.radius
+            };
+            totals = totals.and(MotionTotals {
+                grains: 0,
+                kinetic_energy: f64::from(is_alone) * 0.5 * speed2 / sphere.inverse_mass,
+                speed,
+                top_speed: speed,
+                pace_speed: params.pace_speed(speed, sphere.radius),
+                turn_rate: 0.0,
+                skin,
+                covered_step: (leeway - sphere.position.distance(proxy.center))
+                    / (speed + gained_speed).max(TINY),
+                any_left: false,
+            });
+        }
+        (totals, leaving)
+    });
+    outcomes.collect()
 }
 
 #[inline(always)]
-fn advance<T: Real>(
+fn move_sphere<T: Real>(
     sphere: &mut Sphere,
-    motion: &Motion<T>,
-    flight: Option<&Flight>,
+    index: usize,
+    motions: &Motions<T>,
     attempt: &Attempt,
 ) {
-    let (velocity, spin) = (motion.velocity(), motion.spin());
+    let (velocity, spin) = (
+        motions.solved[index].velocity(),
+        motions.solved[index].spin(),
+    );
     sphere.position += attempt.travel * velocity;
     if attempt.separating || sphere.inverse_mass == 0.0 {
         return;
     }
-    let held_back = velocity - start_motion(sphere, flight, attempt).0;
-    sphere.lag = lag_after(sphere.lag, held_back, attempt.gravity, attempt);
-    sphere.velocity = velocity + flight.map_or(DVec3::ZERO, |flight| flight.surplus(attempt.step));
+    let held_back = velocity - motions.start(index, sphere, attempt).0;
+    sphere.lag = attempt.lag_after(sphere.lag, held_back, attempt.gravity);
+    sphere.velocity = velocity + motions.surplus(index, attempt.step);
     sphere.spin = spin;
     let turned = rotation(spin * (attempt.travel / sphere.radius)) * sphere.orientation;
     // Its length is 1 but for rounding, which one step of Newton's method removes.
     sphere.orientation = turned * (1.5 - 0.5 * turned.length_squared());
+}
+
+/// Removes the spheres that are `leaving` through a sink. Returns the grains among them that have
+/// left the domain, which the last sink surrounds.
+fn remove_grains<T: Real>(
+    setup: &Setup,
+    leaving: &[(usize, u32)],
+    walls: &Walls,
+    tiles: &[Tile<T>],
+    grains: &mut Grains,
+    meters: &mut Meters,
+) -> Vec<Incident> {
+    let (boundaries, mut escapes) = (&walls.boundaries, Vec::new());
+    for &(index, sink) in leaving {
+        grains.remove(index);
+        let sphere = &grains.spheres[index];
+        if grains.is_lead(sphere) {
+            let id = sphere.id;
+            meters.departures.push(Departure { id, sink });
+            if boundaries.has_escape && sink as usize + 1 == boundaries.sinks.len() {
+                escapes.push(incident(
+                    setup,
+                    IncidentKind::Escape,
+                    (index, 0.0),
+                    grains,
+                    tiles,
+                ));
+            }
+        }
+    }
+    escapes
 }

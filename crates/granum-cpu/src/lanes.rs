@@ -12,6 +12,9 @@ use granum_base::Stored;
 
 pub const LANES: usize = 8;
 
+/// Keeps divisions finite. It is far below any length, speed or impulse in internal units.
+pub const TINY: f64 = 1e-30;
+
 /// The number type of the solve.
 pub trait Real:
     SimdFloatElement + bytemuck::Pod + Default + Into<f64> + Send + Sync + Stored
@@ -54,9 +57,9 @@ impl Real for f64 {
 
 /// One number for each of eight contacts, in a register.
 pub type Wide<S, T> = <T as Real>::Wide<S>;
-/// A flag for each.
+/// One flag for each of eight contacts.
 pub type Mask<S, T> = <Wide<S, T> as SimdBase<S>>::Mask;
-/// The numbers in memory.
+/// One number for each of eight contacts, in memory.
 pub type Lanes<T> = [T; LANES];
 
 #[inline(always)]
@@ -96,6 +99,8 @@ pub fn transpose<S: Simd, T: Real>(mut rows: [Wide<S, T>; LANES]) -> [Wide<S, T>
 /// One vector for each of eight contacts, in memory.
 #[derive(Clone, Copy, Default)]
 pub struct Vectors<T>(pub [Lanes<T>; 3]);
+
+granum_base::stored!(Vectors<T> { 0 });
 
 impl<T: Real> Vectors<T> {
     #[inline(always)]

@@ -1,43 +1,29 @@
-//! The CPU backend of granum: a threaded f32 SIMD path, and an f64 reference that follows the
-//! GPU's schedule. `step.rs` is the table of contents, and each stage has a module of its name.
+//! The CPU backend of granum: a threaded f32 SIMD path, and an f64 reference that uses the GPU's
+//! tiles and colours. Start reading at `step.rs`. Each stage there has a module of its name.
 
-mod bias;
-mod build_contacts;
+mod assembly;
+mod broad_phase;
 mod checkpoint;
-mod clumps;
-mod contact_law;
+mod clock;
+mod cone;
+mod contacts;
 mod control;
-mod find_pairs;
-mod fixed_loads;
-mod general;
-mod grid;
-mod guard;
-mod impacts;
-mod incidents;
-mod indices;
+mod grains;
 mod integrate;
-mod landings;
 mod lanes;
 mod lists;
-mod machinery;
+mod machines;
 mod measure;
-mod memory;
-mod nips;
-mod passages;
+mod models;
 mod pivoting;
-mod ranks;
-mod scheme;
-mod snapshot;
-mod sort_grains;
+mod published;
+mod rigid;
+mod rows;
+mod setup;
+mod simulation;
+mod solve;
 mod step;
-mod surroundings;
-mod sweep;
 mod tile;
-mod tile_contacts;
-mod turning;
-mod twist;
-mod undo;
-mod warm_start;
 mod world;
 
 pub use world::{CpuWorld, estimate_bytes, reference};

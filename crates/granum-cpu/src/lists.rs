@@ -44,11 +44,14 @@ impl<X> Lists<X> {
     }
 }
 
+granum_base::stored!(Lists<T> { starts, items });
+
 pub fn bytes<X>(list: &Vec<X>) -> usize {
     list.capacity() * size_of::<X>()
 }
 
-/// Makes room for `length` items. A `Vec` would double, and keep the most that it ever needed.
+/// Makes room for `length` items, with at most a tenth to spare. By itself a `Vec` would double,
+/// and keep the most that it ever needed.
 pub fn fit<X>(list: &mut Vec<X>, length: usize) {
     let slack = length / 32 + 8;
     if list.capacity() < length {
@@ -58,7 +61,7 @@ pub fn fit<X>(list: &mut Vec<X>, length: usize) {
     }
 }
 
-/// Replaces the items by so many blanks.
+/// Replaces the items by `length` copies of `blank`.
 pub fn refill<X: Clone>(list: &mut Vec<X>, length: usize, blank: X) {
     list.clear();
     fit(list, length);

@@ -15,9 +15,14 @@ use granum_model::{Method, Scene};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::checkpoint::layout;
-use crate::pivoting::Stepper;
-use crate::step::{Schedule, Simulation};
+use crate::machines::body_states;
+use crate::measure::{Meters, contact_loads};
+use crate::pivoting::PivotingStepper;
+use crate::setup::Tiling;
+use crate::simulation::Simulation;
+use crate::step::advance;
 
+/// More threads than this are taken for a mistake.
 const MAX_THREADS: usize = 1024;
 /// Steps made before their records are handed on, so that a long run does not pile them up.
 const STEPS_PER_CALL: usize = 256;
@@ -33,18 +38,19 @@ pub fn estimate_bytes(grains: usize) -> u64 {
 pub struct CpuWorld {
     host: HostState,
     threads: ThreadPool,
-    simulation: Precision,
+    simulation: Integrator,
     /// Tells its checkpoints from those of the reference.
     name: &'static str,
     /// A failed step leaves the solver's arrays unusable, so its error stays.
     failure: Option<Error>,
 }
 
-enum Precision {
+/// What makes the steps. The automatic method solves in f32, and all others in f64.
+enum Integrator {
     Single(Simulation<f32>),
     Double(Simulation<f64>),
     /// The method `lemke`, which has a stepper of its own.
-    Pivoting(Stepper),
+    Pivoting(PivotingStepper),
 }
 
 /// Evaluates `$body` with `$name` bound to the simulation, whatever its number type, or else
@@ -55,18 +61,18 @@ macro_rules! with_simulation {
     };
     ($precision:expr, $name:ident => $body:expr, $stepper:pat => $other:expr) => {
         match $precision {
-            Precision::Single($name) => $body,
-            Precision::Double($name) => $body,
-            Precision::Pivoting($stepper) => $other,
+            Integrator::Single($name) => $body,
+            Integrator::Double($name) => $body,
+            Integrator::Pivoting($stepper) => $other,
         }
     };
 }
 
 /// A world that solves in f64 with the GPU's tiles and colours, against which the GPU is tested.
 pub fn reference(scene: &Scene) -> Result<CpuWorld> {
-    CpuWorld::build(scene, 1, "CPU's reference", |mut problem| {
-        problem.params = problem.params.for_gpu_tiles();
-        Precision::Double(Simulation::new(problem, Schedule::Gpu))
+    CpuWorld::build(scene, 1, "CPU's reference", |mut compiled| {
+        compiled.params = compiled.params.for_gpu_tiles();
+        Integrator::Double(Simulation::new(compiled, Tiling::Gpu))
     })
 }
 
@@ -79,19 +85,23 @@ impl CpuWorld {
 
     /// Starts `scene` with this many threads.
     pub fn with_threads(scene: &Scene, threads: usize) -> Result<Self> {
-        Self::build(scene, threads, "CPU", |problem| {
-            match problem.params.method {
-                Method::Auto => Precision::Single(Simulation::new(problem, Schedule::Cpu)),
-                _ => Precision::Double(Simulation::new(problem, Schedule::Cpu)),
+        Self::build(scene, threads, "CPU", |compiled| {
+            match compiled.params.method {
+                Method::Auto => Integrator::Single(Simulation::new(compiled, Tiling::Cpu)),
+                _ => Integrator::Double(Simulation::new(compiled, Tiling::Cpu)),
             }
         })
+    }
+
+    fn meters(&mut self) -> &mut Meters {
+        with_simulation!(&mut self.simulation, s => &mut s.state.meters, p => &mut p.meters)
     }
 
     fn build(
         scene: &Scene,
         threads: usize,
         name: &'static str,
-        start: fn(CompiledScene) -> Precision,
+        start: fn(CompiledScene) -> Integrator,
     ) -> Result<Self> {
         if !(1..=MAX_THREADS).contains(&threads) {
             return Err(Error::input(
@@ -99,10 +109,10 @@ impl CpuWorld {
                 "give the number of cores to use",
             ));
         }
-        let mut problem = CompiledScene::new(scene)?;
-        let resumption = problem.resume(scene, || layout(name))?;
-        let pivots = problem.params.method == Method::Lemke;
-        let stepper = pivots.then(|| Stepper::new(&mut problem));
+        let mut compiled = CompiledScene::new(scene)?;
+        let resumption = compiled.resume(scene, || layout(name))?;
+        let pivots = compiled.params.method == Method::Lemke;
+        let stepper = pivots.then(|| PivotingStepper::new(&mut compiled));
         let stepper = stepper.transpose()?;
         let pool = ThreadPoolBuilder::new()
             .num_threads(threads)
@@ -114,8 +124,8 @@ impl CpuWorld {
                 )
             });
         let pool = scene.ranks().agree(pool)?;
-        let host = problem.host.clone();
-        let mut simulation = stepper.map_or_else(|| start(problem), Precision::Pivoting);
+        let host = compiled.host.clone();
+        let mut simulation = stepper.map_or_else(|| start(compiled), Integrator::Pivoting);
         if let Some(resumption) = &resumption {
             pool.install(|| with_simulation!(&mut simulation, s => s.resume(resumption)))?;
         }
@@ -156,14 +166,14 @@ impl Backend for CpuWorld {
         let (simulation, profile) = (&mut self.simulation, &mut self.host.profile);
         let outcome = self.threads.install(|| {
             while now < goal.pause && records.len() < STEPS_PER_CALL {
-                let record = with_simulation!(simulation, s => s.step(goal.end - now, profile),
+                let record = with_simulation!(simulation, s => advance(s, goal.end - now, profile),
                     p => p.step(goal.end - now))?;
                 now += u64::from(record.ticks);
                 records.push(record);
             }
             Ok(())
         });
-        if let Precision::Pivoting(stepper) = &self.simulation {
+        if let Integrator::Pivoting(stepper) = &self.simulation {
             self.host.note_scouted(stepper.body_contacts());
         }
         self.failure = outcome.clone().err();
@@ -171,11 +181,15 @@ impl Backend for CpuWorld {
     }
 
     fn spheres(&mut self) -> Result<Vec<Sphere>> {
-        Ok(with_simulation!(&self.simulation, s => s.present().copied().collect()))
+        Ok(
+            with_simulation!(&self.simulation, s => s.state.grains.present().copied().collect(), p => p.spheres().to_vec()),
+        )
     }
 
     fn spheres_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Sphere>> {
-        Ok(with_simulation!(&self.simulation, s => s.spheres_within(low, high)))
+        Ok(
+            with_simulation!(&self.simulation, s => s.state.grains.within([low, high], &s.state.machines.walls.cell()), p => p.spheres_within(low, high)),
+        )
     }
 
     fn add(&mut self, spheres: &[Sphere]) -> Result<()> {
@@ -185,52 +199,54 @@ impl Backend for CpuWorld {
 
     fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()> {
         with_simulation!(&mut self.simulation, s => {
-            s.surroundings.set_boundaries(boundaries.clone());
+            s.state.machines.walls.set_boundaries(boundaries.clone());
             s.control.stale = true;
         }, p => p.set_boundaries(boundaries));
         Ok(())
     }
 
     fn departures(&mut self) -> Result<Vec<Departure>> {
-        Ok(with_simulation!(&mut self.simulation, s => std::mem::take(&mut s.meters.departures)))
+        Ok(std::mem::take(&mut self.meters().departures))
     }
 
     fn passed(&mut self) -> Result<Vec<f64>> {
-        Ok(with_simulation!(&self.simulation, s => s.meters.passed.clone()))
+        Ok(self.meters().passed.clone())
     }
 
     fn contact_loads(&mut self) -> Result<Vec<ContactLoad>> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        Ok(with_simulation!(&self.simulation, s => s.contact_loads()))
+        Ok(
+            with_simulation!(&self.simulation, s => contact_loads(&s.state.grains, &s.state.contacts), p => p.contact_loads()),
+        )
     }
 
     fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>> {
-        Ok(
-            with_simulation!(&self.simulation, s => s.meters.maps.get(wall).cloned().unwrap_or_default()),
-        )
+        Ok(self.meters().maps.get(wall).cloned().unwrap_or_default())
     }
 
     fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
         with_simulation!(&mut self.simulation, s => {
-            s.supplied = contacts;
+            s.state.contacts.supplied = contacts;
             s.control.stale = true;
-        }, _ => Stepper::refuse_supplied(&contacts)?);
+        }, _ => PivotingStepper::refuse_supplied(&contacts)?);
         Ok(())
     }
 
     fn bodies(&mut self) -> Result<Vec<RigidState>> {
-        Ok(with_simulation!(&self.simulation, s => s.machinery.states(), p => p.bodies()))
+        Ok(
+            with_simulation!(&self.simulation, s => body_states(&s.state.machines.bodies), p => p.bodies()),
+        )
     }
 
     fn link(&mut self, linkage: &Linkage) -> Result<()> {
-        with_simulation!(&mut self.simulation, s => s.machinery.link(linkage),
-            _ => Stepper::refuse_supplied(&linkage.contacts)?);
+        with_simulation!(&mut self.simulation, s => s.state.machines.links.link(linkage),
+            _ => PivotingStepper::refuse_supplied(&linkage.contacts)?);
         Ok(())
     }
 
     fn contact_histories(&mut self) -> Result<Vec<ContactHistory>> {
         Ok(
-            with_simulation!(&self.simulation, s => s.machinery.contact_histories(), _ => Vec::new()),
+            with_simulation!(&self.simulation, s => s.state.machines.links.contact_histories(), _ => Vec::new()),
         )
     }
 
@@ -249,7 +265,7 @@ impl Backend for CpuWorld {
         }
         let units = self.host.units;
         with_simulation!(&mut self.simulation, s => {
-            check_saving(s.params.method, s.has_turning)?;
+            check_saving(s.setup.params.method, s.setup.models.apply_torques())?;
             s.traces.keeping = Some(units);
         }, _ => check_saving(Method::Lemke, false)?);
         Ok(())
@@ -274,7 +290,7 @@ impl Backend for CpuWorld {
     }
 
     fn halo(&self) -> Option<&Halo> {
-        with_simulation!(&self.simulation, s => Some(&s.halo), _ => None)
+        with_simulation!(&self.simulation, s => Some(&s.state.grains.halo), _ => None)
     }
 
     fn move_out(&mut self) -> Result<LocalGrains> {

@@ -1,31 +1,32 @@
 //! The stepper's part of a checkpoint. It has no warm start, only the pairs that were active.
 
-use granum_base::{Result, Stored, carried, stored};
+use granum_base::{Result, Stored};
 use granum_engine::{JointMemory, Recollection, Resumption};
 
-use super::Stepper;
-use super::contacts::{Contact, Side};
+use super::contacts::{SideId, TrialContact};
+use super::mechanism::Mechanism;
 use super::movers::Movers;
-use super::system::Site;
+use super::stepper::PivotingStepper;
+use super::system::RowSite;
 
-carried!(Stepper {
+granum_base::carried!(PivotingStepper {
     values: loaded, residual_history;
-    parts: control, surroundings, contact_finder, movers;
-    rebuilt: meters, params, materials, surfaces, parts, couplings, coordinates, overlapping;
+    parts: control, mechanism;
+    rebuilt: meters, overlapping;
 });
 
 // The spheres' order is that of the rows.
-carried!(Movers {
+granum_base::carried!(Movers {
     values: spheres;
     rebuilt: bodies;
 });
 
-stored! {
-    Contact { pair, site, point, normal, gap, thickness, friction, restitution }
-    Site { movers, levers }
+granum_base::stored! {
+    TrialContact { pair, site, point, normal, gap, thickness, friction, restitution }
+    RowSite { movers, levers }
 }
 
-impl Stored for Side {
+impl Stored for SideId {
     fn put(&self, out: &mut Vec<u8>) {
         match *self {
             Self::Grain(id) => (0u8, id),
@@ -42,12 +43,17 @@ impl Stored for Side {
     }
 }
 
-impl Stepper {
+impl PivotingStepper {
     pub fn recollection(&self) -> Recollection {
-        let joints = self.coordinates.iter().map(|&coordinate| JointMemory {
-            coordinate,
-            ..JointMemory::default()
-        });
+        let joints = self
+            .mechanism
+            .joints
+            .coordinates
+            .iter()
+            .map(|&coordinate| JointMemory {
+                coordinate,
+                ..JointMemory::default()
+            });
         Recollection {
             joints: joints.collect(),
             pacing: self.control.pacing(),
@@ -59,17 +65,19 @@ impl Stepper {
     pub fn resume(&mut self, resumption: &Resumption<'_>) -> Result<()> {
         let kept = &resumption.state.recollection;
         self.meters.recall(&resumption.state);
-        self.coordinates = kept.joints.iter().map(|joint| joint.coordinate).collect();
+        self.mechanism.joints.coordinates =
+            kept.joints.iter().map(|joint| joint.coordinate).collect();
         let Some(exact) = resumption.exact else {
             self.control.recall(&kept.pacing);
             return Ok(());
         };
         resumption.carry(exact, self, |stepper| {
+            let Mechanism { walls, movers, .. } = &stepper.mechanism;
             let mut sides = stepper.loaded.iter().flat_map(|(contact, _)| contact.pair);
-            sides.all(|side| !matches!(side, Side::Wall(n) if n as usize >= stepper.surroundings.walls.len()))
-                && resumption.agrees(stepper.movers.spheres.clone())
+            sides.all(|side| !matches!(side, SideId::Wall(n) if n as usize >= walls.data.len()))
+                && resumption.agrees(movers.spheres.clone())
                 && stepper.control.is_sound()
-                && stepper.surroundings.is_sound(resumption)
+                && walls.is_sound(resumption)
         })
     }
 }

@@ -4,16 +4,18 @@
 use glam::DVec3;
 use granum_base::NONE;
 use granum_engine::params::ENVELOPE_MARGIN;
-use granum_engine::{RigidState, Sphere, Surface};
+use granum_engine::{BodyContactFinder, CompiledScene, RigidState, Sphere};
 use granum_geometry::{Path, Pose, WallContacts};
+use granum_model::setup::Part;
 
-use super::Stepper;
 use super::movers::Movers;
-use super::system::Site;
+use super::system::RowSite;
+use crate::machines::Walls;
+use crate::setup::SurfaceTable;
 
-/// One side of a contact. It means the same from step to step.
+/// Names one side of a contact, in the same way from step to step.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Side {
+pub enum SideId {
     /// By id.
     Grain(u32),
     Body(u32),
@@ -21,11 +23,12 @@ pub enum Side {
     Wall(u32),
 }
 
+/// One point of contact at a trial pose.
 #[derive(Clone, Copy)]
-pub struct Contact {
+pub struct TrialContact {
     /// The active set holds such pairs, each with all its points.
-    pub pair: [Side; 2],
-    pub site: Site,
+    pub pair: [SideId; 2],
+    pub site: RowSite,
     pub point: DVec3,
     /// Towards the first.
     pub normal: DVec3,
@@ -36,7 +39,7 @@ pub struct Contact {
     pub restitution: f64,
 }
 
-impl Contact {
+impl TrialContact {
     pub fn overlap(&self) -> f64 {
         (-self.gap / self.thickness).max(0.0)
     }
@@ -44,19 +47,48 @@ impl Contact {
     /// The number of its wall, unless both sides are movers.
     pub fn wall(&self) -> Option<usize> {
         match (self.pair[1], self.site.movers[1]) {
-            (Side::Wall(wall), None) => Some(wall as usize),
+            (SideId::Wall(wall), None) => Some(wall as usize),
             _ => None,
         }
     }
 }
 
-impl Stepper {
-    /// Those of `movers` and the walls of `time` whose gap two sides could close if each went `reach`.
-    pub(super) fn contacts_at(&mut self, movers: &Movers, time: f64, reach: f64) -> Vec<Contact> {
-        let mut contacts = self.between_bodies(movers, time, reach);
+/// What the search for contacts needs besides the movers and the walls.
+pub struct TrialContactFinder {
+    of_bodies: BodyContactFinder,
+    surfaces: SurfaceTable,
+    parts: Vec<Part>,
+    wall_tolerance: f64,
+}
+
+granum_base::carried!(TrialContactFinder {
+    parts: of_bodies;
+    rebuilt: surfaces, parts, wall_tolerance;
+});
+
+impl TrialContactFinder {
+    pub fn new(compiled: &mut CompiledScene) -> Self {
+        Self {
+            of_bodies: compiled.host.take_contact_finder(),
+            surfaces: SurfaceTable::of(compiled),
+            parts: compiled.machinery.parts.clone(),
+            wall_tolerance: compiled.params.wall_tolerance(),
+        }
+    }
+
+    /// The contacts of `movers` and the `walls` of `time`, whose gap two sides could close if each
+    /// went `reach` in a `step`.
+    pub fn contacts_at(
+        &mut self,
+        walls: &Walls,
+        movers: &Movers,
+        time: f64,
+        [reach, step]: [f64; 2],
+    ) -> Vec<TrialContact> {
+        let mut contacts = self.between_bodies(walls, movers, time, [reach, step]);
         let is_free = |sphere: &Sphere| sphere.inverse_mass > 0.0;
         for grain @ (number, sphere) in movers.grains() {
-            self.add_walls(grain, movers, time, reach, &mut contacts);
+            self.add_walls(walls, grain, movers, time, reach, &mut contacts);
             if is_free(sphere) {
                 let others = movers.grains().filter(|&(n, s)| n > number || !is_free(s));
                 contacts.extend(others.filter_map(|b| self.between_grains(grain, b, reach)));
@@ -65,26 +97,22 @@ impl Stepper {
         contacts
     }
 
-    fn surface(&self, first: u32, second: u32, is_grain: bool) -> Surface {
-        Surface::between(&self.surfaces, self.materials, [first, second], is_grain)
-    }
-
     fn between_grains(
         &self,
         (first, a): (usize, &Sphere),
         (second, b): (usize, &Sphere),
         reach: f64,
-    ) -> Option<Contact> {
+    ) -> Option<TrialContact> {
         let (offset, thickness) = (a.position - b.position, a.radius.min(b.radius));
         let gap = offset.length() - a.radius - b.radius;
         (gap < 2.0 * reach + ENVELOPE_MARGIN * thickness).then(|| {
             let (normal, surface) = (
                 offset.normalize_or(DVec3::Z),
-                self.surface(a.material, b.material, true),
+                self.surfaces.between([a.material, b.material], true),
             );
-            Contact {
-                pair: [Side::Grain(a.id), Side::Grain(b.id)],
-                site: Site {
+            TrialContact {
+                pair: [SideId::Grain(a.id), SideId::Grain(b.id)],
+                site: RowSite {
                     movers: [Some(first), Some(second)],
                     levers: [-a.radius * normal, b.radius * normal],
                 },
@@ -99,17 +127,18 @@ impl Stepper {
     }
 
     /// Where the geometry of a wall or part is, and a part's body. None if the grain cannot meet it.
-    pub(super) fn place(
+    fn place(
         &self,
+        walls: &Walls,
         wall: usize,
         sphere: &Sphere,
         movers: &Movers,
         time: f64,
     ) -> Option<(Pose, Option<usize>)> {
-        let wall_motions = &self.surroundings.boundaries.wall_motions;
-        if let Some(wall_motion) = wall_motions.get(wall) {
-            let meets = wall_motion.present && sphere.inverse_mass > 0.0;
-            return meets.then(|| (wall_motion.pose_at(time), None));
+        let wall_motions = &walls.boundaries.wall_motions;
+        if let Some(motion) = wall_motions.get(wall) {
+            let meets = motion.present && sphere.inverse_mass > 0.0;
+            return meets.then(|| (motion.pose_at(time), None));
         }
         let part = &self.parts[wall - wall_motions.len()];
         let state = movers.bodies[part.body as usize].state;
@@ -120,15 +149,16 @@ impl Stepper {
 
     fn add_walls(
         &self,
+        walls: &Walls,
         (number, sphere): (usize, &Sphere),
         movers: &Movers,
         time: f64,
         reach: f64,
-        contacts: &mut Vec<Contact>,
+        contacts: &mut Vec<TrialContact>,
     ) {
-        let mut touches = WallContacts::default();
-        for (wall, barrier) in self.surroundings.walls.iter().enumerate() {
-            let Some((pose, body)) = self.place(wall, sphere, movers, time) else {
+        let mut found = WallContacts::default();
+        for (wall, data) in walls.data.iter().enumerate() {
+            let Some((pose, body)) = self.place(walls, wall, sphere, movers, time) else {
                 continue;
             };
             let path = Path {
@@ -136,23 +166,25 @@ impl Stepper {
                 travel: DVec3::ZERO,
                 radius: sphere.radius,
                 envelope: 2.0 * reach + ENVELOPE_MARGIN * sphere.radius,
-                tolerance: self.params.wall_tolerance(),
+                tolerance: self.wall_tolerance,
             };
-            barrier.geometry.touches(&path, &mut touches);
-            let surface = self.surface(sphere.material, barrier.material, false);
-            contacts.extend(touches.as_slice().iter().map(|touch| {
-                let normal = pose.rotation * touch.normal;
+            data.geometry.touches(&path, &mut found);
+            let surface = self
+                .surfaces
+                .between([sphere.material, data.material], false);
+            contacts.extend(found.as_slice().iter().map(|contact| {
+                let normal = pose.rotation * contact.normal;
                 let point = sphere.position - sphere.radius * normal;
                 let center = body.map_or(point, |body| movers.bodies[body].state.position);
-                Contact {
-                    pair: [Side::Grain(sphere.id), Side::Wall(wall as u32)],
-                    site: Site {
+                TrialContact {
+                    pair: [SideId::Grain(sphere.id), SideId::Wall(wall as u32)],
+                    site: RowSite {
                         movers: [Some(number), body],
                         levers: [-sphere.radius * normal, point - center],
                     },
                     point,
                     normal,
-                    gap: touch.gap,
+                    gap: contact.gap,
                     thickness: sphere.radius,
                     friction: surface.friction,
                     restitution: surface.restitution,
@@ -161,25 +193,32 @@ impl Stepper {
         }
     }
 
-    fn between_bodies(&mut self, movers: &Movers, time: f64, reach: f64) -> Vec<Contact> {
+    fn between_bodies(
+        &mut self,
+        walls: &Walls,
+        movers: &Movers,
+        time: f64,
+        [reach, step]: [f64; 2],
+    ) -> Vec<TrialContact> {
         // The search takes its margins from speeds, so it gets those that cover `reach`.
-        let step = self.control.step();
+
         let states = movers.bodies.iter().map(|body| RigidState {
             velocity: DVec3::X * reach / step,
             ..body.state
         });
         let states: Vec<_> = states.collect();
-        let found =
-            (self.contact_finder).contacts(&states, &self.surroundings.boundaries, time, step);
+        let found = self
+            .of_bodies
+            .contacts(&states, &walls.boundaries, time, step);
         let contacts = found.iter().map(|contact| {
             let [body, other] = contact.bodies;
             let partner = match other {
-                NONE => Side::Wall(contact.wall),
-                _ => Side::Body(other),
+                NONE => SideId::Wall(contact.wall),
+                _ => SideId::Body(other),
             };
-            Contact {
-                pair: [Side::Body(body), partner],
-                site: Site {
+            TrialContact {
+                pair: [SideId::Body(body), partner],
+                site: RowSite {
                     movers: contact.bodies.map(Movers::of_body),
                     levers: contact.levers,
                 },
@@ -195,17 +234,17 @@ impl Stepper {
     }
 
     /// The deepest overlap of a grain with a wall or part on its way, which a long step could cross.
-    pub(super) fn overlap_on_the_way(&self, ends: [&Movers; 2], times: [f64; 2]) -> f64 {
+    pub fn overlap_on_the_way(&self, walls: &Walls, ends: [&Movers; 2], times: [f64; 2]) -> f64 {
         let mut overlap = 0.0f64;
         for spheres in ends[0].spheres.iter().zip(&ends[1].spheres) {
             let spheres: [&Sphere; 2] = spheres.into();
-            for (wall, barrier) in self.surroundings.walls.iter().enumerate() {
+            for (wall, data) in walls.data.iter().enumerate() {
                 let seen = |end: usize| {
-                    let (pose, _) = self.place(wall, spheres[end], ends[end], times[end])?;
+                    let (pose, _) = self.place(walls, wall, spheres[end], ends[end], times[end])?;
                     Some(local(pose, spheres[end].position))
                 };
                 if let (Some(from), Some(to)) = (seen(0), seen(1)) {
-                    let geometry = &barrier.geometry;
+                    let geometry = &data.geometry;
                     overlap =
                         overlap.max(geometry.overlap_along(from, to - from, spheres[0].radius));
                 }

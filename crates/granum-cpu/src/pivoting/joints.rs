@@ -6,21 +6,17 @@ use granum_engine::params::LOOP_SOFTNESS;
 use granum_engine::{Coupling, JointRecord};
 use granum_model::Command;
 
-use super::Stepper;
 use super::movers::Movers;
-use super::rows::{Linearisation, PUSHING};
-use super::system::{Site, Solution, System};
-use crate::machinery::Rigid;
-use crate::machinery::actuator::{Actuator, Coordinate};
-use crate::machinery::posture::{Posture, directions_of};
-use crate::twist::Twist;
+use super::system::{Linearisation, PUSHING, RowSite, Solution, System};
+use crate::machines::{Actuator, Coordinate, JointPose, RigidBody, directions_of};
+use crate::rigid::Twist;
 
 /// A motor within this share of its most effort has none to spare. The rest is rounding.
 const AT_BOUND: f64 = 1e-6;
 
 /// Where a joint's rows are in a system.
-pub struct JointRows {
-    site: Site,
+pub struct JointBlocks {
+    site: RowSite,
     /// The number of each block, and its direction.
     rows: Vec<(usize, Twist)>,
     /// The coordinate's direction and what acts along it.
@@ -29,12 +25,12 @@ pub struct JointRows {
     motor: Option<usize>,
 }
 
-impl JointRows {
-    fn new(coupling: &Coupling, posture: &Posture) -> Self {
+impl JointBlocks {
+    fn new(coupling: &Coupling, pose: &JointPose) -> Self {
         Self {
-            site: Site {
+            site: RowSite {
                 movers: coupling.bodies.map(Movers::of_body),
-                levers: posture.levers,
+                levers: pose.levers,
             },
             rows: Vec::new(),
             actuator: None,
@@ -49,9 +45,9 @@ impl JointRows {
     }
 
     /// Adds the rows that make the relative motion cancel `offset` in the held directions.
-    fn hold(&mut self, system: &mut System, coupling: &Coupling, posture: &Posture, offset: Twist) {
+    fn hold(&mut self, system: &mut System, coupling: &Coupling, pose: &JointPose, offset: Twist) {
         for &number in directions_of(coupling.freedom).0 {
-            let direction = posture.direction(number);
+            let direction = pose.direction(number);
             // Off its path, the redundant rows of a loop contradict each other a little.
             let softness = f64::from(coupling.in_loop) * LOOP_SOFTNESS;
             let compliance = softness * system.mobility(&self.site, direction);
@@ -87,56 +83,64 @@ impl JointRows {
     }
 }
 
-impl Stepper {
-    fn posture(&self, number: usize, movers: &Movers) -> (&Coupling, Posture) {
-        let (coupling, world) = (&self.couplings[number], Rigid::default());
+/// The joints of a mechanism.
+pub struct Joints {
+    pub couplings: Vec<Coupling>,
+    /// The coordinate of each at the last step. An angle counts its turns from there.
+    pub coordinates: Vec<f64>,
+}
+
+impl Joints {
+    pub fn new(couplings: Vec<Coupling>) -> Self {
+        Self {
+            coordinates: vec![0.0; couplings.len()],
+            couplings,
+        }
+    }
+
+    fn pose(&self, number: usize, movers: &Movers) -> (&Coupling, JointPose) {
+        let (coupling, world) = (&self.couplings[number], RigidBody::default());
         let bodies =
             (coupling.bodies).map(|body| movers.bodies.get(body as usize).unwrap_or(&world));
         (
             coupling,
-            Posture::of(coupling, bodies, self.coordinates[number]),
+            JointPose::of(coupling, bodies, self.coordinates[number]),
         )
     }
 
     /// Adds the rows on velocities, with `Ψ(q̂)/h − Dᵀv̂` as the offset.
-    pub(super) fn add_joint(
+    pub fn add_joint(
         &self,
         number: usize,
         movers: &Movers,
         about: &Linearisation,
         system: &mut System,
-    ) -> JointRows {
-        let (coupling, posture) = self.posture(number, movers);
-        let (mut joint, step) = (JointRows::new(coupling, &posture), about.attempt.step);
+    ) -> JointBlocks {
+        let (coupling, pose) = self.pose(number, movers);
+        let (mut joint, step) = (JointBlocks::new(coupling, &pose), about.attempt.step);
         let guess = about.guess.map(|guess| joint.site.motion(guess));
-        let offset = guess.map(|guess| posture.error * (1.0 / step) - guess);
-        joint.hold(system, coupling, &posture, offset.unwrap_or_default());
+        let offset = guess.map(|guess| pose.error * (1.0 / step) - guess);
+        joint.hold(system, coupling, &pose, offset.unwrap_or_default());
 
-        let Some(along) = directions_of(coupling.freedom)
-            .1
-            .map(|n| posture.direction(n))
-        else {
+        let Some(along) = directions_of(coupling.freedom).1.map(|n| pose.direction(n)) else {
             return joint;
         };
         // Traced back from q̂, so that the step ends on a limit or target and not near it.
         let now = Coordinate {
-            position: posture.coordinate - step * along.dot(guess.unwrap_or_default()),
+            position: pose.coordinate - step * along.dot(guess.unwrap_or_default()),
             speed: along.dot(joint.site.motion(&about.before)),
             gain: 1.0 / system.mobility(&joint.site, along),
         };
-        let (drive, time) = (
-            &self.surroundings.boundaries.drives[number],
-            self.surroundings.time,
-        );
-        let actuator = Actuator::new(coupling, drive, now, time, about.attempt, &self.params);
-        let ([preload, drag], [low, high]) = (actuator.spring, actuator.efforts);
-        if drag > 0.0 {
-            let compliance = 1.0 / drag;
+        let (drive, time) = (&about.walls.boundaries.drives[number], about.walls.time);
+        let actuator = Actuator::new(coupling, drive, now, time, about.attempt, about.params);
+        let ([preload, damper], [low, high]) = (actuator.spring, actuator.efforts);
+        if damper > 0.0 {
+            let compliance = 1.0 / damper;
             joint.add(
                 system,
                 along,
                 Block::Bilateral { compliance },
-                preload / drag,
+                preload / damper,
             );
         }
         if drive.command != Command::Off {
@@ -153,26 +157,26 @@ impl Stepper {
     }
 
     /// Adds the rows on a displacement that closes the joint and keeps its limits.
-    pub(super) fn add_joint_errors(&self, number: usize, movers: &Movers, system: &mut System) {
-        let (coupling, posture) = self.posture(number, movers);
-        let mut joint = JointRows::new(coupling, &posture);
-        joint.hold(system, coupling, &posture, posture.error);
+    pub fn add_joint_errors(&self, number: usize, movers: &Movers, system: &mut System) {
+        let (coupling, pose) = self.pose(number, movers);
+        let mut joint = JointBlocks::new(coupling, &pose);
+        joint.hold(system, coupling, &pose, pose.error);
         if let Some(free) = directions_of(coupling.freedom).1 {
-            let range = coupling.limits.map(|limit| limit - posture.coordinate);
-            joint.limit(system, coupling, posture.direction(free), range);
+            let range = coupling.limits.map(|limit| limit - pose.coordinate);
+            joint.limit(system, coupling, pose.direction(free), range);
         }
     }
 
     /// The error is the distance and the angle by which the joint is apart, or past a limit.
-    pub(super) fn coordinate_and_error(&self, number: usize, movers: &Movers) -> (f64, [f64; 2]) {
-        let (coupling, posture) = self.posture(number, movers);
-        (posture.coordinate, posture.apart(coupling))
+    pub fn coordinate_and_error(&self, number: usize, movers: &Movers) -> (f64, [f64; 2]) {
+        let (coupling, pose) = self.pose(number, movers);
+        (pose.coordinate, pose.apart(coupling))
     }
 
-    /// The largest of any joint, in mean radii or in radians.
-    pub(super) fn joint_error(&self, movers: &Movers) -> f64 {
+    /// The largest error of any joint, in units of `radius` or in radians.
+    pub fn largest_error(&self, movers: &Movers, radius: f64) -> f64 {
         let errors = (0..self.couplings.len()).map(|n| self.coordinate_and_error(n, movers).1);
-        let sizes = errors.map(|[distance, angle]| angle.max(distance / self.params.radius));
+        let sizes = errors.map(|[distance, angle]| angle.max(distance / radius));
         sizes.fold(0.0, f64::max)
     }
 }

@@ -4,16 +4,15 @@ use glam::{DQuat, DVec3};
 use granum_base::NONE;
 use granum_engine::{SolverParams, Sphere};
 
-use crate::control::Attempt;
-use crate::integrate::Totals;
-use crate::machinery::Rigid;
-use crate::tile::SPIN_RATIO;
-use crate::twist::{Mobility, Twist, rotation};
+use crate::control::{Attempt, MotionTotals};
+use crate::machines::RigidBody;
+use crate::rigid::{Mobility, Twist, rotation};
+use crate::rows::SPIN_RATIO;
 
 /// Lists over movers have the bodies first, and then the grains.
 #[derive(Clone)]
 pub struct Movers {
-    pub bodies: Vec<Rigid>,
+    pub bodies: Vec<RigidBody>,
     pub spheres: Vec<Sphere>,
 }
 
@@ -34,17 +33,17 @@ impl Movers {
     }
 
     pub fn motions(&self) -> Vec<Twist> {
-        let bodies = self.bodies.iter().map(Rigid::motion);
+        let bodies = self.bodies.iter().map(RigidBody::motion);
         bodies.chain(self.spheres.iter().map(motion)).collect()
     }
 
     pub fn mobilities(&self) -> Vec<Mobility> {
-        let bodies = self.bodies.iter().map(|Rigid { mass, state, .. }| {
+        let bodies = self.bodies.iter().map(|RigidBody { mass, state, .. }| {
             Mobility::new(mass.inverse_mass, mass.inertia.recip(), state.orientation)
         });
         let grains = self.spheres.iter().map(|sphere| {
-            let turning = f64::from(sphere.turns) * SPIN_RATIO / sphere.radius.powi(2);
-            let moments = DVec3::splat(turning * sphere.inverse_mass);
+            let inverse_moment = f64::from(sphere.turns) * SPIN_RATIO / sphere.radius.powi(2);
+            let moments = DVec3::splat(inverse_moment * sphere.inverse_mass);
             Mobility::new(sphere.inverse_mass, moments, DQuat::IDENTITY)
         });
         bodies.chain(grains).collect()
@@ -68,8 +67,8 @@ impl Movers {
         motions: &[Twist],
         attempt: &Attempt,
         params: &SolverParams,
-    ) -> (Self, Totals) {
-        let (mut moved, mut totals) = (self.clone(), Totals::default());
+    ) -> (Self, MotionTotals) {
+        let (mut moved, mut totals) = (self.clone(), MotionTotals::default());
         let (of_bodies, of_grains) = motions.split_at(self.bodies.len());
         for (body, &motion) in moved.bodies.iter_mut().zip(of_bodies) {
             body.solved = motion;
@@ -81,11 +80,11 @@ impl Movers {
             displace(sphere, motion * attempt.step);
             let speed = motion.linear.length();
             let speed2 = speed * speed + sphere.spin.length_squared() / SPIN_RATIO;
-            totals = totals.and(Totals {
+            totals = totals.and(MotionTotals {
                 kinetic_energy: 0.5 * speed2 / sphere.inverse_mass,
                 top_speed: speed,
                 pace_speed: params.pace_speed(speed, sphere.radius),
-                ..Totals::default()
+                ..MotionTotals::default()
             });
         }
         (moved, totals)
@@ -94,7 +93,7 @@ impl Movers {
     /// Moves them without changing their speeds.
     pub fn displace(&mut self, shifts: &[Twist]) {
         let (of_bodies, of_grains) = shifts.split_at(self.bodies.len());
-        for (Rigid { state, .. }, shift) in self.bodies.iter_mut().zip(of_bodies) {
+        for (RigidBody { state, .. }, shift) in self.bodies.iter_mut().zip(of_bodies) {
             state.position += shift.linear;
             state.orientation = (rotation(shift.angular) * state.orientation).normalize();
         }

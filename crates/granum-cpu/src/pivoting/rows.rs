@@ -2,46 +2,34 @@
 
 use glam::{DMat3, DVec3};
 use granum_base::Result;
-use granum_ccp::Block;
 use granum_engine::params::BOUNCE_SPEED;
 use granum_engine::{JointRecord, StepRecord};
 
-use super::Stepper;
-use super::contacts::Contact;
-use super::scheme::Trial;
-use super::system::System;
+use super::contacts::TrialContact;
+use super::mechanism::{Mechanism, Trial};
+use super::system::{Linearisation, PUSHING, System};
 use crate::control::Attempt;
-use crate::twist::Twist;
+use crate::rigid::Twist;
 
 /// A normal counts as upright if the sine of its angle with z is below this.
 const UPRIGHT: f64 = 0.1;
-pub const PUSHING: Block = Block::Unilateral { compliance: 0.0 };
 
 /// A solve for velocities.
 pub struct Solved {
     /// v⁺, per mover.
     pub motions: Vec<Twist>,
-    /// That of the geometry.
+    /// The time of the geometry.
     pub time: f64,
     /// The contacts that carry load, and their impulses.
-    pub loaded: Vec<(Contact, DVec3)>,
+    pub loaded: Vec<(TrialContact, DVec3)>,
     /// Without positions and errors.
     pub joints: Vec<JointRecord>,
     pub residual: f64,
     pub history: Vec<f64>,
 }
 
-/// What the rows of a step need besides their geometry.
-pub struct Linearisation<'a> {
-    pub attempt: &'a Attempt,
-    /// v, per mover.
-    pub before: Vec<Twist>,
-    /// The v̂ that led to the trial pose. None if that is q itself, and gaps are dropped.
-    pub guess: Option<&'a [Twist]>,
-}
-
-impl Stepper {
-    pub(super) fn solve_at(
+impl Mechanism {
+    pub fn solve_at(
         &self,
         trial: &Trial,
         guess: Option<&[Twist]>,
@@ -50,6 +38,8 @@ impl Stepper {
         record: &mut StepRecord,
     ) -> Result<Solved> {
         let about = Linearisation {
+            params: &self.params,
+            walls: &self.walls,
             attempt,
             before: self.movers.motions(),
             guess,
@@ -62,8 +52,11 @@ impl Stepper {
             frame
         });
         let frames: Vec<DMat3> = frames.collect();
-        let joints: Vec<_> = (0..self.couplings.len())
-            .map(|number| self.add_joint(number, &trial.movers, &about, &mut system))
+        let joints: Vec<_> = (0..self.joints.couplings.len())
+            .map(|number| {
+                self.joints
+                    .add_joint(number, &trial.movers, &about, &mut system)
+            })
             .collect();
 
         let speed = self.top_speed(free).max(self.least_speed(attempt));
@@ -83,11 +76,11 @@ impl Stepper {
     }
 
     /// What is added to the velocities along `frame`: φ/h or Newton's e u⁻, and a wall's motion.
-    fn offset_of(&self, contact: &Contact, frame: DMat3, about: &Linearisation) -> DVec3 {
+    fn offset_of(&self, contact: &TrialContact, frame: DMat3, about: &Linearisation) -> DVec3 {
         let (attempt, normal) = (about.attempt, contact.normal);
         let parting = |motions: &[Twist]| contact.site.motion(motions).linear.dot(normal);
         let drift = contact.wall().map_or(DVec3::ZERO, |wall| {
-            frame.transpose() * self.surroundings.frames[wall].velocity_at(contact.point, normal)
+            frame.transpose() * self.walls.frames[wall].velocity_at(contact.point, normal)
         });
         // The gap at q̂ holds a wall's travel already.
         let mut offset =
@@ -103,12 +96,8 @@ impl Stepper {
         (-drift).with_x(offset)
     }
 
-    /// Per mover, the Δq of `MΔq = Dβ` with `0 ≤ Φ + DᵀΔq ⊥ β ≥ 0` and `Ψ + DᵀΔq = 0`.
-    pub(super) fn solve_displacement(
-        &self,
-        trial: &Trial,
-        record: &mut StepRecord,
-    ) -> Result<Vec<Twist>> {
+    /// For each mover, the Δq of `MΔq = Dβ` with `0 ≤ Φ + DᵀΔq ⊥ β ≥ 0` and `Ψ + DᵀΔq = 0`.
+    pub fn solve_displacement(&self, trial: &Trial, record: &mut StepRecord) -> Result<Vec<Twist>> {
         let mobilities = trial.movers.mobilities();
         let rest = vec![Twist::default(); mobilities.len()];
         let mut system = System::new(mobilities);
@@ -116,16 +105,12 @@ impl Stepper {
             let direction = Twist::new(contact.normal, DVec3::ZERO);
             system.add_row(&contact.site, direction, PUSHING, contact.gap);
         }
-        for number in 0..self.couplings.len() {
-            self.add_joint_errors(number, &trial.movers, &mut system);
+        for number in 0..self.joints.couplings.len() {
+            self.joints
+                .add_joint_errors(number, &trial.movers, &mut system);
         }
         let least = self.params.slop * self.params.radius;
         Ok(system.solve(&rest, least, &self.params, record)?.motions)
-    }
-
-    /// The speed that closes a gap of the size that counts as none. Rounding in gaps is far less.
-    pub(super) fn least_speed(&self, attempt: &Attempt) -> f64 {
-        self.params.slop * self.params.radius / attempt.step
     }
 }
 

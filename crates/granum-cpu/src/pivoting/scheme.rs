@@ -7,13 +7,12 @@ use granum_engine::params::MAX_SOLVED_TRAVEL;
 use granum_engine::{StepRecord, diverged};
 use granum_model::LemkeVariant;
 
-use super::Stepper;
-use super::contacts::{Contact, Side};
+use super::contacts::SideId;
+use super::mechanism::{Mechanism, Trial};
 use super::movers::Movers;
 use super::rows::Solved;
-use crate::control::Attempt;
-use crate::integrate::Totals;
-use crate::twist::Twist;
+use crate::control::{Attempt, MotionTotals};
+use crate::rigid::Twist;
 
 /// The fixed point gives up after this many solves with one active set,
 const MAX_ROUNDS: u32 = 60;
@@ -22,52 +21,51 @@ const MAX_IDLE_ROUNDS: u32 = 4;
 /// The most linearisations of one projection.
 const MAX_PROJECTIONS: u32 = 16;
 
-/// A pose q̂ at which the geometry is evaluated.
-pub struct Trial {
-    pub movers: Movers,
-    /// That of the walls, since their boundary conditions began.
-    pub time: f64,
-    pub contacts: Vec<Contact>,
-}
-
-impl Trial {
-    pub fn overlap(&self) -> f64 {
-        (self.contacts.iter().map(Contact::overlap)).fold(0.0, f64::max)
-    }
-
-    /// Adds the violated pairs to `active`, and says whether any was new.
-    fn activate(&self, active: &mut BTreeSet<[Side; 2]>) -> bool {
-        let known = active.len();
-        active.extend(self.contacts.iter().filter(|c| c.gap < 0.0).map(|c| c.pair));
-        active.len() > known
-    }
-}
-
 /// An attempt that may be committed.
-pub struct Outcome {
+pub struct StepOutcome {
     pub solved: Solved,
     /// q⁺, with v⁺.
     pub end: Trial,
-    pub totals: Totals,
-    /// That of the last solve, or the relative change of speed in the last round if that is more.
+    pub totals: MotionTotals,
+    /// The residual of the last solve, or the relative change of speed in the last round if that is more.
     pub residual: f64,
 }
 
-impl Stepper {
-    /// Solves with the geometry at q̂ = Λ(q, v̂, h), until no contact joins the active set and, in the
-    /// nonlinear version, until v⁺ = v̂.
-    pub(super) fn stewart_trinkle(
+impl Mechanism {
+    /// Solves an attempt by the variant that the scene chose. The pairs in `active` carried load in the
+    /// last step.
+    pub fn solve(
         &mut self,
         attempt: &Attempt,
+        active: BTreeSet<[SideId; 2]>,
         record: &mut StepRecord,
-    ) -> Result<Outcome> {
-        let free = (self.movers).apply_loads(&self.surroundings.boundaries.loads, attempt);
+    ) -> Result<StepOutcome> {
+        // Limits and the positions of motors are met in one step, as gaps are.
+        let mut attempt = *attempt;
+        attempt.follow_rate = 1.0 / attempt.step;
+        attempt.gaps.recovery_rate = attempt.follow_rate;
+        self.walls.place_walls(&attempt);
+        match self.params.lemke_variant {
+            LemkeVariant::AnitescuPotra => self.anitescu_potra(&attempt, record),
+            _ => self.stewart_trinkle(&attempt, active, record),
+        }
+    }
+
+    /// Solves with the geometry at q̂ = Λ(q, v̂, h), until no contact joins the active set and, in the
+    /// nonlinear version, until v⁺ = v̂.
+    fn stewart_trinkle(
+        &mut self,
+        attempt: &Attempt,
+        mut active: BTreeSet<[SideId; 2]>,
+        record: &mut StepRecord,
+    ) -> Result<StepOutcome> {
+        let free = (self.movers).apply_loads(&self.walls.boundaries.loads, attempt);
         let is_linear = self.params.lemke_variant == LemkeVariant::Linear;
         let mut guess = self.movers.motions();
         let mut speed =
             (self.top_speed(&free).max(self.top_speed(&guess))).max(self.least_speed(attempt));
         let mut trial = self.predict(&guess, speed, attempt, record)?.0;
-        let mut active = self.last_active();
+
         trial.activate(&mut active);
         let (mut rounds, mut idle_rounds, mut least_change) = (0, 0, f64::INFINITY);
         loop {
@@ -90,7 +88,7 @@ impl Stepper {
                 || rounds == MAX_ROUNDS
                 || idle_rounds == MAX_IDLE_ROUNDS
             {
-                return Ok(Outcome {
+                return Ok(StepOutcome {
                     residual: solved.residual.max(change),
                     solved,
                     end,
@@ -106,19 +104,19 @@ impl Stepper {
     }
 
     /// Solves for velocities alone with the contacts that touch at q, and then projects q⁺.
-    pub(super) fn anitescu_potra(
+    fn anitescu_potra(
         &mut self,
         attempt: &Attempt,
         record: &mut StepRecord,
-    ) -> Result<Outcome> {
-        let free = (self.movers).apply_loads(&self.surroundings.boundaries.loads, attempt);
-        let time = self.surroundings.time;
-        let mut start = self.look(self.movers.clone(), time, 0.0, record);
+    ) -> Result<StepOutcome> {
+        let free = (self.movers).apply_loads(&self.walls.boundaries.loads, attempt);
+        let time = self.walls.time;
+        let mut start = self.search(self.movers.clone(), time, [0.0, attempt.step], record);
         (start.contacts).retain(|contact| contact.gap <= self.params.slop * contact.thickness);
         let solved = self.solve_at(&start, None, &free, attempt, record)?;
         let (moved, totals) = self.advance(&solved.motions, attempt)?;
-        Ok(Outcome {
-            end: self.project(moved, time + attempt.step, record)?,
+        Ok(StepOutcome {
+            end: self.project(moved, time + attempt.step, attempt.step, record)?,
             residual: solved.residual,
             solved,
             totals,
@@ -126,22 +124,24 @@ impl Stepper {
     }
 
     /// Removes overlaps and the errors of joints by the least displacement, weighted by mass.
-    pub(super) fn project(
+    pub fn project(
         &mut self,
         movers: Movers,
         time: f64,
+        step: f64,
         record: &mut StepRecord,
     ) -> Result<Trial> {
-        let mut trial = self.look(movers, time, 0.0, record);
+        let mut trial = self.search(movers, time, [0.0, step], record);
         for _ in 0..MAX_PROJECTIONS {
-            if trial.overlap().max(self.joint_error(&trial.movers)) <= self.params.tolerance {
+            let joint_error = (self.joints).largest_error(&trial.movers, self.params.radius);
+            if trial.overlap().max(joint_error) <= self.params.tolerance {
                 break;
             }
             let shifts = self.solve_displacement(&trial, record)?;
             trial.movers.displace(&shifts);
             // What this pushed into an overlap may push back at once.
             let reach = self.top_speed(&shifts);
-            trial = self.look(trial.movers, time, reach, record);
+            trial = self.search(trial.movers, time, [reach, step], record);
         }
         Ok(trial)
     }
@@ -153,14 +153,17 @@ impl Stepper {
         speed: f64,
         attempt: &Attempt,
         record: &mut StepRecord,
-    ) -> Result<(Trial, Totals)> {
+    ) -> Result<(Trial, MotionTotals)> {
         let (moved, totals) = self.advance(motions, attempt)?;
-        let time = self.surroundings.time + attempt.step;
-        let reach = attempt.step * speed.max(self.surroundings.top_speed());
-        Ok((self.look(moved, time, reach, record), totals))
+        let time = self.walls.time + attempt.step;
+        let reach = attempt.step * speed.max(self.walls.top_speed());
+        Ok((
+            self.search(moved, time, [reach, attempt.step], record),
+            totals,
+        ))
     }
 
-    fn advance(&self, motions: &[Twist], attempt: &Attempt) -> Result<(Movers, Totals)> {
+    fn advance(&self, motions: &[Twist], attempt: &Attempt) -> Result<(Movers, MotionTotals)> {
         let (moved, totals) = self.movers.after(motions, attempt, &self.params);
         let travel = attempt.step * self.top_speed(motions);
         let is_sane = travel < MAX_SOLVED_TRAVEL * self.params.radius
@@ -168,16 +171,19 @@ impl Stepper {
         is_sane.then_some((moved, totals)).ok_or_else(diverged)
     }
 
-    fn look(&mut self, movers: Movers, time: f64, reach: f64, record: &mut StepRecord) -> Trial {
+    /// See `TrialContactFinder::contacts_at` for the `margin`.
+    fn search(
+        &mut self,
+        movers: Movers,
+        time: f64,
+        margin: [f64; 2],
+        record: &mut StepRecord,
+    ) -> Trial {
         record.searches += 1;
         Trial {
-            contacts: self.contacts_at(&movers, time, reach),
+            contacts: self.finder.contacts_at(&self.walls, &movers, time, margin),
             movers,
             time,
         }
-    }
-
-    pub(super) fn top_speed(&self, motions: &[Twist]) -> f64 {
-        (self.movers).top_speed(motions.iter().copied(), &self.params)
     }
 }

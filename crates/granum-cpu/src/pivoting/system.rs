@@ -6,28 +6,44 @@ use granum_ccp::{self as ccp, Block, BodyProblem, Constraint, End, Settings, Sta
 use granum_engine::{SolverParams, StepRecord, diverged};
 use granum_model::setup::pivoting::too_large;
 
-use crate::twist::{Mobility, Twist};
+use crate::assembly::to_ccp;
+use crate::control::Attempt;
+use crate::machines::Walls;
+use crate::rigid::{Mobility, Twist};
 
 /// A solve that rounding leaves up to this far off is used, though it may miss the tolerance.
 const USABLE: f64 = 1e-6;
 
+pub const PUSHING: Block = Block::Unilateral { compliance: 0.0 };
+
+/// What the rows of a step need besides their geometry.
+pub struct Linearisation<'a> {
+    pub params: &'a SolverParams,
+    pub walls: &'a Walls,
+    pub attempt: &'a Attempt,
+    /// v, per mover.
+    pub before: Vec<Twist>,
+    /// The v̂ that led to the trial pose. None if that is q itself, and gaps are dropped.
+    pub guess: Option<&'a [Twist]>,
+}
+
 /// Where rows act.
 #[derive(Clone, Copy)]
-pub struct Site {
+pub struct RowSite {
     /// The second is none for a wall or the world.
     pub movers: [Option<usize>; 2],
     /// From their centres.
     pub levers: [DVec3; 2],
 }
 
-impl Site {
+impl RowSite {
     /// Each mover, with its lever and the sign of the impulse on it.
     pub fn ends(&self) -> impl Iterator<Item = (usize, DVec3, f64)> {
         let signed = self.movers.into_iter().zip(self.levers).zip([1.0, -1.0]);
         signed.filter_map(|((mover, lever), sign)| Some((mover?, lever, sign)))
     }
 
-    /// Of the first against the second.
+    /// The motion of the first side against the second.
     pub fn motion(&self, motions: &[Twist]) -> Twist {
         (self
             .ends()
@@ -36,15 +52,16 @@ impl Site {
     }
 }
 
+/// The movers and the rows of one solve.
 pub struct System {
     mobilities: Vec<Mobility>,
     constraints: Vec<Constraint>,
 }
 
 pub struct Solution {
-    /// Per mover.
+    /// For each mover.
     pub motions: Vec<Twist>,
-    /// Per block.
+    /// For each block.
     pub impulses: Vec<DVec3>,
     pub residual: f64,
     pub history: Vec<f64>,
@@ -59,7 +76,7 @@ impl System {
     }
 
     /// The speed along `direction` that a unit impulse along it gives.
-    pub fn mobility(&self, site: &Site, direction: Twist) -> f64 {
+    pub fn mobility(&self, site: &RowSite, direction: Twist) -> f64 {
         let shares = site.ends().map(|(mover, lever, _)| {
             let impulse = direction.applied_at(lever);
             impulse.dot(self.mobilities[mover].of(impulse))
@@ -69,21 +86,27 @@ impl System {
 
     /// Adds a scalar row whose velocity is the motion along `direction` plus `offset`, and returns
     /// the number of its block.
-    pub fn add_row(&mut self, site: &Site, direction: Twist, block: Block, offset: f64) -> usize {
+    pub fn add_row(
+        &mut self,
+        site: &RowSite,
+        direction: Twist,
+        block: Block,
+        offset: f64,
+    ) -> usize {
         self.add(site, block, offset * DVec3::X, |mover, lever, sign| {
             End::scalar(mover, to_ccp(direction.applied_at(lever) * sign))
         })
     }
 
     /// The columns of `frame` are the normal and the two tangents.
-    pub fn add_contact(&mut self, site: &Site, frame: DMat3, friction: f64, offset: DVec3) {
+    pub fn add_contact(&mut self, site: &RowSite, frame: DMat3, friction: f64, offset: DVec3) {
         let end = |mover, lever, sign| End::contact(mover, frame * sign, lever);
         self.add(site, Block::Frictional { friction }, offset, end);
     }
 
     fn add(
         &mut self,
-        site: &Site,
+        site: &RowSite,
         block: Block,
         offset: DVec3,
         end: impl Fn(usize, DVec3, f64) -> End,
@@ -150,10 +173,6 @@ fn demand(constraint: &Constraint) -> f64 {
         Block::Bilateral { .. } | Block::Bounded { .. } => offset.x.abs(),
         _ => offset.with_x(offset.x.min(0.0)).length(),
     }
-}
-
-fn to_ccp(Twist { linear, angular }: Twist) -> ccp::Twist {
-    ccp::Twist { linear, angular }
 }
 
 fn failure(outcome: &ccp::Outcome) -> Error {

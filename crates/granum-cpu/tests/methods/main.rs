@@ -4,4 +4,5 @@ mod closed_forms;
 mod common;
 mod equipment;
 mod failures;
+mod pivoting;
 mod published;

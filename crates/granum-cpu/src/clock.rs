@@ -1,0 +1,75 @@
+//! Times the stages, and records the state after each for the tests that compare the backends.
+
+use std::time::Instant;
+
+use granum_engine::{ContactState, Profile, Snapshot, Stage, Watch};
+
+use crate::contacts::Contacts;
+use crate::grains::Grains;
+use crate::lanes::Real;
+use crate::lists::bytes;
+use crate::rows::split;
+use crate::simulation::SimulationState;
+
+/// Charges the time between two laps to a stage of the profile.
+pub struct StageClock<'a> {
+    profile: &'a mut Profile,
+    last_lap: Instant,
+}
+
+impl<'a> StageClock<'a> {
+    pub fn start(profile: &'a mut Profile) -> Self {
+        Self {
+            profile,
+            last_lap: Instant::now(),
+        }
+    }
+
+    /// Notes that `stage` has just ended, and left this `state`.
+    pub fn lap<T: Real>(&mut self, stage: Stage, state: &SimulationState<T>) {
+        let (
+            profile,
+            SimulationState {
+                grains, contacts, ..
+            },
+        ) = (&mut *self.profile, state);
+        profile.stage_seconds[stage as usize] += self.last_lap.elapsed().as_secs_f64();
+        if stage == Stage::TileContacts {
+            let total = grains.bytes() + bytes(&state.grid.starts) + contacts.bytes();
+            profile.peak_bytes = profile.peak_bytes.max(total as u64);
+        }
+        if profile.watch == Watch::Snapshots {
+            profile.snapshots.push(snapshot(stage, grains, contacts));
+        }
+        self.last_lap = Instant::now();
+    }
+}
+
+/// The state after a stage, in the form that both backends share.
+fn snapshot<T: Real>(stage: Stage, grains: &Grains, contacts: &Contacts<T>) -> Snapshot {
+    let skins = (grains.proxies.iter().zip(&grains.spheres))
+        .map(|(proxy, sphere)| proxy.reach - sphere.radius);
+    let motions = contacts.motions.solved.iter();
+    let mut states = Vec::new();
+    for tile in (contacts.tiles.iter()).filter(|_| stage >= Stage::TileContacts) {
+        states.extend(tile.owned_pairs().map(|(owner, pair)| {
+            let (pack, lane) = split(pair.row);
+            ContactState {
+                owner: grains.spheres[owner].id,
+                key: pair.key,
+                colour: tile.colour_of(pair),
+                normal: tile.rows.normal(pair.row),
+                gap: tile.rows.gap(pair.row),
+                bias: tile.rows.packs[pack].bias[lane].into(),
+                impulse: tile.rows.impulse(pair.row),
+            }
+        }));
+    }
+    Snapshot {
+        stage,
+        spheres: grains.spheres.clone(),
+        envelopes: skins.collect(),
+        velocities: motions.map(|m| [m.velocity(), m.spin()]).collect(),
+        contacts: states,
+    }
+}

@@ -1,0 +1,28 @@
+//! When the sweeps of an attempt pause for the guard.
+
+use granum_engine::params::{EXTRA_SWEEPS, TIGHTENING};
+
+/// The sweeps pause once they have made `floor` and their change is under `threshold`, or at `cap`.
+#[derive(Default)]
+pub struct StoppingRule {
+    pub floor: u32,
+    pub cap: u32,
+    /// A bound on the largest change of a contact's speed in a sweep.
+    pub threshold: f64,
+}
+
+impl StoppingRule {
+    pub fn pauses(&self, sweeps: u32, change: f64) -> bool {
+        self.exhausted(sweeps) || (sweeps >= self.floor && change <= self.threshold)
+    }
+
+    pub fn exhausted(&self, sweeps: u32) -> bool {
+        sweeps >= self.cap
+    }
+
+    /// Asks for more sweeps and a smaller change, after the guard has refused a solve.
+    pub fn tighten(&mut self, sweeps: u32) {
+        self.floor = sweeps + EXTRA_SWEEPS;
+        self.threshold *= TIGHTENING;
+    }
+}

@@ -1,0 +1,152 @@
+//! The arrays over all spheres. A clump has one entry for each of its members.
+
+use glam::{DVec3, UVec3};
+use granum_base::{Cell, Halo, NONE, Stored};
+use granum_engine::{CompiledScene, Sphere};
+use granum_model::Template;
+
+use super::indices::IndexById;
+use crate::control::Attempt;
+use crate::lists::bytes;
+
+/// What a sphere is to the simulation that holds it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Own,
+    /// A copy of another rank's sphere.
+    Ghost,
+    /// It has left, and stays in the arrays until the next search.
+    Gone,
+}
+
+impl Stored for Role {
+    fn put(&self, out: &mut Vec<u8>) {
+        (*self as u8).put(out);
+    }
+
+    fn get(input: &mut &[u8]) -> Option<Self> {
+        let all = [Self::Own, Self::Ghost, Self::Gone];
+        all.get(usize::from(u8::get(input)?)).copied()
+    }
+}
+
+/// A sphere as the broad phase holds it: where it was at the last search, and how far it may go
+/// before the next.
+#[derive(Clone, Copy, Default)]
+pub struct Proxy {
+    pub center: DVec3,
+    /// The radius plus the skin.
+    pub reach: f64,
+    pub id: u32,
+    pub fixed: bool,
+    pub role: Role,
+    /// Its cell on its own level of the grid. Set by `Grid::locate`, as is the level.
+    pub cell: UVec3,
+    pub level: u8,
+}
+
+granum_base::stored!(Proxy { center, reach, id, fixed, role; cell, level });
+
+/// The spheres. `sort_grains` reorders them, and only `integrate` moves them.
+pub struct Grains {
+    /// In the order of the last search, like every array over grains; then those added since.
+    /// Those that have left stay until the next search.
+    pub spheres: Vec<Sphere>,
+    /// One for each sphere of the last search.
+    pub proxies: Vec<Proxy>,
+    /// Each sphere's index before the last sort.
+    pub former: Vec<u32>,
+    /// Whether any sphere has left since the last search.
+    pub has_gaps: bool,
+    /// Empty on several ranks, where it would grow with the whole bed.
+    pub index_of: IndexById,
+    /// The shapes of the clumps.
+    pub templates: Vec<Template>,
+    /// The number of sphere ids that one grain takes.
+    pub stride: u32,
+    /// Which spheres other ranks hold too.
+    pub halo: Halo,
+}
+
+granum_base::carried!(Grains {
+    values: spheres, proxies, has_gaps, index_of;
+    rebuilt: former, templates, stride, halo;
+});
+
+impl Grains {
+    pub fn new(compiled: CompiledScene) -> Self {
+        Self {
+            halo: Halo::new(compiled.host.ranks().clone()),
+            spheres: compiled.spheres,
+            proxies: Vec::new(),
+            former: Vec::new(),
+            has_gaps: false,
+            index_of: IndexById::new(),
+            templates: compiled.templates,
+            stride: compiled.stride,
+        }
+    }
+
+    /// Marks a sphere as having left. The next search closes its gap.
+    pub fn remove(&mut self, index: usize) {
+        self.index_of.set(self.spheres[index].id, NONE);
+        self.proxies[index].role = Role::Gone;
+        self.has_gaps = true;
+    }
+
+    /// Whether the sphere at this index has not left, and is no ghost.
+    pub fn is_present(&self, index: usize) -> bool {
+        (self.proxies.get(index)).is_none_or(|proxy| proxy.role == Role::Own)
+    }
+
+    pub fn present(&self) -> impl Iterator<Item = &Sphere> {
+        (0..self.spheres.len())
+            .filter(|&index| self.is_present(index))
+            .map(|index| &self.spheres[index])
+    }
+
+    /// The spheres that reach into the box with these corners.
+    pub fn within(&self, [low, high]: [DVec3; 2], cell: &Cell) -> Vec<Sphere> {
+        let (center, half) = ((low + high) / 2.0, (high - low) / 2.0);
+        let reaches = |sphere: &&Sphere| {
+            let offset = cell.shortest(sphere.position - center);
+            offset.abs().cmple(half + sphere.radius).all()
+        };
+        self.present().filter(reaches).copied().collect()
+    }
+
+    /// How far a sphere has moved since the last search.
+    #[inline]
+    pub fn displacement(&self, index: usize) -> DVec3 {
+        self.spheres[index].position - self.proxies[index].center
+    }
+
+    /// Whether a sphere is a grain of its own, or the first member of a clump.
+    pub fn is_lead(&self, sphere: &Sphere) -> bool {
+        sphere.id.is_multiple_of(self.stride)
+    }
+
+    /// The indices of the members of the clump whose first member is `lead`.
+    pub fn members_of(&self, lead: &Sphere) -> impl Iterator<Item = usize> + use<'_> {
+        let count = self.templates[lead.template as usize].members.len();
+        let ids = (lead.id..).take(count);
+        ids.map(|id| self.index_of.get(id) as usize)
+    }
+
+    pub fn bytes(&self) -> usize {
+        bytes(&self.spheres) + bytes(&self.proxies) + bytes(&self.former) + self.index_of.bytes()
+    }
+}
+
+/// The velocity and spin that a grain would have without contacts.
+#[inline]
+pub fn free_motion(sphere: &Sphere, attempt: &Attempt) -> (DVec3, DVec3) {
+    if attempt.separating || sphere.inverse_mass == 0.0 {
+        return (DVec3::ZERO, DVec3::ZERO);
+    }
+    (
+        sphere.velocity + attempt.span * attempt.gravity,
+        sphere.spin,
+    )
+}

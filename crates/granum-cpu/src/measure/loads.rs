@@ -1,0 +1,97 @@
+//! The loads on walls and on groups of fixed grains, and the list of loaded contacts.
+
+use glam::DVec3;
+use granum_base::{NONE, Ranks};
+use granum_engine::{ContactLoad, FixedGroups, WALL_KEY};
+use rayon::prelude::*;
+
+use crate::contacts::Contacts;
+use crate::control::Pass;
+use crate::grains::Grains;
+use crate::lanes::Real;
+use crate::machines::Walls;
+use crate::tile::Tile;
+
+/// Collective: for each wall, the impulse of the grains on it and its moment about the wall's torque
+/// centre. Then the same for each group of fixed grains, about the origin.
+pub fn wall_impulses<T: Real>(
+    ranks: &Ranks,
+    pass: Pass,
+    grains: &Grains,
+    walls: &Walls,
+    tiles: &[Tile<T>],
+) -> Vec<[DVec3; 2]> {
+    let (motions, groups) = (&walls.boundaries.wall_motions, &walls.fixed_groups);
+    let mut sums = vec![[DVec3::ZERO; 2]; motions.len() + groups.0.len()];
+    for tile in tiles {
+        for planar in &tile.planar_contacts {
+            let wall = planar.wall as usize;
+            let Some(motion) = motions.get(wall) else {
+                continue;
+            };
+            let (sphere, frame) = (&grains.spheres[planar.owner as usize], &walls.frames[wall]);
+            let (normal, load) = (tile.rows.normal(planar.row), tile.load(planar.row, pass));
+            let center = motion.torque_center.unwrap_or(frame.pivot);
+            let lever = frame.center_of(sphere, normal) - sphere.radius * normal - center;
+            sums[wall][0] -= load.impulse;
+            sums[wall][1] -= lever.cross(load.impulse) + load.torque;
+        }
+    }
+    if !groups.0.is_empty() {
+        let of_tiles = (tiles.par_iter()).map(|tile| fixed_impulses(pass, grains, groups, tile));
+        for of_tile in of_tiles.collect::<Vec<_>>() {
+            let of_groups = sums[motions.len()..].as_flattened_mut().iter_mut();
+            (of_groups.zip(of_tile.as_flattened())).for_each(|(sum, term)| *sum += *term);
+        }
+    }
+    ranks.sum_each(bytemuck::cast_slice_mut(sums.as_flattened_mut()));
+    sums
+}
+
+/// The part of one tile in the loads on the `groups`. Twin of `shaders/fixed_loads.wgsl`.
+fn fixed_impulses<T: Real>(
+    pass: Pass,
+    grains: &Grains,
+    groups: &FixedGroups,
+    tile: &Tile<T>,
+) -> Vec<[DVec3; 2]> {
+    let mut sums = vec![[DVec3::ZERO; 2]; groups.0.len()];
+    for (owner, pair) in tile.owned_pairs() {
+        for (index, side) in [(owner, 1.0), (pair.other as usize, -1.0)] {
+            let fixed = grains.proxies.get(index).filter(|proxy| proxy.fixed);
+            let Some(group) = fixed.and_then(|proxy| groups.find(proxy.id)) else {
+                continue;
+            };
+            let (sphere, load) = (&grains.spheres[index], tile.load(pair.row, pass));
+            let point = sphere.position - sphere.radius * (side * tile.rows.normal(pair.row));
+            sums[group][0] += side * load.impulse;
+            sums[group][1] += side * (point.cross(load.impulse) + load.torque);
+        }
+    }
+    sums
+}
+
+/// The contacts of grains that carried load in the last step.
+pub fn contact_loads<T: Real>(grains: &Grains, contacts: &Contacts<T>) -> Vec<ContactLoad> {
+    let mut loads = Vec::new();
+    for tile in &contacts.tiles {
+        let mut walls = tile.planar_contacts.iter().map(|planar| planar.wall);
+        for (owner, pair) in tile.owned_pairs() {
+            let wall = (pair.key >= WALL_KEY).then(|| walls.next()).flatten();
+            let impulse = tile.load(pair.row, Pass::Main).impulse;
+            if impulse != DVec3::ZERO || tile.rows.impulse(pair.row) != DVec3::ZERO {
+                loads.push(ContactLoad {
+                    grain: grains.proxies[owner].id,
+                    key: match wall {
+                        Some(wall) if wall != NONE => WALL_KEY + wall,
+                        _ => grains.proxies[pair.other as usize].id,
+                    },
+                    normal: tile.rows.normal(pair.row),
+                    gap: tile.rows.gap(pair.row),
+                    impulse,
+                });
+            }
+        }
+    }
+    loads
+}

@@ -1,0 +1,70 @@
+//! The maps of the walls: normal impulse, energy of approach and wear, for each triangle.
+
+use glam::DVec3;
+
+use super::meters::Meters;
+use crate::contacts::{Contacts, Motions};
+use crate::control::Attempt;
+use crate::grains::Grains;
+use crate::lanes::Real;
+use crate::rows::{PlanarContact, PlanarSource, split, wear};
+use crate::tile::Tile;
+
+/// Adds a solve to the maps, before the grains move.
+pub fn add_to_maps<T: Real>(
+    attempt: &Attempt,
+    grains: &Grains,
+    contacts: &Contacts<T>,
+    meters: &mut Meters,
+) {
+    for tile in &contacts.tiles {
+        for planar in &tile.planar_contacts {
+            if let PlanarSource::Wall(contact) = planar.source
+                && let Some(map) = meters.maps.get_mut(planar.wall as usize)
+                && let Some(sums) = map.get_mut(contact.triangle as usize)
+            {
+                let terms = map_terms(attempt, grains, &contacts.motions, tile, planar);
+                *sums = (DVec3::from(*sums) + terms).to_array();
+            }
+        }
+    }
+}
+
+/// What one contact adds to the three sums of its triangle.
+fn map_terms<T: Real>(
+    attempt: &Attempt,
+    grains: &Grains,
+    motions: &Motions<T>,
+    tile: &Tile<T>,
+    planar: &PlanarContact,
+) -> DVec3 {
+    let (rows, row, owner) = (&tile.rows, planar.row, planar.owner as usize);
+    let (normal, load) = (rows.normal(row), tile.load(row, attempt.pass));
+    let of_load = DVec3::new(load.impulse.dot(normal), load.energy, load.wear);
+    if tile.nips().is_undefined(row) {
+        return of_load;
+    }
+    let (sphere, solved) = (&grains.spheres[owner], &motions.solved[owner]);
+    let (impulse, drift) = (rows.impulse(row), rows.drift(row));
+    let (start, spin) = motions.start(owner, sphere, attempt);
+    let surplus = motions.surplus(owner, attempt.step);
+    let before = (start - attempt.span * attempt.gravity, spin);
+    let slips = [before, (solved.velocity(), solved.spin())].map(|(velocity, spin)| {
+        (velocity + surplus - drift - spin.cross(normal)).reject_from_normalized(normal)
+    });
+    let ((pack, lane), normal_impulse) = (split(row), impulse.dot(normal));
+    let friction = rows.details[pack].friction[lane].into();
+    let wear = wear(
+        normal_impulse,
+        impulse - normal_impulse * normal,
+        friction,
+        slips,
+    );
+
+    let fall = -attempt.gravity.dot(normal);
+    let approach = (drift - start).dot(normal) - fall * attempt.step / 2.0;
+    let speed2 = approach * approach + 2.0 * fall * rows.gap(row).max(0.0);
+    let landed = normal_impulse > 0.0 && tile.models.lands(row);
+    let energy = f64::from(landed) * 0.5 * speed2.max(0.0) / sphere.inverse_mass;
+    of_load + DVec3::new(0.0, energy, wear)
+}

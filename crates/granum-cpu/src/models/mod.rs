@@ -1,0 +1,499 @@
+//! The contact models: what a contact does besides keeping its gap under Coulomb friction.
+//!
+//! A model is one module, with its state for each pack of contacts and its part in each stage. The
+//! stages call only the hooks in this file, and each hook calls the models in a fixed order. To add
+//! a model, give it a list in [`ContactModels`] and a line in each hook that concerns it.
+
+mod adhesion;
+mod impact;
+mod nips;
+mod rolling;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use glam::DVec3;
+use granum_engine::{ContactHistory, RigidContact, SolverParams, Surface};
+
+use crate::control::{Attempt, Pass};
+use crate::lanes::{LANES, Lanes, Mask, Real, Vectors, Wide, splat};
+use crate::lists::{bytes, refill};
+use crate::rigid::{BodyPair, Mobility};
+use crate::rows::{
+    ContactPack, ContactRows, ContactSides, GrainMotion, PackDetail, PackStart, PlanarContact,
+    RowLoad, split,
+};
+use adhesion::Adhesion;
+use impact::{BodyImpact, Kick, Landing, StoredImpact};
+use nips::{ForceLimit, any_capped, spread_nip};
+use rolling::{BodyRollingFriction, RollingFriction, collision_torque};
+
+pub use impact::{BodyApproach, CollidingPair, Flight, bounce_speed2, bounces, expanded_at_body};
+pub use nips::{NipRows, is_capped, is_held, is_nipped, mark_wedge};
+
+/// The models that a scene allocates memory for only if one of its surfaces uses them.
+#[derive(Clone, Copy)]
+pub struct ModelsInUse {
+    adhesion: bool,
+    rolling: bool,
+}
+
+impl ModelsInUse {
+    pub fn of(surfaces: &[Surface]) -> Self {
+        Self {
+            adhesion: surfaces.iter().any(Surface::adheres),
+            rolling: surfaces.iter().any(Surface::resists_turning),
+        }
+    }
+
+    /// Whether any model gives contacts a torque.
+    pub fn apply_torques(self) -> bool {
+        self.rolling
+    }
+}
+
+/// The models' state for the contacts of one tile. Each list has one entry for each pack, or none
+/// if the scene does not use the model.
+#[derive(Default)]
+pub struct ContactModels<T> {
+    adhesion: Vec<Adhesion<T>>,
+    rolling: Vec<RollingFriction<T>>,
+    landings: Vec<Landing<T>>,
+    /// This list and the next make up the [`NormalLaw`].
+    stored: Vec<StoredImpact<T>>,
+    limits: Vec<ForceLimit<T>>,
+    /// Whether that law can change any impulse in the current solve.
+    law_acts: bool,
+    /// By row, the sum of the collisions that `resolve_impacts` made in this step.
+    collisions: BTreeMap<u32, RowLoad>,
+}
+
+granum_base::stored! {
+    ContactModels<T> { adhesion, rolling, landings, stored, limits, law_acts, collisions }
+}
+
+// The hooks of `tile_contacts`.
+impl<T: Real> ContactModels<T> {
+    /// Makes blank state for so many `packs`. `has_law` says whether they need a [`NormalLaw`].
+    pub fn reset(&mut self, packs: usize, in_use: ModelsInUse, has_law: bool) {
+        let packs_if = |is_used| if is_used { packs } else { 0 };
+        refill(
+            &mut self.adhesion,
+            packs_if(in_use.adhesion),
+            Adhesion::default(),
+        );
+        refill(
+            &mut self.rolling,
+            packs_if(in_use.rolling),
+            RollingFriction::default(),
+        );
+        refill(&mut self.landings, packs, Landing::default());
+        refill(&mut self.stored, packs_if(has_law), StoredImpact::default());
+        refill(&mut self.limits, packs_if(has_law), ForceLimit::unlimited());
+        self.collisions.clear();
+    }
+
+    /// Sets a row's parameters from the sizes and the surface of its two sides.
+    #[inline(always)]
+    pub fn set_surface(&mut self, row: u32, sides: &ContactSides<'_>, params: &SolverParams) {
+        let (pack, lane) = split(row);
+        if let Some(adhesion) = self.adhesion.get_mut(pack) {
+            adhesion.set_surface(lane, sides);
+        }
+        if let Some(rolling) = self.rolling.get_mut(pack) {
+            rolling.set_surface(lane, sides);
+        }
+        let collides = sides.are_simple && allows_collisions(sides.surface);
+        self.landings[pack].set_surface(lane, sides.surface, params.has_impacts && !collides);
+        if let Some(limit) = self.limits.get_mut(pack) {
+            limit.set_surface(lane, sides);
+        }
+    }
+
+    /// Updates the states of one grain's planar contacts, once all have their rows. Returns whether
+    /// the grain is nipped.
+    pub fn join_planar_contacts(
+        &mut self,
+        rows: &mut ContactRows<T>,
+        own: &[PlanarContact],
+        params: &SolverParams,
+    ) -> bool {
+        spread_nip(rows, &mut self.limits, own, params.overlap_limit)
+    }
+
+    /// The angular impulse on the owner of each contact of a pack, if a model gives one. Like the
+    /// impulse, it is kept across searches, between ranks and in checkpoints.
+    #[inline(always)]
+    pub fn torques(&self, pack: usize) -> Option<&Vectors<T>> {
+        self.rolling.get(pack).map(|rolling| &rolling.torque)
+    }
+
+    #[inline(always)]
+    pub fn torques_mut(&mut self, pack: usize) -> Option<&mut Vectors<T>> {
+        self.rolling
+            .get_mut(pack)
+            .map(|rolling| &mut rolling.torque)
+    }
+
+    /// Whether the lists that a checkpoint restored suit so many `packs`.
+    pub fn is_sound(&self, packs: usize) -> bool {
+        let optional = [self.adhesion.len(), self.rolling.len(), self.limits.len()];
+        optional.iter().all(|length| [0, packs].contains(length))
+            && self.landings.len() == packs
+            && self.stored.len() == self.limits.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let law = bytes(&self.stored) + bytes(&self.limits);
+        bytes(&self.adhesion) + bytes(&self.rolling) + bytes(&self.landings) + law
+    }
+}
+
+// The hooks of `build_contacts`. `number` is that of the pack.
+impl<T: Real> ContactModels<T> {
+    pub fn begin_build(&mut self) {
+        self.law_acts = false;
+    }
+
+    /// Changes the closing speed that the gaps allow, `bias`.
+    #[inline(always)]
+    pub fn adjust_bias<S: Simd>(
+        &mut self,
+        simd: S,
+        (number, detail): (usize, &PackDetail<T>),
+        bias: Wide<S, T>,
+        start: &PackStart<S, T>,
+        (attempt, params): (&Attempt, &SolverParams),
+    ) -> Wide<S, T> {
+        let has_law = number < self.stored.len();
+        self.landings[number].adjust_bias(simd, detail, bias, start, (attempt, params), has_law)
+    }
+
+    /// Prepares a pack whose geometry, gains and warm start are set. Returns the normal impulses
+    /// that count as the load of the bed.
+    #[inline(always)]
+    pub fn build<S: Simd>(
+        &mut self,
+        simd: S,
+        (number, pack, detail): (usize, &mut ContactPack<T>, &mut PackDetail<T>),
+        copies: &[GrainMotion<T>],
+        start: &PackStart<S, T>,
+        (attempt, params): (&Attempt, &SolverParams),
+    ) -> Wide<S, T> {
+        let (zero, landing) = (splat::<S, T>(simd, 0.0), &mut self.landings[number]);
+        let (mut attraction, mut pull) = (None, zero);
+        if let Some(adhesion) = self.adhesion.get_mut(number) {
+            let built = adhesion.build(simd, detail, start, attempt);
+            landing.allow_for(simd, &built);
+            (pull, attraction) = (built.impulse, Some(built));
+        }
+        if let Some(limit) = self.limits.get_mut(number) {
+            let factor = limit.build(simd, detail, start, attempt, params);
+            pack.impulse.store(pack.impulse.load(simd) * factor);
+            let stored = &mut self.stored[number];
+            if params.has_impacts {
+                stored.build(simd, (detail, landing), start, attraction, attempt);
+            }
+            self.law_acts |= limit.acts(simd) || stored.acts(simd);
+        }
+        if let Some(rolling) = self.rolling.get_mut(number) {
+            rolling.build(simd, pack, copies, attempt);
+        }
+        // The load of a nip passes through no layers of the bed.
+        let normal_impulse = pack.impulse.load(simd).dot(pack.normal.load(simd)) - pull;
+        is_capped(simd, detail).select(zero, normal_impulse)
+    }
+
+    /// Sets the angular velocity of the wall or body on a row's other side.
+    pub fn set_partner_spin(&mut self, row: u32, angular_velocity: DVec3) {
+        let (pack, lane) = split(row);
+        if let Some(rolling) = self.rolling.get_mut(pack) {
+            rolling.wall_spin.set(lane, angular_velocity);
+        }
+    }
+
+    /// The copies of a body that each of its contacts needs: one for the impulse and one for a torque.
+    pub fn copies_of_partner(&self) -> f64 {
+        if self.rolling.is_empty() { 1.0 } else { 2.0 }
+    }
+
+    /// Allows for the `mobility` of one such copy on a row's other side.
+    pub fn add_partner_mobility(&mut self, row: u32, mobility: &Mobility, attempt: &Attempt) {
+        let (pack, lane) = split(row);
+        if let Some(rolling) = self.rolling.get_mut(pack).filter(|_| !attempt.separating) {
+            rolling.add_mobility(lane, mobility.most_turning());
+        }
+    }
+}
+
+/// What changes the normal impulse of a pack's contacts within the projection on the cone.
+#[derive(Clone, Copy)]
+pub struct NormalLaw<'a, T>(&'a StoredImpact<T>, &'a ForceLimit<T>);
+
+impl<T: Real> NormalLaw<'_, T> {
+    /// The normal impulse, from the one `keeping` the gap. `stopping` is the one that would make
+    /// the parting speed 0, and `gain` the impulse for a unit of that speed.
+    #[inline(always)]
+    pub fn apply<S: Simd>(self, simd: S, [keeping, stopping, gain]: [Wide<S, T>; 3]) -> Wide<S, T> {
+        let Self(stored, limit) = self;
+        limit.cap(simd, stored.release(simd, keeping, stopping, gain))
+    }
+
+    /// Whether a contact with this normal impulse yields at its limit.
+    #[inline(always)]
+    pub fn yields<S: Simd>(self, simd: S, normal_impulse: Wide<S, T>) -> Mask<S, T> {
+        self.1.yields(simd, normal_impulse)
+    }
+}
+
+// The hooks of `warm_start`, `sweep` and `guard`.
+impl<T: Real> ContactModels<T> {
+    /// Applies a pack's stored impulses to the `copies`, with all that the models add.
+    #[inline(always)]
+    pub fn warm_start<S: Simd>(
+        &self,
+        simd: S,
+        (number, pack): (usize, &ContactPack<T>),
+        copies: &mut [GrainMotion<T>],
+    ) {
+        let mut impulse = pack.impulse.load(simd);
+        if let Some(adhesion) = self.adhesion.get(number) {
+            impulse = adhesion.add_to(simd, impulse, pack.normal.load(simd));
+        }
+        pack.apply(simd, impulse, copies);
+        if let Some(rolling) = self.rolling.get(number) {
+            rolling.apply(simd, pack, rolling.torque.load(simd), copies);
+        }
+    }
+
+    #[inline(always)]
+    pub fn normal_law(&self, number: usize) -> Option<NormalLaw<'_, T>> {
+        match self.law_acts {
+            true => Some(NormalLaw(
+                self.stored.get(number)?,
+                self.limits.get(number)?,
+            )),
+            false => None,
+        }
+    }
+
+    /// Updates the models' own unknowns for a `run` of `packs` whose impulses have just been
+    /// updated. Returns `change2`, raised to the squared speed that any change stands for.
+    #[inline(always)]
+    pub fn sweep<S: Simd>(
+        &mut self,
+        simd: S,
+        (run, packs): (Range<usize>, &[ContactPack<T>]),
+        copies: &mut [GrainMotion<T>],
+        beta: f64,
+        mut change2: Wide<S, T>,
+    ) -> Wide<S, T> {
+        for (pack, rolling) in (packs.iter()).zip(self.rolling.get_mut(run).unwrap_or_default()) {
+            let (change, speed2) = rolling.update(simd, pack, copies, beta);
+            rolling.apply(simd, pack, change, copies);
+            change2 = change2.max(speed2);
+        }
+        change2
+    }
+
+    /// Returns `residual2`, raised to the squared residual of those unknowns in one pack.
+    #[inline(always)]
+    pub fn residual<S: Simd>(
+        &self,
+        simd: S,
+        (number, pack): (usize, &ContactPack<T>),
+        copies: &[GrainMotion<T>],
+        mut residual2: Wide<S, T>,
+    ) -> Wide<S, T> {
+        if let Some(&(mut rolling)) = self.rolling.get(number) {
+            residual2 = residual2.max(rolling.update(simd, pack, copies, 0.0).1);
+        }
+        residual2
+    }
+
+    /// Ends the compression pass of Poisson's law.
+    pub fn expand(&self, rows: &mut ContactRows<T>, attempt: &Attempt) {
+        for (pack, landing) in rows.packs.iter_mut().zip(&self.landings) {
+            landing.expand(pack, attempt);
+        }
+    }
+}
+
+// The hooks of `integrate` and of the measurements.
+impl<T: Real> ContactModels<T> {
+    /// Gives each contact its state for the next step. If `wedge_breaks`, wedges become nips.
+    /// Twin of `note_landings` in `shaders/integrate.wgsl`.
+    pub fn end_step(
+        &self,
+        rows: &mut ContactRows<T>,
+        wedge_breaks: bool,
+        (attempt, params): (&Attempt, &SolverParams),
+    ) {
+        for (number, landing) in self.landings.iter().enumerate() {
+            let (pack, detail) = (&rows.packs[number], &rows.details[number]);
+            let ([px, py, pz], [nx, ny, nz]) = (&pack.impulse.0, &pack.normal.0);
+            let normal_impulses: Lanes<T> = std::array::from_fn(|lane| {
+                px[lane] * nx[lane] + py[lane] * ny[lane] + pz[lane] * nz[lane]
+            });
+            let mut states = landing.next_states(&normal_impulses);
+            if self.law_acts || landing.bounces_in_solve() || any_capped(detail) {
+                for (lane, state) in states.iter_mut().enumerate() {
+                    let (row, impulse) =
+                        ((number * LANES + lane) as u32, normal_impulses[lane].into());
+                    let nip =
+                        (self.nips(rows)).next_state(row, wedge_breaks, attempt.travel, params);
+                    let stored = || {
+                        self.stored
+                            .get(number)?
+                            .next_state(rows, row, impulse, attempt)
+                    };
+                    *state = nip.or_else(stored).map_or(*state, T::from_f64);
+                }
+            }
+            rows.details[number].state = states;
+        }
+    }
+
+    /// The impulse on a row's owner: that of the sweeps, and what the models add.
+    pub fn net_impulse(&self, rows: &ContactRows<T>, row: u32) -> DVec3 {
+        let (pack, lane) = split(row);
+        let pull = (self.adhesion.get(pack)).map_or(0.0, |adhesion| adhesion.pull(lane));
+        rows.impulse(row) - pull * rows.normal(row)
+    }
+
+    /// The angular impulse on a row's owner.
+    pub fn torque(&self, row: u32) -> DVec3 {
+        let (pack, lane) = split(row);
+        (self.torques(pack)).map_or(DVec3::ZERO, |torques| torques.get(lane))
+    }
+
+    /// A row's impulse and torque as they count in loads, with those of its collisions if the pass
+    /// had any. Those of a rigid grain in a nip have no physical meaning, and are left out.
+    pub fn load(&self, rows: &ContactRows<T>, row: u32, pass: Pass) -> RowLoad {
+        let collided = self.collisions.get(&row).filter(|_| pass == Pass::Main);
+        let mut load = collided.copied().unwrap_or_default();
+        if !self.nips(rows).is_undefined(row) {
+            load.impulse += self.net_impulse(rows, row);
+            load.torque += self.torque(row);
+        }
+        load
+    }
+
+    /// Whether a row lands in this step, if it carries load.
+    pub fn lands(&self, row: u32) -> bool {
+        let (pack, lane) = split(row);
+        self.landings[pack].lands(lane)
+    }
+
+    pub fn nips<'a>(&'a self, rows: &'a ContactRows<T>) -> NipRows<'a, T> {
+        NipRows::new(rows, if self.law_acts { &self.limits } else { &[] })
+    }
+}
+
+// The hooks of `resolve_impacts`.
+impl<T: Real> ContactModels<T> {
+    pub fn clear_collisions(&mut self) {
+        self.collisions.clear();
+    }
+
+    /// Makes a collision at a row, and adds it to the row's load. Returns what the owner gets.
+    pub fn collide(&mut self, row: u32, pair: &CollidingPair<'_>, surface: &Surface) -> Kick {
+        let outcome = pair.collide(surface);
+        let torque = collision_torque(pair, &outcome, surface);
+        let sum = self.collisions.entry(row).or_default();
+        sum.impulse += outcome.impulse;
+        sum.torque += torque;
+        sum.energy += outcome.energy;
+        sum.wear += outcome.wear;
+        Kick {
+            impulse: outcome.impulse,
+            moment: outcome.moment,
+            torque,
+        }
+    }
+}
+
+/// Whether two spheres with this surface may meet in an instant collision. Otherwise they bounce
+/// within the solve, where a model can act over the whole step.
+pub fn allows_collisions(surface: &Surface) -> bool {
+    !surface.adheres()
+}
+
+/// The models' state for a body's contact with another body or with a wall.
+#[derive(Clone, Copy)]
+pub struct BodyContactModels {
+    impact: BodyImpact,
+    rolling: Option<BodyRollingFriction>,
+}
+
+impl BodyContactModels {
+    /// Also returns the closing speed that the contact allows.
+    pub fn new(
+        contact: &RigidContact,
+        ends: &BodyPair<'_>,
+        approach: &BodyApproach,
+        (attempt, params): (&Attempt, &SolverParams),
+    ) -> (Self, f64) {
+        let (impact, bias) = BodyImpact::new(contact, approach, attempt, params);
+        let rolling =
+            BodyRollingFriction::new(contact, ends).filter(|_| attempt.pass == Pass::Main);
+        (Self { impact, rolling }, bias)
+    }
+
+    /// The angular impulse on the first body.
+    pub fn torque(&self) -> DVec3 {
+        self.rolling.map_or(DVec3::ZERO, |rolling| rolling.torque)
+    }
+
+    pub fn add_momentum(&mut self, beta: f64) {
+        if let Some(rolling) = &mut self.rolling {
+            rolling.add_momentum(beta);
+        }
+    }
+
+    /// Changes the `trial` normal impulse of an update. The contact has the normal impulse `before`
+    /// and the `gain`, and `parting` gives its speed.
+    #[inline]
+    pub fn normal_law(
+        &self,
+        trial: f64,
+        [before, gain]: [f64; 2],
+        parting: impl Fn() -> f64,
+    ) -> f64 {
+        (self.impact.stored()).map_or(trial, |stored| {
+            trial.max(stored.release(before, parting(), gain))
+        })
+    }
+
+    /// Updates the models' own unknowns, once the contact has this `normal_impulse`. Returns
+    /// `change2`, raised to the squared speed that any change stands for.
+    #[inline]
+    pub fn sweep(
+        &mut self,
+        ends: &mut BodyPair<'_>,
+        [normal, wall_spin]: [DVec3; 2],
+        normal_impulse: f64,
+        change2: f64,
+    ) -> f64 {
+        match &mut self.rolling {
+            Some(rolling) => change2.max(rolling.update(ends, wall_spin, normal, normal_impulse)),
+            None => change2,
+        }
+    }
+
+    /// What the next step starts from. This one ends with the `impulse` and the `parting` speed,
+    /// and its gap grows at the rate `opening`.
+    pub fn history(
+        &self,
+        [impulse, normal]: [DVec3; 2],
+        parting: f64,
+        opening: f64,
+    ) -> ContactHistory {
+        ContactHistory {
+            impulse,
+            rebound: self.impact.rebound(impulse.dot(normal), parting, opening),
+            torque: self.torque(),
+        }
+    }
+}

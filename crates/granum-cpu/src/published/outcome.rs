@@ -1,0 +1,66 @@
+//! What a world makes of a solver's answer.
+
+use glam::DVec3;
+use granum_base::{Error, ErrorKind, Result};
+use granum_ccp::{Outcome, Problem, Settings, Status};
+
+pub fn run_method(
+    problem: &dyn Problem,
+    settings: &Settings,
+    warm_start: &[DVec3],
+) -> Result<Outcome> {
+    // The settings have been checked, which leaves a factorisation that does not fit.
+    let mut outcome = granum_ccp::solve(problem, settings, Some(warm_start))
+        .map_err(|error| Error::new(ErrorKind::TooLarge, error.message, error.help))?;
+    if let Some(impulses) = outcome.impulses.as_mut()
+        && settings.method.is_interior()
+    {
+        snap_to_bounds(problem, impulses);
+    }
+    Ok(outcome)
+}
+
+/// An interior point never reaches a bound, but a world asks whether a contact is loaded and whether
+/// a motor has effort to spare. No impulse moves by more than the residual stands for.
+fn snap_to_bounds(problem: &dyn Problem, impulses: &mut [DVec3]) {
+    let mut velocities = vec![DVec3::ZERO; impulses.len()];
+    problem.apply(impulses, &mut Vec::new(), &mut velocities);
+    for (index, (impulse, block)) in impulses.iter_mut().zip(problem.blocks()).enumerate() {
+        let mass = block.rows() as f64 / problem.diagonal(index).diagonal().element_sum();
+        let velocity = velocities[index] + problem.free_velocities()[index];
+        let next = block.project(*impulse - mass * velocity);
+        let (low, high) = block.bounds().unwrap_or((0.0, f64::INFINITY));
+        if next.x == low || next.x == high {
+            *impulse = next;
+        }
+    }
+}
+
+/// The error for a solve that left no impulses, in a step that cannot be shortened.
+pub fn unsolved_error(outcome: &Outcome, settings: &Settings) -> Error {
+    let (name, residual) = (settings.method.name(), outcome.residual);
+    let (message, help) = match outcome.status {
+        Status::Infeasible => (
+            "the step has no solution: grains or bodies are jammed, or joints conflict".to_owned(),
+            "leave room between walls that move, drive them by a force, or limit the motors' effort",
+        ),
+        Status::OutOfIterations => (
+            format!(
+                "the method {name:?} was cut short after {} iterations at a residual of \
+                 {residual:.1e}, and its iterates are of no use before they converge",
+                outcome.iterations
+            ),
+            "raise max_iterations or tolerance",
+        ),
+        _ => (
+            format!(
+                "the method {name:?} stalled at a residual of {residual:.1e}, above the tolerance \
+                 of {:.1e}",
+                settings.tolerance
+            ),
+            "raise tolerance or choose another method, and check for a jam",
+        ),
+    };
+    let help = format!("{help}; the world stands at its last whole step");
+    Error::new(ErrorKind::Diverged, message, help)
+}

@@ -1,0 +1,181 @@
+//! States an attempt as general rows, and takes the solved impulses back.
+
+use glam::DVec3;
+use granum_base::{Halo, NONE};
+use granum_engine::WALL_KEY;
+
+use super::peers::SharedBodies;
+use crate::assembly::{Assembly, GeneralContact, Mover, RowLayout};
+use crate::contacts::{Contacts, MassCenter};
+use crate::grains::Grains;
+use crate::lanes::Real;
+use crate::machines::{Machines, WallFrame};
+use crate::rigid::{Mobility, Twist};
+use crate::rows::{GrainMotion, SPIN_RATIO, split};
+use crate::tile::Tile;
+
+/// The attempt as it was built, with the grains in this `order` of their spheres.
+pub fn assemble<T: Real>(
+    grains: &Grains,
+    machines: &Machines,
+    contacts: &Contacts<T>,
+    order: impl Iterator<Item = usize>,
+) -> (Assembly, SharedBodies) {
+    let mut assembly = Assembly::default();
+    let movers = add_movers(&mut assembly, grains, machines, contacts, order);
+    for tile in &contacts.tiles {
+        add_contacts(
+            &mut assembly,
+            &movers,
+            grains,
+            &contacts.motions.solved,
+            tile,
+        );
+    }
+    (machines.links).add_rows(&mut assembly, &movers.bodies, &movers.pistons);
+    let shared = movers.shared(&grains.halo);
+    assembly.apply_pushes(&shared);
+    (assembly, shared)
+}
+
+/// Stores a solution's `impulses`, and restores the free motions, `whole` and with `split` masses,
+/// so that `warm_start` can apply them.
+pub fn adopt_impulses<T: Real>(
+    layout: &RowLayout,
+    impulses: &[DVec3],
+    [whole, with_split_masses]: &[Vec<GrainMotion<T>>; 2],
+    grains: &Grains,
+    machines: &mut Machines,
+    contacts: &mut Contacts<T>,
+) {
+    let mut of_contacts = layout.contact_impulses(impulses);
+    for tile in &mut contacts.tiles {
+        for (pair, impulse) in tile.pairs.items.iter().zip(&mut of_contacts) {
+            let (pack, lane) = split(pair.row);
+            tile.rows.packs[pack].impulse.set(lane, impulse);
+        }
+        tile.load_copies(with_split_masses);
+    }
+    (machines.links).adopt_impulses(&mut of_contacts, &mut layout.scalar_impulses(impulses));
+    contacts.motions.solved.clone_from(whole);
+    contacts.clumps.list(grains);
+}
+
+/// Where everything that an impulse can move is in the problem.
+struct MoverTable {
+    /// For each sphere: its own or its clump's, and its arm from that one's centre.
+    spheres: Vec<(Mover, DVec3)>,
+    /// For each wall.
+    pistons: Vec<Option<Mover>>,
+    bodies: Vec<Mover>,
+}
+
+impl MoverTable {
+    /// `halo` is by the indices of the spheres.
+    fn shared(&self, halo: &Halo) -> SharedBodies {
+        let mut halo = halo.clone();
+        halo.renumber(|sphere| self.spheres[sphere].0.body);
+        let pistons = self.pistons.iter().filter_map(|piston| (*piston)?.body);
+        SharedBodies {
+            halo,
+            pistons: pistons.collect(),
+        }
+    }
+}
+
+/// Adds the grains, in this `order` of their spheres, then the pistons, then the bodies.
+fn add_movers<T: Real>(
+    assembly: &mut Assembly,
+    grains: &Grains,
+    machines: &Machines,
+    contacts: &Contacts<T>,
+    order: impl Iterator<Item = usize>,
+) -> MoverTable {
+    let cell = machines.walls.cell();
+    let mut spheres = vec![(Mover::default(), DVec3::ZERO); grains.spheres.len()];
+    for index in order {
+        let sphere = &grains.spheres[index];
+        let Some(center) =
+            MassCenter::solved(grains, sphere, &contacts.motions.solved[index], &cell)
+        else {
+            continue;
+        };
+        let mobility = contacts.clumps.membership(index).map_or_else(
+            || {
+                let inverse_moment = f64::from(sphere.turns) * SPIN_RATIO / sphere.radius.powi(2);
+                Mobility::new(1.0, DVec3::splat(inverse_moment), Default::default())
+            },
+            |(_, _, mobility)| mobility,
+        );
+        spheres[index].0 = assembly.mover(mobility.split(center.inverse_mass), center.motion);
+    }
+    for index in 0..spheres.len() {
+        if let Some((lead, arm, _)) = contacts.clumps.membership(index) {
+            spheres[index] = (spheres[lead].0, arm);
+        }
+    }
+    let pistons = machines
+        .walls
+        .frames
+        .iter()
+        .map(|WallFrame { piston, .. }| {
+            (piston.is_free())
+                .then(|| assembly.slider(piston.inverse_mass, piston.direction, piston.free_speed))
+        });
+    MoverTable {
+        spheres,
+        pistons: pistons.collect(),
+        bodies: (machines.bodies.iter())
+            .map(|body| assembly.mover(body.mobility, body.start()))
+            .collect(),
+    }
+}
+
+/// Adds a tile's contacts in the order of its pairs. `free` are the grains' motions without contacts.
+fn add_contacts<T: Real>(
+    assembly: &mut Assembly,
+    movers: &MoverTable,
+    grains: &Grains,
+    free: &[GrainMotion<T>],
+    tile: &Tile<T>,
+) {
+    // The point of a sphere's surface in a direction, and its velocity without contacts.
+    let surface_of = |index: usize, direction: DVec3| {
+        let ((mover, arm), motion) = (movers.spheres[index], &free[index]);
+        let point = mover.at(arm + grains.spheres[index].radius * direction);
+        (point, motion.velocity() + motion.spin().cross(direction))
+    };
+    let (mut planar_contacts, mut body_rows) = (
+        tile.planar_contacts.iter(),
+        tile.body_rows.iter().peekable(),
+    );
+    for (owner, pair) in tile.owned_pairs() {
+        let planar = (pair.key >= WALL_KEY)
+            .then(|| planar_contacts.next())
+            .flatten();
+        let (normal, drift) = (tile.rows.normal(pair.row), tile.rows.drift(pair.row));
+        let (owner, own_velocity) = surface_of(owner, -normal);
+        let (other, velocity) = if pair.other != NONE {
+            let (point, velocity) = surface_of(pair.other as usize, normal);
+            (point, velocity + drift)
+        } else if let Some(contact) = body_rows.next_if(|contact| contact.row == pair.row) {
+            let point = movers.bodies[contact.body].at(contact.lever);
+            (point, point.free().linear + contact.bend)
+        } else {
+            let piston = planar.and_then(|planar| *movers.pistons.get(planar.wall as usize)?);
+            (piston.unwrap_or_default().at(DVec3::ZERO), drift)
+        };
+        let ((pack, lane), impulse) = (split(pair.row), tile.rows.impulse(pair.row));
+        // What the contact models add is known before the solve.
+        let known = tile.net_impulse(pair.row) - impulse;
+        assembly.push([owner, other], Twist::new(known, DVec3::ZERO));
+        let contact = GeneralContact {
+            normal,
+            free_velocity: own_velocity - velocity,
+            bias: tile.rows.packs[pack].bias[lane].into(),
+            friction: tile.rows.packs[pack].friction[lane].into(),
+            impulse,
+        };
+        assembly.contact([owner, other], &contact);
+    }
+}

@@ -1,0 +1,7 @@
+//! The mechanics of rigid bodies and clumps, in f64.
+
+mod body_pair;
+mod twist;
+
+pub use body_pair::{BodyCopy, BodyPair, contact_gains};
+pub use twist::{Mobility, Twist, rotation, spin_after, tumble};

@@ -1,0 +1,155 @@
+//! Eight contacts in the form that SIMD works on.
+
+use fearless_simd::prelude::*;
+
+use super::motion::{GrainMotion, RelativeMotion};
+use crate::lanes::{LANES, Lanes, Mask, Real, Vectors, Wide, Wide3, load, splat, transpose};
+
+/// What a sweep needs of eight contacts that share no grain.
+///
+/// A wall, and both ends of an unused lane, point at the tile's last copy, which never moves.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct ContactPack<T> {
+    /// Indices into the tile's copies.
+    pub owner: Lanes<u32>,
+    pub other: Lanes<u32>,
+    /// It points towards the owner.
+    pub normal: Vectors<T>,
+    /// The closing speed that is allowed.
+    pub bias: Lanes<T>,
+    /// The normal impulse that one sweep adds for a unit of closing speed; 0 in an unused lane.
+    pub gain: Lanes<T>,
+    /// The tangential impulse that one sweep adds for a unit of slip.
+    pub slip_gain: Lanes<T>,
+    pub friction: Lanes<T>,
+    /// The impulse on the owner, in world axes.
+    pub impulse: Vectors<T>,
+    /// The impulse before the last sweep.
+    pub previous: Vectors<T>,
+}
+
+/// What only the start and the end of a step need of the same eight contacts.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct PackDetail<T> {
+    /// Between spheres, from the other's centre to the owner's at the last search.
+    pub offset: Vectors<T>,
+    /// Between spheres, the sum of the radii; otherwise 0.
+    pub radius_sum: Lanes<T>,
+    /// 1 if only the owner falls, −1 if only the other does, else 0.
+    pub falling: Lanes<T>,
+    /// The smaller radius.
+    pub radius: Lanes<T>,
+    pub friction: Lanes<T>,
+    /// Along the normal.
+    pub gap: Lanes<T>,
+    /// The speed along the normal that a piston gains in this step, which the drift includes.
+    pub lead: Lanes<T>,
+    /// See `WallContact::rise`.
+    pub rise: Lanes<T>,
+    /// What the last step left for the contact models. It is 0 or more if the contact landed then,
+    /// and otherwise `NOT_LANDED` or one of the states of a nip.
+    pub state: Lanes<T>,
+}
+
+granum_base::stored! {
+    ContactPack<T> { owner, other, normal, bias, gain, slip_gain, friction, impulse, previous }
+    PackDetail<T> { offset, radius_sum, falling, radius, friction, gap, lead, rise, state }
+}
+
+/// Eight contacts as `build_contacts` finds them, before any impulse of this solve.
+pub struct PackStart<S: Simd, T: Real> {
+    /// The closing speed along the normal, with this step's gravity.
+    pub closing: Wide<S, T>,
+    /// The acceleration that has added to that speed.
+    pub fall: Wide<S, T>,
+    /// The parting speed along the normal, without this step's gravity.
+    pub parting: Wide<S, T>,
+    /// The speed of the centres across the normal, without this step's gravity.
+    pub passing: Wide<S, T>,
+    /// The normal part of the warm start.
+    pub normal_impulse: Wide<S, T>,
+    /// The sum of the inverse masses of the two whole grains.
+    pub inverse_mass: Wide<S, T>,
+    /// Whether either grain has collided in this step.
+    pub has_collided: Mask<S, T>,
+}
+
+impl<S: Simd, T: Real> PackStart<S, T> {
+    /// The inverse mass, but never 0: a fixed grain that meets a body counts as one of the mean mass.
+    #[inline(always)]
+    pub fn positive_inverse_mass(&self, simd: S) -> Wide<S, T> {
+        let is_free = self.inverse_mass.simd_gt(T::default());
+        is_free.select(self.inverse_mass, splat::<S, T>(simd, 1.0))
+    }
+}
+
+/// Multiplies the other grain's `GrainMotion`: velocities subtract and all else adds.
+#[inline(always)]
+fn other_sign<S: Simd, T: Real>(simd: S) -> Wide<S, T> {
+    let (minus, plus) = (T::from_f64(-1.0), T::from_f64(1.0));
+    load(simd, &[minus, minus, minus, plus, plus, plus, plus, plus])
+}
+
+/// Lowers a gain by the `mobility` of a piston or body on the other side. The gain of a fixed grain
+/// is 0, and then only that mobility counts.
+pub fn lower_gain<T: Real>(gain: &mut T, mobility: f64) {
+    let before: f64 = (*gain).into();
+    *gain = T::from_f64(match before == 0.0 && mobility > 0.0 {
+        true => mobility.recip(),
+        false => before / (1.0 + before * mobility),
+    });
+}
+
+impl<T: Real> ContactPack<T> {
+    /// Allows for the `mobility` of a piston or body on the other side of a lane.
+    pub fn add_mobility(&mut self, lane: usize, mobility: f64) {
+        lower_gain(&mut self.gain[lane], mobility);
+        lower_gain(&mut self.slip_gain[lane], mobility);
+    }
+
+    /// Fetches the motions of both sides. They are combined first, so that one transpose serves both.
+    #[inline(always)]
+    pub fn gather<S: Simd>(
+        &self,
+        simd: S,
+        copies: &[GrainMotion<T>],
+        drift: Option<&Vectors<T>>,
+    ) -> RelativeMotion<S, T> {
+        let sign = other_sign::<S, T>(simd);
+        let mut rows = [sign; LANES];
+        for (lane, row) in rows.iter_mut().enumerate() {
+            let owner = load(simd, &copies[self.owner[lane] as usize].0);
+            let other = load(simd, &copies[self.other[lane] as usize].0);
+            *row = other.mul_add(sign, owner);
+        }
+        let [vx, vy, vz, inverse_mass, sx, sy, sz, spin_mobility] = transpose::<S, T>(rows);
+        let mut velocity = Wide3::new(vx, vy, vz);
+        if let Some(drift) = drift {
+            velocity = velocity - drift.load(simd);
+        }
+        RelativeMotion {
+            velocity,
+            spin: Wide3::new(sx, sy, sz),
+            inverse_mass,
+            spin_mobility,
+        }
+    }
+
+    /// Applies `impulse` to the owners and its opposite to the others.
+    #[inline(always)]
+    pub fn apply<S: Simd>(&self, simd: S, impulse: Wide3<S, T>, copies: &mut [GrainMotion<T>]) {
+        let zero = splat::<S, T>(simd, 0.0);
+        let twist = impulse.cross(self.normal.load(simd));
+        let columns = [
+            impulse.x, impulse.y, impulse.z, zero, twist.x, twist.y, twist.z, zero,
+        ];
+        let sign = other_sign::<S, T>(simd);
+        let rows = transpose::<S, T>(columns);
+        for (lane, &change) in rows.iter().enumerate() {
+            copies[self.owner[lane] as usize].push(simd, change);
+            copies[self.other[lane] as usize].push(simd, change * sign);
+        }
+    }
+}

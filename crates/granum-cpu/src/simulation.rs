@@ -1,0 +1,132 @@
+//! The parts of a simulation, and what the host does with them between steps.
+
+use granum_base::{NONE, Result};
+use granum_engine::{CompiledScene, LocalGrains, Sphere};
+
+use crate::broad_phase::Grid;
+use crate::contacts::{Contacts, portable_history, tiles_with_history};
+use crate::control::{Pass, StepControl};
+use crate::grains::{Grains, Proxy, Role};
+use crate::lanes::Real;
+use crate::machines::{Machines, pace_speed};
+use crate::measure::{Meters, SolveTraces};
+use crate::setup::{Setup, Tiling};
+
+/// Everything that the stages write.
+pub struct SimulationState<T> {
+    pub grains: Grains,
+    /// The broad phase.
+    pub grid: Grid,
+    pub contacts: Contacts<T>,
+    pub machines: Machines,
+    pub meters: Meters,
+}
+
+/// A simulation whose contacts are solved in the number type `T`.
+pub struct Simulation<T> {
+    pub setup: Setup,
+    pub control: StepControl,
+    pub traces: SolveTraces,
+    pub state: SimulationState<T>,
+}
+
+impl<T: Real> Simulation<T> {
+    pub fn new(mut compiled: CompiledScene, tiling: Tiling) -> Self {
+        let setup = Setup::new(&compiled, tiling);
+        let mut simulation = Self {
+            control: StepControl::new(compiled.params, compiled.overlapping),
+            traces: SolveTraces::default(),
+            state: SimulationState {
+                meters: Meters::new(&compiled),
+                machines: Machines::new(&mut compiled),
+                grains: Grains::new(compiled),
+                grid: Grid::default(),
+                contacts: Contacts::default(),
+            },
+            setup,
+        };
+        simulation.admit(0);
+        let bodies = pace_speed(&simulation.state.machines.bodies, &simulation.setup.params);
+        simulation.control.admit(bodies);
+        simulation
+    }
+
+    pub fn add(&mut self, spheres: &[Sphere]) {
+        let (grains, supplied) = (&mut self.state.grains, &mut self.state.contacts.supplied);
+        // A grain that returns has lost the contacts that were supplied for it.
+        let is_here = |id: u32| id == NONE || grains.index_of.get(id) != NONE;
+        supplied.retain(|contact| is_here(contact.grain) && is_here(contact.other));
+        let first = grains.spheres.len();
+        grains.spheres.extend_from_slice(spheres);
+        self.admit(first);
+    }
+
+    /// Indexes the grains from `first` on, and lets their speeds bound the next step.
+    fn admit(&mut self, first: usize) {
+        let (Setup { params, ranks, .. }, grains) = (&self.setup, &mut self.state.grains);
+        self.control.stale = true;
+        let mut fastest = 0.0f64;
+        for (index, sphere) in grains.spheres.iter().enumerate().skip(first) {
+            fastest = fastest.max(params.pace_speed(sphere.velocity.length(), sphere.radius));
+            if !ranks.are_several() {
+                grains.index_of.set(sphere.id, index as u32);
+            }
+        }
+        self.control.admit(ranks.largest(fastest));
+    }
+
+    /// Runs the `passes` of a step. If one fails after another has moved something, this restores
+    /// all that can still be read of a failed world.
+    pub fn all_or_nothing(&mut self, passes: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if !Pass::all_of(&self.setup.params).any(Pass::is_extra) {
+            return passes(self);
+        }
+        let (s, grains) = (&self.state, &self.state.grains);
+        let (spheres, proxies) = (grains.spheres.clone(), grains.proxies.clone());
+        let others = (
+            grains.index_of.clone(),
+            s.machines.bodies.clone(),
+            s.meters.clone(),
+        );
+        passes(self).inspect_err(|_| {
+            let s = &mut self.state;
+            (s.grains.spheres, s.grains.proxies) = (spheres, proxies);
+            (s.grains.index_of, s.machines.bodies, s.meters) = others;
+        })
+    }
+
+    /// Hands over this rank's grains and the history of their contacts. It frees the solver's arrays
+    /// first, so that dealing the grains out takes no more memory than a step.
+    pub fn move_out(&mut self) -> LocalGrains {
+        let SimulationState {
+            grains, contacts, ..
+        } = &mut self.state;
+        (contacts.histories, contacts.motions) = Default::default();
+        let memories = portable_history(grains, &std::mem::take(&mut contacts.tiles));
+        let mut proxies = std::mem::take(&mut grains.proxies).into_iter();
+        let mut spheres = std::mem::take(&mut grains.spheres);
+        spheres.retain(|_| proxies.next().is_none_or(|proxy| proxy.role == Role::Own));
+        LocalGrains {
+            spheres,
+            contacts: memories,
+            ghosts: Vec::new(),
+        }
+    }
+
+    pub fn move_in(&mut self, local: LocalGrains) {
+        let SimulationState {
+            grains, contacts, ..
+        } = &mut self.state;
+        let proxy = |sphere: &Sphere| Proxy {
+            role: match local.ghosts.binary_search(&sphere.id) {
+                Ok(_) => Role::Ghost,
+                Err(_) => Role::Own,
+            },
+            ..Proxy::default()
+        };
+        grains.proxies = local.spheres.iter().map(proxy).collect();
+        grains.spheres = local.spheres;
+        contacts.tiles = tiles_with_history(&self.setup, grains, &local.contacts);
+        (grains.has_gaps, self.control.stale) = (false, true);
+    }
+}

@@ -1,0 +1,181 @@
+//! The stage `sweep`: each tile projects its impulses on their cones and updates its own copies of
+//! the grains. Then the copies are averaged, and the links are swept.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use granum_engine::SolverParams;
+use granum_engine::params::{CALM_SWEEPS, MAX_MOMENTUM, MOMENTUM_CYCLE};
+use rayon::prelude::*;
+
+use super::reconcile::reconcile;
+use crate::cone::{EightContacts, held_share, projected_normal};
+use crate::contacts::Contacts;
+use crate::control::Attempt;
+use crate::grains::Grains;
+use crate::lanes::{Real, TINY, Vectors, Wide, Wide3, largest, load, splat};
+use crate::machines::{Estimate, Machines, sweep_links};
+use crate::models::NormalLaw;
+use crate::rows::{ContactPack, ContactRows};
+use crate::setup::Setup;
+use crate::tile::{RUN, Tile};
+
+/// Collective: makes sweep `number` of a solve, and returns the largest change of a contact's speed.
+pub fn sweep<T: Real>(
+    setup: &Setup,
+    attempt: &Attempt,
+    number: u32,
+    grains: &Grains,
+    machines: &mut Machines,
+    contacts: &mut Contacts<T>,
+) -> f64 {
+    let params = &setup.params;
+    let betas @ [beta, next_beta] = [number, number + 1].map(|number| momentum(params, number));
+    machines.load_piston_speeds(&mut contacts.tiles, Estimate::Predicted);
+    let changes = contacts.tiles.par_iter_mut().map(|tile| {
+        machines.load_body_motions(tile, Estimate::Predicted);
+        tile.load_copies(&contacts.motions.predicted);
+        dispatch!(setup.level, simd => sweep_tile(simd, tile, beta, params))
+    });
+    let of_grains = changes.reduce(|| 0.0, f64::max);
+    reconcile(setup, attempt, next_beta, grains, machines, contacts);
+    let (of_grains, pairs) = (setup.ranks.largest(of_grains), contacts.pair_count());
+    let (links, bodies) = (&mut machines.links, &mut machines.bodies);
+    let of_links = sweep_links(params, number, pairs, betas, links, bodies);
+    machines.reconcile_pistons(&setup.ranks, &contacts.tiles, next_beta);
+    of_grains.max(of_links)
+}
+
+/// Nesterov's factor for sweep `number`.
+fn momentum(params: &SolverParams, number: u32) -> f64 {
+    if number == 0 {
+        return 0.0;
+    }
+    if number % MOMENTUM_CYCLE >= MOMENTUM_CYCLE - CALM_SWEEPS {
+        return MAX_MOMENTUM / 2.0;
+    }
+    let long = params.long_solve;
+    let length = f64::from((number % MOMENTUM_CYCLE).max(long)) / f64::from(long);
+    (f64::from(number + 4) / f64::from(number + 7)).min(1.0 - (1.0 - MAX_MOMENTUM) / length)
+}
+
+#[inline(always)]
+fn sweep_tile<S: Simd, T: Real>(
+    simd: S,
+    tile: &mut Tile<T>,
+    beta: f64,
+    params: &SolverParams,
+) -> f64 {
+    let (mut change2, mut first) = (splat::<S, T>(simd, 0.0), 0);
+    // Each pack's contact velocities, and then its changes of impulse.
+    let mut vectors = [Vectors::default(); RUN];
+    let (
+        ContactRows {
+            packs,
+            drifts,
+            copies,
+            ..
+        },
+        models,
+    ) = (&mut tile.rows, &mut tile.models);
+    for &end in &tile.runs {
+        let run = std::mem::replace(&mut first, end as usize)..end as usize;
+        let packs = &mut packs[run.clone()];
+        for ((pack, number), vector) in packs.iter().zip(run.clone()).zip(&mut vectors) {
+            let relative = pack.gather(simd, copies, drifts.get(number));
+            vector.store(relative.at_contact(pack.normal.load(simd)));
+        }
+        for ((pack, number), vector) in packs.iter_mut().zip(run.clone()).zip(&mut vectors) {
+            let law = models.normal_law(number);
+            let change = update(simd, (pack, law), vector.load(simd), beta, params);
+            vector.store(change);
+            let speed = change * load(simd, &pack.gain).max(T::from_f64(TINY)).recip();
+            change2 = change2.max(speed.dot(speed));
+        }
+        for (pack, vector) in packs.iter().zip(&vectors) {
+            pack.apply(simd, vector.load(simd), copies);
+        }
+        change2 = models.sweep(simd, (run, packs), copies, beta, change2);
+    }
+    largest::<S, T>(change2).sqrt()
+}
+
+/// Updates a pack's impulses, and returns the change that the copies are still to get.
+#[inline(always)]
+fn update<S: Simd, T: Real>(
+    simd: S,
+    (pack, law): (&mut ContactPack<T>, Option<NormalLaw<'_, T>>),
+    velocity: Wide3<S, T>,
+    beta: f64,
+    params: &SolverParams,
+) -> Wide3<S, T> {
+    let current = pack.impulse.load(simd);
+    let start = current.plus(
+        splat::<S, T>(simd, beta),
+        current - pack.previous.load(simd),
+    );
+    let gains = [load(simd, &pack.gain), load(simd, &pack.slip_gain)];
+    let impulse =
+        ConeUpdate::of(simd, pack, velocity).project(simd, start, gains, params.relaxed, law);
+    pack.previous.store(current);
+    pack.impulse.store(impulse);
+    impulse - start
+}
+
+/// Eight contacts as an update sees them.
+pub struct ConeUpdate<S: Simd, T: Real> {
+    pub normal: Wide3<S, T>,
+    /// The velocity of the owner's surface against the other's.
+    pub velocity: Wide3<S, T>,
+    pub bias: Wide<S, T>,
+    pub friction: Wide<S, T>,
+}
+
+impl<S: Simd, T: Real> ConeUpdate<S, T> {
+    #[inline(always)]
+    pub fn of(simd: S, pack: &ContactPack<T>, velocity: Wide3<S, T>) -> Self {
+        Self {
+            normal: pack.normal.load(simd),
+            velocity,
+            bias: load(simd, &pack.bias),
+            friction: load(simd, &pack.friction),
+        }
+    }
+
+    /// Steps `impulse` against the velocity by a normal and a tangential gain, and projects it on
+    /// the cone in their metric. Equal gains give the Euclidean projection.
+    #[inline(always)]
+    pub fn project(
+        &self,
+        simd: S,
+        impulse: Wide3<S, T>,
+        [gain, slip_gain]: [Wide<S, T>; 2],
+        relaxed: bool,
+        law: Option<NormalLaw<'_, T>>,
+    ) -> Wide3<S, T> {
+        let Self {
+            normal,
+            velocity,
+            bias,
+            friction,
+        } = *self;
+        let (numbers, tiny) = (EightContacts::<S, T>::new(simd), T::from_f64(TINY));
+        let trial_normal = impulse.dot(normal) - gain * (velocity.dot(normal) + bias);
+        let trial = impulse.plus(-slip_gain, velocity);
+        let tangential = trial.plus(-trial.dot(normal), normal);
+        let size = tangential.dot(tangential).max(tiny).sqrt();
+        let lift = match relaxed {
+            true => Some(friction * gain / slip_gain.max(tiny)),
+            false => None,
+        };
+        let mut normal_impulse = projected_normal(numbers, [trial_normal, size], friction, lift);
+        if let Some(law) = law {
+            let stopping = gain.mul_add(bias, trial_normal);
+            normal_impulse = law.apply(simd, [normal_impulse, stopping, gain]);
+        }
+        let held = held_share(numbers, [normal_impulse, size], friction);
+        (normal * normal_impulse).plus(held, tangential)
+    }
+}
+
+#[cfg(test)]
+mod tests;
