@@ -7,12 +7,15 @@ use granum_base::checks::require_seconds;
 use granum_base::{BodyId, EventId, InserterId, JointId, ProbeId, Result, SinkId, WallId};
 use granum_geometry::Pose;
 use granum_model::{
-    BodyContact, BodyState, Bulk, Checkpoint, Contact, ContactForce, ContactOwner, Grain,
-    JointState, MassBalance, Motor, Region, Report, Tally, TriangleLoad,
+    BodyContact, BodyState, Bulk, Checkpoint, Contact, ContactForce, Grain, JointState,
+    MassBalance, Motor, Region, Report, Tally, TriangleLoad,
 };
 
-use crate::direction::{move_wall, run_to};
-use crate::{Backend, Goal, checkpoint, members, readings};
+use crate::backend::Backend;
+use crate::checkpoint::capture;
+use crate::data::Goal;
+use crate::host::HostState;
+use crate::tasks::{advance, goal, move_wall, readings, run_to, set_contacts};
 
 mod sealed {
     pub trait Sealed {}
@@ -161,11 +164,11 @@ impl<E: Backend> World for E {
     }
 
     fn require_reachable(&self, end: f64) -> Result<()> {
-        self.host().goal(end, end).map(drop)
+        goal(&self.host().timeline, self.time(), end, end).map(drop)
     }
 
     fn time(&self) -> f64 {
-        self.host().time()
+        self.host().last_step.end
     }
 
     fn grains(&mut self) -> Result<Vec<Grain>> {
@@ -174,40 +177,36 @@ impl<E: Backend> World for E {
 
     fn bodies(&mut self) -> Result<Vec<BodyState>> {
         let states = Backend::bodies(self)?;
-        Ok(self.host().body_states(&states))
+        let host = self.host();
+        Ok((host.machines.bodies).states_in_si(&states, host.gravity, &host.units))
     }
 
     fn joint_state(&self, joint: JointId) -> Result<JointState> {
-        self.host().joint_state(joint)
+        self.host().machines.joints.state(joint)
     }
 
     fn set_motor(&mut self, joint: JointId, motor: Option<Motor>) -> Result<()> {
-        self.host_mut().set_motor(joint, motor)
+        let host = self.host_mut();
+        let now = host.ticks();
+        (host.machines.joints).set_motor(joint, motor, now, &host.units, &host.params)?;
+        host.schedule.renew_soon();
+        Ok(())
     }
 
     fn set_body_load(&mut self, body: BodyId, force: DVec3, torque: DVec3) -> Result<()> {
-        self.host_mut().set_body_load(body, force, torque)
+        let host = self.host_mut();
+        (host.machines.bodies).set_load(body, force, torque, &host.units)?;
+        host.schedule.renew_soon();
+        Ok(())
     }
 
     fn body_contacts(&self) -> Vec<BodyContact> {
-        self.host().body_contacts()
+        let host @ HostState { units, .. } = self.host();
+        (host.machines.contacts).loaded(units, |impulse| host.last_step.force(impulse, units))
     }
 
     fn set_contacts(&mut self, contacts: &[Contact]) -> Result<()> {
-        let mut supplied = self.host().supplied(contacts)?;
-        members::assign(self, &mut supplied)?;
-        let has_bodies = contacts
-            .iter()
-            .any(|c| matches!(c.owner, ContactOwner::Body(..)));
-        let states = if has_bodies {
-            Backend::bodies(self)?
-        } else {
-            Vec::new()
-        };
-        let pinned = self.host().pinned(contacts, &states)?;
-        self.supply(supplied)?;
-        self.host_mut().replace_pinned(pinned);
-        Ok(())
+        set_contacts(self, contacts)
     }
 
     fn move_wall_to(&mut self, wall: WallId, pose: Pose, seconds: f64) -> Result<()> {
@@ -219,19 +218,22 @@ impl<E: Backend> World for E {
     }
 
     fn wall_pose(&self, wall: WallId) -> Result<Pose> {
-        self.host().wall_pose(wall)
+        let host = self.host();
+        Ok((wall.among(&host.equipment.walls)?).pose(&host.timeline, &host.units))
     }
 
     fn mass_balance(&self) -> MassBalance {
-        self.host().mass_balance()
+        self.host().grain_table.balance()
     }
 
     fn inserted_by(&self, inserter: InserterId) -> Result<Tally> {
-        self.host().inserted_by(inserter)
+        let grains = &self.host().grain_table;
+        Ok(grains.tally(*inserter.among(&grains.by_inserter)?))
     }
 
     fn removed_by(&self, sink: SinkId) -> Result<Tally> {
-        self.host().removed_by(sink)
+        let grains = &self.host().grain_table;
+        Ok(grains.tally(*sink.among(&grains.by_sink)?))
     }
 
     fn mass_through(&mut self, probe: ProbeId) -> Result<f64> {
@@ -251,11 +253,11 @@ impl<E: Backend> World for E {
     }
 
     fn event_time(&self, event: EventId) -> Option<f64> {
-        self.host().event_time(event)
+        self.host().timeline.fired_at(event)
     }
 
     fn periodic_cell(&self) -> Option<[DVec3; 2]> {
-        self.host().cell_corners()
+        self.host().equipment.cell_corners(&self.host().timeline)
     }
 
     fn residual_history(&mut self) -> Result<Vec<f64>> {
@@ -263,7 +265,7 @@ impl<E: Backend> World for E {
     }
 
     fn checkpoint(&mut self) -> Result<Checkpoint> {
-        checkpoint::capture(self)
+        capture(self)
     }
 
     fn backend(&self) -> &'static str {
@@ -281,18 +283,4 @@ impl<E: Backend> World for E {
     fn take_problem(&mut self) -> Option<Box<dyn Any + Send>> {
         Backend::take_problem(self)
     }
-}
-
-fn advance(
-    engine: &mut impl Backend,
-    end: f64,
-    pause: f64,
-    stop: Option<EventId>,
-) -> Result<Report> {
-    let goal = engine.host().goal(end, pause)?;
-    let report = run_to(engine, goal, stop)?;
-    if engine.host().ticks() >= goal.end {
-        engine.host_mut().land_on(end);
-    }
-    Ok(report)
 }

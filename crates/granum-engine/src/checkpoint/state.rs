@@ -3,62 +3,8 @@
 use glam::{DQuat, DVec3};
 use granum_base::{NONE, POSITION_RANGE, Ranks, stored};
 
-use crate::{CompiledScene, LocalGrains, RigidState, Sphere, SuppliedContact};
-
-/// What a backend keeps besides its grains, bodies and meters.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct SolverHistory {
-    /// The grains' contacts that carried load or landed, by rising owner.
-    pub contacts: Vec<ContactMemory>,
-    /// One for each joint.
-    pub joints: Vec<JointMemory>,
-    /// Of step control.
-    pub step: StepHistory,
-    /// The program's contacts, with their gaps as they are now.
-    pub supplied: Vec<SuppliedContact>,
-}
-
-/// What a grain's contact keeps across a search.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ContactMemory {
-    /// The id of the sphere that owns it.
-    pub owner: u32,
-    /// See [`WALL_KEY`](crate::WALL_KEY).
-    pub key: u32,
-    /// Towards the owner.
-    pub normal: [f32; 3],
-    /// On the owner, as is the next.
-    pub impulse: [f32; 3],
-    /// Against rolling and twisting.
-    pub torque: [f32; 3],
-    /// If it landed in the last step, the speed at which it is to part; otherwise negative.
-    pub rebound: f32,
-}
-
-/// What a joint keeps from one step to the next.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct JointMemory {
-    /// On the first body, and its moment, in the joint's axes.
-    pub impulse: [DVec3; 2],
-    /// The impulses of spring, motor and limits.
-    pub actuation: DVec3,
-    /// An angle counts its turns from here.
-    pub coordinate: f64,
-}
-
-/// What the next step's length and sweeps follow from. `control.rs` on the CPU explains the fields.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[expect(missing_docs, reason = "they are those of step control")]
-pub struct StepHistory {
-    pub wanted: f64,
-    pub previous_step: f64,
-    pub impulse_span: f64,
-    pub load_depth: f64,
-    pub flow_speed: f64,
-    pub pace_speed: f64,
-    pub turn_rate: f64,
-    pub jammed: bool,
-}
+use crate::compiled_scene::CompiledScene;
+use crate::data::{LocalGrains, RigidState, SolverHistory, Sphere, SuppliedContact};
 
 /// All that either backend needs to go on after a new search for pairs.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -71,19 +17,11 @@ pub struct State {
     pub passed: Vec<f64>,
     /// Per wall, its map; empty unless it has one.
     pub maps: Vec<Vec<[f64; 3]>>,
-    /// The rest.
+    /// The warm start and step control.
     pub history: SolverHistory,
 }
 
-stored! {
-    ContactMemory { owner, key, normal, impulse, torque, rebound }
-    JointMemory { impulse, actuation, coordinate }
-    StepHistory {
-        wanted, previous_step, impulse_span, load_depth, flow_speed, pace_speed, turn_rate, jammed
-    }
-    SolverHistory { contacts, joints, step, supplied }
-    State { spheres, bodies, passed, maps, history }
-}
+stored! { State { spheres, bodies, passed, maps, history } }
 
 impl State {
     fn has(&self, id: u32) -> bool {
@@ -144,10 +82,10 @@ impl State {
             && kinds.eq(compiled.host.grain_table.present_spheres())
             && self.passed.len() == compiled.gates.len()
             && self.maps.iter().map(Vec::len).eq(triangles)
-            && self.recollection_fits(compiled)
+            && self.history_fits(compiled)
     }
 
-    fn recollection_fits(&self, compiled: &CompiledScene) -> bool {
+    fn history_fits(&self, compiled: &CompiledScene) -> bool {
         let SolverHistory {
             contacts,
             joints,

@@ -1,6 +1,6 @@
 //! Scenes as the engine compiles and steps them.
 
 mod clumps;
-mod direction;
+mod host;
 mod mass;
 mod validation;

@@ -1,0 +1,121 @@
+//! What a backend does for the host.
+
+use std::any::Any;
+
+use glam::DVec3;
+use granum_base::{Error, Halo, Result};
+
+use crate::data::{
+    BackendCheckpoint, BoundaryConditions, ContactHistory, ContactLoad, Departure, Goal, Linkage,
+    LocalGrains, RigidState, Sphere, StepRecord, SuppliedContact, problems_need_cpu,
+};
+use crate::host::HostState;
+
+/// A backend. Implementing this gives it [`World`](crate::World).
+///
+/// On one of several ranks, `run` and `add` are collective and a step's record is that of all.
+/// What is read is only of the grains that the rank owns, and of the contacts that it lists.
+pub trait Backend: Send {
+    /// `"gpu"` or `"cpu"`.
+    const BACKEND: &'static str;
+
+    /// The [host state](crate::CompiledScene::host) that it was started with.
+    fn host(&self) -> &HostState;
+
+    /// The same, to change it.
+    fn host_mut(&mut self) -> &mut HostState;
+
+    /// Does some of the work towards `goal`, and appends a record for each step committed,
+    /// also when it then fails.
+    fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()>;
+
+    /// The live grains, in any order. They may lie a little outside the cell.
+    fn spheres(&mut self) -> Result<Vec<Sphere>>;
+
+    /// The live grains whose sphere's box meets this box, also by a periodic image, in any order.
+    /// There may be a few more.
+    fn spheres_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Sphere>>;
+
+    /// Replaces the boundary conditions between steps. Their time restarts at 0.
+    fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()>;
+
+    /// Adds grains between steps. Their ids are new, or have departed.
+    fn add(&mut self, spheres: &[Sphere]) -> Result<()>;
+
+    /// The grains removed since the last call, in any order. It costs nothing if there are none.
+    fn departures(&mut self) -> Result<Vec<Departure>>;
+
+    /// Per gate, the net mass that has passed since the start.
+    fn passed(&mut self) -> Result<Vec<f64>>;
+
+    /// The contacts loaded in the last step, in any order. They may name a departed grain.
+    fn contact_loads(&mut self) -> Result<Vec<ContactLoad>>;
+
+    /// Per triangle of a mapped wall, since the start: the normal impulse, the impact energy,
+    /// and the normal force times the sliding distance.
+    fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>>;
+
+    /// Replaces the supplied contacts, which come sorted by grain.
+    fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()>;
+
+    /// The bodies, by id.
+    fn bodies(&mut self) -> Result<Vec<RigidState>> {
+        Ok(Vec::new())
+    }
+
+    /// Replaces the bodies' contacts between steps. Contacts hold for one step only.
+    fn link(&mut self, _linkage: &Linkage) -> Result<()> {
+        Ok(())
+    }
+
+    /// What the last step left of each contact of the linkage.
+    fn contact_histories(&mut self) -> Result<Vec<ContactHistory>> {
+        Ok(Vec::new())
+    }
+
+    /// The residuals of the last step's main solve, one value an iteration.
+    fn residual_history(&mut self) -> Result<Vec<f64>> {
+        Ok(Vec::new())
+    }
+
+    /// Has the next step keep the problem of its main solve.
+    fn keep_problem(&mut self) -> Result<()> {
+        Err(problems_need_cpu())
+    }
+
+    /// What the last step kept: a `granum_ccp::BodyProblem` in SI, a type that this crate does
+    /// not know.
+    fn take_problem(&mut self) -> Option<Box<dyn Any + Send>> {
+        None
+    }
+
+    /// What a checkpoint needs beyond the readings above. A failed backend repeats its error.
+    fn backend_checkpoint(&mut self) -> Result<BackendCheckpoint> {
+        Ok(BackendCheckpoint::default())
+    }
+
+    /// On one of several ranks, the grains that it has shared since the last search.
+    fn halo(&self) -> Option<&Halo> {
+        None
+    }
+
+    /// Gives up the grains that this rank owns, and the history of all its contacts.
+    fn move_out(&mut self) -> Result<LocalGrains> {
+        Err(cannot_share(Self::BACKEND))
+    }
+
+    /// Takes in other grains in their place. All else stays as it was.
+    fn move_in(&mut self, _local_grains: LocalGrains) -> Result<()> {
+        Err(cannot_share(Self::BACKEND))
+    }
+
+    /// The name of the device.
+    fn device_name(&self) -> String;
+}
+
+fn cannot_share(backend: &str) -> Error {
+    Error::input(
+        format!("the backend {backend} cannot be one of several ranks"),
+        "run the scene in one process",
+    )
+}

@@ -1,0 +1,153 @@
+//! The grains in a checkpoint: whole if one process has had few, and otherwise in pieces.
+
+use granum_base::{Carried, Error, Result, encoded, stored};
+use granum_model::sections::{GRAINS, HOST, PIECE, REGISTER, STATE};
+use granum_model::{Checkpoint, Grain};
+
+use super::state::State;
+use crate::data::{ContactMemory, Sphere};
+use crate::grains::{GrainEntries, GrainEntry, InserterState};
+use crate::host::HostState;
+use crate::tasks::readings::to_grains;
+
+/// Some of the grains, which continue the section `state`.
+struct Piece {
+    spheres: Vec<Sphere>,
+    /// Of each sphere's grain.
+    entries: Vec<GrainEntry>,
+    /// Those that the spheres own.
+    contacts: Vec<ContactMemory>,
+}
+
+/// The section that goes with pieces. The entries of the host's grain table are then empty.
+struct PieceIndex {
+    /// The number of ranks that wrote them.
+    writers: usize,
+    /// The number of ids that the run has given out.
+    ids: u32,
+    /// The grains that wait for an inserter to return them, by id.
+    waiting: Vec<(u32, GrainEntry)>,
+}
+
+// These are part of the format.
+stored! {
+    Piece { spheres, entries, contacts }
+    PieceIndex { writers, ids, waiting }
+}
+
+/// Adds the sections `host`, `state` and `grains`.
+pub(super) fn save_state(host: &mut HostState, mut state: State, checkpoint: &mut Checkpoint) {
+    let mut bytes = Vec::new();
+    let (writers, ids) = (host.ranks().count(), host.grain_table.entries.ids());
+    let grains: Vec<Grain> = if writers == 1 && ids as usize <= PIECE {
+        host.save(&mut bytes);
+        as_given(host, state.spheres.clone())
+    } else {
+        save_pieces(host, &mut state, checkpoint);
+        let waiting = waiting_grains(host);
+        let index = PieceIndex {
+            writers,
+            ids,
+            waiting,
+        };
+        checkpoint.insert(REGISTER, encoded(&index));
+        let entries = std::mem::take(&mut host.grain_table.entries);
+        host.save(&mut bytes);
+        host.grain_table.entries = entries;
+        Vec::new()
+    };
+    checkpoint.insert(HOST, bytes);
+    checkpoint.insert(STATE, encoded(&state));
+    checkpoint.insert(GRAINS, encoded(&(host.grain_table.names(), grains)));
+}
+
+/// The grains as a scene takes them: without the even flow of a straining cell, on top of which
+/// the velocities of its own grains come.
+fn as_given(host: &HostState, spheres: Vec<Sphere>) -> Vec<Grain> {
+    let (cell, units) = (host.cell(), &host.units);
+    let mut grains = to_grains(host, spheres);
+    for grain in grains.iter_mut().filter(|grain| !grain.is_fixed()) {
+        let flow = cell.strain_rate() * (units.point(grain.position()) - cell.center);
+        *grain = grain.with_velocity(grain.velocity() - flow * units.speed());
+    }
+    grains
+}
+
+/// Moves the spheres and their contacts out of `state`.
+fn save_pieces(host: &HostState, state: &mut State, checkpoint: &mut Checkpoint) {
+    let (grain_table, all) = (&host.grain_table, std::mem::take(&mut state.spheres));
+    let memories = std::mem::take(&mut state.history.contacts);
+    let (mut spheres, mut contacts, mut number) = (&all[..], &memories[..], 0);
+    // A clump stays in one piece.
+    while let Some(last) = spheres.get(PIECE - 1).or(spheres.last()) {
+        let is_in = |id: u32| grain_table.owner(id) <= grain_table.owner(last.id);
+        let (own, owned);
+        (own, spheres) = spheres.split_at(spheres.partition_point(|s| is_in(s.id)));
+        (owned, contacts) = contacts.split_at(contacts.partition_point(|c| is_in(c.owner)));
+        let entry = |sphere: &Sphere| grain_table.entries.entry(grain_table.owner(sphere.id));
+        let piece = Piece {
+            spheres: own.to_vec(),
+            entries: own.iter().map(entry).collect(),
+            contacts: owned.to_vec(),
+        };
+        checkpoint.insert_piece(STATE, number, &piece);
+        checkpoint.insert_piece(GRAINS, number, &as_given(host, piece.spheres));
+        number += 1;
+    }
+}
+
+/// Restores the host state, and returns this rank's share of the state and the number of ranks that
+/// wrote it. Neither is checked yet.
+pub(super) fn load_state(host: &mut HostState, checkpoint: &Checkpoint) -> Result<(State, usize)> {
+    let mut bytes = checkpoint.section(HOST)?;
+    if !(host.restore(&mut bytes).is_some() && bytes.is_empty()) {
+        return Err(checkpoint.unusable(HOST));
+    }
+    let (mut state, ranks): (State, _) = (checkpoint.value(STATE)?, host.ranks().clone());
+    if ranks.are_several() && !state.history.supplied.is_empty() {
+        return Err(checkpoint.locate(Error::input(
+            "the checkpoint holds contacts that a program supplied, which ranks cannot share",
+            "continue it in one process",
+        )));
+    }
+    if !ranks.is_first() {
+        // The first takes the grains that are in no piece, and what the meters have summed.
+        state.spheres.clear();
+        state.history.contacts.clear();
+        state.passed.fill(0.0);
+        state.maps.iter_mut().for_each(|map| map.fill([0.0; 3]));
+    }
+    if !checkpoint.has(REGISTER) {
+        if ranks.are_several() {
+            let whole = &host.grain_table.entries;
+            let held = (0..whole.ids()).filter(|&id| whole.holds(id) && ranks.is_first());
+            let held: Vec<_> = held.map(|id| (id, whole.entry(id))).collect();
+            let part = GrainEntries::of(&ranks, whole.ids(), held, waiting_grains(host));
+            host.grain_table.entries = part.ok_or_else(|| checkpoint.unusable(HOST))?;
+        }
+        return Ok((state, 1));
+    }
+    let (index, mut held): (PieceIndex, _) = (checkpoint.value(REGISTER)?, Vec::new());
+    for piece in checkpoint.pieces::<Piece>(STATE) {
+        let piece = piece?;
+        let ids = piece.spheres.iter().map(|s| host.grain_table.owner(s.id));
+        held.extend(ids.zip(piece.entries));
+        state.spheres.extend(piece.spheres);
+        state.history.contacts.extend(piece.contacts);
+    }
+    state.sort();
+    let entries = (host.grain_table.could_have_given(index.ids))
+        .then(|| GrainEntries::of(&ranks, index.ids, held, index.waiting));
+    host.grain_table.entries = (entries.flatten()).ok_or_else(|| checkpoint.unusable(REGISTER))?;
+    Ok((state, index.writers))
+}
+
+/// The grains that have left and will return, by id.
+fn waiting_grains(host: &HostState) -> Vec<(u32, GrainEntry)> {
+    let grains = &host.grain_table;
+    let returned = grains.returned.iter().flatten().copied();
+    let ids = returned.chain(host.inserters.iter().flat_map(InserterState::returning));
+    let mut ids: Vec<u32> = ids.filter(|&id| grains.has_left(id)).collect();
+    ids.sort_unstable();
+    (ids.into_iter().map(|id| (id, grains.entries.entry(id)))).collect()
+}

@@ -1,0 +1,86 @@
+//! A scene in internal units: what a backend starts from.
+
+use std::sync::Arc;
+
+use granum_base::Result;
+use granum_model::setup::{InitialEquipment, Scales, WallState};
+use granum_model::{Scene, Sides, Template};
+
+use crate::data::{BoundaryConditions, FixedGroups, Gate, Machinery, Sphere, WallData};
+use crate::host::HostState;
+use crate::params::{SolverParams, Surface, surface_table};
+
+/// Everything a backend needs to start.
+#[derive(Clone, Debug)]
+pub struct CompiledScene {
+    /// The host's side of the run, which the backend keeps for it.
+    pub host: HostState,
+    /// The resolved settings.
+    pub params: SolverParams,
+    /// The grains and the clumps' members, by id.
+    pub spheres: Vec<Sphere>,
+    /// The shapes of the clumps.
+    pub templates: Vec<Template>,
+    /// The ids of spheres that a grain takes: a power of two, and 1 without clumps.
+    pub stride: u32,
+    /// The bodies and joints.
+    pub machinery: Machinery,
+    /// One for each wall.
+    pub walls: Vec<WallData>,
+    /// The number of materials.
+    pub materials: usize,
+    /// For a grain of each material, a row with an entry for a wall or body of each material.
+    /// [`Surface::between`] reads it, for two grains as well.
+    pub surfaces: Vec<Surface>,
+    /// The flow probes, in the order of their ids.
+    pub gates: Vec<Gate>,
+    /// The groups of fixed grains whose loads are summed.
+    pub fixed_groups: FixedGroups,
+    /// The first boundary conditions.
+    pub boundaries: BoundaryConditions,
+    /// Whether the grains must be moved apart before the first step.
+    pub overlapping: bool,
+}
+
+impl CompiledScene {
+    /// Collective: checks the scene as a whole and converts it.
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let scales = Scales::of(scene)?;
+        let (units, clumps) = (&scales.units, scene.clumps().iter());
+        let surfaces = surface_table(scene, Sides::GrainAndWall, units)?;
+        let params = SolverParams::new(scene, &scales, &surfaces);
+        let start = InitialEquipment::new(scene, &scales)?;
+        let (_, deepest) = scene.survey_from(&start, units)?;
+        let (overlapping, cell) = (deepest.overlap > params.overlap_limit, start.cell);
+        let overlap = overlapping.then_some(deepest);
+        let mut host = HostState::new(scene, &scales, params, start, overlap)?;
+
+        let mut spheres = Vec::with_capacity(scene.sphere_count());
+        for grain in scene.grains() {
+            let center = cell.wrap(units.point(grain.position()));
+            (host.grain_table).split((grain.number(), grain, center), units, &cell, &mut spheres);
+        }
+        let boundaries = host.begin_boundaries();
+        let (walls, stride) = (&host.equipment.walls, host.grain_table.stride);
+        let wall_data = |wall: &WallState| WallData {
+            material: wall.material,
+            geometry: Arc::clone(&wall.compiled.geometry),
+            mapped: wall.is_mapped,
+        };
+        Ok(Self {
+            machinery: (host.machines).compile(scene, walls, &host.timeline, units, &params),
+            walls: walls.iter().map(wall_data).collect(),
+            host,
+            params,
+            spheres,
+            templates: clumps.map(|clump| clump.template().clone()).collect(),
+            stride,
+            materials: scene.materials().len(),
+            surfaces,
+            gates: Gate::all(scene, units),
+            fixed_groups: FixedGroups::of(scene, stride),
+            boundaries,
+            overlapping,
+        })
+    }
+}

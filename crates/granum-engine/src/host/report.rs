@@ -1,0 +1,85 @@
+//! From a backend's record of a step to the host's state after it, and to a report in SI.
+
+use glam::DVec3;
+use granum_model::Report;
+
+use super::locations::Locator;
+use super::state::HostState;
+use crate::data::{ContactHistory, StepRecord, impulse_in_si};
+use crate::machines::StepLinks;
+
+/// Unless an event gives a speed, grains are at rest below this share of the least scale of speeds.
+const REST_SPEED: f64 = 0.1;
+/// A nip goes on if its grain is pinched again within this many steps of a bed at rest.
+const NIP_PAUSE: f64 = 8.0;
+
+/// Moves the host on by one committed step, and reports that step.
+pub(crate) fn record_step(host: &mut HostState, record: &StepRecord) -> Report {
+    let HostState {
+        units,
+        profile,
+        params,
+        timeline,
+        last_step,
+        equipment,
+        machines,
+        notices,
+        ..
+    } = host;
+    let start = timeline.seconds(timeline.now);
+    timeline.now += u64::from(record.ticks);
+    let slow = REST_SPEED * params.rest_speed * units.speed();
+    timeline.note_speed(record.top_speed * units.speed(), slow);
+    last_step.displaced.clear();
+    (last_step.span, last_step.end) = (record.span, timeline.seconds(timeline.now));
+    profile.searches += u64::from(record.searches);
+    profile.redos += u64::from(record.redos);
+    profile.contact_updates += record.contact_updates;
+    equipment.record_step(record);
+
+    let on_bodies = record.body_impulses.iter();
+    let mut report = Report {
+        seconds: timeline.seconds(record.ticks.into()),
+        steps: 1,
+        iterations: record.sweeps.into(),
+        residual: record.residual,
+        peak_overlap: record.overlap,
+        contacts: record.contacts as usize,
+        kinetic_energy: record.kinetic_energy * units.impulse() * units.speed(),
+        max_overlap: params.max_overlap,
+        initial_overlap: notices.initial_overlap.take(),
+        overlapping_steps: (record.overlap > params.max_overlap).into(),
+        unconverged_steps: (!record.converged).into(),
+        impulse_seconds: record.span * units.time,
+        wall_impulses: equipment.reported_impulses(&record.wall_impulses, units),
+        body_impulses: on_bodies.map(|&sum| impulse_in_si(sum, units)).collect(),
+        ..Report::default()
+    };
+    (report.body_impulses).resize(machines.bodies.properties.len(), [DVec3::ZERO; 2]);
+    (machines.joints).record_step(&record.joints, params.rest_step, units, &mut report);
+
+    report.notes.initial = report.initial_overlap.and(notices.initial_location.take());
+    report.notes.nips.pause = NIP_PAUSE * params.rest_step * units.time;
+    locator(host).add_incidents(start, &record.incidents, &host.grain_table, &mut report);
+    report
+}
+
+/// Takes the `histories` that the last step left of the host's contacts, and adds to its `report`.
+pub(crate) fn record_body_contacts(
+    host: &mut HostState,
+    links: &StepLinks,
+    histories: &[ContactHistory],
+    report: &mut Report,
+) {
+    (host.machines.contacts).record_step(links, histories, &host.units, report);
+    locator(host).add_deepest_contact(&host.machines.contacts.last, report);
+}
+
+fn locator(host: &HostState) -> Locator<'_> {
+    Locator {
+        cell: host.cell(),
+        units: &host.units,
+        names: &host.names,
+        bodies: &host.machines.bodies,
+    }
+}

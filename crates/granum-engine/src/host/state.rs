@@ -1,0 +1,121 @@
+//! All that the host keeps of a run, in parts that each have one job.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use granum_base::{Cell, Ranks, Result, Units};
+use granum_model::setup::{InitialEquipment, Scales, Timeline};
+use granum_model::{InitialOverlap, Scene, SceneDigest};
+
+use super::last_step::LastStep;
+use super::locations::EquipmentNames;
+use super::notices::Notices;
+use super::schedule::Schedule;
+use crate::data::{BUILD, BoundaryConditions, Profile, RigidContact};
+use crate::equipment::Equipment;
+use crate::grains::{GrainTable, InserterState, RankShare};
+use crate::machines::{BodyContactFinder, Machines};
+use crate::params::SolverParams;
+
+/// What the host keeps for any backend.
+#[derive(Clone, Debug)]
+pub struct HostState {
+    /// The internal units.
+    pub units: Units,
+    /// The work done so far.
+    pub profile: Profile,
+    pub(crate) params: SolverParams,
+    /// In m/s².
+    pub(crate) gravity: DVec3,
+    /// The clock in ticks, and the events on it.
+    pub(crate) timeline: Timeline,
+    pub(crate) schedule: Schedule,
+    pub(crate) last_step: LastStep,
+    pub(crate) grain_table: GrainTable,
+    pub(crate) inserters: Vec<InserterState>,
+    pub(crate) share: RankShare,
+    pub(crate) equipment: Equipment,
+    pub(crate) machines: Machines,
+    pub(crate) notices: Notices,
+    pub(crate) names: EquipmentNames,
+    /// Identifies the scene and the build in a checkpoint.
+    pub(crate) digest: Arc<SceneDigest>,
+}
+
+impl HostState {
+    /// Collective. `overlap` is that of the input, if the first report is to mention it.
+    pub(crate) fn new(
+        scene: &Scene,
+        scales: &Scales,
+        params: SolverParams,
+        start: InitialEquipment,
+        overlap: Option<InitialOverlap>,
+    ) -> Result<Self> {
+        let inserter = |number| InserterState::new(scene, number, scales, &start.timeline);
+        let equipment = Equipment::new(scene, scales, start.walls, start.sinks);
+        let walls = &equipment.walls;
+        let machines = Machines::new(scene, scales, &params, walls, start.parts, start.filter)?;
+        let grain_table = GrainTable::new(scene, scales.units.mass);
+        let mut digest = SceneDigest::of(scene);
+        digest.build += BUILD;
+        digest.require_common(scene.ranks())?;
+        Ok(Self {
+            units: scales.units,
+            profile: Profile::default(),
+            params,
+            gravity: scene.gravity(),
+            schedule: Schedule::new(scales, &start.timeline),
+            last_step: LastStep::default(),
+            grain_table,
+            inserters: (0..scene.inserters().len()).map(inserter).collect(),
+            share: RankShare::new(scene.ranks().clone(), scales, &start.timeline),
+            timeline: start.timeline,
+            equipment,
+            machines,
+            notices: Notices::new(overlap),
+            names: EquipmentNames::of(scene),
+            digest: Arc::new(digest),
+        })
+    }
+
+    /// The ticks of all steps so far.
+    pub fn ticks(&self) -> u64 {
+        self.timeline.now
+    }
+
+    /// The processes that share the run.
+    pub fn ranks(&self) -> &Ranks {
+        &self.share.ranks
+    }
+
+    /// Leaves the search for the contacts of bodies to the backend. That then counts their impulses
+    /// in its step records, and hands them to [`HostState::set_found_contacts`].
+    pub fn take_contact_finder(&mut self) -> BodyContactFinder {
+        (self.machines.contacts).take_finder(&self.equipment.walls, self.units)
+    }
+
+    /// Takes the last step's contacts of bodies, with their impulses and points.
+    pub fn set_found_contacts(&mut self, contacts: Vec<(RigidContact, DVec3)>) {
+        self.machines.contacts.found_by_backend = contacts;
+    }
+
+    /// The periodic cell as it is now.
+    pub(crate) fn cell(&self) -> Cell {
+        self.equipment.cell(&self.timeline, &self.units)
+    }
+
+    /// Puts new boundary conditions in force from now, and returns them.
+    pub(crate) fn begin_boundaries(&mut self) -> BoundaryConditions {
+        let (timeline, units) = (&self.timeline, &self.units);
+        let mut boundaries = (self.equipment).begin_boundaries(timeline, units, self.gravity);
+        (self.machines).begin_boundaries(&mut boundaries, timeline, units);
+        self.schedule.plan_renewal(&boundaries, timeline.now);
+        boundaries
+    }
+}
+
+// The order is part of the checkpoint format.
+granum_base::carried!(HostState {
+    parts: schedule, last_step, notices, timeline, equipment, machines, grain_table, inserters;
+    rebuilt: units, profile, params, gravity, share, names, digest;
+});

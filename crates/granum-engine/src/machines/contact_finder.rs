@@ -1,0 +1,47 @@
+//! The search for the contacts of bodies, handed to a backend that needs them at trial poses.
+
+use granum_base::Units;
+use granum_geometry::Pose;
+use granum_model::setup::CollisionFilter;
+
+use super::collision::OptionalCollider;
+use crate::data::{BoundaryConditions, RigidContact, RigidState};
+
+/// Finds the contacts of bodies with each other and with walls, at any poses.
+#[derive(Clone, Debug)]
+pub struct BodyContactFinder {
+    pub(super) collider: OptionalCollider,
+    pub(super) filter: CollisionFilter,
+    /// Per wall, its shape's coordinates in the axes of its geometry, in m.
+    pub(super) shapes: Vec<Pose>,
+    pub(super) units: Units,
+}
+
+impl BodyContactFinder {
+    /// The points that may touch if the bodies keep the speeds in `states` for a `step`, with the
+    /// walls where `boundaries` has them at `time`.
+    pub fn contacts(
+        &mut self,
+        states: &[RigidState],
+        boundaries: &BoundaryConditions,
+        time: f64,
+        step: f64,
+    ) -> Vec<RigidContact> {
+        let Some(collider) = &mut self.collider.0 else {
+            return Vec::new();
+        };
+        let walls = boundaries.wall_motions.iter().zip(&self.shapes);
+        let walls = walls.map(|(wall_motion, &shape)| {
+            let Pose { position, rotation } = wall_motion.pose_at(time);
+            let pose = Pose::new(self.units.metres(position), rotation).carry(shape);
+            wall_motion.present.then_some((pose, boundaries.top_speed))
+        });
+        let (walls, may_touch): (Vec<_>, _) = (walls.collect(), |a, b| self.filter.may_touch(a, b));
+        collider.find(states, &walls, 0.0, step, &may_touch).0
+    }
+}
+
+granum_base::carried!(BodyContactFinder {
+    parts: collider;
+    rebuilt: filter, shapes, units;
+});

@@ -1,0 +1,49 @@
+//! The numbers that steer a step. `docs/solver.md` describes the method that uses them.
+//!
+//! A constant that both backends use is written once: the GPU turns [`constants`] into WGSL.
+
+/// The names, types and values of constants.
+macro_rules! listed {
+    ($($name:ident: $kind:ty),*) => {
+        &[$((stringify!($name), stringify!($kind), $name as f64)),*]
+    };
+}
+
+/// Defines constants, and under the name `$list` a list of their names, types and values.
+macro_rules! shared_constants {
+    ($list:ident: $($(#[$doc:meta])* $name:ident: $kind:ty = $value:expr;)*) => {
+        $($(#[$doc])* pub const $name: $kind = $value;)*
+        pub(super) const $list: &[(&str, &str, f64)] = listed!($($name: $kind),*);
+    };
+}
+
+mod contact_models;
+mod defaults;
+mod solver;
+mod stages;
+
+pub use contact_models::*;
+pub use granum_base::UNLIMITED;
+pub use granum_geometry::tolerances::{
+    GAUGE, GAUGE_PLAY, GENTLE_BEND, GENTLE_CREASE, MAX_PROBES, MAX_TOUCHES, MAX_TURN,
+    PROBE_SPACING, SAME_NORMAL, SHORT_TRAVEL, SMOOTH_BEND, SMOOTH_CREASE, TOUCH_REFINEMENTS,
+};
+pub use granum_model::setup::TICKS_PER_STEP;
+pub use granum_model::{MAX_MEMBERS, MAX_TEMPLATES};
+pub use solver::{LONG_HEAVY_SOLVE, SolverParams, bucket_bits};
+pub use stages::*;
+
+/// The shared constants that lower crates define.
+const IMPORTED: &[(&str, &str, f64)] = listed!(
+    UNLIMITED: f64, MAX_TOUCHES: u32, PROBE_SPACING: f64, MAX_PROBES: u32,
+    SHORT_TRAVEL: f64, TOUCH_REFINEMENTS: u32, GAUGE: f64, GAUGE_PLAY: f64, GENTLE_BEND: f64,
+    GENTLE_CREASE: f64, SMOOTH_BEND: f64, SMOOTH_CREASE: f64, SAME_NORMAL: f64, MAX_TURN: f64,
+    MAX_MEMBERS: u32, MAX_TEMPLATES: u32, TICKS_PER_STEP: u32
+);
+
+/// The name, Rust type and value of every constant that the shaders share.
+pub fn constants() -> impl Iterator<Item = &'static (&'static str, &'static str, f64)> {
+    let stages = [STEP_LENGTH, BROAD_PHASE, CONTACTS, SOLVE, GUARD, PASSES];
+    let others = [NIPS, MACHINES, CONTACT_MODELS, IMPORTED];
+    stages.into_iter().chain(others).flatten()
+}

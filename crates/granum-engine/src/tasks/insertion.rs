@@ -1,0 +1,112 @@
+//! The host task of bringing an inserter's batch into a backend, clear of all that is there.
+
+use granum_base::checks::too_large;
+use granum_base::{Cell, Result, Units};
+use granum_geometry::Pose;
+use granum_model::{Packing, most_grains, typical_radius};
+
+use crate::backend::Backend;
+use crate::data::Sphere;
+use crate::grains::{GrainTable, InserterState};
+use crate::host::HostState;
+
+/// Collective: inserts the batch that is due of the inserter with this `number`.
+pub(super) fn insert_batch(backend: &mut impl Backend, number: usize) -> Result<()> {
+    let host = backend.host_mut();
+    let returned = std::mem::take(&mut host.grain_table.returned[number]);
+    host.inserters[number].gather(returned, &host.grain_table, &host.timeline);
+    let places = find_places(backend, number)?;
+
+    let host = backend.host();
+    let (inserter, share) = (&host.inserters[number], host.share.clone());
+    let mut spheres = spheres_at(
+        inserter,
+        &places,
+        &host.grain_table,
+        &host.cell(),
+        &host.units,
+    )?;
+    if !spheres.is_empty() {
+        spheres.retain(|sphere| share.owns(sphere.position));
+        share.ranks.agree(backend.add(&spheres))?;
+        backend.host_mut().timeline.disturb();
+    }
+
+    let host = backend.host_mut();
+    let (inserter, grains) = (&mut host.inserters[number], &mut host.grain_table);
+    for (candidate, place) in inserter.placed(&places) {
+        let id = candidate.id.unwrap_or(grains.entries.ids());
+        grains.arrive(
+            (id, candidate.entry),
+            Some(number),
+            share.owns(place.position),
+        );
+        host.last_step.displaced.extend(candidate.id);
+    }
+    inserter.finish(&places, grains, &host.timeline);
+    Ok(())
+}
+
+/// Collective: a place for each waiting grain that finds one. Every rank works out the whole batch.
+fn find_places(backend: &mut impl Backend, number: usize) -> Result<Vec<Option<Pose>>> {
+    let host @ HostState { units, .. } = backend.host();
+    let (inserter, clumps) = (&host.inserters[number], &host.grain_table.clumps);
+    let reaches = inserter.batch().map(|g| g.reach(clumps) / units.length);
+    let Some(reach) = reaches.reduce(f64::max) else {
+        return Ok(Vec::new());
+    };
+    let (region, cell) = (inserter.region(units), host.cell());
+    let [low, high] = region.within(&cell).0.bounds();
+    // A returned grain may be wider than the region.
+    let margin = (reach - region.width() / 2.0).max(0.0);
+    let near = backend.spheres_within(low - margin, high + margin);
+    let ranks = backend.host().ranks();
+    let near = ranks.agree(near)?.into_iter();
+    let spheres = ranks.gather(near.map(|s| (s.position, s.radius)).collect());
+    let bodies = match backend.host().machines.bodies.shapes.is_empty() {
+        true => Vec::new(),
+        false => backend.bodies()?,
+    };
+
+    let host @ HostState { units, .. } = backend.host();
+    let (inserter, clumps) = (&host.inserters[number], &host.grain_table.clumps);
+    let members = inserter.batch().flat_map(|g| g.members(clumps));
+    let radii = members.map(|(_, radius)| radius / units.length);
+    let sizes = [
+        typical_radius(radii.clone()),
+        radii.clone().fold(0.0, f64::max),
+    ];
+    let mut obstacles = host.equipment.obstacles(&host.timeline, units);
+    obstacles.extend((host.machines.bodies.shapes).obstacles(|body| bodies[body].pose()));
+    let mut packing = Packing::new(region, cell, obstacles, &spheres, radii.count(), sizes);
+    Ok(inserter.place(&mut packing, clumps, units))
+}
+
+/// The spheres of those grains of an inserter's batch that have `places`.
+fn spheres_at(
+    inserter: &InserterState,
+    places: &[Option<Pose>],
+    grains: &GrainTable,
+    cell: &Cell,
+    units: &Units,
+) -> Result<Vec<Sphere>> {
+    let (name, spec) = (inserter.settings.name(), &inserter.settings.spec);
+    let most = most_grains(&grains.clumps);
+    let (mut new_ids, mut spheres) = (grains.entries.ids()..most as u32, Vec::new());
+    for (candidate, place) in inserter.placed(places) {
+        let id = candidate.id.or_else(|| new_ids.next()).ok_or_else(|| {
+            too_large(
+                format!("the inserter {name:?} has used up the {most} ids of a run"),
+                "return grains from a sink, which keeps their ids, or shorten the run",
+            )
+        })?;
+        let mut grain = (candidate.entry.grain(units.origin))
+            .with_orientation(place.rotation)
+            .with_velocity(spec.velocity);
+        if !grain.has_locked_rotation() {
+            grain = grain.with_angular_velocity(spec.angular_velocity);
+        }
+        grains.split((id, &grain, place.position), units, cell, &mut spheres);
+    }
+    Ok(spheres)
+}

@@ -1,0 +1,182 @@
+//! What a program reads from a world, converted from a backend's numbers. None of it changes a run.
+
+use std::collections::HashSet;
+
+use glam::DVec3;
+use granum_base::{Error, GrainId, ProbeId, Result, Units, WallId, clamp_to_range};
+use granum_model::{
+    Bulk, BulkGrain, ContactForce, Grain, Partner, Region, TriangleLoad, measured_region,
+};
+
+use crate::backend::Backend;
+use crate::data::{ContactLoad, Sphere, WALL_KEY};
+use crate::host::HostState;
+
+/// The grains to which `spheres` belong, in SI and in the order of their ids.
+pub(crate) fn to_grains(host: &HostState, mut spheres: Vec<Sphere>) -> Vec<Grain> {
+    spheres.sort_unstable_by_key(|sphere| sphere.id);
+    let (grain_table, units) = (&host.grain_table, &host.units);
+    spheres.dedup_by_key(|sphere| grain_table.owner(sphere.id));
+    let cell = host.cell();
+    let grain = |sphere| grain_table.join(sphere, units, &cell, host.gravity);
+    spheres.iter().map(grain).collect()
+}
+
+/// Collective: a reading that fails on all ranks or on none.
+fn agreed<E: Backend, T>(backend: &mut E, read: impl FnOnce(&mut E) -> Result<T>) -> Result<T> {
+    let outcome = read(backend);
+    backend.host().ranks().agree(outcome)
+}
+
+pub(crate) fn grains(backend: &mut impl Backend) -> Result<Vec<Grain>> {
+    let spheres = agreed(backend, Backend::spheres)?;
+    Ok(to_grains(backend.host(), spheres))
+}
+
+/// The loaded contacts of grains that are still where the last step left them, each under its
+/// lower id, in order. One between two ranks is given to both.
+fn loads(backend: &mut impl Backend) -> Result<Vec<ContactLoad>> {
+    if backend.host().last_step.span == 0.0 {
+        return Ok(Vec::new());
+    }
+    let mut loads = agreed(backend, Backend::contact_loads)?;
+    if let Some(halo) = backend.halo() {
+        let ghost_owner =
+            |load: &ContactLoad| halo.owner_of(load.grain).or(halo.owner_of(load.key));
+        let shared = loads
+            .iter()
+            .filter(|load| ghost_owner(load).is_some())
+            .copied();
+        let theirs = (halo.ranks()).route(shared.collect(), |load| ghost_owner(load).unwrap_or(0));
+        loads.extend(theirs);
+    }
+    let host @ HostState { grain_table, .. } = backend.host();
+    let displaced: HashSet<u32> = host.last_step.displaced.iter().copied().collect();
+    let owner = |key: u32| {
+        if key < WALL_KEY {
+            grain_table.owner(key)
+        } else {
+            key
+        }
+    };
+    let stayed = |key: u32| {
+        key >= WALL_KEY || !(grain_table.has_left(owner(key)) || displaced.contains(&owner(key)))
+    };
+    loads.retain(|load| stayed(load.grain) && stayed(load.key));
+    for load in loads.iter_mut().filter(|load| load.key < load.grain) {
+        (load.grain, load.key) = (load.key, load.grain);
+        (load.normal, load.impulse) = (-load.normal, -load.impulse);
+    }
+    loads.sort_unstable_by_key(|l| {
+        let normal = l.normal.to_array().map(f64::to_bits);
+        (owner(l.grain), owner(l.key), l.grain, l.key, normal)
+    });
+    Ok(loads)
+}
+
+/// The position of a grain among `grains`, which are in the order of their ids.
+pub(super) fn index_of(grains: &[Grain], id: u32) -> Option<usize> {
+    grains
+        .binary_search_by_key(&Some(GrainId(id)), Grain::id)
+        .ok()
+}
+
+pub(crate) fn contacts(backend: &mut impl Backend) -> Result<Vec<ContactForce>> {
+    let (loads, grains) = (loads(backend)?, grains(backend)?);
+    let host @ HostState { grain_table, .. } = backend.host();
+    let contact = |load: &ContactLoad| {
+        let grain = &grains[index_of(&grains, grain_table.owner(load.grain))?];
+        let (arm, radius) = grain_table.member(grain, load.grain);
+        Some(ContactForce::new(
+            grain.id()?,
+            match load.key.checked_sub(WALL_KEY) {
+                Some(wall) => (host.machines.bodies).wall_or_body(wall, host.equipment.walls.len()),
+                None => Partner::Grain(GrainId(grain_table.owner(load.key))),
+            },
+            grain.position() + arm - radius * load.normal,
+            load.normal,
+            load.gap * host.units.length,
+            host.last_step.force(load.impulse, &host.units),
+        ))
+    };
+    Ok(loads.iter().filter_map(contact).collect())
+}
+
+pub(crate) fn measure(backend: &mut impl Backend, region: &Region) -> Result<Bulk> {
+    let host @ HostState { units, .. } = backend.host();
+    let cell = host.equipment.cell(&host.timeline, &Units::SI);
+    let region = measured_region(region, &cell)?;
+    let [low, high] = region
+        .bounds()
+        .map(|corner| clamp_to_range(units.point(corner)));
+    let spheres = agreed(backend, |backend| backend.spheres_within(low, high))?;
+    let loads = loads(backend)?;
+    let host @ HostState { grain_table, .. } = backend.host();
+    let grains = to_grains(host, spheres);
+    let member = |&grain: &Grain| BulkGrain::new(grain, grain_table.mass(&(&grain).into()));
+    let mut members: Vec<BulkGrain> = grains.iter().map(member).collect();
+    for load in &loads {
+        for (sphere, side) in [(load.grain, 1.0), (load.key, -1.0)] {
+            if sphere < WALL_KEY
+                && let Some(index) = index_of(&grains, grain_table.owner(sphere))
+            {
+                let (arm, radius) = grain_table.member(&grains[index], sphere);
+                members[index].touch(
+                    side * radius * load.normal - arm,
+                    side * host.last_step.force(load.impulse, &host.units),
+                );
+            }
+        }
+    }
+    Ok(Bulk::of(
+        &members,
+        &grain_table.clumps,
+        &region,
+        &cell,
+        host.ranks(),
+    ))
+}
+
+pub(crate) fn mass_through(backend: &mut impl Backend, probe: ProbeId) -> Result<f64> {
+    let Some(gate) = *probe.among(&backend.host().equipment.gates)? else {
+        let message = format!(
+            "probe {} has a region, so nothing flows through it",
+            probe.0
+        );
+        return Err(Error::input(message, "give its region to `measure`"));
+    };
+    let passed = agreed(backend, Backend::passed)?[gate];
+    Ok(backend.host().ranks().sum(passed) * backend.host().units.mass)
+}
+
+pub(crate) fn triangle_loads(
+    backend: &mut impl Backend,
+    wall: WallId,
+) -> Result<Vec<TriangleLoad>> {
+    let state = wall.among(&backend.host().equipment.walls)?;
+    let Some(mesh) = state.shape.to_mesh().filter(|_| state.is_mapped) else {
+        let message = format!("wall {} has no map", wall.0);
+        return Err(Error::input(message, "ask for one with `Wall::with_map`"));
+    };
+    let (exposure, units) = (state.exposure, backend.host().units);
+    let pose = state.pose(&backend.host().timeline, &units);
+    let mut sums = agreed(backend, |backend| backend.wall_map(wall.index()))?;
+    backend.host().ranks().sum_each(sums.as_flattened_mut());
+    let energy = units.impulse() * units.speed();
+    let load = |(&corners @ [a, b, c], [impulse, impact, wear]): (&[DVec3; 3], [f64; 3])| {
+        let area = (b - a).cross(c - a).length() / 2.0;
+        let dose = area * exposure * units.time;
+        TriangleLoad::new(
+            corners.map(|corner| pose.transform_point(corner)),
+            area,
+            if dose > 0.0 {
+                impulse * units.impulse() / dose
+            } else {
+                0.0
+            },
+            impact * energy,
+            wear * energy,
+        )
+    };
+    Ok(mesh.triangles().iter().zip(sums).map(load).collect())
+}

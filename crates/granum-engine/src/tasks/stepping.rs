@@ -1,0 +1,222 @@
+//! The loop that runs a backend, and stops it for each host task that the schedule has.
+
+use granum_base::checks::{require, require_positive};
+use granum_base::{EventId, Halo, Result, WallId};
+use granum_geometry::Pose;
+use granum_model::Report;
+use granum_model::setup::Timeline;
+
+use super::insertion::insert_batch;
+use crate::backend::Backend;
+use crate::data::Goal;
+use crate::host::{HostState, fire_events, record_body_contacts, record_step};
+use crate::machines::StepLinks;
+
+/// Converts the times of [`World::advance_toward`](crate::World::advance_toward) to ticks, and
+/// refuses those that cannot be reached from the time `now`. All are in s.
+pub(crate) fn goal(timeline: &Timeline, now: f64, end: f64, pause: f64) -> Result<Goal> {
+    let latest = timeline.seconds(u64::MAX / 2);
+    require(
+        "duration",
+        end,
+        (now..=latest).contains(&end),
+        &format!("a time from now, {now} s, to {latest:.1e} s"),
+        "give a time in seconds that is ahead and takes fewer than 1e12 steps",
+    )?;
+    let help = "give it in seconds";
+    require("pause", pause.min(end), !pause.is_nan(), "a time", help)?;
+    let end = timeline.ticks(end).max(timeline.now);
+    Ok(Goal {
+        pause: timeline.ticks(pause).max(timeline.now + 1).min(end),
+        end,
+    })
+}
+
+/// Steps towards the time `end` until the time `pause`, both in s, or until `stop` has fired.
+pub(crate) fn advance(
+    backend: &mut impl Backend,
+    end: f64,
+    pause: f64,
+    stop: Option<EventId>,
+) -> Result<Report> {
+    let host = backend.host();
+    let goal = goal(&host.timeline, host.last_step.end, end, pause)?;
+    let report = run_to(backend, goal, stop)?;
+    if backend.host().ticks() >= goal.end {
+        backend.host_mut().last_step.end = end;
+    }
+    Ok(report)
+}
+
+/// Steps until `goal.pause`, or until the event `stop` has fired.
+pub(crate) fn run_to(
+    backend: &mut impl Backend,
+    goal: Goal,
+    stop: Option<EventId>,
+) -> Result<Report> {
+    let mut report = Report {
+        max_overlap: backend.host().params.max_overlap,
+        ..Report::default()
+    };
+    let stepped = step_to(backend, goal, stop, &mut report);
+    stepped.and(record_departures(backend))?;
+    let host = backend.host_mut();
+    (host.notices).add_to(&mut report, &host.grain_table, &mut host.inserters);
+    Ok(report)
+}
+
+fn step_to(
+    backend: &mut impl Backend,
+    goal: Goal,
+    stop: Option<EventId>,
+    report: &mut Report,
+) -> Result<()> {
+    let (mut records, mut links) = (Vec::new(), None);
+    loop {
+        if backend.host().ticks() >= backend.host().schedule.next_task {
+            do_host_tasks(backend)?;
+        }
+        let host @ HostState { timeline, .. } = backend.host();
+        if timeline.now >= goal.pause || stop.is_some_and(|e| timeline.fired_at(e).is_some()) {
+            return Ok(());
+        }
+        host.equipment.check_strain(timeline)?;
+        // Rebalancing loses the last step's contacts, so it waits until the next is sure to follow.
+        if timeline.now >= host.share.due {
+            record_departures(backend)?;
+            rebalance(backend)?;
+            continue;
+        }
+        let mut leg = host.schedule.limit(goal);
+        leg.pause = leg.pause.min(host.share.due);
+        if host.machines.contacts.are_due() {
+            leg.pause = timeline.now + 1;
+            // A backend may take several calls for one step.
+            if links.is_none() {
+                links = Some(link(backend)?);
+            }
+        }
+        let outcome = backend.run(leg, &mut records);
+        for record in records.drain(..) {
+            let mut step = record_step(backend.host_mut(), &record);
+            if let Some(links) = links.take() {
+                let histories = backend.contact_histories()?;
+                record_body_contacts(backend.host_mut(), &links, &histories, &mut step);
+            }
+            report.merge(&step);
+        }
+        outcome?;
+    }
+}
+
+/// Gives the backend the joints and the contacts of bodies for its next step.
+fn link(backend: &mut impl Backend) -> Result<StepLinks> {
+    let states = backend.bodies()?;
+    let host = backend.host_mut();
+    let (walls, timeline) = (&host.equipment.walls, &host.timeline);
+    let links = (host.machines).find_links(&states, walls, timeline, &host.units, &host.params);
+    backend.link(&links.linkage)?;
+    Ok(links)
+}
+
+fn do_host_tasks(backend: &mut impl Backend) -> Result<()> {
+    record_departures(backend)?;
+    // An event can start an inserter, whose end can fire another event.
+    loop {
+        let host = backend.host_mut();
+        let (timeline, grains) = (&mut host.timeline, &host.grain_table);
+        let (inserters, bodies) = (&host.inserters, &host.machines.bodies);
+        if fire_events(
+            timeline,
+            grains,
+            inserters,
+            bodies,
+            &host.params,
+            &host.units,
+        ) {
+            host.schedule.renewal = 0;
+        }
+        match (inserters.iter()).position(|inserter| inserter.due(timeline) <= timeline.now) {
+            Some(number) => insert_batch(backend, number)?,
+            None => break,
+        }
+    }
+    let host = backend.host_mut();
+    host.schedule.note_poll(host.timeline.now);
+    if host.schedule.needs_renewal(&host.timeline) {
+        return renew_boundaries(backend);
+    }
+    plan_tasks(host);
+    Ok(())
+}
+
+fn plan_tasks(host: &mut HostState) {
+    let (timeline, inserters) = (&host.timeline, &host.inserters);
+    (host.schedule).plan(timeline, inserters, &host.equipment, &host.machines);
+}
+
+/// Collective: takes the grains that sinks have removed out of the table. Nothing acts on that
+/// before the next host tasks.
+fn record_departures(backend: &mut impl Backend) -> Result<()> {
+    let departures = backend.departures();
+    let host = backend.host_mut();
+    let (grains, ranks) = (&mut host.grain_table, &host.share.ranks);
+    let departures = ranks.agree(departures)?.into_iter().map(|departure| {
+        let id = grains.owner(departure.id);
+        ((id, grains.entries.entry(id)), departure.sink)
+    });
+    for (grain, sink) in ranks.gather(departures.collect()) {
+        grains.depart(grain, host.equipment.zone_sinks[sink as usize]);
+        (host.last_step.displaced).extend(ranks.are_several().then_some(grain.0));
+    }
+    Ok(())
+}
+
+/// Collective. Departures must have been recorded, since they name the sinks of the old conditions.
+fn renew_boundaries(backend: &mut impl Backend) -> Result<()> {
+    let boundaries = backend.host_mut().begin_boundaries();
+    let outcome = backend.set_boundaries(&boundaries);
+    let host = backend.host_mut();
+    let outcome = host.ranks().agree(outcome);
+    if outcome.is_err() {
+        host.schedule.renewal = 0;
+    }
+    plan_tasks(host);
+    outcome
+}
+
+/// Collective: deals the grains out to the ranks anew, if their shares have become uneven or mixed.
+fn rebalance(backend: &mut impl Backend) -> Result<()> {
+    let ghosts = backend.halo().map_or(0, Halo::ghosts);
+    let host = backend.host_mut();
+    if (host.share).check_balance(host.grain_table.held(), ghosts, host.timeline.now) {
+        return Ok(());
+    }
+    let ranks = host.ranks().clone();
+    let leaving = ranks.agree(backend.move_out())?;
+    let host = backend.host_mut();
+    let (cell, params) = (host.cell(), &host.params);
+    let step = params.rest_step.min(host.last_step.span.max(0.0) * 2.0);
+    let mut grains = host.share.migrate(leaving, &mut host.grain_table, &cell);
+    (host.share).add_ghosts(&mut grains, &cell, step, params.radius);
+    host.profile.rebalances += 1;
+    ranks.agree(backend.move_in(grains))
+}
+
+/// Replaces a wall's motion by a sweep to `pose`, or with no `seconds` by a jump.
+pub(crate) fn move_wall(
+    backend: &mut impl Backend,
+    wall: WallId,
+    pose: Pose,
+    seconds: Option<f64>,
+) -> Result<()> {
+    pose.validate()?;
+    if let Some(seconds) = seconds {
+        require_positive("seconds", seconds, "to jump at once, use `teleport_wall`")?;
+    }
+    record_departures(backend)?;
+    let host = backend.host_mut();
+    let (timeline, units) = (&host.timeline, &host.units);
+    (host.equipment).move_wall(wall, pose, seconds, timeline, units, &host.params)?;
+    renew_boundaries(backend)
+}
