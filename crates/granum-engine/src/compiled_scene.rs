@@ -67,8 +67,17 @@ impl CompiledScene {
             geometry: Arc::clone(&wall.compiled.geometry),
             mapped: wall.is_mapped,
         };
+        let machines = &mut host.machines;
+        let states = machines.bodies.initial_states(scene, units);
+        let links = machines.find_links(&states, walls, &host.timeline, units, &params);
         Ok(Self {
-            machinery: (host.machines).compile(scene, walls, &host.timeline, units, &params),
+            machinery: Machinery {
+                masses: machines.bodies.masses.clone(),
+                states,
+                couplings: machines.joints.couplings.clone(),
+                parts: machines.bodies.shapes.for_backend(),
+                linkage: links.linkage,
+            },
             walls: walls.iter().map(wall_data).collect(),
             host,
             params,

@@ -6,7 +6,7 @@ use granum_model::{Checkpoint, Grain};
 
 use super::state::State;
 use crate::data::{ContactMemory, Sphere};
-use crate::grains::{GrainEntries, GrainEntry, InserterState};
+use crate::grains::{EntryList, GrainEntries, GrainEntry, InserterState};
 use crate::host::HostState;
 use crate::tasks::readings::to_grains;
 
@@ -26,7 +26,7 @@ struct PieceIndex {
     /// The number of ids that the run has given out.
     ids: u32,
     /// The grains that wait for an inserter to return them, by id.
-    waiting: Vec<(u32, GrainEntry)>,
+    waiting: EntryList,
 }
 
 // These are part of the format.
@@ -38,7 +38,7 @@ stored! {
 /// Adds the sections `host`, `state` and `grains`.
 pub(super) fn save_state(host: &mut HostState, mut state: State, checkpoint: &mut Checkpoint) {
     let mut bytes = Vec::new();
-    let (writers, ids) = (host.ranks().count(), host.grain_table.entries.ids());
+    let (writers, ids) = (host.ranks().count(), host.grain_table.entries.ids);
     let grains: Vec<Grain> = if writers == 1 && ids as usize <= PIECE {
         host.save(&mut bytes);
         as_given(host, state.spheres.clone())
@@ -51,7 +51,7 @@ pub(super) fn save_state(host: &mut HostState, mut state: State, checkpoint: &mu
             waiting,
         };
         checkpoint.insert(REGISTER, encoded(&index));
-        let entries = std::mem::take(&mut host.grain_table.entries);
+        let entries = std::mem::replace(&mut host.grain_table.entries, GrainEntries::new(false, 0));
         host.save(&mut bytes);
         host.grain_table.entries = entries;
         Vec::new()
@@ -120,9 +120,9 @@ pub(super) fn load_state(host: &mut HostState, checkpoint: &Checkpoint) -> Resul
     if !checkpoint.has(REGISTER) {
         if ranks.are_several() {
             let whole = &host.grain_table.entries;
-            let held = (0..whole.ids()).filter(|&id| whole.holds(id) && ranks.is_first());
+            let held = (0..whole.ids).filter(|&id| whole.holds(id) && ranks.is_first());
             let held: Vec<_> = held.map(|id| (id, whole.entry(id))).collect();
-            let part = GrainEntries::of(&ranks, whole.ids(), held, waiting_grains(host));
+            let part = GrainEntries::of(&ranks, whole.ids, held, waiting_grains(host));
             host.grain_table.entries = part.ok_or_else(|| checkpoint.unusable(HOST))?;
         }
         return Ok((state, 1));
@@ -143,11 +143,11 @@ pub(super) fn load_state(host: &mut HostState, checkpoint: &Checkpoint) -> Resul
 }
 
 /// The grains that have left and will return, by id.
-fn waiting_grains(host: &HostState) -> Vec<(u32, GrainEntry)> {
+fn waiting_grains(host: &HostState) -> EntryList {
     let grains = &host.grain_table;
     let returned = grains.returned.iter().flatten().copied();
     let ids = returned.chain(host.inserters.iter().flat_map(InserterState::returning));
-    let mut ids: Vec<u32> = ids.filter(|&id| grains.has_left(id)).collect();
+    let mut ids: Vec<u32> = ids.filter(|&id| grains.entries.has_left(id)).collect();
     ids.sort_unstable();
     (ids.into_iter().map(|id| (id, grains.entries.entry(id)))).collect()
 }

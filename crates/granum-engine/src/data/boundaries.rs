@@ -52,11 +52,7 @@ impl BoundaryConditions {
 
     /// Whether any surface has a velocity that is not a grain's.
     pub fn drifts(&self) -> bool {
-        self.moves()
-            || self
-                .wall_motions
-                .iter()
-                .any(|wall_motion| wall_motion.belt.velocity != DVec3::ZERO)
+        self.moves() || (self.wall_motions.iter()).any(|wall| wall.belt.velocity != DVec3::ZERO)
     }
 }
 

@@ -14,9 +14,7 @@ const PIT_RADII: f64 = 512.0;
 
 /// All that lies outside the scene's domain, if it has one.
 pub(super) fn domain(scene: &Scene, units: &Units) -> Option<Zone> {
-    let [low, high] = scene
-        .domain()?
-        .map(|corner| clamp_to_range(units.point(corner)));
+    let [low, high] = (scene.domain()?).map(|corner| clamp_to_range(units.point(corner)));
     let (endless, far) = (first_cell(scene, units).periodic, DVec3::splat(FAR));
     Some(Zone::Outside(
         DVec3::select(endless, -far, low),

@@ -55,11 +55,8 @@ impl Equipment {
 
     /// The tick at which strain takes a period to a limit.
     fn strain_limit(&self, timeline: &Timeline) -> u64 {
-        let Some(periodic) = self
-            .periodic
-            .as_ref()
-            .filter(|p| timeline.is_open(p.window))
-        else {
+        let is_straining = |periodic: &&Periodic| timeline.is_open(periodic.window);
+        let Some(periodic) = self.periodic.as_ref().filter(is_straining) else {
             return NEVER;
         };
         let (size, rate) = (periodic.size(), periodic.strain_rate);
@@ -120,14 +117,9 @@ impl Equipment {
         gravity: DVec3,
     ) -> BoundaryConditions {
         let cell = self.cell(timeline, units);
-        let (wall_motions, paces): (Vec<_>, Vec<_>) = (self
-            .walls
-            .iter_mut()
-            .map(|wall| wall.set_boundaries(timeline, units, gravity)))
-        .unzip();
-        let pace = paces
-            .into_iter()
-            .fold(MotionBounds::default(), MotionBounds::max);
+        let motions = (self.walls.iter_mut()).map(|w| w.set_boundaries(timeline, units, gravity));
+        let (wall_motions, paces): (Vec<_>, Vec<_>) = motions.unzip();
+        let pace = (paces.into_iter()).fold(MotionBounds::default(), MotionBounds::max);
         let open = (self.sinks.iter().enumerate()).filter(|(_, sink)| timeline.is_open(sink.1));
         let zones = open.map(|(number, sink)| (Some(number), sink.0));
         let sinks;

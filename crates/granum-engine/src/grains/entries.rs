@@ -47,140 +47,124 @@ impl From<&Grain> for GrainEntry {
     }
 }
 
-/// The entries of the grains that are present or will return.
+/// Entries with their ids.
+pub(crate) type EntryList = Vec<(u32, GrainEntry)>;
+
+/// The entries of the grains that this process owns, and of those that will return.
 #[derive(Clone, Debug)]
-pub(crate) enum GrainEntries {
-    /// What a world alone keeps.
-    Global {
-        present: ById<GrainEntry>,
-        /// The grains that wait for an inserter to return them.
-        waiting: HashMap<u32, GrainEntry>,
-    },
-    /// What one of several ranks keeps.
-    Local {
-        /// The number of ids that the run has given out.
-        ids: u32,
-        /// The grains that this rank owns.
-        own: HashMap<u32, GrainEntry>,
-        /// The grains that wait for an inserter to return them. Every rank has these.
-        waiting: HashMap<u32, GrainEntry>,
-    },
+pub(crate) struct GrainEntries {
+    /// The number of ids that the run has given out, which is the next new one.
+    pub ids: u32,
+    owned: Owned,
+    /// The grains that wait for an inserter to return them. Every rank has these.
+    waiting: HashMap<u32, GrainEntry>,
 }
 
-impl Default for GrainEntries {
-    fn default() -> Self {
-        Self::Global {
-            present: ById::new(0),
-            waiting: HashMap::new(),
-        }
-    }
+#[derive(Clone, Debug)]
+enum Owned {
+    /// A world alone owns all grains that are present.
+    All(ById<GrainEntry>),
+    /// One of several ranks owns scattered ids, and may keep no array over all of them.
+    Share(HashMap<u32, GrainEntry>),
 }
 
 impl GrainEntries {
+    /// No entries, after this many `ids` have been given out.
+    pub fn new(is_shared: bool, ids: u32) -> Self {
+        let owned = match is_shared {
+            true => Owned::Share(HashMap::new()),
+            false => Owned::All(ById::new(ids)),
+        };
+        let waiting = HashMap::new();
+        Self {
+            ids,
+            owned,
+            waiting,
+        }
+    }
+
     /// The entries of one of `ranks`, from a checkpoint. None if an id has not been given out.
-    pub fn of(
-        ranks: &Ranks,
-        ids: u32,
-        held: Vec<(u32, GrainEntry)>,
-        waiting: Vec<(u32, GrainEntry)>,
-    ) -> Option<Self> {
+    pub fn of(ranks: &Ranks, ids: u32, held: EntryList, waiting: EntryList) -> Option<Self> {
         if held.iter().chain(&waiting).any(|&(id, _)| id >= ids) {
             return None;
         }
-        if ranks.are_several() {
-            let [own, waiting] = [held, waiting].map(HashMap::from_iter);
-            return Some(Self::Local { ids, own, waiting });
-        }
-        let (mut present, waiting) = (ById::new(ids), HashMap::from_iter(waiting));
-        for (id, entry) in held {
-            present.insert(id, entry);
-        }
-        Some(Self::Global { present, waiting })
+        let mut entries = Self::new(ranks.are_several(), ids);
+        (held.into_iter()).for_each(|(id, entry)| entries.arrive(id, entry, true));
+        entries.waiting.extend(waiting);
+        Some(entries)
     }
 
     /// The ids of the grains that it [`holds`](Self::holds), rising.
     pub fn held(&self) -> Vec<u32> {
-        match self {
-            Self::Global { present, .. } => present.iter().map(|(id, _)| id).collect(),
-            Self::Local { own, .. } => {
-                let mut ids: Vec<u32> = own.keys().copied().collect();
-                ids.sort_unstable();
-                ids
-            }
+        let mut ids: Vec<u32> = match &self.owned {
+            Owned::All(all) => all.iter().map(|(id, _)| id).collect(),
+            Owned::Share(share) => share.keys().copied().collect(),
+        };
+        ids.sort_unstable();
+        ids
+    }
+
+    /// The number of grains that it holds, if it is one of several ranks.
+    pub fn share_size(&self) -> usize {
+        match &self.owned {
+            Owned::All(_) => 0,
+            Owned::Share(share) => share.len(),
         }
     }
 
-    /// The ids given out, which is the next new one.
-    pub fn ids(&self) -> u32 {
-        match self {
-            Self::Global { present, .. } => present.ids(),
-            Self::Local { ids, .. } => *ids,
+    fn owned(&self, id: u32) -> Option<GrainEntry> {
+        match &self.owned {
+            Owned::All(all) => all.get(id),
+            Owned::Share(share) => share.get(&id).copied(),
         }
     }
 
     /// The entry of a grain that is here, or waits to return.
     pub fn entry(&self, id: u32) -> GrainEntry {
-        match self {
-            Self::Global { present, waiting } => (present.get(id))
-                .or_else(|| waiting.get(&id).copied())
-                .unwrap_or(GrainEntry::FORGOTTEN),
-            Self::Local { own, waiting, .. } => *own.get(&id).unwrap_or_else(|| &waiting[&id]),
-        }
+        let entry = self.owned(id).or_else(|| self.waiting.get(&id).copied());
+        entry.unwrap_or(GrainEntry::FORGOTTEN)
     }
 
     /// Whether the grain is present, and owned by this rank.
     pub fn holds(&self, id: u32) -> bool {
-        match self {
-            Self::Global { present, .. } => present.get(id).is_some(),
-            Self::Local { own, .. } => own.contains_key(&id),
-        }
+        self.owned(id).is_some()
     }
 
     /// Whether it is known to have left.
     pub fn has_left(&self, id: u32) -> bool {
-        match self {
-            Self::Global { .. } => id < self.ids() && !self.holds(id),
-            Self::Local { waiting, .. } => waiting.contains_key(&id),
+        match self.owned {
+            Owned::All(_) => id < self.ids && !self.holds(id),
+            Owned::Share(_) => self.waiting.contains_key(&id),
         }
     }
 
     /// Enters a grain that is new or returns. Its entry is kept if this rank `owns` it.
     pub fn arrive(&mut self, id: u32, entry: GrainEntry, owns: bool) {
-        match self {
-            Self::Global { present, waiting } => {
-                waiting.remove(&id);
-                present.insert(id, entry);
-            }
-            Self::Local { ids, own, waiting } => {
-                *ids = (*ids).max(id + 1);
-                waiting.remove(&id);
-                own.extend(owns.then_some((id, entry)));
-            }
+        self.ids = self.ids.max(id + 1);
+        self.waiting.remove(&id);
+        match &mut self.owned {
+            Owned::All(all) => all.insert(id, entry),
+            Owned::Share(share) => share.extend(owns.then_some((id, entry))),
         }
     }
 
     /// Enters a grain that leaves this rank or the run, and that `returns` or not.
     pub fn depart(&mut self, id: u32, entry: GrainEntry, returns: bool) {
-        match self {
-            Self::Global { present, waiting } => {
-                present.remove(id);
-                waiting.extend(returns.then_some((id, entry)));
-            }
-            Self::Local { own, waiting, .. } => {
-                own.remove(&id);
-                waiting.extend(returns.then_some((id, entry)));
-            }
+        match &mut self.owned {
+            Owned::All(all) => all.remove(id),
+            Owned::Share(share) => _ = share.remove(&id),
         }
+        self.waiting.extend(returns.then_some((id, entry)));
     }
 }
 
-/// An entry for every id, and whether each is present. Local entries are stored as empty
-/// global ones, since their grains go into pieces.
+/// An entry for every id, and whether each is present. One of several ranks stores none,
+/// since its grains go into pieces.
 impl Stored for GrainEntries {
     fn put(&self, out: &mut Vec<u8>) {
-        let ids = match self {
-            Self::Global { present, .. } => 0..present.ids(),
-            Self::Local { .. } => 0..0,
+        let ids = match self.owned {
+            Owned::All(_) => 0..self.ids,
+            Owned::Share(_) => 0..0,
         };
         let lists: (Vec<_>, Vec<_>) = ids.map(|id| (self.entry(id), self.holds(id))).unzip();
         lists.put(out);
@@ -188,7 +172,7 @@ impl Stored for GrainEntries {
 
     fn get(input: &mut &[u8]) -> Option<Self> {
         let (all, is_present): (Vec<GrainEntry>, Vec<bool>) = Stored::get(input)?;
-        let mut entries = Self::default();
+        let mut entries = Self::new(false, 0);
         for ((id, &entry), &stays) in (0..).zip(&all).zip(&is_present) {
             entries.arrive(id, entry, true);
             if !stays {

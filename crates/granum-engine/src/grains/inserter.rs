@@ -93,11 +93,8 @@ impl InserterState {
     /// The tick from which a batch is due.
     pub fn due(&self, timeline: &Timeline) -> u64 {
         let span = timeline.span(self.settings.window);
-        match (
-            self.is_closed,
-            timeline.reached(span.start),
-            timeline.reached(span.stop),
-        ) {
+        let [has_begun, has_ended] = [span.start, span.stop].map(|tick| timeline.reached(tick));
+        match (self.is_closed, has_begun, has_ended) {
             (false, _, true) => 0,
             (false, true, false) => self.next_batch,
             _ => NEVER,
@@ -142,49 +139,33 @@ impl InserterState {
     }
 
     fn owes(&self, seconds: f64) -> bool {
-        seconds > 0.0
-            && self.has_more()
-            && self
-                .settings
-                .rate
-                .is_none_or(|rate| self.used(rate) <= seconds)
+        let is_due = |rate| self.used(rate) <= seconds;
+        seconds > 0.0 && self.has_more() && self.settings.rate.is_none_or(is_due)
     }
 
     /// Fills `waiting` with the batch that is due: what waits already, returned grains, then new.
-    pub fn gather(
-        &mut self,
-        mut returned: Vec<u32>,
-        grain_table: &GrainTable,
-        timeline: &Timeline,
-    ) {
+    pub fn gather(&mut self, mut returned: Vec<u32>, table: &GrainTable, timeline: &Timeline) {
         let span = timeline.span(self.settings.window);
         if span.stop <= span.start {
             return;
         }
         returned.sort_unstable();
-        let entry_of = |id: u32| grain_table.entries.entry(id);
-        self.queue.1 += returned
-            .iter()
-            .map(|&id| grain_table.mass(&entry_of(id)))
-            .sum::<f64>();
+        let entry_of = |id: u32| table.entries.entry(id);
+        let masses = returned.iter().map(|&id| table.mass(&entry_of(id)));
+        self.queue.1 += masses.sum::<f64>();
         self.queue.0.extend(returned);
         let seconds = self.owed_seconds(timeline);
-        let mut volume: f64 = self
-            .waiting
-            .iter()
-            .map(|c| sphere_volume(c.entry.radius))
-            .sum();
+        let volumes = self.waiting.iter().map(|c| sphere_volume(c.entry.radius));
+        let mut volume: f64 = volumes.sum();
         while volume < DENSEST * self.spec.region.volume() && self.waiting.len() < LARGEST_BATCH {
             let candidate = if let Some(id) = self.queue.0.pop_front() {
-                self.queue.1 -= grain_table.mass(&entry_of(id));
-                Candidate {
-                    id: Some(id),
-                    entry: entry_of(id),
-                }
+                let (id, entry) = (Some(id), entry_of(id));
+                self.queue.1 -= table.mass(&entry);
+                Candidate { id, entry }
             } else if self.owes(seconds) {
                 let entry =
                     GrainEntry::from(&self.settings.spec.grain(DVec3::ZERO, self.next_radius()));
-                self.drawn = (self.drawn.0 + 1, self.drawn.1 + grain_table.mass(&entry));
+                self.drawn = (self.drawn.0 + 1, self.drawn.1 + table.mass(&entry));
                 Candidate { id: None, entry }
             } else {
                 break;
@@ -233,12 +214,7 @@ impl InserterState {
     }
 
     /// Ends a batch of which those with `places` have gone in, and plans the next.
-    pub fn finish(
-        &mut self,
-        places: &[Option<Pose>],
-        grain_table: &GrainTable,
-        timeline: &Timeline,
-    ) {
+    pub fn finish(&mut self, places: &[Option<Pose>], table: &GrainTable, timeline: &Timeline) {
         let mut unplaced = places.iter().map(Option::is_none);
         self.waiting.retain(|_| unplaced.next().unwrap_or(true));
         self.batches += 1;
@@ -251,12 +227,8 @@ impl InserterState {
         let is_filling = self.settings.rate.is_none()
             && self.owes(seconds)
             && places.iter().any(Option::is_some);
-        self.late = if is_behind && !is_filling {
-            self.late.saturating_add(1)
-        } else {
-            0
-        };
-        let backlog = self.backlog(seconds, grain_table);
+        self.late = u32::from(is_behind && !is_filling) * self.late.saturating_add(1);
+        let backlog = self.backlog(seconds, table);
         let placed = places.iter().flatten().count().max(PATIENCE as usize) as f64;
         let is_swamped = self.settings.rate.is_some()
             && backlog > placed * self.spec.density * self.spec.sizes.mean_volume;
@@ -278,38 +250,40 @@ impl InserterState {
     }
 
     /// The mass by which it is behind, in kg.
-    fn backlog(&self, seconds: f64, grain_table: &GrainTable) -> f64 {
+    fn backlog(&self, seconds: f64, table: &GrainTable) -> f64 {
         let mean = self.spec.density * self.spec.sizes.mean_volume;
         let left = |amount: Amount, times: f64| match amount {
             Amount::Count(count) => (count * times - self.drawn.0 as f64) * mean,
             Amount::Mass(mass) => mass * times - self.drawn.1,
         };
         let Inserter { rate, total, .. } = self.settings;
-        let undrawn = rate
-            .map(|rate| left(rate, seconds))
-            .into_iter()
-            .chain(total.map(|total| left(total, 1.0)));
-        let waiting: f64 = self
-            .waiting
-            .iter()
-            .map(|c| grain_table.mass(&c.entry))
-            .sum();
+        let by_rate = rate.map(|rate| left(rate, seconds));
+        let undrawn = (by_rate.into_iter()).chain(total.map(|total| left(total, 1.0)));
+        let waiting: f64 = self.waiting.iter().map(|c| table.mass(&c.entry)).sum();
         undrawn.reduce(f64::min).unwrap_or(0.0).max(0.0) + waiting + self.queue.1
+    }
+
+    /// The ids of the returned grains that it has yet to place.
+    pub fn returning(&self) -> impl Iterator<Item = u32> {
+        let in_hand = self.waiting.iter().filter_map(|candidate| candidate.id);
+        in_hand.chain(self.queue.0.iter().copied())
+    }
+
+    /// Whether what a checkpoint restored fits `table`.
+    pub fn is_sound(&self, table: &GrainTable) -> bool {
+        self.batches.max(self.drawn.0) < u64::MAX / 2
+            && self.waiting.iter().all(|c| table.could_hold(&c.entry))
+            && self.returning().all(|id| table.can_return(id))
     }
 }
 
 /// The seconds in which a new grain crosses the region; infinite if nothing moves it.
 fn clearing_time(region: &BoundedRegion, velocity: DVec3, gravity: DVec3) -> f64 {
-    let thrown = velocity
-        .try_normalize()
-        .map(|along| region.depth(along) / velocity.length());
-    let dropped = gravity
-        .try_normalize()
-        .map(|down| (2.0 * region.depth(down) / gravity.length()).sqrt());
-    thrown
-        .into_iter()
-        .chain(dropped)
-        .fold(f64::INFINITY, f64::min)
+    let throw = |along| region.depth(along) / velocity.length();
+    let fall = |down| (2.0 * region.depth(down) / gravity.length()).sqrt();
+    let thrown = velocity.try_normalize().map(throw);
+    let times = thrown.into_iter().chain(gravity.try_normalize().map(fall));
+    times.fold(f64::INFINITY, f64::min)
 }
 
 granum_base::stored! { Candidate { id, entry } }
@@ -317,21 +291,3 @@ granum_base::carried!(InserterState {
     values: next_batch, batches, drawn, queue, waiting, late, is_closed, shortfall;
     rebuilt: behind_since, settings, spec, seed, takes_returns, period;
 });
-
-impl InserterState {
-    /// The ids of the returned grains that it has yet to place.
-    pub fn returning(&self) -> impl Iterator<Item = u32> {
-        let in_hand = self.waiting.iter().filter_map(|candidate| candidate.id);
-        in_hand.chain(self.queue.0.iter().copied())
-    }
-
-    /// Whether what a checkpoint restored fits `grain_table`.
-    pub fn is_sound(&self, grain_table: &GrainTable) -> bool {
-        self.batches.max(self.drawn.0) < u64::MAX / 2
-            && self
-                .waiting
-                .iter()
-                .all(|c| grain_table.could_hold(&c.entry))
-            && self.returning().all(|id| grain_table.can_return(id))
-    }
-}

@@ -6,7 +6,7 @@ mod members;
 mod rank_share;
 mod table;
 
-pub(crate) use entries::{GrainEntries, GrainEntry};
+pub(crate) use entries::{EntryList, GrainEntries, GrainEntry};
 pub(crate) use inserter::InserterState;
 pub(crate) use rank_share::RankShare;
 pub(crate) use table::{GrainTable, MassCount};

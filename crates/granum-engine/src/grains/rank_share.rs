@@ -8,8 +8,7 @@ use granum_base::ranks::{Ball, Partition};
 use granum_base::{Cell, Halo, Ranks};
 use granum_model::setup::{NEVER, Scales, Timeline};
 
-use super::entries::GrainEntry;
-use super::table::GrainTable;
+use super::entries::{GrainEntries, GrainEntry};
 use crate::data::{ContactMemory, LocalGrains, Sphere};
 use crate::params::{FINEST_REACH, SKIN_MARGIN};
 
@@ -66,7 +65,7 @@ impl RankShare {
     pub fn migrate(
         &mut self,
         mut held: LocalGrains,
-        table: &mut GrainTable,
+        entries: &mut GrainEntries,
         cell: &Cell,
     ) -> LocalGrains {
         held.tidy();
@@ -78,14 +77,16 @@ impl RankShare {
             let stays = self.owns(center(sphere));
             if !stays {
                 let history = contacts_of(&held.contacts, sphere.id);
-                leaving.push(((*sphere, table.release(sphere.id)), history));
+                let entry = entries.entry(sphere.id);
+                entries.depart(sphere.id, entry, false);
+                leaving.push(((*sphere, entry), history));
             }
             stays
         });
-        held.contacts.retain(|contact| table.holds(contact.owner));
+        held.contacts.retain(|contact| entries.holds(contact.owner));
         let rank_of = |((sphere, _), _): &((Sphere, _), _)| self.partition.rank_of(center(sphere));
         for ((sphere, entry), history) in self.ranks.route(leaving, rank_of) {
-            table.hold(sphere.id, entry);
+            entries.arrive(sphere.id, entry, true);
             held.spheres.push(sphere);
             held.contacts.extend(history);
         }

@@ -1,7 +1,6 @@
 //! The grains of a run, and the mass that has come and gone.
 
-use std::collections::HashMap;
-
+use granum_base::NONE;
 use granum_geometry::sphere_volume;
 use granum_model::{Clump, MassBalance, Scene, Tally};
 
@@ -66,23 +65,13 @@ impl GrainTable {
     /// `mass` is the internal unit, in kg.
     pub fn new(scene: &Scene, mass: f64) -> Self {
         let (ranks, grains) = (scene.ranks(), scene.grains());
+        let (materials, sinks) = (scene.materials(), scene.sinks());
         let mut grain_table = Self {
-            entries: match ranks.are_several() {
-                false => GrainEntries::default(),
-                true => GrainEntries::Local {
-                    ids: scene.grain_count() as u32,
-                    own: HashMap::with_capacity(grains.len()),
-                    waiting: HashMap::new(),
-                },
-            },
+            entries: GrainEntries::new(ranks.are_several(), scene.grain_count() as u32),
             clumps: scene.clumps().to_vec(),
             stride: granum_model::stride(scene.clumps()),
-            densities: scene
-                .materials()
-                .iter()
-                .map(|m| m.density().unwrap_or(0.0))
-                .collect(),
-            material_names: (scene.materials().iter().map(|m| m.name().to_owned())).collect(),
+            densities: (materials.iter().map(|m| m.density().unwrap_or(0.0))).collect(),
+            material_names: materials.iter().map(|m| m.name().to_owned()).collect(),
             quantum: mass / (1u128 << 64) as f64,
             fixed: ranks.total(grains.iter().filter(|grain| grain.is_fixed()).count()) as u64,
             peak: 0,
@@ -90,12 +79,8 @@ impl GrainTable {
             removed: MassCount::default(),
             escaped: MassCount::default(),
             by_inserter: vec![MassCount::default(); scene.inserters().len()],
-            by_sink: vec![MassCount::default(); scene.sinks().len()],
-            returns_to: scene
-                .sinks()
-                .iter()
-                .map(|s| s.return_to.map(|id| id.index()))
-                .collect(),
+            by_sink: vec![MassCount::default(); sinks.len()],
+            returns_to: (sinks.iter().map(|s| Some(s.return_to?.index()))).collect(),
             returned: vec![Vec::new(); scene.inserters().len()],
         };
         for grain in grains {
@@ -142,31 +127,6 @@ impl GrainTable {
         }
     }
 
-    /// Whether the grain is present, and owned by this rank.
-    pub fn holds(&self, id: u32) -> bool {
-        self.entries.holds(id)
-    }
-
-    /// The grains that this rank owns.
-    pub fn held(&self) -> usize {
-        match &self.entries {
-            GrainEntries::Global { .. } => self.present().grains as usize,
-            GrainEntries::Local { own, .. } => own.len(),
-        }
-    }
-
-    /// Takes over a grain from another rank.
-    pub fn hold(&mut self, id: u32, entry: GrainEntry) {
-        self.entries.arrive(id, entry, true);
-    }
-
-    /// Gives a grain up to another rank.
-    pub fn release(&mut self, id: u32) -> GrainEntry {
-        let entry = self.entries.entry(id);
-        self.entries.depart(id, entry, false);
-        entry
-    }
-
     fn present(&self) -> MassCount {
         self.inserted.minus(self.removed).minus(self.escaped)
     }
@@ -188,27 +148,11 @@ impl GrainTable {
             self.tally(self.present()),
         )
     }
-}
 
-granum_base::stored! {
-    MassCount { grains, quanta }
-}
-granum_base::carried!(GrainTable {
-    values: entries, peak, inserted, removed, escaped;
-    lists: by_inserter, by_sink, returned;
-    rebuilt: clumps, stride, densities, material_names, quantum, fixed, returns_to;
-});
-
-// For checkpoints.
-impl GrainTable {
     /// The names of the materials, and those of the clumps.
     pub fn names(&self) -> [Vec<String>; 2] {
         let clumps = self.clumps.iter().map(|clump| clump.name().to_owned());
         [self.material_names.clone(), clumps.collect()]
-    }
-
-    pub fn has_left(&self, id: u32) -> bool {
-        self.entries.has_left(id)
     }
 
     pub fn could_hold(&self, entry: &GrainEntry) -> bool {
@@ -218,7 +162,7 @@ impl GrainTable {
     }
 
     pub fn can_return(&self, id: u32) -> bool {
-        self.has_left(id) && self.could_hold(&self.entries.entry(id))
+        self.entries.has_left(id) && self.could_hold(&self.entries.entry(id))
     }
 
     /// Whether the run could have given out this many ids.
@@ -232,13 +176,9 @@ impl GrainTable {
         let totals = [&self.inserted, &self.removed, &self.escaped].into_iter();
         let mut counts = totals.chain(&self.by_inserter).chain(&self.by_sink);
         let fits = |id: u32| self.could_hold(&self.entries.entry(id));
-        self.could_have_given(self.entries.ids())
+        self.could_have_given(self.entries.ids)
             && self.entries.held().into_iter().all(fits)
-            && self
-                .returned
-                .iter()
-                .flatten()
-                .all(|&id| self.can_return(id))
+            && (self.returned.iter().flatten()).all(|&id| self.can_return(id))
             && counts.all(|count| count.grains < u64::MAX / 4)
             && self.inserted.grains == self.removed.grains + self.escaped.grains + present as u64
     }
@@ -250,11 +190,15 @@ impl GrainTable {
             let entry = self.entries.entry(id);
             let clump = entry.clump.map(|number| &self.clumps[usize::from(number)]);
             let members = clump.map_or(1, |clump| clump.template().members.len() as u32);
-            let (first, template) = (
-                id * self.stride,
-                entry.clump.map_or(granum_base::NONE, u32::from),
-            );
+            let (first, template) = (id * self.stride, entry.clump.map_or(NONE, u32::from));
             (first..first + members).map(move |id| [id, template, entry.material.0])
         })
     }
 }
+
+granum_base::stored! { MassCount { grains, quanta } }
+granum_base::carried!(GrainTable {
+    values: entries, peak, inserted, removed, escaped;
+    lists: by_inserter, by_sink, returned;
+    rebuilt: clumps, stride, densities, material_names, quantum, fixed, returns_to;
+});

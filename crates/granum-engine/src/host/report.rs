@@ -15,17 +15,9 @@ const NIP_PAUSE: f64 = 8.0;
 
 /// Moves the host on by one committed step, and reports that step.
 pub(crate) fn record_step(host: &mut HostState, record: &StepRecord) -> Report {
-    let HostState {
-        units,
-        profile,
-        params,
-        timeline,
-        last_step,
-        equipment,
-        machines,
-        notices,
-        ..
-    } = host;
+    let (units, params, timeline) = (&host.units, &host.params, &mut host.timeline);
+    let (last_step, equipment) = (&mut host.last_step, &mut host.equipment);
+    let (profile, machines, notices) = (&mut host.profile, &mut host.machines, &mut host.notices);
     let start = timeline.seconds(timeline.now);
     timeline.now += u64::from(record.ticks);
     let slow = REST_SPEED * params.rest_speed * units.speed();
@@ -71,7 +63,7 @@ pub(crate) fn record_body_contacts(
     histories: &[ContactHistory],
     report: &mut Report,
 ) {
-    (host.machines.contacts).record_step(links, histories, &host.units, report);
+    (host.machines.contacts).record_step(links, histories, report);
     locator(host).add_deepest_contact(&host.machines.contacts.last, report);
 }
 

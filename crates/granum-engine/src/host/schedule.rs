@@ -3,7 +3,6 @@
 //! These ticks depend only on the scene and its state, and a backend is never let past one. So
 //! neither a caller's pauses nor the number of steps in one call change the motion.
 
-use granum_base::Units;
 use granum_model::Condition;
 use granum_model::setup::{Drive, NEVER, SLACK, Scales, TICKS_PER_STEP, Timeline};
 
@@ -11,7 +10,6 @@ use crate::data::{BOUNDARIES_STEPS, BoundaryConditions, Goal};
 use crate::equipment::Equipment;
 use crate::grains::{GrainTable, InserterState};
 use crate::machines::{Bodies, Machines};
-use crate::params::SolverParams;
 
 /// Events that wait for a state look at it after this many of the scene's time scales.
 const POLL_INTERVAL: f64 = 8.0;
@@ -109,19 +107,19 @@ impl Schedule {
 }
 
 /// Gives a time to each event whose condition now holds, and says whether there was any.
+/// `rest_step` is that of a bed at rest, in s.
 pub(crate) fn fire_events(
     timeline: &mut Timeline,
     grains: &GrainTable,
     inserters: &[InserterState],
     bodies: &Bodies,
-    params: &SolverParams,
-    units: &Units,
+    rest_step: f64,
 ) -> bool {
     // A scene that still waits for its grains is not at rest.
     if grains.free() == 0 && !bodies.are_alone() {
         timeline.disturb();
     }
-    let least_rest = LEAST_REST * params.rest_step * units.time;
+    let least_rest = LEAST_REST * rest_step;
     timeline.watch(|condition, rested| match condition {
         Condition::Time(_) => false,
         Condition::AtRest { seconds, .. } => rested >= seconds.max(least_rest),

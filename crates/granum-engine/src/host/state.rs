@@ -91,7 +91,7 @@ impl HostState {
     /// Leaves the search for the contacts of bodies to the backend. That then counts their impulses
     /// in its step records, and hands them to [`HostState::set_found_contacts`].
     pub fn take_contact_finder(&mut self) -> BodyContactFinder {
-        (self.machines.contacts).take_finder(&self.equipment.walls, self.units)
+        self.machines.contacts.take_finder()
     }
 
     /// Takes the last step's contacts of bodies, with their impulses and points.
@@ -108,7 +108,9 @@ impl HostState {
     pub(crate) fn begin_boundaries(&mut self) -> BoundaryConditions {
         let (timeline, units) = (&self.timeline, &self.units);
         let mut boundaries = (self.equipment).begin_boundaries(timeline, units, self.gravity);
-        (self.machines).begin_boundaries(&mut boundaries, timeline, units);
+        let machines = &mut self.machines;
+        machines.next_keyframe = machines.joints.set_drives(&mut boundaries, timeline, units);
+        boundaries.loads = machines.bodies.apply_loads(units);
         self.schedule.plan_renewal(&boundaries, timeline.now);
         boundaries
     }

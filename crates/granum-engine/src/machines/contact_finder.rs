@@ -1,10 +1,11 @@
-//! The search for the contacts of bodies, handed to a backend that needs them at trial poses.
+//! The search for the contacts of bodies. The host runs it before each step, unless a backend that
+//! needs contacts at trial poses has taken it.
 
 use granum_base::Units;
 use granum_geometry::Pose;
 use granum_model::setup::CollisionFilter;
 
-use super::collision::OptionalCollider;
+use super::collision::{OptionalCollider, WallPose};
 use crate::data::{BoundaryConditions, RigidContact, RigidState};
 
 /// Finds the contacts of bodies with each other and with walls, at any poses.
@@ -27,17 +28,28 @@ impl BodyContactFinder {
         time: f64,
         step: f64,
     ) -> Vec<RigidContact> {
-        let Some(collider) = &mut self.collider.0 else {
-            return Vec::new();
-        };
         let walls = boundaries.wall_motions.iter().zip(&self.shapes);
         let walls = walls.map(|(wall_motion, &shape)| {
             let Pose { position, rotation } = wall_motion.pose_at(time);
             let pose = Pose::new(self.units.metres(position), rotation).carry(shape);
             wall_motion.present.then_some((pose, boundaries.top_speed))
         });
-        let (walls, may_touch): (Vec<_>, _) = (walls.collect(), |a, b| self.filter.may_touch(a, b));
-        collider.find(states, &walls, 0.0, step, &may_touch).0
+        self.find(states, &walls.collect::<Vec<_>>(), 0.0, step).0
+    }
+
+    /// See [`Collider::find`](super::collision::Collider::find).
+    pub(super) fn find(
+        &mut self,
+        states: &[RigidState],
+        walls: &[WallPose],
+        gravity: f64,
+        step: f64,
+    ) -> (Vec<RigidContact>, Vec<f64>) {
+        let may_touch = |a, b| self.filter.may_touch(a, b);
+        match &mut self.collider.0 {
+            Some(collider) => collider.find(states, walls, gravity, step, &may_touch),
+            None => (Vec::new(), vec![f64::INFINITY; states.len()]),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use glam::DVec3;
 use granum_base::{BodyId, NONE, Result, Units, WallId};
 use granum_geometry::narrow_phase::PosedShape;
 use granum_geometry::{Pose, Shape};
-use granum_model::setup::{BodyProperties, CollisionFilter, WallState};
+use granum_model::setup::{BodyProperties, CollisionFilter, Scales, WallState};
 use granum_model::{Body, BodyContact, Partner, Report, Scene, Sides, Wall};
 
 use super::collision::{Collider, OptionalCollider};
@@ -17,13 +17,12 @@ use crate::params::{SolverParams, Surface, surface_table};
 
 #[derive(Clone, Debug)]
 pub(crate) struct BodyContacts {
-    filter: CollisionFilter,
-    collider: OptionalCollider,
+    pub(super) finder: BodyContactFinder,
     /// For a body of each material, a row with an entry for a body or wall of each material.
     surfaces: Vec<Surface>,
     materials: usize,
     /// The contacts that the program supplied.
-    supplied: Vec<PinnedContact>,
+    pub(super) supplied: Vec<PinnedContact>,
     /// The last step's contacts, each with the history that it left and with its point.
     pub last: Vec<(RigidContact, DVec3)>,
     /// The same for contacts that the backend found with a [`BodyContactFinder`].
@@ -44,11 +43,12 @@ pub(crate) struct StepLinks {
 impl BodyContacts {
     pub fn new(
         scene: &Scene,
-        bodies: &[BodyProperties],
-        units: &Units,
+        scales: &Scales,
         params: &SolverParams,
+        walls: &[WallState],
         filter: CollisionFilter,
     ) -> Result<Self> {
+        let (bodies, units) = (&scales.machines.bodies, &scales.units);
         let surfaces = surface_table(scene, Sides::BodyAndWall, units)?;
         let (materials, mut collider) = (scene.materials().len(), OptionalCollider(None));
         if filter.has_pairs() {
@@ -57,8 +57,12 @@ impl BodyContacts {
             collider.0 = Some(plain.with_params(params));
         }
         Ok(Self {
-            filter,
-            collider,
+            finder: BodyContactFinder {
+                collider,
+                filter,
+                shapes: walls.iter().map(|w| w.compiled.frame.inverse()).collect(),
+                units: *units,
+            },
             surfaces,
             materials,
             supplied: Vec::new(),
@@ -73,56 +77,18 @@ impl BodyContacts {
 
     /// Whether the next step needs a linkage of its own, if only to end the last one's contacts.
     pub fn are_due(&self) -> bool {
-        self.collider.0.is_some() || !self.supplied.is_empty() || !self.last.is_empty()
+        self.finder.collider.0.is_some() || !self.supplied.is_empty() || !self.last.is_empty()
     }
 
     /// The speed of the fastest point of any body that can collide and bounds the step.
-    pub(super) fn top_speed(
-        &self,
-        states: &[RigidState],
-        masses: &[Mass],
-        params: &SolverParams,
-    ) -> f64 {
-        let rebounds = self.collider.0.iter().flat_map(Collider::rebounds);
+    pub(super) fn top_speed(&self, states: &[RigidState], masses: &[Mass], gravity: DVec3) -> f64 {
+        let rebounds = self.finder.collider.0.iter().flat_map(Collider::rebounds);
         let bodies = states.iter().zip(masses).zip(rebounds).enumerate();
         let speeds = bodies.map(|(body, ((state, mass), rebound))| {
-            f64::from(self.filter.can_collide(body)) * mass.pace_speed(state, params.gravity)
-                + rebound
+            let can_collide = self.finder.filter.can_collide(body);
+            f64::from(can_collide) * mass.pace_speed(state, gravity) + rebound
         });
         speeds.fold(0.0, f64::max)
-    }
-
-    /// See [`Collider::find`].
-    pub(super) fn find(
-        &mut self,
-        states: &[RigidState],
-        walls: &[Option<(Pose, f64)>],
-        gravity: f64,
-        step: f64,
-    ) -> (Vec<RigidContact>, Vec<f64>) {
-        let may_touch = |a, b| self.filter.may_touch(a, b);
-        match &mut self.collider.0 {
-            Some(collider) => collider.find(states, walls, gravity, step, &may_touch),
-            None => (Vec::new(), vec![f64::INFINITY; states.len()]),
-        }
-    }
-
-    /// Appends the supplied contacts whose two sides exist, and returns their numbers.
-    pub(super) fn add_supplied(
-        &self,
-        states: &[RigidState],
-        walls: &[Option<(Pose, f64)>],
-        units: &Units,
-        contacts: &mut Vec<RigidContact>,
-    ) -> Vec<usize> {
-        let mut numbers = Vec::new();
-        for (number, pinned) in self.supplied.iter().enumerate() {
-            if let Some(contact) = pinned.follow(states, walls, units) {
-                contacts.push(contact);
-                numbers.push(number);
-            }
-        }
-        numbers
     }
 
     /// Replaces the supplied contacts. The nth between two sides takes the history of the nth before.
@@ -139,27 +105,43 @@ impl BodyContacts {
         self.supplied = supplied;
     }
 
-    /// Takes the histories that a step left, and adds the contacts' impulses to its `report`.
-    pub fn record_step(
-        &mut self,
-        links: &StepLinks,
-        histories: &[ContactHistory],
-        units: &Units,
-        report: &mut Report,
-    ) {
+    /// Takes the histories that a step `kept`, and adds the contacts' impulses to its `report`.
+    pub fn record_step(&mut self, links: &StepLinks, kept: &[ContactHistory], report: &mut Report) {
         let found = links.points.len() - links.supplied.len();
-        let (of_found, of_supplied) = histories.split_at(found.min(histories.len()));
-        if let Some(collider) = &mut self.collider.0 {
+        let (of_found, of_supplied) = kept.split_at(found.min(kept.len()));
+        if let Some(collider) = &mut self.finder.collider.0 {
             collider.remember(of_found);
         }
         for (&number, &history) in links.supplied.iter().zip(of_supplied) {
             self.supplied[number].contact.history = history;
         }
-        let contacts = links.linkage.contacts.iter().zip(histories);
+        let contacts = links.linkage.contacts.iter().zip(kept);
         let contacts = contacts.map(|(&contact, &history)| RigidContact { history, ..contact });
         self.last.clear();
-        self.last.extend(contacts.zip(links.points.iter().copied()));
-        add_impulses(&self.last, &links.torque_centers, units, report);
+        (self.last).extend(contacts.zip(links.points.iter().copied()));
+        self.add_impulses(&links.torque_centers, report);
+    }
+
+    /// Adds the impulses of the last contacts to those on the bodies and walls in `report`.
+    fn add_impulses(&self, torque_centers: &[DVec3], report: &mut Report) {
+        let (on_bodies, on_walls) = (&mut report.body_impulses, &mut report.wall_impulses);
+        on_walls.resize(torque_centers.len().max(on_walls.len()), [DVec3::ZERO; 2]);
+        for (contact, point) in &self.last {
+            let ([body, other], history) = (contact.bodies, contact.history);
+            let add = |sum: &mut [DVec3; 2], lever: DVec3, side: f64| {
+                let moment = lever.cross(history.impulse) + history.torque;
+                let [linear, angular] =
+                    impulse_in_si([history.impulse, moment], &self.finder.units);
+                *sum = [sum[0] + side * linear, sum[1] + side * angular];
+            };
+            add(&mut on_bodies[body as usize], contact.levers[0], 1.0);
+            if other == NONE {
+                let wall = contact.wall as usize;
+                add(&mut on_walls[wall], point - torque_centers[wall], -1.0);
+            } else {
+                add(&mut on_bodies[other as usize], contact.levers[1], -1.0);
+            }
+        }
     }
 
     /// Drops the list of the last step's contacts, but not their histories.
@@ -192,12 +174,10 @@ impl BodyContacts {
     }
 
     /// Hands the search over, after which the host finds no contacts.
-    pub fn take_finder(&mut self, walls: &[WallState], units: Units) -> BodyContactFinder {
+    pub fn take_finder(&mut self) -> BodyContactFinder {
         BodyContactFinder {
-            collider: std::mem::take(&mut self.collider),
-            filter: self.filter.clone(),
-            shapes: walls.iter().map(|w| w.compiled.frame.inverse()).collect(),
-            units,
+            collider: std::mem::take(&mut self.finder.collider),
+            ..self.finder.clone()
         }
     }
 
@@ -241,34 +221,8 @@ fn colliding_shapes(
     (bodies.map(of_body).collect(), walls.map(of_wall).collect())
 }
 
-/// Adds the impulses of `contacts` to those on the bodies and walls in `report`.
-fn add_impulses(
-    contacts: &[(RigidContact, DVec3)],
-    torque_centers: &[DVec3],
-    units: &Units,
-    report: &mut Report,
-) {
-    let (on_bodies, on_walls) = (&mut report.body_impulses, &mut report.wall_impulses);
-    on_walls.resize(torque_centers.len().max(on_walls.len()), [DVec3::ZERO; 2]);
-    for (contact, point) in contacts {
-        let ([body, other], history) = (contact.bodies, contact.history);
-        let add = |sum: &mut [DVec3; 2], lever: DVec3, side: f64| {
-            let moment = lever.cross(history.impulse) + history.torque;
-            let [linear, angular] = impulse_in_si([history.impulse, moment], units);
-            *sum = [sum[0] + side * linear, sum[1] + side * angular];
-        };
-        add(&mut on_bodies[body as usize], contact.levers[0], 1.0);
-        if other == NONE {
-            let wall = contact.wall as usize;
-            add(&mut on_walls[wall], point - torque_centers[wall], -1.0);
-        } else {
-            add(&mut on_bodies[other as usize], contact.levers[1], -1.0);
-        }
-    }
-}
-
 granum_base::carried!(BodyContacts {
     values: supplied, last, found_by_backend;
-    parts: collider;
-    rebuilt: filter, surfaces, materials;
+    parts: finder;
+    rebuilt: surfaces, materials;
 });

@@ -5,14 +5,14 @@ use std::collections::VecDeque;
 use granum_model::Scene;
 
 /// Disjoint sets, each known by one of its nodes.
-struct Sets(Vec<usize>);
+pub(super) struct Sets(Vec<usize>);
 
 impl Sets {
-    fn new(nodes: usize) -> Self {
+    pub fn new(nodes: usize) -> Self {
         Self((0..nodes).collect())
     }
 
-    fn leader(&mut self, mut node: usize) -> usize {
+    pub fn leader(&mut self, mut node: usize) -> usize {
         while self.0[node] != node {
             self.0[node] = self.0[self.0[node]];
             node = self.0[node];
@@ -21,7 +21,7 @@ impl Sets {
     }
 
     /// The leader of `into` leads both. False if they were one already.
-    fn join(&mut self, node: usize, into: usize) -> bool {
+    pub fn join(&mut self, node: usize, into: usize) -> bool {
         let (node, into) = (self.leader(node), self.leader(into));
         self.0[node] = into;
         node != into
@@ -60,11 +60,7 @@ pub(super) fn loops(nodes: usize, edges: impl Iterator<Item = [usize; 2]>) -> Ve
             if a == b {
                 break;
             }
-            let deeper = if places[a].depth > places[b].depth {
-                a
-            } else {
-                b
-            };
+            let deeper = std::cmp::max_by_key(a, b, |&node| places[node].depth);
             looped.join(deeper, places[deeper].parent);
         }
     }
@@ -82,21 +78,11 @@ struct Place {
 fn root(neighbours: &[Vec<usize>]) -> Vec<Place> {
     let (mut places, mut queue) = (vec![Place::default(); neighbours.len()], VecDeque::new());
     for first in 0..neighbours.len() {
-        queue.push_back((
-            first,
-            Place {
-                parent: first,
-                depth: 1,
-            },
-        ));
-        while let Some((node, place)) = queue.pop_front() {
+        queue.push_back((first, first, 1));
+        while let Some((node, parent, depth)) = queue.pop_front() {
             if places[node].depth == 0 {
-                places[node] = place;
-                let below = Place {
-                    parent: node,
-                    depth: place.depth + 1,
-                };
-                queue.extend(neighbours[node].iter().map(|&next| (next, below)));
+                places[node] = Place { parent, depth };
+                queue.extend(neighbours[node].iter().map(|&next| (next, node, depth + 1)));
             }
         }
     }

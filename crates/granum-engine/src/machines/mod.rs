@@ -1,6 +1,6 @@
 //! The bodies and joints of a run, and the contacts of bodies, as the host keeps them.
 //!
-//! A backend gets a [`Machinery`] at the start. After that the [`BoundaryConditions`] bring the
+//! A backend gets a [`Machinery`](crate::Machinery) at the start. After that the boundary conditions bring the
 //! motors and applied loads, and a [`Linkage`](crate::Linkage) brings each step's contacts.
 
 mod bodies;
@@ -17,7 +17,7 @@ use granum_base::{Result, Units};
 use granum_model::Scene;
 use granum_model::setup::{BodyShapes, CollisionFilter, NEVER, Scales, Timeline, WallState};
 
-use crate::data::{BoundaryConditions, Linkage, Machinery, RigidContact, RigidState};
+use crate::data::{Linkage, RigidContact, RigidState};
 use crate::params::{MAX_TRAVEL, SolverParams};
 use contacts::BodyContacts;
 use joints::Joints;
@@ -49,30 +49,9 @@ impl Machines {
         Ok(Self {
             next_keyframe: NEVER,
             joints: Joints::new(scene, scales, &bodies.initial_states(scene, &scales.units)),
-            contacts: BodyContacts::new(scene, &bodies.properties, &scales.units, params, filter)?,
+            contacts: BodyContacts::new(scene, scales, params, walls, filter)?,
             bodies,
         })
-    }
-
-    /// What a backend starts from. It finds the contacts of the first step.
-    pub fn compile(
-        &mut self,
-        scene: &Scene,
-        walls: &[WallState],
-        timeline: &Timeline,
-        units: &Units,
-        params: &SolverParams,
-    ) -> Machinery {
-        let states = self.bodies.initial_states(scene, units);
-        Machinery {
-            linkage: self
-                .find_links(&states, walls, timeline, units, params)
-                .linkage,
-            masses: self.bodies.masses.clone(),
-            states,
-            couplings: self.joints.couplings.clone(),
-            parts: self.bodies.shapes.for_backend(),
-        }
     }
 
     /// The joints and contacts of the next step, for bodies in these `states`.
@@ -84,22 +63,27 @@ impl Machines {
         units: &Units,
         params: &SolverParams,
     ) -> StepLinks {
-        let speed = self.contacts.top_speed(states, &self.bodies.masses, params);
-        let step = expected_step(speed, params);
+        let speed = (self.contacts).top_speed(states, &self.bodies.masses, params.gravity);
+        let (step, gravity) = (expected_step(speed, params), params.gravity.length());
         let presence = |wall: &WallState| {
             let (pose, own) = wall.presence(timeline, units)?;
-            Some((pose, own + piston_speed(wall, speed, step, units, params)))
+            // A piston also gains speed from its force, from gravity, and if a body strikes it.
+            let as_piston = wall.path.motion.piston.map_or(0.0, |(force, mass)| {
+                let driven = force.length() / mass * units.time / units.speed();
+                wall.piston[1].abs() + step * (driven + gravity) + speed
+            });
+            Some((pose, own + as_piston))
         };
         let poses: Vec<_> = walls.iter().map(presence).collect();
-        let (mut contacts, leeways) =
-            self.contacts
-                .find(states, &poses, params.gravity.length(), step);
-        let supplied = self
-            .contacts
-            .add_supplied(states, &poses, units, &mut contacts);
-        let point = |contact: &RigidContact| {
-            states[contact.bodies[0] as usize].position + contact.levers[0]
-        };
+        let (mut contacts, leeways) = self.contacts.finder.find(states, &poses, gravity, step);
+        let mut supplied = Vec::new();
+        for (number, pinned) in self.contacts.supplied.iter().enumerate() {
+            if let Some(contact) = pinned.follow(states, &poses, units) {
+                contacts.push(contact);
+                supplied.push(number);
+            }
+        }
+        let point = |c: &RigidContact| states[c.bodies[0] as usize].position + c.levers[0];
         let torque_center = |wall: &WallState| units.point(wall.torque_center(timeline, units));
         StepLinks {
             points: contacts.iter().map(point).collect(),
@@ -107,17 +91,6 @@ impl Machines {
             supplied,
             torque_centers: walls.iter().map(torque_center).collect(),
         }
-    }
-
-    /// Writes the motors and applied loads from now on into `boundaries`.
-    pub fn begin_boundaries(
-        &mut self,
-        boundaries: &mut BoundaryConditions,
-        timeline: &Timeline,
-        units: &Units,
-    ) {
-        self.next_keyframe = self.joints.set_drives(boundaries, timeline, units);
-        boundaries.loads = self.bodies.apply_loads(units);
     }
 
     /// Whether what a checkpoint restored could hold at the tick `now`, among this many walls.
@@ -133,21 +106,6 @@ fn expected_step(speed: f64, params: &SolverParams) -> f64 {
         true => params.longest_step(),
         false => (MAX_TRAVEL * params.radius / speed).min(params.longest_step()),
     }
-}
-
-/// The speed that a piston may reach in the `step`, if a body strikes it at `body_speed`. It is 0 for
-/// another wall.
-fn piston_speed(
-    wall: &WallState,
-    body_speed: f64,
-    step: f64,
-    units: &Units,
-    params: &SolverParams,
-) -> f64 {
-    wall.path.motion.piston.map_or(0.0, |(force, mass)| {
-        let driven = force.length() / mass * units.time / units.speed();
-        wall.piston[1].abs() + step * (driven + params.gravity.length()) + body_speed
-    })
 }
 
 granum_base::carried!(Machines {

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 use granum_base::{NONE, Units};
-use granum_geometry::Pose;
 
+use super::collision::WallPose;
 use crate::data::{RigidContact, RigidState};
 
 #[derive(Clone, Copy, Debug)]
@@ -21,31 +21,21 @@ impl PinnedContact {
     pub(super) fn follow(
         &self,
         states: &[RigidState],
-        walls: &[Option<(Pose, f64)>],
+        walls: &[WallPose],
         units: &Units,
     ) -> Option<RigidContact> {
-        let RigidContact {
-            bodies: [body, other],
-            wall,
-            normal,
-            gap,
-            ..
-        } = self.contact;
+        let (mut contact, [body, other]) = (self.contact, self.contact.bodies);
         let first = states[body as usize].pose();
         let second = match other {
-            NONE => walls[wall as usize]?.0.in_units(units),
+            NONE => walls[contact.wall as usize]?.0.in_units(units),
             _ => states[other as usize].pose(),
         };
         let point = first.transform_point(self.pins[0]);
-        let far_lever = if other == NONE {
-            DVec3::ZERO
-        } else {
-            point - second.position
-        };
-        Some(RigidContact {
-            levers: [point - first.position, far_lever],
-            gap: gap + normal.dot(point - second.transform_point(self.pins[1])),
-            ..self.contact
-        })
+        contact.levers = [point - first.position, DVec3::ZERO];
+        if other != NONE {
+            contact.levers[1] = point - second.position;
+        }
+        contact.gap += (contact.normal).dot(point - second.transform_point(self.pins[1]));
+        Some(contact)
     }
 }

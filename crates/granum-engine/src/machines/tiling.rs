@@ -8,6 +8,7 @@ mod tests;
 
 use granum_base::NONE;
 
+use super::graph::Sets;
 use crate::data::{Coupling, Link, LinkTile, Linkage, RigidContact};
 use crate::params::{LINK_COLOURS, LINK_SLOTS};
 
@@ -94,30 +95,29 @@ impl Graph {
 }
 
 /// Sets of connected bodies.
-struct Rings {
-    /// Per body, the next of its set, round and round.
+struct ConnectedSets {
+    /// Per body, the next of its set, in a circle.
     next: Vec<u32>,
     /// Per body, the most copies that the links of its set can need in one tile.
     needs: Vec<u32>,
 }
 
-impl Rings {
+impl ConnectedSets {
     fn new(bodies: u32, ends: &[[u32; 2]], links_of: impl Fn(u32) -> usize) -> Self {
         let mut next: Vec<u32> = (0..bodies).collect();
-        let mut parents = next.clone();
+        let mut sets = Sets::new(next.len());
         // A copy is given up only when it has used half the colours.
         let need = |body| (links_of(body) as u32).div_ceil(LINK_COLOURS / 2);
         let mut needs: Vec<u32> = (0..bodies).map(need).collect();
         for ends in ends.iter().filter(|ends| ends[1] != NONE) {
-            let [a, b] = ends.map(|body| root(&mut parents, body as usize));
+            let [a, b] = ends.map(|body| sets.leader(body as usize));
             if a != b {
-                parents[a.max(b)] = a.min(b) as u32;
+                sets.join(a.max(b), a.min(b));
                 needs[a.min(b)] += needs[a.max(b)];
                 next.swap(a, b);
             }
         }
-        // A parent has a lower number than its children.
-        (0..needs.len()).for_each(|body| needs[body] = needs[parents[body] as usize]);
+        (0..needs.len()).for_each(|body| needs[body] = needs[sets.leader(body)]);
         Self { next, needs }
     }
 
@@ -125,14 +125,6 @@ impl Rings {
         let next = move |&body: &u32| Some(self.next[body as usize]).filter(|&next| next != first);
         std::iter::successors(Some(first), next)
     }
-}
-
-fn root(parents: &mut [u32], mut body: usize) -> usize {
-    while parents[body] as usize != body {
-        parents[body] = parents[parents[body] as usize];
-        body = parents[body] as usize;
-    }
-    body
 }
 
 /// A linkage as it grows. Only its last tile is open.
@@ -177,8 +169,8 @@ impl<'a> Tiler<'a> {
     fn run(mut self) -> Linkage {
         let (graph, bodies) = (self.graph, self.graph.bodies());
         let joints = &graph.ends[..graph.joints as usize];
-        let mechanisms = Rings::new(bodies, joints, |body| graph.joints_of(body).len());
-        let islands = Rings::new(bodies, &graph.ends, |body| graph.items_of(body).len());
+        let mechanisms = ConnectedSets::new(bodies, joints, |body| graph.joints_of(body).len());
+        let islands = ConnectedSets::new(bodies, &graph.ends, |body| graph.items_of(body).len());
         // The copies are the queue of the search. Those of the open tile go first.
         let (mut near, mut far) = (0, 0);
         for seed in 0..bodies {
@@ -202,7 +194,7 @@ impl<'a> Tiler<'a> {
     }
 
     /// Places all links of a body.
-    fn finish(&mut self, body: u32, mechanisms: &Rings) {
+    fn finish(&mut self, body: u32, mechanisms: &ConnectedSets) {
         if std::mem::replace(&mut self.is_done[body as usize], true) {
             return;
         }
@@ -216,7 +208,7 @@ impl<'a> Tiler<'a> {
 
     /// Brings in a new body by the link `through`: first the joints of its mechanism, if a tile can
     /// hold them, and then those links of the newcomers that need no further body.
-    fn meet(&mut self, body: u32, through: Option<u32>, mechanisms: &Rings) {
+    fn meet(&mut self, body: u32, through: Option<u32>, mechanisms: &ConnectedSets) {
         let (graph, need) = (self.graph, mechanisms.needs[body as usize]);
         let is_whole = need <= LINK_SLOTS;
         let newcomers = || (mechanisms.members(body)).take(if is_whole { usize::MAX } else { 1 });

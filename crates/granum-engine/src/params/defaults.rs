@@ -45,12 +45,10 @@ impl MethodDefaults {
 pub(super) fn has_high_mass_ratio(scene: &Scene, specs: &[ResolvedSpec]) -> bool {
     let free = extreme_grains(scene, specs).filter(|grain| !grain.is_fixed());
     let masses = free.map(|grain| scene.mass(&grain));
-    let pistons = scene
-        .walls()
-        .iter()
-        .filter_map(|wall| Some(wall.motion.piston?.1))
-        .chain(scene.body_masses().iter().map(|body| body.mass));
-    let heaviest = masses.clone().chain(pistons).fold(0.0, f64::max);
+    let pistons = (scene.walls().iter()).filter_map(|wall| Some(wall.motion.piston?.1));
+    let bodies = scene.body_masses().iter().map(|body| body.mass);
+    let all = masses.clone().chain(pistons).chain(bodies);
+    let heaviest = all.fold(0.0, f64::max);
     let lightest = masses.fold(f64::INFINITY, f64::min);
     scene.ranks().largest(heaviest) > HEAVY * scene.ranks().fold(lightest, f64::min)
 }

@@ -35,7 +35,7 @@ pub(super) fn insert_batch(backend: &mut impl Backend, number: usize) -> Result<
     let host = backend.host_mut();
     let (inserter, grains) = (&mut host.inserters[number], &mut host.grain_table);
     for (candidate, place) in inserter.placed(&places) {
-        let id = candidate.id.unwrap_or(grains.entries.ids());
+        let id = candidate.id.unwrap_or(grains.entries.ids);
         grains.arrive(
             (id, candidate.entry),
             Some(number),
@@ -92,7 +92,7 @@ fn spheres_at(
 ) -> Result<Vec<Sphere>> {
     let (name, spec) = (inserter.settings.name(), &inserter.settings.spec);
     let most = most_grains(&grains.clumps);
-    let (mut new_ids, mut spheres) = (grains.entries.ids()..most as u32, Vec::new());
+    let (mut new_ids, mut spheres) = (grains.entries.ids..most as u32, Vec::new());
     for (candidate, place) in inserter.placed(places) {
         let id = candidate.id.or_else(|| new_ids.next()).ok_or_else(|| {
             too_large(

@@ -41,27 +41,19 @@ fn loads(backend: &mut impl Backend) -> Result<Vec<ContactLoad>> {
     }
     let mut loads = agreed(backend, Backend::contact_loads)?;
     if let Some(halo) = backend.halo() {
-        let ghost_owner =
-            |load: &ContactLoad| halo.owner_of(load.grain).or(halo.owner_of(load.key));
-        let shared = loads
-            .iter()
-            .filter(|load| ghost_owner(load).is_some())
-            .copied();
-        let theirs = (halo.ranks()).route(shared.collect(), |load| ghost_owner(load).unwrap_or(0));
+        let peer = |load: &ContactLoad| halo.owner_of(load.grain).or(halo.owner_of(load.key));
+        let shared = loads.iter().filter(|load| peer(load).is_some()).copied();
+        let theirs = (halo.ranks()).route(shared.collect(), |load| peer(load).unwrap_or(0));
         loads.extend(theirs);
     }
     let host @ HostState { grain_table, .. } = backend.host();
     let displaced: HashSet<u32> = host.last_step.displaced.iter().copied().collect();
-    let owner = |key: u32| {
-        if key < WALL_KEY {
-            grain_table.owner(key)
-        } else {
-            key
-        }
+    let owner = |key: u32| match key < WALL_KEY {
+        true => grain_table.owner(key),
+        false => key,
     };
-    let stayed = |key: u32| {
-        key >= WALL_KEY || !(grain_table.has_left(owner(key)) || displaced.contains(&owner(key)))
-    };
+    let is_gone = |id: u32| grain_table.entries.has_left(id) || displaced.contains(&id);
+    let stayed = |key: u32| key >= WALL_KEY || !is_gone(owner(key));
     loads.retain(|load| stayed(load.grain) && stayed(load.key));
     for load in loads.iter_mut().filter(|load| load.key < load.grain) {
         (load.grain, load.key) = (load.key, load.grain);
@@ -76,9 +68,7 @@ fn loads(backend: &mut impl Backend) -> Result<Vec<ContactLoad>> {
 
 /// The position of a grain among `grains`, which are in the order of their ids.
 pub(super) fn index_of(grains: &[Grain], id: u32) -> Option<usize> {
-    grains
-        .binary_search_by_key(&Some(GrainId(id)), Grain::id)
-        .ok()
+    (grains.binary_search_by_key(&Some(GrainId(id)), Grain::id)).ok()
 }
 
 pub(crate) fn contacts(backend: &mut impl Backend) -> Result<Vec<ContactForce>> {
@@ -106,9 +96,7 @@ pub(crate) fn measure(backend: &mut impl Backend, region: &Region) -> Result<Bul
     let host @ HostState { units, .. } = backend.host();
     let cell = host.equipment.cell(&host.timeline, &Units::SI);
     let region = measured_region(region, &cell)?;
-    let [low, high] = region
-        .bounds()
-        .map(|corner| clamp_to_range(units.point(corner)));
+    let [low, high] = (region.bounds()).map(|corner| clamp_to_range(units.point(corner)));
     let spheres = agreed(backend, |backend| backend.spheres_within(low, high))?;
     let loads = loads(backend)?;
     let host @ HostState { grain_table, .. } = backend.host();
@@ -121,28 +109,19 @@ pub(crate) fn measure(backend: &mut impl Backend, region: &Region) -> Result<Bul
                 && let Some(index) = index_of(&grains, grain_table.owner(sphere))
             {
                 let (arm, radius) = grain_table.member(&grains[index], sphere);
-                members[index].touch(
-                    side * radius * load.normal - arm,
-                    side * host.last_step.force(load.impulse, &host.units),
-                );
+                let force = host.last_step.force(load.impulse, &host.units);
+                members[index].touch(side * radius * load.normal - arm, side * force);
             }
         }
     }
-    Ok(Bulk::of(
-        &members,
-        &grain_table.clumps,
-        &region,
-        &cell,
-        host.ranks(),
-    ))
+    let clumps = &grain_table.clumps;
+    Ok(Bulk::of(&members, clumps, &region, &cell, host.ranks()))
 }
 
 pub(crate) fn mass_through(backend: &mut impl Backend, probe: ProbeId) -> Result<f64> {
     let Some(gate) = *probe.among(&backend.host().equipment.gates)? else {
-        let message = format!(
-            "probe {} has a region, so nothing flows through it",
-            probe.0
-        );
+        let number = probe.0;
+        let message = format!("probe {number} has a region, so nothing flows through it");
         return Err(Error::input(message, "give its region to `measure`"));
     };
     let passed = agreed(backend, Backend::passed)?[gate];
@@ -166,17 +145,12 @@ pub(crate) fn triangle_loads(
     let load = |(&corners @ [a, b, c], [impulse, impact, wear]): (&[DVec3; 3], [f64; 3])| {
         let area = (b - a).cross(c - a).length() / 2.0;
         let dose = area * exposure * units.time;
-        TriangleLoad::new(
-            corners.map(|corner| pose.transform_point(corner)),
-            area,
-            if dose > 0.0 {
-                impulse * units.impulse() / dose
-            } else {
-                0.0
-            },
-            impact * energy,
-            wear * energy,
-        )
+        let pressure = match dose > 0.0 {
+            true => impulse * units.impulse() / dose,
+            false => 0.0,
+        };
+        let corners = corners.map(|corner| pose.transform_point(corner));
+        TriangleLoad::new(corners, area, pressure, impact * energy, wear * energy)
     };
     Ok(mesh.triangles().iter().zip(sums).map(load).collect())
 }

@@ -126,14 +126,8 @@ fn do_host_tasks(backend: &mut impl Backend) -> Result<()> {
         let host = backend.host_mut();
         let (timeline, grains) = (&mut host.timeline, &host.grain_table);
         let (inserters, bodies) = (&host.inserters, &host.machines.bodies);
-        if fire_events(
-            timeline,
-            grains,
-            inserters,
-            bodies,
-            &host.params,
-            &host.units,
-        ) {
+        let rest_step = host.params.rest_step * host.units.time;
+        if fire_events(timeline, grains, inserters, bodies, rest_step) {
             host.schedule.renewal = 0;
         }
         match (inserters.iter()).position(|inserter| inserter.due(timeline) <= timeline.now) {
@@ -189,7 +183,8 @@ fn renew_boundaries(backend: &mut impl Backend) -> Result<()> {
 fn rebalance(backend: &mut impl Backend) -> Result<()> {
     let ghosts = backend.halo().map_or(0, Halo::ghosts);
     let host = backend.host_mut();
-    if (host.share).check_balance(host.grain_table.held(), ghosts, host.timeline.now) {
+    let grains = host.grain_table.entries.share_size();
+    if host.share.check_balance(grains, ghosts, host.timeline.now) {
         return Ok(());
     }
     let ranks = host.ranks().clone();
@@ -197,7 +192,7 @@ fn rebalance(backend: &mut impl Backend) -> Result<()> {
     let host = backend.host_mut();
     let (cell, params) = (host.cell(), &host.params);
     let step = params.rest_step.min(host.last_step.span.max(0.0) * 2.0);
-    let mut grains = host.share.migrate(leaving, &mut host.grain_table, &cell);
+    let mut grains = (host.share).migrate(leaving, &mut host.grain_table.entries, &cell);
     (host.share).add_ghosts(&mut grains, &cell, step, params.radius);
     host.profile.rebalances += 1;
     ranks.agree(backend.move_in(grains))

@@ -49,7 +49,7 @@ fn grain_contact(host: &HostState, owner: GrainId, contact: &Contact) -> Result<
     let entries = &host.grain_table.entries;
     let known = |id: GrainId| match entries.holds(id.0) {
         true => Ok(id.0),
-        false if id.0 >= entries.ids() => Err(unknown("grain", id.0)),
+        false if id.0 >= entries.ids => Err(unknown("grain", id.0)),
         false => Err(Error::input(
             format!("grain {} has left this world", id.0),
             "use the ids of the grains that `grains` now returns",

@@ -17,18 +17,9 @@ pub(super) struct CachedContact {
 }
 
 /// Advances `cache` past the contacts of these two shapes, and returns those.
-pub(super) fn take_pair<'a>(
-    cache: &mut &'a [CachedContact],
-    parts: [u32; 2],
-) -> &'a [CachedContact] {
-    let start = cache
-        .iter()
-        .take_while(|cached| cached.parts < parts)
-        .count();
-    let count = cache[start..]
-        .iter()
-        .take_while(|cached| cached.parts == parts)
-        .count();
+pub(super) fn take_pair<'a>(cache: &mut &'a [CachedContact], key: [u32; 2]) -> &'a [CachedContact] {
+    let start = cache.iter().take_while(|c| c.parts < key).count();
+    let count = cache[start..].iter().take_while(|c| c.parts == key).count();
     let own;
     (own, *cache) = cache[start..].split_at(count);
     own

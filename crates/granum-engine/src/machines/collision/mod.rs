@@ -29,6 +29,9 @@ const RESTING_LEEWAY: f64 = 0.04;
 /// Two shapes are thin if both extend by more than this many half-thicknesses.
 const THIN: f64 = 8.0;
 
+/// If a wall is present, the pose of its shape in m, and a bound on the speed of its surface.
+pub(super) type WallPose = Option<(Pose, f64)>;
+
 /// The shapes of all bodies and walls, and their last contacts.
 #[derive(Clone, Debug)]
 pub(crate) struct Collider {
@@ -101,11 +104,8 @@ impl Collider {
         let (mut parts, mut sizes) = (Vec::new(), Vec::new());
         for (body, solids) in bodies.iter().enumerate() {
             let first = parts.len();
-            parts.extend(
-                solids
-                    .iter()
-                    .filter_map(|solid| shape_cache.figure(solid, body, false)),
-            );
+            let compile = |solid| shape_cache.figure(solid, body, false);
+            parts.extend(solids.iter().filter_map(compile));
             let own = &parts[first..];
             if own.iter().any(|part| part.thickness.is_infinite()) {
                 let help = "make the plane or the endless plate a wall";
@@ -141,24 +141,19 @@ impl Collider {
 
     /// The contacts of the next step, which is at most `step` long, and each body's leeway.
     ///
-    /// A wall that is present has the pose of its shape, in m, and a bound on its surface's speed.
     /// `may_touch` is given the numbers of a body and of a later one, where walls follow the bodies.
     pub fn find(
         &mut self,
         states: &[RigidState],
-        walls: &[Option<(Pose, f64)>],
+        walls: &[WallPose],
         gravity: f64,
         step: f64,
         may_touch: &dyn Fn(usize, usize) -> bool,
     ) -> (Vec<RigidContact>, Vec<f64>) {
         let bodies = states.iter().zip(&self.sizes).zip(self.rebounds());
         let bodies = bodies.map(|((state, size), rebound)| {
-            Placement::of_body(
-                state,
-                (*size)?,
-                gravity * (state.lag + step) + rebound,
-                step,
-            )
+            let gained = gravity * (state.lag + step) + rebound;
+            Placement::of_body(state, (*size)?, gained, step)
         });
         let walls = walls.iter().map(|wall| {
             let (pose, speed) = (*wall)?;
@@ -182,10 +177,7 @@ impl Collider {
             };
             let old = take_pair(&mut remembered, numbers);
             last.clear();
-            last.extend(
-                old.iter()
-                    .map(|cached| cached.spot.turned(&own.frame.matrix3)),
-            );
+            last.extend(old.iter().map(|c| c.spot.turned(&own.frame.matrix3)));
             let shapes = collide(parts, [own, other], &last, &mut manifold);
             let overlap_limit = self.overlap_limit * manifold.thickness;
             let tolerance = UNLISTED_SHARE * overlap_limit;
@@ -257,11 +249,8 @@ impl Collider {
             };
             let frame = frame * part.frame;
             if let ShapeKind::Plane = part.kind {
-                planes.push((
-                    number,
-                    frame.z_axis,
-                    frame.translation.dot(frame.z_axis) + leeway,
-                ));
+                let ceiling = frame.translation.dot(frame.z_axis) + leeway;
+                planes.push((number, frame.z_axis, ceiling));
             } else {
                 numbers.push(number);
                 boxes.push(part.bounds.placed(&frame).aligned(leeway));
