@@ -9,6 +9,7 @@ use granum_model::setup::{InitialEquipment, Scales};
 use granum_model::{ContactProperties, Scene, Sides, Template};
 
 use super::{BoundaryConditions, FixedGroups, Gate, HostState, Machinery, SolverParams};
+use granum_model::setup::survey_from;
 
 /// A grain, or one member of a clump, as the backends hold it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -185,7 +186,7 @@ impl CompiledScene {
         let scales = Scales::of(scene)?;
         let (units, params) = (scales.units, SolverParams::new(scene, &scales)?);
         let start = InitialEquipment::new(scene, &scales)?;
-        let (_, deepest) = scene.survey_from(&start, &units)?;
+        let (_, deepest) = survey_from(scene, &start, &units)?;
         let overlapping = deepest.overlap > params.overlap_limit;
         let walls = scene.walls().iter().zip(&start.walls);
         let walls = walls.map(|(wall, track)| WallData {

@@ -12,3 +12,8 @@ pub fn bounds(points: impl IntoIterator<Item = DVec3>) -> [DVec3; 2] {
     let empty = [DVec3::INFINITY, DVec3::NEG_INFINITY];
     (points.into_iter()).fold(empty, |[low, high], p| [low.min(p), high.max(p)])
 }
+
+/// The box around two boxes.
+pub fn enclosing([a, b]: [DVec3; 2], [c, d]: [DVec3; 2]) -> [DVec3; 2] {
+    [a.min(c), b.max(d)]
+}

@@ -17,11 +17,11 @@ mod surface;
 pub mod tolerances;
 mod zone;
 
-pub use aabb::{bounds, corners};
+pub use aabb::{bounds, corners, enclosing};
 pub use bounded_region::BoundedRegion;
 pub use measures::{extent, farthest, half_thickness};
 pub use mesh::{MAX_TRIANGLES, Mesh};
-pub use moments::{Moments, principal_axes, sphere_volume};
+pub use moments::{Moments, outer, principal_axes, sphere_volume};
 pub use pose::Pose;
 pub use revolution::turn_z_to;
 pub use shape::Shape;

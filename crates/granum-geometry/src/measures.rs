@@ -2,9 +2,8 @@
 
 use glam::{DVec2, DVec3};
 
-use crate::corners;
 use crate::revolution::Revolution;
-use crate::{Mesh, Pose, Shape, bounds};
+use crate::{Mesh, Pose, Shape, bounds, corners};
 
 /// A sheet counts as no thinner than this share of its width.
 const THINNEST_SHEET: f64 = 0.05;
@@ -34,14 +33,14 @@ pub fn extent(shape: &Shape, pose: Pose) -> Option<[DVec3; 8]> {
 
 /// The distance from a point to the farthest of a finite shape; 0 if it has no geometry.
 pub fn farthest(shape: &Shape, from: DVec3) -> f64 {
-    if let Some(turned) = Revolution::of(shape) {
-        let from = turned.frame.local(from);
+    if let Some(revolution) = Revolution::of(shape) {
+        let from = revolution.frame.local(from);
         let opposite = DVec2::new(-from.truncate().length(), from.z);
-        let distances = turned
+        let distances = revolution
             .profile
             .iter()
             .map(|corner| corner.distance(opposite));
-        return distances.fold(0.0, f64::max) + turned.rounding;
+        return distances.fold(0.0, f64::max) + revolution.rounding;
     }
     let distances = |mesh: Mesh| mesh.points().map(|p| p.distance(from)).fold(0.0, f64::max);
     shape.to_mesh().map_or(0.0, distances)

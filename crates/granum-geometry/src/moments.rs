@@ -48,7 +48,7 @@ impl Moments {
                 let axis = axis.normalize();
                 // The halves of the ball lie half the length farther out, centroids 3r/8 beyond that.
                 let mut ends = Self::ball(center, radius);
-                ends.spread += outer(axis) * (length * length / 4.0 + 3.0 / 8.0 * length * radius);
+                ends.spread += square(axis) * (length * length / 4.0 + 3.0 / 8.0 * length * radius);
                 Some(Self::sum(&[
                     Self::cylinder(center, axis, radius, length),
                     ends,
@@ -63,7 +63,7 @@ impl Moments {
     /// Of the volume of a sphere.
     pub fn ball(center: DVec3, radius: f64) -> Self {
         Self {
-            amount: 4.0 / 3.0 * PI * radius.powi(3),
+            amount: sphere_volume(radius),
             center,
             spread: DMat3::IDENTITY * (radius * radius / 5.0),
         }
@@ -74,7 +74,7 @@ impl Moments {
         Self {
             amount: PI * radius * radius * length,
             center,
-            spread: DMat3::IDENTITY * across + outer(axis) * (along - across),
+            spread: DMat3::IDENTITY * across + square(axis) * (along - across),
         }
     }
 
@@ -88,13 +88,13 @@ impl Moments {
             let signed = a.dot(b.cross(c)) / 6.0;
             volume += signed;
             first += signed / 4.0 * (a + b + c);
-            second += (outer(a) + outer(b) + outer(c) + outer(a + b + c)) * (signed / 20.0);
+            second += (square(a) + square(b) + square(c) + square(a + b + c)) * (signed / 20.0);
         }
         // The ratios hold also for a mesh wound inside out.
         (volume.abs() > FLAT * (high - low).max_element().powi(3)).then(|| Self {
             amount: volume.abs(),
             center: middle + first / volume,
-            spread: second / volume - outer(first / volume),
+            spread: second / volume - square(first / volume),
         })
     }
 
@@ -112,7 +112,7 @@ impl Moments {
     pub fn sum(parts: &[Self]) -> Self {
         let amount: f64 = parts.iter().map(|part| part.amount).sum();
         let center: DVec3 = parts.iter().map(|p| p.amount / amount * p.center).sum();
-        let spread = |p: &Self| (p.spread + outer(p.center - center)) * (p.amount / amount);
+        let spread = |p: &Self| (p.spread + square(p.center - center)) * (p.amount / amount);
         Self {
             amount,
             center,
@@ -127,8 +127,14 @@ impl Moments {
     }
 }
 
-fn outer(v: DVec3) -> DMat3 {
-    DMat3::from_cols(v * v.x, v * v.y, v * v.z)
+/// The outer product a bᵀ.
+#[inline]
+pub fn outer(a: DVec3, b: DVec3) -> DMat3 {
+    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
+}
+
+fn square(v: DVec3) -> DMat3 {
+    outer(v, v)
 }
 
 /// The volume of a sphere.

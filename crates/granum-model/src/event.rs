@@ -3,8 +3,6 @@
 use granum_base::checks::{require, require_positive, require_seconds};
 use granum_base::{EventId, InserterId, Result, SinkId, Stored, stored};
 
-use crate::Scene;
-
 /// When something starts or ends. A number of seconds and an [`EventId`] both convert into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -150,12 +148,16 @@ impl Event {
         &self.name
     }
 
-    pub(crate) fn validate(&self, scene: &Scene) -> Result<()> {
+    /// The lists are those of the scene. Only their lengths matter.
+    pub(crate) fn validate<I, S>(
+        &self,
+        events: &[Self],
+        inserters: &[I],
+        sinks: &[S],
+    ) -> Result<()> {
         require_seconds("delay", self.delay)?;
         if let Some(after) = self.after {
-            after
-                .among(scene.events())
-                .map_err(|e| e.for_key("after"))?;
+            after.among(events).map_err(|e| e.for_key("after"))?;
         }
         match self.condition {
             Condition::Time(seconds) => require_seconds("time", seconds),
@@ -165,9 +167,9 @@ impl Event {
                     require_positive("speed", speed, "give it in m/s")
                 })
             }
-            Condition::Finished(inserter) => inserter.among(scene.inserters()).map(drop),
+            Condition::Finished(inserter) => inserter.among(inserters).map(drop),
             Condition::Removed(sink, mass) => {
-                sink.among(scene.sinks())?;
+                sink.among(sinks)?;
                 require_positive("mass", mass, "give it in kg")
             }
             Condition::GrainsLeft(_) => Ok(()),
@@ -176,9 +178,7 @@ impl Event {
 }
 
 // Part of the checkpoint format.
-stored! {
-    TimeWindow { from, until }
-}
+stored! { TimeWindow { from, until } }
 
 impl Stored for Moment {
     fn put(&self, out: &mut Vec<u8>) {

@@ -2,11 +2,10 @@
 
 use std::f64::consts::PI;
 
-use granum_base::checks::{require, require_positive};
+use granum_base::checks::{require, require_positive, too_large};
 use granum_base::{Error, MaterialId, Result, UNLIMITED, Units};
 
 use crate::Method;
-use granum_base::checks::too_large;
 
 /// What holds where two materials meet, from
 /// [`Scene::contact_properties`](crate::Scene::contact_properties).
@@ -31,7 +30,7 @@ pub struct ContactProperties {
 
 /// The properties that a material or a pair gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Stated {
+struct StatedProperties {
     friction: Option<f64>,
     restitution: Option<f64>,
     rolling_friction: Option<f64>,
@@ -40,7 +39,7 @@ struct Stated {
     crushing_strength: Option<f64>,
 }
 
-impl Stated {
+impl StatedProperties {
     fn combine(self, other: Self, rule: fn(Option<f64>, Option<f64>) -> Option<f64>) -> Self {
         Self {
             friction: rule(self.friction, other.friction),
@@ -141,7 +140,7 @@ impl ContactProperties {
 pub struct Material {
     name: String,
     density: Option<f64>,
-    contact: Stated,
+    contact: StatedProperties,
 }
 
 impl Material {
@@ -150,9 +149,9 @@ impl Material {
         Self {
             name: name.into(),
             density: None,
-            contact: Stated {
+            contact: StatedProperties {
                 friction: Some(friction),
-                ..Stated::default()
+                ..StatedProperties::default()
             },
         }
     }
@@ -252,7 +251,7 @@ impl Material {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MaterialPair {
     materials: [MaterialId; 2],
-    contact: Stated,
+    contact: StatedProperties,
 }
 
 impl MaterialPair {
@@ -260,7 +259,7 @@ impl MaterialPair {
     pub fn new(first: MaterialId, second: MaterialId) -> Self {
         Self {
             materials: [first.min(second), first.max(second)],
-            contact: Stated::default(),
+            contact: StatedProperties::default(),
         }
     }
 
@@ -403,4 +402,17 @@ pub(crate) fn check_magnitudes(
         ),
         "give it in J/m²; dry powders have about 0.05",
     ))
+}
+
+/// The density in kg/m³ of a material of which grains are to be made.
+pub(crate) fn grain_density(id: MaterialId, materials: &[Material]) -> Result<f64> {
+    let material = id.among(materials)?;
+    material.density().ok_or_else(|| {
+        let name = material.name();
+        Error::input(
+            format!("the material {name:?} has no density, which a grain needs"),
+            "give the material a density in kg/m³",
+        )
+        .for_key("material")
+    })
 }

@@ -9,10 +9,10 @@ use granum_geometry::{BoundedRegion, Zone};
 
 /// A part of space, in metres.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Region(Extent);
+pub struct Region(RegionKind);
 
 #[derive(Clone, Debug, PartialEq)]
-enum Extent {
+enum RegionKind {
     Bounded(BoundedRegion),
     HalfSpace { point: DVec3, normal: DVec3 },
 }
@@ -20,7 +20,7 @@ enum Extent {
 impl Region {
     /// A box along the axes, from its lowest and highest corners.
     pub fn cuboid(min: impl Into<DVec3>, max: impl Into<DVec3>) -> Self {
-        Self(Extent::Bounded(BoundedRegion::Cuboid {
+        Self(RegionKind::Bounded(BoundedRegion::Cuboid {
             min: min.into(),
             max: max.into(),
         }))
@@ -35,7 +35,7 @@ impl Region {
     ) -> Self {
         let (center, axis) = (center.into(), axis.into());
         let axis = axis.normalize_or(axis);
-        Self(Extent::Bounded(BoundedRegion::Cylinder {
+        Self(RegionKind::Bounded(BoundedRegion::Cylinder {
             center,
             axis,
             radius,
@@ -45,7 +45,7 @@ impl Region {
 
     /// A ball.
     pub fn sphere(center: impl Into<DVec3>, radius: f64) -> Self {
-        Self(Extent::Bounded(BoundedRegion::Sphere {
+        Self(RegionKind::Bounded(BoundedRegion::Sphere {
             center: center.into(),
             radius,
         }))
@@ -54,7 +54,7 @@ impl Region {
     /// All that lies beyond the plane through `point`, on the side to which `normal` points.
     /// Only a sink can have such a region.
     pub fn half_space(point: impl Into<DVec3>, normal: impl Into<DVec3>) -> Self {
-        Self(Extent::HalfSpace {
+        Self(RegionKind::HalfSpace {
             point: point.into(),
             normal: normal.into(),
         })
@@ -62,18 +62,18 @@ impl Region {
 
     pub(crate) fn validate(&self) -> Result<()> {
         match self.0 {
-            Extent::Bounded(BoundedRegion::Cuboid { min, max }) => require_box(min, max),
-            Extent::Bounded(BoundedRegion::Cylinder {
+            RegionKind::Bounded(BoundedRegion::Cuboid { min, max }) => require_box(min, max),
+            RegionKind::Bounded(BoundedRegion::Cylinder {
                 center,
                 axis,
                 radius,
                 length,
             }) => require_cylinder(center, axis, radius, length),
-            Extent::Bounded(BoundedRegion::Sphere { center, radius }) => {
+            RegionKind::Bounded(BoundedRegion::Sphere { center, radius }) => {
                 require_finite("center", center, ", in metres")?;
                 require_length("radius", radius)
             }
-            Extent::HalfSpace { point, normal } => {
+            RegionKind::HalfSpace { point, normal } => {
                 require_finite("point", point, ", in metres")?;
                 require_direction("normal", normal)
             }
@@ -84,8 +84,8 @@ impl Region {
     pub(crate) fn bounded(&self) -> Result<BoundedRegion> {
         self.validate()?;
         match self.0 {
-            Extent::Bounded(region) => Ok(region),
-            Extent::HalfSpace { .. } => Err(Error::input(
+            RegionKind::Bounded(region) => Ok(region),
+            RegionKind::HalfSpace { .. } => Err(Error::input(
                 "the region is a half-space, which only a sink can have",
                 "give a box, a cylinder or a sphere",
             )
@@ -97,16 +97,16 @@ impl Region {
     #[doc(hidden)]
     pub fn bounds(&self) -> [DVec3; 2] {
         match self.0 {
-            Extent::Bounded(region) => region.bounds(),
-            Extent::HalfSpace { point, .. } => [point; 2],
+            RegionKind::Bounded(region) => region.bounds(),
+            RegionKind::HalfSpace { point, .. } => [point; 2],
         }
     }
 
     /// The region in internal units, unless its numbers are too large for a backend.
     pub(crate) fn zone(&self, units: &Units) -> Option<Zone> {
         let region = match self.0 {
-            Extent::Bounded(region) => region.in_units(units),
-            Extent::HalfSpace { point, normal } => {
+            RegionKind::Bounded(region) => region.in_units(units),
+            RegionKind::HalfSpace { point, normal } => {
                 let normal = normal.normalize();
                 return Some(Zone::HalfSpace(
                     plane_foot(units.point(point), normal),

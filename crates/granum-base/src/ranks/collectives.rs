@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::transport::{First, Transport};
+use super::transport::{FirstRanks, Transport};
 use crate::{Error, Result, Stored, decoded, encoded};
 
 /// The processes of a run. The default is one alone, for which every collective is free.
@@ -42,7 +42,7 @@ impl Ranks {
         match &self.0 {
             _ if self.rank() >= count => None,
             Some(all) if count < all.count() => {
-                Some(Self::new(Arc::new(First(all.clone(), count))))
+                Some(Self::new(Arc::new(FirstRanks(all.clone(), count))))
             }
             _ => Some(self.clone()),
         }
@@ -115,10 +115,10 @@ impl Ranks {
     /// Returns what came, with the sender, by rank.
     pub fn deliver<T: Stored>(
         &self,
-        post: impl IntoIterator<Item = (usize, T)>,
+        messages: impl IntoIterator<Item = (usize, T)>,
     ) -> Vec<(usize, T)> {
         let (mut kept, mut sent) = (None, Vec::new());
-        for (rank, value) in post {
+        for (rank, value) in messages {
             match rank == self.rank() {
                 true => kept = Some((rank, value)),
                 false => sent.push((rank, encoded(&Some(value)))),
@@ -149,12 +149,12 @@ impl Ranks {
         if !self.are_several() {
             return items;
         }
-        let mut post: Vec<Vec<T>> = (0..self.count()).map(|_| Vec::new()).collect();
+        let mut messages: Vec<Vec<T>> = (0..self.count()).map(|_| Vec::new()).collect();
         items
             .into_iter()
-            .for_each(|item| post[to(&item)].push(item));
-        let post = post.into_iter().enumerate();
-        joined(self.deliver(post.filter(|(_, items)| !items.is_empty())))
+            .for_each(|item| messages[to(&item)].push(item));
+        let messages = messages.into_iter().enumerate();
+        joined(self.deliver(messages.filter(|(_, items)| !items.is_empty())))
     }
 
     /// Collective: the items of all ranks, by rank.

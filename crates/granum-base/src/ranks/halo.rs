@@ -29,7 +29,7 @@ pub struct Ball {
 
 /// The lowest and the highest corner.
 type Extent = [DVec3; 2];
-const NOWHERE: Extent = [DVec3::MAX, DVec3::MIN];
+const EMPTY: Extent = [DVec3::MAX, DVec3::MIN];
 
 /// Per other rank, by rising rank: indices into a backend's arrays, in an order that both share.
 type Lists = Vec<(usize, Vec<u32>)>;
@@ -38,8 +38,8 @@ type Lists = Vec<(usize, Vec<u32>)>;
 #[derive(Clone, Debug, Default)]
 pub struct Halo {
     ranks: Ranks,
-    lent: Lists,
-    borrowed: Lists,
+    exported: Lists,
+    imported: Lists,
     /// Each ghost's id and the rank that owns it, by id.
     owners: Vec<(u32, usize)>,
 }
@@ -73,7 +73,7 @@ impl Halo {
         cell: &Cell,
     ) {
         let (mut clusters, reach) = clusters(count, &ball);
-        let own = clusters.iter().map(|c| c.extent).fold(NOWHERE, around);
+        let own = clusters.iter().map(|c| c.extent).fold(EMPTY, around);
         let (extents, reaches): (Vec<Extent>, Vec<f64>) =
             self.ranks.each((own, reach)).into_iter().unzip();
         let margin = (2.0 * reaches.into_iter().fold(0.0, f64::max).min(finest)).ceil();
@@ -89,43 +89,45 @@ impl Halo {
         let requests = self.ranks.deliver(requests);
 
         let wanted = requests.iter().flat_map(|(_, boxes)| boxes);
-        let wanted = wanted.copied().fold(NOWHERE, around);
+        let wanted = wanted.copied().fold(EMPTY, around);
         clusters.retain(|cluster| meet(&cluster.extent, &wanted, cell));
         let tree = Tree::of(&mut clusters);
         let answer = |(rank, boxes): &(usize, Vec<Extent>)| {
-            let (mut is_lent, mut lent) = (vec![false; count], Vec::new());
+            let (mut is_exported, mut exported) = (vec![false; count], Vec::new());
             for wanted in boxes {
                 tree.visit(wanted, cell, &mut |index| {
                     let is_near = |ball: Ball| meet(&ball.extent(), wanted, cell);
-                    if !is_lent[index] && ball(index).is_some_and(is_near) {
-                        is_lent[index] = true;
-                        lent.push(index as u32);
+                    if !is_exported[index] && ball(index).is_some_and(is_near) {
+                        is_exported[index] = true;
+                        exported.push(index as u32);
                     }
                 });
             }
-            lent.sort_unstable();
-            (!lent.is_empty()).then_some((*rank, lent))
+            exported.sort_unstable();
+            (!exported.is_empty()).then_some((*rank, exported))
         };
-        self.lent = requests.iter().filter_map(answer).collect();
+        self.exported = requests.iter().filter_map(answer).collect();
     }
 
-    /// Collective: sends the id and the state that `describe` gives of each grain lent. `seat` gets
+    /// Collective: sends the id and the state that `describe` gives of each grain lent. `insert` gets
     /// those of each ghost, and returns the index that it gives it.
     pub fn trade<G: Stored>(
         &mut self,
         mut describe: impl FnMut(usize) -> (u32, G),
-        mut seat: impl FnMut(u32, G) -> usize,
+        mut insert: impl FnMut(u32, G) -> usize,
     ) {
-        let post = self.lent.iter().map(|(rank, lent)| {
-            let grains = lent.iter().map(|&index| describe(index as usize));
+        let messages = self.exported.iter().map(|(rank, exported)| {
+            let grains = exported.iter().map(|&index| describe(index as usize));
             (*rank, grains.collect::<Vec<_>>())
         });
         self.owners.clear();
-        self.borrowed.clear();
-        for (rank, ghosts) in self.ranks.deliver(post) {
+        self.imported.clear();
+        for (rank, ghosts) in self.ranks.deliver(messages) {
             (self.owners).extend(ghosts.iter().map(|&(id, _)| (id, rank)));
-            let seats = ghosts.into_iter().map(|(id, state)| seat(id, state) as u32);
-            self.borrowed.push((rank, seats.collect()));
+            let indices = ghosts
+                .into_iter()
+                .map(|(id, state)| insert(id, state) as u32);
+            self.imported.push((rank, indices.collect()));
         }
         self.owners.sort_unstable();
     }
@@ -133,7 +135,7 @@ impl Halo {
     /// Follows a change of the indices. A grain without one is no longer shared, which all who
     /// hold it must agree on.
     pub fn renumber(&mut self, index_of: impl Fn(usize) -> Option<usize>) {
-        for (_, list) in self.lent.iter_mut().chain(&mut self.borrowed) {
+        for (_, list) in self.exported.iter_mut().chain(&mut self.imported) {
             list.retain_mut(|index| {
                 let new = index_of(*index as usize);
                 new.map(|new| *index = new as u32).is_some()
@@ -143,7 +145,7 @@ impl Halo {
 
     /// The indices of the grains that others hold too. One may come more than once.
     pub fn shared(&self) -> impl Iterator<Item = usize> + Clone {
-        let lists = self.lent.iter().chain(&self.borrowed);
+        let lists = self.exported.iter().chain(&self.imported);
         lists.flat_map(|(_, list)| list.iter().map(|&index| index as usize))
     }
 
@@ -166,8 +168,8 @@ impl Halo {
         numbers: impl Fn(&mut V) -> &mut [N; W],
     ) {
         for (from, to, adds) in [
-            (&self.borrowed, &self.lent, true),
-            (&self.lent, &self.borrowed, false),
+            (&self.imported, &self.exported, true),
+            (&self.exported, &self.imported, false),
         ] {
             let pack = |(rank, list): &(usize, Vec<u32>)| {
                 let mut message = Vec::with_capacity(W * list.len());
@@ -247,7 +249,7 @@ struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     fn of(clusters: &'a mut [Cluster]) -> Self {
-        let extent @ [low, high] = clusters.iter().map(|c| c.extent).fold(NOWHERE, around);
+        let extent @ [low, high] = clusters.iter().map(|c| c.extent).fold(EMPTY, around);
         let (halves, clusters) = if clusters.len() <= LEAF {
             (None, &*clusters)
         } else {

@@ -4,10 +4,10 @@
 
 mod collectives;
 mod halo;
+mod neighbours;
 mod partition;
 mod threads;
 mod transport;
-mod vicinity;
 
 pub use collectives::Ranks;
 pub use halo::{Ball, Halo};

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::collectives::Ranks;
 use super::transport::Transport;
 
-const LEFT: &str = "another rank has ended, or is in another collective";
+const RANK_LOST: &str = "another rank has ended, or is in another collective";
 
 struct Channels {
     rank: usize,
@@ -63,13 +63,13 @@ impl Transport for Channels {
     fn swap(&self, sent: &[(usize, &[u8])], received: &mut [(usize, &mut [u8])]) {
         for &(to, bytes) in sent {
             (self.bytes_sent).fetch_add(bytes.len() as u64, Ordering::Relaxed);
-            self.senders[to].send(bytes.to_vec()).expect(LEFT);
+            self.senders[to].send(bytes.to_vec()).expect(RANK_LOST);
         }
         for (from, bytes) in received {
-            let message = self.receivers.lock().expect(LEFT)[*from]
+            let message = self.receivers.lock().expect(RANK_LOST)[*from]
                 .recv()
-                .expect(LEFT);
-            assert_eq!(message.len(), bytes.len(), "{LEFT}");
+                .expect(RANK_LOST);
+            assert_eq!(message.len(), bytes.len(), "{RANK_LOST}");
             bytes.copy_from_slice(&message);
         }
     }

@@ -48,9 +48,9 @@ pub trait Transport: Send + Sync {
 }
 
 /// So many of the first ranks of another.
-pub(super) struct First(pub Arc<dyn Transport>, pub usize);
+pub(super) struct FirstRanks(pub Arc<dyn Transport>, pub usize);
 
-impl Transport for First {
+impl Transport for FirstRanks {
     fn rank(&self) -> usize {
         self.0.rank()
     }

@@ -305,7 +305,7 @@ fn collide<'a>(
     manifold.sway = stances[0].sway + stances[1].sway;
     manifold.is_thin = (figures.iter())
         .all(|figure| figure.is_faceted() && figure.extent() > THIN * manifold.thickness);
-    manifold.spots.clear();
+    manifold.points.clear();
     let shapes = [0, 1].map(|n| {
         let mut frame = stances[n].frame;
         frame.translation -= stances[0].frame.translation;
@@ -316,7 +316,7 @@ fn collide<'a>(
     });
     manifold.add_shapes(shapes, last);
     let margin = manifold.margin;
-    (manifold.spots)
+    (manifold.points)
         .retain(|spot| spot.gap <= margin && (spot.point + spot.gap * spot.normal).is_finite());
     shapes
 }

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::corners;
 use glam::DVec3;
 use granum_base::checks::{require_finite, require_positive};
 use granum_base::{Error, ErrorKind, Result};
+
+use crate::corners;
 
 /// A triangle takes about 256 bytes in the spatial index.
 pub const MAX_TRIANGLES: usize = 1 << 23;

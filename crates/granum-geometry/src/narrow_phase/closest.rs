@@ -11,8 +11,8 @@ use parry3d_f64::query::epa::EPA;
 use parry3d_f64::query::gjk::{CsoPoint, GJKResult, VoronoiSimplex, closest_points};
 use parry3d_f64::shape::SupportMap;
 
-use super::piece::{Core, Piece};
-use super::points::highest;
+use super::piece::{ConvexPiece, Core};
+use super::points::{from_parry, highest, to_parry};
 
 /// The distance to which cores are lifted, in half-thicknesses.
 const CLEARANCE: f64 = 0.01;
@@ -25,7 +25,7 @@ const SETTLED: f64 = 1.0 - 1e-8;
 
 /// How two cores stand to each other.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Closest {
+pub(super) struct ClosestPoints {
     /// On each core.
     pub points: [DVec3; 2],
     /// Towards the first.
@@ -34,15 +34,7 @@ pub(super) struct Closest {
     pub distance: f64,
 }
 
-pub(super) fn to_parry(vector: DVec3) -> Vector {
-    Vector::from_array(vector.to_array())
-}
-
-fn from_parry(vector: Vector) -> DVec3 {
-    DVec3::from_array(vector.to_array())
-}
-
-impl SupportMap for Piece<'_> {
+impl SupportMap for ConvexPiece<'_> {
     fn local_support_point(&self, direction: Vector) -> Vector {
         to_parry(self.support(from_parry(direction)))
     }
@@ -54,20 +46,20 @@ impl SupportMap for Piece<'_> {
 }
 
 /// By how much the first core lies beyond the second along `normal`.
-pub(super) fn separation([first, second]: &[Piece<'_>; 2], normal: DVec3) -> f64 {
+pub(super) fn separation([first, second]: &[ConvexPiece<'_>; 2], normal: DVec3) -> f64 {
     (first.support(-normal) - second.support(normal)).dot(normal)
 }
 
 /// None if the cores are farther apart than `within`. `guess` is a unit vector towards the first.
 pub(super) fn closest(
-    pieces: &[Piece<'_>; 2],
+    pieces: &[ConvexPiece<'_>; 2],
     guess: DVec3,
     within: f64,
     thickness: f64,
-) -> Option<Closest> {
+) -> Option<ClosestPoints> {
     let (mut normal, mut distance) = (guess, separation(pieces, guess));
     if distance < -SHALLOW * thickness {
-        normal = way_out(pieces, guess, thickness);
+        normal = separating_guess(pieces, guess, thickness);
         distance = separation(pieces, normal);
     }
     let mut points = None;
@@ -92,7 +84,7 @@ pub(super) fn closest(
         let point = pieces[0].support(-normal);
         [point, point - distance * normal]
     });
-    (distance <= within).then_some(Closest {
+    (distance <= within).then_some(ClosestPoints {
         points,
         normal,
         distance,
@@ -100,7 +92,7 @@ pub(super) fn closest(
 }
 
 /// A better guess, for cores that may overlap.
-fn way_out(pieces: &[Piece<'_>; 2], guess: DVec3, thickness: f64) -> DVec3 {
+fn separating_guess(pieces: &[ConvexPiece<'_>; 2], guess: DVec3, thickness: f64) -> DVec3 {
     let mut normals = vec![guess];
     if let Some((_, normal)) = query(pieces, guess) {
         if separation(pieces, normal) > -SHALLOW * thickness {
@@ -130,7 +122,7 @@ fn way_out(pieces: &[Piece<'_>; 2], guess: DVec3, thickness: f64) -> DVec3 {
 }
 
 /// The nearest or deepest points, and the normal towards the first. None if parry finds none.
-fn query([first, second]: &[Piece<'_>; 2], guess: DVec3) -> Option<([DVec3; 2], DVec3)> {
+fn query([first, second]: &[ConvexPiece<'_>; 2], guess: DVec3) -> Option<([DVec3; 2], DVec3)> {
     let search = || {
         let (frame, mut simplex) = (&Pose::IDENTITY, VoronoiSimplex::new());
         simplex.reset(CsoPoint::from_shapes(

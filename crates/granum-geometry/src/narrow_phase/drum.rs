@@ -2,14 +2,15 @@
 
 use glam::{DVec2, DVec3};
 
-use super::manifold::{ContactPoint, Manifold};
-use super::piece::{Core, Piece, RING, RING_CORNERS};
+use super::contact_point::ContactPoint;
+use super::manifold::Manifold;
+use super::piece::{ConvexPiece, Core, RING, RING_CORNERS};
 
 /// Each shrinks the error in a rim's outermost point by about the ratio of the two radii.
 const RIM_REFINEMENTS: usize = 24;
 
 /// The space within a drum.
-pub(super) struct Hollow {
+pub(super) struct DrumInterior {
     pub center: DVec3,
     pub axis: DVec3,
     pub radius: f64,
@@ -17,7 +18,7 @@ pub(super) struct Hollow {
     pub half: f64,
 }
 
-impl Hollow {
+impl DrumInterior {
     pub fn holds(&self, point: DVec3, slack: f64) -> bool {
         (point - self.center).dot(self.axis).abs() < self.half + slack
             && self.radial(point).length() < self.radius + slack
@@ -32,7 +33,7 @@ impl Hollow {
         thickness: f64,
     ) -> bool {
         match last {
-            Some(spot) => spot.normal.dot(self.center - spot.point) > 0.0,
+            Some(contact) => contact.normal.dot(self.center - contact.point) > 0.0,
             None => {
                 let count = corners.len() as f64;
                 corners
@@ -44,7 +45,7 @@ impl Hollow {
     }
 
     /// Adds the spots of a point that it holds, with all within `rounding` of it.
-    pub fn touch_point(&self, point: DVec3, rounding: f64, manifold: &mut Manifold) {
+    pub fn add_point(&self, point: DVec3, rounding: f64, manifold: &mut Manifold) {
         let radial = self.radial(point);
         let outward = radial.normalize_or(self.axis.any_orthonormal_vector());
         let end = self.axis * (point - self.center).dot(self.axis).signum();
@@ -58,9 +59,9 @@ impl Hollow {
     }
 
     /// Adds the spots of a piece that it holds.
-    pub fn touch(&self, piece: &Piece<'_>, manifold: &mut Manifold) {
+    pub fn add_piece(&self, piece: &ConvexPiece<'_>, manifold: &mut Manifold) {
         for point in self.outermost(piece) {
-            self.touch_point(point, piece.rounding, manifold);
+            self.add_point(point, piece.rounding, manifold);
         }
         let mut add_plane = |normal: DVec3, distance: f64| {
             manifold.add_plane(piece, normal, self.center.dot(normal) - distance);
@@ -85,7 +86,7 @@ impl Hollow {
     }
 
     /// The points of the core that can be the farthest from the axis.
-    fn outermost(&self, piece: &Piece<'_>) -> Vec<DVec3> {
+    fn outermost(&self, piece: &ConvexPiece<'_>) -> Vec<DVec3> {
         match piece.core {
             Core::Polytope(polytope) => polytope.vertices.iter().map(|&v| piece.place(v)).collect(),
             Core::Cylinder { radius, half } => {
@@ -98,7 +99,7 @@ impl Hollow {
     }
 
     /// A rim that is askew has two such points.
-    fn outermost_of_rim(&self, piece: &Piece<'_>, radius: f64, height: f64) -> Vec<DVec3> {
+    fn outermost_of_rim(&self, piece: &ConvexPiece<'_>, radius: f64, height: f64) -> Vec<DVec3> {
         let point = |direction: DVec2| piece.place((radius * direction).extend(height));
         let distances = RING.map(|direction| self.radial(point(direction)).length_squared());
         let is_peak = |&n: &usize| {
@@ -108,7 +109,7 @@ impl Hollow {
         };
         let refine = |direction: DVec2, _| {
             piece
-                .seen(self.radial(point(direction)))
+                .in_own_axes(self.radial(point(direction)))
                 .truncate()
                 .normalize_or(direction)
         };

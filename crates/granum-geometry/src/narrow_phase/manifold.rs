@@ -4,17 +4,14 @@
 //! clipped to the other's face. Parry's own manifolds cut faces to four corners and make a
 //! cylinder's end a square, which is too coarse here.
 
-use glam::{DMat3, DVec3};
-use granum_base::stored;
+use glam::DVec3;
 
-use super::closest::{Closest, closest, separation};
-use super::facing::{Facing, clip};
-use super::piece::{Core, Feature, LEVEL, Piece};
+use super::clipping::{ReferenceFace, clip};
+use super::closest::{ClosestPoints, closest, separation};
+use super::contact_point::{ContactPoint, SNAP, SNAP_COSINE};
+use super::piece::{ConvexPiece, Core, Feature, LEVEL};
 use super::polytope::Face;
 
-/// A normal within this angle of a face's is that face's. GJK is no truer on round shapes.
-const SNAP: f64 = 1.5e-3;
-pub const SNAP_COSINE: f64 = 1.0 - SNAP * SNAP / 2.0;
 /// A direction whose cosine with a face's normal is below this has little to do with the face.
 const OBLIQUE: f64 = 0.5;
 /// The least cosine between the normals at the ends of a line contact and at its closest point.
@@ -30,34 +27,6 @@ const FLUSH: f64 = 0.005;
 /// How much deeper a point may lie under a facet than the pieces overlap.
 const EXCESS_DEPTH: f64 = 0.1;
 
-/// A point of the first shape that may touch the second.
-#[derive(Clone, Copy, Debug)]
-pub struct ContactPoint {
-    pub point: DVec3,
-    /// Towards the first.
-    pub normal: DVec3,
-    pub gap: f64,
-}
-
-impl ContactPoint {
-    pub fn turned(self, rotation: &DMat3) -> Self {
-        Self {
-            point: rotation * self.point,
-            normal: rotation * self.normal,
-            gap: self.gap,
-        }
-    }
-
-    /// The same for the shapes in the other order.
-    pub fn flipped(self) -> Self {
-        Self {
-            point: self.point - self.gap * self.normal,
-            normal: -self.normal,
-            gap: self.gap,
-        }
-    }
-}
-
 /// The spots of a pair of shapes, as they are found.
 #[derive(Debug, Default)]
 pub struct Manifold {
@@ -69,14 +38,14 @@ pub struct Manifold {
     pub sway: f64,
     /// Whether both are faceted and far wider than thick, so that a slight turn sinks a corner deep.
     pub is_thin: bool,
-    pub spots: Vec<ContactPoint>,
+    pub points: Vec<ContactPoint>,
     /// Points of a sheet from which it slopes on towards the other sheet. They touch only after a
     /// turn, and must not stop a slide.
-    pub sheltered: Vec<ContactPoint>,
+    pub shielded: Vec<ContactPoint>,
 }
 
 /// The normal, as it leaves the piece of this number.
-fn outward(near: &Closest, piece: usize) -> DVec3 {
+fn outward(near: &ClosestPoints, piece: usize) -> DVec3 {
     if piece == 1 {
         near.normal
     } else {
@@ -90,17 +59,17 @@ impl Manifold {
         self.sway > TUMBLING * self.thickness
     }
 
-    pub fn add(&mut self, spot: ContactPoint) {
-        if spot.gap <= self.margin {
-            self.spots.push(spot);
+    pub fn add(&mut self, contact: ContactPoint) {
+        if contact.gap <= self.margin {
+            self.points.push(contact);
         }
     }
 
     /// Adds the spots of a piece on the plane whose points have this height along `normal`.
-    pub(super) fn add_plane(&mut self, piece: &Piece<'_>, normal: DVec3, height: f64) {
+    pub(super) fn add_plane(&mut self, piece: &ConvexPiece<'_>, normal: DVec3, height: f64) {
         let floor = height + piece.rounding;
         for point in piece.low_points(normal, floor + self.margin) {
-            self.spots.push(ContactPoint {
+            self.points.push(ContactPoint {
                 point: point - piece.rounding * normal,
                 normal,
                 gap: point.dot(normal) - floor,
@@ -109,7 +78,11 @@ impl Manifold {
     }
 
     /// None if the pieces are beyond the margin. `guess` is a normal that they had lately.
-    pub(super) fn closest(&self, pieces: &[Piece<'_>; 2], guess: Option<DVec3>) -> Option<Closest> {
+    pub(super) fn closest(
+        &self,
+        pieces: &[ConvexPiece<'_>; 2],
+        guess: Option<DVec3>,
+    ) -> Option<ClosestPoints> {
         let apart = pieces[0].center() - pieces[1].center();
         let guess = (pieces[1].facet_normal(apart))
             .or_else(|| pieces[0].facet_normal(apart))
@@ -120,94 +93,127 @@ impl Manifold {
     }
 
     /// Adds the spots of two pieces.
-    pub(super) fn add_pieces(&mut self, pieces: &[Piece<'_>; 2], near: &Closest) {
+    pub(super) fn add_pieces(&mut self, pieces: &[ConvexPiece<'_>; 2], near: &ClosestPoints) {
         let slopes = [0, 1].map(|n| self.slope(&pieces[n], near.points[n], outward(near, n)));
         if slopes != [None; 2] {
             // The sheet comes nearer beside this facet, so the normal is that of an inner edge.
-            return (0..2).for_each(|host| self.add_facet(pieces, host, near, slopes[host]));
+            return (0..2)
+                .for_each(|reference| self.add_facet(pieces, reference, near, slopes[reference]));
         }
         // What tumbles is flush only by chance, and not for long.
-        if !self.is_tumbling() && (0..2).any(|host| self.is_flush(pieces, host, near)) {
+        if !self.is_tumbling() && (0..2).any(|reference| self.is_flush(pieces, reference, near)) {
             return;
         }
 
         let faces = [0, 1].map(|n| pieces[n].feature(outward(near, n)));
         let cosines = [0, 1].map(|n| faces[n].normal.map_or(0.0, |f| f.dot(outward(near, n))));
-        let host = usize::from(cosines[1] > SNAP_COSINE || cosines[1] >= cosines[0]);
-        let snapped = faces[host].normal.filter(|_| cosines[host] > SNAP_COSINE);
-        let normal = snapped.unwrap_or(outward(near, host));
-        let facing = Facing {
+        let reference = usize::from(cosines[1] > SNAP_COSINE || cosines[1] >= cosines[0]);
+        let snapped = faces[reference]
+            .normal
+            .filter(|_| cosines[reference] > SNAP_COSINE);
+        let normal = snapped.unwrap_or(outward(near, reference));
+        let reference_face = ReferenceFace {
             pieces,
-            host,
+            reference,
             normal,
         };
-        let first = self.spots.len();
+        let first = self.points.len();
         if snapped.is_none() && pieces.iter().any(|piece| piece.radius() > 0.0) {
             self.add_ridges(pieces, near.normal);
         }
-        if cosines[host] > OBLIQUE && self.spots.len() == first {
-            self.add_over(&facing, &faces[host]);
+        if cosines[reference] > OBLIQUE && self.points.len() == first {
+            self.add_over(&reference_face, &faces[reference]);
             if self.is_tumbling() {
-                self.add_next_faces(&facing);
+                self.add_next_faces(&reference_face);
             }
         }
         // Between parallel faces the closest points are arbitrary, so they serve only if needed.
-        let deepest = facing.spot(near.points[1 - host], near.distance);
-        let is_as_deep = |spot: &ContactPoint| spot.gap < deepest.gap + SAME_PLACE * self.thickness;
-        if !self.spots[first..].iter().any(is_as_deep) {
+        let deepest = reference_face.contact_at(near.points[1 - reference], near.distance);
+        let is_as_deep =
+            |contact: &ContactPoint| contact.gap < deepest.gap + SAME_PLACE * self.thickness;
+        if !self.points[first..].iter().any(is_as_deep) {
             self.add(deepest);
         }
     }
 
     /// Keeps the sheltered spots whose normal an exposed one shares.
-    pub(super) fn admit_sheltered(&mut self) {
+    pub(super) fn admit_shielded(&mut self) {
         let mut normals: Vec<DVec3> = Vec::new();
-        let is_among = |normals: &[DVec3], spot: &ContactPoint| {
+        let is_among = |normals: &[DVec3], contact: &ContactPoint| {
             normals
                 .iter()
-                .any(|normal| normal.dot(spot.normal) > SNAP_COSINE)
+                .any(|normal| normal.dot(contact.normal) > SNAP_COSINE)
         };
-        for spot in &self.spots {
-            if !is_among(&normals, spot) {
-                normals.push(spot.normal);
+        for contact in &self.points {
+            if !is_among(&normals, contact) {
+                normals.push(contact.normal);
             }
         }
-        let sheltered = self.sheltered.drain(..);
-        self.spots
-            .extend(sheltered.filter(|spot| is_among(&normals, spot)));
+        let shielded = self.shielded.drain(..);
+        self.points
+            .extend(shielded.filter(|contact| is_among(&normals, contact)));
     }
 
-    fn add_over(&mut self, facing: &Facing<'_>, face: &Feature) {
-        for (point, height) in facing.over(face, self) {
-            self.add(facing.spot(point, height));
+    /// Adds the spots that turning hulls would have with the faces beside those that they now offer.
+    fn add_next_faces(&mut self, reference_face: &ReferenceFace<'_>) {
+        let offered = |piece: &ConvexPiece<'_>, direction| {
+            let mut features = piece.next_faces(direction);
+            features.insert(0, piece.feature(direction));
+            features
+        };
+        let faces = offered(
+            &reference_face.pieces[reference_face.reference],
+            reference_face.normal,
+        );
+        let incidents = offered(reference_face.incident(), -reference_face.normal);
+        let pairs = faces
+            .iter()
+            .flat_map(|face| incidents.iter().map(move |incident| (face, incident)));
+        for (face, incident) in pairs.skip(1) {
+            for (point, height) in
+                reference_face.clipped(incident.corners.clone(), Vec::new(), face, self.thickness)
+            {
+                self.add(reference_face.contact_at(point, height));
+            }
+        }
+    }
+
+    fn add_over(&mut self, reference_face: &ReferenceFace<'_>, face: &Feature) {
+        for (point, height) in reference_face.over(face, self.margin, self.thickness) {
+            self.add(reference_face.contact_at(point, height));
         }
     }
 
     /// The direction in which a facet's sheet rises along `up` from `point`, if it does.
-    fn slope(&self, piece: &Piece<'_>, point: DVec3, up: DVec3) -> Option<DVec3> {
+    fn slope(&self, piece: &ConvexPiece<'_>, point: DVec3, up: DVec3) -> Option<DVec3> {
         let Core::Facet(sheet, facet) = piece.core else {
             return None;
         };
-        let point = piece.seen(point - piece.frame.translation);
-        let steepest = sheet.steepest(facet, point, piece.seen(up), SAME_PLACE * self.thickness)?;
+        let point = piece.in_own_axes(point - piece.frame.translation);
+        let steepest = sheet.steepest(
+            facet,
+            point,
+            piece.in_own_axes(up),
+            SAME_PLACE * self.thickness,
+        )?;
         Some(piece.frame.matrix3 * steepest).filter(|direction| direction.dot(up) > SNAP)
     }
 
     /// Adds only what lies over the host, if that is a facet, along the facet's own normal.
     fn add_facet(
         &mut self,
-        pieces: &[Piece<'_>; 2],
-        host: usize,
-        near: &Closest,
+        pieces: &[ConvexPiece<'_>; 2],
+        reference: usize,
+        near: &ClosestPoints,
         slope: Option<DVec3>,
     ) {
-        let guest = &pieces[1 - host];
+        let incident = &pieces[1 - reference];
         // Of a solid that dips into the sheet, the closest point may be on the wrong side.
-        let side = match guest.core {
-            Core::Facet(..) => outward(near, host),
-            _ => guest.center() - near.points[host],
+        let side = match incident.core {
+            Core::Facet(..) => outward(near, reference),
+            _ => incident.center() - near.points[reference],
         };
-        let Some(normal) = pieces[host].facet_normal(side) else {
+        let Some(normal) = pieces[reference].facet_normal(side) else {
             return;
         };
         let bend = slope.map_or(0.0, |slope| slope.dot(normal));
@@ -215,12 +221,16 @@ impl Manifold {
             // The guest is round a sharp edge, in front of another facet.
             return;
         }
-        let facing = Facing {
+        let reference_face = ReferenceFace {
             pieces,
-            host,
+            reference,
             normal,
         };
-        let mut points = facing.over(&pieces[host].feature(normal), self);
+        let mut points = reference_face.over(
+            &pieces[reference].feature(normal),
+            self.margin,
+            self.thickness,
+        );
         let excess = if near.distance > 0.0 {
             SAME_PLACE
         } else {
@@ -228,45 +238,50 @@ impl Manifold {
         };
         points.retain(|&(_, height)| height > near.distance - excess * self.thickness);
         // Beyond a hollow edge the facet's plane runs under its neighbour, and warns of the bend.
-        let lead = near.points[1 - host];
-        let height = (lead - near.points[host]).dot(normal);
+        let lead = near.points[1 - reference];
+        let height = (lead - near.points[reference]).dot(normal);
         let is_in_hollow = |slope: DVec3| {
             let (along_edge, over_neighbour) = (slope.cross(normal), normal - bend * slope);
             near.normal.dot(along_edge).abs() < LEVEL
-                && (guest.center() - near.points[host]).dot(over_neighbour) > 0.0
+                && (incident.center() - near.points[reference]).dot(over_neighbour) > 0.0
         };
         // At a right angle it does not, and `over_neighbour` would be mere rounding.
         if points.is_empty()
             && bend > SNAP
             && bend < SNAP_COSINE
-            && height > guest.rounding
+            && height > incident.rounding
             && slope.is_some_and(is_in_hollow)
         {
             points.push((lead, height));
         }
         for (point, height) in points {
-            let spot = facing.spot(point, height);
-            if spot.gap <= self.margin {
-                match self.slope(guest, point, -normal) {
-                    Some(_) => self.sheltered.push(spot),
-                    None => self.spots.push(spot),
+            let contact = reference_face.contact_at(point, height);
+            if contact.gap <= self.margin {
+                match self.slope(incident, point, -normal) {
+                    Some(_) => self.shielded.push(contact),
+                    None => self.points.push(contact),
                 }
             }
         }
     }
 
     /// Whether the other piece only grazes a face of the host that lies along the normal.
-    fn is_flush(&self, pieces: &[Piece<'_>; 2], host: usize, near: &Closest) -> bool {
-        let (piece, guest) = (&pieces[host], &pieces[1 - host]);
+    fn is_flush(
+        &self,
+        pieces: &[ConvexPiece<'_>; 2],
+        reference: usize,
+        near: &ClosestPoints,
+    ) -> bool {
+        let (piece, incident) = (&pieces[reference], &pieces[1 - reference]);
         let tolerance = FLUSH * self.thickness;
         let is_grazed = |normal: DVec3| {
-            let towards_first = if host == 1 { normal } else { -normal };
+            let towards_first = if reference == 1 { normal } else { -normal };
             normal.dot(near.normal).abs() < LEVEL
-                && (separation(pieces, towards_first) - guest.rounding).abs() < tolerance
+                && (separation(pieces, towards_first) - incident.rounding).abs() < tolerance
         };
-        match (piece.core, guest.core) {
+        match (piece.core, incident.core) {
             (Core::Polytope(polytope), _) => {
-                let point = piece.seen(near.points[host] - piece.frame.translation);
+                let point = piece.in_own_axes(near.points[reference] - piece.frame.translation);
                 let is_at_hand = |face: &&Face| {
                     let depth = |corner: &DVec3| (corner - point).dot(face.normal);
                     face.corners.first().map(depth) < Some(2.0 * tolerance)
@@ -276,12 +291,13 @@ impl Manifold {
             }
             // Two facets in one plane would pass for flush.
             (_, Core::Facet(..)) => false,
-            _ => (piece.facet_normal(guest.center() - near.points[host])).is_some_and(is_grazed),
+            _ => (piece.facet_normal(incident.center() - near.points[reference]))
+                .is_some_and(is_grazed),
         }
     }
 
     /// Adds the ends of the stretch along which something round lies against a like line.
-    fn add_ridges(&mut self, pieces: &[Piece<'_>; 2], normal: DVec3) {
+    fn add_ridges(&mut self, pieces: &[ConvexPiece<'_>; 2], normal: DVec3) {
         let (Some(own), Some([start, end])) = (pieces[0].ridge(-normal), pieces[1].ridge(normal))
         else {
             return;
@@ -301,6 +317,3 @@ impl Manifold {
         }
     }
 }
-
-// This is part of the checkpoint format.
-stored! { ContactPoint { point, normal, gap } }

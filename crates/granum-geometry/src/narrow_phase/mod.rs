@@ -3,10 +3,12 @@
 //! `pairs` takes two shapes apart into convex pieces, `closest` finds the normal of two pieces and
 //! `manifold` their points, and `reduction` keeps a few of those.
 
-mod bounds;
+mod boxes;
+mod clipping;
 mod closest;
+mod contact_point;
 mod drum;
-mod facing;
+mod facet_mesh;
 mod manifold;
 mod pairs;
 mod piece;
@@ -14,10 +16,10 @@ mod points;
 mod polytope;
 mod reduction;
 mod shapes;
-mod sheet;
 
-pub use bounds::overlapping_boxes;
-pub use manifold::{ContactPoint, Manifold, SNAP_COSINE};
+pub use boxes::overlapping_boxes;
+pub use contact_point::{ContactPoint, SNAP_COSINE};
+pub use manifold::Manifold;
 pub use pairs::PlacedShape;
 pub use points::highest;
 pub use reduction::reduce;

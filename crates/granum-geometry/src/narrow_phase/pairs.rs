@@ -2,12 +2,13 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::bounds::Bounds;
-use super::drum::Hollow;
-use super::manifold::{ContactPoint, Manifold};
-use super::piece::{Core, Piece};
+use super::boxes::OrientedBox;
+use super::contact_point::ContactPoint;
+use super::drum::DrumInterior;
+use super::facet_mesh::FacetMesh;
+use super::manifold::Manifold;
+use super::piece::{ConvexPiece, Core};
 use super::shapes::{CollisionShape, ShapeKind};
-use super::sheet::Sheet;
 
 /// Two sheets nearer than this many half-thicknesses may have crossed by the solver's error.
 const CROSSED: f64 = 0.03;
@@ -25,7 +26,7 @@ pub struct PlacedShape<'a> {
 
 impl<'a> PlacedShape<'a> {
     /// The shape if it is convex. From outside, a drum is.
-    fn piece(&self) -> Option<Piece<'a>> {
+    fn piece(&self) -> Option<ConvexPiece<'a>> {
         let (core, rounding) = match self.figure.kind {
             ShapeKind::Round { radius, half } => (Core::Segment { half }, radius),
             ShapeKind::Cylinder { radius, half } | ShapeKind::Drum { radius, half } => {
@@ -34,14 +35,14 @@ impl<'a> PlacedShape<'a> {
             ShapeKind::Polytope(ref polytope) => (Core::Polytope(polytope), 0.0),
             ShapeKind::Plane | ShapeKind::Sheet(_) => return None,
         };
-        Some(Piece {
+        Some(ConvexPiece {
             core,
             rounding,
             frame: self.frame,
         })
     }
 
-    fn sheet(&self) -> Option<&'a Sheet> {
+    fn sheet(&self) -> Option<&'a FacetMesh> {
         match &self.figure.kind {
             ShapeKind::Sheet(sheet) => Some(sheet),
             _ => None,
@@ -49,11 +50,11 @@ impl<'a> PlacedShape<'a> {
     }
 
     /// The inside of a drum.
-    fn hollow(&self) -> Option<Hollow> {
+    fn interior(&self) -> Option<DrumInterior> {
         let ShapeKind::Drum { radius, half } = self.figure.kind else {
             return None;
         };
-        Some(Hollow {
+        Some(DrumInterior {
             center: self.frame.translation,
             axis: self.frame.z_axis,
             radius,
@@ -61,15 +62,19 @@ impl<'a> PlacedShape<'a> {
         })
     }
 
-    fn bounds(&self) -> Bounds {
+    fn bounds(&self) -> OrientedBox {
         self.figure.bounds.placed(&self.frame)
     }
 
     /// Visits the shape if it is convex, and else the facets whose boxes, in its axes, are near.
-    fn pieces(&self, is_near: impl Fn(&Bounds) -> bool, mut visit: impl FnMut(Piece<'a>)) {
+    fn pieces(
+        &self,
+        is_near: impl Fn(&OrientedBox) -> bool,
+        mut visit: impl FnMut(ConvexPiece<'a>),
+    ) {
         if let Some(sheet) = self.sheet() {
             sheet.search(&is_near, &mut |facet| {
-                visit(Piece::facet(sheet, facet, self.frame))
+                visit(ConvexPiece::facet(sheet, facet, self.frame))
             });
         } else if let Some(piece) = self.piece() {
             visit(piece);
@@ -84,9 +89,9 @@ impl Manifold {
         if matches!(second.figure.kind, ShapeKind::Plane) {
             let normal = second.frame.z_axis;
             let height = second.frame.translation.dot(normal);
-            let seen = first.frame.matrix3.transpose() * normal;
+            let local = first.frame.matrix3.transpose() * normal;
             let ceiling = height + self.margin - first.frame.translation.dot(normal);
-            let is_near = |bounds: &Bounds| bounds.bottom(seen) <= ceiling;
+            let is_near = |bounds: &OrientedBox| bounds.bottom(local) <= ceiling;
             return first.pieces(is_near, |piece| self.add_plane(&piece, normal, height));
         }
         if !first.bounds().is_near(&second.bounds(), self.margin) {
@@ -105,12 +110,12 @@ impl Manifold {
             let hint = |point: DVec3| side * (middle - point).normalize_or_zero();
             for [a, b] in own.near_facets(other, &between, self.margin) {
                 let facets = [
-                    Piece::facet(own, a, first.frame),
-                    Piece::facet(other, b, second.frame),
+                    ConvexPiece::facet(own, a, first.frame),
+                    ConvexPiece::facet(other, b, second.frame),
                 ];
                 self.add_facets(facets, last, hint);
             }
-            return self.admit_sheltered();
+            return self.admit_shielded();
         }
         // The host is the larger drum, or else a solid.
         let rank = |shape: &PlacedShape<'_>| match shape.figure.kind {
@@ -120,54 +125,57 @@ impl Manifold {
         };
         let last = last.first().copied();
         if rank(&first) <= rank(&second) {
-            return self.add_guest(first, second, last);
+            return self.add_on_convex(first, second, last);
         }
-        self.add_guest(second, first, last.map(ContactPoint::flipped));
-        self.spots
+        self.add_on_convex(second, first, last.map(ContactPoint::flipped));
+        self.points
             .iter_mut()
-            .for_each(|spot| *spot = spot.flipped());
+            .for_each(|contact| *contact = contact.flipped());
     }
 
     /// Adds the spots of any shape on a convex host or in a drum.
-    fn add_guest(
+    fn add_on_convex(
         &mut self,
-        guest: PlacedShape<'_>,
-        host: PlacedShape<'_>,
+        incident: PlacedShape<'_>,
+        reference: PlacedShape<'_>,
         last: Option<ContactPoint>,
     ) {
-        let Some(outside) = host.piece() else { return };
-        if let Some(hollow) = host.hollow() {
-            if let Some(sheet) = guest.sheet() {
+        let Some(outside) = reference.piece() else {
+            return;
+        };
+        if let Some(interior) = reference.interior() {
+            if let Some(sheet) = incident.sheet() {
                 let corners = sheet
                     .vertices
                     .iter()
-                    .map(|&v| guest.frame.transform_point3(v));
-                if hollow.holds_sheet(corners.clone(), last, self.thickness) {
-                    return corners.for_each(|corner| hollow.touch_point(corner, 0.0, self));
+                    .map(|&v| incident.frame.transform_point3(v));
+                if interior.holds_sheet(corners.clone(), last, self.thickness) {
+                    return corners.for_each(|corner| interior.add_point(corner, 0.0, self));
                 }
-            } else if let Some(piece) = guest
+            } else if let Some(piece) = incident
                 .piece()
-                .filter(|piece| hollow.holds(piece.center(), 0.0))
+                .filter(|piece| interior.holds(piece.center(), 0.0))
             {
-                return hollow.touch(&piece, self);
+                return interior.add_piece(&piece, self);
             }
         }
-        let (guess, margin) = (last.map(|spot| spot.normal), self.margin);
-        let seen = Piece {
-            frame: guest.frame.inverse() * host.frame,
+        let (guess, margin) = (last.map(|contact| contact.normal), self.margin);
+        let local = ConvexPiece {
+            frame: incident.frame.inverse() * reference.frame,
             ..outside
         };
-        let around = host.figure.bounds.placed(&seen.frame);
+        let around = reference.figure.bounds.placed(&local.frame);
         // A box of facets is thinnest along its last axis, so the host's own outline counts there.
-        let is_near = |bounds: &Bounds| {
+        let is_near = |bounds: &OrientedBox| {
             let clears = |up: DVec3| {
-                (seen.support(-up) - bounds.center).dot(up) > bounds.half.z + seen.rounding + margin
+                (local.support(-up) - bounds.center).dot(up)
+                    > bounds.half.z + local.rounding + margin
             };
             bounds.is_near(&around, margin)
                 && !clears(bounds.axes.z_axis)
                 && !clears(-bounds.axes.z_axis)
         };
-        guest.pieces(is_near, |piece| {
+        incident.pieces(is_near, |piece| {
             if let Some(near) = self.closest(&[piece, outside], guess) {
                 self.add_pieces(&[piece, outside], &near);
             }
@@ -179,7 +187,7 @@ impl Manifold {
     /// Without `last`, `hint` gives that side for a point.
     fn add_facets(
         &mut self,
-        mut facets: [Piece<'_>; 2],
+        mut facets: [ConvexPiece<'_>; 2],
         last: &[ContactPoint],
         hint: impl Fn(DVec3) -> DVec3,
     ) {
@@ -189,36 +197,38 @@ impl Manifold {
         let lift = if last.is_empty() && near.distance < PLACED * self.thickness {
             CROSSED * self.thickness * hint(near.points[0])
         } else {
-            self.way_back(near.points[0], near.distance, last)
+            self.uncrossing_move(near.points[0], near.distance, last)
         };
         if lift == DVec3::ZERO {
             return self.add_pieces(&facets, &near);
         }
         facets[0].frame.translation += lift;
-        let (margin, firsts) = (self.margin, [self.spots.len(), self.sheltered.len()]);
+        let (margin, firsts) = (self.margin, [self.points.len(), self.shielded.len()]);
         self.margin += lift.length();
         if let Some(near) = self.closest(&facets, None) {
             self.add_pieces(&facets, &near);
         }
         self.margin = margin;
-        for spot in self.spots[firsts[0]..]
+        for contact in self.points[firsts[0]..]
             .iter_mut()
-            .chain(&mut self.sheltered[firsts[1]..])
+            .chain(&mut self.shielded[firsts[1]..])
         {
-            spot.point -= lift;
-            spot.gap -= lift.dot(spot.normal);
+            contact.point -= lift;
+            contact.gap -= lift.dot(contact.normal);
         }
     }
 
     /// A move that takes a point of the first sheet, at this distance from the second, clear of it.
-    fn way_back(&self, point: DVec3, distance: f64, last: &[ContactPoint]) -> DVec3 {
-        let overlap = last.iter().map(|spot| -spot.gap).fold(0.0, f64::max);
+    fn uncrossing_move(&self, point: DVec3, distance: f64, last: &[ContactPoint]) -> DVec3 {
+        let overlap = last.iter().map(|contact| -contact.gap).fold(0.0, f64::max);
         let band = CROSSED * self.thickness + SLIPPED * self.margin + overlap;
         let mut way = DVec3::ZERO;
-        for spot in last.iter().filter(|_| distance < band) {
-            let along = way.dot(spot.normal);
-            if (point - spot.point).dot(spot.normal).abs() < band && (-0.5..1.0).contains(&along) {
-                way += (1.0 - along) * spot.normal;
+        for contact in last.iter().filter(|_| distance < band) {
+            let along = way.dot(contact.normal);
+            if (point - contact.point).dot(contact.normal).abs() < band
+                && (-0.5..1.0).contains(&along)
+            {
+                way += (1.0 - along) * contact.normal;
             }
         }
         band * way

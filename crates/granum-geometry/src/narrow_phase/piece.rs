@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use glam::{DAffine3, DVec2, DVec3};
 
+use super::facet_mesh::FacetMesh;
 use super::points::{highest, mean};
 use super::polytope::{Face, Polytope};
-use super::sheet::Sheet;
 
 /// The corners of the polygon that stands for a cylinder's end.
 pub(super) const RING_CORNERS: usize = 16;
@@ -37,12 +37,12 @@ pub(super) enum Core<'a> {
         half: f64,
     },
     Polytope(&'a Polytope),
-    Facet(&'a Sheet, u32),
+    Facet(&'a FacetMesh, u32),
 }
 
 /// A placed core, and all within `rounding` of it. Arguments and results are in the pair's frame.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Piece<'a> {
+pub(super) struct ConvexPiece<'a> {
     pub core: Core<'a>,
     pub rounding: f64,
     pub frame: DAffine3,
@@ -55,8 +55,8 @@ pub(super) struct Feature {
     pub normal: Option<DVec3>,
 }
 
-impl<'a> Piece<'a> {
-    pub fn facet(sheet: &'a Sheet, facet: u32, frame: DAffine3) -> Self {
+impl<'a> ConvexPiece<'a> {
+    pub fn facet(sheet: &'a FacetMesh, facet: u32, frame: DAffine3) -> Self {
         Self {
             core: Core::Facet(sheet, facet),
             rounding: 0.0,
@@ -69,7 +69,7 @@ impl<'a> Piece<'a> {
     }
 
     /// A vector in its own axes.
-    pub fn seen(&self, vector: DVec3) -> DVec3 {
+    pub fn in_own_axes(&self, vector: DVec3) -> DVec3 {
         self.frame.matrix3.transpose() * vector
     }
 
@@ -92,15 +92,15 @@ impl<'a> Piece<'a> {
 
     /// The core's farthest point along `direction`.
     pub fn support(&self, direction: DVec3) -> DVec3 {
-        let seen = self.seen(direction);
+        let local = self.in_own_axes(direction);
         self.place(match self.core {
-            Core::Segment { half } => DVec3::Z * half.copysign(seen.z),
+            Core::Segment { half } => DVec3::Z * half.copysign(local.z),
             Core::Cylinder { radius, half } => {
-                (radius * seen.truncate().normalize_or_zero()).extend(half.copysign(seen.z))
+                (radius * local.truncate().normalize_or_zero()).extend(half.copysign(local.z))
             }
-            Core::Polytope(polytope) => polytope.vertices[polytope.summit(seen)],
+            Core::Polytope(polytope) => polytope.vertices[polytope.support_vertex(local)],
             Core::Facet(sheet, facet) => {
-                highest(sheet.corners(facet), |corner| corner.dot(seen)).unwrap_or_default()
+                highest(sheet.corners(facet), |corner| corner.dot(local)).unwrap_or_default()
             }
         })
     }
@@ -117,26 +117,29 @@ impl<'a> Piece<'a> {
 
     /// It holds the core's farthest point along `direction`, a unit vector.
     pub fn feature(&self, direction: DVec3) -> Feature {
-        let seen = self.seen(direction);
+        let local = self.in_own_axes(direction);
         let (mut corners, normal) = match self.core {
             Core::Segment { half: 0.0 } => (vec![DVec3::ZERO], None),
             Core::Segment { half } => (vec![DVec3::Z * -half, DVec3::Z * half], None),
-            Core::Cylinder { radius, half } if seen.z.abs() < FRAC_1_SQRT_2 => {
-                let outward = radius * seen.truncate().normalize_or_zero();
+            Core::Cylinder { radius, half } if local.z.abs() < FRAC_1_SQRT_2 => {
+                let outward = radius * local.truncate().normalize_or_zero();
                 (vec![outward.extend(-half), outward.extend(half)], None)
             }
             Core::Cylinder { radius, half } => {
-                let (lean, mut ring) = (seen.truncate(), *RING);
+                let (lean, mut ring) = (local.truncate(), *RING);
                 if lean.length() > UPRIGHT {
                     let nearest = highest(0..RING_CORNERS, |&n| ring[n].dot(lean));
                     ring[nearest.unwrap_or(0)] = lean.normalize();
                 }
-                let corners = ring.map(|corner| (radius * corner).extend(half.copysign(seen.z)));
-                (corners.to_vec(), Some(self.frame.z_axis * seen.z.signum()))
+                let corners = ring.map(|corner| (radius * corner).extend(half.copysign(local.z)));
+                (corners.to_vec(), Some(self.frame.z_axis * local.z.signum()))
             }
-            Core::Polytope(polytope) => match polytope.face_towards(seen) {
+            Core::Polytope(polytope) => match polytope.face_towards(local) {
                 Some(face) => (face.corners.clone(), Some(self.frame.matrix3 * face.normal)),
-                None => (vec![polytope.vertices[polytope.summit(seen)]], None),
+                None => (
+                    vec![polytope.vertices[polytope.support_vertex(local)]],
+                    None,
+                ),
             },
             Core::Facet(sheet, facet) => {
                 (sheet.corners(facet).to_vec(), self.facet_normal(direction))
@@ -153,12 +156,12 @@ impl<'a> Piece<'a> {
         let Core::Polytope(polytope) = self.core else {
             return Vec::new();
         };
-        let seen = self.seen(direction);
-        let front = polytope.face_towards(seen).map(|face| face.normal);
+        let local = self.in_own_axes(direction);
+        let front = polytope.face_towards(local).map(|face| face.normal);
         let is_next =
-            |face: &&Face| face.normal.dot(seen) > NEXT_FACE && Some(face.normal) != front;
+            |face: &&Face| face.normal.dot(local) > NEXT_FACE && Some(face.normal) != front;
         let mut faces: Vec<&Face> = polytope.faces.iter().filter(is_next).collect();
-        faces.sort_by(|a, b| b.normal.dot(seen).total_cmp(&a.normal.dot(seen)));
+        faces.sort_by(|a, b| b.normal.dot(local).total_cmp(&a.normal.dot(local)));
         let feature = |face: &&Face| Feature {
             corners: face
                 .corners
@@ -174,14 +177,14 @@ impl<'a> Piece<'a> {
     /// height along it is below `ceiling`.
     pub fn low_points(&self, normal: DVec3, ceiling: f64) -> Vec<DVec3> {
         if let Core::Polytope(polytope) = self.core {
-            let (seen, ceiling) = (
-                self.seen(normal),
+            let (local, ceiling) = (
+                self.in_own_axes(normal),
                 ceiling - self.frame.translation.dot(normal),
             );
             let low = polytope
                 .vertices
                 .iter()
-                .filter(|vertex| vertex.dot(seen) < ceiling);
+                .filter(|vertex| vertex.dot(local) < ceiling);
             return low.map(|&vertex| self.place(vertex)).collect();
         }
         let mut corners = self.feature(-normal).corners;

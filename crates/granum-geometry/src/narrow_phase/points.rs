@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use glam::DVec3;
+use parry3d_f64::math::Vector;
 
 /// The first of the items with the highest score.
 pub fn highest<T>(items: impl IntoIterator<Item = T>, score: impl Fn(&T) -> f64) -> Option<T> {
@@ -28,4 +29,12 @@ pub(super) fn weld(triangles: impl Iterator<Item = [DVec3; 3]>) -> (Vec<DVec3>, 
 
 pub(super) fn mean(points: &[DVec3]) -> DVec3 {
     points.iter().sum::<DVec3>() / points.len() as f64
+}
+
+pub(super) fn to_parry(vector: DVec3) -> Vector {
+    Vector::from_array(vector.to_array())
+}
+
+pub(super) fn from_parry(vector: Vector) -> DVec3 {
+    DVec3::from_array(vector.to_array())
 }

@@ -84,13 +84,13 @@ impl Polytope {
     }
 
     /// The number of the vertex that lies farthest along `direction`.
-    pub fn summit(&self, direction: DVec3) -> usize {
+    pub fn support_vertex(&self, direction: DVec3) -> usize {
         highest(0..self.vertices.len(), |&n| self.vertices[n].dot(direction)).unwrap_or(0)
     }
 
     /// Of the faces at that vertex, the one that looks most along `direction`.
     pub fn face_towards(&self, direction: DVec3) -> Option<&Face> {
-        let faces = self.faces_at[self.summit(direction)].iter();
+        let faces = self.faces_at[self.support_vertex(direction)].iter();
         highest(faces.map(|&n| &self.faces[n as usize]), |face| {
             face.normal.dot(direction)
         })

@@ -2,21 +2,22 @@
 
 use glam::DVec3;
 
-use super::manifold::{ContactPoint, Manifold};
+use super::contact_point::ContactPoint;
+use super::manifold::Manifold;
 use super::points::{highest, mean};
 use crate::tolerances::MAX_TURN;
 
-const PATCH_SPOTS: usize = 4;
+const PATCH_POINTS: usize = 4;
 /// A tumbling body may come down on any corner of a patch, so more are kept for it.
-const TUMBLING_SPOTS: usize = 8;
+const TUMBLING_POINTS: usize = 8;
 /// And more still for a thin one.
-const THIN_SPOTS: usize = 16;
+const THIN_POINTS: usize = 16;
 /// Spots whose normals are within the first of these angles, in radians, form a patch. The wider
 /// ones are for shapes that would else have more than `FEW_PATCHES`, as a ball in a funnel does.
 const PATCH_ANGLES: [f64; 6] = [0.02, 0.04, 0.08, 0.16, 0.32, 0.64];
 const FEW_PATCHES: usize = 8;
 /// A spot that was chosen in the last step yields only to one this many times as good.
-const LOYALTY: f64 = 1.5;
+const PERSISTENCE: f64 = 1.5;
 /// This share of a spot's distance from those chosen makes an edge's ends better than its middle.
 const CORNER_BONUS: f64 = 0.01;
 
@@ -41,25 +42,26 @@ pub fn reduce(
     chosen: &mut Vec<ContactPoint>,
 ) -> f64 {
     chosen.clear();
-    manifold.spots.sort_by(|a, b| a.gap.total_cmp(&b.gap));
-    let spots = &manifold.spots;
-    let is_enough = |&angle: &f64| patches(spots, angle).nth(FEW_PATCHES).is_none();
+    manifold.points.sort_by(|a, b| a.gap.total_cmp(&b.gap));
+    let contacts = &manifold.points;
+    let is_enough = |&angle: &f64| patches(contacts, angle).nth(FEW_PATCHES).is_none();
     let widest = PATCH_ANGLES[PATCH_ANGLES.len() - 1];
     let angle = PATCH_ANGLES
         .into_iter()
-        .find(|angle| spots.len() <= FEW_PATCHES || is_enough(angle));
-    patches(spots, angle.unwrap_or(widest))
+        .find(|angle| contacts.len() <= FEW_PATCHES || is_enough(angle));
+    patches(contacts, angle.unwrap_or(widest))
         .map(|patch| choose(&patch, last, manifold, tolerance, chosen))
         .fold(f64::INFINITY, f64::min)
 }
 
 /// Groups spots around the normals of the earliest, and keeps their order.
-fn patches(spots: &[ContactPoint], angle: f64) -> impl Iterator<Item = Vec<ContactPoint>> {
-    let mut rest = spots.to_vec();
+fn patches(contacts: &[ContactPoint], angle: f64) -> impl Iterator<Item = Vec<ContactPoint>> {
+    let mut rest = contacts.to_vec();
     std::iter::from_fn(move || {
         let seed = rest.first()?.normal;
-        let is_apart = |spot: &ContactPoint| spot.normal.distance_squared(seed) > angle * angle;
-        Some(rest.extract_if(.., |spot| !is_apart(spot)).collect())
+        let is_apart =
+            |contact: &ContactPoint| contact.normal.distance_squared(seed) > angle * angle;
+        Some(rest.extract_if(.., |contact| !is_apart(contact)).collect())
     })
 }
 
@@ -79,31 +81,33 @@ fn choose(
     let (deepest, first) = (patch[0], chosen.len());
     // Across the normal, and then the gap.
     let (u, v) = deepest.normal.any_orthonormal_pair();
-    let chart = |spot: &ContactPoint| DVec3::new(spot.point.dot(u), spot.point.dot(v), spot.gap);
+    let chart = |contact: &ContactPoint| {
+        DVec3::new(contact.point.dot(u), contact.point.dot(v), contact.gap)
+    };
     let points: Vec<DVec3> = patch.iter().map(chart).collect();
-    let weight = |spot: &ContactPoint| {
+    let weight = |contact: &ContactPoint| {
         let is_same = |old: &ContactPoint| {
-            old.point.distance_squared(spot.point) < (UNMOVED * thickness).powi(2)
+            old.point.distance_squared(contact.point) < (UNMOVED * thickness).powi(2)
         };
-        let loyalty = if last.iter().any(is_same) {
-            LOYALTY
+        let persistence = if last.iter().any(is_same) {
+            PERSISTENCE
         } else {
             1.0
         };
-        loyalty / (rise + spot.gap - deepest.gap)
+        persistence / (rise + contact.gap - deepest.gap)
     };
     let weights: Vec<f64> = patch.iter().map(weight).collect();
 
-    let deep = patch.partition_point(|spot| spot.gap <= deepest.gap + AS_DEEP * thickness);
+    let deep = patch.partition_point(|contact| contact.gap <= deepest.gap + AS_DEEP * thickness);
     let middle = mean(&points[..deep]);
     let mut next = highest(0..deep, |&n| {
         weights[n] * (points[n].distance(middle) + DISTINCT * thickness)
     });
 
     let most = match (manifold.is_tumbling(), manifold.is_thin) {
-        (false, _) => PATCH_SPOTS,
-        (true, false) => TUMBLING_SPOTS,
-        (true, true) => THIN_SPOTS,
+        (false, _) => PATCH_POINTS,
+        (true, false) => TUMBLING_POINTS,
+        (true, true) => THIN_POINTS,
     };
     let mut outline = Vec::with_capacity(most);
     while let Some(n) = next {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec2, DVec3};
 
-use super::bounds::Bounds;
+use super::boxes::OrientedBox;
+use super::facet_mesh::FacetMesh;
 use super::polytope::Polytope;
-use super::sheet::Sheet;
 use crate::revolution::Revolution;
 use crate::{Mesh, Pose, Shape, bounds, half_thickness, turn_z_to};
 
@@ -43,7 +43,7 @@ pub enum ShapeKind {
         half: f64,
     },
     Polytope(Arc<Polytope>),
-    Sheet(Arc<Sheet>),
+    Sheet(Arc<FacetMesh>),
 }
 
 /// A wall or one shape of a body, in internal units.
@@ -55,7 +55,7 @@ pub struct CollisionShape {
     /// From its own axes to its owner's.
     pub frame: DAffine3,
     /// In its own axes. A plane's has no meaning.
-    pub bounds: Bounds,
+    pub bounds: OrientedBox,
     /// Its half-thickness. Infinite for a wall that is a plane or a sheet.
     pub thickness: f64,
     pub material: usize,
@@ -132,7 +132,7 @@ impl ShapeCache {
                 (solid.pose.rotation * own.rotation).normalize(),
                 solid.pose.transform_point(own.position) / self.length,
             ),
-            bounds: Bounds::between(corners),
+            bounds: OrientedBox::between(corners),
             thickness: thickness.map_or(f64::INFINITY, |metres| metres / self.length),
             material: solid.material as usize,
         })
@@ -141,19 +141,23 @@ impl ShapeCache {
     /// With the pose, in m, of its axes among the shape's.
     fn kind(&mut self, shape: &Shape) -> Option<(ShapeKind, Pose)> {
         let unit = self.length;
-        if let Some(turned) = Revolution::of(shape) {
-            let profile: Vec<DVec2> = turned.profile.iter().map(|corner| corner / unit).collect();
+        if let Some(revolution) = Revolution::of(shape) {
+            let profile: Vec<DVec2> = revolution
+                .profile
+                .iter()
+                .map(|corner| corner / unit)
+                .collect();
             let (radius, half) = (profile[1].x, profile[1].y.abs());
             let kind = match shape {
                 Shape::Sphere { .. } | Shape::Capsule { .. } => ShapeKind::Round {
-                    radius: turned.rounding / unit,
+                    radius: revolution.rounding / unit,
                     half,
                 },
                 Shape::Cylinder { .. } => ShapeKind::Cylinder { radius, half },
                 Shape::Drum { .. } => ShapeKind::Drum { radius, half },
-                _ => ShapeKind::Sheet(Arc::new(Sheet::turned(&profile, self.tolerance))),
+                _ => ShapeKind::Sheet(Arc::new(FacetMesh::revolved(&profile, self.tolerance))),
             };
-            return Some((kind, turned.frame));
+            return Some((kind, revolution.frame));
         }
         let build = |mesh: &Mesh, is_convex: bool| {
             let triangles = mesh
@@ -163,7 +167,7 @@ impl ShapeCache {
             if is_convex {
                 ShapeKind::Polytope(Arc::new(Polytope::new(triangles)))
             } else {
-                ShapeKind::Sheet(Arc::new(Sheet::new(triangles)))
+                ShapeKind::Sheet(Arc::new(FacetMesh::new(triangles)))
             }
         };
 

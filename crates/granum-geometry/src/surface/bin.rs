@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::contacts::{Path, WallContact};
+use super::path::{Path, WallContact};
 use crate::tolerances::SHORT_TRAVEL;
 
 /// The normals of a bin's faces, in the order of their triangles in `Mesh::cuboid`.
@@ -50,7 +50,7 @@ impl Bin {
     /// The contacts of a grain that is inside and cannot reach the rim; None for any other.
     #[inline]
     pub fn touches(&self, path: &Path) -> Option<impl Iterator<Item = WallContact>> {
-        let reach = path.radius + path.envelope.max(SHORT_TRAVEL * path.radius);
+        let reach = path.radius + path.skin.max(SHORT_TRAVEL * path.radius);
         let is_deep = path.start.z + reach + path.travel.z.max(0.0) < self.high.z;
         let heights = self.heights(path.start);
         // As in the search of any wall, a further face counts only if it can be entered beyond the tolerance.
@@ -61,11 +61,12 @@ impl Bin {
         let faces = heights.into_iter().enumerate();
         let near =
             faces.filter(move |&(_, height)| height < reach - f64::from(height > nearest) * play);
-        let touches = near.map(|(face, height)| self.touch(face, height - path.radius, path));
-        (is_deep && self.is_clear(path.start, 0.0)).then_some(touches)
+        let contacts =
+            near.map(|(face, height)| self.contact_with(face, height - path.radius, path));
+        (is_deep && self.is_clear(path.start, 0.0)).then_some(contacts)
     }
 
-    fn touch(&self, face: usize, gap: f64, path: &Path) -> WallContact {
+    fn contact_with(&self, face: usize, gap: f64, path: &Path) -> WallContact {
         let ([origin, across], normal) = (self.diagonals[face], INWARD[face]);
         let closing = -normal.dot(path.travel);
         let until_impact = if 0.0 < gap && gap < closing {
@@ -96,7 +97,7 @@ mod tests {
         let mesh = Mesh::cuboid(corners[0], corners[1], false);
         let tree = Tree::new(mesh.triangles().iter().copied());
         let bin = tree.clone().with_bin(Bin::new(mesh.triangles(), corners));
-        let (geometries, mut contacts) = ([tree, bin].map(Geometry::Mesh), 0);
+        let (geometries, mut count) = ([tree, bin].map(Geometry::Mesh), 0);
         for seed in 0..2000 {
             let draw =
                 |first: u64| DVec3::from([0, 1, 2].map(|n| random::uniform(seed, first + n)));
@@ -106,21 +107,21 @@ mod tests {
                     + draw(0) * (corners[1] - corners[0] - DVec3::new(16.0, 16.0, 0.0)),
                 travel: 4.0 * (draw(3) - 0.5),
                 radius: 8.0,
-                envelope: 4.0,
+                skin: 4.0,
                 tolerance: 1e-9,
             };
             let [searched, closed] = geometries.each_ref().map(|geometry| {
-                let mut touches = WallContacts::default();
-                geometry.touches(&path, &mut touches);
-                touches.as_slice().to_vec()
+                let mut contacts = WallContacts::default();
+                geometry.touches(&path, &mut contacts);
+                contacts.as_slice().to_vec()
             });
             assert_eq!(searched.len(), closed.len(), "{path:?}");
             for (a, b) in searched.iter().zip(&closed) {
                 let error = a.normal.distance(b.normal) + (a.gap - b.gap).abs();
                 assert!(error < 1e-9 && a.triangle == b.triangle, "{a:?} {b:?}");
-                contacts += 1;
+                count += 1;
             }
         }
-        assert!(contacts > 500);
+        assert!(count > 500);
     }
 }

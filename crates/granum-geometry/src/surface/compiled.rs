@@ -94,15 +94,23 @@ impl CompiledShape {
 
     /// The geometry's origin is put near `middle`, a point in the shape's coordinates.
     fn around(shape: &Shape, middle: DVec3, units: &Units) -> Self {
-        let (geometry, frame, core) = if let Some(turned) = Revolution::of(shape) {
-            let mut profile: Vec<DVec2> = turned.profile.iter().map(|p| p / units.length).collect();
+        let (geometry, frame, core) = if let Some(revolution) = Revolution::of(shape) {
+            let mut profile: Vec<DVec2> = revolution
+                .profile
+                .iter()
+                .map(|p| p / units.length)
+                .collect();
             if profile[1].x == f64::INFINITY {
                 profile[1].x = POSITION_RANGE.max(2.0 * profile[0].x);
             }
             let core =
                 matches!(shape, Shape::Cylinder { .. }).then(|| (DVec3::ZERO, profile[1].length()));
-            let rounding = turned.rounding / units.length;
-            (Geometry::Revolved { profile, rounding }, turned.frame, core)
+            let rounding = revolution.rounding / units.length;
+            (
+                Geometry::Revolved { profile, rounding },
+                revolution.frame,
+                core,
+            )
         } else if let Shape::Plane { point, normal } = *shape {
             let normal = normal.normalize();
             let origin =

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3};
 
 use super::bin::Bin;
-use super::contacts::Shields;
+use super::known_planes::KnownPlanes;
 use super::lattice::Lattice;
+use super::nearest::{Nearest, from_segment};
 use super::tree::Tree;
 
 /// A wall's surface. All but the plane have two sides and no thickness.
@@ -29,22 +30,11 @@ pub enum Geometry {
     Repeated(Arc<Self>, Lattice),
 }
 
-/// A point of a geometry, seen from a query point.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Nearest {
-    /// A unit vector towards the query point.
-    pub normal: DVec3,
-    /// Negative behind a plane, or inside a rounding.
-    pub distance: f64,
-    /// The number of the triangle.
-    pub triangle: u32,
-}
-
 impl Geometry {
     /// The nearest point of the surface, if it is closer than `within`.
     pub fn nearest(&self, point: DVec3, within: f64) -> Option<Nearest> {
         let rounding = self.rounding();
-        let nearest = self.nearest_exposed(point, within + rounding, &Shields::none())?;
+        let nearest = self.nearest_exposed(point, within + rounding, &KnownPlanes::none())?;
         Some(Nearest {
             distance: nearest.distance - rounding,
             ..nearest
@@ -91,7 +81,7 @@ impl Geometry {
         &self,
         point: DVec3,
         within: f64,
-        shields: &Shields<'_>,
+        known: &KnownPlanes<'_>,
     ) -> Option<Nearest> {
         match self {
             Self::Empty => None,
@@ -101,11 +91,11 @@ impl Geometry {
                     distance: point.z,
                     triangle: 0,
                 };
-                (point.z < within && !shields.hide(&nearest)).then_some(nearest)
+                (point.z < within && !known.hide(&nearest)).then_some(nearest)
             }
-            Self::Revolved { profile, .. } => nearest_revolved(profile, point, within, shields),
-            Self::Mesh(tree) => tree.nearest_exposed(point, within, shields),
-            Self::Repeated(one, lattice) => lattice.nearest_exposed(one, point, within, shields),
+            Self::Revolved { profile, .. } => nearest_revolved(profile, point, within, known),
+            Self::Mesh(tree) => tree.nearest_exposed(point, within, known),
+            Self::Repeated(one, lattice) => nearest_repeated(lattice, one, point, within, known),
         }
     }
 }
@@ -115,18 +105,18 @@ fn nearest_revolved(
     profile: &[DVec2],
     point: DVec3,
     mut within: f64,
-    shields: &Shields<'_>,
+    known: &KnownPlanes<'_>,
 ) -> Option<Nearest> {
     let own = point.truncate().normalize_or(DVec2::X);
     let meridians = [own, -own, own.perp(), -own.perp()];
     let mut best = None;
     // The other three are no nearer than the axis.
-    let is_alone = shields.is_empty() || point.truncate().dot(own) >= within;
+    let is_alone = known.is_empty() || point.truncate().dot(own) >= within;
     for outward in &meridians[..if is_alone { 1 } else { 4 }] {
-        let seen = DVec2::new(point.truncate().dot(*outward), point.z);
+        let local = DVec2::new(point.truncate().dot(*outward), point.z);
         let aside = point.truncate().dot(outward.perp());
         for ends in profile.windows(2) {
-            let away = from_segment(seen, ends[0], ends[1]);
+            let away = from_segment(local, ends[0], ends[1]);
             let away = (away.x * outward + aside * outward.perp()).extend(away.y);
             if away.length_squared() < within * within {
                 let distance = away.length();
@@ -139,7 +129,7 @@ fn nearest_revolved(
                     distance,
                     triangle: 0,
                 };
-                if !shields.hide(&nearest) {
+                if !known.hide(&nearest) {
                     (best, within) = (Some(nearest), nearest.distance);
                 }
             }
@@ -148,9 +138,20 @@ fn nearest_revolved(
     best
 }
 
-/// From the nearest point of a segment to `point`.
-pub(super) fn from_segment(point: DVec2, from: DVec2, to: DVec2) -> DVec2 {
-    let (along, offset) = (to - from, point - from);
-    let share = offset.dot(along) / along.length_squared().max(f64::MIN_POSITIVE);
-    offset - share.clamp(0.0, 1.0) * along
+fn nearest_repeated(
+    lattice: &Lattice,
+    geometry: &Geometry,
+    point: DVec3,
+    mut within: f64,
+    known: &KnownPlanes<'_>,
+) -> Option<Nearest> {
+    let mut best = None;
+    for (number, image) in lattice.images(point, within).enumerate() {
+        if let Some(near) = geometry.nearest_exposed(image, within, known)
+            && (number == 0 || lattice.repeats(image - near.distance * near.normal))
+        {
+            (best, within) = (Some(near), near.distance);
+        }
+    }
+    best
 }

@@ -5,8 +5,6 @@
 use glam::{BVec3, DVec3};
 use granum_base::Cell;
 
-use super::contacts::Shields;
-use super::geometry::{Geometry, Nearest};
 use crate::Pose;
 
 /// A point this share of a period past its end still repeats, so that a face on the end does.
@@ -41,23 +39,5 @@ impl Lattice {
     pub fn repeats(&self, point: DVec3) -> bool {
         let offset = (self.pose.transform_point(point) - self.period.center).abs();
         !(self.period.periodic & offset.cmpgt((0.5 + PERIOD_PLAY) * self.period.size)).any()
-    }
-
-    pub(super) fn nearest_exposed(
-        &self,
-        geometry: &Geometry,
-        point: DVec3,
-        mut within: f64,
-        shields: &Shields<'_>,
-    ) -> Option<Nearest> {
-        let mut best = None;
-        for (number, image) in self.images(point, within).enumerate() {
-            if let Some(near) = geometry.nearest_exposed(image, within, shields)
-                && (number == 0 || self.repeats(image - near.distance * near.normal))
-            {
-                (best, within) = (Some(near), near.distance);
-            }
-        }
-        best
     }
 }

@@ -3,27 +3,12 @@
 //! Oriented boxes hug a smooth surface ever closer, so one contact shields whole branches, and the
 //! cost of a query grows only with the logarithm of the triangles. No adjacency or winding is used.
 
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 
 use super::bin::Bin;
-use super::contacts::Shields;
-use super::geometry::{Nearest, from_segment};
-
-/// Marks a [`Node::link`] that is a triangle's number.
-pub const LEAF: u32 = 1 << 31;
-
-/// A box or a triangle, in axes of its own.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Node {
-    /// A box's centre, or the start of a triangle's longest edge.
-    pub origin: DVec3,
-    /// A triangle's are along that edge, towards its apex, and across it.
-    pub axes: [DVec3; 3],
-    /// A box's half extents; or that edge's length and the apex's two coordinates.
-    pub size: DVec3,
-    /// A box's second child, the first being the next node; or `LEAF` plus a triangle's number.
-    pub link: u32,
-}
+use super::known_planes::KnownPlanes;
+use super::nearest::Nearest;
+use super::node::{LEAF, Node, NumberedTriangle, area_vector};
 
 /// Triangles, ordered for searches.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,12 +20,10 @@ pub struct Tree {
 /// No leaf lies deeper. The stacks of the searches, here and in WGSL, have this size.
 const DEPTH: u32 = 32;
 
-type Numbered = ([DVec3; 3], u32);
-
 impl Tree {
     /// Triangles are numbered in the order given. They may be slivers, or have no area at all.
     pub fn new(triangles: impl IntoIterator<Item = [DVec3; 3]>) -> Self {
-        let mut triangles: Vec<Numbered> = triangles.into_iter().zip(0..).collect();
+        let mut triangles: Vec<NumberedTriangle> = triangles.into_iter().zip(0..).collect();
         let mut tree = Self {
             nodes: Vec::with_capacity(2 * triangles.len()),
             bin: None,
@@ -76,7 +59,7 @@ impl Tree {
     }
 
     /// Adds `node`, the box around `triangles`, and at most `levels` below it.
-    fn grow(&mut self, triangles: &mut [Numbered], node: Node, levels: u32) {
+    fn grow(&mut self, triangles: &mut [NumberedTriangle], node: Node, levels: u32) {
         if let [(corners, number)] = *triangles {
             return self.nodes.push(Node::triangle(corners, number));
         }
@@ -135,18 +118,18 @@ impl Tree {
         &self,
         point: DVec3,
         within: f64,
-        shields: &Shields<'_>,
+        known: &KnownPlanes<'_>,
     ) -> Option<Nearest> {
         let mut best = None;
         self.descend(point, within * within, |node, distance2, within2| {
             if node.link < LEAF {
-                return !shields.hide_box(point - node.origin, node, distance2);
+                return !known.hide_box(point - node.origin, node, distance2);
             }
-            if shields.hide_triangle(point - node.origin, node, distance2) {
+            if known.hide_triangle(point - node.origin, node, distance2) {
                 return false;
             }
             let nearest = node.nearest(point);
-            if !shields.hide_in_part(&nearest) {
+            if !known.hide_in_part(&nearest) {
                 // The triangles of one plane tie, and rounding must not send the search through all.
                 (best, *within2) = (Some(nearest), distance2 * (1.0 - 1e-12));
             }
@@ -172,10 +155,11 @@ impl Tree {
 ///
 /// A smooth patch is halved. Where sheets meet at an angle, as a drum's shell and ends do, other
 /// cuts are tried too, since a box that holds parts of two is mostly empty.
-fn divide(triangles: &mut [Numbered], node: &Node, levels: u32) -> (usize, [Node; 2]) {
-    let height =
-        |(corners, _): &Numbered, axis: DVec3| corners.iter().sum::<DVec3>().dot(axis) / 3.0;
-    let facing = |(corners, _): &Numbered| {
+fn divide(triangles: &mut [NumberedTriangle], node: &Node, levels: u32) -> (usize, [Node; 2]) {
+    let height = |(corners, _): &NumberedTriangle, axis: DVec3| {
+        corners.iter().sum::<DVec3>().dot(axis) / 3.0
+    };
+    let facing = |(corners, _): &NumberedTriangle| {
         area_vector(corners)
             .normalize_or(node.axes[2])
             .dot(node.axes[2])
@@ -190,8 +174,9 @@ fn divide(triangles: &mut [Numbered], node: &Node, levels: u32) -> (usize, [Node
         triangles.len() / 2,
     );
     triangles.select_nth_unstable_by(middle, |a, b| height(a, axis).total_cmp(&height(b, axis)));
-    let boxes =
-        |first: &[Numbered], second: &[Numbered]| [Node::around(first), Node::around(second)];
+    let boxes = |first: &[NumberedTriangle], second: &[NumberedTriangle]| {
+        [Node::around(first), Node::around(second)]
+    };
     let mut best = (middle, boxes(&triangles[..middle], &triangles[middle..]));
     let is_smooth = node.size.z < 0.05 * node.size.x.min(node.size.y);
     if is_smooth || triangles.len().next_power_of_two().ilog2() >= levels {
@@ -220,127 +205,4 @@ fn divide(triangles: &mut [Numbered], node: &Node, levels: u32) -> (usize, [Node
         }
     }
     best
-}
-
-fn area_vector([a, b, c]: &[DVec3; 3]) -> DVec3 {
-    (b - a).cross(c - a)
-}
-
-impl Node {
-    fn triangle(mut corners: [DVec3; 3], number: u32) -> Self {
-        let lengths = [0, 1, 2].map(|i| corners[i].distance_squared(corners[(i + 1) % 3]));
-        corners.rotate_left(DVec3::from(lengths).max_position());
-        let (edge, apex) = (corners[1] - corners[0], corners[2] - corners[0]);
-        let along = edge.normalize_or(DVec3::X);
-        // The second rejection mends the rounding that a sliver magnifies.
-        let inward = apex
-            .reject_from_normalized(along)
-            .normalize_or_zero()
-            .reject_from_normalized(along);
-        let inward = if inward.length() > 0.5 {
-            inward.normalize()
-        } else {
-            along.any_orthonormal_vector()
-        };
-        Self {
-            origin: corners[0],
-            axes: [along, inward, along.cross(inward)],
-            size: DVec3::new(edge.length(), apex.dot(along), apex.dot(inward).max(0.0)),
-            link: LEAF + number,
-        }
-    }
-
-    /// A box that is thin along the triangles' mean normal, and long where they are.
-    fn around(triangles: &[Numbered]) -> Self {
-        let areas = triangles.iter().map(|(corners, _)| area_vector(corners));
-        let largest = areas
-            .clone()
-            .max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
-        let largest = largest.unwrap_or_default().normalize_or(DVec3::Z);
-        let aligned = areas.filter(|area| area.dot(largest).abs() > 0.5 * area.length());
-        let across = aligned
-            .map(|area| area * area.dot(largest).signum())
-            .sum::<DVec3>()
-            .normalize_or(largest);
-
-        let (u, v) = across.any_orthonormal_pair();
-        let origin = triangles[0].0[0];
-        let corners = || {
-            triangles
-                .iter()
-                .flat_map(|(corners, _)| corners)
-                .map(|corner| corner - origin)
-        };
-        let mean = corners().sum::<DVec3>() / (3 * triangles.len()) as f64;
-        let flat =
-            corners().map(|corner| DVec2::new((corner - mean).dot(u), (corner - mean).dot(v)));
-        // Squaring as complex numbers doubles each angle, so that opposite directions agree.
-        let principal =
-            DVec2::from_angle(flat.map(|p| p.rotate(p)).sum::<DVec2>().to_angle() / 2.0);
-
-        let boxes = [u, principal.x * u + principal.y * v].map(|along| {
-            let axes = [along, across.cross(along), across];
-            let seen = corners().map(|corner| DVec3::from(axes.map(|axis| axis.dot(corner))));
-            let (low, high) = seen.fold((DVec3::MAX, DVec3::MIN), |(low, high), p| {
-                (low.min(p), high.max(p))
-            });
-            let middle = (low + high) / 2.0;
-            let origin = origin + middle.x * axes[0] + middle.y * axes[1] + middle.z * axes[2];
-            Self {
-                origin,
-                axes,
-                size: (high - low) / 2.0,
-                link: 0,
-            }
-        });
-        boxes[usize::from(boxes[1].size.x * boxes[1].size.y < boxes[0].size.x * boxes[0].size.y)]
-    }
-
-    /// A vector in the node's axes.
-    #[inline(always)]
-    pub(super) fn seen(&self, vector: DVec3) -> DVec3 {
-        DVec3::new(
-            self.axes[0].dot(vector),
-            self.axes[1].dot(vector),
-            self.axes[2].dot(vector),
-        )
-    }
-
-    /// From the node's nearest point to `point`, in the node's axes.
-    #[inline(always)]
-    fn away(&self, point: DVec3) -> DVec3 {
-        let seen = self.seen(point - self.origin);
-        if self.link < LEAF {
-            return (seen.abs() - self.size).max(DVec3::ZERO);
-        }
-        let (flat, end, apex) = (
-            seen.truncate(),
-            DVec2::new(self.size.x, 0.0),
-            DVec2::new(self.size.y, self.size.z),
-        );
-        // The angles at the longest edge are acute, so one edge is always the nearest.
-        let beyond = if flat.y <= 0.0 {
-            from_segment(flat, DVec2::ZERO, end)
-        } else if apex.perp_dot(flat) <= 0.0
-            && (apex - end).perp_dot(flat - end) >= 0.0
-            && flat.y <= apex.y
-        {
-            DVec2::ZERO
-        } else if flat.x < apex.x {
-            from_segment(flat, DVec2::ZERO, apex)
-        } else {
-            from_segment(flat, end, apex)
-        };
-        beyond.extend(seen.z)
-    }
-
-    fn nearest(&self, point: DVec3) -> Nearest {
-        let away = self.away(point);
-        let normal = away.normalize_or(DVec3::Z);
-        Nearest {
-            normal: normal.x * self.axes[0] + normal.y * self.axes[1] + normal.z * self.axes[2],
-            distance: away.length(),
-            triangle: self.link - LEAF,
-        }
-    }
 }

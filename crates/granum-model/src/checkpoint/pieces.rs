@@ -1,37 +1,20 @@
 //! The sections that hold a large bed, of which each rank has only its share.
 
-use std::collections::HashMap;
 use std::io;
 use std::io::{Read, Seek, SeekFrom, Write};
 
 use crc32fast::Hasher;
 use granum_base::{Bytes, Error, ErrorKind, Ranks, Result, Stored, decoded, encoded};
 
-use super::sections::{EXACT, TIME};
-use super::{CHECKSUM_BYTES, Checkpoint, FORMAT, HEADER_BYTES, MAGIC, overrun, wrong_checksum};
+use super::file::Checkpoint;
+use super::format::{
+    CHECKSUM_BYTES, FORMAT, HEADER_BYTES, MAGIC, MARK, continued, overrun, share_filter,
+    wrong_checksum,
+};
+use super::sections::TIME;
 
-/// A piece is named after the section that it continues: `state/RANK.NUMBER`.
-const MARK: char = '/';
 /// In bytes. It only keeps a wrong length from being allocated.
 const LONGEST_NAME: u64 = 1 << 16;
-
-/// The section that the one of this name continues, if it is a piece.
-pub(super) fn continued(name: &str) -> Option<&str> {
-    name.split_once(MARK).map(|(section, _)| section)
-}
-
-/// Tells which sections a rank keeps, if it is asked about all in their order.
-fn dealer(ranks: &Ranks) -> impl FnMut(&str) -> bool {
-    let mut counts = HashMap::<String, usize>::new();
-    move |name| match continued(name) {
-        None => name != EXACT || !ranks.are_several(),
-        Some(section) => {
-            let count = counts.entry(section.into()).or_default();
-            *count += 1;
-            (*count - 1) % ranks.count() == ranks.rank()
-        }
-    }
-}
 
 impl Checkpoint {
     /// Continues `section` with this rank's piece of that number.
@@ -53,7 +36,7 @@ impl Checkpoint {
     }
 
     /// What one of `ranks` is to keep of it.
-    pub(super) fn share_for(&self, ranks: &Ranks) -> Result<Self> {
+    pub(crate) fn share_for(&self, ranks: &Ranks) -> Result<Self> {
         let mut share = self.clone();
         if self.ranks == *ranks {
             return Ok(share);
@@ -63,7 +46,7 @@ impl Checkpoint {
                 "write it to a file, and read that",
             ));
         }
-        let mut keeps = dealer(ranks);
+        let mut keeps = share_filter(ranks);
         share.sections.retain(|name, _| keeps(name));
         share.ranks = ranks.clone();
         Ok(share)
@@ -130,7 +113,7 @@ impl Checkpoint {
             return Err(wrong_checksum());
         }
         let mut checkpoint = Self::empty(0.0, ranks);
-        let mut sections = Sections {
+        let mut sections = SectionReader {
             file,
             at: HEADER_BYTES as u64,
             end,
@@ -161,17 +144,17 @@ fn checksums(
 }
 
 /// A walk over the sections of a file.
-struct Sections<'a, F> {
+struct SectionReader<'a, F> {
     file: &'a mut F,
     at: u64,
     end: u64,
     unreadable: &'a dyn Fn(io::Error) -> Error,
 }
 
-impl<F: Read + Seek> Sections<'_, F> {
+impl<F: Read + Seek> SectionReader<'_, F> {
     fn load(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
         let ranks = checkpoint.ranks.clone();
-        let mut keeps = dealer(&ranks);
+        let mut keeps = share_filter(&ranks);
         while self.at < self.end {
             let length = self.length(LONGEST_NAME)?;
             let name = String::from_utf8(self.take(length)?).map_err(|_| overrun())?;

@@ -27,7 +27,7 @@ pub struct BodyProperties {
 impl BodyProperties {
     /// One for each body.
     pub fn all(scene: &Scene) -> Vec<Self> {
-        let bodies = scene.bodies().iter().zip(&scene.assembly.masses);
+        let bodies = scene.bodies().iter().zip(scene.body_masses());
         bodies.map(|(body, mass)| Self::new(body, mass)).collect()
     }
 

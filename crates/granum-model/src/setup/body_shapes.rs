@@ -43,11 +43,11 @@ impl BodyShapes {
 
     fn all(scene: &Scene, bodies: &[BodyProperties], units: &Units) -> Self {
         let (mut shapes, mut parts) = (HashMap::new(), Vec::new());
-        for ((body, rigid), number) in scene.bodies().iter().zip(bodies).zip(0..) {
+        for ((body, properties), number) in scene.bodies().iter().zip(bodies).zip(0..) {
             // Supplied contacts name a part, so a body that lets grains through keeps an empty one.
-            let phantom = [BodyPart::new(Shape::External, body.parts()[0].material())];
+            let placeholder = [BodyPart::new(Shape::External, body.parts()[0].material())];
             let met = if body.ignores(ALL_GRAINS) {
-                &phantom
+                &placeholder
             } else {
                 body.parts()
             };
@@ -59,7 +59,7 @@ impl BodyShapes {
                         let reach = farthest(shape, compiled.frame.position) / units.length;
                         (compiled, reach)
                     });
-                let pose = rigid.place(part).carry(compiled.frame);
+                let pose = properties.place(part).carry(compiled.frame);
                 let part = Part {
                     body: number,
                     material: part.material().0,

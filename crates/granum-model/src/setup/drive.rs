@@ -33,9 +33,7 @@ impl Drive {
 }
 
 // This is only in exact sections, and may change freely.
-stored! {
-    Drive { command, value, slope, amplitude, phase, rate, max_effort }
-}
+stored! { Drive { command, value, slope, amplitude, phase, rate, max_effort } }
 
 /// A motor from some time up to its next keyframe, in SI.
 pub struct TargetSegment<'a> {

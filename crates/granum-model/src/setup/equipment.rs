@@ -6,10 +6,11 @@ use granum_geometry::{Pose, Shape, Zone, corners};
 
 use super::body_shapes::BodyShapes;
 use super::filter::CollisionFilter;
-use super::machines::check_machines;
+use super::machine_checks::check_machines;
 use super::obstacle::Obstacle;
 use super::periodic_cell::{check_periods, check_planes, current_cell, first_cell, period_limits};
-use super::scales::{Scales, out_of_reach};
+use super::ranges::out_of_reach;
+use super::scales::Scales;
 use super::timeline::Timeline;
 use super::wall_path::WallPath;
 use super::wall_state::{WallState, wall_obstacles};
@@ -45,17 +46,17 @@ impl InitialEquipment {
         check_planes(scene)?;
         check_probes(scene, units)?;
         let timeline = Timeline::new(scene.events(), scales.tick * units.time);
-        let track = |wall| WallState::new(wall, scene, units, scales.bounds);
+        let wall_state = |wall| WallState::new(wall, scene, units, scales.bounds);
         Ok(Self {
             cell: current_cell(scene.periodic(), &timeline, units),
             timeline,
-            walls: scene.walls().iter().map(track).collect(),
+            walls: scene.walls().iter().map(wall_state).collect(),
             sinks,
             parts: BodyShapes::new(scene, bodies, units),
             filter,
             poses: bodies
                 .iter()
-                .map(|rigid| rigid.start.in_units(units))
+                .map(|properties| properties.start.in_units(units))
                 .collect(),
         })
     }
@@ -73,8 +74,8 @@ pub fn obstacles_at_start(scene: &Scene) -> Vec<Obstacle> {
     let present = (scene.walls().iter().enumerate()).filter(|(_, w)| timeline.is_open(w.window));
     let cell = first_cell(scene, &Units::SI);
     let obstacle = |(number, wall)| {
-        let track = WallState::new(wall, scene, &Units::SI, [DVec3::ZERO; 2]);
-        track.obstacle(number, &timeline, &cell, &Units::SI)
+        let wall_state = WallState::new(wall, scene, &Units::SI, [DVec3::ZERO; 2]);
+        wall_state.obstacle(number, &timeline, &cell, &Units::SI)
     };
     present
         .map(obstacle)
@@ -99,7 +100,7 @@ fn check_wall(wall: &Wall, scales: &Scales) -> Result<()> {
         _ => path.extent,
     };
     let mut points = (outline.into_iter().flatten())
-        .chain(path.stations())
+        .chain(path.center_positions())
         .chain(wall.torque_center());
     match points.all(|point| is_in_range(scales.units.point(point))) {
         true => Ok(()),
@@ -121,7 +122,7 @@ fn check_probes(scene: &Scene, units: &Units) -> Result<()> {
                 return Err(out_of_reach(&format!("probe {:?}", probe.name()), units));
             }
             ProbeKind::Region(region) => {
-                let region = crate::bulk::measured_region(region, &first_cell(scene, &Units::SI));
+                let region = crate::measured_region(region, &first_cell(scene, &Units::SI));
                 region.map_err(|error| error.at(format!("probe {:?}", probe.name())))?;
             }
             ProbeKind::Flow { .. } => {}

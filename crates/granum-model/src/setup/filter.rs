@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use granum_base::{Error, Result};
 use granum_geometry::Shape;
 
-use crate::body::{ALL_BODIES, ALL_WALLS};
+use crate::equipment::body::{ALL_BODIES, ALL_WALLS};
 use crate::{ALL_GRAINS, Body, JointKind, Scene};
 
 #[derive(Clone, Debug)]
@@ -80,14 +80,6 @@ impl Rule {
 
     fn names(&self, other: usize) -> bool {
         self.ignored.binary_search(&other).is_ok()
-    }
-}
-
-impl Scene {
-    /// Whether a body can collide with another or with a wall. For granum's own crates.
-    #[doc(hidden)]
-    pub fn has_host_pairs(&self) -> bool {
-        CollisionFilter::new(self).is_ok_and(|filter| filter.has_pairs())
     }
 }
 

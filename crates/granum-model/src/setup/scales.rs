@@ -1,26 +1,20 @@
 //! The scales of a scene, from which its units and its longest step follow.
 
 use glam::DVec3;
-use granum_base::{Error, FAR, POSITION_RANGE, Result, Units, is_in_range};
-use granum_geometry::bounds;
+use granum_base::{Error, Result, Units, is_in_range, stored};
+use granum_geometry::{bounds, enclosing};
 
-use super::machines::MachineScales;
+use super::digest::{SceneDigest, changed_scene};
+use super::machine_scales::MachineScales;
 use super::periodic_cell::{first_cell, strain_pace};
 use super::pivoting;
+use super::ranges::{MASS_RANGE, check_grains, check_pistons, checked_step};
 use super::timeline::TICKS_PER_STEP;
 use super::wall_path::{MotionBounds, WallPath};
 use crate::checkpoint::sections::{SCALES, SCENE};
 use crate::material::{check_magnitudes, check_method};
-use crate::{
-    Grain, Inserter, MAX_GRAINS, Method, Moment, ResolvedSpec, Scene, SceneDigest, Sides,
-    changed_scene, most_grains,
-};
-use granum_base::checks::too_large;
+use crate::{Grain, Inserter, MAX_GRAINS, Method, Moment, ResolvedSpec, Scene, Sides};
 
-/// Radii, and travel in a fixed step, lie within this factor of the mean radius.
-pub const SIZE_RANGE: f64 = 1e4;
-/// Masses lie within this factor of the mean, so that squared impulses fit an f32.
-const MASS_RANGE: f64 = 1e12;
 /// An inserter without a known end counts in the means as at least this many grains.
 const ENDLESS_COUNT: f64 = 1000.0;
 /// A checkpoint's units and tick lie within this factor of those that its scene gets today.
@@ -74,19 +68,17 @@ impl Sums {
     }
 }
 
-granum_base::stored!(Sums {
-    count,
-    position,
-    radius,
-    mass
-});
+stored! { Sums { count, position, radius, mass } }
 
 impl Scales {
     /// Collective: chooses the units, and refuses a scene whose numbers do not fit them.
     pub fn of(scene: &Scene) -> Result<Self> {
         require_shareable(scene)?;
         let ranks = scene.ranks();
-        let specs = scene.inserters().iter().map(|i| i.spec.resolve(scene));
+        let specs = scene
+            .inserters()
+            .iter()
+            .map(|i| i.spec.resolve(scene.materials(), scene.clumps()));
         let specs = specs.collect::<Result<Vec<_>>>()?;
         let cell = first_cell(scene, &Units::SI);
         let (mut all, mut free) = (Sums::default(), Sums::default());
@@ -126,7 +118,7 @@ impl Scales {
                 .chain(machines.corners())
                 .chain([center]),
         );
-        let bounds = ranks.fold(own, |[a, b], [c, d]| [a.min(c), b.max(d)]);
+        let bounds = ranks.fold(own, enclosing);
 
         let pace = top_pace(scene, &specs, bounds).max(machines.pace);
         let acceleration = top_acceleration(scene, free.mass);
@@ -158,8 +150,8 @@ impl Scales {
         if scene.solver().method() == Method::Lemke {
             pivoting::check_scene(scene, &table, &units)?;
         }
-        scales.check_grains(scene)?;
-        scales.check_pistons(scene)?;
+        check_grains(scene, &scales.specs, &units, scales.mean_radius())?;
+        check_pistons(scene, &units)?;
         check_magnitudes(scene.materials(), &table, &units, MASS_RANGE)?;
         Ok(scales)
     }
@@ -172,102 +164,6 @@ impl Scales {
     /// In internal units.
     pub fn longest_step(&self) -> f64 {
         self.tick * f64::from(TICKS_PER_STEP)
-    }
-
-    /// What is wrong with a grain's size or spin, if anything, and the way out.
-    fn misfit(&self, scene: &Scene, grain: &Grain) -> Option<(String, &'static str)> {
-        let (units, radius, mass) = (&self.units, grain.radius(), scene.mass(grain));
-        let fits = |radius: f64| is_within(radius / units.length / self.mean_radius(), SIZE_RANGE);
-        if !grain.members(scene.clumps()).all(|(_, own)| fits(own))
-            || !is_within(mass / units.mass, MASS_RANGE)
-        {
-            return Some((
-                format!(
-                    "has a radius of {radius:?} m and a mass of {mass:.3e} kg, too far from the scene's means"
-                ),
-                "keep radii within a factor of 1e4 of the mean, and masses within 1e12",
-            ));
-        }
-        let spin = grain.angular_velocity();
-        (spin.length() * grain.reach(scene.clumps()) / units.speed() > POSITION_RANGE).then(|| {
-            (
-                format!("spins at {:?} rad/s", spin.to_array()),
-                "check the angular velocity and its units",
-            )
-        })
-    }
-
-    /// What is wrong with a grain at this place, if anything, and the way out.
-    fn remote(&self, position: DVec3) -> Option<(String, &'static str)> {
-        let (position, reach) = (
-            position.to_array(),
-            POSITION_RANGE / 2.0 * self.units.length,
-        );
-        ((DVec3::from(position) - self.units.origin)
-            .abs()
-            .max_element()
-            > reach)
-            .then(|| {
-                let what = format!(
-                    "is at {position:?}, more than {reach:.3e} m from the middle of the grains"
-                );
-                (what, "check the position and its units")
-            })
-    }
-
-    fn check_grains(&self, scene: &Scene) -> Result<()> {
-        let (count, most) = (scene.grain_count(), most_grains(scene.clumps()));
-        if count > most {
-            let message =
-                format!("the scene has {count} grains, but with its clumps it holds {most}");
-            return Err(too_large(
-                message,
-                "use fewer grains, or fewer spheres in the largest clump",
-            ));
-        }
-        let cell = first_cell(scene, &Units::SI);
-        // The farthest grain is the one to blame: an outlier drags the centre away from all others.
-        let distance = |g: &Grain| {
-            (cell.wrap(g.position()) - self.units.origin)
-                .abs()
-                .max_element()
-        };
-        let farthest = (scene.grains().iter()).max_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let (ranks, farthest) = (scene.ranks(), Vec::from_iter(farthest.copied()));
-        let farthest = ranks.gather(farthest).into_iter();
-        let farthest = farthest.max_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let remote = farthest.and_then(|g| Some((g, self.remote(cell.wrap(g.position()))?)));
-        let misfit = || (scene.grains().iter()).find_map(|g| Some((*g, self.misfit(scene, g)?)));
-        let refusal = remote.or_else(misfit).map(|(grain, (what, help))| {
-            too_large(format!("grain {} {what}", grain.number()), help).for_grains(grain.id())
-        });
-        ranks.agree_on_least(refusal.map_or(Ok(()), Err), Error::last_grain)?;
-        for (inserter, spec) in scene.inserters().iter().zip(&self.specs) {
-            let radii = [spec.sizes.smallest, spec.sizes.largest];
-            for (corner, radius) in spec.region.within(&cell).0.bounds().into_iter().zip(radii) {
-                let grain = inserter.spec.grain(corner, radius);
-                if let Some((what, help)) = self.remote(corner).or(self.misfit(scene, &grain)) {
-                    let message = format!("a grain of the inserter {:?} {what}", inserter.name());
-                    return Err(too_large(message, help));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn check_pistons(&self, scene: &Scene) -> Result<()> {
-        for wall in scene.walls() {
-            if let Some((_, mass)) = wall.motion.piston
-                && !is_within(mass / self.units.mass, MASS_RANGE * MAX_GRAINS as f64)
-            {
-                let message = format!(
-                    "the piston {:?} has a mass of {mass:?} kg, out of all proportion to the grains'",
-                    wall.name()
-                );
-                return Err(too_large(message, "give the mass in kg"));
-            }
-        }
-        Ok(())
     }
 }
 
@@ -304,10 +200,6 @@ pub fn extreme_grains(
             .map(|radius| inserter.spec.grain(DVec3::ZERO, radius))
     });
     scene.grains().iter().copied().chain(fed)
-}
-
-pub fn is_within(ratio: f64, range: f64) -> bool {
-    (1.0 / range..=range).contains(&ratio)
 }
 
 /// About how many grains an inserter will bring of its own, and at least 1.
@@ -365,42 +257,11 @@ fn top_pace(scene: &Scene, specs: &[ResolvedSpec], grains: [DVec3; 2]) -> Motion
 /// short steps itself.
 fn top_acceleration(scene: &Scene, grains_mass: f64) -> f64 {
     let pistons = scene.walls().iter().filter_map(|wall| wall.motion.piston);
-    let bodies = scene.bodies().iter().zip(&scene.assembly.masses);
+    let bodies = scene.bodies().iter().zip(scene.body_masses());
     pistons
         .chain(bodies.map(|(body, properties)| (body.force, properties.mass)))
         .map(|(force, mass)| force.length() / (mass + grains_mass).min(64.0 * mass))
         .fold(scene.gravity().length(), f64::max)
-}
-
-/// The longest step, in s.
-fn checked_step(
-    scene: &Scene,
-    rest_step: f64,
-    radius: f64,
-    speed: f64,
-    acceleration: f64,
-) -> Result<f64> {
-    if rest_step < 1e-100 {
-        return Err(too_large(
-            format!(
-                "a speed, frequency or force is so large that steps would last {rest_step:.1e} s"
-            ),
-            "check the velocities, the motors and the walls' motions, and their units",
-        ));
-    }
-    let step = scene.solver().time_step().unwrap_or(rest_step);
-    let travel = step * (speed + acceleration * step) / radius;
-    if travel > SIZE_RANGE || step < 1e-9 * rest_step {
-        return Err(Error::input(
-            format!(
-                "time_step is {step:?} s, out of all proportion to the {rest_step:.1e} s \
-                 that these grains call for"
-            ),
-            "give it in seconds, or leave the step to the solver",
-        )
-        .for_key("time_step"));
-    }
-    Ok(step)
 }
 
 /// The step of a bed at rest, in s, for grains of mean `radius` that start at up to `top_speed`.
@@ -453,12 +314,4 @@ pub fn require_shareable(scene: &Scene) -> Result<()> {
         format!("{count} ranks cannot share the {what} {name:?}"),
         format!("run the scene in one process, or {help}"),
     ))
-}
-
-pub fn out_of_reach(what: &str, units: &Units) -> Error {
-    let reach = FAR * units.length;
-    too_large(
-        format!("the {what} reaches more than {reach:.3e} m from the middle of the grains"),
-        "check its size, its position and their units",
-    )
 }

@@ -1,6 +1,7 @@
 //! How fast a joint's spring swings the two bodies that it joins, in SI.
 
 use glam::{DMat3, DVec3};
+use granum_geometry::outer;
 
 use super::body_properties::BodyProperties;
 use crate::{Joint, JointKind};
@@ -23,12 +24,12 @@ impl Frequencies {
         let (body, other) = joint.bodies();
         let ends = [Some(body), other].into_iter().zip(joint.points);
         let ends = ends.filter_map(|(body, point)| {
-            let rigid = &bodies[body?.index()];
-            Some((rigid, point - rigid.start.position))
+            let properties = &bodies[body?.index()];
+            Some((properties, point - properties.start.position))
         });
         let mobility = match joint.kind {
             JointKind::Revolute => hinge_mobility(ends, joint.axis.normalize()),
-            JointKind::Prismatic => ends.map(|(rigid, _)| rigid.mass.recip()).sum(),
+            JointKind::Prismatic => ends.map(|(properties, _)| properties.mass.recip()).sum(),
             _ => {
                 let along = (joint.points[0] - joint.points[1]).normalize_or(DVec3::Z);
                 ends.map(|end| point_mobility(end, along)).sum()
@@ -43,22 +44,25 @@ impl Frequencies {
 }
 
 /// The speed that a unit of impulse `along` gives the point at `lever` of a free body.
-fn point_mobility((rigid, lever): (&BodyProperties, DVec3), along: DVec3) -> f64 {
-    let moment = rigid.start.rotation.inverse() * lever.cross(along);
-    rigid.mass.recip() + moment.dot(moment / rigid.moments)
+fn point_mobility((properties, lever): (&BodyProperties, DVec3), along: DVec3) -> f64 {
+    let moment = properties.start.rotation.inverse() * lever.cross(along);
+    properties.mass.recip() + moment.dot(moment / properties.moments)
 }
 
 /// The rate that a unit of angular impulse gives a hinge whose `axis` keeps its direction.
 fn hinge_mobility<'a>(ends: impl Iterator<Item = (&'a BodyProperties, DVec3)>, axis: DVec3) -> f64 {
     // How the angle and the gap at the pin answer to that impulse, and the gap to one at the pin.
     let (mut turning, mut parting, mut pin) = (0.0, DVec3::ZERO, DMat3::ZERO);
-    for (rigid, lever) in ends {
-        let (own, swept) = (rigid.start.rotation.inverse() * axis, axis.cross(lever));
-        let turns = rigid.moments.dot(own * own).recip();
-        let outer = DMat3::from_cols(swept * swept.x, swept * swept.y, swept * swept.z);
+    for (properties, lever) in ends {
+        let (own, swept) = (
+            properties.start.rotation.inverse() * axis,
+            axis.cross(lever),
+        );
+        let turns = properties.moments.dot(own * own).recip();
+
         turning += turns;
         parting += turns * swept;
-        pin += DMat3::IDENTITY / rigid.mass + turns * outer;
+        pin += DMat3::IDENTITY / properties.mass + turns * outer(swept, swept);
     }
     (turning - parting.dot(pin.inverse() * parting)).max(0.0)
 }

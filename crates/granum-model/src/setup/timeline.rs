@@ -18,9 +18,9 @@ pub struct Timeline {
     pub tick: f64,
     events: Vec<Event>,
     /// Per event, when it fires or has fired, in s.
-    dues: Vec<Option<f64>>,
+    firing_times: Vec<Option<f64>>,
     /// Per event, the last tick at which the grains were not at rest by its measure.
-    restless: Vec<u64>,
+    last_moving: Vec<u64>,
 }
 
 /// A [`TimeWindow`] in ticks.
@@ -36,8 +36,8 @@ impl Timeline {
             now: 0,
             tick,
             events: events.to_vec(),
-            dues: vec![None; events.len()],
-            restless: vec![0; events.len()],
+            firing_times: vec![None; events.len()],
+            last_moving: vec![0; events.len()],
         };
         timeline.watch(|_, _| false);
         timeline
@@ -58,7 +58,9 @@ impl Timeline {
     fn ticks_of(&self, moment: Moment) -> u64 {
         match moment {
             Moment::Time(seconds) => self.ticks(seconds),
-            Moment::Event(id) => self.dues[id.index()].map_or(NEVER, |due| self.ticks(due)),
+            Moment::Event(id) => {
+                self.firing_times[id.index()].map_or(NEVER, |firing_time| self.ticks(firing_time))
+            }
         }
     }
 
@@ -93,12 +95,18 @@ impl Timeline {
     }
 
     pub fn next_event(&self) -> u64 {
-        self.first_ahead(self.dues.iter().flatten().map(|&due| self.ticks(due)))
+        self.first_ahead(
+            self.firing_times
+                .iter()
+                .flatten()
+                .map(|&firing_time| self.ticks(firing_time)),
+        )
     }
 
     /// In s. None also for an event of another scene.
     pub fn fired_at(&self, event: EventId) -> Option<f64> {
-        (*self.dues.get(event.index())?).filter(|&due| self.reached(self.ticks(due)))
+        (*self.firing_times.get(event.index())?)
+            .filter(|&firing_time| self.reached(self.ticks(firing_time)))
     }
 
     /// The tick from which an event's condition is watched.
@@ -108,24 +116,24 @@ impl Timeline {
 
     /// Whether some event waits for a state of the grains.
     pub fn is_watching(&self) -> bool {
-        (self.events.iter().zip(&self.dues))
-            .any(|(event, due)| due.is_none() && self.reached(self.armed_at(event)))
+        (self.events.iter().zip(&self.firing_times))
+            .any(|(event, firing_time)| firing_time.is_none() && self.reached(self.armed_at(event)))
     }
 
     /// Notes that a grain has this speed; `slow` is the default limit of rest. Both are in m/s.
     pub fn note_speed(&mut self, speed: f64, slow: f64) {
-        for (event, restless) in self.events.iter().zip(&mut self.restless) {
+        for (event, last_moving) in self.events.iter().zip(&mut self.last_moving) {
             if let Condition::AtRest { speed: limit, .. } = event.condition
                 && speed > limit.unwrap_or(slow)
             {
-                *restless = self.now;
+                *last_moving = self.now;
             }
         }
     }
 
     /// Starts every wait for rest anew.
     pub fn disturb(&mut self) {
-        self.restless.fill(self.now);
+        self.last_moving.fill(self.now);
     }
 
     /// Gives a time to every event that can now have one, and says whether any did.
@@ -135,9 +143,9 @@ impl Timeline {
         loop {
             let mut progress = false;
             for index in 0..self.events.len() {
-                if self.dues[index].is_none() {
-                    self.dues[index] = self.due(index, &holds);
-                    progress |= self.dues[index].is_some();
+                if self.firing_times[index].is_none() {
+                    self.firing_times[index] = self.firing_time(index, &holds);
+                    progress |= self.firing_times[index].is_some();
                 }
             }
             if !progress {
@@ -147,14 +155,16 @@ impl Timeline {
         }
     }
 
-    fn due(&self, index: usize, holds: impl Fn(Condition, f64) -> bool) -> Option<f64> {
+    fn firing_time(&self, index: usize, holds: impl Fn(Condition, f64) -> bool) -> Option<f64> {
         let event = &self.events[index];
         if let Condition::Time(seconds) = event.condition {
-            let after = event.after.map_or(Some(0.0), |id| self.dues[id.index()])?;
+            let after = event
+                .after
+                .map_or(Some(0.0), |id| self.firing_times[id.index()])?;
             return Some(seconds.max(after) + event.delay);
         }
         let armed = self.armed_at(event);
-        let rested = self.seconds(self.now.saturating_sub(armed.max(self.restless[index])));
+        let rested = self.seconds(self.now.saturating_sub(armed.max(self.last_moving[index])));
         (self.reached(armed) && holds(event.condition, rested))
             .then(|| self.seconds(self.now) + event.delay)
     }
@@ -162,6 +172,6 @@ impl Timeline {
 
 granum_base::carried!(Timeline {
     values: now;
-    lists: dues, restless;
+    lists: firing_times, last_moving;
     rebuilt: tick, events;
 });

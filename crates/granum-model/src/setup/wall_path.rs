@@ -185,7 +185,7 @@ impl WallPath {
     }
 
     /// Places to which the centre of rotation comes; none if the wall never moves.
-    pub fn stations(&self) -> impl Iterator<Item = DVec3> {
+    pub fn center_positions(&self) -> impl Iterator<Item = DVec3> {
         let motion = &self.motion;
         let moves = *motion
             != Motion {

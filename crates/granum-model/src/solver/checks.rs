@@ -3,8 +3,8 @@
 use granum_base::checks::{require, require_positive};
 use granum_base::{Error, Result};
 
-use super::Solver;
-use crate::{FrictionLaw, Method, RestitutionLaw, Scheme, Stabilisation};
+use super::method::{FrictionLaw, Method, RestitutionLaw, Scheme, Stabilisation};
+use super::settings::Solver;
 
 /// Each direction adds a row and two columns to the dense tableau, for every contact.
 const MOST_DIRECTIONS: u32 = 256;

@@ -1,0 +1,115 @@
+//! The parts of a wall that the planes found so far keep a grain from reaching.
+
+use std::cell::Cell;
+
+use glam::DVec3;
+
+use super::nearest::Nearest;
+use super::node::Node;
+use super::path::WallContact;
+use crate::tolerances::{GENTLE_BEND, GENTLE_CREASE};
+
+/// Known planes, as they stand to a query point.
+pub(super) struct KnownPlanes<'a> {
+    pub planes: &'a [WallContact],
+    /// From the start of the path to the query point.
+    pub moved: DVec3,
+    /// With the geometry's rounding.
+    pub radius: f64,
+    /// The radius less the tolerance.
+    pub core: f64,
+    pub skin: f64,
+    /// Set when something is hidden that a grain off its path might reach.
+    pub is_uncertain: Cell<bool>,
+}
+
+impl KnownPlanes<'_> {
+    pub fn none() -> Self {
+        Self {
+            planes: &[],
+            moved: DVec3::ZERO,
+            radius: 0.0,
+            core: 0.0,
+            skin: 0.0,
+            is_uncertain: Cell::new(false),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.planes.is_empty()
+    }
+
+    /// Whether a grain that keeps above some plane, and within its envelope, cannot reach a point.
+    pub fn hide(&self, point: &Nearest) -> bool {
+        self.planes.iter().any(|plane| {
+            let depth = point.distance * point.normal.dot(plane.normal);
+            self.out_of_reach(plane, depth, depth, point.distance * point.distance)
+        })
+    }
+
+    /// The same for all of a box, whose nearest point is at the root of `distance2`.
+    #[inline(always)]
+    pub fn hide_box(&self, offset: DVec3, node: &Node, distance2: f64) -> bool {
+        self.planes.iter().any(|plane| {
+            let depth = offset.dot(plane.normal);
+            let half = node.in_own_axes(plane.normal).abs().dot(node.size);
+            self.out_of_reach(plane, depth - half, depth.abs() + half, distance2)
+        })
+    }
+
+    /// The same for all of a triangle.
+    #[inline(always)]
+    pub fn hide_triangle(&self, offset: DVec3, node: &Node, distance2: f64) -> bool {
+        self.planes.iter().any(|plane| {
+            let slope = node.in_own_axes(plane.normal);
+            let heights = DVec3::new(
+                0.0,
+                slope.x * node.size.x,
+                slope.x * node.size.y + slope.y * node.size.z,
+            );
+            let depths = offset.dot(plane.normal) - heights;
+            self.out_of_reach(
+                plane,
+                depths.min_element(),
+                depths.abs().max_element(),
+                distance2,
+            )
+        })
+    }
+
+    /// Whether the nearest point of a triangle is hidden, of which other parts are not.
+    pub fn hide_in_part(&self, point: &Nearest) -> bool {
+        let hidden = self.hide(point);
+        self.is_uncertain.set(self.is_uncertain.get() || hidden);
+        hidden
+    }
+
+    /// The depths are below the query point, along the plane's normal.
+    #[inline(always)]
+    fn out_of_reach(
+        &self,
+        plane: &WallContact,
+        least_depth: f64,
+        most_depth: f64,
+        distance2: f64,
+    ) -> bool {
+        let below =
+            (least_depth - plane.gap - plane.normal.dot(self.moved)).clamp(0.0, self.radius);
+        let aside2 = (distance2 - most_depth * most_depth).max(0.0);
+        // A gentle bend or crease is left to the probes along the path, and to the guard.
+        let crease = if self.moved == DVec3::ZERO {
+            GENTLE_CREASE * (self.radius - self.core)
+        } else {
+            0.0
+        };
+        let gentle = (self.core - below - crease) * (2.0 * GENTLE_BEND * self.radius) <= aside2;
+        if below >= self.core || (gentle && self.is_uncertain.get()) {
+            return true;
+        }
+        let safe =
+            below * below + (aside2.sqrt() - self.skin).max(0.0).powi(2) >= self.core * self.core;
+        self.is_uncertain
+            .set(self.is_uncertain.get() || (gentle && !safe));
+        safe || gentle
+    }
+}

@@ -1,0 +1,154 @@
+//! A body's mass, centre of mass and inertia, and its principal axes.
+
+use glam::{DMat3, DVec3};
+use granum_base::checks::require;
+use granum_base::{Error, Result};
+use granum_geometry::{Moments, Shape, principal_axes};
+
+use super::body::{Body, BodyPart};
+use crate::Material;
+
+/// The share of its largest entry by which a typed tensor may miss symmetry or the triangle inequality.
+const ROUNDING: f64 = 1e-3;
+/// A smaller ratio of principal moments is lost in the f32 of a solve.
+const LEAST_RATIO: f64 = 1e-9;
+
+/// How a body's mass is spread, from [`Scene::mass_properties`](crate::Scene::mass_properties).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MassProperties {
+    /// In kg.
+    pub mass: f64,
+    /// In m and the body's coordinates.
+    pub center_of_mass: DVec3,
+    /// About the centre of mass, in kg m² and the body's axes.
+    pub inertia: DMat3,
+}
+
+impl MassProperties {
+    /// The body must be valid.
+    pub(crate) fn of(body: &Body, materials: &[Material]) -> Result<Self> {
+        let properties = match (body.mass, body.inertia, mass_moments(body, materials)) {
+            (mass, inertia, Ok(moments)) => {
+                let mass = mass.unwrap_or(moments.amount);
+                Self {
+                    mass,
+                    center_of_mass: body.center_of_mass.unwrap_or(moments.center),
+                    inertia: inertia.unwrap_or(moments.gyration() * mass),
+                }
+            }
+            (Some(mass), Some(inertia), Err(error)) => Self {
+                mass,
+                center_of_mass: match body.center_of_mass {
+                    Some(center) => center,
+                    None if error.key() == Some("material") => return Err(error),
+                    None => DVec3::ZERO,
+                },
+                inertia,
+            },
+            (_, _, Err(error)) => return Err(error),
+        };
+        let Self { mass, inertia, .. } = properties;
+        let help = "give sizes in metres, and the mass in kg or the density in kg/m³";
+        require(
+            "mass",
+            mass,
+            (1e-100..1e100).contains(&mass),
+            "from 1e-100 to 1e100",
+            help,
+        )?;
+        check_inertia(inertia, body.name())?;
+        Ok(Self {
+            inertia: (inertia + inertia.transpose()) / 2.0,
+            ..properties
+        })
+    }
+}
+
+/// The moments of the parts' mass; of their volume if only the total mass is known.
+fn mass_moments(body: &Body, materials: &[Material]) -> Result<Moments> {
+    let material = |part: &BodyPart| &materials[part.material().index()];
+    let volumes = body
+        .parts()
+        .iter()
+        .map(|part| Moments::of(part.shape()).ok_or_else(|| no_volume(body.name(), part.shape())));
+    let volumes = volumes.collect::<Result<Vec<_>>>()?;
+    let is_uniform = body.mass.is_some()
+        && body
+            .parts()
+            .iter()
+            .all(|part| material(part).density().is_none());
+    let weighed = body.parts().iter().zip(volumes).map(|(part, volume)| {
+        let density = material(part).density().or(is_uniform.then_some(1.0));
+        let density = density.ok_or_else(|| {
+            let (name, body) = (material(part).name(), body.name());
+            Error::input(
+                format!("the material {name:?} has no density, which the body {body:?} needs"),
+                "give the material a density in kg/m³; a body of which no material has one takes a mass",
+            )
+            .for_key("material")
+        })?;
+        Ok(volume.placed(density, part.pose().normalized()))
+    });
+    Ok(Moments::sum(&weighed.collect::<Result<Vec<_>>>()?))
+}
+
+fn no_volume(body: &str, shape: &Shape) -> Error {
+    let (what, help) = match shape {
+        Shape::Mesh { .. } => (
+            "a mesh that is open or flat",
+            "close the mesh, or give the body both mass and inertia",
+        ),
+        Shape::External => ("no geometry", "give the body both mass and inertia"),
+        _ => (
+            "a sheet without thickness",
+            "give the body both mass and inertia",
+        ),
+    };
+    let message =
+        format!("the body {body:?} has {what}, so its mass properties cannot be computed");
+    Error::input(message, help).for_key("shape")
+}
+
+fn check_inertia(inertia: DMat3, body: &str) -> Result<()> {
+    let refuse = |why: String, help: &str| {
+        let message = format!("the inertia of the body {body:?} is impossible: {why}");
+        Err(Error::input(message, help).for_key("inertia"))
+    };
+    let rows = inertia.transpose().to_cols_array_2d();
+    if !inertia.is_finite() {
+        return refuse(format!("{rows:?} is not finite"), "give it in kg m²");
+    }
+    let largest = inertia
+        .abs()
+        .to_cols_array()
+        .into_iter()
+        .fold(0.0, f64::max);
+    if !inertia.abs_diff_eq(inertia.transpose(), ROUNDING * largest) {
+        let help = "give each product of inertia on both sides of the diagonal";
+        return refuse(format!("{rows:?} is not symmetric"), help);
+    }
+    let (moments, _) = principal_axes((inertia + inertia.transpose()) / 2.0);
+    let (least, most, listed) = (
+        moments.min_element(),
+        moments.max_element(),
+        moments.to_array(),
+    );
+    if least <= LEAST_RATIO * most {
+        let why =
+            format!("of its principal moments, {listed:?}, one is negative or next to nothing");
+        return refuse(
+            why,
+            "give three positive moments within a factor of 1e9, in kg m²",
+        );
+    }
+    if most * (1.0 - ROUNDING) > moments.element_sum() - most {
+        let why =
+            format!("of its principal moments, {listed:?}, one exceeds the sum of the others");
+        return refuse(
+            why,
+            "check the values; a thin plate reaches the sum, and nothing passes it",
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! What bodies and joints add to a scene's scales.
+
+use std::f64::consts::TAU;
+
+use glam::DVec3;
+use granum_base::Units;
+
+use super::body_properties::{BodyProperties, geometric_mean};
+use super::coordinate::Coordinate;
+use super::drive::top_pace;
+use super::springs::Frequencies;
+use super::wall_path::{MotionBounds, STEPS_PER_PERIOD};
+use crate::Scene;
+
+/// Under gravity, a spring that is too damped to ring gets at most this many steps in one of a bed
+/// at rest.
+const SPRING_STEPS: f64 = 16.0;
+
+/// In SI.
+#[derive(Clone, Debug)]
+pub struct MachineScales {
+    pub bodies: Vec<BodyProperties>,
+    /// The geometric mean of the bodies' half-thicknesses; 0 without bodies.
+    pub thickness: f64,
+    /// Of their starts and motors.
+    pub pace: MotionBounds,
+    /// The steps in a second that would follow every spring.
+    springs: f64,
+    /// Those that follow the ringing that the dampers leave.
+    ringing: f64,
+    is_weightless: bool,
+}
+
+impl MachineScales {
+    pub fn of(scene: &Scene) -> Self {
+        let bodies = BodyProperties::all(scene);
+        let frequencies = scene
+            .joints()
+            .iter()
+            .map(|joint| Frequencies::of(joint, &bodies));
+        let [springs, ringing] = frequencies
+            .fold([0.0; 2], |[natural, damped], own| {
+                [own.natural.max(natural), own.damped.max(damped)]
+            })
+            .map(steps_per_second);
+        let starts = scene
+            .bodies()
+            .iter()
+            .zip(&bodies)
+            .map(|(body, properties)| MotionBounds {
+                speed: body.velocity.length()
+                    + body.angular_velocity.length() * properties.reach.max(properties.thickness),
+                step_rate: 0.0,
+            });
+        let motors = scene.joints().iter().filter_map(|joint| {
+            Some(top_pace(
+                joint.motor()?,
+                &Coordinate::of(joint, &bodies, &Units::SI),
+            ))
+        });
+        // Without gravity the springs may be all that gives the scene a time.
+        let is_weightless = scene.gravity() == DVec3::ZERO;
+        let swinging = MotionBounds {
+            speed: 0.0,
+            step_rate: if is_weightless { springs } else { 0.0 },
+        };
+        Self {
+            thickness: geometric_mean(bodies.iter().map(|properties| properties.thickness))
+                .unwrap_or(0.0),
+            pace: starts.chain(motors).fold(swinging, MotionBounds::max),
+            springs,
+            ringing,
+            is_weightless,
+            bodies,
+        }
+    }
+
+    /// The mean centre, half-thickness and mass, if there are bodies.
+    pub fn means(&self) -> Option<(DVec3, f64, f64)> {
+        let count = self.bodies.len() as f64;
+        let center: DVec3 = self
+            .bodies
+            .iter()
+            .map(|properties| properties.start.position)
+            .sum();
+        let mass: f64 = self.bodies.iter().map(|properties| properties.mass).sum();
+        (count > 0.0).then(|| (center / count, self.thickness, mass / count))
+    }
+
+    /// Opposite corners of a box around each body as it starts.
+    pub fn corners(&self) -> impl Iterator<Item = DVec3> {
+        (self.bodies.iter()).flat_map(|properties| {
+            [-properties.reach, properties.reach].map(|by| properties.start.position + by)
+        })
+    }
+
+    /// The steps in a second that the springs get, given the step of a bed at rest in s.
+    pub fn spring_rate(&self, rest_step: f64) -> f64 {
+        match self.is_weightless {
+            true => self.springs,
+            false => self.springs.min(SPRING_STEPS / rest_step).max(self.ringing),
+        }
+    }
+}
+
+/// Those that follow an oscillation of this angular frequency.
+pub(super) fn steps_per_second(frequency: f64) -> f64 {
+    STEPS_PER_PERIOD / TAU * frequency
+}

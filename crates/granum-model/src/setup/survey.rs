@@ -1,0 +1,332 @@
+//! A look over a whole scene before it runs.
+
+use std::borrow::Cow;
+
+use glam::DVec3;
+use granum_base::ranks::Ball;
+use granum_base::{Error, GrainId, MaterialId, Result, Units, stored};
+use granum_geometry::{Shape, enclosing};
+
+use super::equipment::InitialEquipment;
+use super::obstacle::{Obstacle, ObstacleOwner};
+use super::periodic_cell::first_cell;
+use crate::grains::grid::visit_periodic_overlaps;
+use crate::{Grain, Location, Scene};
+
+/// Centres closer than this share of the smaller radius give no direction in which to part.
+const COINCIDENT: f64 = 1e-6;
+/// No packing has a grain overlap this many of its own size or larger. Refusing one that does
+/// also keeps the search linear.
+const MOST_OVERLAPS: usize = 128;
+
+/// What a scene holds as it starts. Without grains, every measure is zero.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Survey {
+    /// The deepest overlap of a grain with another, a wall or a body, as a share of the smaller
+    /// radius. That of fixed grains counts only against free ones. A clump counts by its spheres.
+    pub initial_overlap: f64,
+    /// The lowest and highest corner of the box around the grains' surfaces, in m.
+    pub bounds: [DVec3; 2],
+    /// In m.
+    pub radius_min: f64,
+    /// In m.
+    pub radius_max: f64,
+    /// Of all grains, in kg.
+    pub mass: f64,
+}
+
+stored! { Survey { initial_overlap, bounds, radius_min, radius_max, mass } }
+
+/// The deepest overlap of the input, as a share of the smaller radius, and where it is.
+#[derive(Clone, Debug, Default)]
+#[doc(hidden)]
+pub struct InitialOverlap {
+    pub overlap: f64,
+    pub location: Location,
+}
+
+stored! { InitialOverlap { overlap, location } }
+
+impl InitialOverlap {
+    fn note(&mut self, overlap: f64, grain: &Grain, equipment: Option<&str>) {
+        if overlap > self.overlap {
+            self.overlap = overlap;
+            self.location.position = Some(grain.position());
+            self.location.equipment = equipment.into_iter().map(Into::into).collect();
+        }
+    }
+
+    fn or(self, other: Self) -> Self {
+        if other.overlap > self.overlap {
+            other
+        } else {
+            self
+        }
+    }
+}
+
+impl Survey {
+    fn merged(self, other: Self) -> Self {
+        Self {
+            initial_overlap: self.initial_overlap.max(other.initial_overlap),
+            bounds: enclosing(self.bounds, other.bounds),
+            radius_min: self.radius_min.min(other.radius_min),
+            radius_max: self.radius_max.max(other.radius_max),
+            mass: self.mass + other.mass,
+        }
+    }
+}
+
+/// Collective: measures the grains, and finds their deepest overlap at the `start`.
+pub fn survey_from(
+    scene: &Scene,
+    start: &InitialEquipment,
+    units: &Units,
+) -> Result<(Survey, InitialOverlap)> {
+    if scene.grain_count() == 0 {
+        return Ok(Default::default());
+    }
+    let (ranks, spheres) = (scene.ranks(), loose_spheres(scene));
+    let between_grains = match ranks.are_several() {
+        false => grain_overlap(scene, &spheres)?,
+        true => overlap_across_ranks(scene)?,
+    };
+    let with_walls = wall_overlap(scene, &spheres, start, units);
+    let with_walls = ranks.agree_on_least(with_walls, Error::last_grain)?;
+    let all = ranks.gather(vec![between_grains.or(with_walls)]);
+    let deepest = all
+        .into_iter()
+        .fold(InitialOverlap::default(), InitialOverlap::or);
+    let mut survey = Survey {
+        initial_overlap: deepest.overlap,
+        bounds: [DVec3::INFINITY, DVec3::NEG_INFINITY],
+        radius_min: f64::INFINITY,
+        ..Survey::default()
+    };
+    for sphere in spheres.iter() {
+        survey.bounds[0] = survey.bounds[0].min(sphere.position() - sphere.radius());
+        survey.bounds[1] = survey.bounds[1].max(sphere.position() + sphere.radius());
+    }
+    for grain in scene.grains() {
+        survey.radius_min = survey.radius_min.min(grain.radius());
+        survey.radius_max = survey.radius_max.max(grain.radius());
+        survey.mass += scene.mass(grain);
+    }
+    Ok((ranks.fold(survey, Survey::merged), deepest))
+}
+
+/// The grains, with each clump's members in its place, under its id.
+fn loose_spheres(scene: &Scene) -> Cow<'_, [Grain]> {
+    if scene.clumps().is_empty() {
+        return scene.grains().into();
+    }
+    let spheres = scene.grains().iter().flat_map(|grain| {
+        scene.spheres_of(grain).map(|(center, radius)| {
+            (Grain::sphere(center, radius, grain.material()))
+                .with_id(GrainId(grain.number()))
+                .with_fixed(grain.is_fixed())
+        })
+    });
+    spheres.collect()
+}
+
+/// Collective: [`grain_overlap`] of all ranks' grains. Any rank may hold any grain, so copies are
+/// first dealt out by place.
+fn overlap_across_ranks(scene: &Scene) -> Result<InitialOverlap> {
+    let (ranks, cell) = (scene.ranks(), first_cell(scene, &Units::SI));
+    // A quarter of a grain's bytes.
+    type PackedSphere = ((DVec3, f64), (GrainId, bool));
+    let ball = |&((center, reach), _): &PackedSphere| Ball {
+        center: cell.wrap(center),
+        reach,
+    };
+    let deepest = |near: &[PackedSphere]| {
+        let sphere = |&((center, radius), (id, is_fixed)): &PackedSphere| {
+            (Grain::sphere(center, radius, MaterialId(0)).with_id(id)).with_fixed(is_fixed)
+        };
+        let overlap = grain_overlap(scene, &Vec::from_iter(near.iter().map(sphere)));
+        ranks.agree_on_least(overlap, Error::last_grain)
+    };
+    let pack = |g: &Grain| {
+        (
+            (g.position(), g.radius()),
+            (GrainId(g.number()), g.is_fixed()),
+        )
+    };
+    let mut near = ranks.distribute_by_position(scene.grains().iter().map(pack).collect(), ball);
+    // A heap must be refused first, as all of it would be lent.
+    deepest(&near)?;
+    ranks.append_ghosts(&mut near, ball, &cell);
+    deepest(&near)
+}
+
+fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<InitialOverlap> {
+    let mut deepest = InitialOverlap::default();
+    let cell = first_cell(scene, &Units::SI);
+    visit_periodic_overlaps(spheres, cell, |index, others| {
+        let grain = &spheres[index as usize];
+        let others = (others.iter().map(|&other| &spheres[other as usize]))
+            .filter(|other| other.id() != grain.id());
+        let id = grain.number();
+        for other in others.clone() {
+            if grain.is_fixed() && other.is_fixed() {
+                continue;
+            }
+            let distance = cell.shortest(grain.position() - other.position()).length();
+            let smaller = grain.radius().min(other.radius());
+            if distance < COINCIDENT * smaller {
+                let (first, second) = (id.min(other.number()), id.max(other.number()));
+                let center = grain.position().to_array();
+                return Err(Error::input(
+                    format!("grains {first} and {second} have coincident centres, at {center:?}"),
+                    "remove one of them, or move it",
+                )
+                .for_grains([GrainId(first), GrainId(second)]));
+            }
+            deepest.note(
+                (grain.radius() + other.radius() - distance) / smaller,
+                grain,
+                None,
+            );
+        }
+        if others.count() > MOST_OVERLAPS {
+            return Err(Error::input(
+                format!(
+                    "grain {id}, with a radius of {:?} m, overlaps more than {MOST_OVERLAPS} others",
+                    grain.radius()
+                ),
+                "check that radii and positions are both in metres",
+            )
+            .for_grains([GrainId(id)]));
+        }
+        Ok(())
+    })?;
+    Ok(deepest)
+}
+
+fn wall_overlap(
+    scene: &Scene,
+    spheres: &[Grain],
+    start: &InitialEquipment,
+    units: &Units,
+) -> Result<InitialOverlap> {
+    let mut obstacles = start.obstacles(units);
+    obstacles.iter_mut().for_each(Obstacle::open);
+    let mut deepest = InitialOverlap::default();
+    for grain in spheres {
+        let id = grain.number();
+        let center = start.cell.wrap(units.point(grain.position()));
+        let radius = grain.radius() / units.length;
+        let meets = |owner| !grain.is_fixed() || matches!(owner, ObstacleOwner::Body(_));
+        for obstacle in obstacles.iter().filter(|obstacle| meets(obstacle.owner)) {
+            let Some((distance, _)) = obstacle.distance(center, radius) else {
+                continue;
+            };
+            // A centre on the surface must not be refused for rounding.
+            if distance < -COINCIDENT * radius {
+                let (place, help) = describe_interior(scene, obstacle.owner);
+                let position = grain.position().to_array();
+                let message = match scene.grains().get(id as usize).and_then(Grain::clump_id) {
+                    None => format!("grain {id}, at {position:?}, has its centre {place}"),
+                    Some(_) => {
+                        format!("grain {id} has a sphere's centre, at {position:?}, {place}")
+                    }
+                };
+                return Err(Error::input(message, help).for_grains([GrainId(id)]));
+            }
+            let overlap = f64::from(!grain.is_fixed()) * (1.0 - distance / radius);
+            deepest.note(overlap, grain, Some(name_of(scene, obstacle.owner)));
+        }
+    }
+    Ok(deepest)
+}
+
+fn name_of(scene: &Scene, obstacle: ObstacleOwner) -> &str {
+    match obstacle {
+        ObstacleOwner::Body(body) => scene.bodies()[body].name(),
+        ObstacleOwner::Wall(wall) => scene.walls()[wall].name(),
+    }
+}
+
+/// Where a centre is that lies in this obstacle, and the way out.
+fn describe_interior(scene: &Scene, obstacle: ObstacleOwner) -> (String, &'static str) {
+    let (place, help) = match obstacle {
+        ObstacleOwner::Body(_) => (
+            "inside the body",
+            "move the grain or the body, or add the body before the grains are filled in; a mesh \
+             that is a vessel needs a mass",
+        ),
+        ObstacleOwner::Wall(wall) if matches!(scene.walls()[wall].shape(), Shape::Plane { .. }) => {
+            (
+                "behind the plane",
+                "move the grain or the plane; a plane's normal points towards the grains",
+            )
+        }
+        ObstacleOwner::Wall(_) => (
+            "inside the solid",
+            "move the grain or the wall; a drum, a bin and a mesh are hollow",
+        ),
+    };
+    (format!("{place} {:?}", name_of(scene, obstacle)), help)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Material, Wall};
+
+    fn scene_of(spheres: impl IntoIterator<Item = ([f64; 3], f64)>) -> Scene {
+        let mut scene = Scene::new();
+        let glass = Material::new("glass", 0.4).with_density(3000.0);
+        let glass = scene.add_material(glass).unwrap();
+        for (center, radius) in spheres {
+            let grain = Grain::sphere(center, radius, glass);
+            scene.add_grain(grain).unwrap();
+        }
+        scene
+    }
+
+    fn walled(mut scene: Scene, shape: Shape) -> Scene {
+        let wall = Wall::new("wall", shape, MaterialId(0));
+        scene.add_wall(wall).unwrap();
+        scene
+    }
+
+    #[test]
+    fn overlap_is_a_share_of_the_smaller_radius_despite_an_outlier() {
+        let spheres = [([0.0; 3], 1.0), ([20.75, 0.0, 0.0], 20.0), ([1e6; 3], 1.0)];
+        let survey = scene_of(spheres).survey().unwrap();
+        assert_eq!(survey.initial_overlap, 0.25);
+        assert_eq!((survey.radius_min, survey.radius_max), (1.0, 20.0));
+        assert_eq!(survey.bounds[0], DVec3::new(-1.0, -20.0, -20.0));
+        assert!((survey.mass / (4000.0 * std::f64::consts::PI * 8002.0) - 1.0).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_bin_ends_at_its_rim() {
+        let overlap = |center| {
+            let scene = walled(scene_of([(center, 1.0)]), Shape::bin([0.0; 3], [8.0; 3]));
+            scene.survey().unwrap().initial_overlap
+        };
+        assert_eq!(overlap([0.5, 4.0, 4.0]), 0.5);
+        assert_eq!(overlap([0.5, 4.0, 9.0]), 0.0);
+    }
+
+    #[test]
+    fn a_centre_behind_a_plane_is_refused() {
+        let scene = scene_of([([0.0, 0.0, 5.0], 1.0), ([0.0, 0.0, -0.1], 1.0)]);
+        let scene = walled(scene, Shape::plane([0.0; 3], DVec3::Z));
+        assert_eq!(scene.survey().unwrap_err().grains(), [GrainId(1)]);
+    }
+
+    #[test]
+    fn heaps_are_refused_without_comparing_every_pair() {
+        let identical = scene_of((0..1_000_000).map(|_| ([1.0; 3], 0.01)));
+        let error = identical.survey().unwrap_err();
+        assert_eq!(error.grains(), [GrainId(0), GrainId(1)]);
+
+        let crowded = scene_of((0..1_000_000).map(|i| ([1e-5 * f64::from(i), 0.0, 0.0], 5.0)));
+        assert!(crowded.survey().unwrap_err().help().contains("metres"));
+    }
+}
