@@ -267,7 +267,7 @@ impl<T: Real> Simulation<T> {
                     frame.expected_speed,
                 ) - start,
                 radius: sphere.radius,
-                envelope: self.places[owner].reach - sphere.radius
+                skin: self.places[owner].reach - sphere.radius
                     + frame.travel_within(sphere.position, 0.0),
                 tolerance: self.params.wall_tolerance(),
             };

@@ -135,7 +135,7 @@ impl Stepper {
                 start: local(pose, sphere.position),
                 travel: DVec3::ZERO,
                 radius: sphere.radius,
-                envelope: 2.0 * reach + ENVELOPE_MARGIN * sphere.radius,
+                skin: 2.0 * reach + ENVELOPE_MARGIN * sphere.radius,
                 tolerance: self.params.wall_tolerance(),
             };
             barrier.geometry.touches(&path, &mut touches);
