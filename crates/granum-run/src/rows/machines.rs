@@ -3,7 +3,7 @@
 use granum_engine::World;
 use granum_model::{BodyId, BodyState, Report, Result, Scene};
 
-use super::Columns;
+use super::columns::Columns;
 
 pub(super) fn add_columns(
     scene: &Scene,
