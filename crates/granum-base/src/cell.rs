@@ -8,9 +8,9 @@ use glam::{BVec3, DVec3};
 pub struct Cell {
     /// The axes that repeat. On the others the remaining fields are 0.
     pub periodic: BVec3,
-    /// It stays in place.
+    /// The centre, which stays in place as the cell grows.
     pub center: DVec3,
-    /// At time 0.
+    /// The lengths at time 0.
     pub size: DVec3,
     /// The rate at which `size` changes.
     pub growth: DVec3,

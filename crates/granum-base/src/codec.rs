@@ -16,7 +16,7 @@ pub trait Stored: Sized {
     fn get(input: &mut &[u8]) -> Option<Self>;
 }
 
-/// What is rebuilt from the scene, and then gets back the fields that a run changes.
+/// A value that is rebuilt from the scene, and then gets back the fields that a run changes.
 pub trait Carried {
     /// Appends those fields.
     fn save(&self, out: &mut Vec<u8>);
@@ -143,7 +143,7 @@ macro_rules! numbers {
 
 numbers!(u8, u32, u64, u128, f32, f64);
 
-/// Stores a type as another: how to get that, and how to get back.
+/// Stores a type as another. Each entry gives the conversion to that type, and the one back.
 macro_rules! converted {
     ($($kind:ty as $other:ty: $there:expr, $back:expr;)*) => {$(
         impl Stored for $kind {

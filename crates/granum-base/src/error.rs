@@ -104,7 +104,7 @@ impl Error {
         &self.0.grains
     }
 
-    /// Orders errors as a pass over the grains meets them.
+    /// The last grain at fault. It orders errors as one pass over the grains would meet them.
     pub fn last_grain(&self) -> u64 {
         self.0.grains.last().map_or(0, |id| id.0.into())
     }
@@ -121,7 +121,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// For other ranks.
+/// An error is stored only to send it to other ranks.
 impl Stored for Error {
     fn put(&self, out: &mut Vec<u8>) {
         let Details {
@@ -146,7 +146,7 @@ impl Stored for Error {
             message,
             help,
             place,
-            // An error ends the run, so these few bytes are lost once.
+            // The key must be static. An error ends the run, so this leaks once.
             key: key.map(|key| &*key.leak()),
             grains,
         })))

@@ -42,19 +42,19 @@ impl Units {
         }
     }
 
-    /// In m/s.
+    /// The unit of speed, in m/s.
     #[inline]
     pub fn speed(&self) -> f64 {
         self.length / self.time
     }
 
-    /// In N s.
+    /// The unit of impulse, in N s.
     #[inline]
     pub fn impulse(&self) -> f64 {
         self.mass * self.speed()
     }
 
-    /// In J, or N m.
+    /// The unit of energy or torque, in J or N m.
     #[inline]
     pub fn energy(&self) -> f64 {
         self.impulse() * self.speed()
@@ -78,7 +78,7 @@ fn power_of_two_below(value: f64) -> f64 {
     f64::from_bits(value.to_bits() & !MANTISSA)
 }
 
-/// In internal units. What lies beyond the reach of any grain may as well lie just beyond it.
+/// A distance in internal units that no grain reaches. Anything farther can be cut off there.
 pub const FAR: f64 = 2.0 * POSITION_RANGE;
 
 /// Moves a point in internal units to within [`FAR`] on each axis.

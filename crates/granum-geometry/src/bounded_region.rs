@@ -13,7 +13,7 @@ const WHOLE: f64 = 1.0 - 1e-9;
 /// The discs into which a sphere is cut to find its share in a cylinder.
 const SLICES: u32 = 16;
 
-/// A cylinder's axis is a unit vector.
+/// A box, cylinder or sphere. A cylinder's axis is a unit vector.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(
     missing_docs,
@@ -37,7 +37,7 @@ pub enum BoundedRegion {
 }
 
 impl BoundedRegion {
-    /// A room given in metres, in internal coordinates.
+    /// A region given in metres, in internal coordinates.
     pub fn in_units(self, units: &Units) -> Self {
         match self {
             Self::Cuboid { min, max } => Self::Cuboid {
@@ -62,7 +62,7 @@ impl BoundedRegion {
         }
     }
 
-    /// Cuts the room to the cell where it spans a period, and says on which axes that is.
+    /// Cuts the region to the cell where it spans a period, and says on which axes that is.
     /// There it has no ends: a grain may lie across the cell's faces.
     pub fn within(self, cell: &Cell) -> (Self, BVec3) {
         let spans = |size: DVec3| cell.periodic & size.cmpge(WHOLE * cell.size);
@@ -158,8 +158,8 @@ impl BoundedRegion {
         [self.center() - half, self.center() + half]
     }
 
-    /// Where the centre of a sphere may be that lies wholly inside, apart from `endless` axes.
-    /// A sphere that is too wide gets the middle.
+    /// The region in which the centre of a sphere of radius `by` keeps the sphere wholly inside,
+    /// apart from `endless` axes. A sphere that is too wide gets the middle.
     pub fn inset(&self, by: f64, endless: BVec3) -> Self {
         match *self {
             Self::Cuboid { min, max } => {
@@ -195,7 +195,7 @@ impl BoundedRegion {
         }
     }
 
-    /// Maps the unit cube evenly onto the room.
+    /// Maps the unit cube evenly onto the region.
     pub fn point(&self, shares: DVec3) -> DVec3 {
         let around = || DVec2::from_angle(TAU * shares.y);
         match *self {
@@ -218,7 +218,7 @@ impl BoundedRegion {
         }
     }
 
-    /// The room's nearest point, but for the `endless` axes, on which `point` stays as it is.
+    /// The region's nearest point, but for the `endless` axes, on which `point` stays as it is.
     pub fn confine(&self, point: DVec3, endless: BVec3) -> DVec3 {
         let confined = match *self {
             Self::Cuboid { min, max } => point.max(min).min(max),
@@ -238,7 +238,7 @@ impl BoundedRegion {
     }
 
     /// The share of a sphere's volume that lies inside. At an edge it is the product of the
-    /// shares inside each face, so rooms that tile space share every sphere out whole.
+    /// shares inside each face, so regions that tile space share every sphere out whole.
     pub fn share(&self, at: DVec3, size: f64) -> f64 {
         let below = |height: f64| {
             let h = (height / size).clamp(-1.0, 1.0);
@@ -266,7 +266,7 @@ impl BoundedRegion {
     }
 }
 
-/// Of a unit sphere at distance `d` from the centre of a ball of radius `r`.
+/// The share of a unit sphere that lies in a ball of radius `r`, whose centre is `d` away.
 fn share_in_ball(d: f64, r: f64) -> f64 {
     if d >= r + 1.0 {
         return 0.0;
@@ -277,7 +277,8 @@ fn share_in_ball(d: f64, r: f64) -> f64 {
     (r + 1.0 - d).powi(2) * (d * d + 2.0 * d * (r + 1.0) - 3.0 * (r - 1.0).powi(2)) / (16.0 * d)
 }
 
-/// Of a unit sphere at distance `d` from the axis of an endless cylinder of radius `r`.
+/// The share of a unit sphere that lies in an endless cylinder of radius `r`, whose axis is `d`
+/// away.
 fn share_in_tube(d: f64, r: f64) -> f64 {
     if (d - r).abs() >= 1.0 {
         return f64::from(d < r);
@@ -292,7 +293,7 @@ fn share_in_tube(d: f64, r: f64) -> f64 {
     inside / whole
 }
 
-/// Of two discs whose centres are `d` apart.
+/// The area that two discs of radii `a` and `b` have in common, if their centres are `d` apart.
 fn common_area(d: f64, a: f64, b: f64) -> f64 {
     if d <= (a - b).abs() {
         return PI * a.min(b).powi(2);

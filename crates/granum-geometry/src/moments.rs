@@ -60,7 +60,7 @@ impl Moments {
         }
     }
 
-    /// Of the volume of a sphere.
+    /// The moments of a sphere's volume.
     pub fn ball(center: DVec3, radius: f64) -> Self {
         Self {
             amount: sphere_volume(radius),
@@ -108,7 +108,7 @@ impl Moments {
         }
     }
 
-    /// Of all `parts` together.
+    /// The moments of all `parts` together.
     pub fn sum(parts: &[Self]) -> Self {
         let amount: f64 = parts.iter().map(|part| part.amount).sum();
         let center: DVec3 = parts.iter().map(|p| p.amount / amount * p.center).sum();

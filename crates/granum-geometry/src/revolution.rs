@@ -77,7 +77,7 @@ impl Revolution {
     }
 }
 
-/// Unlike `from_rotation_arc`, this stays accurate when `axis` is near ±z.
+/// The shortest rotation from z to `axis`. Unlike `from_rotation_arc`, it is accurate near ±z.
 pub fn turn_z_to(axis: DVec3) -> DQuat {
     let about = DVec3::Z.cross(axis);
     DQuat::from_axis_angle(about.normalize_or(DVec3::X), about.length().atan2(axis.z))

@@ -1,4 +1,4 @@
-//! The geometry of walls.
+//! The shapes of walls and bodies, as a scene describes them.
 
 use glam::DVec3;
 use granum_base::Result;

@@ -10,13 +10,13 @@ pub const MAX_PROBES: u32 = 8;
 pub const SHORT_TRAVEL: f64 = 0.03;
 /// The most rounds that turn a wall's contact to the point of impact.
 pub const TOUCH_REFINEMENTS: u32 = 8;
-/// A point of a wall is the nearest of its surroundings if a ball of this many radii fits on it.
+/// A point of a wall counts as locally nearest if a ball of this many radii fits on it.
 pub const GAUGE: f64 = 0.25;
 /// The wall may cut that ball by this share of its radius, which lets a normal err by 3.6°.
 pub const GAUGE_PLAY: f64 = 0.002;
-/// A hollow whose radius is at least this many of the grain's gives one contact at a time.
+/// A concave bend whose radius is at least this many of the grain's gives one contact at a time.
 pub const GENTLE_BEND: f64 = 8.0;
-/// So does a crease that rises by this many tolerances more: 3.6° by default.
+/// A crease does so too if it rises by at most this many tolerances more: 3.6° by default.
 pub const GENTLE_CREASE: f64 = 3.0;
 /// A grain slides round a bend of a wall without loss if its normals' product over one step
 /// exceeds this: 30°.

@@ -177,7 +177,7 @@ impl Event {
     }
 }
 
-// Part of the checkpoint format.
+// This is part of the checkpoint format.
 stored! { TimeWindow { from, until } }
 
 impl Stored for Moment {

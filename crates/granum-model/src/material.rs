@@ -185,6 +185,7 @@ impl Material {
     }
 
     /// Sets the work of adhesion w in J/m². The pull-off force is 1.5 π w times the reduced radius.
+    /// It acts only in contacts of which at least one side is a grain.
     #[must_use]
     pub fn with_adhesion_energy(mut self, adhesion_energy: f64) -> Self {
         self.contact.adhesion_energy = Some(adhesion_energy);

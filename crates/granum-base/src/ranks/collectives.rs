@@ -11,22 +11,22 @@ use crate::{Error, Result, Stored, decoded, encoded};
 pub struct Ranks(Option<Arc<dyn Transport>>);
 
 impl Ranks {
-    /// Those that `transport` joins.
+    /// The ranks that `transport` joins.
     pub fn new(transport: Arc<dyn Transport>) -> Self {
         Self((transport.count() > 1).then_some(transport))
     }
 
-    /// Of this process, from 0.
+    /// The number of this process, from 0.
     pub fn rank(&self) -> usize {
         self.0.as_ref().map_or(0, |transport| transport.rank())
     }
 
-    /// At least 1.
+    /// The number of ranks, at least 1.
     pub fn count(&self) -> usize {
         self.0.as_ref().map_or(1, |transport| transport.count())
     }
 
-    /// Whether this one speaks and writes for all.
+    /// Whether this is rank 0, which prints and writes files for all.
     pub fn is_first(&self) -> bool {
         self.rank() == 0
     }
@@ -73,7 +73,7 @@ impl Ranks {
         all.reduce(combine).expect("there is a rank")
     }
 
-    /// Collective.
+    /// Collective: the sum of every rank's value.
     pub fn sum(&self, value: f64) -> f64 {
         self.fold(value, |a, b| a + b)
     }
@@ -89,7 +89,7 @@ impl Ranks {
         }
     }
 
-    /// Collective: the same for counts.
+    /// Collective: replaces each count by its sum over the ranks.
     pub fn add_up(&self, counts: &mut [u64]) {
         if let Some(transport) = &self.0 {
             transport.add_up(counts);
@@ -106,7 +106,7 @@ impl Ranks {
         self.fold(value, |a, b| if a > b || a.is_nan() { a } else { b })
     }
 
-    /// Collective.
+    /// Collective: whether any rank has set its flag.
     pub fn any(&self, flag: bool) -> bool {
         self.fold(flag, |a, b| a || b)
     }

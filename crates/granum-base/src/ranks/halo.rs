@@ -1,7 +1,7 @@
 //! The grains that more than one rank holds.
 //!
-//! A contact between two ranks belongs to the lower, which borrows the other grain as a *ghost*.
-//! A ghost has no contacts with walls or other ghosts, and counts in no total.
+//! A contact between two ranks belongs to the lower, which keeps a copy of the other grain: a
+//! *ghost*. A ghost has no contacts with walls or other ghosts, and counts in no total.
 
 use std::ops::{AddAssign, Range};
 
@@ -11,19 +11,19 @@ use glam::DVec3;
 use super::collectives::Ranks;
 use crate::{Cell, Stored};
 
-/// Neighbours in a backend's order are described by one box, up to this many.
+/// Up to this many grains with successive indices form a cluster, which one box describes.
 const CLUSTER: usize = 16;
-/// Nor is the box wider than this many times the reach of its first.
+/// A cluster's box is at most this many times as wide as the reach of its first grain.
 const CLUSTER_WIDTH: f64 = 8.0;
 /// The clusters in a leaf of the tree.
 const LEAF: usize = 4;
 
-/// A grain with its envelope.
+/// A grain's sphere, widened by its skin.
 #[derive(Clone, Copy, Debug)]
 pub struct Ball {
     /// Inside the periodic cell.
     pub center: DVec3,
-    /// The radius plus the envelope.
+    /// The radius plus the skin.
     pub reach: f64,
 }
 
@@ -34,7 +34,7 @@ const EMPTY: Extent = [DVec3::MAX, DVec3::MIN];
 /// Per other rank, by rising rank: indices into a backend's arrays, in an order that both share.
 type Lists = Vec<(usize, Vec<u32>)>;
 
-/// What one rank lends and borrows from one search to the next.
+/// The ghosts that one rank exports and imports. They stay the same from one search to the next.
 #[derive(Clone, Debug, Default)]
 pub struct Halo {
     ranks: Ranks,
@@ -45,7 +45,7 @@ pub struct Halo {
 }
 
 impl Halo {
-    /// An empty one.
+    /// A halo without ghosts.
     pub fn new(ranks: Ranks) -> Self {
         Self {
             ranks,
@@ -53,18 +53,18 @@ impl Halo {
         }
     }
 
-    /// Those of the run.
+    /// The ranks of the run.
     #[inline]
     pub fn ranks(&self) -> &Ranks {
         &self.ranks
     }
 
-    /// Collective: chooses what to lend of `count` grains, of which `ball` gives those that this
-    /// rank owns. It is quickest if neighbours have near indices.
+    /// Collective: chooses which of `count` grains to export. `ball` gives those that this rank
+    /// owns. It is quickest if neighbours have near indices.
     ///
-    /// A grain is lent if it comes within a margin of one of a lower rank's. The margin is the cell
-    /// of the finest grid, whose grains reach no farther than `finest`. So the guard finds all that
-    /// a grain can meet beyond its envelope.
+    /// A grain is exported if it comes within a margin of a lower rank's grain. The margin is the
+    /// cell of the finest grid, whose grains reach no farther than `finest`. So the guard finds all
+    /// that a grain can meet beyond its skin.
     pub fn lend(
         &mut self,
         count: usize,
@@ -109,8 +109,8 @@ impl Halo {
         self.exported = requests.iter().filter_map(answer).collect();
     }
 
-    /// Collective: sends the id and the state that `describe` gives of each grain lent. `insert` gets
-    /// those of each ghost, and returns the index that it gives it.
+    /// Collective: sends the id and the state that `describe` gives of each exported grain.
+    /// `insert` gets those of each imported ghost, and returns the index that the ghost is given.
     pub fn trade<G: Stored>(
         &mut self,
         mut describe: impl FnMut(usize) -> (u32, G),
@@ -218,7 +218,7 @@ struct Cluster {
     indices: Range<usize>,
 }
 
-/// Also returns the longest reach.
+/// Groups the grains into clusters. Also returns the longest reach.
 fn clusters(count: usize, ball: impl Fn(usize) -> Option<Ball>) -> (Vec<Cluster>, f64) {
     let (mut clusters, mut width, mut reach) = (Vec::<Cluster>::new(), 0.0, 0.0f64);
     for (index, ball) in (0..count).filter_map(|index| Some((index, ball(index)?))) {
@@ -239,7 +239,7 @@ fn clusters(count: usize, ball: impl Fn(usize) -> Option<Ball>) -> (Vec<Cluster>
     (clusters, reach)
 }
 
-/// Boxes within boxes, split at the median.
+/// A hierarchy of boxes over clusters, split at the median.
 struct Tree<'a> {
     extent: Extent,
     halves: Option<Box<[Tree<'a>; 2]>>,

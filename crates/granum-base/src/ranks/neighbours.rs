@@ -6,7 +6,7 @@ use super::partition::Partition;
 use crate::{Cell, Stored};
 
 impl Ranks {
-    /// Collective: deals `items` out by place, and returns this rank's along the curve.
+    /// Collective: distributes `items` by position, and returns this rank's in Morton order.
     pub fn distribute_by_position<T: Stored>(
         &self,
         items: Vec<T>,
@@ -18,8 +18,8 @@ impl Ranks {
         own
     }
 
-    /// Collective: appends to dealt `items` the ghosts whose balls may meet theirs. Two balls that
-    /// meet are then on exactly one rank that owns either.
+    /// Collective: appends to distributed `items` the ghosts whose balls may meet theirs. Two balls
+    /// that meet are then on exactly one rank that owns either.
     pub fn append_ghosts<T: Stored + Copy>(
         &self,
         items: &mut Vec<T>,

@@ -5,10 +5,10 @@ use glam::DVec3;
 
 use super::collectives::Ranks;
 
-/// Of a key, for each axis.
+/// The bits of a Morton key for each axis.
 const BITS: u32 = 21;
 
-/// Every point has one rank. By default that is the first.
+/// Gives every point of space a rank. The default gives all to rank 0.
 #[derive(Clone, Debug, Default)]
 pub struct Partition {
     /// The corner of the cube that the keys resolve, and their steps in a unit of length.

@@ -11,7 +11,7 @@ const RANK_LOST: &str = "another rank has ended, or is in another collective";
 
 struct Channels {
     rank: usize,
-    /// Both by the other rank.
+    /// Senders and receivers are both indexed by the other rank.
     senders: Vec<Sender<Vec<u8>>>,
     receivers: Mutex<Vec<Receiver<Vec<u8>>>>,
     bytes_sent: AtomicU64,

@@ -1,17 +1,17 @@
-//! The way between ranks.
+//! How bytes travel between ranks.
 
 use std::sync::Arc;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-/// One that breaks must end the processes of all ranks, as MPI does.
+/// Sends messages between ranks. A transport that fails must end all their processes, as MPI does.
 ///
-/// The collectives that are given here send a message between every two ranks.
+/// The default collectives send a message between every two ranks.
 pub trait Transport: Send + Sync {
-    /// Of this process, from 0.
+    /// The number of this process, from 0.
     fn rank(&self) -> usize;
 
-    /// Of all ranks.
+    /// The number of ranks.
     fn count(&self) -> usize;
 
     /// Sends and receives messages of known lengths, at most one from a rank to another.
@@ -47,7 +47,7 @@ pub trait Transport: Send + Sync {
     }
 }
 
-/// So many of the first ranks of another.
+/// A transport that joins only the given number of the first ranks of another.
 pub(super) struct FirstRanks(pub Arc<dyn Transport>, pub usize);
 
 impl Transport for FirstRanks {

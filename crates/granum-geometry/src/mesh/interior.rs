@@ -7,7 +7,7 @@ use glam::{DQuat, DVec2, DVec3};
 
 use crate::bounds;
 
-/// The most columns across the mesh. A sliver can lie in all, which bounds what it may cost.
+/// The most columns across the mesh. A sliver can lie in all of them, so this bounds its cost.
 const MOST_COLUMNS: usize = 32;
 
 /// Triangles in axes whose z is the ray's direction, sorted into columns along it.
@@ -22,7 +22,7 @@ pub(crate) struct Interior {
 
 impl Interior {
     pub fn new(triangles: impl Iterator<Item = [DVec3; 3]>) -> Self {
-        // Askew, so that rays from round coordinates meet no edges.
+        // The rays are tilted, so that those from round coordinates meet no edges.
         let turn = DQuat::from_scaled_axis(DVec3::new(0.011_37, 0.017_93, 0.0));
         let triangles: Vec<_> = triangles.map(|corners| corners.map(|c| turn * c)).collect();
         let across = (triangles.len() / 4).isqrt().clamp(1, MOST_COLUMNS);

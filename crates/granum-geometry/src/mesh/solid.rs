@@ -9,11 +9,11 @@ use super::interior::Interior;
 use super::triangles::Mesh;
 use crate::bounds;
 
-/// Corners nearer than this share of a mesh's extent are one. STL files hold them as f32.
+/// Corners nearer than this share of a mesh's extent are merged. STL files hold them as f32.
 const WELD: f64 = 1e-6;
 /// The most points of a shell that are tested for lying in another.
 const SAMPLES: usize = 256;
-/// They lie this share of the shell's extent under its surface, which may touch the other's.
+/// Samples lie this share of the shell's extent under its surface, which may touch the other shell.
 const SAMPLE_DEPTH: f64 = 1e-4;
 /// A shell that fills this share of the one around it is the same surface, meshed twice.
 const SAME_VOLUME: f64 = 1.0 - 1e-5;
@@ -67,14 +67,14 @@ fn flipped_if<T>(flips: bool, [a, b, c]: [T; 3]) -> [T; 3] {
 }
 
 impl Face {
-    /// Each with whether the face runs through it from the lower number to the higher.
+    /// Its edges, each with whether the face runs along it from the lower number to the higher.
     fn edges(&self) -> [(Edge, bool); 3] {
         let [a, b, c] = self.vertices;
         [(a, b), (b, c), (c, a)].map(|(from, to)| ([from.min(to), from.max(to)], from < to))
     }
 }
 
-/// Without the faces that repeat others, or that divide one solid from the next.
+/// The faces, without those that repeat others or that divide one solid from the next.
 fn distinct_faces(mesh: &Mesh) -> Vec<Face> {
     let triangles = welded(mesh).into_iter().map(|face| [face]);
     // A polygon that is given twice may be cut into other triangles the second time.
@@ -93,7 +93,7 @@ fn distinct_faces(mesh: &Mesh) -> Vec<Face> {
     kept.flatten().copied().collect()
 }
 
-/// The faces that keep three corners.
+/// The faces that still have three corners after near corners are merged.
 fn welded(mesh: &Mesh) -> Vec<Face> {
     let [low, high] = bounds(mesh.points());
     let (spacing, mut numbers) = (WELD * (high - low).max_element(), HashMap::new());
@@ -109,7 +109,8 @@ fn welded(mesh: &Mesh) -> Vec<Face> {
     (faces.filter(|face| face.edges().iter().all(|([a, b], _)| a != b))).collect()
 }
 
-/// Of the sets of faces that have the same corners, the first. Its first face counts the copies.
+/// Keeps the first of the sets of faces that have the same corners. Its first face counts the
+/// copies.
 fn without_repeats<S: AsMut<[Face]>>(sets: impl IntoIterator<Item = S>) -> Vec<S> {
     let (mut kept, mut places) = (Vec::<S>::new(), HashMap::new());
     for mut set in sets {
@@ -130,7 +131,7 @@ fn without_repeats<S: AsMut<[Face]>>(sets: impl IntoIterator<Item = S>) -> Vec<S
     kept
 }
 
-/// Each keeps the winding of its first face.
+/// Groups faces into patches. Each patch takes the winding of its first face.
 fn patches(faces: Vec<Face>) -> Vec<Patch> {
     // Per edge, the number of its faces and the first two.
     let mut sharers: HashMap<Edge, (usize, [usize; 2])> = HashMap::new();

@@ -6,12 +6,13 @@ use super::contact_point::{ContactPoint, SNAP_COSINE};
 use super::piece::{ConvexPiece, Core, Feature};
 use super::points::mean;
 
-/// Two pieces, one of which offers a face to the other.
+/// Two pieces, of which one has the reference face. The other, the incident piece, is clipped to
+/// it.
 pub(super) struct ReferenceFace<'a> {
     pub pieces: &'a [ConvexPiece<'a>; 2],
-    /// The number of the one with the face.
+    /// The index of the piece with that face.
     pub reference: usize,
-    /// From the host to the other.
+    /// From the reference piece to the incident one.
     pub normal: DVec3,
 }
 
@@ -20,7 +21,8 @@ impl ReferenceFace<'_> {
         &self.pieces[1 - self.reference]
     }
 
-    /// For a point of the guest's core at this height over the host's.
+    /// The contact of a point of the incident core that lies at this height over the reference
+    /// core.
     pub fn contact_at(&self, point: DVec3, height: f64) -> ContactPoint {
         let contact = ContactPoint {
             point: point - self.incident().rounding * self.normal,
@@ -34,7 +36,7 @@ impl ReferenceFace<'_> {
         }
     }
 
-    /// The points of the guest's core that lie over `face`, with their heights along the normal.
+    /// The points of the incident core that lie over `face`, with their heights along the normal.
     pub fn over(&self, face: &Feature, margin: f64, thickness: f64) -> Vec<(DVec3, f64)> {
         let (incident, normal) = (self.incident(), self.normal);
         let mut vertices = Vec::new();
@@ -47,7 +49,7 @@ impl ReferenceFace<'_> {
         self.clipped(incident.feature(-normal).corners, vertices, face, thickness)
     }
 
-    /// The same for a polygon or line of the guest's with the corners `points`, and loose `vertices`.
+    /// As `over`, for a polygon or line with the corners `points`, and for single `vertices`.
     pub fn clipped(
         &self,
         mut points: Vec<DVec3>,

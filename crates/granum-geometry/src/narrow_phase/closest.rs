@@ -18,12 +18,12 @@ use super::points::{from_parry, highest, to_parry};
 const CLEARANCE: f64 = 0.01;
 /// A guess along which they overlap by more half-thicknesses than this is not trusted.
 const SHALLOW: f64 = 0.02;
-/// One lift is enough for a good guess.
+/// The most rounds of lifting. A good guess needs only one.
 const MAX_LIFTS: usize = 6;
 /// The cosine between a guess and its improvement above which it has settled.
 const SETTLED: f64 = 1.0 - 1e-8;
 
-/// How two cores stand to each other.
+/// The closest points of two cores, or the deepest if they overlap.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ClosestPoints {
     /// On each core.
@@ -50,7 +50,8 @@ pub(super) fn separation([first, second]: &[ConvexPiece<'_>; 2], normal: DVec3) 
     (first.support(-normal) - second.support(normal)).dot(normal)
 }
 
-/// None if the cores are farther apart than `within`. `guess` is a unit vector towards the first.
+/// The closest points, or none if the cores are farther apart than `within`. `guess` is a unit
+/// vector towards the first.
 pub(super) fn closest(
     pieces: &[ConvexPiece<'_>; 2],
     guess: DVec3,

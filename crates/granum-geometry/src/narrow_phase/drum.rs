@@ -6,7 +6,8 @@ use super::contact_point::ContactPoint;
 use super::manifold::Manifold;
 use super::piece::{ConvexPiece, Core, RING, RING_CORNERS};
 
-/// Each shrinks the error in a rim's outermost point by about the ratio of the two radii.
+/// The rounds that find a rim's outermost point. Each shrinks the error by about the ratio of the
+/// two radii.
 const RIM_REFINEMENTS: usize = 24;
 
 /// The space within a drum.
@@ -25,7 +26,7 @@ impl DrumInterior {
     }
 
     /// Whether a sheet is inside. Its facets cannot tell, since they may have crossed the shell by
-    /// the solver's error. `last` is one of its spots of the step before.
+    /// the solver's error. `last` is one of its contacts of the step before.
     pub fn holds_sheet(
         &self,
         corners: impl ExactSizeIterator<Item = DVec3> + Clone,
@@ -44,7 +45,7 @@ impl DrumInterior {
         }
     }
 
-    /// Adds the spots of a point that it holds, with all within `rounding` of it.
+    /// Adds the contacts of a sphere of radius `rounding` around a point inside.
     pub fn add_point(&self, point: DVec3, rounding: f64, manifold: &mut Manifold) {
         let radial = self.radial(point);
         let outward = radial.normalize_or(self.axis.any_orthonormal_vector());
@@ -58,7 +59,7 @@ impl DrumInterior {
         }
     }
 
-    /// Adds the spots of a piece that it holds.
+    /// Adds the contacts of a piece that lies inside.
     pub fn add_piece(&self, piece: &ConvexPiece<'_>, manifold: &mut Manifold) {
         for point in self.outermost(piece) {
             self.add_point(point, piece.rounding, manifold);
@@ -98,7 +99,7 @@ impl DrumInterior {
         }
     }
 
-    /// A rim that is askew has two such points.
+    /// The points of a cylinder's rim that are farthest from the axis. A tilted rim has two.
     fn outermost_of_rim(&self, piece: &ConvexPiece<'_>, radius: f64, height: f64) -> Vec<DVec3> {
         let point = |direction: DVec2| piece.place((radius * direction).extend(height));
         let distances = RING.map(|direction| self.radial(point(direction)).length_squared());

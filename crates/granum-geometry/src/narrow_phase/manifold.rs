@@ -17,17 +17,17 @@ const OBLIQUE: f64 = 0.5;
 /// The least cosine between the normals at the ends of a line contact and at its closest point.
 const SAME_LINE: f64 = 0.95;
 
-// The rest are in half-thicknesses.
-/// Bodies tumble if they sway by more than this in a step.
+// The next four are in half-thicknesses.
+/// Bodies count as tumbling if their turning moves a point by more than this in a step.
 const TUMBLING: f64 = 0.01;
-/// Points this close are one.
+/// Points this close count as the same.
 const SAME_PLACE: f64 = 1e-4;
 /// A piece within this of a face's plane slides onto the face instead of striking its edge.
 const FLUSH: f64 = 0.005;
 /// How much deeper a point may lie under a facet than the pieces overlap.
 const EXCESS_DEPTH: f64 = 0.1;
 
-/// The spots of a pair of shapes, as they are found.
+/// The contact points of a pair of shapes, as they are found.
 #[derive(Debug, Default)]
 pub struct Manifold {
     /// The widest gap that is listed.
@@ -65,7 +65,7 @@ impl Manifold {
         }
     }
 
-    /// Adds the spots of a piece on the plane whose points have this height along `normal`.
+    /// Adds the contacts of a piece on the plane whose points have this height along `normal`.
     pub(super) fn add_plane(&mut self, piece: &ConvexPiece<'_>, normal: DVec3, height: f64) {
         let floor = height + piece.rounding;
         for point in piece.low_points(normal, floor + self.margin) {
@@ -77,7 +77,7 @@ impl Manifold {
         }
     }
 
-    /// None if the pieces are beyond the margin. `guess` is a normal that they had lately.
+    /// The closest points, or none if the pieces are beyond the margin. `guess` is a recent normal.
     pub(super) fn closest(
         &self,
         pieces: &[ConvexPiece<'_>; 2],
@@ -92,7 +92,7 @@ impl Manifold {
         closest(pieces, guess, within, self.thickness)
     }
 
-    /// Adds the spots of two pieces.
+    /// Adds the contacts of two pieces.
     pub(super) fn add_pieces(&mut self, pieces: &[ConvexPiece<'_>; 2], near: &ClosestPoints) {
         let slopes = [0, 1].map(|n| self.slope(&pieces[n], near.points[n], outward(near, n)));
         if slopes != [None; 2] {
@@ -100,7 +100,7 @@ impl Manifold {
             return (0..2)
                 .for_each(|reference| self.add_facet(pieces, reference, near, slopes[reference]));
         }
-        // What tumbles is flush only by chance, and not for long.
+        // A tumbling piece is flush only by chance and briefly, so it keeps its contacts.
         if !self.is_tumbling() && (0..2).any(|reference| self.is_flush(pieces, reference, near)) {
             return;
         }
@@ -136,7 +136,7 @@ impl Manifold {
         }
     }
 
-    /// Keeps the sheltered spots whose normal an exposed one shares.
+    /// Keeps the shielded points that have the same normal as an exposed one.
     pub(super) fn admit_shielded(&mut self) {
         let mut normals: Vec<DVec3> = Vec::new();
         let is_among = |normals: &[DVec3], contact: &ContactPoint| {
@@ -154,7 +154,7 @@ impl Manifold {
             .extend(shielded.filter(|contact| is_among(&normals, contact)));
     }
 
-    /// Adds the spots that turning hulls would have with the faces beside those that they now offer.
+    /// Adds the contacts that turning hulls would have on the faces next to the present ones.
     fn add_next_faces(&mut self, reference_face: &ReferenceFace<'_>) {
         let offered = |piece: &ConvexPiece<'_>, direction| {
             let mut features = piece.next_faces(direction);
@@ -199,7 +199,7 @@ impl Manifold {
         Some(piece.frame.matrix3 * steepest).filter(|direction| direction.dot(up) > SNAP)
     }
 
-    /// Adds only what lies over the host, if that is a facet, along the facet's own normal.
+    /// If the reference piece is a facet, adds what lies over it, along the facet's own normal.
     fn add_facet(
         &mut self,
         pieces: &[ConvexPiece<'_>; 2],
@@ -218,7 +218,7 @@ impl Manifold {
         };
         let bend = slope.map_or(0.0, |slope| slope.dot(normal));
         if bend < -OBLIQUE {
-            // The guest is round a sharp edge, in front of another facet.
+            // The incident piece is round a sharp edge, in front of another facet.
             return;
         }
         let reference_face = ReferenceFace {
@@ -237,7 +237,8 @@ impl Manifold {
             EXCESS_DEPTH
         };
         points.retain(|&(_, height)| height > near.distance - excess * self.thickness);
-        // Beyond a hollow edge the facet's plane runs under its neighbour, and warns of the bend.
+        // Beyond a concave edge the facet's plane runs under its neighbour. A contact with that
+        // plane anticipates the bend.
         let lead = near.points[1 - reference];
         let height = (lead - near.points[reference]).dot(normal);
         let is_in_hollow = |slope: DVec3| {
@@ -265,7 +266,8 @@ impl Manifold {
         }
     }
 
-    /// Whether the other piece only grazes a face of the host that lies along the normal.
+    /// Whether the other piece only grazes a face of the reference piece that lies along the
+    /// normal.
     fn is_flush(
         &self,
         pieces: &[ConvexPiece<'_>; 2],
@@ -296,7 +298,7 @@ impl Manifold {
         }
     }
 
-    /// Adds the ends of the stretch along which something round lies against a like line.
+    /// Adds the two ends of a line contact, such as that of a lying cylinder.
     fn add_ridges(&mut self, pieces: &[ConvexPiece<'_>; 2], normal: DVec3) {
         let (Some(own), Some([start, end])) = (pieces[0].ridge(-normal), pieces[1].ridge(normal))
         else {

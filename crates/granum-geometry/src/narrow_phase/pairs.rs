@@ -1,4 +1,4 @@
-//! Takes two shapes apart into pairs of convex pieces, and collects their spots.
+//! Takes two shapes apart into pairs of convex pieces, and collects their contacts.
 
 use glam::{DAffine3, DVec3};
 
@@ -12,7 +12,7 @@ use super::shapes::{CollisionShape, ShapeKind};
 
 /// Two sheets nearer than this many half-thicknesses may have crossed by the solver's error.
 const CROSSED: f64 = 0.03;
-/// And this share of the margin more, for a point that slipped between those that were listed.
+/// They may also have crossed by this share of the margin, at a point between those listed.
 const SLIPPED: f64 = 0.15;
 /// Sheets that were placed nearer than this many half-thicknesses are meant to touch.
 const PLACED: f64 = 0.01;
@@ -25,7 +25,7 @@ pub struct PlacedShape<'a> {
 }
 
 impl<'a> PlacedShape<'a> {
-    /// The shape if it is convex. From outside, a drum is.
+    /// The shape as one piece, if it is convex. A drum is convex from outside.
     fn piece(&self) -> Option<ConvexPiece<'a>> {
         let (core, rounding) = match self.figure.kind {
             ShapeKind::Round { radius, half } => (Core::Segment { half }, radius),
@@ -83,7 +83,7 @@ impl<'a> PlacedShape<'a> {
 }
 
 impl Manifold {
-    /// Adds the spots of two shapes, of which only the second may be a plane.
+    /// Adds the contacts of two shapes, of which only the second may be a plane.
     /// `last` are those of the step before, carried along by the first body.
     pub fn add_shapes(&mut self, [first, second]: [PlacedShape<'_>; 2], last: &[ContactPoint]) {
         if matches!(second.figure.kind, ShapeKind::Plane) {
@@ -117,7 +117,7 @@ impl Manifold {
             }
             return self.admit_shielded();
         }
-        // The host is the larger drum, or else a solid.
+        // The reference shape is the larger drum, or else a solid.
         let rank = |shape: &PlacedShape<'_>| match shape.figure.kind {
             ShapeKind::Sheet(_) => -1.0,
             ShapeKind::Drum { radius, half } => radius * radius * half,
@@ -133,7 +133,7 @@ impl Manifold {
             .for_each(|contact| *contact = contact.flipped());
     }
 
-    /// Adds the spots of any shape on a convex host or in a drum.
+    /// Adds the contacts of any shape with a convex shape, or with the inside of a drum.
     fn add_on_convex(
         &mut self,
         incident: PlacedShape<'_>,
@@ -165,7 +165,8 @@ impl Manifold {
             ..outside
         };
         let around = reference.figure.bounds.placed(&local.frame);
-        // A box of facets is thinnest along its last axis, so the host's own outline counts there.
+        // A box of facets is thinnest along its last axis, so the convex shape's support is tested
+        // there.
         let is_near = |bounds: &OrientedBox| {
             let clears = |up: DVec3| {
                 (local.support(-up) - bounds.center).dot(up)

@@ -22,7 +22,7 @@ pub(super) const LEVEL: f64 = 0.1;
 
 /// The least cosine between the normal of a contact and that of a face that may take it over.
 const NEXT_FACE: f64 = 0.93;
-/// Finer hulls have more such faces, but they differ little.
+/// The most such faces that are tried. Finer hulls have more, but they differ little.
 const MAX_NEXT_FACES: usize = 3;
 
 /// A piece without its rounding, in its own axes.
@@ -51,7 +51,7 @@ pub(super) struct ConvexPiece<'a> {
 /// The point, line or convex polygon that a core turns towards some direction.
 pub(super) struct Feature {
     pub corners: Vec<DVec3>,
-    /// A polygon's, outwards.
+    /// The outward normal, if it is a polygon.
     pub normal: Option<DVec3>,
 }
 
@@ -115,7 +115,7 @@ impl<'a> ConvexPiece<'a> {
         Some(normal * normal.dot(direction).signum())
     }
 
-    /// It holds the core's farthest point along `direction`, a unit vector.
+    /// The feature that holds the core's farthest point along `direction`, a unit vector.
     pub fn feature(&self, direction: DVec3) -> Feature {
         let local = self.in_own_axes(direction);
         let (mut corners, normal) = match self.core {

@@ -1,4 +1,5 @@
-//! Chooses the few spots that carry a pair of shapes, for each direction in which they touch.
+//! Chooses the few contact points that carry a pair of shapes, for each direction in which they
+//! touch.
 
 use glam::DVec3;
 
@@ -7,34 +8,35 @@ use super::manifold::Manifold;
 use super::points::{highest, mean};
 use crate::tolerances::MAX_TURN;
 
+/// The points kept of a patch. Four carry a face.
 const PATCH_POINTS: usize = 4;
 /// A tumbling body may come down on any corner of a patch, so more are kept for it.
 const TUMBLING_POINTS: usize = 8;
-/// And more still for a thin one.
+/// A thin tumbling body gets more points still.
 const THIN_POINTS: usize = 16;
-/// Spots whose normals are within the first of these angles, in radians, form a patch. The wider
+/// Contacts whose normals are within the first of these angles, in radians, form a patch. The wider
 /// ones are for shapes that would else have more than `FEW_PATCHES`, as a ball in a funnel does.
 const PATCH_ANGLES: [f64; 6] = [0.02, 0.04, 0.08, 0.16, 0.32, 0.64];
 const FEW_PATCHES: usize = 8;
-/// A spot that was chosen in the last step yields only to one this many times as good.
+/// A contact that was chosen in the last step yields only to one this many times as good.
 const PERSISTENCE: f64 = 1.5;
-/// This share of a spot's distance from those chosen makes an edge's ends better than its middle.
+/// This share of a contact's distance from those chosen makes an edge's ends better than its middle.
 const CORNER_BONUS: f64 = 0.01;
 
 // The rest are in half-thicknesses.
 
-/// A spot within this of the deepest is as deep.
+/// A contact within this of the deepest is as deep.
 const AS_DEEP: f64 = 5e-4;
-/// At rest, a spot this much higher than the deepest must be twice as far out to be chosen.
+/// At rest, a contact this much higher than the deepest must be twice as far out to be chosen.
 const RISE: f64 = 5e-3;
-/// A spot must lie this far outside those chosen.
+/// A contact must lie this far outside those chosen.
 const DISTINCT: f64 = 5e-3;
-/// A spot within this of one of the last step is the same.
+/// A contact within this of one of the last step is the same.
 const UNMOVED: f64 = 0.02;
 
-/// Replaces `chosen` by the best of a manifold's spots. `last` are those of the step before.
+/// Replaces `chosen` by the best of a manifold's contacts. `last` are those of the step before.
 /// Returns the angle by which thin shapes may tip before one of the others sinks by `tolerance`. It is
-/// infinite for stocky ones, which the chosen spots hold well enough.
+/// infinite for stocky ones, which the chosen contacts hold well enough.
 pub fn reduce(
     manifold: &mut Manifold,
     last: &[ContactPoint],
@@ -54,7 +56,7 @@ pub fn reduce(
         .fold(f64::INFINITY, f64::min)
 }
 
-/// Groups spots around the normals of the earliest, and keeps their order.
+/// Groups contacts around the normals of the earliest, and keeps their order.
 fn patches(contacts: &[ContactPoint], angle: f64) -> impl Iterator<Item = Vec<ContactPoint>> {
     let mut rest = contacts.to_vec();
     std::iter::from_fn(move || {
@@ -65,7 +67,7 @@ fn patches(contacts: &[ContactPoint], angle: f64) -> impl Iterator<Item = Vec<Co
     })
 }
 
-/// Takes a deepest spot of a patch that is sorted by gap, and then each time the one that most
+/// Takes a deepest contact of a patch that is sorted by gap, and then each time the one that most
 /// widens the support for its height: that on which the body would come down first if it tipped.
 /// Returns the same angle as `reduce`.
 fn choose(
@@ -76,10 +78,10 @@ fn choose(
     chosen: &mut Vec<ContactPoint>,
 ) -> f64 {
     let thickness = manifold.thickness;
-    // Of a turning body, a far and high point may well come down first.
+    // On a turning body, a point that is far out and high may still come down first.
     let rise = RISE * thickness + manifold.sway / 2.0;
     let (deepest, first) = (patch[0], chosen.len());
-    // Across the normal, and then the gap.
+    // Points are mapped to two coordinates across the normal, and their gap.
     let (u, v) = deepest.normal.any_orthonormal_pair();
     let chart = |contact: &ContactPoint| {
         DVec3::new(contact.point.dot(u), contact.point.dot(v), contact.gap)
@@ -132,7 +134,7 @@ fn choose(
                     ]
                 })
                 .map(f64::sqrt);
-            // A spot below its neighbours lands before them, and a corner in a crease has two normals.
+            // A contact below its neighbours lands before them, and a corner in a crease has two normals.
             (outside + sag.max(0.0) / MAX_TURN)
                 .min(apart)
                 .max(thickness * turned)

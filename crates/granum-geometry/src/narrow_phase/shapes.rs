@@ -1,4 +1,4 @@
-//! From a shape to the form in which it collides, and how thick it is.
+//! Converts shapes to the form in which they collide.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -78,11 +78,11 @@ impl CollisionShape {
     }
 }
 
-/// Makes figures. Those of one mesh or cuboid share what is built from it.
+/// Makes collision shapes. Those of the same mesh or cuboid share what is built from it.
 pub struct ShapeCache {
     /// The internal unit, in m.
     length: f64,
-    /// Of facets, in internal units.
+    /// How far facets may stray from a round surface, in internal units.
     tolerance: f64,
     /// By the address of the triangles, and whether they are a hull.
     built: HashMap<(*const [DVec3; 3], bool), ShapeKind>,
@@ -104,7 +104,7 @@ impl ShapeCache {
         }
     }
 
-    /// None for a shape without geometry.
+    /// The collision shape; none for a shape without geometry.
     pub fn figure(
         &mut self,
         solid: &PosedShape,
@@ -138,7 +138,7 @@ impl ShapeCache {
         })
     }
 
-    /// With the pose, in m, of its axes among the shape's.
+    /// The kind of a shape, and the pose in m of that kind's axes in the shape's coordinates.
     fn kind(&mut self, shape: &Shape) -> Option<(ShapeKind, Pose)> {
         let unit = self.length;
         if let Some(revolution) = Revolution::of(shape) {

@@ -7,14 +7,14 @@ use crate::{Mesh, Shape};
 
 /// The sine of the angle within which a normal counts as along the belt, or as level.
 pub const BELT_PLAY: f64 = 1e-3;
-/// A facet is part of a pulley if its normal has this much along the belt: some between the two
-/// values, and some more.
+/// A mesh has a pulley if, along the belt, one facet's normal has a component between these two
+/// values and another's exceeds both.
 const PULLEY_SLANT: [f64; 2] = [0.3, 0.9];
 
 /// A surface that runs while its wall's geometry stays.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Belt {
-    /// Where the surface lies along it.
+    /// The velocity where the surface is parallel to it.
     pub velocity: DVec3,
     /// Whether it keeps its speed where the surface bends away from `velocity`.
     pub bends: bool,
@@ -24,7 +24,7 @@ pub struct Belt {
 }
 
 impl Belt {
-    /// Both vectors are in the shape's axes.
+    /// The belt of a shape. `velocity` and `up` are in the shape's axes.
     pub fn new(shape: &Shape, velocity: DVec3, up: DVec3) -> Self {
         let Some(forward) = velocity.try_normalize() else {
             return Self::default();
@@ -64,7 +64,7 @@ impl Belt {
         }
     }
 
-    /// Where the surface has this normal.
+    /// The surface's velocity where it has this normal.
     #[inline]
     pub fn velocity_at(&self, normal: DVec3) -> DVec3 {
         let along = self.velocity.reject_from_normalized(normal);

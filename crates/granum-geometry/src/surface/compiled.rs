@@ -17,15 +17,15 @@ use crate::{Mesh, Pose, Shape, bounds, turn_z_to};
 /// What is inside a body's closed meshes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Filling {
-    /// The material from which its mass follows.
+    /// Solid material, from which the body's mass follows.
     Solid,
-    /// It may be a rock that was weighed, or a vessel.
+    /// The mass was given, so the mesh may be a solid or a vessel.
     Unknown,
     /// Nothing: the mesh is a vessel.
     Hollow,
 }
 
-/// A shape in internal units.
+/// A shape in internal units, with the geometry that backends search and a test for its inside.
 #[derive(Clone, Debug)]
 pub struct CompiledShape {
     /// What the backends search.

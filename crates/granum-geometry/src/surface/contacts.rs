@@ -24,7 +24,7 @@ use crate::tolerances::{
 pub struct WallContacts {
     list: [WallContact; MAX_TOUCHES as usize],
     count: usize,
-    /// Whether they keep the grain off the wall wherever it goes in its envelope, not only on its path.
+    /// Whether they keep the grain off the wall wherever it goes in its skin, not only on its path.
     pub complete: bool,
     /// Whether they are the wall itself there, so that none would hold it up past a rim.
     pub exact: bool,
@@ -126,8 +126,8 @@ impl Geometry {
         }
     }
 
-    /// Adds the planes that are needed where the grain has `moved` to, and says whether they leave
-    /// no doubt.
+    /// Adds the planes that are needed where the grain has `moved` to. Returns whether they are
+    /// certain to keep it off the wall anywhere in its skin.
     fn probe(&self, path: &Path, moved: DVec3, contacts: &mut WallContacts) -> bool {
         let (point, radius) = (path.start + moved, path.radius + self.rounding());
         let skin = (path.skin - moved.length()).max(SHORT_TRAVEL * path.radius);

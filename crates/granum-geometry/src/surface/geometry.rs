@@ -26,7 +26,7 @@ pub enum Geometry {
     },
     /// Triangles.
     Mesh(Tree),
-    /// One of the two before, with its images in a periodic cell as they stand in one step.
+    /// A revolved line or a mesh, with its images in a periodic cell as they stand in one step.
     Repeated(Arc<Self>, Lattice),
 }
 
@@ -69,7 +69,7 @@ impl Geometry {
         }
     }
 
-    /// Without its images.
+    /// The geometry without its periodic images.
     pub(super) fn single(&self) -> &Self {
         match self {
             Self::Repeated(one, _) => one,

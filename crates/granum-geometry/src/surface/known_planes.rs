@@ -9,12 +9,12 @@ use super::node::Node;
 use super::path::WallContact;
 use crate::tolerances::{GENTLE_BEND, GENTLE_CREASE};
 
-/// Known planes, as they stand to a query point.
+/// The contact planes found so far, seen from a query point. A search skips what they hide.
 pub(super) struct KnownPlanes<'a> {
     pub planes: &'a [WallContact],
     /// From the start of the path to the query point.
     pub moved: DVec3,
-    /// With the geometry's rounding.
+    /// The grain's radius plus the geometry's rounding.
     pub radius: f64,
     /// The radius less the tolerance.
     pub core: f64,
@@ -39,7 +39,7 @@ impl KnownPlanes<'_> {
         self.planes.is_empty()
     }
 
-    /// Whether a grain that keeps above some plane, and within its envelope, cannot reach a point.
+    /// Whether a grain that keeps above some plane, and within its skin, cannot reach a point.
     pub fn hide(&self, point: &Nearest) -> bool {
         self.planes.iter().any(|plane| {
             let depth = point.distance * point.normal.dot(plane.normal);
@@ -47,7 +47,7 @@ impl KnownPlanes<'_> {
         })
     }
 
-    /// The same for all of a box, whose nearest point is at the root of `distance2`.
+    /// Whether all of a box is hidden. `distance2` is the squared distance to its nearest point.
     #[inline(always)]
     pub fn hide_box(&self, offset: DVec3, node: &Node, distance2: f64) -> bool {
         self.planes.iter().any(|plane| {
@@ -57,7 +57,7 @@ impl KnownPlanes<'_> {
         })
     }
 
-    /// The same for all of a triangle.
+    /// Whether all of a triangle is hidden.
     #[inline(always)]
     pub fn hide_triangle(&self, offset: DVec3, node: &Node, distance2: f64) -> bool {
         self.planes.iter().any(|plane| {
@@ -77,14 +77,14 @@ impl KnownPlanes<'_> {
         })
     }
 
-    /// Whether the nearest point of a triangle is hidden, of which other parts are not.
+    /// Whether a triangle's nearest point is hidden, though other parts of it are not.
     pub fn hide_in_part(&self, point: &Nearest) -> bool {
         let hidden = self.hide(point);
         self.is_uncertain.set(self.is_uncertain.get() || hidden);
         hidden
     }
 
-    /// The depths are below the query point, along the plane's normal.
+    /// Whether one plane hides something. The depths are below the query point, along its normal.
     #[inline(always)]
     fn out_of_reach(
         &self,

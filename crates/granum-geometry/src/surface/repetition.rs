@@ -13,11 +13,11 @@ const EXACT: f64 = 1e-6;
 /// How a wall repeats: on each of `axes`, what lies within half a period of its middle.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Repetition {
-    /// Of the world.
+    /// The world's axes along which it repeats.
     pub axes: BVec3,
     /// Those of them on which the wall is longer than the cell, so that its middle is the cell's.
     pub outreaches: BVec3,
-    /// Its own, in the geometry's coordinates.
+    /// The wall's own middle, in the geometry's coordinates.
     pub middle: DVec3,
 }
 

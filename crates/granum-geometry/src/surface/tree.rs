@@ -17,7 +17,7 @@ pub struct Tree {
     bin: Option<Box<Bin>>,
 }
 
-/// No leaf lies deeper. The stacks of the searches, here and in WGSL, have this size.
+/// The greatest depth of a leaf. The stacks of the searches, here and in WGSL, have this size.
 const DEPTH: u32 = 32;
 
 impl Tree {

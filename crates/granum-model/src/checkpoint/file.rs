@@ -13,23 +13,25 @@ use super::format::{
 };
 use super::sections::{GRAINS, TIME};
 
-/// Holds what `GRAINS` did in the checkpoint from which the scene took its first grains.
+/// The section that keeps the grains of the checkpoint from which the scene took its first ones.
 const ORIGIN: &str = "origin";
 
-/// A section's bytes. Those of `from_bytes` share one list.
+/// A section's bytes, as a range of a buffer. The sections that `from_bytes` reads share one
+/// buffer.
 pub(super) type Section = (Arc<Vec<u8>>, Range<usize>);
 
 /// The whole state of a `World` between two steps.
 ///
-/// `World::checkpoint` takes one. [`Scene::resume_from`] continues it,
-/// and [`Scene::take_grains_from`] starts another scene from its grains. Clones share the data.
+/// `World::checkpoint` takes one. [`Scene::resume_from`](crate::Scene::resume_from)
+/// continues it, and [`Scene::take_grains_from`](crate::Scene::take_grains_from)
+/// starts another scene from its grains. Clones share the data.
 #[derive(Clone)]
 pub struct Checkpoint {
     pub(super) time: f64,
     pub(super) sections: BTreeMap<String, Section>,
     /// The file, for errors.
     place: Option<String>,
-    /// If they are several, this holds only one's share of the pieces.
+    /// With several ranks, this holds only one rank's share of the pieces.
     pub(super) ranks: Ranks,
 }
 
@@ -121,7 +123,7 @@ impl Checkpoint {
         &self.ranks
     }
 
-    /// Has later errors name this file.
+    /// Sets the file that later errors name.
     pub fn at(self, place: String) -> Self {
         Self {
             place: Some(place),
@@ -173,7 +175,7 @@ impl Checkpoint {
         (self.sections).extend(grains.map(|(name, body)| (name, body.clone())));
     }
 
-    /// Those grains, if it has any.
+    /// The grains that `set_origin` kept, if any.
     pub fn origin(&self) -> Option<Self> {
         self.copy_of_grains(ORIGIN).ok()
     }

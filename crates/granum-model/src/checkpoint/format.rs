@@ -14,12 +14,12 @@ pub(super) const CHECKSUM_BYTES: usize = 4;
 /// A piece is named after the section that it continues: `state/RANK.NUMBER`.
 pub(super) const MARK: char = '/';
 
-/// The section that the one of this name continues, if it is a piece.
+/// If `name` is that of a piece, the section that the piece continues.
 pub(super) fn continued(name: &str) -> Option<&str> {
     name.split_once(MARK).map(|(section, _)| section)
 }
 
-/// Tells which sections a rank keeps, if it is asked about all in their order.
+/// A filter that says which sections a rank keeps. It must be asked about all, in their order.
 pub(super) fn share_filter(ranks: &Ranks) -> impl FnMut(&str) -> bool {
     let mut counts = HashMap::<String, usize>::new();
     move |name| match continued(name) {

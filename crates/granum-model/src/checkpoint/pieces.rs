@@ -13,7 +13,7 @@ use super::format::{
 };
 use super::sections::TIME;
 
-/// In bytes. It only keeps a wrong length from being allocated.
+/// The longest name of a section, in bytes. It keeps a corrupt length from being allocated.
 const LONGEST_NAME: u64 = 1 << 16;
 
 impl Checkpoint {
@@ -35,7 +35,7 @@ impl Checkpoint {
         (names.filter(move |name| continued(name) == Some(section))).map(|name| self.value(name))
     }
 
-    /// What one of `ranks` is to keep of it.
+    /// The share of this checkpoint that one of `ranks` keeps.
     pub(crate) fn share_for(&self, ranks: &Ranks) -> Result<Self> {
         let mut share = self.clone();
         if self.ranks == *ranks {
@@ -125,7 +125,7 @@ impl Checkpoint {
     }
 }
 
-/// That of a `stretch` of the file, and the one that is stated at its `end`.
+/// The checksum of a `stretch` of the file, and the one that the file states at its `end`.
 fn checksums(
     file: &mut (impl Read + Seek),
     stretch: std::ops::Range<u64>,
@@ -167,7 +167,7 @@ impl<F: Read + Seek> SectionReader<'_, F> {
         Ok(())
     }
 
-    /// That of what follows.
+    /// Reads the length of the name or body that follows.
     fn length(&mut self, most: u64) -> Result<u64> {
         let length = decoded(&self.take(8.min(self.end - self.at))?);
         (length.filter(|&length| length <= most.min(self.end - self.at))).ok_or_else(overrun)

@@ -1,4 +1,4 @@
-//! Rigid bodies: what a scene says of them, and what a world tells of them.
+//! Rigid bodies: their description in a scene, and their state in a world.
 
 use glam::{DMat3, DVec3};
 use granum_base::checks::{require_finite, require_positive};
@@ -54,7 +54,7 @@ impl BodyPart {
         self.pose
     }
 
-    /// For granum's own crates, which tell the line of a faulty part.
+    /// Checks one part, so that a scene's reader can give the line of a faulty one. Not API.
     #[doc(hidden)]
     pub fn validate(&self, materials: &[Material]) -> Result<()> {
         self.shape.validate()?;
@@ -87,7 +87,6 @@ impl BodyPart {
 /// if most of the region lies there, or if the inertia is given too.
 ///
 /// Like walls, bodies are not repeated across a periodic cell, and sinks do not remove them.
-/// Adhesion acts only in its contacts with grains.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Body {
     name: String,

@@ -66,7 +66,7 @@ pub struct Joint {
     pub kind: JointKind,
     body: BodyId,
     other: Option<BodyId>,
-    /// On each body.
+    /// The anchor on each body.
     #[doc(hidden)]
     pub points: [DVec3; 2],
     #[doc(hidden)]
@@ -308,7 +308,7 @@ impl Joint {
         self.points[0].distance(self.points[1])
     }
 
-    /// `what` is the thing that needs one.
+    /// Refuses a joint without a coordinate. `what` names the thing that needs one.
     pub fn require_coordinate(&self, what: &str) -> Result<()> {
         if self.has_coordinate() {
             return Ok(());
@@ -333,5 +333,5 @@ pub struct JointState {
     pub speed: f64,
 }
 
-// Part of the checkpoint format.
+// This is part of the checkpoint format.
 stored! { JointState { position, speed } }

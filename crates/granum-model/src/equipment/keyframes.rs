@@ -8,12 +8,13 @@ use granum_base::{Error, Result};
 
 use super::motion::Keyframe;
 
-/// The most that a wall turns about one axis between two keyframes that are put in, in rad. It is
-/// under half a turn, so the shorter way is the right one.
+/// The most that a wall turns about one axis between two inserted keyframes, in rad. It is under
+/// half a turn, so the shorter way is the right one.
 const STRIDE: f64 = 2.0;
-/// The same where several angles change at once, and the shorter way only comes near their path.
+/// The same limit where several angles change at once, since the shorter way then only approximates
+/// their path.
 const FINE_STRIDE: f64 = 0.05;
-/// A keyframe takes 64 bytes, in every checkpoint too.
+/// The most keyframes. Each takes 64 bytes, also in every checkpoint.
 const MOST_KEYFRAMES: f64 = 1e6;
 /// Unit vectors with a shorter cross product lie along one axis.
 const SAME_AXIS: f64 = 1e-6;
@@ -71,12 +72,12 @@ fn rotation_of(turns: impl Iterator<Item = Turn>) -> DQuat {
     })
 }
 
-/// The angle of a turn about `axis`, if it is one. No angle at all fits any axis.
+/// The angle of a turn about `axis`, if that is its axis. An angle of 0 fits any axis.
 fn angle_about(axis: DVec3, (own, angle): Turn) -> Option<f64> {
     (angle == 0.0 || axis.cross(own).length() < SAME_AXIS).then(|| angle * axis.dot(own).signum())
 }
 
-/// Checks the turns, and makes one of those in a row about the same axis.
+/// Checks the turns, and merges successive ones about the same axis.
 fn merged(turns: impl IntoIterator<Item = Turn>) -> Result<Vec<Turn>> {
     let mut merged: Vec<Turn> = Vec::new();
     for (axis, angle) in turns {
@@ -111,7 +112,7 @@ fn paired(before: &[Turn], after: &[Turn]) -> Option<Vec<(DVec3, [f64; 2])>> {
     })
 }
 
-/// Adds the keyframes that keep the wall from taking a shorter way between two stations.
+/// Adds the keyframes that keep the wall from taking a shorter way between two waypoints.
 fn add_between(last: &Waypoint, next: &Waypoint, keyframes: &mut Vec<Keyframe>) -> Result<()> {
     let angles = paired(&last.turns, &next.turns).unwrap_or_default();
     let changes = angles.iter().map(|(_, [from, to])| (to - from).abs());

@@ -1,4 +1,4 @@
-//! A body's mass, centre of mass and inertia, and its principal axes.
+//! A body's mass, centre of mass and inertia.
 
 use glam::{DMat3, DVec3};
 use granum_base::checks::require;
@@ -26,7 +26,7 @@ pub struct MassProperties {
 }
 
 impl MassProperties {
-    /// The body must be valid.
+    /// Computes and checks the properties of a valid body.
     pub(crate) fn of(body: &Body, materials: &[Material]) -> Result<Self> {
         let properties = match (body.mass, body.inertia, mass_moments(body, materials)) {
             (mass, inertia, Ok(moments)) => {

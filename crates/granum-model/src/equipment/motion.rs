@@ -189,7 +189,7 @@ impl Motion {
     }
 }
 
-// Part of the checkpoint format.
+// This is part of the checkpoint format.
 stored! {
     Oscillation { amplitude, frequency, phase }
     Keyframe { time, displacement, rotation }

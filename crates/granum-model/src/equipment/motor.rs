@@ -68,7 +68,7 @@ impl Target {
         }
     }
 
-    /// In s, if it repeats.
+    /// The period in s, if it repeats.
     #[doc(hidden)]
     pub fn period(&self) -> Option<f64> {
         let last = self.keyframes.last().filter(|_| self.repeats);
@@ -162,7 +162,7 @@ impl Motor {
         self
     }
 
-    /// Whether it can ask for a motion that nothing can refuse.
+    /// Whether it follows a position or a speed with no limit on its effort.
     #[doc(hidden)]
     pub fn is_unyielding(&self) -> bool {
         self.command != Command::Effort && self.max_effort == f64::INFINITY
@@ -186,7 +186,7 @@ impl Motor {
     }
 }
 
-// Part of the checkpoint format.
+// This is part of the checkpoint format.
 stored! {
     Sine { amplitude, frequency, phase }
     Target { keyframes, repeats, sine }

@@ -1,4 +1,4 @@
-//! Surfaces that grains rest on and push against, and where they are.
+//! Surfaces that grains rest on and push against.
 
 use glam::DVec3;
 use granum_base::checks::require_finite;

@@ -12,9 +12,9 @@ use super::mass_shares::largest_shares;
 use super::sphere_union::union_moments;
 use crate::MAX_GRAINS;
 
-/// The spheres of one clump.
+/// The most spheres in one clump.
 pub const MAX_MEMBERS: u32 = 64;
-/// The shapes of clump in one scene.
+/// The most shapes of clump in one scene.
 pub const MAX_TEMPLATES: u32 = 255;
 // A grain holds its clump's id in a byte.
 const _: () = assert!(MAX_TEMPLATES <= 1 << u8::BITS);
@@ -60,7 +60,7 @@ struct Details {
 /// clump's mass. After each sweep the members' impulses go to the clump, which sets their motion.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Template {
-    /// At most [`MAX_MEMBERS`]. The first leads.
+    /// At most [`MAX_MEMBERS`]. The first is the lead member.
     pub members: Vec<Member>,
     /// The principal moments for a unit of mass.
     pub inertia: DVec3,
@@ -157,7 +157,7 @@ impl Clump {
         axes * DMat3::from_diagonal(moments) * axes.transpose()
     }
 
-    /// Its unit of size is the grain's radius.
+    /// Its members and inertia, in units of the grain's radius.
     #[doc(hidden)]
     pub fn template(&self) -> &Template {
         &self.0.template
@@ -215,7 +215,8 @@ impl Grain {
         clumps.get(self.clump_id()?.index())
     }
 
-    /// Per member, the way from the grain's centre to its own in world axes, and its radius.
+    /// Per member, the vector from the grain's centre to the member's in world axes, and its
+    /// radius.
     pub fn members<'a>(
         &self,
         clumps: &'a [Clump],
@@ -254,7 +255,7 @@ pub fn stride(clumps: &[Clump]) -> u32 {
     most.unwrap_or(1).next_power_of_two() as u32
 }
 
-/// How many grains have ids in a scene with these clumps.
+/// The most grains that a scene with these clumps can number.
 pub fn most_grains(clumps: &[Clump]) -> usize {
     MAX_GRAINS / stride(clumps) as usize
 }

@@ -10,7 +10,7 @@ use super::sizes::{SizeTable, Sizes};
 use super::spec::{GrainSpec, ResolvedSpec};
 use crate::Region;
 
-/// Grains for [`Scene::fill`] to place.
+/// Grains for [`Scene::fill`](crate::Scene::fill) to place.
 ///
 /// Each lies wholly inside the region, but for the axes on which that spans a periodic cell.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,8 +96,8 @@ impl Fill {
         (0..).map(|number| spec.density * sphere_volume(spec.sizes.radius(self.spec.seed, number)))
     }
 
-    /// How many grains are asked for; or, if that is more than can fit, some such number.
-    /// The scene has `count` grains, and holds `most`.
+    /// How many grains are asked for, capped at [`overfull`]. The scene has `count` grains, and
+    /// holds at most `most`.
     pub(crate) fn wanted(&self, spec: &ResolvedSpec, count: usize, most: usize) -> Result<usize> {
         let ids_left = most.saturating_sub(count);
         let estimate = match self.quantity {
@@ -175,7 +175,7 @@ impl Fill {
     }
 }
 
-/// A count beyond which no fill is tried: more grains than have the region's volume.
+/// A count that cannot fit, since so many grains exceed the region's volume.
 pub(crate) fn overfull(spec: &ResolvedSpec) -> usize {
     (spec.capacity() as usize).saturating_add(1024)
 }

@@ -11,7 +11,7 @@ pub struct Grain {
     id: Option<GrainId>,
     radius: f64,
     material: MaterialId,
-    /// A byte holds every id, and fits where a wider one would lengthen every grain.
+    /// The clump's id. A byte holds every id, and a wider type would lengthen every grain.
     clump: Option<u8>,
     position: DVec3,
     orientation: DQuat,
@@ -192,7 +192,7 @@ impl Grain {
         self
     }
 
-    /// The id of one that is in a scene or a world.
+    /// The id as a number, for a grain that is in a scene or a world.
     pub fn number(&self) -> u32 {
         self.id.map_or(0, |id| id.0)
     }

@@ -15,7 +15,7 @@ pub(crate) struct Grid {
     levels: Vec<i32>,
     /// Per bucket, the first sphere of its chain. The length is a power of two.
     heads: Vec<u32>,
-    /// By number.
+    /// Indexed by the sphere's number.
     nodes: Vec<Node>,
 }
 

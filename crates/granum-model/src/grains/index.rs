@@ -14,7 +14,7 @@ use super::grain::Grain;
 /// The most successive grains that share a box.
 const RUN: usize = 256;
 
-/// Boxes around runs of the grains so far. It follows from them, so any two are equal.
+/// Boxes around runs of successive grains. It is only a cache, so any two compare as equal.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct GrainIndex {
     runs: RTree<GeomWithData<Rectangle<[f64; 3]>, Range<usize>>>,
@@ -42,7 +42,8 @@ impl GrainIndex {
         }
     }
 
-    /// The rising indices of all grains that reach into a box or its periodic images, and of others.
+    /// The rising indices of all grains that reach into a box or its periodic images. It may list
+    /// others too.
     pub fn near(&self, center: DVec3, half: DVec3, cell: &Cell) -> impl Iterator<Item = usize> {
         let period = DVec3::select(cell.periodic, cell.size, DVec3::ZERO);
         let images = if cell.periodic.any() { 27 } else { 1 };

@@ -50,7 +50,7 @@ impl GrainSpec {
             .with_fixed(self.fixed)
     }
 
-    /// Refuses all that `add_grain` would refuse of any of its grains.
+    /// Checks and tabulates it. It refuses all that `add_grain` would refuse of any of its grains.
     pub fn resolve(&self, materials: &[Material], clumps: &[Clump]) -> Result<ResolvedSpec> {
         let (region, sizes) = (self.region.bounded()?, self.sizes.table()?);
         let (largest, width) = (sizes.largest, region.width());
@@ -94,7 +94,7 @@ impl ResolvedSpec {
         }
     }
 
-    /// How many grains have the region's volume.
+    /// The number of grains whose volumes add up to the region's.
     pub fn capacity(&self) -> f64 {
         self.region.volume() / self.sizes.mean_volume
     }

@@ -14,7 +14,7 @@ const CHORDS: u32 = 1 << 14;
 /// Turning by this from one chord to the next spreads them evenly over a disc.
 const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
 
-/// Of at least one sphere.
+/// The moments of the union of one or more spheres.
 pub(super) fn union_moments(spheres: &[(DVec3, f64)]) -> Moments {
     let mut spheres = spheres.to_vec();
     spheres.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -1,8 +1,8 @@
 //! Placing grains at random in a region, clear of each other, of earlier ones and of walls.
 //!
-//! Random tries alone jam near a solid fraction of 0.3, so a grain that is squeezed in takes the
-//! roomiest place it saw and its neighbours make way. A grain is given as its members: their arms
-//! from its centre, and their radii. It is moved, but never turned.
+//! Random tries alone jam near a solid fraction of 0.3. So a grain takes the place with the least
+//! overlap that it tried, and it and its neighbours are then moved apart. A grain is given as its
+//! members: their offsets from its centre, and their radii. It is moved, but never turned.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -19,14 +19,15 @@ use crate::setup::Obstacle;
 const CHOICES: u32 = 12;
 /// Places that a grain tries before the region counts as blocked.
 pub(crate) const TRIES: u64 = 20_000;
-/// Moves allowed in all, besides `MOVES_PER_GRAIN`: together they keep a hopeless fill linear.
+/// Moves allowed in all, besides `MOVES_PER_GRAIN` for each grain. So a fill that cannot succeed
+/// ends in linear time.
 const SPARE_MOVES: u64 = 100_000;
 const MOVES_PER_GRAIN: u64 = 40;
 /// The gap left around a grain, in its radii, so that rounding cannot make an overlap.
 pub(crate) const CLEARANCE: f64 = 1e-6;
 /// A move overshoots by this many radii, so that overlaps end rather than just shrink.
 pub(crate) const OVERSHOOT: f64 = 0.03;
-/// Each of two new grains moves by this share of their overlap; above a half it ends sooner.
+/// Each of two new grains moves by this share of their overlap. More than a half converges sooner.
 pub(crate) const SHARE: f64 = 0.75;
 
 /// The radius of the mean volume. Cells of about this size make a search cost as much as the
@@ -43,19 +44,19 @@ pub fn typical_radius(radii: impl Iterator<Item = f64> + Clone) -> f64 {
 #[doc(hidden)]
 pub struct Packing {
     region: BoundedRegion,
-    /// The axes on which the room spans the periodic cell.
+    /// The axes on which the region spans the periodic cell.
     endless: BVec3,
     cell: Cell,
     obstacles: Vec<Obstacle>,
-    /// Earlier grains near the room, then the new ones.
+    /// Earlier grains near the region, then the new ones.
     grid: Grid,
     /// How many of the spheres are earlier grains, which never move.
     fixed: u32,
     /// How many spheres there are.
     count: u32,
-    /// The spheres of each grain that is squeezed in.
+    /// The number of spheres in each new grain.
     members: u32,
-    /// If that is more than one, each such grain's centre and reach.
+    /// If the new grains are clumps, each one's centre and reach.
     clumps: Vec<(DVec3, f64)>,
     moves_left: u64,
     /// The numbers, among the new grains, of those that may overlap something, each at most once.
@@ -63,7 +64,7 @@ pub struct Packing {
     is_queued: Vec<bool>,
     /// The spheres that the last `add_overlaps` found.
     touching: Vec<u32>,
-    /// The moves by which the new grains among the overlaps in hand would make way.
+    /// The moves that would take other new grains out of the overlaps last found.
     neighbour_moves: Vec<(u32, DVec3)>,
 }
 
@@ -114,7 +115,7 @@ impl Packing {
         }
     }
 
-    /// The centres of the grains squeezed in, in the order of adding.
+    /// The centres of the new grains, in the order of adding.
     pub fn centers(&self) -> impl Iterator<Item = DVec3> {
         let grains = 0..(self.count - self.fixed) / self.members;
         grains.map(|grain| self.cell.wrap(self.bounding_sphere(grain).0))
@@ -239,7 +240,7 @@ impl Packing {
         found
     }
 
-    /// Adds what a sphere overlaps, but for those of its `own` grain.
+    /// Adds a sphere's overlaps to `found`, except those with the spheres of its `own` grain.
     fn add_overlaps(
         &mut self,
         (center, radius): (DVec3, f64),

@@ -18,22 +18,22 @@ use crate::setup::Obstacle;
 const QUANTUM: f64 = 1.0 / (1u64 << 24) as f64;
 /// Pushing has stalled when this many rounds leave this share of the overlap.
 const STALL_TEST: (u32, f64) = (24, 0.85);
-/// Spheres that are stuck then start again elsewhere, while they fall to this share each time.
+/// Stuck spheres start again elsewhere, as long as their number falls to this share each time.
 const STUCK: f64 = 0.8;
-/// A few may be unlucky this many times.
+/// When only a few are stuck, they may start again this many more times.
 const SPARE_STARTS: u32 = 8;
-/// The room is blocked if earlier grains leave fewer than one of this many places free.
+/// The region is blocked if earlier grains leave fewer than one of this many places free.
 const BLOCKED: usize = 1000;
 
 /// A fill's spheres and what they must keep clear of, in m.
 pub(crate) struct Relaxation<'a> {
     pub ranks: &'a Ranks,
     pub region: BoundedRegion,
-    /// The axes on which the room spans the periodic cell.
+    /// The axes on which the region spans the periodic cell.
     pub endless: BVec3,
     pub cell: Cell,
     pub obstacles: Vec<Obstacle>,
-    /// This rank's share of the earlier spheres near the room, each with its grain's id.
+    /// This rank's share of the earlier spheres near the region, each with its grain's id.
     pub earlier: &'a [(u32, (DVec3, f64))],
     pub sizes: &'a SizeTable,
     pub seed: u64,
@@ -43,12 +43,12 @@ pub(crate) struct Relaxation<'a> {
 
 #[derive(Clone, Copy)]
 struct TrialSphere {
-    /// Among the new spheres; `NONE` for an earlier one, which never moves.
+    /// Its number among the new spheres; `NONE` for an earlier one, which never moves.
     number: u32,
     /// Which of that sphere's places this was, of those tried at once.
     choice: u32,
     center: DVec3,
-    /// With the clearance.
+    /// The radius, widened by the clearance.
     radius: f64,
 }
 
@@ -68,7 +68,8 @@ struct LocalSpheres {
     grid: Grid,
 }
 
-/// On a sphere in one round: a move in quanta, and the number of its overlaps.
+/// What acts on a sphere in one round: a move in units of `QUANTUM`, and the number of its
+/// overlaps.
 type Push = [i64; 4];
 
 impl Relaxation<'_> {
@@ -123,7 +124,7 @@ impl Relaxation<'_> {
     ) -> Option<Vec<TrialSphere>> {
         let (ranks, mut started) = (self.ranks, Vec::new());
         let earlier = ranks.total(self.earlier.len());
-        // Trying this many places costs about as much as dealing out the earlier grains.
+        // Trying this many places costs about as much as distributing the earlier grains.
         let capacity = (self.region.volume() / self.sizes.mean_volume) as usize;
         let batch = earlier.min(capacity).max(count).max(2 * BLOCKED);
         while let left @ 1.. = ranks.total(waiting.len()) {
@@ -164,7 +165,7 @@ impl Relaxation<'_> {
         { spheres }.find(|sphere| self.wall_overlaps(sphere).next().is_none())
     }
 
-    /// The depth of each, and the way out.
+    /// The depth of each overlap with a wall, and the direction out of it.
     fn wall_overlaps(&self, sphere: &TrialSphere) -> impl Iterator<Item = (f64, DVec3)> {
         let (center, radius) = (self.cell.wrap(sphere.center), sphere.radius);
         let near = (self.obstacles.iter()).filter_map(move |wall| wall.distance(center, radius));
@@ -191,8 +192,8 @@ impl Relaxation<'_> {
         free.map(|(sphere, _)| sphere).collect()
     }
 
-    /// Collective: deals out the new `spheres` and the earlier ones. The ghosts serve until a sphere
-    /// has moved by the typical radius.
+    /// Collective: distributes the new `spheres` and the earlier ones by position. The ghosts stay
+    /// valid until a sphere has moved by the typical radius.
     fn distribute(
         &self,
         mut spheres: Vec<TrialSphere>,
@@ -265,8 +266,8 @@ impl Relaxation<'_> {
         }
     }
 
-    /// Adds this rank's overlaps to `pushes`, and returns the sum of their depths in quanta. Only
-    /// a `active` sphere can have made one.
+    /// Adds this rank's overlaps to `pushes`, and returns the sum of their depths in units of
+    /// `QUANTUM`. Only an `active` sphere can have a new overlap.
     fn add_overlaps(&self, local: &LocalSpheres, active: &[bool], pushes: &mut [Push]) -> u128 {
         let (quantum, mut depths, mut found) = (QUANTUM * self.typical, 0, Vec::new());
         let mut add = |index: usize, depth: f64, by: DVec3| {
@@ -300,7 +301,7 @@ impl Relaxation<'_> {
     fn parting(&self, own: &TrialSphere, other: &TrialSphere) -> (f64, DVec3) {
         let offset = self.cell.shortest(own.center - other.center);
         let depth = own.radius + other.radius - offset.length();
-        // Two may have been confined to one corner.
+        // Two spheres may have been confined to the same corner, and then part by their numbers.
         let side = if own.number < other.number { 1.0 } else { -1.0 };
         let part = match other.is_new() {
             // The smaller gives way.
@@ -311,7 +312,8 @@ impl Relaxation<'_> {
         (depth, length * offset.normalize_or(side * DVec3::ONE))
     }
 
-    /// Uses up the `pushes`. Returns the farthest that a sphere now is from where it was dealt.
+    /// Applies and clears the `pushes`. Returns the farthest that a sphere has moved since it was
+    /// distributed.
     fn shift(&self, local: &mut LocalSpheres, active: &mut [bool], pushes: &mut [Push]) -> f64 {
         let mut farthest = 0.0f64;
         for (index, (push, is_active)) in pushes.iter_mut().zip(active).enumerate() {
@@ -330,7 +332,7 @@ impl Relaxation<'_> {
 }
 
 impl LocalSpheres {
-    /// Where it is now. `spheres` stay as they were dealt.
+    /// A sphere at its present centre. `spheres` keep the centres with which they were distributed.
     fn sphere(&self, index: usize) -> TrialSphere {
         TrialSphere {
             center: self.grid.sphere(index as u32).0,

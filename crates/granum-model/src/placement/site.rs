@@ -14,7 +14,8 @@ use crate::{Fill, Grain, ResolvedSpec, Scene, most_grains};
 /// Up to this many spheres, earlier ones in the region included, are placed one by one. Every rank
 /// does all of that work.
 const ONE_BY_ONE: usize = 50_000;
-/// Of more spheres that did not fit, no more than this solid fraction is tried again.
+/// After a larger fill has failed, the search for a count that fits starts from at most this solid
+/// fraction.
 const DENSEST: f64 = 0.62;
 /// Each try is smaller than the last by this factor, raised to the number of the try.
 const SHRINK: f64 = 0.94;
@@ -52,9 +53,9 @@ struct FillSite<'a> {
     spec: ResolvedSpec,
     cell: Cell,
     obstacles: Vec<Obstacle>,
-    /// The axes on which the room spans the periodic cell.
+    /// The axes on which the region spans the periodic cell.
     endless: BVec3,
-    /// This rank's share of the spheres near the room, each with its grain's id.
+    /// This rank's share of the spheres near the region, each with its grain's id.
     earlier: Vec<(u32, (DVec3, f64))>,
     /// The radius of the mean volume.
     typical: f64,
@@ -94,7 +95,8 @@ impl<'a> FillSite<'a> {
         })
     }
 
-    /// Fixed grains cannot be lost.
+    /// Refuses a region that reaches outside its vessel. Fixed grains are exempt, since they cannot
+    /// fall out.
     fn require_one_side(&self) -> Result<()> {
         let largest = (self.fill.spec).grain(DVec3::ZERO, self.spec.sizes.largest);
         let check = VesselCheck {
@@ -107,7 +109,7 @@ impl<'a> FillSite<'a> {
         check.require_one_side("the region", |_| !self.fill.spec.fixed)
     }
 
-    /// The name of a body that takes up most of the room.
+    /// The name of a body that takes up most of the region.
     fn body_in_the_way(&self) -> Option<&str> {
         self.obstacles
             .iter()
@@ -119,7 +121,8 @@ impl<'a> FillSite<'a> {
             })
     }
 
-    /// Collective. If they do not fit, the error is how many do, where that is known.
+    /// Collective: places `count` grains. If they do not fit, the error is how many do, where that
+    /// is known.
     fn place(&self, count: usize) -> Result<Places, Option<usize>> {
         let ranks = self.scene.ranks();
         if self.fill.spec.clump.is_some() || count + ranks.total(self.earlier.len()) <= ONE_BY_ONE {
@@ -136,7 +139,7 @@ impl<'a> FillSite<'a> {
             seed: self.fill.spec.seed,
             typical: self.typical,
         };
-        // No count above the room's capacity can fit.
+        // No count above the region's capacity can fit.
         let places = (count as f64 <= self.spec.capacity()).then(|| relaxation.place(count));
         places.flatten().ok_or(None)
     }
@@ -157,7 +160,7 @@ impl<'a> FillSite<'a> {
         let (region, obstacles) = (self.spec.region, self.obstacles.clone());
         let mut packing = Packing::new(region, self.cell, obstacles, &earlier, spheres, radii);
 
-        // Nothing depends on the count, so one that fitted on the way to a shortfall fits again.
+        // No draw depends on the count, so the count that a shortfall reports is sure to fit.
         let mut members = Vec::new();
         let fits = |&number: &u64| {
             members.clear();

@@ -1,6 +1,7 @@
 //! Whether a region for new grains reaches through the wall of the vessel that it is meant to fill.
 //!
-//! Walls have two sides, so a vessel is known by what it does: it hems a grain in on all sides.
+//! Walls have two sides, so a point counts as inside a vessel if the wall blocks all horizontal
+//! rays from it.
 
 use std::cell::LazyCell;
 use std::f64::consts::TAU;
@@ -12,21 +13,21 @@ use granum_geometry::{BoundedRegion, Shape, corners, extent};
 use crate::setup::{Obstacle, ObstacleOwner, first_cell, obstacles_at_start};
 use crate::{Motion, Scene};
 
-/// The level directions in which a place is looked from.
+/// The number of horizontal rays from a place.
 const RAYS: usize = 8;
-/// The places at random in the region, which tell how much of it a vessel holds.
+/// The number of random places in the region that tell how much of it a vessel holds.
 const SAMPLES: u64 = 64;
 /// A mesh that holds less of the region than this may be a hollow tool within a bed.
 const LEAST_SHARE: f64 = 0.125;
 /// A path that is still beside a wall after this many strides counts as blocked.
 const MOST_STRIDES: u32 = 4096;
 
-/// A region for grains that reach this far from their centres, among the walls around it.
+/// A region, the walls around it, and the `reach` of its grains from their centres.
 pub(crate) struct VesselCheck<'a> {
     pub scene: &'a Scene,
     pub obstacles: &'a [Obstacle],
     pub region: BoundedRegion,
-    /// The axes on which the room spans the periodic cell.
+    /// The axes on which the region spans the periodic cell.
     pub endless: BVec3,
     pub reach: f64,
 }
@@ -118,7 +119,8 @@ impl VesselCheck<'_> {
         all.filter(is_behind).find(is_lost)
     }
 
-    /// In how many level directions `walls` stop a grain that goes this far from `place`.
+    /// The number of horizontal directions in which `walls` stop a grain within `length` of
+    /// `place`.
     fn blocked_rays<'o>(
         &self,
         place: DVec3,
@@ -131,7 +133,8 @@ impl VesselCheck<'_> {
             .normalize_or(DVec3::Z)
             .any_orthonormal_pair();
         let is_blocked = |&ray: &usize| {
-            // Half a turn's step askew, so that none runs along a wall that follows the axes.
+            // The rays are offset by half their spacing, so that none runs along a wall that
+            // follows the axes.
             let (sin, cos) = ((ray as f64 + 0.5) * TAU / RAYS as f64).sin_cos();
             let end = place + length * (cos * u + sin * v);
             walls.clone().any(|wall| self.blocks(wall, place, end))

@@ -93,7 +93,7 @@ fn share(grain: &Grain, clumps: &[Clump], region: &BoundedRegion, cell: &Cell) -
 }
 
 impl Bulk {
-    /// Collective, and all in SI.
+    /// Collective: measures the grains in `region`. All values are in SI.
     #[doc(hidden)]
     pub fn of(
         members: &[BulkGrain],
@@ -206,7 +206,7 @@ fn mixing_index(grains: &[(f64, &BulkGrain)], ranks: &Ranks) -> Option<f64> {
         parts.entry(cube).or_default().add(grain.material(), volume);
         own.add(grain.material(), volume);
     }
-    // The parts of a sample that several ranks hold meet on one.
+    // The parts of a sample that several ranks hold are sent to one rank, chosen by a hash.
     let rank_of = |cube: &[u64; 3]| cube.iter().fold(0, |sum, &n| random::bits(sum, n));
     let rank_of = |(cube, _): &(_, _)| (rank_of(cube) % ranks.count() as u64) as usize;
     let (mut whole, mut samples) = (Mixture::default(), BTreeMap::<_, Mixture>::new());

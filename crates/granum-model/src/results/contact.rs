@@ -20,7 +20,7 @@ pub struct Contact {
     pub gap: f64,
 }
 
-/// That towards which a contact's normal points.
+/// The side of a contact towards which its normal points.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[doc(hidden)]
 pub enum ContactOwner {

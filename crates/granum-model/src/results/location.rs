@@ -19,7 +19,7 @@ pub struct Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Six digits find a grain, and hide the rounding of internal units.
+        // Six digits are enough to find a grain, and hide the rounding of internal units.
         let short = |number: f64| format!("{number:.5e}").parse().unwrap_or(number);
         write!(f, "at {:?} s", short(self.time))?;
         if let Some(position) = self.position {
@@ -38,7 +38,7 @@ stored! {
 
 }
 
-/// The first few, quoted.
+/// The first few names, quoted, and the number of the others.
 pub(crate) fn listed(names: &[String]) -> String {
     const MOST: usize = 12;
     let quoted: Vec<_> = names

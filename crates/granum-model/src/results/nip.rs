@@ -5,7 +5,7 @@ use granum_base::{GrainId, stored};
 
 use super::location::Location;
 
-/// A stretch of time in which one grain gave way between things that would not.
+/// A stretch of time in which one grain was pinched between walls or bodies that did not yield.
 ///
 /// With a [`crushing_strength`](crate::Material::with_crushing_strength) it carried the crushing
 /// force. Without one nothing defines the force, so it counts in no load.

@@ -14,7 +14,7 @@ pub struct Nips {
     pub list: Vec<Nip>,
     /// A grain that is pinched again within this many s is in the same nip.
     pub pause: f64,
-    /// Each grain's latest in the list. It is filled when it is first needed.
+    /// Each grain's latest index in the list. It is filled when it is first needed.
     latest: HashMap<GrainId, usize>,
 }
 
@@ -60,7 +60,8 @@ impl Nips {
 #[doc(hidden)]
 pub struct Notes {
     pub nips: Nips,
-    /// These two are of the deepest overlap, and the others of the first of their kind.
+    /// `initial` and `overlap` locate the deepest overlap. The others locate the first of their
+    /// kind.
     pub initial: Option<Location>,
     pub overlap: Option<Location>,
     pub unsettled: Option<Location>,

@@ -12,7 +12,7 @@ use super::warning::Warning;
 
 /// Steps that miss their accuracy are harmless while they are at most one in this many.
 const HARMLESS_STEPS: u64 = 1000;
-/// And while no overlap exceeds this many times `max_overlap`.
+/// They are harmless only while no overlap exceeds this many times `max_overlap`.
 const HARMLESS_OVERLAP: f64 = 2.0;
 
 /// A mean force and torque, in world axes.
@@ -81,7 +81,7 @@ pub struct Report {
     pub conflict: Conflict,
     #[doc(hidden)]
     pub escaped: Tally,
-    /// By the inserter's name, in kg.
+    /// The mass in kg by which each inserter fell behind, by its name.
     #[doc(hidden)]
     pub shortfalls: BTreeMap<String, f64>,
     /// See [`Warning::InexactResume`].
@@ -255,7 +255,8 @@ impl Report {
         .collect()
     }
 
-    /// Of the nips without a crushing strength if there are any, since they matter more.
+    /// The warning for the nips without a crushing strength, which matter more, or else for the
+    /// others.
     fn nip_warning(&self) -> Option<Warning> {
         let is_crushed = self.nips().iter().all(|nip| nip.is_crushed);
         let nips = || {
@@ -336,7 +337,7 @@ fn add_impulses(sums: &mut Vec<[DVec3; 2]>, later: &[[DVec3; 2]]) {
     }
 }
 
-// Part of the checkpoint format.
+// This is part of the checkpoint format.
 stored! {
     Conflict { steps, motors, joints }
     Report {

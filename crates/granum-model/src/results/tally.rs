@@ -44,5 +44,5 @@ pub struct TriangleLoad {
     pub wear_load: f64,
 }
 
-// Part of the checkpoint format.
+// This is part of the checkpoint format.
 stored! { Tally { grains, mass } }

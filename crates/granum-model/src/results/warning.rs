@@ -86,8 +86,8 @@ pub enum Warning {
         /// The time of the first such step.
         location: Option<Location>,
     },
-    /// The world continues a checkpoint of another backend or build, or ranks share either, and
-    /// so not bit for bit.
+    /// The run does not continue its checkpoint bit for bit: that is of another backend or build,
+    /// or several ranks wrote it or read it.
     #[non_exhaustive]
     InexactResume {
         /// Where or by what the checkpoint was written.

@@ -187,7 +187,8 @@ impl Scene {
     }
 
     /// Has the load on the fixed grains among `grains` summed, for
-    /// [`Report::fixed_load`]. A grain counts only for the first group that has it.
+    /// [`Report::fixed_load`](crate::Report::fixed_load). A grain counts only for the first group
+    /// that has it.
     ///
     /// The name has no dots, and no wall, body, joint or other group has it. A scene holds up to
     /// 32 groups, and [`take_grains_from`](Self::take_grains_from) removes them.
@@ -206,7 +207,8 @@ impl Scene {
         self.group_fixed_grains(name.into(), first..last + 1)
     }
 
-    /// Inserters, sinks and probes head columns of the same names, so they must all differ.
+    /// Refuses a name that an inserter, sink, probe, body or joint has, since all head columns of
+    /// `series.csv`.
     fn check_column(&self, what: &str, name: &str) -> Result<()> {
         let holder = (self.inserter_id(name).map(|_| "inserter"))
             .or(self.sink_id(name).map(|_| "sink"))
@@ -214,7 +216,7 @@ impl Scene {
         check_name(what, name, holder.or(self.assembly.holder(name)))
     }
 
-    /// Bodies and joints share column names with walls too.
+    /// Also refuses a wall's name, since bodies and joints have the same kinds of column as walls.
     fn check_unique(&self, what: &str, name: &str) -> Result<()> {
         self.check_column(what, name)?;
         check_name(what, name, self.wall_id(name).map(|_| "wall"))

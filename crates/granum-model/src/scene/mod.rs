@@ -26,7 +26,7 @@ pub struct Scene {
     /// By id. One of several ranks holds only its share.
     grains: Vec<Grain>,
     pub(crate) grain_index: GrainIndex,
-    /// Those of all ranks.
+    /// The number of grains on all ranks.
     grain_count: usize,
     ranks: Ranks,
     walls: Vec<Wall>,
@@ -72,7 +72,7 @@ impl Default for Scene {
     }
 }
 
-/// The fixed grains with ids in a range, less those of earlier groups.
+/// The fixed grains with ids in a range, except those that an earlier group has.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(hidden)]
 pub struct FixedGroup {
@@ -87,7 +87,7 @@ struct Assembly {
     /// One for each body.
     masses: Vec<MassProperties>,
     joints: Vec<Joint>,
-    // A scene may have tens of thousands, too many to search for each new name.
+    // The names are indexed, since a scene may have tens of thousands of bodies.
     body_ids: BTreeMap<String, BodyId>,
     joint_ids: BTreeMap<String, JointId>,
 }

@@ -208,13 +208,13 @@ impl Scene {
 // For granum's own crates.
 #[doc(hidden)]
 impl Scene {
-    /// The spheres of all grains as they start, by which memory grows.
+    /// The number of spheres in this rank's grains as they start.
     pub fn sphere_count(&self) -> usize {
         let members = self.grains().iter().map(|g| g.members(&self.clumps).len());
         members.sum()
     }
 
-    /// Those of all bodies, in the order of their ids.
+    /// The mass properties of all bodies, in the order of their ids.
     pub fn body_masses(&self) -> &[MassProperties] {
         &self.assembly.masses
     }
@@ -246,7 +246,7 @@ impl Scene {
         (0..count * count).map(entry).collect()
     }
 
-    /// The grains of all ranks.
+    /// The number of grains on all ranks.
     pub fn grain_count(&self) -> usize {
         self.grain_count
     }

@@ -1,4 +1,4 @@
-//! A body in its principal axes, and the way from and to the coordinates in which it was given.
+//! A body in its principal axes.
 
 use glam::DVec3;
 use granum_base::Units;
@@ -6,21 +6,21 @@ use granum_geometry::{Pose, farthest, half_thickness, principal_axes};
 
 use crate::{Body, BodyPart, MassProperties, Scene};
 
-/// What stays the same of a body, in SI.
+/// The constant properties of a body, in SI.
 #[derive(Clone, Copy, Debug)]
 pub struct BodyProperties {
     /// From the body's coordinates to its principal axes about its centre of mass.
     pub frame: Pose,
     pub mass: f64,
-    /// The principal ones.
+    /// The principal moments of inertia.
     pub moments: DVec3,
     /// The geometric mean of its parts' half-thicknesses.
     pub thickness: f64,
     /// From its centre to its farthest point; 0 without geometry.
     pub reach: f64,
-    /// That of its first part.
+    /// The material of its first part.
     pub material: u32,
-    /// Of the principal axes, at the start.
+    /// The pose of the principal axes at the start.
     pub start: Pose,
 }
 
@@ -41,7 +41,7 @@ impl BodyProperties {
                 part.pose().normalized().local(principal.position),
             )
         };
-        // The radius of a ball that is as easy to turn.
+        // A body without geometry counts as a ball with the same least moment of inertia.
         let ball = (2.5 * moments.min_element() / properties.mass).sqrt();
         Self {
             frame: principal.inverse(),
@@ -70,7 +70,7 @@ impl BodyProperties {
     }
 }
 
-/// None of no values.
+/// The geometric mean; none if there are no values.
 pub fn geometric_mean(mut values: impl Iterator<Item = f64>) -> Option<f64> {
     // Ratios keep the result exact under a change of scale.
     let first = values.next()?;

@@ -28,12 +28,12 @@ pub struct Part {
     pub reach: f64,
 }
 
-/// In the order of their bodies.
+/// The parts of all bodies as grains meet them, in the order of the bodies.
 #[derive(Clone, Debug, Default)]
 pub struct BodyShapes(Vec<(Part, CompiledShape)>);
 
 impl BodyShapes {
-    /// None if the scene never holds a grain.
+    /// The result is empty if the scene never holds a grain.
     pub fn new(scene: &Scene, bodies: &[BodyProperties], units: &Units) -> Self {
         match scene.grain_count() == 0 && scene.inserters().is_empty() {
             true => Self::default(),
@@ -120,7 +120,7 @@ fn is_met(part: &Part) -> bool {
     !matches!(*part.geometry, Geometry::Empty)
 }
 
-/// The same for a shape and its clones, and for no other: its measures, and where its triangles are kept.
+/// A key that only a shape and its clones share: its measures, and the address of its triangles.
 fn identity(shape: &Shape) -> (String, usize) {
     let address = match shape {
         Shape::Mesh { mesh, .. } | Shape::Hull { mesh, .. } => mesh.triangles().as_ptr().addr(),

@@ -15,7 +15,7 @@ pub const MODEL_BUILD: &str = env!("GRANUM_SOURCES");
 /// The parts of a scene, each with a digest.
 #[derive(Clone, Debug)]
 pub struct SceneDigest {
-    /// [`MODEL_BUILD`], followed in a world's by the name of the engine's sources.
+    /// [`MODEL_BUILD`]. The engine appends the name of its own sources.
     pub build: String,
     parts: Vec<(String, u32)>,
 }
@@ -74,7 +74,7 @@ fn sum_of_grains(scene: &Scene) -> u64 {
 }
 
 impl SceneDigest {
-    /// Collective.
+    /// Collective: the digest of `scene`.
     pub fn of(scene: &Scene) -> Self {
         let mut parts = Vec::new();
         let mut add = |label: String, digest: Digest| parts.push((label, digest.hasher.finalize()));
@@ -158,7 +158,7 @@ impl SceneDigest {
     }
 }
 
-/// The error for a scene that is not the checkpoint's, in this way.
+/// The error for a scene that differs from the checkpoint's. `change` says how.
 pub fn changed_scene(change: &str) -> Error {
     Error::input(
         format!("the scene has changed since the checkpoint: {change}"),

@@ -1,4 +1,4 @@
-//! A motor's target from one keyframe to the next, and the drive that tells a backend so.
+//! A motor's target from one keyframe to the next, in SI and as the backends take it.
 
 use std::f64::consts::TAU;
 
@@ -9,9 +9,9 @@ use super::coordinate::Coordinate;
 use super::wall_path::{MotionBounds, STEPS_PER_PERIOD};
 use crate::{Command, Motor};
 
-/// A motor during one boundary conditions. Its target is `value + slope t + amplitude sin(phase + rate t)`.
+/// A motor while one set of boundary conditions holds, in internal units. Its target is `value +
+/// slope t + amplitude sin(phase + rate t)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-
 pub struct Drive {
     pub command: Command,
     pub value: f64,
@@ -39,7 +39,7 @@ stored! { Drive { command, value, slope, amplitude, phase, rate, max_effort } }
 pub struct TargetSegment<'a> {
     motor: &'a Motor,
     time: f64,
-    /// Without the sine, at `time` and at the end.
+    /// The target without the sine, at `time` and at the end.
     values: [f64; 2],
     slope: f64,
 }
@@ -62,7 +62,7 @@ impl<'a> TargetSegment<'a> {
         }
     }
 
-    /// Every stretch of a motor, each from its beginning.
+    /// Every segment of a motor's target, each from its beginning.
     pub fn all(motor: &'a Motor) -> impl Iterator<Item = Self> {
         (motor.target.keyframes.iter().zip(1..))
             .map(|(key, passed)| Self::new(motor, key.0, passed))
@@ -110,7 +110,7 @@ impl<'a> TargetSegment<'a> {
     }
 }
 
-/// The most that any part of a motor's target asks.
+/// The highest speed and step rate of any segment of a motor's target.
 pub fn top_pace(motor: &Motor, coordinate: &Coordinate) -> MotionBounds {
     let laps = MotionBounds {
         speed: 0.0,

@@ -25,7 +25,7 @@ pub struct InitialEquipment {
     pub sinks: Vec<Zone>,
     pub parts: BodyShapes,
     pub filter: CollisionFilter,
-    /// Of the bodies' principal axes.
+    /// The poses of the bodies' principal axes.
     poses: Vec<Pose>,
     pub cell: Cell,
 }
@@ -86,7 +86,7 @@ pub fn obstacles_at_start(scene: &Scene) -> Vec<Obstacle> {
 fn check_wall(wall: &Wall, scales: &Scales) -> Result<()> {
     let path = WallPath::new(wall, scales.bounds);
     let outline = match *wall.shape() {
-        // It is cut off where no grain can come.
+        // A bin of any size is accepted, since it is cut off where no grain can come.
         Shape::Bin { .. } => None,
         Shape::Orifice {
             center,

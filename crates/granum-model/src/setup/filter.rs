@@ -117,7 +117,8 @@ impl CollisionFilter {
         Ok(filter)
     }
 
-    /// Whole classes are passed over at once, or a group that ignores itself would cost its square.
+    /// Per body, whether it may touch another. Whole classes are skipped at once, or a group that
+    /// ignores itself would take quadratic time.
     fn bodies_that_meet(&self) -> Vec<bool> {
         let mut classes: BTreeMap<&Class, Vec<usize>> = BTreeMap::new();
         for (body, rule) in self

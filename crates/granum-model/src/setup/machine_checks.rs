@@ -18,7 +18,8 @@ use crate::{Joint, Motor, Scene};
 
 /// Masses, efforts and stiffnesses stay under this many internal units, so that squares fit an f32.
 const MAGNITUDE: f64 = 1e15;
-/// A motor or spring asks for at most this many steps in the longest, so that each has many ticks.
+/// A motor or spring may divide the longest step into at most this many, so that each has many
+/// ticks.
 const MOST_STEPS: f64 = 65_536.0;
 
 /// Refuses bodies and joints that do not fit the rest of the scene.
@@ -113,7 +114,7 @@ fn check_places(scene: &Scene, bodies: &[BodyProperties], units: &Units) -> Resu
     }
 }
 
-/// `what` names the body.
+/// Refuses a load that is out of range. `what` names the body.
 pub fn check_load(what: &str, load @ [force, torque]: [DVec3; 2], units: &Units) -> Result<()> {
     if internal_load(load, units)
         .iter()
@@ -130,7 +131,8 @@ pub fn check_load(what: &str, load @ [force, torque]: [DVec3; 2], units: &Units)
     ))
 }
 
-/// `step` is the longest and `radius` the mean, in internal units.
+/// Refuses a target that no step could follow. `step` is the longest and `radius` the mean, in
+/// internal units.
 pub fn check_motor(
     joint: &Joint,
     motor: &Motor,

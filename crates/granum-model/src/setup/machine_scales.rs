@@ -12,21 +12,21 @@ use super::springs::Frequencies;
 use super::wall_path::{MotionBounds, STEPS_PER_PERIOD};
 use crate::Scene;
 
-/// Under gravity, a spring that is too damped to ring gets at most this many steps in one of a bed
-/// at rest.
+/// Under gravity, a spring that is too damped to ring divides the step of a bed at rest into at
+/// most this many.
 const SPRING_STEPS: f64 = 16.0;
 
-/// In SI.
+/// The sizes, speeds and frequencies of a scene's bodies and joints, in SI.
 #[derive(Clone, Debug)]
 pub struct MachineScales {
     pub bodies: Vec<BodyProperties>,
     /// The geometric mean of the bodies' half-thicknesses; 0 without bodies.
     pub thickness: f64,
-    /// Of their starts and motors.
+    /// The bounds on the bodies' first velocities and on the motors' targets.
     pub pace: MotionBounds,
     /// The steps in a second that would follow every spring.
     springs: f64,
-    /// Those that follow the ringing that the dampers leave.
+    /// The steps in a second that would follow every spring's damped oscillation.
     ringing: f64,
     is_weightless: bool,
 }
@@ -103,7 +103,7 @@ impl MachineScales {
     }
 }
 
-/// Those that follow an oscillation of this angular frequency.
+/// The steps in a second that follow an oscillation of this angular frequency.
 pub(super) fn steps_per_second(frequency: f64) -> f64 {
     STEPS_PER_PERIOD / TAU * frequency
 }

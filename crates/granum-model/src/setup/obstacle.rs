@@ -19,7 +19,7 @@ pub enum ObstacleOwner {
 pub struct Obstacle {
     pub owner: ObstacleOwner,
     pub compiled: CompiledShape,
-    /// Of the geometry.
+    /// The pose of the geometry.
     pub pose: Pose,
     /// From the geometry's origin to its farthest point. It may be infinite.
     pub reach: f64,
@@ -31,7 +31,8 @@ impl Obstacle {
         self.compiled.open();
     }
 
-    /// Does so for each of `obstacles` that holds most of `region`, which is then meant to fill it.
+    /// Opens each of `obstacles` that holds most of `region`, since the region is then meant to
+    /// fill it.
     pub fn open_around(obstacles: &mut [Self], region: &BoundedRegion) {
         for obstacle in obstacles.iter_mut().filter(|o| o.compiled.may_be_hollow) {
             if obstacle.holds_most_of(region) {

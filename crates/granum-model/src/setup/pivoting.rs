@@ -1,11 +1,12 @@
-//! What the pivoting stepper of the method `lemke` refuses, each with a method that takes it.
+//! What the pivoting stepper of the method `lemke` refuses. Each error names a method that can do
+//! it.
 
 use granum_base::{Error, ErrorKind, Result, Units};
 
 use crate::material::lacking_in_lemke;
 use crate::{ContactProperties, Scene};
 
-/// The work of a step grows with the cube of the contacts that hang together.
+/// The most free grains and bodies. A step's work grows with the cube of the connected contacts.
 const MAX_MOVERS: usize = 128;
 
 /// Refuses a scene with features that the stepper lacks. `table` has the properties of all contacts.

@@ -110,7 +110,7 @@ pub(super) fn check_pistons(scene: &Scene, units: &Units) -> Result<()> {
     Ok(())
 }
 
-/// The longest step, in s.
+/// The longest step, in s. It refuses one that is out of proportion to the grains.
 pub(super) fn checked_step(
     scene: &Scene,
     rest_step: f64,

@@ -50,7 +50,8 @@ pub(crate) fn grains_for(scene: &Scene, checkpoint: &Checkpoint) -> Result<Vec<G
 
 /// Collective: numbers the grains of all ranks from 0 in the order of their ids, and returns a share.
 fn renumbered(grains: Vec<Grain>, ranks: &Ranks) -> Vec<Grain> {
-    /// A rank gets this many successive ids, so that it can count within them.
+    /// Ids go to the ranks in blocks of this many, so that each rank can renumber within its
+    /// blocks.
     const BLOCK: u32 = 1024;
     let block = |grain: &Grain| (grain.number() / BLOCK) as usize;
     let mut grains = ranks.route(grains, |grain| block(grain) % ranks.count());

@@ -20,7 +20,7 @@ const ENDLESS_COUNT: f64 = 1000.0;
 /// A checkpoint's units and tick lie within this factor of those that its scene gets today.
 const SCALE_DRIFT: f64 = 1024.0;
 
-/// In SI, apart from `tick`.
+/// The typical sizes, masses and times of a scene. All are in SI, apart from `tick`.
 pub struct Scales {
     pub units: Units,
     /// The geometric mean of the spheres' radii.
@@ -29,11 +29,11 @@ pub struct Scales {
     pub rest_step: f64,
     /// The length of a tick, in internal units.
     pub tick: f64,
-    /// Of the free grains, with those that inserters are expected to bring.
+    /// The mass of the free grains, with those that inserters are expected to bring.
     pub free_mass: f64,
     /// The lowest and highest corner of where grains and bodies start, or grains are inserted.
     pub bounds: [DVec3; 2],
-    /// From the centre to the farthest point, of any grain that the scene may come to hold.
+    /// The greatest reach from its centre of any grain that the scene may come to hold.
     pub largest_radius: f64,
     /// A time in which the scene changes little. Host tasks recur at multiples of it.
     pub time_scale: f64,
@@ -156,19 +156,19 @@ impl Scales {
         Ok(scales)
     }
 
-    /// In internal units.
+    /// The geometric mean radius, in internal units.
     pub fn mean_radius(&self) -> f64 {
         self.radius / self.units.length
     }
 
-    /// In internal units.
+    /// The longest step, in internal units.
     pub fn longest_step(&self) -> f64 {
         self.tick * f64::from(TICKS_PER_STEP)
     }
 }
 
-/// Of all spheres, clumps' members included. In a wide mix this is near the size of most, which
-/// the arithmetic mean is not.
+/// The geometric mean radius of all spheres, clumps' members included. In a wide mix it is near the
+/// size of most, which the arithmetic mean is not.
 fn geometric_mean_radius(scene: &Scene, specs: &[ResolvedSpec], all: Sums) -> f64 {
     // Ratios keep the result exact under a change of scale.
     let mean = all.radius / all.count;
@@ -253,8 +253,8 @@ fn top_pace(scene: &Scene, specs: &[ResolvedSpec], grains: [DVec3; 2]) -> Motion
     }
 }
 
-/// In m/s². A piston or a loaded body presses a bed as gravity would, and a light one needs
-/// short steps itself.
+/// The largest acceleration, in m/s². A piston or a loaded body presses a bed as gravity would, and
+/// a light one needs short steps itself.
 fn top_acceleration(scene: &Scene, grains_mass: f64) -> f64 {
     let pistons = scene.walls().iter().filter_map(|wall| wall.motion.piston);
     let bodies = scene.bodies().iter().zip(scene.body_masses());

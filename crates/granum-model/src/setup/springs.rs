@@ -11,7 +11,7 @@ use crate::{Joint, JointKind};
 pub struct Frequencies {
     /// Without the damper.
     pub natural: f64,
-    /// With it; 0 if it does not ring.
+    /// With the damper; 0 if it is overdamped.
     pub damped: f64,
 }
 
@@ -51,7 +51,8 @@ fn point_mobility((properties, lever): (&BodyProperties, DVec3), along: DVec3) -
 
 /// The rate that a unit of angular impulse gives a hinge whose `axis` keeps its direction.
 fn hinge_mobility<'a>(ends: impl Iterator<Item = (&'a BodyProperties, DVec3)>, axis: DVec3) -> f64 {
-    // How the angle and the gap at the pin answer to that impulse, and the gap to one at the pin.
+    // The response of the angle and of the gap at the pin to that impulse, and of the gap to an
+    // impulse at the pin.
     let (mut turning, mut parting, mut pin) = (0.0, DVec3::ZERO, DMat3::ZERO);
     for (properties, lever) in ends {
         let (own, swept) = (

@@ -1,4 +1,4 @@
-//! A look over a whole scene before it runs.
+//! Measures a scene's grains before it runs, and refuses those that overlap impossibly.
 
 use std::borrow::Cow;
 
@@ -135,7 +135,7 @@ fn loose_spheres(scene: &Scene) -> Cow<'_, [Grain]> {
 /// first dealt out by place.
 fn overlap_across_ranks(scene: &Scene) -> Result<InitialOverlap> {
     let (ranks, cell) = (scene.ranks(), first_cell(scene, &Units::SI));
-    // A quarter of a grain's bytes.
+    // A centre, a radius, an id and whether it is fixed: a quarter of a grain's bytes.
     type PackedSphere = ((DVec3, f64), (GrainId, bool));
     let ball = |&((center, reach), _): &PackedSphere| Ball {
         center: cell.wrap(center),
@@ -155,7 +155,7 @@ fn overlap_across_ranks(scene: &Scene) -> Result<InitialOverlap> {
         )
     };
     let mut near = ranks.distribute_by_position(scene.grains().iter().map(pack).collect(), ball);
-    // A heap must be refused first, as all of it would be lent.
+    // A heap must be refused first, since all of it would be sent as ghosts.
     deepest(&near)?;
     ranks.append_ghosts(&mut near, ball, &cell);
     deepest(&near)
@@ -249,7 +249,7 @@ fn name_of(scene: &Scene, obstacle: ObstacleOwner) -> &str {
     }
 }
 
-/// Where a centre is that lies in this obstacle, and the way out.
+/// The words for a centre that lies in this obstacle, and the help for that error.
 fn describe_interior(scene: &Scene, obstacle: ObstacleOwner) -> (String, &'static str) {
     let (place, help) = match obstacle {
         ObstacleOwner::Body(_) => (

@@ -11,6 +11,7 @@ pub const SLACK: u64 = 16;
 /// The tick of what is not yet known to happen.
 pub const NEVER: u64 = u64::MAX;
 
+/// The clock of a run, and the times at which its events fire.
 #[derive(Clone, Debug)]
 pub struct Timeline {
     pub now: u64,
@@ -103,7 +104,7 @@ impl Timeline {
         )
     }
 
-    /// In s. None also for an event of another scene.
+    /// When an event fired, in s. None if it has not, or is of another scene.
     pub fn fired_at(&self, event: EventId) -> Option<f64> {
         (*self.firing_times.get(event.index())?)
             .filter(|&firing_time| self.reached(self.ticks(firing_time)))

@@ -61,19 +61,19 @@ pub struct WallMotion {
     pub pivot: DVec3,
     /// From the pivot to the geometry's origin, in the geometry's axes.
     pub arm: DVec3,
-    /// Of the pivot.
+    /// The velocity of the pivot.
     pub velocity: DVec3,
     /// Displaces the pivot.
     pub sway: Wave,
     /// The innermost rotation: the geometry's placement, and keyframes.
     pub keyed: Turning,
-    /// The rotation that follows it.
+    /// An oscillating rotation, applied after `keyed`.
     pub rock: Wave,
     /// The outermost rotation.
     pub steady: Turning,
     /// In the geometry's axes.
     pub belt: Belt,
-    /// In a periodic cell.
+    /// How the wall repeats in a periodic cell.
     pub repetition: Repetition,
     /// The point about which moments are summed, if not the moving pivot.
     pub torque_center: Option<DVec3>,
@@ -94,7 +94,7 @@ impl WallMotion {
         self.steady.at(time) * DQuat::from_scaled_axis(self.rock.at(time)) * self.keyed.at(time)
     }
 
-    /// Of the geometry, without a piston's travel.
+    /// The pose of the geometry, without a piston's travel.
     #[inline]
     pub fn pose_at(&self, time: f64) -> Pose {
         let rotation = self.rotation_at(time);

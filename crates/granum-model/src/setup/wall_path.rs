@@ -15,20 +15,21 @@ pub const STEPS_PER_PERIOD: f64 = 32.0;
 /// The most that a wall turns in a step, in rad.
 const TURN_PER_STEP: f64 = 0.05;
 
+/// A wall's prescribed motion, and the pose from which it starts.
 #[derive(Clone, Debug)]
 pub struct WallPath {
     pub pose: Pose,
     pub center: DVec3,
     pub motion: Motion,
-    /// Of its belt.
+    /// The speed of its belt.
     belt_speed: f64,
     /// The corners of a box around the wall at `pose`, unless it is endless.
     pub extent: Option<[DVec3; 8]>,
-    /// Those of the box around the grains, which stands in for an endless wall's.
+    /// The corners of the box around the grains, which stands in for an endless wall's.
     grains: [DVec3; 8],
 }
 
-/// What a wall's motion asks of a step, in SI.
+/// The highest speed of a motion, and the steps in a second that it needs, in SI.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MotionBounds {
     pub speed: f64,
@@ -149,7 +150,7 @@ impl WallPath {
         }
     }
 
-    /// The most that any part of the motion asks.
+    /// The highest speed and step rate of any part of the motion.
     pub fn top_pace(&self) -> MotionBounds {
         let keyframes = &self.motion.keyframes;
         let starts = std::iter::once(0.0).chain(keyframes.iter().map(|keyframe| keyframe.time));
@@ -164,7 +165,7 @@ impl WallPath {
         self.motion.piston.is_none() && self.top_pace().speed > 0.0
     }
 
-    /// The plan that, from the time `now`, sweeps the wall from `pose` to another in some seconds,
+    /// The path that, from the time `now`, sweeps the wall from `pose` to another in some seconds,
     /// or else holds it there.
     pub fn replaced(&self, pose: Pose, sweep: Option<(Pose, f64)>, now: f64) -> Self {
         let carried = |point: DVec3, to: Pose| to.transform_point(self.pose.local(point));
@@ -202,7 +203,7 @@ impl WallPath {
     }
 }
 
-/// The shorter way. Unlike `to_scaled_axis`, it keeps the smallest angles.
+/// The rotation vector of the shorter way. Unlike `to_scaled_axis`, it keeps the smallest angles.
 fn rotation_vector(turn: DQuat) -> DVec3 {
     let turn = if turn.w < 0.0 { -turn } else { turn };
     turn.xyz().normalize_or_zero() * 2.0 * turn.xyz().length().atan2(turn.w)
@@ -215,7 +216,7 @@ granum_base::carried!(WallPath {
 });
 
 impl WallPath {
-    /// Whether what a checkpoint restored could be a plan in `scene`.
+    /// Whether what a checkpoint restored could be a wall's path in `scene`.
     pub fn is_sound(&self, scene: &crate::Scene) -> bool {
         let TimeWindow { from, until } = self.motion.window;
         let is_known = |moment| match moment {

@@ -1,4 +1,4 @@
-//! Where a wall is as time goes by, and the motion that tells a backend so.
+//! Where a wall is as time goes by, and its motion as the backends take it.
 
 use glam::{DQuat, DVec3};
 use granum_base::{Cell, Units};
@@ -22,14 +22,15 @@ pub struct WallState {
     pub path: WallPath,
     /// In the geometry's axes and internal units.
     belt: Belt,
-    /// When it runs: as the wall's first motion does, even if a program replaces that.
+    /// When the belt runs: in the window of the wall's first motion, even if a program replaces
+    /// that.
     belt_window: TimeWindow,
     repetition: Repetition,
     /// In m.
     torque_center: Option<DVec3>,
     /// A piston's travel before the boundary conditions in force, in internal units.
     travel: f64,
-    /// Its travel since, and its speed, in internal units.
+    /// A piston's travel since those began, and its speed, in internal units.
     pub piston: [f64; 2],
     /// From the point about which torque is reported to that about which the backend sums it.
     pub lever: DVec3,
@@ -109,7 +110,7 @@ impl WallState {
         }
     }
 
-    /// Of the shape, now, in SI.
+    /// The pose of the shape now, in SI.
     pub fn pose(&self, timeline: &Timeline, units: &Units) -> Pose {
         self.path.placed(&self.movement(timeline, units))
     }
@@ -217,7 +218,8 @@ impl WallState {
             }),
         };
         self.lever = DVec3::ZERO;
-        // Without rotation the pivot can lie on the geometry, which spares an f32 two long vectors.
+        // Without rotation the pivot can lie on the geometry. That avoids the difference of two
+        // long vectors in f32.
         if [
             wall_motion.keyed.spin,
             wall_motion.rock.amplitude,
@@ -243,7 +245,7 @@ impl WallState {
         )
     }
 
-    /// The plan that replaces all motion by a sweep to `target`, or with no `seconds` by a jump.
+    /// The path that replaces all motion by a sweep to `target`, or with no `seconds` by a jump.
     pub fn plan_to(
         &self,
         target: Pose,

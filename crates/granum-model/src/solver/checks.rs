@@ -6,7 +6,8 @@ use granum_base::{Error, Result};
 use super::method::{FrictionLaw, Method, RestitutionLaw, Scheme, Stabilisation};
 use super::settings::Solver;
 
-/// Each direction adds a row and two columns to the dense tableau, for every contact.
+/// The most directions of friction. Each adds a row and two columns to the dense tableau, for every
+/// contact.
 const MOST_DIRECTIONS: u32 = 256;
 
 impl Solver {
