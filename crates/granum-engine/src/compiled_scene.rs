@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use granum_base::Result;
-use granum_model::setup::{InitialEquipment, Scales, WallState};
+use granum_model::setup::{InitialEquipment, Scales, WallState, survey_from};
 use granum_model::{Scene, Sides, Template};
 
 use crate::data::{BoundaryConditions, FixedGroups, Gate, Machinery, Sphere, WallData};
@@ -50,7 +50,7 @@ impl CompiledScene {
         let surfaces = surface_table(scene, Sides::GrainAndWall, units)?;
         let params = SolverParams::new(scene, &scales, &surfaces);
         let start = InitialEquipment::new(scene, &scales)?;
-        let (_, deepest) = scene.survey_from(&start, units)?;
+        let (_, deepest) = survey_from(scene, &start, units)?;
         let (overlapping, cell) = (deepest.overlap > params.overlap_limit, start.cell);
         let overlap = overlapping.then_some(deepest);
         let mut host = HostState::new(scene, &scales, params, start, overlap)?;

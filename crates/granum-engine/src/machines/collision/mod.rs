@@ -309,7 +309,7 @@ fn collide<'a>(
     manifold.sway = placements[0].sway + placements[1].sway;
     manifold.is_thin =
         (parts.iter()).all(|part| part.is_faceted() && part.extent() > THIN * manifold.thickness);
-    manifold.spots.clear();
+    manifold.points.clear();
     let shapes = [0, 1].map(|n| {
         let mut frame = placements[n].frame;
         frame.translation -= placements[0].frame.translation;
@@ -320,7 +320,7 @@ fn collide<'a>(
     });
     manifold.add_shapes(shapes, last);
     let margin = manifold.margin;
-    (manifold.spots)
+    (manifold.points)
         .retain(|spot| spot.gap <= margin && (spot.point + spot.gap * spot.normal).is_finite());
     shapes
 }
