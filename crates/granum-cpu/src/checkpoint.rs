@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use granum_base::{NONE, POSITION_RANGE, Result};
-use granum_engine::{Layout, Recollection, Resumption, Sphere, Supplied, WALL_KEY};
+use granum_engine::{Layout, Resumption, SolverHistory, Sphere, SuppliedContact, WALL_KEY};
 
 use crate::contacts::{portable_history, tiles_with_history};
 use crate::grains::{Grains, Proxy, Role};
@@ -30,17 +30,12 @@ granum_base::carried!(SimulationState<T: Real> {
 });
 
 impl<T: Real> Simulation<T> {
-    pub fn recollection(&self) -> Recollection {
-        let SimulationState {
-            grains,
-            contacts,
-            machines,
-            ..
-        } = &self.state;
-        Recollection {
+    pub fn history(&self) -> SolverHistory {
+        let (grains, contacts) = (&self.state.grains, &self.state.contacts);
+        SolverHistory {
             contacts: portable_history(grains, &contacts.tiles),
-            joints: machines.links.joint_memories(),
-            pacing: self.control.pacing(),
+            joints: self.state.machines.links.joint_memories(),
+            step: self.control.history(),
             supplied: contacts.supplied.clone(),
         }
     }
@@ -49,11 +44,11 @@ impl<T: Real> Simulation<T> {
     pub fn resume(&mut self, resumption: &Resumption<'_>) -> Result<()> {
         self.state.meters.recall(&resumption.state);
         let Some(exact) = resumption.exact else {
-            let (kept, s) = (&resumption.state.recollection, &mut self.state);
+            let (kept, s) = (&resumption.state.history, &mut self.state);
             s.machines.links.recall_joints(&kept.joints);
             s.contacts.supplied.clone_from(&kept.supplied);
             s.contacts.tiles = tiles_with_history(&self.setup, &s.grains, &kept.contacts);
-            self.control.recall(&kept.pacing);
+            self.control.recall(&kept.step);
             return Ok(());
         };
         resumption.carry(exact, self, |simulation| is_sound(simulation, resumption))?;
@@ -67,18 +62,8 @@ impl<T: Real> Simulation<T> {
 
 /// Whether every index that an exact section restored leads somewhere.
 fn is_sound<T: Real>(simulation: &Simulation<T>, resumption: &Resumption<'_>) -> bool {
-    let Simulation {
-        setup,
-        control,
-        state,
-        ..
-    } = simulation;
-    let SimulationState {
-        grains,
-        contacts,
-        machines,
-        ..
-    } = state;
+    let (setup, control, state) = (&simulation.setup, &simulation.control, &simulation.state);
+    let (grains, contacts, machines) = (&state.grains, &state.contacts, &state.machines);
     let (spheres, size) = (&grains.spheres, setup.tile_size());
     let is_indexed = |(id, index): (u32, u32)| {
         (spheres.get(index as usize)).is_some_and(|sphere| sphere.id == id)
@@ -121,13 +106,16 @@ fn is_sound<T: Real>(simulation: &Simulation<T>, resumption: &Resumption<'_>) ->
 }
 
 /// The supplied contacts of grains that have left are not in the portable state.
-fn supplied_are_sound(grains: &Grains, supplied: &[Supplied], resumption: &Resumption<'_>) -> bool {
+fn supplied_are_sound(
+    grains: &Grains,
+    supplied: &[SuppliedContact],
+    resumption: &Resumption<'_>,
+) -> bool {
     let index = |id: u32| grains.index_of.knows(id).then(|| grains.index_of.get(id));
     let mut sides = supplied.iter().flat_map(|c| [c.grain, c.other]);
     let is_here = |id: u32| id == NONE || index(id) != Some(NONE);
     let live = (supplied.iter()).filter(|c| is_here(c.grain) && is_here(c.other));
-    sides.all(|id| id == NONE || index(id).is_some())
-        && live.eq(&resumption.state.recollection.supplied)
+    sides.all(|id| id == NONE || index(id).is_some()) && live.eq(&resumption.state.history.supplied)
 }
 
 /// Whether the next search can read a tile's impulses.
@@ -143,12 +131,7 @@ fn holds_history<T: Real>(tile: &Tile<T>) -> bool {
 
 /// Whether a step could use a tile without a search.
 fn is_searched<T: Real>(tile: &Tile<T>, state: &SimulationState<T>, is_stale: bool) -> bool {
-    let SimulationState {
-        grains,
-        contacts,
-        machines,
-        ..
-    } = state;
+    let (grains, contacts, machines) = (&state.grains, &state.contacts, &state.machines);
     let (homes, walls) = (tile.pairs.len(), machines.walls.data.len());
     let is_grain = |index: u32| (index as usize) < grains.proxies.len();
     let pairs_fit = (tile.pairs.items.iter())

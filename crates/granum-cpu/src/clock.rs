@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use granum_engine::{ContactState, Profile, Snapshot, Stage, Watch};
+use granum_engine::{ContactState, Profile, ProfileLevel, Snapshot, Stage};
 
 use crate::contacts::Contacts;
 use crate::grains::Grains;
@@ -27,18 +27,16 @@ impl<'a> StageClock<'a> {
 
     /// Notes that `stage` has just ended, and left this `state`.
     pub fn lap<T: Real>(&mut self, stage: Stage, state: &SimulationState<T>) {
-        let (
-            profile,
-            SimulationState {
-                grains, contacts, ..
-            },
-        ) = (&mut *self.profile, state);
+        let profile = &mut *self.profile;
+        let SimulationState {
+            grains, contacts, ..
+        } = state;
         profile.stage_seconds[stage as usize] += self.last_lap.elapsed().as_secs_f64();
         if stage == Stage::TileContacts {
             let total = grains.bytes() + bytes(&state.grid.starts) + contacts.bytes();
             profile.peak_bytes = profile.peak_bytes.max(total as u64);
         }
-        if profile.watch == Watch::Snapshots {
+        if profile.level == ProfileLevel::Snapshots {
             profile.snapshots.push(snapshot(stage, grains, contacts));
         }
         self.last_lap = Instant::now();
@@ -68,7 +66,7 @@ fn snapshot<T: Real>(stage: Stage, grains: &Grains, contacts: &Contacts<T>) -> S
     Snapshot {
         stage,
         spheres: grains.spheres.clone(),
-        envelopes: skins.collect(),
+        skins: skins.collect(),
         velocities: motions.map(|m| [m.velocity(), m.spin()]).collect(),
         contacts: states,
     }

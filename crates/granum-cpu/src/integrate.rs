@@ -25,20 +25,15 @@ pub fn integrate<T: Real>(
     setup: &Setup,
     attempt: &Attempt,
     findings: &GuardFindings,
-    state: &mut SimulationState<T>,
+    s: &mut SimulationState<T>,
     record: &mut StepRecord,
 ) -> MotionTotals {
     if attempt.pass == Pass::Compression {
-        expand(setup, attempt, state);
+        expand(setup, attempt, s);
     }
-    let turn_rate = measure_solve(setup, attempt, findings, state, record);
-    let SimulationState {
-        grains,
-        contacts,
-        machines,
-        meters,
-        ..
-    } = state;
+    let turn_rate = measure_solve(setup, attempt, findings, s, record);
+    let (grains, contacts, machines) = (&mut s.grains, &mut s.contacts, &mut s.machines);
+    let meters = &mut s.meters;
     let counts = !attempt.separating && !meters.gates.is_empty();
     let origins =
         counts.then(|| Origins::new(grains, &contacts.motions.solved, machines.walls.cell()));
@@ -84,14 +79,8 @@ pub fn integrate<T: Real>(
 }
 
 /// Ends the compression pass of Poisson's law: enlarges the impulses, and applies them anew.
-fn expand<T: Real>(setup: &Setup, attempt: &Attempt, state: &mut SimulationState<T>) {
-    let SimulationState {
-        grains,
-        grid,
-        contacts,
-        machines,
-        ..
-    } = state;
+fn expand<T: Real>(setup: &Setup, attempt: &Attempt, s: &mut SimulationState<T>) {
+    let (grains, machines, contacts) = (&s.grains, &mut s.machines, &mut s.contacts);
     for tile in &mut contacts.tiles {
         tile.models.expand(&mut tile.rows, attempt);
     }
@@ -100,7 +89,7 @@ fn expand<T: Real>(setup: &Setup, attempt: &Attempt, state: &mut SimulationState
     build_contacts(setup, again, grains, machines, contacts);
     warm_start(setup, again, grains, machines, contacts);
     // This only loads the new motions into the copies. The next pass judges them.
-    _ = guard(setup, again, grains, grid, machines, contacts);
+    _ = guard(setup, again, grains, &s.grid, machines, contacts);
 }
 
 /// Adds a solve to the `record` and the meters, before anything moves. Returns the steps per unit
@@ -109,26 +98,13 @@ fn measure_solve<T: Real>(
     setup: &Setup,
     attempt: &Attempt,
     findings: &GuardFindings,
-    state: &mut SimulationState<T>,
+    s: &mut SimulationState<T>,
     record: &mut StepRecord,
 ) -> f64 {
-    let SimulationState {
-        grains,
-        contacts,
-        machines,
-        meters,
-        ..
-    } = state;
-    let tiles = &contacts.tiles;
+    let (grains, tiles, machines) = (&s.grains, &s.contacts.tiles, &mut s.machines);
     if attempt.pass == Pass::Main {
-        let found = find_incidents(
-            setup,
-            findings,
-            record.converged,
-            attempt.travel,
-            grains,
-            tiles,
-        );
+        let (converged, step) = (record.converged, attempt.travel);
+        let found = find_incidents(setup, findings, converged, step, grains, tiles);
         record.incidents.extend(found);
         (record.ticks, record.span) = (attempt.ticks, attempt.span);
         record.contacts = findings.loaded;
@@ -142,7 +118,7 @@ fn measure_solve<T: Real>(
     let on_bodies = (machines.bodies.iter()).map(|body| [body.push.linear, body.push.angular]);
     add_impulses(&mut record.wall_impulses, on_walls);
     add_impulses(&mut record.body_impulses, on_bodies.collect());
-    add_to_maps(attempt, grains, contacts, meters);
+    add_to_maps(attempt, grains, &s.contacts, &mut s.meters);
     machines.links.record_joints(attempt, &mut record.joints)
 }
 
@@ -161,8 +137,8 @@ fn move_supplied<T: Real>(step: f64, contacts: &mut Contacts<T>) {
     for tile in &contacts.tiles {
         for planar in &tile.planar_contacts {
             if let PlanarSource::Supplied(number) = planar.source {
-                let (contact, drift) =
-                    (&mut contacts.supplied[number], tile.rows.drift(planar.row));
+                let contact = &mut contacts.supplied[number];
+                let drift = tile.rows.drift(planar.row);
                 let relative = velocity(planar.owner) - velocity(planar.other) - drift;
                 contact.gap += step * relative.dot(contact.normal);
             }
@@ -244,10 +220,8 @@ fn move_sphere<T: Real>(
     motions: &Motions<T>,
     attempt: &Attempt,
 ) {
-    let (velocity, spin) = (
-        motions.solved[index].velocity(),
-        motions.solved[index].spin(),
-    );
+    let velocity = motions.solved[index].velocity();
+    let spin = motions.solved[index].spin();
     sphere.position += attempt.travel * velocity;
     if attempt.separating || sphere.inverse_mass == 0.0 {
         return;

@@ -10,10 +10,13 @@ use fearless_simd::{SimdFloatElement, f32x8, f64x8, u8x32};
 use glam::DVec3;
 use granum_base::Stored;
 
+/// The contacts in a pack. In f32 they fill one AVX2 register.
 pub const LANES: usize = 8;
 
 /// Keeps divisions finite. It is far below any length, speed or impulse in internal units.
 pub const TINY: f64 = 1e-30;
+/// A larger floor, for a divisor whose quotient is multiplied further and must not overflow f32.
+pub const SMALL: f64 = 1e-20;
 
 /// The number type of the solve.
 pub trait Real:

@@ -1,4 +1,9 @@
-//! One step, stage by stage. Twin of the GPU's schedule.
+//! One step, stage by stage. The stages have the same names in WGSL.
+//!
+//! A search lists the pairs and packs them into tiles. The contacts are then built, started from the
+//! last step's impulses, and swept until the guard accepts the velocities. If step control rejects
+//! that attempt, it is redone with half the step, with wider skins or with a wedge. Otherwise
+//! everything moves.
 
 use granum_base::Result;
 use granum_engine::{Profile, Stage, StepRecord};
@@ -6,15 +11,79 @@ use granum_engine::{Profile, Stage, StepRecord};
 use crate::broad_phase::{find_pairs, sort_grains};
 use crate::clock::StageClock;
 use crate::contacts::{build_contacts, resolve_impacts, tile_contacts};
-use crate::control::Pass;
+use crate::control::{Attempt, Pass};
 use crate::integrate::integrate;
 use crate::lanes::Real;
 use crate::machines::build_links;
+use crate::measure::{SolveTrace, SolveTraces};
 use crate::published;
-use crate::simulation::Simulation;
+use crate::setup::Setup;
+use crate::simulation::{Simulation, SimulationState};
 use crate::solve::{SolveControl, guard, sweep, warm_start};
 
-/// Advances by one step, `remaining` ticks before a time that the steps must land on.
+/// Solves for the impulses and moves everything. Most schemes have only the main `pass`.
+#[rustfmt::skip] // One line for each stage.
+fn step<T: Real>(
+    simulation: &mut Simulation<T>, pass: Pass, record: &mut StepRecord, clock: &mut StageClock<'_>,
+) -> Result<()> {
+    let Simulation { setup, control, traces, state: s } = simulation;
+    let (attempt, findings) = control.until_accepted(pass, record, |control, attempt, record| {
+        s.machines.begin_attempt(attempt);
+        if attempt.is_redo || s.machines.walls.moves() || control.needs_search() {
+            sort_grains(setup, attempt, &s.machines, &s.contacts, &mut s.grains, &mut s.grid);
+            clock.lap(Stage::SortGrains, s);
+            find_pairs(setup, attempt, &s.machines, &s.grains, &s.grid, &mut s.contacts)?;
+            clock.lap(Stage::FindPairs, s);
+            tile_contacts(setup, &s.machines, &s.grains, &mut s.contacts);
+            clock.lap(Stage::TileContacts, s);
+            control.note_search(record);
+        }
+        resolve_impacts(setup, attempt, &s.machines, &s.grains, &mut s.contacts);
+        let mut solve = begin_solve(setup, attempt, s, traces)?;
+        if let Some(method) = published::settings_of(&setup.params, pass) {
+            return published::solve(setup, method, control, solve, s, record, clock);
+        }
+        while let Some(start) = &solve.next_start() {
+            let built = build_contacts(setup, start, &s.grains, &mut s.machines, &mut s.contacts);
+            clock.lap(Stage::BuildContacts, s);
+            let warm = warm_start(setup, start, &s.grains, &mut s.machines, &mut s.contacts);
+            clock.lap(Stage::WarmStart, s);
+            solve.note_start(built, warm, &s.machines, control);
+        }
+        loop {
+            let one = |n| sweep(setup, attempt, n, &s.grains, &mut s.machines, &mut s.contacts);
+            solve.repeat_until_pause(one);
+            clock.lap(Stage::Sweep, s);
+            let found = guard(setup, attempt, &s.grains, &s.grid, &mut s.machines, &mut s.contacts);
+            clock.lap(Stage::Guard, s);
+            if let Some(findings) = solve.conclude(found?, setup, control, s, record) {
+                return Ok(findings);
+            }
+        }
+    })?;
+    let totals = integrate(setup, &attempt, &findings, s, record);
+    clock.lap(Stage::Integrate, s);
+    control.end_pass(&findings, totals);
+    Ok(())
+}
+
+/// Builds the links of the bodies, and begins a solve and its trace.
+fn begin_solve<'a, T: Real>(
+    setup: &Setup,
+    attempt: &'a Attempt,
+    s: &mut SimulationState<T>,
+    traces: &'a mut SolveTraces,
+) -> Result<SolveControl<'a>> {
+    s.contacts.set_impulses_aside(attempt.pass);
+    let link_speed = build_links(setup, attempt, &mut s.machines);
+    traces.latest = SolveTrace::default();
+    if let Some(units) = traces.keeping.filter(|_| attempt.pass == Pass::Main) {
+        traces.latest.problem = Some(published::problem_in_si(setup, attempt, &units, s)?);
+    }
+    Ok(SolveControl::new(attempt, link_speed, &mut traces.latest))
+}
+
+/// Makes the passes of one step, `remaining` ticks before a time that the steps must land on.
 /// On an error no grain has moved in it.
 pub fn advance<T: Real>(
     simulation: &mut Simulation<T>,
@@ -44,53 +113,4 @@ pub fn advance<T: Real>(
         Ok(())
     })?;
     Ok(record)
-}
-
-/// Solves for the contact impulses and moves everything. Most schemes have only the main `pass`.
-#[rustfmt::skip] // One line for each stage.
-fn step<T: Real>(
-    simulation: &mut Simulation<T>, pass: Pass, record: &mut StepRecord, clock: &mut StageClock<'_>,
-) -> Result<()> {
-    let Simulation { setup, control, traces, state: s } = simulation;
-    let (attempt, findings) = control.until_accepted(pass, record, |control, attempt, record| {
-        s.machines.begin_attempt(attempt);
-        if attempt.is_redo || s.machines.walls.moves() || control.needs_search() {
-            sort_grains(setup, attempt, &s.machines, &s.contacts, &mut s.grains, &mut s.grid);
-            clock.lap(Stage::SortGrains, s);
-            find_pairs(setup, attempt, &s.machines, &s.grains, &s.grid, &mut s.contacts)?;
-            clock.lap(Stage::FindPairs, s);
-            tile_contacts(setup, &s.machines, &s.grains, &mut s.contacts);
-            clock.lap(Stage::TileContacts, s);
-            control.note_search(record);
-        }
-        s.contacts.set_impulses_aside(pass);
-        resolve_impacts(setup, attempt, &s.machines, &s.grains, &mut s.contacts);
-        let link_speed = build_links(setup, attempt, &mut s.machines);
-        let trace = published::begin_trace(setup, attempt, s, traces)?;
-        let mut solve = SolveControl::new(attempt, link_speed, trace);
-        if let Some(method) = published::settings_of(&setup.params, pass) {
-            return published::solve(setup, method, control, solve, s, record, clock);
-        }
-        while let Some(start) = &solve.next_start() {
-            let built = build_contacts(setup, start, &s.grains, &mut s.machines, &mut s.contacts);
-            clock.lap(Stage::BuildContacts, s);
-            let warm = warm_start(setup, start, &s.grains, &mut s.machines, &mut s.contacts);
-            clock.lap(Stage::WarmStart, s);
-            solve.note_start(built, warm, &s.machines, control);
-        }
-        loop {
-            solve.until_pause(|n| sweep(setup, attempt, n, &s.grains, &mut s.machines, &mut s.contacts));
-            clock.lap(Stage::Sweep, s);
-            let mut findings = guard(setup, attempt, &s.grains, &s.grid, &mut s.machines, &mut s.contacts)?;
-            clock.lap(Stage::Guard, s);
-            findings.found_wedge = solve.find_wedge(setup, &s.grains, &s.machines, &mut s.contacts);
-            if solve.is_over(&findings, &s.contacts, control, record) {
-                return Ok(findings);
-            }
-        }
-    })?;
-    let totals = integrate(setup, &attempt, &findings, s, record);
-    clock.lap(Stage::Integrate, s);
-    control.end_pass(&findings, totals);
-    Ok(())
 }

@@ -12,7 +12,7 @@ use fearless_simd::prelude::*;
 use glam::DVec3;
 use granum_base::{Cell, NONE, Result};
 use granum_engine::params::MAX_OWNED_PAIRS;
-use granum_engine::{SUPPLIED_KEY, Supplied, WALL_KEY, crowded};
+use granum_engine::{SUPPLIED_KEY, SuppliedContact, WALL_KEY, crowded};
 use granum_geometry::{Path, WallContact, WallContacts};
 use rayon::prelude::*;
 
@@ -36,25 +36,19 @@ pub fn find_pairs<T: Real>(
     grid: &Grid,
     contacts: &mut Contacts<T>,
 ) -> Result<()> {
-    let Contacts {
-        tiles,
-        histories,
-        supplied,
-        motions,
-        ..
-    } = contacts;
+    let (tiles, histories) = (&mut contacts.tiles, &mut contacts.histories);
     histories.resize_with(tiles.len(), TileHistory::default);
     (tiles.par_iter().zip(histories)).for_each(|(tile, history)| history.keep(tile));
 
-    let (walls, solved, size) = (&machines.walls, &motions.solved, setup.tile_size());
+    let size = setup.tile_size();
     let search = PairSearch {
         setup,
         attempt,
         grains,
         grid,
-        walls,
-        supplied,
-        solved,
+        walls: &machines.walls,
+        supplied: &contacts.supplied,
+        solved: &contacts.motions.solved,
     };
     tiles.resize_with(grains.proxies.len().div_ceil(size), Tile::default);
     let found = (tiles.par_iter_mut().enumerate()).try_for_each(|(number, tile)| {
@@ -71,7 +65,7 @@ struct PairSearch<'a, T> {
     grains: &'a Grains,
     grid: &'a Grid,
     walls: &'a Walls,
-    supplied: &'a [Supplied],
+    supplied: &'a [SuppliedContact],
     /// The motions of the last solve, in the order before the sort.
     solved: &'a [GrainMotion<T>],
 }
@@ -82,7 +76,7 @@ struct Neighbours<T> {
     /// Their centres, from that of the block's first grain.
     center: Vectors<T>,
     reach: [T; LANES],
-    /// The block's grains before this many may own a pair with it.
+    /// Only the block's grains whose rank is below this may own a pair with it.
     later_than: [T; LANES],
     index: [u32; LANES],
 }
@@ -105,8 +99,8 @@ impl<T: Real> PairSearch<'_, T> {
         tile.coverages.clear();
         let (mut nearby, mut first, cell) =
             (Neighbourhood::default(), tile.first, self.walls.cell());
-        let proxies = &self.grains.proxies
-            [first..(first + self.setup.tile_size()).min(self.grains.proxies.len())];
+        let rest = &self.grains.proxies[first..];
+        let proxies = &rest[..self.setup.tile_size().min(rest.len())];
         let (center, radius) = sphere_around(proxies, bounds_of(proxies));
         // The guard traces grains up to half a cell beyond their skins.
         let radius = radius + f64::from(self.grid.size(0));
@@ -118,13 +112,8 @@ impl<T: Real> PairSearch<'_, T> {
             self.find_near_walls(sphere_around(block, bounds), &tile.near_walls, &mut nearby);
             for (rank, proxy) in block.iter().enumerate() {
                 let before = tile.pairs.items.len();
-                self.list_grains(
-                    simd,
-                    (proxy, rank, block[0].center),
-                    &nearby,
-                    &cell,
-                    &mut tile.pairs.items,
-                );
+                let (grain, pairs) = ((proxy, rank, block[0].center), &mut tile.pairs.items);
+                self.list_grains(simd, grain, &nearby, &cell, pairs);
                 if tile.pairs.items.len() - before > MAX_OWNED_PAIRS as usize {
                     return Err(crowded());
                 }
@@ -158,44 +147,25 @@ impl<T: Real> PairSearch<'_, T> {
         nearby.count = 0;
         let own_level = u32::from(block[0].level);
         for level in own_level..=self.grid.top_level {
+            // On its own level a block looks only at later grains, so that each pair is found once.
+            let is_own = level == own_level;
+            let earliest = if is_own { first as u32 + 1 } else { 0 };
             for shift in self.grid.images(bounds, level, cell) {
-                let (earliest, mut count) = (
-                    if level == own_level {
-                        first as u32 + 1
-                    } else {
-                        0
-                    },
-                    0,
-                );
-                self.grid
-                    .visit(bounds.map(|corner| corner + shift), level, |grains| {
-                        append(
-                            &mut nearby.indices,
-                            &mut count,
-                            grains.start.max(earliest)..grains.end,
-                        );
-                    });
-                let packs = (nearby.count + count) / LANES + 1;
-                nearby
-                    .neighbours
-                    .resize(packs.max(nearby.neighbours.len()), Neighbours::default());
+                let (shifted, mut count) = (bounds.map(|corner| corner + shift), 0);
+                self.grid.visit(shifted, level, |grains| {
+                    let later = grains.start.max(earliest)..grains.end;
+                    append(&mut nearby.indices, &mut count, later);
+                });
+                let packs = ((nearby.count + count) / LANES + 1).max(nearby.neighbours.len());
+                nearby.neighbours.resize(packs, Neighbours::default());
                 for &index in &nearby.indices[..count] {
                     let near = &self.grains.proxies[index as usize];
-                    let (pack, lane) = (
-                        &mut nearby.neighbours[nearby.count / LANES],
-                        nearby.count % LANES,
-                    );
-                    pack.center
-                        .set(lane, near.center - (block[0].center + shift));
+                    let pack = &mut nearby.neighbours[nearby.count / LANES];
+                    let lane = nearby.count % LANES;
+                    let later_than = if is_own { index - first as u32 } else { NONE };
+                    (pack.center).set(lane, near.center - (block[0].center + shift));
                     pack.reach[lane] = T::from_f64(near.reach);
-                    pack.later_than[lane] = T::from_f64(
-                        if level == own_level {
-                            index - first as u32
-                        } else {
-                            NONE
-                        }
-                        .into(),
-                    );
+                    pack.later_than[lane] = T::from_f64(later_than.into());
                     pack.index[lane] = index;
                     nearby.count += usize::from(u32::from(near.level) == level);
                 }
@@ -212,10 +182,8 @@ impl<T: Real> PairSearch<'_, T> {
     ) {
         let near = walls.iter().filter(|&&wall| {
             let (geometry, frame) = self.walls.wall(wall);
-            geometry.may_reach(
-                frame.local(center),
-                radius + frame.travel_within(center, radius),
-            )
+            let reach = radius + frame.travel_within(center, radius);
+            geometry.may_reach(frame.local(center), reach)
         });
         nearby.walls.clear();
         nearby.walls.extend(near);
@@ -232,18 +200,14 @@ impl<T: Real> PairSearch<'_, T> {
         pairs: &mut Vec<Pair>,
     ) {
         let center = Wide3::<S, T>::splat(simd, proxy.center - origin);
-        let (reach, rank) = (
-            splat::<S, T>(simd, proxy.reach),
-            splat::<S, T>(simd, rank as f64),
-        );
+        let reach = splat::<S, T>(simd, proxy.reach);
+        let rank = splat::<S, T>(simd, rank as f64);
         let mut left = nearby.count;
         for packs in nearby.neighbours[..left.div_ceil(LANES)].chunks(64 / LANES) {
             let mut hits = 0;
             for (number, pack) in packs.iter().enumerate() {
-                let (offset, reach) = (
-                    pack.center.load(simd) - center,
-                    load(simd, &pack.reach) + reach,
-                );
+                let offset = pack.center.load(simd) - center;
+                let reach = load(simd, &pack.reach) + reach;
                 let near = offset.dot(offset).simd_lt(reach * reach)
                     & load(simd, &pack.later_than).simd_gt(rank);
                 hits |= near.to_bitmask() << (LANES * number);
@@ -296,15 +260,12 @@ impl<T: Real> PairSearch<'_, T> {
                 continue;
             }
             let start = frame.local(sphere.position);
+            let (travel, speed) = (self.attempt.step * velocity, frame.piston.expected_speed);
             let path = Path {
                 start,
-                travel: frame.local_after(
-                    sphere.position,
-                    self.attempt.step * velocity,
-                    frame.piston.expected_speed,
-                ) - start,
+                travel: frame.local_after(sphere.position, travel, speed) - start,
                 radius: sphere.radius,
-                envelope: self.grains.proxies[owner].reach - sphere.radius
+                skin: self.grains.proxies[owner].reach - sphere.radius
                     + frame.travel_within(sphere.position, 0.0),
                 tolerance: self.setup.params.wall_tolerance(),
             };
@@ -314,13 +275,8 @@ impl<T: Real> PairSearch<'_, T> {
                     normal: frame.rotation * contact.normal,
                     ..*contact
                 });
-                add_planar(
-                    tile,
-                    owner,
-                    [NONE, wall as u32],
-                    WALL_KEY + wall as u32,
-                    source,
-                );
+                let wall = wall as u32;
+                add_planar(tile, owner, [NONE, wall], WALL_KEY + wall, source);
                 if !nearby.wall_contacts.exact {
                     coverage = coverage.max(if nearby.wall_contacts.complete {
                         WallCoverage::Safe
@@ -337,20 +293,13 @@ impl<T: Real> PairSearch<'_, T> {
     fn list_supplied(&self, owner: usize, tile: &mut Tile<T>) {
         let id = self.grains.proxies[owner].id;
         let first = self.supplied.partition_point(|contact| contact.grain < id);
-        for (rank, contact) in self.supplied[first..]
-            .iter()
-            .take_while(|contact| contact.grain == id)
-            .enumerate()
-        {
+        let own = (self.supplied[first..].iter()).take_while(|contact| contact.grain == id);
+        for (rank, contact) in own.enumerate() {
             let other = self.grains.index_of.get(contact.other);
             if other != NONE || contact.other == NONE {
-                add_planar(
-                    tile,
-                    owner,
-                    [other, contact.wall],
-                    SUPPLIED_KEY + rank as u32,
-                    PlanarSource::Supplied(first + rank),
-                );
+                let key = SUPPLIED_KEY + rank as u32;
+                let source = PlanarSource::Supplied(first + rank);
+                add_planar(tile, owner, [other, contact.wall], key, source);
             }
         }
     }
@@ -375,14 +324,10 @@ fn add_planar<T>(
 
 /// The lowest and highest corner of these grains' skins.
 fn bounds_of(proxies: &[Proxy]) -> [DVec3; 2] {
-    proxies
-        .iter()
-        .fold([DVec3::MAX, DVec3::MIN], |[low, high], proxy| {
-            [
-                low.min(proxy.center - proxy.reach),
-                high.max(proxy.center + proxy.reach),
-            ]
-        })
+    let include = |[low, high]: [DVec3; 2], &Proxy { center, reach, .. }: &Proxy| {
+        [low.min(center - reach), high.max(center + reach)]
+    };
+    proxies.iter().fold([DVec3::MAX, DVec3::MIN], include)
 }
 
 /// The centre and radius of a sphere around them.

@@ -55,14 +55,8 @@ pub fn exchange_ghosts(params: &SolverParams, cell: &Cell, grains: &mut Grains) 
 
 /// Gives the halo the indices after a sort.
 pub fn renumber_halo(grains: &mut Grains) {
-    let mut sorted = vec![
-        0;
-        grains
-            .former
-            .iter()
-            .max()
-            .map_or(0, |&last| last as usize + 1)
-    ];
+    let last = grains.former.iter().max();
+    let mut sorted = vec![0; last.map_or(0, |&last| last as usize + 1)];
     for (&former, index) in grains.former.iter().zip(0u32..) {
         sorted[former as usize] = index;
     }

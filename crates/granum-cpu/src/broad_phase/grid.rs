@@ -140,10 +140,8 @@ impl Grid {
         cell: &Cell,
     ) -> impl Iterator<Item = DVec3> + use<> {
         let (reach, size) = (f64::from(self.size(level)) / 2.0, cell.size);
-        let (bottom, top) = (
-            self.low.as_dvec3(),
-            self.low.as_dvec3() + self.extent.as_dvec3() + 1.0,
-        );
+        let bottom = self.low.as_dvec3();
+        let top = self.low.as_dvec3() + self.extent.as_dvec3() + 1.0;
         let first = IVec3::select(
             cell.periodic & (high + reach - size).cmpge(bottom),
             IVec3::NEG_ONE,

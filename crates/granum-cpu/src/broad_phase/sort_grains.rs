@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 use granum_engine::Sphere;
-use granum_engine::params::{ENVELOPE_MARGIN, ESCAPE_FACTOR, RUNNER_LEAD, RUNNER_STEPS};
+use granum_engine::params::{ESCAPE_FACTOR, FAST_GRAIN_LEAD, FAST_GRAIN_STEPS, SKIN_MARGIN};
 use rayon::prelude::*;
 
 use super::ghosts::{exchange_ghosts, renumber_halo};
@@ -64,14 +64,14 @@ pub fn sort_grains<T: Real>(
 /// How far a grain may move before the pairs must be searched again. `proxy` is that of the last
 /// search, and `solved` gives the velocity of the last solve.
 fn skin(sphere: &Sphere, proxy: &Proxy, solved: impl Fn() -> DVec3, attempt: &Attempt) -> f64 {
-    let margin = ENVELOPE_MARGIN * sphere.radius;
+    let margin = SKIN_MARGIN * sphere.radius;
     let speed = if attempt.separating {
         0.0
     } else {
         sphere.velocity.length()
     };
-    let lead = (RUNNER_STEPS * attempt.horizon * (speed - attempt.fast_speed))
-        .clamp(0.0, RUNNER_LEAD * sphere.radius);
+    let lead = (FAST_GRAIN_STEPS * attempt.horizon * (speed - attempt.fast_speed))
+        .clamp(0.0, FAST_GRAIN_LEAD * sphere.radius);
     let expected =
         margin + lead + attempt.horizon * (speed + attempt.gravity.length() * attempt.horizon);
     if !attempt.widening || sphere.inverse_mass == 0.0 {

@@ -7,7 +7,7 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_engine::{SolverParams, Supplied};
+use granum_engine::{SolverParams, SuppliedContact};
 use rayon::prelude::*;
 
 use super::bias::gap_bias;
@@ -80,14 +80,12 @@ fn apply_gravity<T: Real>(
     tiles: &[Tile<T>],
     motions: &mut Motions<T>,
 ) {
-    let (
-        size,
-        Motions {
-            solved,
-            predicted,
-            flights,
-        },
-    ) = (setup.tile_size(), motions);
+    let size = setup.tile_size();
+    let Motions {
+        solved,
+        predicted,
+        flights,
+    } = motions;
     solved.resize(grains.spheres.len(), GrainMotion::default());
     predicted.resize(grains.spheres.len(), GrainMotion::default());
     let chunks = (
@@ -99,10 +97,8 @@ fn apply_gravity<T: Real>(
         .into_par_iter()
         .for_each(|(solved, predicted, tile)| {
             for (home, split) in tile.splits.iter().enumerate() {
-                let (sphere, flight) = (
-                    &grains.spheres[tile.first + home],
-                    flights.get(tile.first + home),
-                );
+                let sphere = &grains.spheres[tile.first + home];
+                let flight = flights.get(tile.first + home);
                 let (velocity, spin) = start_motion(sphere, flight, attempt);
                 solved[home] = GrainMotion::new(velocity, spin, sphere, 1.0);
                 predicted[home] = GrainMotion::new(velocity, spin, sphere, split.copies.into());
@@ -147,7 +143,7 @@ fn place_planar_contacts<T: Real>(
     attempt: &Attempt,
     grains: &Grains,
     machines: &Machines,
-    supplied: &[Supplied],
+    supplied: &[SuppliedContact],
     tile: &mut Tile<T>,
 ) {
     let rows = &mut tile.rows;
@@ -201,15 +197,13 @@ fn build_packs<S: Simd, T: Real>(
     let zero = splat::<S, T>(simd, 0.0);
     let friction = T::from_f64(if attempt.separating { 0.0 } else { 1.0 });
     let (mut free_speed2, mut stored_load) = (zero, zero);
-    let (
-        ContactRows {
-            packs,
-            details,
-            drifts,
-            copies,
-        },
-        models,
-    ) = (&mut tile.rows, &mut tile.models);
+    let ContactRows {
+        packs,
+        details,
+        drifts,
+        copies,
+    } = &mut tile.rows;
+    let models = &mut tile.models;
     models.begin_build();
     for (number, (pack, detail)) in packs.iter_mut().zip(details).enumerate() {
         // The copies have split masses, and the travels whole ones.

@@ -120,12 +120,9 @@ impl Clumps {
         let (mut clumps, mut memberships) =
             (Vec::new(), vec![(NONE, DVec3::ZERO); grains.spheres.len()]);
         for (index, lead) in grains.spheres.iter().enumerate() {
+            let template = grains.templates.get(lead.template as usize);
             let leads = grains.is_lead(lead) && lead.inverse_mass > 0.0;
-            let Some(template) = grains
-                .templates
-                .get(lead.template as usize)
-                .filter(|_| leads)
-            else {
+            let Some(template) = template.filter(|_| leads) else {
                 continue;
             };
             let size = lead.radius / template.members[0].radius;
@@ -154,10 +151,7 @@ impl Clumps {
         tiles: &[Tile<T>],
         [solved, predicted]: [&mut [GrainMotion<T>]; 2],
     ) {
-        let Self {
-            clumps,
-            memberships,
-        } = self;
+        let (clumps, memberships) = (&mut self.clumps, &self.memberships);
         clumps.par_iter_mut().with_min_len(256).for_each(|clump| {
             let kick = clump.last_kick(grains, memberships, solved, attempt);
             let gained = clump.predicted + clump.mobility.of(kick);
@@ -176,10 +170,8 @@ impl Clumps {
             .for_each(|(motions, predicted, memberships, tile)| {
                 for (home, &(number, arm)) in memberships.iter().enumerate() {
                     if let Some(clump) = clumps.get(number as usize) {
-                        let (sphere, copies) = (
-                            &grains.spheres[tile.first + home],
-                            tile.splits[home].copies.into(),
-                        );
+                        let sphere = &grains.spheres[tile.first + home];
+                        let copies = tile.splits[home].copies.into();
                         motions[home] = member_motion(sphere, clump.gained.at(arm), 1.0, attempt);
                         predicted[home] =
                             member_motion(sphere, clump.predicted.at(arm), copies, attempt);
@@ -202,12 +194,9 @@ impl Clumps {
             .map(|clump| clump.plan_move(grains, &cell, attempt))
             .collect();
         for (clump, moved) in self.clumps.iter().zip(&moves) {
+            let members = grains.members_of(&grains.spheres[clump.lead]);
             match walls.sink_at(moved.center.position, attempt) {
-                Some(sink) => leaving.extend(
-                    grains
-                        .members_of(&grains.spheres[clump.lead])
-                        .map(|index| (index, sink)),
-                ),
+                Some(sink) => leaving.extend(members.map(|index| (index, sink))),
                 None => totals = totals.and(moved.totals),
             }
         }
@@ -219,9 +208,7 @@ impl Clumps {
                     let template = &grains.templates[sphere.template as usize];
                     let member = template.members[(sphere.id % grains.stride) as usize];
                     let arm = moved.orientation * member.center * moved.size;
-                    let MassCenter {
-                        position, motion, ..
-                    } = moved.center;
+                    let (position, motion) = (moved.center.position, moved.center.motion);
                     // Each member keeps to its own image of the cell.
                     sphere.position += cell
                         .after(attempt.travel)
@@ -281,10 +268,8 @@ impl Clump {
             return moved;
         }
 
-        let (inertia, spin) = (
-            template.inertia,
-            lead.orientation.conjugate() * solved.angular,
-        );
+        let inertia = template.inertia;
+        let spin = lead.orientation.conjugate() * solved.angular;
         let spin = spin_after(inertia, spin, step * tumble(inertia, spin, step));
         moved.lag = attempt.lag_after(lead.lag, self.gained.linear, attempt.gravity);
         moved.center.motion = Twist::new(solved.linear, orientation * spin);

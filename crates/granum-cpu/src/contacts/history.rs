@@ -49,10 +49,8 @@ impl<T: Real> TileHistory<T> {
             }
             for pair in tile.pairs.get(home) {
                 let (pack, lane) = split(pair.row);
-                let (impulse, state) = (
-                    tile.rows.packs[pack].impulse.lane(lane),
-                    tile.rows.details[pack].state[lane],
-                );
+                let impulse = tile.rows.packs[pack].impulse.lane(lane);
+                let state = tile.rows.details[pack].state[lane];
                 self.keys[count] = pair.key;
                 self.items[count] = HistoryEntry {
                     impulse,

@@ -17,10 +17,8 @@ pub fn portable_history<T: Real>(grains: &Grains, tiles: &[Tile<T>]) -> Vec<Cont
     let mut memories = Vec::new();
     for tile in tiles {
         for (owner, pair) in tile.owned_pairs().filter(|&(owner, _)| stays(owner)) {
-            let (impulse, state) = (
-                tile.rows.impulse(pair.row).as_vec3(),
-                tile.rows.state(pair.row) as f32,
-            );
+            let impulse = tile.rows.impulse(pair.row).as_vec3();
+            let state = tile.rows.state(pair.row) as f32;
             if impulse != Vec3::ZERO || f64::from(state) != NOT_LANDED {
                 memories.push(ContactMemory {
                     owner: grains.spheres[owner].id,

@@ -1,7 +1,7 @@
 //! The contact problem of the grains.
 
 use glam::DVec3;
-use granum_engine::{Sphere, Supplied};
+use granum_engine::{Sphere, SuppliedContact};
 
 use super::clumps::Clumps;
 use super::history::TileHistory;
@@ -49,7 +49,7 @@ pub struct Contacts<T> {
     /// For each tile of the search before the last, its loaded contacts.
     pub histories: Vec<TileHistory<T>>,
     /// The contacts that a program supplied, sorted by grain.
-    pub supplied: Vec<Supplied>,
+    pub supplied: Vec<SuppliedContact>,
     pub motions: Motions<T>,
     pub clumps: Clumps,
 }

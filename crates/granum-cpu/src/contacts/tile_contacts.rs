@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 use granum_base::{Cell, NONE};
-use granum_engine::{Sphere, WALL_KEY};
+use granum_engine::WALL_KEY;
 use rayon::prelude::*;
 
 use super::colouring::{assign_rows, colour, number_foreign};
@@ -58,22 +58,14 @@ fn fetch_grains<'a, T: Real>(
     tile: &Tile<T>,
 ) -> Vec<TileGrain<'a, T>> {
     let members = tile.grains().map(|grain| {
-        let Sphere {
-            position,
-            radius,
-            id,
-            material,
-            inverse_mass,
-            template,
-            ..
-        } = grains.spheres[grain];
+        let sphere = &grains.spheres[grain];
         TileGrain {
-            position,
-            radius,
-            id,
-            material,
-            falls: inverse_mass > 0.0,
-            in_free_clump: template != NONE && inverse_mass > 0.0,
+            position: sphere.position,
+            radius: sphere.radius,
+            id: sphere.id,
+            material: sphere.material,
+            falls: sphere.inverse_mass > 0.0,
+            in_free_clump: sphere.template != NONE && sphere.inverse_mass > 0.0,
             history: GrainHistory::of(histories, grains.former[grain] as usize, setup.tile_size()),
         }
     });
@@ -95,25 +87,14 @@ fn fill_sphere_rows<T: Real>(
             tile.rows.packs[pack].owner[lane] = home as u32;
             tile.rows.packs[pack].other[lane] = slots[index].min(members.len() as u32);
             if pair.key < WALL_KEY {
-                let (other, detail) = (
-                    &members[slots[index] as usize],
-                    &mut tile.rows.details[pack],
-                );
-                detail
-                    .offset
-                    .set(lane, cell.shortest(owner.position - other.position));
+                let other = &members[slots[index] as usize];
+                let offset = cell.shortest(owner.position - other.position);
+                let detail = &mut tile.rows.details[pack];
+                detail.offset.set(lane, offset);
                 detail.radius_sum[lane] = T::from_f64(owner.radius + other.radius);
-                set_surface(
-                    setup,
-                    tile,
-                    pair.row,
-                    (owner, Some(other)),
-                    other.material,
-                    true,
-                );
-                owner
-                    .history
-                    .recall_pair(other.id, &other.history, owner.id, tile, pair.row);
+                let sides = (owner, Some(other));
+                set_surface(setup, tile, pair.row, sides, other.material, true);
+                (owner.history).recall_pair(other.id, &other.history, owner.id, tile, pair.row);
             }
         }
     }

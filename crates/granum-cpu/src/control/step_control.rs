@@ -3,13 +3,13 @@
 
 use granum_base::{POSITION_RANGE, Result};
 use granum_engine::params::{
-    BOUNCE_SPEED, CLEARANCE, DEPTH_DECAY, ENVELOPE_EXCESS, ENVELOPE_MARGIN, EVEN_STEPS,
-    EXTRA_SWEEPS, EXTRA_TIGHTNESS, FLOW_FLOOR, FLOW_TRAVEL, LEAST_BOUNCE, MAX_NIP_REDOS,
-    MAX_RESEARCHES, MAX_TRAVEL, RECOVERY, RESCALE_SPEED, RUNNER_SPEED, SEPARATION_DEPTH,
-    SEPARATION_PASSES, SEPARATION_SWEEPS, SHORTEST_STEP, STEP_GROWTH, TICKS_PER_STEP,
-    TOP_SPEED_SHARE, USUAL_FORCE_RATE, WEDGE_STEP,
+    BOUNCE_SPEED, CLEARANCE, DEPTH_DECAY, EVEN_STEPS, EXTRA_SWEEPS, EXTRA_TIGHTNESS,
+    FAST_GRAIN_SPEED, FLOW_FLOOR, FLOW_TRAVEL, LEAST_BOUNCE, MAX_NIP_REDOS, MAX_RESEARCHES,
+    MAX_TRAVEL, RECOVERY, RESCALE_SPEED, SEPARATION_DEPTH, SEPARATION_PASSES, SEPARATION_SWEEPS,
+    SHORTEST_STEP, SKIN_EXCESS, SKIN_MARGIN, STEP_GROWTH, TICKS_PER_STEP, TOP_SPEED_SHARE,
+    USUAL_FORCE_RATE, WEDGE_STEP,
 };
-use granum_engine::{Pacing, SolverParams, StepRecord};
+use granum_engine::{SolverParams, StepHistory, StepRecord};
 use granum_model::{Scheme, Stabilisation};
 
 use super::attempt::{Attempt, GapRule, Pass};
@@ -28,14 +28,14 @@ pub struct StepControl {
     ticks: u32,
     /// The redos of the current pass: at half the step, with wider skins, and with a wedge.
     halvings: u32,
-    researches: u32,
+    widenings: u32,
     nip_redos: u32,
     /// The step before it was fitted to a landing time, from which the next may grow.
     wanted: f64,
     previous_step: f64,
     /// The span of the stored impulses; 0 if they are no use as a warm start.
     impulse_span: f64,
-    /// The layers of grains through which load passes; a solve needs of the order of as many sweeps.
+    /// The layers of grains through which the load passes. A solve needs about as many sweeps.
     load_depth: f64,
     /// The root mean square slip speed of the last step's contacts, weighted by load.
     flow_speed: f64,
@@ -45,7 +45,6 @@ pub struct StepControl {
     pub jammed: bool,
     /// Whether the last solve had a wedge or a nip.
     nipped: bool,
-
     /// See `Attempt::usual_force`; 0 before the first step.
     usual_force: f64,
     /// The deepest overlap that the last solve left, in radii.
@@ -65,7 +64,7 @@ impl StepControl {
             stale: true,
             ticks: 0,
             halvings: 0,
-            researches: 0,
+            widenings: 0,
             nip_redos: 0,
             wanted: params.rest_step,
             previous_step: 0.0,
@@ -75,7 +74,6 @@ impl StepControl {
             totals: MotionTotals::default(),
             jammed: false,
             nipped: false,
-
             usual_force: 0.0,
             overlap: 0.0,
             wall_speed: 0.0,
@@ -102,7 +100,7 @@ impl StepControl {
         self.pass == Pass::Main
     }
 
-    /// The step that gravity, the surroundings and the fastest grain allow.
+    /// The step that gravity, the walls and the fastest grain allow.
     fn pace(&self) -> f64 {
         let rate = self
             .step_rate
@@ -144,9 +142,9 @@ impl StepControl {
     /// Whether the skins are too tight for the current step, or wastefully wide.
     pub fn needs_search(&self) -> bool {
         let (step, params) = (self.step(), &self.params);
-        let at_rest = ENVELOPE_MARGIN * params.radius + params.gravity.length() * step * step;
+        let at_rest = SKIN_MARGIN * params.radius + params.gravity.length() * step * step;
         let needed = at_rest * self.totals.grains as f64 + step * self.totals.speed;
-        self.stale || step > self.totals.covered_step || self.totals.skin > ENVELOPE_EXCESS * needed
+        self.stale || step > self.totals.covered_step || self.totals.skin > SKIN_EXCESS * needed
     }
 
     pub fn note_search(&mut self, record: &mut StepRecord) {
@@ -162,11 +160,11 @@ impl StepControl {
         record: &mut StepRecord,
         mut solve: impl FnMut(&mut Self, &Attempt, &mut StepRecord) -> Result<GuardFindings>,
     ) -> Result<(Attempt, GuardFindings)> {
-        (self.pass, self.halvings, self.researches, self.nip_redos) = (pass, 0, 0, 0);
+        (self.pass, self.halvings, self.widenings, self.nip_redos) = (pass, 0, 0, 0);
         loop {
             let attempt = self.begin_attempt();
             let findings = solve(self, &attempt, record)?;
-            if self.judge(&findings, record.converged) == Verdict::Commit {
+            if self.accepts(&findings, record.converged) {
                 return Ok((attempt, findings));
             }
             record.redos += 1;
@@ -188,7 +186,7 @@ impl StepControl {
         let follow_rate = RECOVERY / step.max(FLOW_FLOOR * self.pace());
         let attempt = Attempt {
             pass,
-            is_redo: self.halvings + self.researches + self.nip_redos > 0,
+            is_redo: self.halvings + self.widenings + self.nip_redos > 0,
             separating: pass.separates(),
             step,
             ticks: self.ticks,
@@ -198,13 +196,13 @@ impl StepControl {
             // A pair that landed in the last step must stay listed for this one.
             horizon: step.max(self.previous_step),
             fast_speed: match self.totals.speed > 0.0 && self.wall_speed == 0.0 {
-                true => RUNNER_SPEED * self.totals.speed / self.totals.grains as f64,
+                true => FAST_GRAIN_SPEED * self.totals.speed / self.totals.grains as f64,
                 false => POSITION_RANGE,
             },
-            widening: self.researches > 0,
+            widening: self.widenings > 0,
             gravity: f64::from(!pass.separates()) * params.gravity,
             carry,
-            line_search: self.rescales(),
+            line_search: self.has_line_search(),
             gaps: self.gaps(follow_rate),
             follow_rate,
             speed_scale: self.speed_scale(),
@@ -290,7 +288,7 @@ impl StepControl {
 
     /// Whether the warm start gets a line search. In a jam or a nip that would double the impulses
     /// in every step.
-    fn rescales(&self) -> bool {
+    fn has_line_search(&self) -> bool {
         self.params.rescales
             && self.is_main()
             && !self.nipped
@@ -308,7 +306,7 @@ impl StepControl {
                 threshold: 0.0,
             };
         }
-        let floor = if self.halvings + self.researches > 0 || self.pass.is_extra() {
+        let floor = if self.halvings + self.widenings > 0 || self.pass.is_extra() {
             EXTRA_SWEEPS
         } else {
             self.load_depth = depth.max(DEPTH_DECAY * self.load_depth);
@@ -341,41 +339,29 @@ impl StepControl {
         self.is_main() && !(self.params.fixed_step || self.jammed || is_short || self.ticks == 1)
     }
 
-    fn judge(&mut self, findings: &GuardFindings, converged: bool) -> Verdict {
+    /// Whether an attempt is to be committed. If not, this prepares the redo.
+    fn accepts(&mut self, findings: &GuardFindings, converged: bool) -> bool {
         (self.overlap, self.nipped) = (findings.overlap, findings.nipped || findings.found_wedge);
-
-        if findings.found_wedge {
-            self.nip_redos += 1;
-            return Verdict::Redo;
-        }
-        let may_halve = self.may_halve();
         // A wall that wider skins did not catch bends too much for the step.
-        let bends = findings.missed_wall && self.researches > 0;
+        let bends = findings.missed_wall && self.widenings > 0;
         // A shorter step breaks a cycle of friction, and lets gaps take up more of a heavy impact.
         let stalls = !converged && self.step() > self.params.shortest_retry * self.pace();
         // In shorter steps a wedge shares its overlap among its contacts, and mostly comes free.
         let wedges = findings.wedge_too_deep && self.step() > WEDGE_STEP * self.pace();
-        if (findings.too_deep
-            || findings.overshot
-            || findings.unsolved
-            || bends
-            || stalls
-            || wedges)
-            && may_halve
-        {
+        let failed = findings.too_deep || findings.overshot || findings.unsolved;
+        let may_widen = self.widenings < if self.jammed { 1 } else { MAX_RESEARCHES };
+        if findings.found_wedge {
+            self.nip_redos += 1;
+        } else if (failed || bends || stalls || wedges) && self.may_halve() {
             self.halvings += 1;
             self.ticks /= 2;
             self.wanted = self.step();
-            Verdict::Redo
-        } else if findings.missed_pair
-            && !self.pass.is_extra()
-            && self.researches < if self.jammed { 1 } else { MAX_RESEARCHES }
-        {
-            self.researches += 1;
-            Verdict::Redo
+        } else if findings.missed_pair && !self.pass.is_extra() && may_widen {
+            self.widenings += 1;
         } else {
-            Verdict::Commit
+            return true;
         }
+        false
     }
 
     fn follow_usual_force(&mut self, findings: &GuardFindings, grains: usize) {
@@ -413,24 +399,16 @@ impl StepControl {
     }
 }
 
-/// What follows a solve.
-#[derive(PartialEq)]
-enum Verdict {
-    Commit,
-    /// Search and solve again, with half the step, with wider skins, or with a wedge.
-    Redo,
-}
-
 granum_base::carried!(StepControl {
     values: stale, wanted, previous_step, impulse_span, load_depth, flow_speed, totals, jammed, nipped,
         usual_force, overlap;
-    rebuilt: params, separation_passes, pass, ticks, halvings, researches, nip_redos, wall_speed, step_rate;
+    rebuilt: params, separation_passes, pass, ticks, halvings, widenings, nip_redos, wall_speed, step_rate;
 });
 
 // For checkpoints.
 impl StepControl {
-    pub fn pacing(&self) -> Pacing {
-        Pacing {
+    pub fn history(&self) -> StepHistory {
+        StepHistory {
             wanted: self.wanted,
             previous_step: self.previous_step,
             impulse_span: self.impulse_span,
@@ -443,13 +421,13 @@ impl StepControl {
     }
 
     /// Before the first step there is nothing to recall.
-    pub fn recall(&mut self, pacing: &Pacing) {
-        if pacing.previous_step > 0.0 {
-            (self.wanted, self.previous_step) = (pacing.wanted, pacing.previous_step);
-            (self.impulse_span, self.load_depth) = (pacing.impulse_span, pacing.load_depth);
-            (self.flow_speed, self.jammed) = (pacing.flow_speed, pacing.jammed);
-            self.totals.turn_rate = pacing.turn_rate;
-            self.admit(pacing.pace_speed);
+    pub fn recall(&mut self, history: &StepHistory) {
+        if history.previous_step > 0.0 {
+            (self.wanted, self.previous_step) = (history.wanted, history.previous_step);
+            (self.impulse_span, self.load_depth) = (history.impulse_span, history.load_depth);
+            (self.flow_speed, self.jammed) = (history.flow_speed, history.jammed);
+            self.totals.turn_rate = history.turn_rate;
+            self.admit(history.pace_speed);
         }
     }
 

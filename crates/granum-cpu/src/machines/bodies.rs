@@ -151,10 +151,8 @@ impl RigidBody {
             true => self.mobility.of(self.push),
             false => self.solved - self.motion(),
         };
-        let (mass, spin) = (
-            self.mass,
-            self.state.orientation.conjugate() * change.angular,
-        );
+        let mass = self.mass;
+        let spin = self.state.orientation.conjugate() * change.angular;
         let linear = change.linear.length_squared() / mass.inverse_mass;
         (linear + spin.dot(mass.inertia * spin), mass.inverse_mass)
     }

@@ -6,7 +6,7 @@ use granum_engine::{ContactHistory, RigidContact, SolverParams};
 
 use super::bodies::RigidBody;
 use super::orbit::DrumOrbit;
-use super::rim::RollingRim;
+use super::rim::RimContact;
 use super::wall_frame::{PistonMotion, WallFrame};
 use crate::assembly::GeneralContact;
 use crate::cone::{OneContact, held_share, projected_normal};
@@ -31,7 +31,7 @@ pub struct RigidContactRows {
     previous: DVec3,
     models: BodyContactModels,
     orbit: Option<DrumOrbit>,
-    rim: Option<RollingRim>,
+    rim: Option<RimContact>,
 
     pub piston: Option<PistonCopy>,
 }
@@ -68,7 +68,7 @@ impl RigidContactRows {
         let piston = frame.map(|frame| frame.piston).unwrap_or_default();
         let piston_velocity = (piston.free_speed - piston.gained_speed) * piston.direction;
         let velocity = ends.motion().linear - drift.linear - piston_velocity;
-        let rim = RollingRim::new(contact, attempt.step, params).filter(|_| is_main);
+        let rim = RimContact::new(contact, attempt.step, params).filter(|_| is_main);
         let first_sag = orbit.map_or(0.0, |orbit| orbit.sag(orbit.rate(ends, velocity, normal)))
             + rim.map_or(0.0, |rim| rim.sag(ends, drift.angular));
         let sides = contact

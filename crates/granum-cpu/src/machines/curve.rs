@@ -29,10 +29,10 @@ pub fn curve(ends: &BodyPair<'_>, span: Option<Span>, step: f64) -> Twist {
         let reached = (length + step * slip.dot(along)).max(1.0);
         return Twist::new(arcs + step * across2 / (2.0 * reached) * along, DVec3::ZERO);
     }
-    let twisting = step * first.cross(second);
+    let commutator = step * first.cross(second);
     Twist::new(
         arcs + step * (slip.cross(second) + arc(-second, slip, step)),
-        twisting / 2.0 - step / 12.0 * (first + second).cross(twisting),
+        commutator / 2.0 - step / 12.0 * (first + second).cross(commutator),
     )
 }
 

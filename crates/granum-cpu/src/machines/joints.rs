@@ -78,10 +78,10 @@ impl JointRows {
         let (held, free) = directions_of(coupling.freedom);
         let softness = f64::from(coupling.in_loop) * LOOP_SOFTNESS * ends.inverse_mass();
         let size2: f64 = pose.levers.iter().map(|lever| lever.length_squared()).sum();
-        let turning: f64 = ends
+        let angular: f64 = ends
             .ends
             .iter()
-            .map(|end| end.mobility.most_turning())
+            .map(|end| end.mobility.most_angular())
             .sum();
 
         let mut joint = Self {
@@ -92,7 +92,7 @@ impl JointRows {
             recovery: pose.error_beyond_play() * attempt.gaps.recovery_rate,
             step: f64::from(attempt.pass == Pass::Main) * attempt.step,
             bias: Twist::default(),
-            softness: [softness, softness / (size2 + ends.inverse_mass() / turning)],
+            softness: [softness, softness / (size2 + ends.inverse_mass() / angular)],
             impulse,
             actuation,
             previous: (impulse, actuation),

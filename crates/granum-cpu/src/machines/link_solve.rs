@@ -20,15 +20,8 @@ use crate::setup::Setup;
 /// Applies the loads to the bodies and builds their links. Returns the largest speed that either
 /// has before the solve.
 pub fn build_links(setup: &Setup, attempt: &Attempt, machines: &mut Machines) -> f64 {
-    let (
-        params,
-        Machines {
-            walls,
-            bodies,
-            links,
-            ..
-        },
-    ) = (&setup.params, machines);
+    let (params, walls) = (&setup.params, &machines.walls);
+    let (bodies, links) = (&mut machines.bodies, &mut machines.links);
     for (body, &load) in bodies.iter_mut().zip(&walls.boundaries.loads) {
         body.apply_loads(load, attempt);
         body.slow_fall(params);
@@ -96,12 +89,7 @@ impl LinkBuilder<'_> {
     }
 
     fn build_link(&self, link: &Link, batch: &mut LinkBatch) {
-        let Self {
-            params,
-            attempt,
-            walls,
-            ..
-        } = *self;
+        let (params, attempt, walls) = (self.params, self.attempt, self.walls);
         let slots = link
             .slots
             .map(|slot| (slot as usize).min(batch.bodies.len()));
@@ -125,11 +113,9 @@ impl LinkBuilder<'_> {
             batch.contacts.push((site, rows));
             return;
         }
-        let (coupling, history, world) = (
-            &self.links.couplings[item],
-            &self.links.joint_histories[item],
-            RigidBody::default(),
-        );
+        let coupling = &self.links.couplings[item];
+        let history = &self.links.joint_histories[item];
+        let world = RigidBody::default();
         let bodies = coupling
             .bodies
             .map(|body| self.bodies.get(body as usize).unwrap_or(&world));
@@ -209,10 +195,8 @@ pub fn check_links(
             ..GuardFindings::default()
         };
         for (site, rows) in &batch.contacts {
-            let (contact, ends) = (
-                &links.linkage.contacts[site.number],
-                site.ends(&mut batch.copies),
-            );
+            let contact = &links.linkage.contacts[site.number];
+            let ends = site.ends(&mut batch.copies);
             rows.check(contact, &ends, step, params, &mut findings);
         }
         findings

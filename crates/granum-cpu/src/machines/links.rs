@@ -102,8 +102,8 @@ impl Links {
             }
             for (site, rows) in &batch.contacts {
                 let ends = site.ends(&mut batch.copies);
-                let (contact, after) =
-                    (&mut self.linkage.contacts[site.number], rows.history(&ends));
+                let contact = &mut self.linkage.contacts[site.number];
+                let after = rows.history(&ends);
                 match (is_main, commits) {
                     (true, true) => contact.history = after,
                     (true, false) => contact.history.impulse = after.impulse,

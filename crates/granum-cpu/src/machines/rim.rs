@@ -10,7 +10,7 @@ use granum_engine::{RigidContact, SolverParams};
 use crate::rigid::BodyPair;
 
 #[derive(Clone, Copy)]
-pub struct RollingRim {
+pub struct RimContact {
     /// See `ContactShape::rim_roll`.
     roll: DVec3,
     /// The guard halves a step in which it sinks farther, so the sweeps need not follow it there.
@@ -18,7 +18,7 @@ pub struct RollingRim {
     step: f64,
 }
 
-impl RollingRim {
+impl RimContact {
     /// None for any other contact.
     pub fn new(contact: &RigidContact, step: f64, params: &SolverParams) -> Option<Self> {
         (contact.shape.rim_roll != DVec3::ZERO).then_some(Self {

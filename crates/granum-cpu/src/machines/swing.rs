@@ -20,7 +20,7 @@ pub fn swing_frequency(
 ) -> f64 {
     let sides = ends.ends.iter().zip(ends.levers);
     let squares = sides.map(|(end, lever)| {
-        let turning = || {
+        let about_lever = || {
             let across = end.mobility.most_at(lever) - end.mobility.linear;
             force.dot(lever).abs() * across / lever.length_squared().max(f64::MIN_POSITIVE)
         };
@@ -30,10 +30,10 @@ pub fn swing_frequency(
                 let stiffness = force.dot(lever.reject_from_normalized(axis)).abs();
                 stiffness * axis.dot(end.mobility.angular * axis)
             }
-            Freedom::Ball => turning(),
+            Freedom::Ball => about_lever(),
             // In a string of beads each is pulled aside by two.
             Freedom::Rod | Freedom::Tether => {
-                turning() + 2.0 * force.length() * end.mobility.most_at(lever) / length.max(1.0)
+                about_lever() + 2.0 * force.length() * end.mobility.most_at(lever) / length.max(1.0)
             }
         }
     });

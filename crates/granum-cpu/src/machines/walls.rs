@@ -88,17 +88,9 @@ impl Walls {
         if self.boundaries.sinks.is_empty() || attempt.separating {
             return None;
         }
-        let inside = self
-            .boundaries
-            .cell
-            .after(self.time + attempt.travel)
-            .wrap(point);
-        let sink = self
-            .boundaries
-            .sinks
-            .iter()
-            .position(|sink| sink.contains(inside));
-        sink.map(|sink| sink as u32)
+        let cell = self.boundaries.cell.after(self.time + attempt.travel);
+        let (inside, mut sinks) = (cell.wrap(point), self.boundaries.sinks.iter());
+        Some(sinks.position(|sink| sink.contains(inside))? as u32)
     }
 
     pub fn top_speed(&self) -> f64 {
@@ -192,7 +184,7 @@ impl Walls {
     pub fn is_sound(&self, resumption: &Resumption<'_>) -> bool {
         let (boundaries, state) = (&self.boundaries, &resumption.state);
         boundaries.wall_motions.len() == self.pistons.len()
-            && boundaries.drives.len() == state.recollection.joints.len()
+            && boundaries.drives.len() == state.history.joints.len()
             && boundaries.loads.len() == state.bodies.len()
             && boundaries.sinks.len() == resumption.sinks
     }

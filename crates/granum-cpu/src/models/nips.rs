@@ -37,8 +37,9 @@ pub struct ForceLimit<T> {
 
 granum_base::stored!(ForceLimit<T> { limit, crushing_force, support });
 
-impl<T: Real> ForceLimit<T> {
-    pub fn unlimited() -> Self {
+impl<T: Real> Default for ForceLimit<T> {
+    /// No limit.
+    fn default() -> Self {
         let [one, unlimited] = [1.0, UNLIMITED].map(|value| [T::from_f64(value); LANES]);
         Self {
             limit: unlimited,
@@ -46,7 +47,9 @@ impl<T: Real> ForceLimit<T> {
             support: one,
         }
     }
+}
 
+impl<T: Real> ForceLimit<T> {
     #[inline(always)]
     pub fn set_surface(&mut self, lane: usize, sides: &ContactSides<'_>) {
         if sides.surface.crushes() {
@@ -66,8 +69,8 @@ impl<T: Real> ForceLimit<T> {
         attempt: &Attempt,
         params: &SolverParams,
     ) -> Wide<S, T> {
-        let (normal_impulse, inverse_mass) =
-            (start.normal_impulse, start.positive_inverse_mass(simd));
+        let normal_impulse = start.normal_impulse;
+        let inverse_mass = start.positive_inverse_mass(simd);
         let number = |value: f64| splat::<S, T>(simd, value);
         let (state, crushing) = (load(simd, &detail.state), load(simd, &self.crushing_force));
         let (is_nipped, crushes) = (is_nipped(simd, detail), crushing.simd_lt(number(UNLIMITED)));

@@ -60,8 +60,8 @@ impl<T: Real> RollingFriction<T> {
         copies: &[GrainMotion<T>],
     ) -> (Wide3<S, T>, Wide<S, T>) {
         let zero = splat::<S, T>(simd, 0.0);
-        let (mut spin, mut mobility) =
-            (self.wall_spin.load(simd) * splat::<S, T>(simd, -1.0), zero);
+        let mut spin = self.wall_spin.load(simd) * splat::<S, T>(simd, -1.0);
+        let mut mobility = zero;
         for (side, (slots, sign)) in [(&pack.owner, 1.0), (&pack.other, -1.0)]
             .into_iter()
             .enumerate()
@@ -70,8 +70,8 @@ impl<T: Real> RollingFriction<T> {
             for (row, &slot) in rows.iter_mut().zip(slots) {
                 *row = load(simd, &copies[slot as usize].0);
             }
-            let ([.., x, y, z, spin_mobility], curvature) =
-                (transpose::<S, T>(rows), load(simd, &self.curvatures[side]));
+            let [.., x, y, z, spin_mobility] = transpose::<S, T>(rows);
+            let curvature = load(simd, &self.curvatures[side]);
             spin = spin.plus(curvature * T::from_f64(sign), Wide3::new(x, y, z));
             mobility += spin_mobility * curvature * curvature;
         }
@@ -107,11 +107,9 @@ impl<T: Real> RollingFriction<T> {
         copies: &[GrainMotion<T>],
         beta: f64,
     ) -> (Wide3<S, T>, Wide<S, T>) {
-        let (current, normal, gain) = (
-            self.torque.load(simd),
-            pack.normal.load(simd),
-            load(simd, &self.gain),
-        );
+        let current = self.torque.load(simd);
+        let normal = pack.normal.load(simd);
+        let gain = load(simd, &self.gain);
         let (zero, tiny) = (splat::<S, T>(simd, 0.0), T::from_f64(TINY));
         let start = current.plus(
             splat::<S, T>(simd, beta),
@@ -170,10 +168,8 @@ pub fn collision_torque(
     let mobility = pair.sum(|sphere| spin_mobility(sphere) / sphere.radius.powi(2));
     let hold = -rotation / mobility.max(f64::MIN_POSITIVE.sqrt()) * f64::from(mobility > 0.0);
     let most = outcome.normal_impulse / pair.sum(|sphere| sphere.radius.recip());
-    let (roll, twist) = (
-        hold.reject_from_normalized(pair.normal),
-        hold.project_onto_normalized(pair.normal),
-    );
+    let roll = hold.reject_from_normalized(pair.normal);
+    let twist = hold.project_onto_normalized(pair.normal);
     roll.clamp_length_max(surface.rolling_friction * most)
         + twist.clamp_length_max(surface.twisting_friction * most)
 }

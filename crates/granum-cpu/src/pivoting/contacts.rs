@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 use granum_base::NONE;
-use granum_engine::params::ENVELOPE_MARGIN;
+use granum_engine::params::SKIN_MARGIN;
 use granum_engine::{BodyContactFinder, CompiledScene, RigidState, Sphere};
 use granum_geometry::{Path, Pose, WallContacts};
 use granum_model::setup::Part;
@@ -30,7 +30,7 @@ pub struct TrialContact {
     pub pair: [SideId; 2],
     pub site: RowSite,
     pub point: DVec3,
-    /// Towards the first.
+    /// It points towards the first side.
     pub normal: DVec3,
     pub gap: f64,
     /// The smaller radius or half-thickness, against which overlap is measured.
@@ -105,11 +105,9 @@ impl TrialContactFinder {
     ) -> Option<TrialContact> {
         let (offset, thickness) = (a.position - b.position, a.radius.min(b.radius));
         let gap = offset.length() - a.radius - b.radius;
-        (gap < 2.0 * reach + ENVELOPE_MARGIN * thickness).then(|| {
-            let (normal, surface) = (
-                offset.normalize_or(DVec3::Z),
-                self.surfaces.between([a.material, b.material], true),
-            );
+        (gap < 2.0 * reach + SKIN_MARGIN * thickness).then(|| {
+            let normal = offset.normalize_or(DVec3::Z);
+            let surface = self.surfaces.between([a.material, b.material], true);
             TrialContact {
                 pair: [SideId::Grain(a.id), SideId::Grain(b.id)],
                 site: RowSite {
@@ -165,7 +163,7 @@ impl TrialContactFinder {
                 start: local(pose, sphere.position),
                 travel: DVec3::ZERO,
                 radius: sphere.radius,
-                envelope: 2.0 * reach + ENVELOPE_MARGIN * sphere.radius,
+                skin: 2.0 * reach + SKIN_MARGIN * sphere.radius,
                 tolerance: self.wall_tolerance,
             };
             data.geometry.touches(&path, &mut found);
@@ -201,7 +199,6 @@ impl TrialContactFinder {
         [reach, step]: [f64; 2],
     ) -> Vec<TrialContact> {
         // The search takes its margins from speeds, so it gets those that cover `reach`.
-
         let states = movers.bodies.iter().map(|body| RigidState {
             velocity: DVec3::X * reach / step,
             ..body.state

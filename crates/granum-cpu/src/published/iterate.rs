@@ -1,7 +1,7 @@
 //! Runs a published method in place of the sweeps.
 
-use granum_base::Result;
-use granum_ccp::{Part, Problem, Settings, Status};
+use granum_base::{Result, Units};
+use granum_ccp::{BodyProblem, Part, Problem, Settings, Status};
 use granum_engine::{SolverParams, Stage, StepRecord, diverged};
 use granum_model::Method;
 
@@ -11,7 +11,6 @@ use crate::clock::StageClock;
 use crate::contacts::build_contacts;
 use crate::control::{Attempt, GuardFindings, Pass, StepControl};
 use crate::lanes::Real;
-use crate::measure::{SolveTrace, SolveTraces};
 use crate::setup::Setup;
 use crate::simulation::SimulationState;
 use crate::solve::{SolveControl, guard, warm_start};
@@ -47,29 +46,19 @@ pub fn settings_of(params: &SolverParams, pass: Pass) -> Option<Settings> {
     Some(settings)
 }
 
-/// Begins the trace of a solve whose links are built, with its problem if that is to be kept.
-pub fn begin_trace<'a, T: Real>(
+/// The contact problem of an attempt whose links are built, with the grains in the order of their ids.
+pub fn problem_in_si<T: Real>(
     setup: &Setup,
     attempt: &Attempt,
+    units: &Units,
     s: &mut SimulationState<T>,
-    traces: &'a mut SolveTraces,
-) -> Result<&'a mut SolveTrace> {
-    traces.latest = SolveTrace::default();
-    if let Some(units) = traces.keeping.filter(|_| attempt.pass == Pass::Main) {
-        // With the impulses left as they are, building the contacts twice changes nothing.
-        let unchanged = &attempt.with_carry(1.0);
-        build_contacts(
-            setup,
-            unchanged,
-            &s.grains,
-            &mut s.machines,
-            &mut s.contacts,
-        );
-        let by_id = s.grains.index_of.iter().map(|(_, index)| index as usize);
-        let (assembly, _) = assemble(&s.grains, &s.machines, &s.contacts, by_id);
-        traces.latest.problem = Some(assembly.finish_in_si(&units).map_err(|_| diverged())?);
-    }
-    Ok(&mut traces.latest)
+) -> Result<BodyProblem> {
+    // With the impulses left as they are, building the contacts twice changes nothing.
+    let same = &attempt.with_carry(1.0);
+    build_contacts(setup, same, &s.grains, &mut s.machines, &mut s.contacts);
+    let by_id = s.grains.index_of.iter().map(|(_, index)| index as usize);
+    let (assembly, _) = assemble(s, by_id);
+    assembly.finish_in_si(units).map_err(|_| diverged())
 }
 
 /// Iterates until the guard accepts the velocities or the iterations run out.
@@ -92,8 +81,7 @@ pub fn solve<T: Real>(
     settings.speed_scale = Some(free_speed.max(LEAST_SPEED * attempt.speed_scale));
     let motions = &s.contacts.motions;
     let free = [motions.solved.clone(), motions.predicted.clone()];
-    let order = 0..s.grains.spheres.len();
-    let (assembly, peers) = assemble(&s.grains, &s.machines, &s.contacts, order);
+    let (assembly, peers) = assemble(s, 0..s.grains.spheres.len());
     warm_start(setup, attempt, &s.grains, &mut s.machines, &mut s.contacts);
     let assembled = assembly.finish().ok();
     clock.lap(Stage::WarmStart, s);
@@ -108,14 +96,7 @@ pub fn solve<T: Real>(
     loop {
         let solved = run_method(problem, &settings, &impulses)?;
         if let Some(fit) = &solved.impulses {
-            adopt_impulses(
-                &layout,
-                fit,
-                &free,
-                &s.grains,
-                &mut s.machines,
-                &mut s.contacts,
-            );
+            adopt_impulses(&layout, fit, &free, s);
             warm_start(setup, attempt, &s.grains, &mut s.machines, &mut s.contacts);
         }
         clock.lap(Stage::Sweep, s);

@@ -9,4 +9,4 @@ mod outcome;
 mod peers;
 mod problem;
 
-pub use iterate::{begin_trace, settings_of, solve};
+pub use iterate::{problem_in_si, settings_of, solve};

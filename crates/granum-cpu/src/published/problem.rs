@@ -12,53 +12,44 @@ use crate::lanes::Real;
 use crate::machines::{Machines, WallFrame};
 use crate::rigid::{Mobility, Twist};
 use crate::rows::{GrainMotion, SPIN_RATIO, split};
+use crate::simulation::SimulationState;
 use crate::tile::Tile;
 
 /// The attempt as it was built, with the grains in this `order` of their spheres.
 pub fn assemble<T: Real>(
-    grains: &Grains,
-    machines: &Machines,
-    contacts: &Contacts<T>,
+    s: &SimulationState<T>,
     order: impl Iterator<Item = usize>,
 ) -> (Assembly, SharedBodies) {
-    let mut assembly = Assembly::default();
-    let movers = add_movers(&mut assembly, grains, machines, contacts, order);
-    for tile in &contacts.tiles {
-        add_contacts(
-            &mut assembly,
-            &movers,
-            grains,
-            &contacts.motions.solved,
-            tile,
-        );
+    let (mut assembly, free) = (Assembly::default(), &s.contacts.motions.solved);
+    let movers = add_movers(&mut assembly, &s.grains, &s.machines, &s.contacts, order);
+    for tile in &s.contacts.tiles {
+        add_contacts(&mut assembly, &movers, &s.grains, free, tile);
     }
-    (machines.links).add_rows(&mut assembly, &movers.bodies, &movers.pistons);
-    let shared = movers.shared(&grains.halo);
+    (s.machines.links).add_rows(&mut assembly, &movers.bodies, &movers.pistons);
+    let shared = movers.shared(&s.grains.halo);
     assembly.apply_pushes(&shared);
     (assembly, shared)
 }
 
-/// Stores a solution's `impulses`, and restores the free motions, `whole` and with `split` masses,
+/// Stores a solution's `impulses`, and restores the free motions, whole and with split masses,
 /// so that `warm_start` can apply them.
 pub fn adopt_impulses<T: Real>(
     layout: &RowLayout,
     impulses: &[DVec3],
     [whole, with_split_masses]: &[Vec<GrainMotion<T>>; 2],
-    grains: &Grains,
-    machines: &mut Machines,
-    contacts: &mut Contacts<T>,
+    s: &mut SimulationState<T>,
 ) {
     let mut of_contacts = layout.contact_impulses(impulses);
-    for tile in &mut contacts.tiles {
+    for tile in &mut s.contacts.tiles {
         for (pair, impulse) in tile.pairs.items.iter().zip(&mut of_contacts) {
             let (pack, lane) = split(pair.row);
             tile.rows.packs[pack].impulse.set(lane, impulse);
         }
         tile.load_copies(with_split_masses);
     }
-    (machines.links).adopt_impulses(&mut of_contacts, &mut layout.scalar_impulses(impulses));
-    contacts.motions.solved.clone_from(whole);
-    contacts.clumps.list(grains);
+    (s.machines.links).adopt_impulses(&mut of_contacts, &mut layout.scalar_impulses(impulses));
+    s.contacts.motions.solved.clone_from(whole);
+    s.contacts.clumps.list(&s.grains);
 }
 
 /// Where everything that an impulse can move is in the problem.
@@ -145,10 +136,8 @@ fn add_contacts<T: Real>(
         let point = mover.at(arm + grains.spheres[index].radius * direction);
         (point, motion.velocity() + motion.spin().cross(direction))
     };
-    let (mut planar_contacts, mut body_rows) = (
-        tile.planar_contacts.iter(),
-        tile.body_rows.iter().peekable(),
-    );
+    let mut planar_contacts = tile.planar_contacts.iter();
+    let mut body_rows = tile.body_rows.iter().peekable();
     for (owner, pair) in tile.owned_pairs() {
         let planar = (pair.key >= WALL_KEY)
             .then(|| planar_contacts.next())

@@ -117,13 +117,13 @@ impl Mobility {
     }
 
     /// No unit of torque changes the angular velocity by more.
-    pub fn most_turning(&self) -> f64 {
+    pub fn most_angular(&self) -> f64 {
         self.angular.x_axis.x + self.angular.y_axis.y + self.angular.z_axis.z
     }
 
     /// No unit of impulse at `lever` changes the velocity there by more.
     pub fn most_at(&self, lever: DVec3) -> f64 {
-        self.linear + self.most_turning() * lever.length_squared() - lever.dot(self.angular * lever)
+        self.linear + self.most_angular() * lever.length_squared() - lever.dot(self.angular * lever)
     }
 }
 

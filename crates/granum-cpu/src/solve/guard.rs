@@ -84,11 +84,9 @@ impl<T: Real> PathTracer<'_, T> {
     #[inline(always)]
     fn check_grain(&self, tile: &Tile<T>, home: usize, step: f64, findings: &mut GuardFindings) {
         let grain = tile.first + home;
-        let (sphere, proxy, motion) = (
-            &self.grains.spheres[grain],
-            &self.grains.proxies[grain],
-            &self.solved[grain],
-        );
+        let sphere = &self.grains.spheres[grain];
+        let proxy = &self.grains.proxies[grain];
+        let motion = &self.solved[grain];
         let travel = step * motion.velocity();
         let end = sphere.position + travel;
         let skin = proxy.reach - sphere.radius;
@@ -126,11 +124,9 @@ impl<T: Real> PathTracer<'_, T> {
 
     /// The deepest overlap with an unlisted grain, of one that ends `excess` beyond its skin.
     fn trace(&self, grain: usize, travel: DVec3, excess: f64, step: f64) -> f64 {
-        let (sphere, proxy, cell) = (
-            &self.grains.spheres[grain],
-            &self.grains.proxies[grain],
-            self.machines.walls.cell(),
-        );
+        let sphere = &self.grains.spheres[grain];
+        let proxy = &self.grains.proxies[grain];
+        let cell = self.machines.walls.cell();
         let mut overlap = 0.0f64;
         let mut meet = |index: usize| {
             let (near, other) = (&self.grains.proxies[index], &self.grains.spheres[index]);
@@ -192,12 +188,10 @@ impl<T: Real> PathTracer<'_, T> {
 /// unused lane.
 #[inline(always)]
 fn published_gain<S: Simd, T: Real>(simd: S, whole: &RelativeMotion<S, T>) -> Wide<S, T> {
-    let (zero, mean) = (
-        splat::<S, T>(simd, 0.0),
-        whole
-            .spin_mobility
-            .mul_add(T::from_f64(2.0 / 3.0), whole.inverse_mass),
-    );
+    let zero = splat::<S, T>(simd, 0.0);
+    let mean = whole
+        .spin_mobility
+        .mul_add(T::from_f64(2.0 / 3.0), whole.inverse_mass);
     mean.simd_gt(zero).select(mean.recip(), zero)
 }
 

@@ -5,13 +5,13 @@ use granum_engine::params::{NIP_RESCALE, RESCALE_BAND};
 
 use super::warm_start::WarmStart;
 use super::wedges::WedgeTest;
-use crate::contacts::{BuildScales, Contacts};
+use crate::contacts::BuildScales;
 use crate::control::{Attempt, GuardFindings, StepControl, StoppingRule};
-use crate::grains::Grains;
 use crate::lanes::Real;
 use crate::machines::Machines;
 use crate::measure::SolveTrace;
 use crate::setup::Setup;
+use crate::simulation::SimulationState;
 
 /// The progress of one solve.
 pub struct SolveControl<'a> {
@@ -77,7 +77,7 @@ impl<'a> SolveControl<'a> {
     }
 
     /// Calls `sweep` with the number of each sweep, until it is time for the guard.
-    pub fn until_pause(&mut self, mut sweep: impl FnMut(u32) -> f64) {
+    pub fn repeat_until_pause(&mut self, mut sweep: impl FnMut(u32) -> f64) {
         let test_due = self.wedge_test.as_ref().map_or(u32::MAX, |test| test.due);
         loop {
             self.change = sweep(self.sweeps);
@@ -89,39 +89,31 @@ impl<'a> SolveControl<'a> {
         }
     }
 
-    /// Collective: tests for a wedge if that is due. If it finds one, it marks it and returns true.
-    pub fn find_wedge<T: Real>(
+    /// Collective: records the guard's `findings`, and tests for a wedge if that is due. Returns the
+    /// findings if they end the solve, and otherwise tightens the rule for further sweeps.
+    pub fn conclude<T: Real>(
         &mut self,
+        mut findings: GuardFindings,
         setup: &Setup,
-        grains: &Grains,
-        machines: &Machines,
-        contacts: &mut Contacts<T>,
-    ) -> bool {
-        let (sweeps, attempt) = (self.sweeps, self.attempt);
-        let test = self.wedge_test.as_mut().filter(|test| sweeps >= test.due);
-        test.is_some_and(|test| test.find_wedge(sweeps, setup, attempt, grains, machines, contacts))
-    }
-
-    /// Records the guard's `findings`, and says whether they end the solve. If not, it tightens the rule.
-    pub fn is_over<T: Real>(
-        &mut self,
-        findings: &GuardFindings,
-        contacts: &Contacts<T>,
         control: &StepControl,
+        s: &mut SimulationState<T>,
         record: &mut StepRecord,
-    ) -> bool {
+    ) -> Option<GuardFindings> {
+        let sweeps = self.sweeps;
         record.residual = findings.residual / self.residual_scale;
         record.converged = control.converged(self.change, record.residual);
+        if let Some(test) = self.wedge_test.as_mut().filter(|test| sweeps >= test.due) {
+            findings.found_wedge = test.find_wedge(sweeps, setup, self.attempt, s);
+        }
         let is_accepted = record.converged
             && (!findings.too_deep || control.jammed)
             && !self.wedge_test.as_ref().is_some_and(WedgeTest::is_pending);
-        let is_over = is_accepted || findings.found_wedge || self.rule.exhausted(self.sweeps);
-        if is_over {
-            record.sweeps += self.sweeps;
-            record.contact_updates += f64::from(self.sweeps) * contacts.pair_count() as f64;
-        } else {
-            self.rule.tighten(self.sweeps);
+        if !(is_accepted || findings.found_wedge || self.rule.exhausted(sweeps)) {
+            self.rule.tighten(sweeps);
+            return None;
         }
-        is_over
+        record.sweeps += sweeps;
+        record.contact_updates += f64::from(sweeps) * s.contacts.pair_count() as f64;
+        Some(findings)
     }
 }

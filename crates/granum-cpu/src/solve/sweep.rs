@@ -68,15 +68,13 @@ fn sweep_tile<S: Simd, T: Real>(
     let (mut change2, mut first) = (splat::<S, T>(simd, 0.0), 0);
     // Each pack's contact velocities, and then its changes of impulse.
     let mut vectors = [Vectors::default(); RUN];
-    let (
-        ContactRows {
-            packs,
-            drifts,
-            copies,
-            ..
-        },
-        models,
-    ) = (&mut tile.rows, &mut tile.models);
+    let ContactRows {
+        packs,
+        drifts,
+        copies,
+        ..
+    } = &mut tile.rows;
+    let models = &mut tile.models;
     for &end in &tile.runs {
         let run = std::mem::replace(&mut first, end as usize)..end as usize;
         let packs = &mut packs[run.clone()];

@@ -11,7 +11,7 @@ use super::reconcile::reconcile;
 use crate::contacts::{Contacts, Motions};
 use crate::control::Attempt;
 use crate::grains::{Grains, Role};
-use crate::lanes::{Real, load, splat, sum};
+use crate::lanes::{Real, SMALL, load, splat, sum};
 use crate::machines::{Estimate, Machines, RigidBody, warm_start_links};
 use crate::rows::SPIN_RATIO;
 use crate::setup::Setup;
@@ -72,10 +72,8 @@ fn energy_of_change<T: Real>(
         let own = (spheres.iter().zip(proxies).zip(tile * size..))
             .filter(|((_, proxy), _)| !proxy.fixed && proxy.role == Role::Own);
         let energies = own.map(|((sphere, _), grain)| {
-            let ((velocity, spin), solved) = (
-                motions.start(grain, sphere, attempt),
-                &motions.solved[grain],
-            );
+            let (velocity, spin) = motions.start(grain, sphere, attempt);
+            let solved = &motions.solved[grain];
             (velocity.distance_squared(solved.velocity())
                 + spin.distance_squared(solved.spin()) / SPIN_RATIO)
                 / sphere.inverse_mass
@@ -118,15 +116,11 @@ fn apply_stored<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>) {
 fn weigh<S: Simd, T: Real>(simd: S, tile: &Tile<T>) -> [f64; 2] {
     let [mut work, mut gain] = [splat::<S, T>(simd, 0.0); 2];
     for (number, pack) in tile.rows.packs.iter().enumerate() {
-        let (relative, normal) = (
-            pack.gather(simd, &tile.rows.copies, tile.rows.drifts.get(number)),
-            pack.normal.load(simd),
-        );
-        let (parting, normal_impulse) = (
-            relative.velocity.dot(normal) + load(simd, &pack.bias),
-            pack.impulse.load(simd).dot(normal),
-        );
-        let excess = (parting / relative.inverse_mass.max(T::from_f64(1e-20))).min(normal_impulse);
+        let relative = pack.gather(simd, &tile.rows.copies, tile.rows.drifts.get(number));
+        let normal = pack.normal.load(simd);
+        let parting = relative.velocity.dot(normal) + load(simd, &pack.bias);
+        let normal_impulse = pack.impulse.load(simd).dot(normal);
+        let excess = (parting / relative.inverse_mass.max(T::from_f64(SMALL))).min(normal_impulse);
         work += normal_impulse * parting;
         gain += relative.inverse_mass * excess * excess;
     }

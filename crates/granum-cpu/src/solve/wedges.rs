@@ -2,13 +2,11 @@
 
 use granum_engine::params::{NIP_FORCE, NIP_GROWTH, NIP_LEVERAGE, NIP_SWEEPS};
 
-use crate::contacts::Contacts;
 use crate::control::Attempt;
-use crate::grains::Grains;
 use crate::lanes::Real;
-use crate::machines::Machines;
 use crate::models::mark_wedge;
 use crate::setup::Setup;
+use crate::simulation::SimulationState;
 
 /// How a solve's impulses grow, at one sweep.
 #[derive(Clone, Copy, Default)]
@@ -67,20 +65,11 @@ impl WedgeTest {
         sweeps: u32,
         setup: &Setup,
         attempt: &Attempt,
-        grains: &Grains,
-        machines: &Machines,
-        contacts: &mut Contacts<T>,
+        s: &mut SimulationState<T>,
     ) -> bool {
-        let growth = measure_growth(
-            setup,
-            attempt,
-            self.growth.fastest,
-            grains,
-            machines,
-            contacts,
-        );
+        let growth = measure_growth(setup, attempt, self.growth.fastest, s);
         let found = self.holds(sweeps, growth, attempt.usual_force * attempt.span);
-        for tile in contacts.tiles.iter_mut().filter(|_| found) {
+        for tile in s.contacts.tiles.iter_mut().filter(|_| found) {
             mark_wedge(&mut tile.rows, NIP_GROWTH * growth.fastest);
         }
         found
@@ -104,10 +93,9 @@ fn measure_growth<T: Real>(
     setup: &Setup,
     attempt: &Attempt,
     fastest: f64,
-    grains: &Grains,
-    machines: &Machines,
-    contacts: &Contacts<T>,
+    s: &SimulationState<T>,
 ) -> ImpulseGrowth {
+    let (grains, machines, contacts) = (&s.grains, &s.machines, &s.contacts);
     let kick = |grain: usize| match grains.spheres.get(grain) {
         Some(sphere) if sphere.inverse_mass > 0.0 => {
             let (start, _) = contacts.motions.start(grain, sphere, attempt);

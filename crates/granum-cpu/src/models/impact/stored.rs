@@ -11,7 +11,7 @@ use granum_engine::params::LEAST_STORED;
 use super::landing::{Attraction, Landing};
 use super::restitution::bounce_speed2;
 use crate::control::{Attempt, Pass};
-use crate::lanes::{Lanes, Real, Wide, load, splat};
+use crate::lanes::{Lanes, Real, SMALL, Wide, load, splat};
 use crate::rows::{ContactRows, GrainMotion, PackDetail, PackStart, split};
 
 /// The energy that a pack's eight contacts have stored, and how they give it back.
@@ -43,7 +43,7 @@ impl<T: Real> StoredImpact<T> {
         attraction: Option<Attraction<S, T>>,
         attempt: &Attempt,
     ) {
-        let (zero, tiny) = (splat::<S, T>(simd, 0.0), T::from_f64(1e-20));
+        let (zero, tiny) = (splat::<S, T>(simd, 0.0), T::from_f64(SMALL));
         // The speed of a grain that has collided is a mean, which says nothing of its energy.
         let is_main = splat::<S, T>(simd, (attempt.pass == Pass::Main).into());
         let counts = start.has_collided.select(zero, is_main);

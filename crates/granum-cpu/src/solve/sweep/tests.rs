@@ -56,7 +56,7 @@ proptest! {
     }
 
     #[test]
-    fn coulomb_keeps_the_normal_impulse_and_caps_the_tangential(impulse in vector(), normal in normal(), mu in friction()) {
+    fn coulomb_caps_only_the_tangential_impulse(impulse in vector(), normal in normal(), mu in friction()) {
         let result = project(false, 3.5, impulse, normal, mu);
         let normal_impulse = impulse.dot(normal).max(0.0);
         let expected = normal_impulse * normal + impulse.reject_from(normal).clamp_length_max(mu * normal_impulse);
