@@ -10,7 +10,13 @@ use fearless_simd::{SimdFloatElement, f32x8, f64x8, u8x32};
 use glam::DVec3;
 use granum_base::Stored;
 
+/// The contacts in a pack. In f32 they fill one AVX2 register.
 pub const LANES: usize = 8;
+
+/// Keeps divisions finite. It is far below any length, speed or impulse in internal units.
+pub const TINY: f64 = 1e-30;
+/// A larger floor, for a divisor whose quotient is multiplied further and must not overflow f32.
+pub const SMALL: f64 = 1e-20;
 
 /// The number type of the solve.
 pub trait Real:
@@ -54,9 +60,9 @@ impl Real for f64 {
 
 /// One number for each of eight contacts, in a register.
 pub type Wide<S, T> = <T as Real>::Wide<S>;
-/// A flag for each.
+/// One flag for each of eight contacts.
 pub type Mask<S, T> = <Wide<S, T> as SimdBase<S>>::Mask;
-/// The numbers in memory.
+/// One number for each of eight contacts, in memory.
 pub type Lanes<T> = [T; LANES];
 
 #[inline(always)]
@@ -96,6 +102,8 @@ pub fn transpose<S: Simd, T: Real>(mut rows: [Wide<S, T>; LANES]) -> [Wide<S, T>
 /// One vector for each of eight contacts, in memory.
 #[derive(Clone, Copy, Default)]
 pub struct Vectors<T>(pub [Lanes<T>; 3]);
+
+granum_base::stored!(Vectors<T> { 0 });
 
 impl<T: Real> Vectors<T> {
     #[inline(always)]

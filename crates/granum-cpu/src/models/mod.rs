@@ -1,0 +1,14 @@
+//! The contact models: what a contact does besides keeping its gap under Coulomb friction.
+//!
+//! A model is one module, with its state for each pack of contacts and its part in each stage. To
+//! add one, give it a list in [`ContactModels`] and a line in each hook that concerns it.
+
+mod adhesion;
+mod hooks;
+mod impact;
+mod nips;
+mod rolling;
+
+pub use hooks::{BodyContactModels, ContactModels, ModelsInUse, NormalLaw, allows_collisions};
+pub use impact::{BodyApproach, CollidingPair, Flight, bounce_speed2, bounces, expanded_at_body};
+pub use nips::{NipRows, is_capped, is_held, is_nipped, mark_wedge};
