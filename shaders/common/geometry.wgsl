@@ -1,5 +1,19 @@
 // Distances, always taken between nearby things so that f32 suffices, and the periodic cell.
 
+// Keeps divisions finite; far below any length or speed in internal units.
+const TINY = 1e-30;
+const UP = vec3f(0.0, 0.0, 1.0);
+
+// Fast math folds `x != x`, so the exponent is tested.
+fn is_finite(value: vec3f) -> bool {
+    let exponent = vec3u(0x7f800000u);
+    return all((bitcast<vec3u>(value) & exponent) != exponent);
+}
+
+fn squared(value: vec3f) -> f32 {
+    return dot(value, value);
+}
+
 // A position. Whole part and fraction keep f32 exact anywhere.
 struct Point {
     anchor: vec3i,
@@ -10,33 +24,33 @@ fn point_of(place: Place, moved: vec3f) -> Point {
     return Point(place.anchor, place.offset + moved);
 }
 
-// From the point at `anchor` and `offset` to `point`.
+// The vector from the point at `anchor` and `offset` to `point`.
 fn seen_from(anchor: vec3i, offset: vec3f, point: Point) -> vec3f {
     return vec3f(point.anchor - anchor) + (point.offset - offset);
 }
 
-// The part of the cell's size that is not in `params.cell_whole`.
+// The part of the cell's size that is not in `uniforms.cell_whole`.
 fn cell_rest() -> vec3f {
-    return params.cell_rest + plan.time * params.cell_growth;
+    return uniforms.cell_rest + plan.time * uniforms.cell_growth;
 }
 
 fn cell_size() -> vec3f {
-    return select(vec3f(1.0), vec3f(params.cell_whole) + cell_rest(), params.periodic != vec3u());
+    return select(vec3f(1.0), vec3f(uniforms.cell_whole) + cell_rest(), uniforms.periodic != vec3u());
 }
 
 // How many cells `offset` spans, to the nearest whole number.
 fn image_of(offset: vec3f) -> vec3i {
-    return vec3i(round(offset / cell_size())) * vec3i(params.periodic);
+    return vec3i(round(offset / cell_size())) * vec3i(uniforms.periodic);
 }
 
 fn shifted(point: Point, image: vec3i) -> Point {
     return Point(
-        point.anchor + image * params.cell_whole,
+        point.anchor + image * uniforms.cell_whole,
         point.offset + vec3f(image) * cell_rest(),
     );
 }
 
-// The same as `seen_from`, to the nearest image of `point`.
+// The same as `seen_from`, but to the nearest periodic image of `point`.
 fn shortest_from(anchor: vec3i, offset: vec3f, point: Point) -> vec3f {
     let direct = seen_from(anchor, offset, point);
     if !PERIODIC {
@@ -46,7 +60,7 @@ fn shortest_from(anchor: vec3i, offset: vec3f, point: Point) -> vec3f {
 }
 
 fn from_cell_center(point: Point) -> vec3f {
-    return seen_from(params.cell_anchor, params.cell_offset, point);
+    return seen_from(uniforms.cell_anchor, uniforms.cell_offset, point);
 }
 
 // The image in the cell, with a fraction from 0 to 1.
@@ -59,7 +73,7 @@ fn wrapped(point: Point) -> Point {
 }
 
 fn strain_rate() -> vec3f {
-    return select(params.cell_growth / cell_size(), vec3f(), plan.separating != 0u);
+    return select(uniforms.cell_growth / cell_size(), vec3f(), plan.separating != 0u);
 }
 
 // The even flow of a straining cell, relative to which velocities are held.
@@ -67,22 +81,23 @@ fn flow_at(point: Point) -> vec3f {
     return strain_rate() * from_cell_center(point);
 }
 
-// From `other` to `place`, as of the last search.
+// The vector from `other` to `place`, as of the last search.
 fn between(place: Place, other: Place) -> vec3f {
     return shortest_from(other.anchor, other.offset, point_of(place, vec3f()));
 }
 
-// Whether two envelopes touch, which makes a pair.
+// Whether two skins touch, which makes a pair.
 fn within_reach(place: Place, other: Place) -> bool {
     let reach = reach_of(place) + reach_of(other);
     return squared(between(place, other)) < reach * reach;
 }
 
-// The share of `travel` after which `offset` first shrinks to `touch`, or is shortest.
-fn share_until_touch(offset: vec3f, travel: vec3f, touch: f32) -> f32 {
+// The share of `travel` after which the length of `offset` first shrinks to `radius_sum`, or is
+// least.
+fn share_until_touch(offset: vec3f, travel: vec3f, radius_sum: f32) -> f32 {
     let closing = dot(offset, travel);
     let length2 = squared(travel);
-    let root = sqrt(max(closing * closing - length2 * (squared(offset) - touch * touch), 0.0));
+    let root = sqrt(max(closing * closing - length2 * (squared(offset) - radius_sum * radius_sum), 0.0));
     return clamp(-closing - root, 0.0, length2) / max(length2, TINY);
 }
 
@@ -93,6 +108,19 @@ fn normalize_or(vector: vec3f, fallback: vec3f) -> vec3f {
 // The part of `vector` across the unit vector `normal`.
 fn across(vector: vec3f, normal: vec3f) -> vec3f {
     return vector - dot(vector, normal) * normal;
+}
+
+// A sink or gate, by the two points of the engine's `Zone`. The normal of a half-space or a gate is
+// in `second_offset`.
+struct Zone {
+    first_anchor: vec3i,
+    kind: u32,
+    first_offset: vec3f,
+    radius: f32,
+    second_anchor: vec3i,
+    unused: u32,
+    second_offset: vec3f,
+    spare: u32,
 }
 
 fn zone_contains(zone: Zone, point: Point) -> bool {

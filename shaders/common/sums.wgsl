@@ -35,8 +35,8 @@ fn take_sum(number: u32) -> f32 {
     return select(size, -size, negative);
 }
 
-// After the gates' sums come two for each wall, the push on a piston and its contacts, then the
-// maps.
+// The first of a wall's two sums: the push on it as a piston, and the count of its contacts. They
+// follow the gates' sums, and the maps follow them.
 fn push_sum(wall: u32) -> u32 {
-    return params.gates + 2u * wall;
+    return uniforms.gates + 2u * wall;
 }

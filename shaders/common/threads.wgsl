@@ -1,4 +1,4 @@
-// Who a thread is, and how threads combine their results.
+// How threads are numbered, and how they combine their results.
 
 // Dispatches are DISPATCH_WIDTH workgroups wide, since one dimension ends at 65535. The last line
 // may reach past the work. `num_workgroups` is never read: it is 0 in an indirect call on DX12.
@@ -20,17 +20,8 @@ fn groups_for(count: u32) -> u32 {
     return (count + GPU_TILE - 1u) / GPU_TILE;
 }
 
-// `counter` holds the start of each grain's pairs, then of each bucket, then the scan's blocks.
-fn bucket_start(bucket: u32) -> u32 {
-    return load_counter(params.first_bucket + bucket);
-}
-
-// Where a grain's pairs start and end. Past the last grain that was searched there are none.
-fn pairs_of(grain: u32) -> vec2u {
-    return vec2u(load_counter(min(grain, plan.listed)), load_counter(min(grain + 1u, plan.listed)));
-}
-
-// Keeps the largest value. Looking first spares nearly all threads the contended write.
+// Keeps the largest value in a word of `tally`. Reading first spares nearly all threads the
+// contended write.
 fn raise(word: u32, value: u32) {
     if value > atomicLoad(&tally[word]) {
         atomicMax(&tally[word], value);
@@ -59,25 +50,16 @@ fn take_real(word: u32) -> f32 {
     return bitcast<f32>(take(word));
 }
 
-// Mesa 22 silently ends all loops after 65535 rounds in all. This notices, at a kernel's end.
+// Mesa 22 silently ends all loops of a kernel after 65535 rounds in all. Called at a kernel's end,
+// this raises a fault if that has happened.
 fn check_loops() {
     var rounds = 0u;
-    for (var round = 0u; round < params.two; round++) {
+    for (var round = 0u; round < uniforms.two; round++) {
         rounds = 3u * rounds + 1u;
     }
     if rounds != 4u {
         raise(TALLY_FAULT, FAULT_LOOP_LIMIT);
     }
-}
-
-// Fast math folds `x != x`, so the exponent is tested.
-fn is_finite(value: vec3f) -> bool {
-    let exponent = vec3u(0x7f800000u);
-    return all((bitcast<vec3u>(value) & exponent) != exponent);
-}
-
-fn squared(value: vec3f) -> f32 {
-    return dot(value, value);
 }
 
 var<workgroup> addends: array<vec4f, GPU_TILE>;

@@ -1,4 +1,17 @@
-// The mechanics of one rigid body or clump. CPU twin: `twist.rs`.
+// The mechanics of one rigid body or clump.
+// CPU twin: `twist.rs`.
+
+// A velocity and an angular velocity, or an impulse and its moment, in world axes.
+struct Twist {
+    linear: vec3f,
+    angular: vec3f,
+}
+
+// One over a mass and an inertia, in world axes.
+struct Mobility {
+    angular: mat3x3f,
+    linear: f32,
+}
 
 // `first` plus `factor` times `second`.
 fn plus(first: Twist, factor: f32, second: Twist) -> Twist {
@@ -13,8 +26,8 @@ fn twist_dot(first: Twist, second: Twist) -> f32 {
     return dot(first.linear, second.linear) + dot(first.angular, second.angular);
 }
 
-// Carries on from `before` with momentum `beta`.
-fn ahead(now: Twist, before: Twist, beta: f32) -> Twist {
+// Extrapolates from `before` through `now`, with the momentum `beta`.
+fn extrapolated(now: Twist, before: Twist, beta: f32) -> Twist {
     return plus(now, beta, plus(now, -1.0, before));
 }
 
@@ -28,7 +41,7 @@ fn applied_at(impulse: Twist, lever: vec3f) -> Twist {
     return Twist(impulse.linear, impulse.angular + cross(lever, impulse.linear));
 }
 
-// The moments are the principal ones.
+// `inverse_moments` are about the principal axes.
 fn mobility_of(inverse_mass: f32, inverse_moments: vec3f, orientation: vec4f) -> Mobility {
     let axes = matrix_of(orientation);
     let weighted = mat3x3f(
@@ -39,22 +52,22 @@ fn mobility_of(inverse_mass: f32, inverse_moments: vec3f, orientation: vec4f) ->
     return Mobility(weighted * transpose(axes), inverse_mass);
 }
 
-// That of one of so many equal parts.
+// The mobility of one of so many equal parts of a body.
 fn split(mobility: Mobility, parts: f32) -> Mobility {
     return Mobility(parts * mobility.angular, parts * mobility.linear);
 }
 
 // The change of motion for an impulse on the centre.
-fn yielded(mobility: Mobility, impulse: Twist) -> Twist {
+fn motion_change(mobility: Mobility, impulse: Twist) -> Twist {
     return Twist(mobility.linear * impulse.linear, mobility.angular * impulse.angular);
 }
 
-// No unit of torque changes the angular velocity by more.
+// An upper bound on the change of angular velocity for a unit of torque.
 fn most_turning(mobility: Mobility) -> f32 {
     return mobility.angular[0].x + mobility.angular[1].y + mobility.angular[2].z;
 }
 
-// No unit of impulse at `lever` changes the velocity there by more.
+// An upper bound on the change of velocity at `lever`, for a unit of impulse there.
 fn most_at(mobility: Mobility, lever: vec3f) -> f32 {
     return mobility.linear + most_turning(mobility) * squared(lever)
         - dot(lever, mobility.angular * lever);

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use granum_base::Result;
 
-use crate::adapter::Gpu;
-use crate::arrays::STORAGE;
+use crate::device::STORAGE;
+use crate::gpu::Gpu;
 
 const COPY: &str = "
 @group(0) @binding(0) var<storage, read> source: array<vec4f>;
@@ -26,10 +26,11 @@ const LEAST_SECONDS: f64 = 0.05;
 
 /// The bytes read and written in a second, by a kernel that only copies.
 pub fn copy_bandwidth(gpu: &Gpu) -> Result<f64> {
+    let gpu = gpu.device();
     gpu.guarded(|| {
-        let lines = (MOST_BYTES.min(gpu.adapter().max_binding_bytes()) / LINE_BYTES).max(1);
+        let lines = (MOST_BYTES.min(gpu.adapter.max_binding_bytes()) / LINE_BYTES).max(1);
         let buffer = || gpu.buffer("bandwidth", lines * LINE_BYTES, STORAGE);
-        let (buffers, device) = ([buffer()?, buffer()?], gpu.device());
+        let (buffers, device) = ([buffer()?, buffer()?], &gpu.handle);
         let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("bandwidth"),
             source: wgpu::ShaderSource::Wgsl(COPY.into()),
@@ -58,7 +59,7 @@ pub fn copy_bandwidth(gpu: &Gpu) -> Result<f64> {
             (0..copies).for_each(|_| pass.dispatch_workgroups(256, lines as u32, 1));
             drop(pass);
             let (commands, start) = (encoder.finish(), Instant::now());
-            gpu.queue().submit([commands]);
+            gpu.queue.submit([commands]);
             gpu.wait().map(|()| start.elapsed().as_secs_f64())
         };
         // The first copy also compiles the kernel and clears the buffers.

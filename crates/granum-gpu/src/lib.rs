@@ -1,29 +1,25 @@
-//! The GPU backend of granum. The step itself is in `shaders/`; this crate owns the device, the
-//! arrays and the pipelines, and records the phases that `schedule.rs` lists.
+//! The GPU backend of granum. The kernels are in `shaders/`. This crate owns the device, the arrays
+//! and the pipelines, and records the kernels. Start reading at `step/stages.rs`.
 
-mod adapter;
-mod arrays;
 mod bandwidth;
 mod checkpoint;
+mod device;
 mod download;
-mod incidents;
-mod layout;
-mod machine;
-mod machinery;
+mod gpu;
+mod profile;
 mod program;
 mod protocol;
 mod ranks;
-mod rows;
-mod schedule;
-mod shelf;
-mod stopwatch;
+mod state;
+mod step;
 #[cfg(test)]
 mod tests;
+mod tuning;
 mod upload;
-mod watch;
-mod words;
 mod world;
 
-pub use adapter::{Adapter, Gpu};
 pub use bandwidth::copy_bandwidth;
-pub use world::{GpuWorld, Tuning, estimate_bytes, tuned};
+pub use device::Adapter;
+pub use gpu::Gpu;
+pub use tuning::{Tuning, estimate_bytes};
+pub use world::{GpuWorld, tuned};

@@ -1,155 +1,178 @@
-//! The exchanges of the grains that several ranks hold. Twin of `shaders/halo.wgsl`.
+//! The exchanges between a rank's kernels. All are collective. Twin of `shaders/ranks/halo.wgsl`.
 
 use std::collections::HashMap;
 use std::ops::AddAssign;
 
-use glam::BVec3;
 use granum_base::ranks::Ball;
-use granum_base::{Cell, Halo, Result};
-use granum_engine::params::FINEST_REACH;
+use granum_base::{Halo, Result};
+use granum_engine::params::{FINEST_REACH, GPU_TILE};
 
-use super::step::Step;
-use crate::arrays::{Array, Room, decode};
-use crate::download::{sum_of, words_of};
-use crate::layout::{Params, SharedFlight, Shuffled, Sighting};
-use crate::machine::Machine;
-use crate::protocol::{Phase, Tally};
+use super::exchange::RankStep;
+use crate::device::decode;
+use crate::protocol::structs::{GrainBounds, GrainRecord, HaloFlight, sum_of, sum_words};
+use crate::protocol::{Array, Kernel, Phase, Tally};
+use crate::state::DeviceState;
+use crate::upload::reserve_grains;
 
 /// A grain on its way between ranks, bit for bit.
-type Traveller = [u32; size_of::<Shuffled>() / 4];
+type GrainWords = [u32; size_of::<GrainRecord>() / 4];
 
-impl Step<'_> {
-    /// Collective: replaces the borrowed grains, once the envelopes are sized.
-    pub fn trade(&mut self) -> Result<()> {
-        let stored = self.machine.stored();
-        self.dispatch("sight_grains", stored);
-        let (sightings, mut sitters) = self.lend()?;
-        let lent = sitters.len() as u32;
-        self.machine.seat(&sitters, lent)?;
-        self.dispatch("pack_lent", lent);
+/// Replaces the ghosts, once the skins are sized.
+pub fn renew_ghosts(step: &mut RankStep<'_>) -> Result<()> {
+    let stored = step.state.stored_grains();
+    step.dispatch(Kernel::PackBounds, stored);
+    let (bounds, mut halo_grains) = choose_sent(step)?;
+    let sent = halo_grains.len() as u32;
+    set_halo_slots(step.state, &halo_grains, sent)?;
+    step.dispatch(Kernel::PackGrains, sent);
 
-        let own = sightings.iter().filter_map(Sighting::ball).count();
-        let mut arrivals: Vec<Shuffled> = Vec::new();
-        let all = self.meet([(Array::Shuffled, 0..lent.into())], |halo, fetched| {
-            let grains: Vec<Shuffled> = decode(&fetched.arrays[0]).collect();
-            let describe = |seat: usize| (grains[seat].grain.id, bytemuck::cast(grains[seat]));
-            halo.trade(describe, |_, grain: Traveller| {
-                arrivals.push(bytemuck::cast(grain));
-                grains.len() + arrivals.len() - 1
-            });
-            halo.ranks().total(own)
-        })?;
+    let own = bounds.iter().filter_map(GrainBounds::ball).count();
+    let mut arrivals: Vec<GrainRecord> = Vec::new();
+    let all = step.exchange([(Array::SortScratch, 0..sent.into())], |halo, fetched| {
+        let records: Vec<GrainRecord> = decode(&fetched.arrays[0]).collect();
+        let describe = |slot: usize| (records[slot].grain.id, bytemuck::cast(records[slot]));
+        halo.trade(describe, |_, words: GrainWords| {
+            arrivals.push(bytemuck::cast(words));
+            records.len() + arrivals.len() - 1
+        });
+        halo.ranks().total(own)
+    })?;
 
-        // One that stays keeps its index, and with that the history of its contacts.
-        let before = sightings.iter().zip(0..);
-        let before: HashMap<u32, u32> = before
-            .filter_map(|(sighting, index)| Some((sighting.borrowed_id()?, index)))
-            .collect();
-        let mut end = stored;
-        for arrival in &arrivals {
-            let index = before.get(&arrival.grain.id).copied().unwrap_or(end);
-            end += u32::from(index == end);
-            sitters.push(index);
-        }
-        let (machine, borrowed) = (&mut *self.machine, arrivals.len() as u32);
-        machine.reserve(end, 0)?;
-        (machine.uniforms.stored, machine.uniforms.present) = (end, own as u32 + borrowed);
-        machine.uniforms.all_grains = all as f32;
-        machine.seat(&sitters, lent)?;
-        machine.arrays.upload(Array::Shuffled, 0, arrivals)?;
-        self.dispatch("seat_borrowed", borrowed);
-        self.dispatch("admit_borrowed", 1);
-        Ok(())
+    // A ghost that stays keeps its index, and with that the history of its contacts.
+    let before: HashMap<u32, u32> = (bounds.iter().zip(0..))
+        .filter_map(|(bounds, index)| Some((bounds.ghost_id()?, index)))
+        .collect();
+    let mut end = stored;
+    for arrival in &arrivals {
+        let index = before.get(&arrival.grain.id).copied().unwrap_or(end);
+        end += u32::from(index == end);
+        halo_grains.push(index);
     }
-
-    /// Collective: begins a new halo. Returns what was sighted, and the indices of the grains lent.
-    fn lend(&mut self) -> Result<(Vec<Sighting>, Vec<u32>)> {
-        let (cell, radius) = (self.machine.uniforms.cell(), self.machine.uniforms.radius);
-        let wanted = (Array::Sighting, 0..self.machine.stored().into());
-        self.meet([wanted], |halo, fetched| {
-            let sightings: Vec<Sighting> = decode(&fetched.arrays[0]).collect();
-            let (finest, time) = (FINEST_REACH * f64::from(radius), fetched.plan.time.into());
-            let ball = |index: usize| sightings[index].ball();
-            *halo = Halo::new(halo.ranks().clone());
-            halo.lend(sightings.len(), ball, finest, &cell.after(time));
-            let mut lent: Vec<u32> = halo.shared().map(|index| index as u32).collect();
-            lent.sort_unstable();
-            lent.dedup();
-            halo.renumber(|index| lent.binary_search(&(index as u32)).ok());
-            (sightings, lent)
-        })
-    }
-
-    /// Collective: counts each shared grain's copies on all ranks.
-    pub fn count_copies(&mut self) -> Result<()> {
-        let seats = self.machine.uniforms.seats();
-        self.dispatch("pack_copies", seats);
-        let counts = self.meet([(Array::Parcel, 0..seats.into())], |halo, fetched| {
-            let mut counts: Vec<[f32; 2]> = decode(&fetched.arrays[0]).collect();
-            halo.sum(&mut counts, |[count, _]| std::array::from_mut(count));
-            counts
-        })?;
-        self.machine.arrays.upload(Array::Parcel, 0, counts)?;
-        self.dispatch("unpack_copies", seats);
-        Ok(())
-    }
-
-    /// Collective: gives all who hold a grain its latest flight, and its earliest choice.
-    pub fn share_flights(&mut self) -> Result<()> {
-        let seats = self.machine.uniforms.seats();
-        self.dispatch("pack_flights", seats);
-        let flights = self.meet([(Array::SharedFlight, 0..seats.into())], |halo, fetched| {
-            let mut flights: Vec<SharedFlight> = decode(&fetched.arrays[0]).collect();
-            halo.sum(&mut flights, std::array::from_mut);
-            flights
-        })?;
-        self.machine
-            .arrays
-            .upload(Array::SharedFlight, 0, flights)?;
-        self.dispatch("unpack_flights", seats);
-        Ok(())
-    }
-
-    /// Collective: adds up what the warm start or a sweep has done to the shared grains and the
-    /// pistons. Returns false if there was no sweep, since the stopping rule had been met.
-    pub fn sum_changes(&mut self) -> Result<bool> {
-        let (uniforms, has_pistons) = (&self.machine.uniforms, self.machine.room.features.pistons);
-        let (seats, first_push) = (uniforms.seats(), 3 * u64::from(uniforms.gates));
-        let pushes =
-            first_push..first_push + 6 * u64::from(uniforms.walls * u32::from(has_pistons));
-        self.dispatch("pack_changes", seats);
-        let wanted = [
-            (Array::Parcel, 0..3 * u64::from(seats)),
-            (Array::Sum, pushes),
-        ];
-        let sums = self.meet(wanted, |halo, fetched| {
-            if fetched.tally.phase() == Phase::Sweep && fetched.tally.get(Tally::Swept) == 0 {
-                return None;
-            }
-            let mut changes: Vec<[f32; 6]> = decode(&fetched.arrays[0]).collect();
-            halo.sum(&mut changes, |change| change);
-            let mut pushes: Vec<[u32; 3]> = decode(&fetched.arrays[1]).collect();
-            if has_pistons {
-                let add = |(a, b)| words_of(sum_of(a) + sum_of(b));
-                pushes =
-                    (halo.ranks()).fold(pushes, |a, b| a.into_iter().zip(b).map(add).collect());
-            }
-            Some((changes, pushes))
-        })?;
-        let Some((changes, pushes)) = sums else {
-            return Ok(false);
-        };
-        let (arrays, parcels) = (
-            &self.machine.arrays,
-            changes.as_flattened().as_chunks::<2>(),
-        );
-        arrays.upload(Array::Parcel, 0, parcels.0.iter().copied())?;
-        arrays.upload(Array::Sum, first_push, pushes.into_flattened())?;
-        Ok(true)
-    }
+    let (state, ghosts) = (&mut *step.state, arrivals.len() as u32);
+    reserve_grains(state, end, 0)?;
+    (state.uniforms.stored, state.uniforms.present) = (end, own as u32 + ghosts);
+    state.uniforms.all_grains = all as f32;
+    set_halo_slots(state, &halo_grains, sent)?;
+    state.buffers.upload(Array::SortScratch, 0, arrivals)?;
+    step.dispatch(Kernel::UnpackGhosts, ghosts);
+    step.dispatch(Kernel::AdmitGhosts, 1);
+    Ok(())
 }
 
-impl AddAssign for SharedFlight {
+/// Begins a new halo. Returns the bounds of all grains, and the indices of those to be sent.
+fn choose_sent(step: &mut RankStep<'_>) -> Result<(Vec<GrainBounds>, Vec<u32>)> {
+    let (cell, radius) = (step.state.uniforms.cell(), step.state.uniforms.radius);
+    let wanted = (Array::GrainBounds, 0..step.state.stored_grains().into());
+    step.exchange([wanted], |halo, fetched| {
+        let bounds: Vec<GrainBounds> = decode(&fetched.arrays[0]).collect();
+        let (finest, time) = (FINEST_REACH * f64::from(radius), fetched.plan.time.into());
+        let ball = |index: usize| bounds[index].ball();
+        *halo = Halo::new(halo.ranks().clone());
+        halo.lend(bounds.len(), ball, finest, &cell.after(time));
+        let mut sent: Vec<u32> = halo.shared().map(|index| index as u32).collect();
+        sent.sort_unstable();
+        sent.dedup();
+        halo.renumber(|index| sent.binary_search(&(index as u32)).ok());
+        (bounds, sent)
+    })
+}
+
+/// Gives halo slots to the grains at these `indices`. The first are `sent`, and the rest are ghosts.
+fn set_halo_slots(state: &mut DeviceState, indices: &[u32], sent: u32) -> Result<()> {
+    let slots = indices.len() as u32;
+    state
+        .grow(|capacity, tuning| capacity.halo_slots = tuning.enough(capacity.halo_slots, slots))?;
+    (state.uniforms.sent, state.uniforms.ghosts) = (sent, slots - sent);
+    state.send_uniforms()?;
+    state
+        .buffers
+        .upload(Array::HaloGrain, 0, indices.iter().copied())
+}
+
+/// Counts each shared grain's copies on all ranks.
+pub fn count_copies(step: &mut RankStep<'_>) -> Result<()> {
+    let slots = step.state.uniforms.halo_slots();
+    step.dispatch(Kernel::PackCopies, slots);
+    let counts = step.exchange([(Array::HaloValue, 0..slots.into())], |halo, fetched| {
+        let mut counts: Vec<[f32; 2]> = decode(&fetched.arrays[0]).collect();
+        halo.sum(&mut counts, |[count, _]| std::array::from_mut(count));
+        counts
+    })?;
+    step.state.buffers.upload(Array::HaloValue, 0, counts)?;
+    step.dispatch(Kernel::UnpackCopies, slots);
+    Ok(())
+}
+
+/// Gives all ranks that hold a grain its latest flight, and its earliest choice of a collision.
+pub fn share_flights(step: &mut RankStep<'_>) -> Result<()> {
+    let slots = step.state.uniforms.halo_slots();
+    step.dispatch(Kernel::PackFlights, slots);
+    let flights = step.exchange([(Array::HaloFlight, 0..slots.into())], |halo, fetched| {
+        let mut flights: Vec<HaloFlight> = decode(&fetched.arrays[0]).collect();
+        halo.sum(&mut flights, std::array::from_mut);
+        flights
+    })?;
+    step.state.buffers.upload(Array::HaloFlight, 0, flights)?;
+    step.dispatch(Kernel::UnpackFlights, slots);
+    Ok(())
+}
+
+/// Adds up what the warm start or a sweep has done to the shared grains and the pistons. Returns
+/// false if there was no sweep, since the stopping rule had been met.
+pub fn sum_changes(step: &mut RankStep<'_>) -> Result<bool> {
+    let (uniforms, has_pistons) = (
+        &step.state.uniforms,
+        step.state.buffers.capacity.features.pistons,
+    );
+    let (slots, first_push) = (uniforms.halo_slots(), 3 * u64::from(uniforms.gates));
+    let pushes = first_push..first_push + 6 * u64::from(uniforms.walls * u32::from(has_pistons));
+    step.dispatch(Kernel::PackChanges, slots);
+    let wanted = [
+        (Array::HaloValue, 0..3 * u64::from(slots)),
+        (Array::Sum, pushes),
+    ];
+    let sums = step.exchange(wanted, |halo, fetched| {
+        if fetched.status.phase() == Phase::Sweep && fetched.status.get(Tally::Swept) == 0 {
+            return None;
+        }
+        let mut changes: Vec<[f32; 6]> = decode(&fetched.arrays[0]).collect();
+        halo.sum(&mut changes, |change| change);
+        let mut pushes: Vec<[u32; 3]> = decode(&fetched.arrays[1]).collect();
+        if has_pistons {
+            let add = |(a, b)| sum_words(sum_of(a) + sum_of(b));
+            pushes = (halo.ranks()).fold(pushes, |a, b| a.into_iter().zip(b).map(add).collect());
+        }
+        Some((changes, pushes))
+    })?;
+    let Some((changes, pushes)) = sums else {
+        return Ok(false);
+    };
+    let (buffers, values) = (
+        &step.state.buffers,
+        changes.as_flattened().as_chunks::<2>().0,
+    );
+    buffers.upload(Array::HaloValue, 0, values.iter().copied())?;
+    buffers.upload(Array::Sum, first_push, pushes.into_flattened())?;
+    Ok(true)
+}
+
+/// Replaces the first tile's sums by those of all tiles of all ranks.
+pub fn sum_partials(step: &mut RankStep<'_>) -> Result<()> {
+    // Even an empty rank has a tile: see `set_grains` in `control/phases.wgsl`.
+    let tiles = step.state.stored_grains().div_ceil(GPU_TILE).max(1);
+    let sums = step.exchange([(Array::Partial, 0..tiles.into())], |halo, fetched| {
+        let add = |sums: [f64; 4], tile: [f32; 4]| {
+            std::array::from_fn(|part| sums[part] + f64::from(tile[part]))
+        };
+        let mut sums = decode(&fetched.arrays[0]).fold([0.0; 4], add);
+        halo.ranks().sum_each(&mut sums);
+        sums.map(|sum| sum as f32)
+    })?;
+    step.state.buffers.upload(Array::Partial, 0, [sums])
+}
+
+/// The halo combines values by `+=`. For flights that keeps the latest, and the largest choice.
+impl AddAssign for HaloFlight {
     fn add_assign(&mut self, other: Self) {
         if other.flight.round > self.flight.round {
             self.flight = other.flight;
@@ -158,35 +181,9 @@ impl AddAssign for SharedFlight {
     }
 }
 
-impl Machine {
-    /// Gives seats to the grains at these indices, of which the first are `lent`.
-    fn seat(&mut self, sitters: &[u32], lent: u32) -> Result<()> {
-        let seats = self.tuning.enough(self.room.seats, sitters.len() as u32);
-        self.resize(Room { seats, ..self.room })?;
-        (self.uniforms.lent, self.uniforms.borrowed) = (lent, sitters.len() as u32 - lent);
-        self.send_params()?;
-        (self.arrays).upload(Array::Sitter, 0, sitters.iter().copied())
-    }
-}
-
-impl Params {
-    fn seats(&self) -> u32 {
-        self.lent + self.borrowed
-    }
-
-    /// As the boundary conditions began.
-    fn cell(&self) -> Cell {
-        Cell {
-            periodic: BVec3::from(self.periodic.to_array().map(|axis| axis != 0)),
-            center: self.cell_anchor.as_dvec3() + self.cell_offset.as_dvec3(),
-            size: self.cell_whole.as_dvec3() + self.cell_rest.as_dvec3(),
-            growth: self.cell_growth.as_dvec3(),
-        }
-    }
-}
-
-impl Sighting {
-    /// Of a grain that this rank owns. Its box holds the grain's, whatever the fraction of its place.
+impl GrainBounds {
+    /// For a grain that this rank owns, a ball whose box holds its skin, whatever the fraction of its
+    /// place.
     fn ball(&self) -> Option<Ball> {
         (self.reach > 0.0).then(|| Ball {
             center: self.anchor.as_dvec3() + 0.5,
@@ -194,7 +191,7 @@ impl Sighting {
         })
     }
 
-    fn borrowed_id(&self) -> Option<u32> {
+    fn ghost_id(&self) -> Option<u32> {
         (self.reach < 0.0).then_some(self.anchor.x as u32)
     }
 }

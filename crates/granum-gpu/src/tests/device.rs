@@ -32,7 +32,7 @@ fn a_lost_device_is_an_error_value() {
     world.step().unwrap();
     let time = world.time();
 
-    gpu.device().destroy();
+    gpu.device().handle.destroy();
     let errors = [
         world.step().unwrap_err(),
         world.advance(1.0).unwrap_err(),
@@ -83,7 +83,7 @@ fn a_device_that_fails_on_one_rank_is_an_error_on_all() {
         world.step().unwrap();
         let time = world.time();
         if is_doomed {
-            gpu.device().destroy();
+            gpu.device().handle.destroy();
         }
         let errors = [world.step().unwrap_err(), world.advance(1.0).unwrap_err()];
         assert_eq!(world.time(), time);

@@ -1,65 +1,33 @@
 //! The module is portable, and agrees with the host about every layout. No adapter is needed.
 
+use std::collections::BTreeSet;
+
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Module, ShaderStage, TypeInner};
 
-use crate::arrays::{Array, Features, Room};
-use crate::layout::{element_layouts, uniform_layout};
+use crate::Tuning;
 use crate::program::{Resource, Variant, bindings_of};
-use crate::protocol::snake_case;
-use crate::schedule::{HALO, STEP};
-use crate::world::Tuning;
+use crate::protocol::{
+    Array, Capacity, Features, Kernel, Phase, models, snake_case, structs, uniform_layout,
+};
+use crate::step::stages::launches_in;
 
 /// A scene with grains, and with all other features or none.
 fn features(all_features: bool) -> Features {
-    let [
-        adhesion,
-        turning,
-        drift,
-        pistons,
-        sums,
-        periodic,
-        fixed_grains,
-        jacobi,
-        extra_passes,
-        clumps,
-        bodies,
-        parts,
-        ranks,
-        impacts,
-        laws,
-    ] = [all_features; 15];
-    Features {
-        grains: true,
-        adhesion,
-        turning,
-        drift,
-        pistons,
-        sums,
-        periodic,
-        fixed_grains,
-        jacobi,
-        extra_passes,
-        clumps,
-        bodies,
-        parts,
-        ranks,
-        impacts,
-        laws,
-    }
+    Features::chosen(|name| all_features || name == "HAS_GRAINS")
 }
 
 fn variant(binding_bytes: u64, features: Features) -> Variant {
-    let room = Room {
+    let capacity = Capacity {
         features,
         grains: 100_000,
         pairs: 400_000,
-        ghosts: 100_000,
-        ..Room::default()
+        foreign_copies: 100_000,
+        ..Capacity::default()
     };
     Variant::new(
-        &room,
+        &capacity,
         &Tuning {
             binding_bytes,
             subgroups: features == self::features(true),
@@ -102,30 +70,51 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
             let words = spv::write_vec(&module, &info, &Default::default(), Some(&entry)).unwrap();
             assert_eq!(words[0], 0x0723_0203, "{name}");
 
-            let options = msl::Options {
-                lang_version: (2, 1),
-                ..Default::default()
-            };
-            let (text, translation) =
-                msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-            assert!(
-                text.contains(translation.entry_point_names[0].as_ref().unwrap()),
-                "{name}"
-            );
-
-            let options = hlsl::Options {
-                shader_model: hlsl::ShaderModel::V6_0,
-                ..Default::default()
-            };
-            let (mut text, entry) = (String::new(), Default::default());
-            let reflection = hlsl::Writer::new(&mut text, &options, &entry)
-                .write(&module, &info, None)
-                .unwrap();
-            assert!(
-                text.contains(reflection.entry_point_names[0].as_ref().unwrap()),
-                "{name}"
-            );
+            assert_translates_to_msl_and_hlsl(&module, &info);
         }
+    }
+}
+
+#[test]
+fn each_feature_alone_translates_to_msl_and_hlsl() {
+    for (feature, _) in Features::default().constants() {
+        let alone = Features::chosen(|name| name == feature || name == "HAS_GRAINS");
+        let analysed = variant(128 << 20, alone).source().analyse();
+        let (module, info) = analysed.unwrap_or_else(|error| panic!("{feature}: {error}"));
+        assert_translates_to_msl_and_hlsl(&module, &info);
+    }
+}
+
+fn assert_translates_to_msl_and_hlsl(module: &Module, info: &ModuleInfo) {
+    let options = msl::Options {
+        lang_version: (2, 1),
+        ..Default::default()
+    };
+    let (metal, of_metal) = msl::write_string(module, info, &options, &Default::default()).unwrap();
+
+    let options = hlsl::Options {
+        shader_model: hlsl::ShaderModel::V6_0,
+        ..Default::default()
+    };
+    let (mut direct3d, entry) = (String::new(), Default::default());
+    let mut writer = hlsl::Writer::new(&mut direct3d, &options, &entry);
+    let of_direct3d = writer.write(module, info, None).unwrap();
+
+    for (index, entry_point) in module.entry_points.iter().enumerate() {
+        let names = (
+            &of_metal.entry_point_names[index],
+            &of_direct3d.entry_point_names[index],
+        );
+        assert!(
+            metal.contains(names.0.as_ref().unwrap()),
+            "{}",
+            entry_point.name
+        );
+        assert!(
+            direct3d.contains(names.1.as_ref().unwrap()),
+            "{}",
+            entry_point.name
+        );
     }
 }
 
@@ -205,30 +194,44 @@ fn assert_limits(features: Features, storage_buffers: u32) {
 }
 
 #[test]
-fn the_schedule_names_exactly_the_kernels() {
-    let kernels = STEP.iter().flat_map(|block| {
-        block
-            .kernels
-            .iter()
-            .map(|kernel| kernel.0)
-            .chain([block.control, "gather_within"])
-    });
-    let scheduled: std::collections::BTreeSet<&str> = kernels.chain(HALO.iter().copied()).collect();
+fn the_host_knows_exactly_the_kernels() {
     let (module, _) = unpaged();
+    let entry_points = module.entry_points.iter().map(|entry| entry.name.as_str());
+    let known = Kernel::ALL.iter().map(|kernel| kernel.name());
     assert_eq!(
-        scheduled,
-        module
-            .entry_points
-            .iter()
-            .map(|entry| entry.name.as_str())
-            .collect()
+        BTreeSet::from_iter(known),
+        BTreeSet::from_iter(entry_points)
     );
+}
+
+#[test]
+fn a_step_records_every_kernel_that_a_world_alone_needs() {
+    let of_phase = |&phase: &Phase| {
+        let launches = launches_in(phase).into_iter().map(|launch| launch.kernel);
+        launches.chain([phase.control_kernel()])
+    };
+    let recorded: Vec<Kernel> = Phase::ALL.iter().flat_map(of_phase).collect();
+    let alone = |jacobi| Features {
+        ranks: false,
+        jacobi,
+        ..features(true)
+    };
+    for &kernel in Kernel::ALL {
+        let is_needed = kernel.is_used(&alone(false)) || kernel.is_used(&alone(true));
+        let is_of_step = is_needed && kernel != Kernel::GatherWithin;
+        assert_eq!(recorded.contains(&kernel), is_of_step, "{kernel:?}");
+    }
 }
 
 #[test]
 fn rust_structs_have_the_layout_of_their_wgsl_twins() {
     let (module, _) = unpaged();
-    for (name, size, fields) in element_layouts().into_iter().chain([uniform_layout()]) {
+    let layouts = [
+        structs::element_layouts(),
+        models::element_layouts(),
+        vec![uniform_layout()],
+    ];
+    for (name, size, fields) in layouts.concat() {
         let (_, twin) = module
             .types
             .iter()
@@ -261,6 +264,6 @@ fn arrays_have_the_stride_of_their_wgsl_elements() {
         let TypeInner::Array { stride, .. } = module.types[variable.ty].inner else {
             panic!("{array:?}")
         };
-        assert_eq!(array.element().1, u64::from(stride), "{array:?}");
+        assert_eq!(array.stride(), u64::from(stride), "{array:?}");
     }
 }

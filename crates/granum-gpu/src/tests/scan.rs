@@ -3,35 +3,33 @@
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 
-use crate::adapter::Gpu;
-use crate::arrays::{Array, Features, Room};
-use crate::layout::Params;
-use crate::machine::Machine;
-use crate::program::{Fixed, Variant};
-use crate::protocol::SCAN_BLOCK;
-use crate::world::Tuning;
+use crate::protocol::structs::StepPlan;
+use crate::protocol::{Array, Capacity, Features, Kernel, SCAN_BLOCK, SmallBuffer, Uniforms};
+use crate::state::DeviceState;
+use crate::step::submit;
+use crate::{Gpu, Tuning};
 
 /// Scans `values`, which lie from `first` on in `counter`, and returns them with both neighbours.
-fn scan(machine: &mut Machine, range_word: usize, first: usize, values: &[u32]) -> Vec<u32> {
+fn scan(state: &mut DeviceState, first: usize, values: &[u32]) -> Vec<u32> {
     let padded = std::iter::repeat_n(7, first)
         .chain(values.iter().copied())
         .chain([7]);
-    machine.arrays.upload(Array::Counter, 0, padded).unwrap();
-    let mut plan = vec![0; range_word];
-    plan.extend([first as u32, values.len() as u32]);
-    machine.write(Fixed::Plan, bytemuck::cast_slice(&plan));
-    machine.send_params().unwrap();
-    let blocks = (values.len() as u32).div_ceil(SCAN_BLOCK);
-    machine.submit(|recorder| {
-        recorder.direct("reduce_blocks", blocks);
-        recorder.direct("scan_block_sums", 1);
-        recorder.direct("scan_blocks", blocks);
+    state.buffers.upload(Array::Counter, 0, padded).unwrap();
+    let plan = StepPlan {
+        scan_first: first as u32,
+        scan_length: values.len() as u32,
+        ..bytemuck::Zeroable::zeroed()
+    };
+    (state.buffers).write_small(SmallBuffer::Plan, bytemuck::bytes_of(&plan));
+    state.send_uniforms().unwrap();
+    let blocks = plan.scan_length.div_ceil(SCAN_BLOCK);
+    submit(state, |recorder| {
+        recorder.dispatch(Kernel::ReduceBlocks, blocks);
+        recorder.dispatch(Kernel::ScanBlockSums, 1);
+        recorder.dispatch(Kernel::ScanBlocks, blocks);
     });
-    let counter: Vec<u32> = machine
-        .arrays
-        .download(Array::Counter, 0..(first + values.len() + 1) as u64)
-        .unwrap();
-    counter[first - 1..].to_vec()
+    let range = first as u64 - 1..(first + values.len() + 1) as u64;
+    state.buffers.download(Array::Counter, range).unwrap()
 }
 
 fn running_sum(values: &[u32]) -> Vec<u32> {
@@ -41,39 +39,19 @@ fn running_sum(values: &[u32]) -> Vec<u32> {
     [7].into_iter().chain(sums).chain([7]).collect()
 }
 
-/// The word of the plan at which the scan's range lies.
-fn range_word(room: &Room) -> usize {
-    let (module, _) = Variant::new(room, &Tuning::default())
-        .source()
-        .analyse()
-        .unwrap();
-    let members = module.types.iter().flat_map(|(_, ty)| match &ty.inner {
-        naga::TypeInner::Struct { members, .. } => members.as_slice(),
-        _ => &[],
-    });
-    let mut members = members.filter(|member| member.name.as_deref() == Some("scan_first"));
-    members.next().unwrap().offset as usize / 4
-}
-
 #[test]
 fn the_scan_is_a_saturating_running_sum() {
-    let room = Room {
+    let capacity = Capacity {
         grains: 600_000,
         features: Features {
             grains: true,
             ..Features::default()
         },
-        ..Room::default()
+        ..Capacity::default()
     };
-    let word = range_word(&room);
-    let machine = Machine::empty(
-        &Gpu::open().unwrap(),
-        Params::default(),
-        room,
-        Tuning::default(),
-    )
-    .unwrap();
-    let machine = std::cell::RefCell::new(machine);
+    let gpu = Gpu::open().unwrap();
+    let state = DeviceState::new(&gpu, Uniforms::default(), capacity, Tuning::default());
+    let state = std::cell::RefCell::new(state.unwrap());
 
     // The longest has more blocks than a workgroup has lanes.
     let lengths =
@@ -89,7 +67,7 @@ fn the_scan_is_a_saturating_running_sum() {
         let draw =
             |index| (granum_base::random::uniform(seed, index) * f64::from(2 << bits)) as u32;
         let values: Vec<u32> = (0..length as u64).map(draw).collect();
-        prop_assert!(scan(&mut machine.borrow_mut(), word, first, &values) == running_sum(&values));
+        prop_assert!(scan(&mut state.borrow_mut(), first, &values) == running_sum(&values));
         Ok(())
     });
     outcome.unwrap();

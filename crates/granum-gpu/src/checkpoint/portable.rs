@@ -1,0 +1,93 @@
+//! The device's part of the portable sections, which any backend or later build continues.
+
+use bytemuck::Zeroable;
+use granum_base::Result;
+use granum_engine as engine;
+use granum_engine::{BoundaryConditions, Pacing, Recollection};
+
+use crate::protocol::structs::{
+    SUM_UNIT, StepControl, StepPlan, SuppliedContact, sum_words, tick_words,
+};
+use crate::protocol::{Array, Pass, Phase, SmallBuffer, Tally};
+use crate::state::{Buffers, DeviceState};
+use crate::upload::WallShape;
+use crate::{download, upload};
+
+pub fn save(state: &DeviceState) -> Result<Recollection> {
+    let (buffers, uniforms) = (&state.buffers, &state.uniforms);
+    let supplied: Vec<SuppliedContact> =
+        buffers.download_first(Array::Supplied, uniforms.supplied)?;
+    let control: StepControl = buffers.read_struct(SmallBuffer::Control)?;
+    Ok(Recollection {
+        contacts: download::contact_memories(state)?,
+        joints: download::joint_memories(buffers, uniforms.joints)?,
+        supplied: supplied.iter().map(engine::Supplied::from).collect(),
+        pacing: Pacing {
+            wanted: control.wanted.into(),
+            previous_step: control.previous_step.into(),
+            impulse_span: control.impulse_span.into(),
+            load_depth: control.load_depth.into(),
+            flow_speed: control.flow_speed.into(),
+            pace_speed: control.pace_speed.into(),
+            turn_rate: control.turn_rate.into(),
+            jammed: control.jammed != 0,
+        },
+    })
+}
+
+/// Takes over what was `saved` at the tick `now`. The device has just been loaded with its spheres
+/// and bodies, and with `boundaries`.
+pub fn restore(
+    state: &mut DeviceState,
+    saved: &engine::State,
+    now: u64,
+    boundaries: &BoundaryConditions,
+    shapes: &[WallShape],
+) -> Result<()> {
+    let kept = &saved.recollection;
+    upload::supply(state, &kept.supplied)?;
+    if now == 0 {
+        return Ok(());
+    }
+    set_sums(&state.buffers, 0, &saved.passed)?;
+    for (shape, map) in shapes.iter().zip(&saved.maps) {
+        set_sums(&state.buffers, shape.sums.start, map.as_flattened())?;
+    }
+    upload::set_joint_memories(&state.buffers, &kept.joints)?;
+
+    let pacing = kept.pacing;
+    let pistons = boundaries
+        .wall_motions
+        .iter()
+        .filter_map(|wall_motion| wall_motion.piston);
+    let control = StepControl {
+        now: tick_words(now),
+        kind: Pass::Main as u32,
+        jammed: pacing.jammed.into(),
+        wanted: pacing.wanted as f32,
+        previous_step: pacing.previous_step as f32,
+        impulse_span: pacing.impulse_span as f32,
+        load_depth: pacing.load_depth as f32,
+        flow_speed: pacing.flow_speed as f32,
+        pace_speed: state.uniforms.added_speed.max(pacing.pace_speed as f32),
+        piston_speed: pistons.fold(0.0, |most, piston| most.max(piston.speed.abs() as f32)),
+        turn_rate: pacing.turn_rate as f32,
+        ..StepControl::zeroed()
+    };
+    state.status.set(Tally::Phase, Phase::Ready as u32);
+    upload::replace_contacts(
+        state,
+        &saved.spheres,
+        &kept.contacts,
+        control,
+        StepPlan::zeroed(),
+    )
+}
+
+/// The inverse of [`download::sums`].
+fn set_sums(buffers: &Buffers, first: u32, sums: &[f64]) -> Result<()> {
+    let words = sums
+        .iter()
+        .flat_map(|sum| sum_words((sum * SUM_UNIT) as i128));
+    buffers.upload(Array::Sum, 3 * u64::from(first), words)
+}

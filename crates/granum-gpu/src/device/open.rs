@@ -1,0 +1,168 @@
+//! An open device, whose failures become error values.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use bytemuck::Pod;
+use granum_base::{Error, ErrorKind, Result};
+use pollster::block_on;
+use wgpu::BufferUsages;
+
+use super::adapter::Adapter;
+
+/// The usage of a buffer that kernels and the host both read and write.
+pub const STORAGE: BufferUsages = BufferUsages::STORAGE
+    .union(BufferUsages::COPY_SRC)
+    .union(BufferUsages::COPY_DST);
+
+/// An open adapter and its queue. Clones refer to the same device.
+#[derive(Clone)]
+pub struct Device {
+    pub adapter: Adapter,
+    pub handle: wgpu::Device,
+    pub queue: wgpu::Queue,
+    /// The first thing that went wrong with the device. Nothing it does afterwards is trusted.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Device {
+    pub fn open((adapter, found): (Adapter, wgpu::Adapter)) -> Result<Self> {
+        let optional = wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SUBGROUP;
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("granum"),
+            required_features: found.features() & optional,
+            required_limits: found.limits(),
+            ..Default::default()
+        };
+        let (handle, queue) = block_on(found.request_device(&descriptor))
+            .map_err(|cause| device_error(&adapter, &cause.to_string()))?;
+        let failure = Arc::new(OnceLock::new());
+        let (lost, faulty) = (Arc::clone(&failure), Arc::clone(&failure));
+        handle.set_device_lost_callback(move |reason, message| {
+            lost.get_or_init(|| format!("the device was lost ({reason:?}) {message}"));
+        });
+        handle.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            faulty.get_or_init(|| error.to_string());
+        }));
+        Ok(Self {
+            adapter,
+            handle,
+            queue,
+            failure,
+        })
+    }
+
+    pub fn has(&self, feature: wgpu::Features) -> bool {
+        self.handle.features().contains(feature)
+    }
+
+    /// Fails if anything has gone wrong with the device.
+    pub fn check(&self) -> Result<()> {
+        let failure = self.failure.get();
+        failure.map_or(Ok(()), |cause| Err(device_error(&self.adapter, cause)))
+    }
+
+    /// The error for a failed call, or for the earlier failure that explains it.
+    pub fn failed(&self, cause: impl fmt::Display) -> Error {
+        let first = self.failure.get_or_init(|| cause.to_string());
+        device_error(&self.adapter, first)
+    }
+
+    pub fn too_large(&self, why: &str) -> Error {
+        Error::new(
+            ErrorKind::TooLarge,
+            format!("the scene is too large for {}: {why}", self.adapter.name()),
+            "use fewer grains, a larger GPU, or the CPU backend",
+        )
+    }
+
+    /// Runs `call`. wgpu panics on some fatal driver errors, and the library must not.
+    pub fn guarded<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.check()?;
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(call));
+        let value =
+            outcome.unwrap_or_else(|_| Err(self.failed("the driver reported a fatal error")))?;
+        self.check().map(|()| value)
+    }
+
+    /// Submits the commands that `encode` records, without waiting for them.
+    pub fn submit(&self, encode: impl FnOnce(&mut wgpu::CommandEncoder)) {
+        let mut encoder = self.handle.create_command_encoder(&Default::default());
+        encode(&mut encoder);
+        self.queue.submit([encoder.finish()]);
+    }
+
+    /// Waits for all work that has been submitted.
+    pub fn wait(&self) -> Result<()> {
+        let polled = self.handle.poll(wgpu::PollType::wait_indefinitely());
+        polled.map_err(|cause| self.failed(cause))?;
+        self.check()
+    }
+
+    /// Completes the writes so far, which frees the memory in which the driver has staged them.
+    pub fn finish_writes(&self) -> Result<()> {
+        self.queue.submit([]);
+        self.wait()
+    }
+
+    /// A buffer of zeros.
+    pub fn buffer(&self, label: &str, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        let scope = self.handle.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let buffer = self.handle.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: false,
+        });
+        match block_on(scope.pop()) {
+            None => Ok(buffer),
+            Some(_) => Err(self.too_large(&format!("its memory ran out at {size} bytes more"))),
+        }
+    }
+
+    /// Copies these byte ranges, end to end, to the host. Waits for all work submitted.
+    pub fn download(&self, parts: &[(&wgpu::Buffer, Range<u64>)]) -> Result<Vec<u8>> {
+        let size = parts.iter().map(|(_, bytes)| bytes.end - bytes.start).sum();
+        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        let staging = self.buffer("download", size, usage)?;
+        let (sender, receiver) = std::sync::mpsc::channel();
+        self.submit(|encoder| {
+            let mut offset = 0;
+            for (buffer, bytes) in parts {
+                let size = bytes.end - bytes.start;
+                encoder.copy_buffer_to_buffer(buffer, bytes.start, &staging, offset, size);
+                offset += size;
+            }
+            encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |mapped| {
+                // The receiver is gone if the wait below has failed.
+                sender.send(mapped).ok();
+            });
+        });
+        self.wait()?;
+        // Another thread that polls the same device may be the one to run the callback.
+        let mapped = receiver.recv().map_err(|cause| self.failed(cause))?;
+        mapped.map_err(|cause| self.failed(cause))?;
+        let view = staging.get_mapped_range(..);
+        Ok(view.map_err(|cause| self.failed(cause))?.to_vec())
+    }
+}
+
+fn device_error(adapter: &Adapter, cause: &str) -> Error {
+    Error::new(
+        ErrorKind::Device,
+        format!("{} failed: {}", adapter.name(), cause.trim()),
+        "start again on a newly opened device, update the driver, or use the CPU backend",
+    )
+}
+
+/// The elements in downloaded bytes.
+pub fn decode<T: Pod>(bytes: &[u8]) -> impl Iterator<Item = T> {
+    let elements = bytes.chunks_exact(size_of::<T>());
+    elements.map(bytemuck::pod_read_unaligned)
+}
+
+/// The first element, or zeros if there is none.
+pub fn decode_first<T: Pod>(bytes: &[u8]) -> T {
+    decode(bytes).next().unwrap_or(T::zeroed())
+}

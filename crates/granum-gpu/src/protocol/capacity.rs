@@ -1,0 +1,120 @@
+//! What a scene uses, and how much of each thing the arrays can hold.
+
+use granum_base::stored;
+use granum_engine::params::bucket_bits;
+
+use super::constants::snake_case;
+use super::models::Model;
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $field:ident = $constant:ident,)*) => {
+        /// What a scene uses. Kernels and arrays for the rest are left out.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub struct Features {
+            /// A bit for each [`Model`].
+            pub models: u32,
+            $($(#[$doc])* pub $field: bool,)*
+        }
+
+        stored! { Features { models, $($field),* } }
+
+        impl Features {
+            /// The name and value of each feature's constant in the WGSL.
+            pub fn constants(self) -> impl Iterator<Item = (String, bool)> {
+                let of_models = Model::ALL.iter().map(move |&model| {
+                    (format!("HAS_{}", snake_case(model).to_uppercase()), self.model(model))
+                });
+                [$((stringify!($constant).to_owned(), self.$field)),*].into_iter().chain(of_models)
+            }
+
+            pub fn model(self, model: Model) -> bool {
+                self.models & 1 << model as u32 != 0
+            }
+
+            /// Those whose constants `is_used` accepts.
+            #[cfg(test)]
+            pub fn chosen(is_used: impl Fn(&str) -> bool) -> Self {
+                let names = Self::default().constants().map(|(name, _)| name);
+                let mut used = names.map(|name| is_used(&name));
+                Self {
+                    $($field: used.next().unwrap(),)*
+                    models: used.zip(0..).map(|(is_used, bit)| u32::from(is_used) << bit).sum(),
+                }
+            }
+        }
+    };
+}
+
+features! {
+    /// False until the first grain is added.
+    grains = HAS_GRAINS,
+    /// Whether the surface of a wall or part moves, or the periodic cell strains.
+    drift = HAS_DRIFT,
+    pistons = HAS_PISTONS,
+    /// Whether pistons, gates, wall maps or parts need the array `Sum`.
+    sums = HAS_SUMS,
+    periodic = PERIODIC,
+    fixed_grains = HAS_FIXED,
+    /// Gauss-Jacobi or accelerated gradient descent.
+    jacobi = JACOBI,
+    /// Post-stabilisation or RATTLE.
+    extra_passes = HAS_EXTRA_PASSES,
+    clumps = HAS_CLUMPS,
+    bodies = HAS_BODIES,
+    /// Whether grains can meet the bodies.
+    parts = HAS_PARTS,
+    /// Whether the world is one of several ranks.
+    ranks = ON_RANKS,
+    /// Whether grains collide one by one before the solve.
+    collisions = HAS_COLLISIONS,
+    /// Whether contacts may give back stored energy, or yield at a limit of their force.
+    laws = HAS_LAWS,
+}
+
+/// How many of each thing the arrays can hold. It only grows.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Capacity {
+    pub features: Features,
+    pub grains: u32,
+    pub ids: u32,
+    pub pairs: u32,
+    pub foreign_copies: u32,
+    pub walls: u32,
+    pub fixed_groups: u32,
+    pub nodes: u32,
+    pub zones: u32,
+    pub sums: u32,
+    pub supplied: u32,
+    pub templates: u32,
+    pub bodies: u32,
+    pub parts: u32,
+    pub joints: u32,
+    pub body_contacts: u32,
+    pub body_copies: u32,
+    pub link_tiles: u32,
+    pub halo_slots: u32,
+}
+
+stored! {
+    Capacity {
+        features, grains, ids, pairs, foreign_copies, walls, fixed_groups, nodes, zones, sums,
+        supplied, templates, bodies, parts, joints, body_contacts, body_copies, link_tiles, halo_slots
+    }
+}
+
+impl Capacity {
+    /// Where the buckets start in the array `Counter`.
+    pub fn first_bucket(&self) -> u32 {
+        self.grains + 1
+    }
+
+    /// Where the sums of the scan's blocks start in it.
+    pub fn first_block_sum(&self) -> u32 {
+        self.first_bucket() + (1 << bucket_bits(self.grains as usize)) + 1
+    }
+
+    /// The incidents that the device can record before the host must read them.
+    pub fn incidents(&self) -> u32 {
+        2048 + self.grains / 8
+    }
+}

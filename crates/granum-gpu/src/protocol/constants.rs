@@ -1,0 +1,301 @@
+//! The numbers on which host and kernels agree. They are written here, and the WGSL is generated.
+
+use std::fmt::Debug;
+
+use granum_engine as engine;
+use granum_engine::{Freedom, IncidentKind, params};
+use granum_model::Command;
+
+/// The elements that one workgroup scans.
+pub const SCAN_BLOCK: u32 = 4096;
+/// The workgroups in one line of a dispatch, since one dimension ends at 65,535.
+pub const DISPATCH_WIDTH: u32 = 1024;
+/// The steps that the device can record before the host must read them.
+pub const LOG_LENGTH: u32 = 64;
+/// The copies that a tile keeps in workgroup memory, of which every adapter has 16 KiB.
+pub const SLOTS: u32 = 496;
+/// The rows whose words lie interleaved: see `contacts/rows.wgsl`.
+pub const ROW_BLOCK: u32 = 32;
+/// The sweeps of a solve whose residuals are kept.
+pub const HISTORY_LENGTH: u32 = 1 << 15;
+/// The line search halves its factor no further.
+const LEAST_STEP_FACTOR: f64 = 1e-6;
+/// The grains' push on one body is spread over this many sums, so that few threads contend for one.
+pub const STRIPES: u32 = 32;
+/// The numbers in each stripe: an impulse, its moment, and the count of copies.
+pub const STRIPE_SUMS: u32 = 7;
+/// The most rows of a joint.
+pub const JOINT_ROWS: u32 = 6;
+/// A grain's words in the array `Choice`.
+pub const CHOICE_WORDS: u32 = 4;
+/// Stands for infinity, which fast math cannot be trusted with.
+pub const UNBOUNDED: f64 = (1u128 << 100) as f64;
+
+/// The flag that a grain's rotation is locked. The bits below it hold its material, plus
+/// `MAX_MATERIALS` times one more than the number of its clump's template.
+pub const LOCKED: u32 = granum_model::MAX_MATERIALS as u32 * (params::MAX_TEMPLATES + 1);
+/// The flag that a grain has left, so that the next sort drops it.
+pub const GONE: u32 = 2 * LOCKED;
+/// The flag that another rank owns a grain.
+pub const GHOST: u32 = 1 << 31;
+
+/// Defines an enum whose variants are numbered from 0, with `ALL` to list them.
+macro_rules! numbered {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($(#[$variant_doc])* $variant),* }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+    };
+}
+
+pub(super) use numbered;
+
+numbered! {
+    /// Where the device stands in a step. The phases are the stages, cut where a control kernel
+    /// must choose what follows.
+    Phase {
+        /// Before the first step.
+        New,
+        /// Between steps.
+        Ready,
+        SizeSkins,
+        SortGrains,
+        CountPairs,
+        /// The pairs do not fit, and the host must grow the arrays.
+        AwaitPairs,
+        ListPairs,
+        /// The foreign copies do not fit, and the host must grow the arrays.
+        AwaitCopies,
+        TileContacts,
+        StartFlights,
+        Collide,
+        /// It includes the warm start.
+        BuildContacts,
+        Sweep,
+        Guard,
+        Integrate,
+        Failed,
+    }
+}
+
+numbered! {
+    /// The solves of a step, in their order. Twin of the CPU's `Pass`.
+    Pass {
+        Separation,
+        Main,
+        Projection,
+        Rattle,
+    }
+}
+
+numbered! {
+    /// What the workgroups of a kernel are counted by.
+    Domain {
+        /// One workgroup.
+        Single,
+        /// A workgroup for each tile, which has a thread for each grain.
+        Tiles,
+        /// A workgroup for each block of the scan over the buckets.
+        BucketBlocks,
+        /// A workgroup for each block of the scan over the grains.
+        GrainBlocks,
+        /// A workgroup for each wall.
+        Walls,
+        /// A thread for each supplied contact.
+        Supplied,
+        /// A thread for each body. Only a scene with bodies has this domain and the later ones.
+        Bodies,
+        /// A workgroup for each body.
+        EachBody,
+        /// A thread for each part.
+        Parts,
+        /// A thread for each link.
+        Links,
+        /// A workgroup for each tile of links.
+        LinkTiles,
+    }
+}
+
+numbered! {
+    /// The words of `tally`, where kernels count, keep maxima and pass results to each other.
+    Tally {
+        Phase,
+        Fault,
+        /// Committed since the start; it wraps.
+        Steps,
+        /// The grains in the arrays, and how many of those that the host added are among them.
+        Grains,
+        Added,
+        /// Not yet collected by the host, and those of the step in hand.
+        Departures,
+        Leaving,
+        Gathered,
+        Pairs,
+        ForeignCopies,
+        /// The bounds of the grains.
+        Reach,
+        LowX,
+        LowY,
+        LowZ,
+        HighX,
+        HighY,
+        HighZ,
+        /// How early the first collision of a round is, and the rounds made in the latest attempt.
+        Earliest,
+        CollisionRounds,
+        LawsAct,
+        FreeSpeed,
+        /// From `reconcile` to `sweep`: the sweeps done, and whether to do no more.
+        Sweeps,
+        Paused,
+        /// From `sweep` to `reconcile`: the sweeps done if one just ran, and its largest change.
+        Swept,
+        Change,
+        LastChange,
+        /// From the line search to the next sweep.
+        StepFactor,
+        Momentum,
+        /// Those of the last step's main solve.
+        MainSweeps,
+        /// The findings of the guard.
+        Residual,
+        Overlap,
+        TooDeep,
+        MissedPair,
+        MissedWall,
+        Overshot,
+        Loaded,
+        Nipped,
+        WedgeTooDeep,
+        /// The worst grains: see `measure/incidents.wgsl`.
+        Deepest,
+        Unsettled,
+        /// Not yet collected by the host.
+        Incidents,
+        /// How impulses grow in a long solve: see `models/nips.wgsl`.
+        Growth,
+        GrowingImpulse,
+        Kick,
+        /// What limits the next step, from `integrate`.
+        TopSpeed,
+        PaceSpeed,
+        PistonSpeed,
+        TurnRate,
+        Urgency,
+    }
+}
+
+numbered! {
+    /// Why the device stopped. Of two faults the later in this list is reported.
+    Fault {
+        None,
+        Diverged,
+        LoopLimit,
+        Crowded,
+    }
+}
+
+numbered! {
+    /// The variants of `Geometry`, and a mesh that is a bin.
+    Shape {
+        Empty,
+        Plane,
+        Revolved,
+        Mesh,
+        Bin,
+    }
+}
+
+numbered! {
+    /// The variants of `Zone`.
+    ZoneKind {
+        Cuboid,
+        Outside,
+        Cylinder,
+        Sphere,
+        HalfSpace,
+    }
+}
+
+/// The WGSL declarations of all shared constants.
+pub fn constant_declarations(slots: u32) -> String {
+    let mut text = String::new();
+    let mut declare = |name: &str, kind: &str, value: f64| {
+        text += &match kind {
+            "u32" => format!("const {name}: u32 = {value};\n"),
+            _ => format!("const {name}: f32 = {value:?};\n"),
+        };
+    };
+    for (name, kind, value) in params::CONSTANTS {
+        declare(name, kind, *value);
+    }
+    declare("POSITION_RANGE", "f32", granum_base::POSITION_RANGE);
+    declare("BELT_PLAY", "f32", granum_geometry::BELT_PLAY);
+    declare("PERIOD_PLAY", "f32", granum_geometry::PERIOD_PLAY);
+    declare("LEAST_STEP_FACTOR", "f32", LEAST_STEP_FACTOR);
+    declare("UNBOUNDED", "f32", UNBOUNDED);
+    let counts = [
+        ("HISTORY_LENGTH", HISTORY_LENGTH),
+        ("ROW_BLOCK", ROW_BLOCK),
+        ("STRIPES", STRIPES),
+        ("STRIPE_SUMS", STRIPE_SUMS),
+        ("JOINT_ROWS", JOINT_ROWS),
+        ("CHOICE_WORDS", CHOICE_WORDS),
+        ("NONE", granum_base::NONE),
+        ("WALL_KEY", engine::WALL_KEY),
+        ("LEAF", granum_geometry::LEAF),
+        ("LOCKED", LOCKED),
+        ("GONE", GONE),
+        ("GHOST", GHOST),
+        ("SUPPLIED_KEY", engine::SUPPLIED_KEY),
+        ("MAX_MATERIALS", granum_model::MAX_MATERIALS as u32),
+        ("MAX_FIXED_GROUPS", granum_model::MAX_FIXED_GROUPS as u32),
+        ("MAX_WALLS", granum_model::MAX_WALLS as u32),
+        ("SCAN_BLOCK", SCAN_BLOCK),
+        ("DISPATCH_WIDTH", DISPATCH_WIDTH),
+        ("LOG_LENGTH", LOG_LENGTH),
+        ("SLOTS", slots),
+        ("DOMAINS", Domain::ALL.len() as u32),
+    ];
+    let variants = [
+        names("PHASE", Phase::ALL),
+        names("PASS", Pass::ALL),
+        names("DOMAIN", Domain::ALL),
+        names("TALLY", Tally::ALL),
+        names("FAULT", Fault::ALL),
+        names("SHAPE", Shape::ALL),
+        names("ZONE", ZoneKind::ALL),
+        names("INCIDENT", &IncidentKind::ALL),
+        names("FREEDOM", &Freedom::ALL),
+        names("COMMAND", &Command::ALL),
+    ];
+    for (name, value) in counts {
+        declare(name, "u32", value.into());
+    }
+    for (number, name) in variants.iter().flat_map(|names| names.iter().enumerate()) {
+        declare(name, "u32", number as f64);
+    }
+    text
+}
+
+/// `PHASE_AWAIT_PAIRS` for `AwaitPairs`, and so on.
+fn names(prefix: &str, variants: &[impl Debug]) -> Vec<String> {
+    let name = |variant| format!("{prefix}_{}", snake_case(variant).to_uppercase());
+    variants.iter().map(name).collect()
+}
+
+/// `await_pairs` for `AwaitPairs`.
+pub fn snake_case(variant: impl Debug) -> String {
+    let mut name = String::new();
+    for letter in format!("{variant:?}").chars() {
+        if letter.is_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}

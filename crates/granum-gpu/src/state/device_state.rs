@@ -1,0 +1,113 @@
+//! Keeps the buffers, the kernels that are bound to them, and the host's copies in step.
+
+use granum_base::{Error, ErrorKind, Result};
+
+use super::buffers::Buffers;
+use super::pipelines::Pipelines;
+use crate::gpu::Gpu;
+use crate::program::Variant;
+use crate::protocol::{Capacity, SmallBuffer, Status, Tally, Uniforms};
+use crate::tuning::Tuning;
+
+/// A world's part of the device.
+pub struct DeviceState {
+    pub gpu: Gpu,
+    pub tuning: Tuning,
+    pub buffers: Buffers,
+    pub pipelines: Pipelines,
+    /// They reach the device with the next [`send_uniforms`](Self::send_uniforms).
+    pub uniforms: Uniforms,
+    /// As last read.
+    pub status: Status,
+    /// The dispatches recorded so far.
+    pub dispatches: u64,
+}
+
+impl DeviceState {
+    /// With arrays that are all zeros.
+    pub fn new(gpu: &Gpu, uniforms: Uniforms, capacity: Capacity, tuning: Tuning) -> Result<Self> {
+        let tuning = tuning.for_device(gpu.device());
+        let mut buffers = Buffers::new(gpu.device(), tuning.binding_bytes)?;
+        let pipelines = grow_and_bind(gpu, &tuning, &mut buffers, capacity)?;
+        let (gpu, status) = (gpu.clone(), Status::decode(&[]));
+        Ok(Self {
+            gpu,
+            tuning,
+            buffers,
+            pipelines,
+            uniforms,
+            status,
+            dispatches: 0,
+        })
+    }
+
+    /// Grows the arrays to the capacity that `change` makes of the present one, if that differs.
+    pub fn grow(&mut self, change: impl FnOnce(&mut Capacity, &Tuning)) -> Result<()> {
+        let mut capacity = self.buffers.capacity;
+        change(&mut capacity, &self.tuning);
+        if capacity != self.buffers.capacity {
+            self.pipelines = grow_and_bind(&self.gpu, &self.tuning, &mut self.buffers, capacity)?;
+        }
+        Ok(())
+    }
+
+    /// The grains in the arrays, with those that have left and those just added.
+    pub fn stored_grains(&self) -> u32 {
+        let added = (self.uniforms.added).wrapping_sub(self.status.get(Tally::Added));
+        self.status.get(Tally::Grains).saturating_add(added)
+    }
+
+    /// Sets a word of `tally` to 0, between steps.
+    pub fn reset(&mut self, word: Tally) {
+        let tally = self.buffers.small(SmallBuffer::Tally);
+        (self.buffers.device.queue).write_buffer(tally, 4 * word as u64, &[0; 4]);
+        self.status.set(word, 0);
+    }
+
+    pub fn send_uniforms(&self) -> Result<()> {
+        (self.buffers).write_small(SmallBuffer::Uniforms, &self.uniform_bytes()?);
+        Ok(())
+    }
+
+    /// The uniforms, with the fields that follow from the capacity.
+    pub fn uniform_bytes(&self) -> Result<Vec<u8>> {
+        let capacity = &self.buffers.capacity;
+        let uniforms = Uniforms {
+            pair_capacity: capacity.pairs,
+            foreign_capacity: capacity.foreign_copies,
+            incident_capacity: capacity.incidents(),
+            first_bucket: capacity.first_bucket(),
+            first_block_sum: capacity.first_block_sum(),
+            ..self.uniforms.clone()
+        };
+        let mut bytes = encase::UniformBuffer::new(Vec::new());
+        let written = bytes.write(&uniforms);
+        written.map_err(|cause| self.buffers.device.failed(cause))?;
+        Ok(bytes.into_inner())
+    }
+}
+
+/// Compiling comes first, since it refuses arrays that have too many pages.
+fn grow_and_bind(
+    gpu: &Gpu,
+    tuning: &Tuning,
+    buffers: &mut Buffers,
+    capacity: Capacity,
+) -> Result<Pipelines> {
+    let program = gpu.program(&Variant::new(&capacity, tuning))?;
+    buffers.grow(capacity)?;
+    let pipelines = Pipelines::bind(program, buffers);
+    gpu.device().check().map(|()| pipelines)
+}
+
+/// Adds the count of grains to the error that a scene is too large.
+pub fn with_grain_count(error: Error, grains: usize) -> Error {
+    match error.kind() {
+        ErrorKind::TooLarge => Error::new(
+            error.kind(),
+            format!("with {grains} grains {}", error.message()),
+            error.help(),
+        ),
+        _ => error,
+    }
+}

@@ -1,0 +1,118 @@
+//! Gives the device many steps at a time, so that it seldom waits for the host.
+
+use granum_base::{Error, ErrorKind, Result};
+use granum_engine::params::{LINK_COST, TICKS_PER_STEP};
+use granum_engine::{StepRecord, crowded, diverged};
+
+use super::recorder::submit;
+use super::stages::{Repeats, record_step};
+use crate::protocol::{Fault, LOG_LENGTH, Phase, Status, Tally};
+use crate::state::{DeviceState, with_grain_count};
+
+/// Contact-updates in one submission. Even a weak GPU does them long before a watchdog's 2 s.
+const UPDATES_PER_ROUND: u64 = 100_000_000;
+/// Contact-updates in a batch, after which a long call can report progress or grow the arrays.
+const UPDATES_PER_BATCH: u64 = 4_000_000_000;
+/// A batch has room for at least this many steps, so that even the largest bed seldom waits.
+const LEAST_STEPS_PER_BATCH: u64 = 16;
+/// These two bound the time and memory that the host spends on recording a batch.
+const MOST_SWEEPS_PER_ROUND: u64 = 128;
+const MOST_ROUNDS: u64 = 256;
+/// With more, the index of a row's words would overflow 32 bits.
+const MOST_PAIRS: u32 = 1 << 29;
+
+/// What the next steps are expected to take. A wrong forecast only costs time.
+pub struct Forecast {
+    ticks: u32,
+    sweeps: u32,
+}
+
+impl Forecast {
+    pub fn new(sweeps: u32) -> Self {
+        Self {
+            ticks: TICKS_PER_STEP,
+            sweeps,
+        }
+    }
+
+    /// Follows the last few `records`, or a solve that has outlasted its batch.
+    pub fn update(&mut self, records: &[StepRecord], status: &Status) {
+        let recent = &records[records.len().saturating_sub(4)..];
+        if let Some(last) = recent.last() {
+            let sweeps: u64 = recent.iter().map(|record| u64::from(record.sweeps)).sum();
+            (self.ticks, self.sweeps) = (last.ticks, (sweeps / recent.len() as u64) as u32);
+        } else if status.phase() == Phase::Sweep {
+            self.sweeps = self.sweeps.max(status.get(Tally::Sweeps));
+        }
+    }
+
+    /// The rounds of a batch that is to cover so many `ticks`, and the sweeps of each. A round is
+    /// one recorded step.
+    pub fn batch(&self, state: &DeviceState, ticks: u64) -> (u32, u32) {
+        let uniforms = &state.uniforms;
+        let pairs = state.status.get(Tally::Pairs).max(state.stored_grains());
+        let links = uniforms.joints + uniforms.body_contacts;
+        let updates = (u64::from(pairs) + u64::from(LINK_COST) * u64::from(links)).max(1);
+        let most_sweeps = (UPDATES_PER_ROUND / updates).clamp(1, MOST_SWEEPS_PER_ROUND);
+        let passes = 1 + uniforms.projects + uniforms.rattles;
+        let rounds_per_step = u64::from(self.sweeps)
+            .div_ceil(most_sweeps)
+            .max(passes.into());
+        let sweeps = u64::from(self.sweeps + 1).min(most_sweeps);
+        let steps = ticks.div_ceil(self.ticks.into());
+        let affordable = UPDATES_PER_BATCH / (updates * sweeps * rounds_per_step);
+        let most_steps = affordable.clamp(LEAST_STEPS_PER_BATCH, (LOG_LENGTH / 2).into());
+        let rounds = (steps.min(most_steps) * rounds_per_step).min(MOST_ROUNDS);
+        let (rounds, sweeps) = state.tuning.batch.unwrap_or((rounds as u32, sweeps as u32));
+        (rounds.max(1), sweeps.max(1))
+    }
+}
+
+/// Submits so many `rounds`, without waiting.
+pub fn run_batch(state: &mut DeviceState, rounds: u32, sweeps: u32) {
+    let collides = state.buffers.capacity.features.collisions;
+    let repeats = Repeats {
+        collision_rounds: u32::from(collides) * 2 * (state.status.get(Tally::CollisionRounds) + 1),
+        warm_starts: 1 + state.uniforms.rescales,
+        sweeps,
+    };
+    for _ in 0..rounds {
+        submit(state, |recorder| record_step(recorder, repeats));
+    }
+}
+
+/// Lets the device go on from the status last read, or says why it cannot.
+pub fn resume(state: &mut DeviceState) -> Result<()> {
+    match (state.status.phase(), state.status.fault()) {
+        (Phase::Failed, Fault::Diverged) => Err(diverged()),
+        (Phase::Failed, Fault::Crowded) => Err(crowded()),
+        (Phase::Failed, _) => Err(Error::new(
+            ErrorKind::Device,
+            format!(
+                "the driver of {} cut a kernel's loop short, as Mesa 22 does after 65535 rounds",
+                state.gpu.adapter().name()
+            ),
+            "use a newer driver or the CPU backend; the world stands at its last whole step",
+        )),
+        _ => grow_awaited(state)
+            .map_err(|error| with_grain_count(error, state.stored_grains() as usize)),
+    }
+}
+
+/// Grows the arrays for which the device waits, if any.
+fn grow_awaited(state: &mut DeviceState) -> Result<()> {
+    let word = match state.status.phase() {
+        Phase::AwaitPairs => Tally::Pairs,
+        Phase::AwaitCopies => Tally::ForeignCopies,
+        _ => return Ok(()),
+    };
+    let needed = state.status.get(word);
+    if needed > MOST_PAIRS {
+        let why = format!("it has {needed} or more pairs of grains");
+        return Err(state.gpu.device().too_large(&why));
+    }
+    state.grow(|capacity, tuning| match word {
+        Tally::Pairs => capacity.pairs = tuning.with_headroom(needed),
+        _ => capacity.foreign_copies = tuning.with_headroom(needed),
+    })
+}

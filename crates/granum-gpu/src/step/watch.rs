@@ -1,0 +1,122 @@
+//! Runs one phase at a time, to time the stages or to look at what each has left.
+
+use std::time::Instant;
+
+use granum_base::Result;
+use granum_engine::{Profile, Stage, StepRecord, Watch};
+
+use super::recorder::{Recorder, submit};
+use super::stages::launches_in;
+use crate::device::decode;
+use crate::download::{self, LogReader};
+use crate::protocol::{Launch, Phase};
+use crate::state::DeviceState;
+
+/// Runs the phase that the device is in, with so many `sweeps` if it has any.
+pub fn run_phase_watched(
+    state: &mut DeviceState,
+    log: &mut LogReader,
+    sweeps: u32,
+    profile: &mut Profile,
+    records: &mut Vec<StepRecord>,
+) -> Result<()> {
+    let phase = state.status.phase();
+    let repeats = if phase == Phase::Sweep { sweeps } else { 1 };
+    let mut stage = None;
+    run_watched(
+        state,
+        &launches_in(phase).repeat(repeats as usize),
+        &mut stage,
+        profile,
+    )?;
+    submit(state, |recorder| recorder.end_phase(phase));
+    log.read(state, records)?;
+    let stage_goes_on = match state.status.phase() {
+        Phase::New | Phase::AwaitPairs | Phase::AwaitCopies | Phase::Failed => true,
+        next => launches_in(next).first().map(|launch| launch.stage) == stage,
+    };
+    take_snapshot(state, stage.filter(|_| !stage_goes_on), profile)
+}
+
+/// Runs these kernels, waits, and enters their times in the profile. `stage` is that of the last
+/// kernel that ran. When it changes, its snapshot is taken.
+pub fn run_watched(
+    state: &mut DeviceState,
+    launches: &[Launch],
+    stage: &mut Option<Stage>,
+    profile: &mut Profile,
+) -> Result<()> {
+    for launches in launches.chunk_by(|a, b| a.stage == b.stage) {
+        let next = launches[0].stage;
+        take_snapshot(
+            state,
+            stage.replace(next).filter(|&last| last != next),
+            profile,
+        )?;
+        for (launch, seconds) in launches.iter().zip(time(state, launches)?) {
+            profile.stage_seconds[next as usize] += seconds;
+            *profile
+                .kernel_seconds
+                .entry(launch.kernel.name())
+                .or_default() += seconds;
+        }
+    }
+    Ok(())
+}
+
+/// Takes the snapshot of a stage that has `ended`, if the profile asks for those.
+pub fn take_snapshot(
+    state: &DeviceState,
+    ended: Option<Stage>,
+    profile: &mut Profile,
+) -> Result<()> {
+    if let Some(stage) = ended.filter(|_| profile.watch == Watch::Snapshots) {
+        profile.snapshots.push(download::snapshot(state, stage)?);
+    }
+    Ok(())
+}
+
+/// Runs these kernels in order, waits, and returns the seconds that each took by the device's clock.
+fn time(state: &mut DeviceState, launches: &[Launch]) -> Result<Vec<f64>> {
+    let gpu = state.gpu.clone();
+    let device = gpu.device();
+    if !device.has(wgpu::Features::TIMESTAMP_QUERY) {
+        return launches
+            .iter()
+            .map(|&launch| time_on_host(state, launch))
+            .collect();
+    }
+    let count = 2 * launches.len() as u32;
+    let query_set = device.handle.create_query_set(&wgpu::QuerySetDescriptor {
+        label: Some("timestamps"),
+        ty: wgpu::QueryType::Timestamp,
+        count,
+    });
+    let bytes = u64::from(count) * size_of::<u64>() as u64;
+    let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+    let stamps = device.buffer("timestamps", bytes, usage)?;
+    device.submit(|encoder| {
+        for (&launch, number) in launches.iter().zip(0..) {
+            let writes = wgpu::ComputePassTimestampWrites {
+                query_set: &query_set,
+                beginning_of_pass_write_index: Some(2 * number),
+                end_of_pass_write_index: Some(2 * number + 1),
+            };
+            Recorder::new(state, encoder, Some(writes)).launch(launch);
+        }
+        encoder.resolve_query_set(&query_set, 0..count, &stamps, 0);
+    });
+    let tick = 1e-9 * f64::from(device.queue.get_timestamp_period());
+    let seconds = |[start, end]: [u64; 2]| end.saturating_sub(start) as f64 * tick;
+    Ok(decode(&device.download(&[(&stamps, 0..bytes)])?)
+        .map(seconds)
+        .collect())
+}
+
+/// For an adapter without a clock. This counts the submission and the wait too.
+fn time_on_host(state: &mut DeviceState, launch: Launch) -> Result<f64> {
+    let start = Instant::now();
+    submit(state, |recorder| recorder.launch(launch));
+    state.gpu.device().wait()?;
+    Ok(start.elapsed().as_secs_f64())
+}

@@ -1,0 +1,216 @@
+//! Puts boundary conditions on the device: the walls' motions, the sinks, the periodic cell, and
+//! the loads and drives of machines.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use glam::{DMat3, DQuat, DVec3, UVec3, Vec4};
+use granum_base::{NONE, POSITION_RANGE, Result};
+use granum_engine::params::GPU_TILE;
+use granum_engine::{BoundaryConditions, Gate, SolverParams, WallData};
+use granum_model::setup::Wave;
+
+use super::shapes::{StoredGeometry, take};
+use crate::protocol::structs::{Drive, Twist, WallFrame, WallMotion, Zone, split, vec4};
+use crate::protocol::{Array, Capacity, Shape, ZoneKind};
+use crate::state::DeviceState;
+
+/// Where the parts of a wall that never change lie on the device.
+pub struct WallShape {
+    geometry: StoredGeometry,
+    material: u32,
+    /// Of its map, three for each triangle.
+    pub sums: Range<u32>,
+}
+
+pub fn set_boundaries(
+    state: &mut DeviceState,
+    boundaries: &BoundaryConditions,
+    params: &SolverParams,
+    shapes: &[WallShape],
+) -> Result<()> {
+    let gates = state.uniforms.gates;
+    state.grow(|capacity, _| reserve_boundaries(capacity, gates, boundaries, params))?;
+    let (uniforms, cell) = (&mut state.uniforms, &boundaries.cell);
+    uniforms.boundary_version = uniforms.boundary_version.wrapping_add(1);
+    (uniforms.wall_speed, uniforms.step_rate) =
+        (boundaries.top_speed as f32, boundaries.step_rate as f32);
+    uniforms.moving = (boundaries.moves() || uniforms.parts > 0).into();
+    (uniforms.driven, uniforms.may_stall) =
+        (boundaries.is_driven.into(), boundaries.may_stall().into());
+    uniforms.has_escape = boundaries.has_escape.into();
+    uniforms.sinks = boundaries.sinks.len() as u32;
+    (uniforms.cell_anchor, uniforms.cell_offset) = split(cell.center);
+    (uniforms.cell_whole, uniforms.cell_rest) = split(cell.size);
+    (uniforms.cell_growth, uniforms.periodic) = (cell.growth.as_vec3(), UVec3::from(cell.periodic));
+    let (buffers, motions) = (&state.buffers, boundaries.wall_motions.iter());
+    let frames =
+        (shapes.iter().zip(motions.clone())).map(|(shape, motion)| shape.first_frame(motion));
+    buffers.upload(Array::WallMotion, 0, motions.map(WallMotion::from))?;
+    buffers.upload(Array::FirstFrame, 0, frames)?;
+    buffers.upload(
+        Array::Zone,
+        gates.into(),
+        boundaries.sinks.iter().map(Zone::from),
+    )?;
+    buffers.upload(Array::Drive, 0, boundaries.drives.iter().map(Drive::from))?;
+    buffers.upload(
+        Array::Applied,
+        0,
+        boundaries.loads.iter().copied().map(Twist::from),
+    )
+}
+
+/// Adds the features and capacity that these boundary conditions need.
+pub fn reserve_boundaries(
+    capacity: &mut Capacity,
+    gates: u32,
+    boundaries: &BoundaryConditions,
+    params: &SolverParams,
+) {
+    capacity.zones = capacity.zones.max(gates + boundaries.sinks.len() as u32);
+    let has = &mut capacity.features;
+    has.laws |= params.has_contact_laws(boundaries.is_driven);
+    has.drift |= boundaries.drifts();
+    has.pistons |= (boundaries.wall_motions.iter()).any(|motion| motion.piston.is_some());
+    has.sums |= has.pistons;
+    has.periodic |= boundaries.cell.periodic.any();
+    // The first tile moves the pistons, which bodies may push in a scene without grains.
+    if has.pistons && has.bodies {
+        (capacity.grains, has.grains) = (capacity.grains.max(GPU_TILE), true);
+    }
+}
+
+impl WallShape {
+    pub fn reserve(wall: &WallData, capacity: &mut Capacity) -> Self {
+        Self {
+            geometry: StoredGeometry::reserve(&wall.geometry, capacity),
+            material: wall.material,
+            sums: take(&mut capacity.sums, 3 * wall.mapped_triangles()),
+        }
+    }
+
+    fn first_frame(&self, motion: &granum_model::setup::WallMotion) -> WallFrame {
+        let (pivot, rotation) = (motion.pivot_at(0.0), motion.rotation_at(0.0));
+        let (anchor, offset) = split(in_range(pivot + rotation * motion.arm));
+        let piston = motion.piston.unwrap_or_default();
+        let (belt, repetition) = (motion.belt.turned(rotation), motion.repetition);
+        // A matrix keeps a wall along the axes exact however far it reaches; a quaternion would not.
+        let columns = DMat3::from_quat(rotation).to_cols_array_2d();
+        WallFrame {
+            rotation: columns.map(|[x, y, z]| [x as f32, y as f32, z as f32, 0.0]),
+            turn: Vec4::W.to_array(),
+            anchor,
+            shape: if motion.present {
+                self.geometry.shape
+            } else {
+                Shape::Empty
+            } as u32,
+            offset,
+            first_node: self.geometry.nodes.start,
+            arm: (rotation * motion.arm).as_vec3(),
+            nodes: self.geometry.nodes.len() as u32,
+            rounding: self.geometry.rounding,
+            material: self.material,
+            belt: belt.velocity.as_vec3(),
+            belt_top: belt.top.as_vec3(),
+            belt_bends: belt.bends.into(),
+            middle: (rotation * repetition.middle).as_vec3(),
+            repeats: repetition.axes.bitmask() | (repetition.outreaches.bitmask() << 3),
+            first_sum: if self.sums.is_empty() {
+                NONE
+            } else {
+                self.sums.start
+            },
+            torque_center: (motion.torque_center.unwrap_or(pivot) - pivot).as_vec3(),
+            direction: piston.direction.as_vec3(),
+            inverse_mass: if motion.present {
+                piston.inverse_mass as f32
+            } else {
+                0.0
+            },
+            body: NONE,
+            ..WallFrame::zeroed()
+        }
+    }
+}
+
+/// Brings a point within the range of whole coordinates. No grain gets near those that this moves.
+fn in_range(point: DVec3) -> DVec3 {
+    point.clamp(
+        DVec3::splat(-2.0 * POSITION_RANGE),
+        DVec3::splat(2.0 * POSITION_RANGE),
+    )
+}
+
+impl From<&granum_model::setup::WallMotion> for WallMotion {
+    fn from(motion: &granum_model::setup::WallMotion) -> Self {
+        let wave = |wave: Wave| vec4(wave.amplitude, wave.rate);
+        let quaternion = |rotation: DQuat| rotation.as_quat().to_array();
+        let piston = motion.piston.filter(|_| motion.present).unwrap_or_default();
+        Self {
+            sway: wave(motion.sway),
+            rock: wave(motion.rock),
+            keyed_start: quaternion(motion.keyed.start),
+            steady_start: quaternion(motion.steady.start),
+            velocity: motion.velocity.as_vec3(),
+            sway_phase: motion.sway.phase as f32,
+            keyed_spin: motion.keyed.spin.as_vec3(),
+            rock_phase: motion.rock.phase as f32,
+            steady_spin: motion.steady.spin.as_vec3(),
+            turns: ([motion.keyed.spin, motion.rock.amplitude, motion.steady.spin]
+                != [DVec3::ZERO; 3])
+                .into(),
+            fixed_center: motion.torque_center.is_some().into(),
+            piston_acceleration: piston.acceleration as f32,
+            piston_travel: 0.0,
+            piston_speed: piston.speed as f32,
+        }
+    }
+}
+
+impl Zone {
+    fn new(kind: ZoneKind, first: DVec3, second: DVec3, radius: f64) -> Self {
+        let (first_anchor, first_offset) = split(in_range(first));
+        let (second_anchor, second_offset) = match kind {
+            ZoneKind::HalfSpace => (Default::default(), second.as_vec3()),
+            _ => split(in_range(second)),
+        };
+        let radius = radius.min(4.0 * POSITION_RANGE) as f32;
+        Self {
+            first_anchor,
+            kind: kind as u32,
+            first_offset,
+            radius,
+            second_anchor,
+            second_offset,
+            ..Self::zeroed()
+        }
+    }
+}
+
+impl From<&granum_geometry::Zone> for Zone {
+    fn from(zone: &granum_geometry::Zone) -> Self {
+        match *zone {
+            granum_geometry::Zone::Cuboid(low, high) => Self::new(ZoneKind::Cuboid, low, high, 0.0),
+            granum_geometry::Zone::Outside(low, high) => {
+                Self::new(ZoneKind::Outside, low, high, 0.0)
+            }
+            granum_geometry::Zone::Cylinder(from, to, radius) => {
+                Self::new(ZoneKind::Cylinder, from, to, radius)
+            }
+            granum_geometry::Zone::Sphere(center, radius) => {
+                Self::new(ZoneKind::Sphere, center, center, radius)
+            }
+            granum_geometry::Zone::HalfSpace(point, normal) => {
+                Self::new(ZoneKind::HalfSpace, point, normal, 0.0)
+            }
+        }
+    }
+}
+
+impl From<&Gate> for Zone {
+    fn from(gate: &Gate) -> Self {
+        Self::new(ZoneKind::HalfSpace, gate.point, gate.normal, gate.radius)
+    }
+}

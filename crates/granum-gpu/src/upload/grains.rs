@@ -1,0 +1,133 @@
+//! Puts grains and their contacts on the device.
+
+use std::collections::HashSet;
+
+use bytemuck::Zeroable;
+use granum_base::{NONE, Result};
+use granum_engine as engine;
+use granum_engine::{ContactMemory, LocalGrains, SolverParams, Sphere};
+
+use crate::protocol::models::TorqueState;
+use crate::protocol::structs::{Grain, Pair, Place, StepControl, StepPlan, SuppliedContact};
+use crate::protocol::{Array, GHOST, Rows, SmallBuffer, TORQUE_ARRAY, Tally};
+use crate::state::DeviceState;
+
+/// Grows the arrays for so many grains, with ids below `ids`. On ranks no array goes by the ids.
+pub fn reserve_grains(state: &mut DeviceState, grains: u32, ids: u32) -> Result<()> {
+    state.grow(|capacity, tuning| {
+        capacity.grains = tuning.enough(capacity.grains, grains);
+        if !capacity.features.ranks {
+            capacity.ids = tuning.enough(capacity.ids, ids);
+        }
+        capacity.features.grains |= capacity.grains > 0;
+        *capacity = tuning.with_pairs(*capacity);
+    })
+}
+
+/// Appends grains, which the next step takes in.
+pub fn add_grains(
+    state: &mut DeviceState,
+    spheres: &[Sphere],
+    params: &SolverParams,
+) -> Result<()> {
+    let first = state.stored_grains();
+    let ids = spheres.iter().map(|sphere| sphere.id + 1).max();
+    reserve_grains(state, first + spheres.len() as u32, ids.unwrap_or(0))?;
+    let (uniforms, buffers) = (&mut state.uniforms, &state.buffers);
+    if uniforms.added == state.status.get(Tally::Added) {
+        uniforms.added_speed = 0.0;
+    }
+    uniforms.added_speed = uniforms.added_speed.max(pace_speed(spheres, params));
+    uniforms.added = uniforms.added.wrapping_add(spheres.len() as u32);
+    buffers.upload(Array::Place, first.into(), spheres.iter().map(Place::from))?;
+    buffers.upload(Array::Grain, first.into(), spheres.iter().map(Grain::from))
+}
+
+/// The largest speed by which any of these grains bounds a step.
+pub fn pace_speed(spheres: &[Sphere], params: &SolverParams) -> f32 {
+    let speed = |sphere: &Sphere| params.pace_speed(sphere.velocity.length(), sphere.radius) as f32;
+    spheres.iter().map(speed).fold(0.0, f32::max)
+}
+
+/// Replaces all of a rank's grains and contacts between steps, when they are dealt out anew.
+pub fn replace_grains(state: &mut DeviceState, local: &LocalGrains) -> Result<()> {
+    let grain = |sphere: &Sphere| {
+        let mut grain = Grain::from(sphere);
+        if local.ghosts.binary_search(&sphere.id).is_ok() {
+            grain.flags |= GHOST;
+        }
+        grain
+    };
+    reserve_grains(state, local.spheres.len() as u32, 0)?;
+    let buffers = &state.buffers;
+    buffers.upload(Array::Place, 0, local.spheres.iter().map(Place::from))?;
+    buffers.upload(Array::Grain, 0, local.spheres.iter().map(grain))?;
+    let control = buffers.read_struct(SmallBuffer::Control)?;
+    let plan = buffers.read_struct(SmallBuffer::Plan)?;
+    replace_contacts(state, &local.spheres, &local.contacts, control, plan)
+}
+
+/// Lists pairs that hold only these `memories`, for the next search to find. The `spheres` are all
+/// that the arrays hold, and both are sorted by id. The device goes on from `control` and `plan`.
+pub fn replace_contacts(
+    state: &mut DeviceState,
+    spheres: &[Sphere],
+    memories: &[ContactMemory],
+    mut control: StepControl,
+    mut plan: StepPlan,
+) -> Result<()> {
+    state.grow(|capacity, _| capacity.pairs = capacity.pairs.max(memories.len() as u32))?;
+    let ids = spheres.iter().map(|sphere| sphere.id).chain([NONE]);
+    let starts = ids.map(|id| memories.partition_point(|memory| memory.owner < id) as u32);
+    let pairs = (memories.iter().zip(0..)).map(|(memory, row)| Pair {
+        other: NONE,
+        key: memory.key,
+        row,
+        ..Pair::zeroed()
+    });
+    let torques = memories.iter().map(|memory| TorqueState {
+        torque: memory.torque.into(),
+        ..Zeroable::zeroed()
+    });
+    let Rows([rows, impulses]) = Rows::of(memories);
+    let (buffers, status) = (&state.buffers, &mut state.status);
+    buffers.upload(Array::Counter, 0, starts)?;
+    buffers.upload(Array::Pair, 0, pairs)?;
+    buffers.upload(TORQUE_ARRAY, 0, torques)?;
+    buffers.upload(Array::RowWords, 0, rows)?;
+    buffers.upload(Array::ImpulseWords, 0, impulses)?;
+
+    let (grains, added) = (spheres.len() as u32, state.uniforms.added);
+    (control.added, control.present, control.stale) = (added, grains, 1);
+    (plan.grains, plan.listed) = (grains, grains);
+    status.set(Tally::Grains, grains);
+    status.set(Tally::Added, added);
+    status.set(Tally::Pairs, memories.len() as u32);
+    buffers.write_small(SmallBuffer::Control, bytemuck::bytes_of(&control));
+    buffers.write_small(SmallBuffer::Plan, bytemuck::bytes_of(&plan));
+    buffers.write_small(SmallBuffer::Tally, bytemuck::cast_slice(&status.0));
+    Ok(())
+}
+
+/// Replaces the supplied contacts.
+pub fn supply(state: &mut DeviceState, contacts: &[engine::Supplied]) -> Result<()> {
+    set_supplied(state, contacts.iter().map(SuppliedContact::from).collect())
+}
+
+/// Drops the supplied contacts of grains that have left and are added again.
+pub fn drop_supplied_for(state: &mut DeviceState, spheres: &[Sphere]) -> Result<()> {
+    let ids: HashSet<u32> = spheres.iter().map(|sphere| sphere.id).collect();
+    let mut contacts: Vec<SuppliedContact> = state
+        .buffers
+        .download_first(Array::Supplied, state.uniforms.supplied)?;
+    contacts.retain(|contact| !ids.contains(&contact.grain) && !ids.contains(&contact.other));
+    set_supplied(state, contacts)
+}
+
+fn set_supplied(state: &mut DeviceState, contacts: Vec<SuppliedContact>) -> Result<()> {
+    let count = contacts.len() as u32;
+    state.grow(|capacity, _| capacity.supplied = capacity.supplied.max(count))?;
+    state.uniforms.supplied = count;
+    state.uniforms.supplied_version = state.uniforms.supplied_version.wrapping_add(1);
+    state.buffers.upload(Array::Supplied, 0, contacts)
+}

@@ -1,0 +1,15 @@
+//! What the host puts on the device, from the engine's types.
+
+mod boundaries;
+mod grains;
+mod machines;
+mod scene;
+mod shapes;
+
+pub use boundaries::{WallShape, set_boundaries};
+pub use grains::{
+    add_grains, drop_supplied_for, pace_speed, replace_contacts, replace_grains, reserve_grains,
+    supply,
+};
+pub use machines::{link, set_joint_memories};
+pub use scene::load_scene;

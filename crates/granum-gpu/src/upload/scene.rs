@@ -1,0 +1,87 @@
+//! Sizes the arrays for a scene, and puts the scene on the device.
+
+use granum_base::Result;
+use granum_engine::CompiledScene;
+use granum_engine::params::GPU_TILE;
+
+use super::boundaries::{WallShape, reserve_boundaries, set_boundaries};
+use super::grains::add_grains;
+use super::machines::{load_machinery, load_templates, reserve_parts};
+use super::shapes::{nodes_of, take};
+use crate::gpu::Gpu;
+use crate::protocol::models::{self, SURFACE_TABLES};
+use crate::protocol::structs::Zone;
+use crate::protocol::{Array, Capacity, Features, STRIPE_SUMS, STRIPES, SmallBuffer, Uniforms};
+use crate::state::DeviceState;
+use crate::tuning::Tuning;
+
+/// `fixed_grains` says whether any rank has such.
+pub fn load_scene(
+    gpu: &Gpu,
+    scene: &CompiledScene,
+    fixed_grains: bool,
+    tuning: Tuning,
+) -> Result<(DeviceState, Vec<WallShape>)> {
+    let (mut uniforms, ranks) = (Uniforms::new(scene), scene.host.ranks().are_several());
+    // Even an empty rank has a tile.
+    let grains = (scene.spheres.len() as u32).max(if ranks { GPU_TILE } else { 0 });
+    let last = scene.spheres.last().filter(|_| !ranks);
+    let mut capacity = Capacity {
+        grains,
+        ids: last.map_or(0, |sphere| sphere.id + 1),
+        templates: scene.templates.len() as u32,
+        bodies: uniforms.bodies,
+        parts: uniforms.parts,
+        joints: uniforms.joints,
+        walls: uniforms.walls,
+        fixed_groups: uniforms.fixed_groups,
+        sums: uniforms.first_map_sum(),
+        ..Capacity::default()
+    };
+    let reserve_wall = |wall| WallShape::reserve(wall, &mut capacity);
+    let shapes: Vec<WallShape> = scene.walls.iter().map(reserve_wall).collect();
+    let (parts, geometries) = reserve_parts(&scene.machinery, &mut capacity);
+    let body_sums = uniforms.bodies.min(uniforms.parts) * STRIPES * STRIPE_SUMS;
+    uniforms.first_body_sum = take(&mut capacity.sums, body_sums as usize).start;
+    capacity.features = Features {
+        models: models::used_in(scene),
+        grains: grains > 0,
+        jacobi: scene.params.jacobi,
+        extra_passes: uniforms.rattles + uniforms.projects > 0,
+        clumps: capacity.templates > 0,
+        bodies: capacity.bodies > 0,
+        parts: capacity.parts > 0,
+        drift: capacity.parts > 0,
+        sums: capacity.sums > 2 * uniforms.walls,
+        fixed_grains,
+        ranks,
+        collisions: scene.params.has_impacts,
+        ..Features::default()
+    };
+    capacity = tuning.with_pairs(capacity);
+    reserve_boundaries(
+        &mut capacity,
+        uniforms.gates,
+        &scene.boundaries,
+        &scene.params,
+    );
+
+    let mut state = DeviceState::new(gpu, uniforms, capacity, tuning)?;
+    let buffers = &state.buffers;
+    let tables: [_; SURFACE_TABLES] = [SmallBuffer::Surfaces, SmallBuffer::MoreSurfaces];
+    for (number, table) in tables.into_iter().enumerate() {
+        buffers.write_small(
+            table,
+            bytemuck::cast_slice(&models::surface_table(scene, number)),
+        );
+    }
+    let walls = scene.walls.iter().map(|wall| &*wall.geometry);
+    buffers.upload(Array::Node, 0, walls.chain(geometries).flat_map(nodes_of))?;
+    buffers.upload(Array::Zone, 0, scene.gates.iter().map(Zone::from))?;
+    buffers.upload(Array::Part, 0, parts)?;
+    load_templates(buffers, &scene.templates)?;
+    load_machinery(&mut state, &scene.machinery, &scene.params)?;
+    set_boundaries(&mut state, &scene.boundaries, &scene.params, &shapes)?;
+    add_grains(&mut state, &scene.spheres, &scene.params)?;
+    Ok((state, shapes))
+}

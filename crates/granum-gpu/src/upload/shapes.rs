@@ -1,0 +1,75 @@
+//! The geometry of walls and parts, as runs of the array `Node`.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use granum_geometry::Geometry;
+
+use crate::protocol::structs::{Node, vec4};
+use crate::protocol::{Capacity, Shape};
+
+/// Where a geometry lies on the device.
+pub struct StoredGeometry {
+    pub shape: Shape,
+    pub nodes: Range<u32>,
+    pub rounding: f32,
+}
+
+impl StoredGeometry {
+    pub fn reserve(geometry: &Geometry, capacity: &mut Capacity) -> Self {
+        let (shape, nodes) = match geometry {
+            Geometry::Plane => (Shape::Plane, 0),
+            Geometry::Revolved { profile, .. } => (Shape::Revolved, profile.len()),
+            Geometry::Mesh(tree) if geometry.bin().is_some() => {
+                (Shape::Bin, tree.nodes().len() + 1)
+            }
+            Geometry::Mesh(tree) if tree.triangles() > 0 => (Shape::Mesh, tree.nodes().len()),
+            _ => (Shape::Empty, 0),
+        };
+        Self {
+            shape,
+            nodes: take(&mut capacity.nodes, nodes),
+            rounding: geometry.rounding() as f32,
+        }
+    }
+}
+
+/// Hands out the `count` numbers from `next` on.
+pub fn take(next: &mut u32, count: usize) -> Range<u32> {
+    std::mem::replace(next, *next + count as u32)..*next
+}
+
+pub fn nodes_of(geometry: &Geometry) -> impl Iterator<Item = Node> {
+    let (corners, nodes) = match geometry {
+        Geometry::Revolved { profile, .. } => (profile.as_slice(), [].as_slice()),
+        Geometry::Mesh(tree) => ([].as_slice(), tree.nodes()),
+        _ => Default::default(),
+    };
+    let corners = corners.iter().map(|corner| Node {
+        origin: corner.as_vec2().extend(0.0),
+        ..Node::zeroed()
+    });
+    let bin = geometry.bin().map(|bin| Node {
+        origin: bin.low.as_vec3(),
+        along: vec4(bin.high, 0.0),
+        ..Node::zeroed()
+    });
+    let nodes = corners.chain(nodes.iter().map(
+        |&granum_geometry::Node {
+             origin,
+             axes,
+             size,
+             link,
+         }| {
+            let [along, inward, across] = [0, 1, 2].map(|axis| vec4(axes[axis], size[axis]));
+            Node {
+                origin: origin.as_vec3(),
+                link,
+                along,
+                inward,
+                across,
+            }
+        },
+    ));
+    nodes.chain(bin)
+}

@@ -1,0 +1,90 @@
+// The loads on groups of fixed grains. In `tile_load` and `wall_log` they lie after those of all
+// walls.
+// CPU twin: `fixed_loads.rs`.
+
+// The bit of the group that a grain is in; 0 if it is in none, or free.
+fn fixed_group_bit(index: u32) -> u32 {
+    if index == NONE { return 0u; }
+    let grain = load_grain(index);
+    for (var group = 0u; group < select(0u, uniforms.fixed_groups, grain.inverse_mass == 0.0); group++) {
+        let ids = uniforms.fixed_ids[group];
+        if ids.x <= grain.id && grain.id < ids.y {
+            return 1u << group;
+        }
+    }
+    return 0u;
+}
+
+// The impulse of a grain's pairs on a group, and its moment about the origin.
+fn load_on_group(owner: u32, group: u32) -> WallLoad {
+    var load = WallLoad();
+    let pairs = pairs_of(owner);
+    for (var p = pairs.x; p < pairs.y; p++) {
+        let pair = load_pair(p);
+        let is_owner = fixed_group_bit(owner) == 1u << group;
+        if !is_owner && fixed_group_bit(pair.other) != 1u << group { continue; }
+        let fixed = select(pair.other, owner, is_owner);
+        let side = select(-1.0, 1.0, is_owner);
+        let place = load_place(fixed);
+        let arm = load_grain(fixed).moved - side * place.radius * load_row(pair.row).normal;
+        let lever = seen_from(vec3i(), vec3f(), point_of(place, arm));
+        let counted = counted_load(pair.row);
+        load.linear += side * vec4f(counted.impulse, 0.0);
+        load.angular += side * vec4f(cross(lever, counted.impulse) + counted.torque, 0.0);
+    }
+    return load;
+}
+
+// A bit for each group that the tile touches.
+var<workgroup> touched_groups: atomic<u32>;
+
+// One workgroup per tile.
+@compute @workgroup_size(GPU_TILE)
+fn sum_fixed_loads(thread: Thread) {
+    let tile = group_number(thread.group);
+    if tile >= plan.tiles { return; }
+    if thread.lane == 0u {
+        atomicStore(&touched_groups, 0u);
+    }
+    workgroupBarrier();
+    let owner = thread_number(thread);
+    let pairs = pairs_of(owner);
+    var own = 0u;
+    for (var p = pairs.x; p < pairs.y; p++) {
+        own |= fixed_group_bit(owner) | fixed_group_bit(load_pair(p).other);
+    }
+    if own != 0u {
+        atomicOr(&touched_groups, own);
+    }
+    let touched = workgroupUniformLoad(&touched_groups);
+    for (var group = 0u; group < uniforms.fixed_groups; group++) {
+        var load = WallLoad();
+        if extractBits(touched, group, 1u) != 0u {
+            load = sum_loads(thread.lane, load_on_group(owner, group));
+        }
+        if thread.lane == 0u {
+            store_tile_load((uniforms.walls + group) * plan.tiles + tile, load);
+        }
+    }
+}
+
+// One workgroup for all.
+@compute @workgroup_size(GPU_TILE)
+fn log_fixed_loads(@builtin(local_invocation_index) lane: u32) {
+    for (var group = 0u; group < uniforms.fixed_groups; group++) {
+        var load = WallLoad();
+        for (var tile = lane; tile < plan.tiles; tile += GPU_TILE) {
+            let part = load_tile_load((uniforms.walls + group) * plan.tiles + tile);
+            load = WallLoad(load.linear + part.linear, load.angular + part.angular);
+        }
+        load = sum_loads(lane, load);
+        if lane == 0u && plan.separating == 0u {
+            let entry = LOG_LENGTH * uniforms.walls + plan.log_entry * uniforms.fixed_groups + group;
+            if is_instant() {
+                let earlier = load_wall_log(entry);
+                load = WallLoad(load.linear + earlier.linear, load.angular + earlier.angular);
+            }
+            store_wall_log(entry, load);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+// Logs where a step had a nip, overlapped too much, or did not converge.
+// CPU twin: `incidents.rs`.
+
+// Something that happened to one grain: see the engine's `Incident`.
+struct Incident {
+    anchor: vec3i,
+    kind: u32,
+    offset: vec3f,
+    id: u32,
+    walls: vec2u,
+    size: u32,
+    step: u32,
+}
+
+// In the words that name the worst grain, its index lies below this bit and a grade above.
+const GRADE_SHIFT = 28u;
+
+// Keeps the grain of the highest grade in a `word` of the tally. Grades under 1 do not count.
+fn note_worst(word: u32, grain: u32, grade: f32) {
+    if grade >= 1.0 {
+        raise(word, (u32(min(grade, 15.0)) << GRADE_SHIFT) | grain);
+    }
+}
+
+// Grades a grain by an overlap, in radii. A grade is half a doubling.
+fn note_worst_overlap(grain: u32, overlap: f32) {
+    if overlap > uniforms.max_overlap {
+        note_worst(TALLY_DEEPEST, grain, 1.0 + 2.0 * log2(overlap / uniforms.max_overlap));
+    }
+}
+
+// The same for the squared residual of one of its contacts. A grade is a doubling of the speed.
+fn note_worst_residual(grain: u32, residual2: f32) {
+    note_worst(TALLY_UNSETTLED, grain, max(12.0 + log2(max(sqrt(residual2) / plan.speed_scale, TINY)), 1.0));
+}
+
+// The wall or part that presses hardest on a grain, apart from one; NONE if there is none.
+fn hardest_wall(grain: u32, apart_from: u32) -> u32 {
+    var wall = NONE;
+    var most = 0.0;
+    let pairs = pairs_of(grain);
+    for (var p = pairs.x; p < pairs.y; p++) {
+        let pair = load_pair(p);
+        let normal_impulse = length(net_impulse(pair.row));
+        if pair.other == NONE && wall_of(pair) != apart_from && normal_impulse > most {
+            wall = wall_of(pair);
+            most = normal_impulse;
+        }
+    }
+    return wall;
+}
+
+// Appends an incident to the log, unless that is full.
+fn log_incident(kind: u32, index: u32, walls: vec2u, size: u32) {
+    let grain = load_grain(index);
+    let point = point_of(load_place(index), grain.moved);
+    let step = atomicLoad(&tally[TALLY_STEPS]);
+    let entry = atomicAdd(&tally[TALLY_INCIDENTS], 1u);
+    if entry < uniforms.incident_capacity {
+        store_incident(entry, Incident(point.anchor, kind, point.offset, grain.id, walls, size, step));
+    }
+}
+
+// Before the grains move. One thread per grain.
+@compute @workgroup_size(GPU_TILE)
+fn log_incidents(thread: Thread) {
+    let index = thread_number(thread);
+    if (index >= plan.grains) | (plan.kind != PASS_MAIN) { return; }
+    let pairs = pairs_of(index);
+    var kind = NONE;
+    for (var p = pairs.x; p < pairs.y * plan.nipped; p++) {
+        let row = load_pair(p).row;
+        if is_pinched(row) {
+            kind = min(kind, select(INCIDENT_CRUSH, INCIDENT_NIP, is_undefined(row)));
+        }
+    }
+    // The grade of a worst grain is the size of its incident.
+    let worst = vec2u(plan.deepest, plan.unsettled);
+    let is_worst = (worst >> vec2u(GRADE_SHIFT) != vec2u()) & (worst % (1u << GRADE_SHIFT) == vec2u(index));
+    let kinds = vec3u(select(vec2u(NONE), vec2u(INCIDENT_OVERLAP, INCIDENT_UNSETTLED), is_worst), kind);
+    let sizes = vec3u(worst >> vec2u(GRADE_SHIFT), 0u);
+    for (var n = 0u; n < 3u; n++) {
+        if kinds[n] != NONE {
+            let wall = hardest_wall(index, NONE);
+            log_incident(kinds[n], index, vec2u(wall, hardest_wall(index, wall)), sizes[n]);
+        }
+    }
+}
+
+// After the grains have moved. One thread per grain.
+@compute @workgroup_size(GPU_TILE)
+fn log_escapes(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= plan.grains { return; }
+    let grain = load_grain(index);
+    if is_gone(grain) && sink_at(point_of(load_place(index), grain.moved)) == uniforms.sinks - 1u {
+        log_incident(INCIDENT_ESCAPE, index, vec2u(NONE), 0u);
+    }
+}

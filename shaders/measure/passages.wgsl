@@ -1,0 +1,61 @@
+// Counts the mass that passes the gates.
+// CPU twin: `gate.rs`.
+
+// From a gate to the nearest image of `point`, in the cell as it is after this much more `time`.
+fn seen_from_gate(gate: Zone, point: Point, time: f32) -> vec3f {
+    // A search moves a place's whole part, which must not change the rounding here.
+    let whole = floor(point.offset);
+    let even = Point(point.anchor + vec3i(whole), point.offset - whole);
+    var image = vec3i();
+    if PERIODIC {
+        image = image_of(seen_from(gate.first_anchor, gate.first_offset, even));
+    }
+    return seen_from(gate.first_anchor, gate.first_offset, shifted(even, -image))
+        - vec3f(image) * time * uniforms.cell_growth;
+}
+
+// 1 if a centre passes forwards between two offsets from the gate, -1 if backwards, else 0.
+fn crossing(gate: Zone, start: vec3f, end: vec3f) -> f32 {
+    let before = dot(start, gate.second_offset);
+    let after = dot(end, gate.second_offset);
+    if (before > 0.0) == (after > 0.0) { return 0.0; }
+    let is_within = length(mix(start, end, before / (before - after))) <= gate.radius;
+    return select(0.0, sign(after - before), is_within);
+}
+
+// Notes where each grain's centre is before it moves, from its place's whole part. Beside that is
+// its inverse mass, or 0 if it does not count. One thread per grain.
+@compute @workgroup_size(GPU_TILE)
+fn note_origins(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= plan.grains { return; }
+    let grain = load_grain(index);
+    let center = center_of(grain, load_place(index), vec3f(), vec3f());
+    let counts = (plan.separating == 0u) & is_first(grain) & !is_ghost(grain);
+    store_origin(index, vec4f(center.point.offset, f32(counts) * center.inverse_mass));
+}
+
+// Counts the grains once they have moved. A side follows from a place alone, so one step ends on
+// the side on which the next begins. One thread per grain.
+@compute @workgroup_size(GPU_TILE)
+fn count_passages(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= plan.grains { return; }
+    let origin = load_origin(index);
+    let after = center_of(load_grain(index), load_place(index), vec3f(), vec3f()).point;
+    let travel = after.offset - origin.xyz;
+    for (var number = 0u; number < uniforms.gates * u32(origin.w > 0.0); number++) {
+        let gate = load_zone(number);
+        let start = seen_from_gate(gate, Point(after.anchor, origin.xyz), 0.0);
+        let end = seen_from_gate(gate, after, plan.travel);
+        var passage = crossing(gate, start, end);
+        // On its way to the next image of the gate it may cross either, and they may be one plane.
+        if PERIODIC && any(image_of(start + travel - end) != vec3i()) {
+            let both = crossing(gate, start, start + travel) + crossing(gate, end - travel, end);
+            passage = sign(both);
+        }
+        if passage != 0.0 {
+            add_to_sum(number, passage / origin.w);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+// The loads on the walls, and their maps. Nothing here changes the motion of a grain.
+// CPU twin: `measure.rs`.
+
+// An impulse on a wall, and its moment. In the log, their `w` hold a piston's travel and speed.
+struct WallLoad {
+    linear: vec4f,
+    angular: vec4f,
+}
+
+// The impulse on a row's owner, less the attraction.
+fn net_impulse(number: u32) -> vec3f {
+    return load_impulse(number).current - load_attraction(number) * load_row(number).normal;
+}
+
+// A row's impulse and torque as they count in loads, with those of its collisions. The force on a
+// rigid grain in a nip is undefined, and does not count.
+fn counted_load(number: u32) -> CollisionSum {
+    var load = CollisionSum();
+    if HAS_COLLISIONS && plan.kind == PASS_MAIN {
+        load = load_collision_sum(number);
+    }
+    if !is_undefined(number) {
+        load.impulse += net_impulse(number);
+        load.torque += torque_of(number);
+    }
+    return load;
+}
+
+// The normal force times the sliding distance, from the work of friction as the slip goes from
+// `before` to `after`. It is exact wherever in a step the sliding ends.
+fn wear_of(normal_impulse: f32, tangential_impulse: vec3f, friction: f32, before: vec3f, after: vec3f) -> f32 {
+    let slip = (before + after) / 2.0;
+    return select(normal_impulse * length(slip), max(-dot(tangential_impulse, slip) / max(friction, TINY), 0.0), friction > 0.0);
+}
+
+// The impulse of a grain on one wall, and its moment about the wall's torque centre.
+fn load_on_wall(grain: u32, wall: u32) -> WallLoad {
+    var load = WallLoad();
+    let pairs = pairs_of(grain);
+    // Walls come after the grains that the search found.
+    for (var p = pairs.y; p > pairs.x; p--) {
+        let pair = load_pair(p - 1u);
+        if pair.key < WALL_KEY { break; }
+        if pair.other != NONE || wall_of(pair) != wall { continue; }
+        let place = load_place(grain);
+        let frame = frames[wall];
+        let point =
+            point_of(place, load_grain(grain).moved - place.radius * load_row(pair.row).normal);
+        let lever = from_origin(frame, image_by(frame, point, vec3f())) + frame.arm - frame.torque_center;
+        let counted = counted_load(pair.row);
+        load.linear -= vec4f(counted.impulse, 0.0);
+        load.angular -= vec4f(cross(lever, counted.impulse) + counted.torque, 0.0);
+    }
+    return load;
+}
+
+fn sum_loads(lane: u32, load: WallLoad) -> WallLoad {
+    return WallLoad(workgroup_sum(lane, load.linear), workgroup_sum(lane, load.angular));
+}
+
+// A bit for each wall that the tile touches.
+var<workgroup> touched_walls: array<atomic<u32>, MAX_WALLS / 32u>;
+
+// One workgroup per tile.
+@compute @workgroup_size(GPU_TILE)
+fn sum_tile_loads(thread: Thread) {
+    let tile = group_number(thread.group);
+    if tile >= plan.tiles { return; }
+    if thread.lane < MAX_WALLS / 32u {
+        atomicStore(&touched_walls[thread.lane], 0u);
+    }
+    workgroupBarrier();
+    let pairs = pairs_of(thread_number(thread));
+    for (var p = pairs.y; p > pairs.x; p--) {
+        let pair = load_pair(p - 1u);
+        if pair.key < WALL_KEY { break; }
+        let wall = wall_of(pair);
+        if pair.other == NONE && wall < uniforms.walls {
+            atomicOr(&touched_walls[wall / 32u], 1u << (wall % 32u));
+        }
+    }
+    for (var first = 0u; first < uniforms.walls; first += 32u) {
+        let touched = workgroupUniformLoad(&touched_walls[first / 32u]);
+        for (var wall = first; wall < min(first + 32u, uniforms.walls); wall++) {
+            var load = WallLoad();
+            if extractBits(touched, wall - first, 1u) != 0u {
+                load = sum_loads(thread.lane, load_on_wall(thread_number(thread), wall));
+            }
+            if thread.lane == 0u {
+                store_tile_load(wall * plan.tiles + tile, load);
+            }
+        }
+    }
+}
+
+// One workgroup per wall. It also moves a piston on.
+@compute @workgroup_size(GPU_TILE)
+fn log_wall_loads(thread: Thread) {
+    let wall = group_number(thread.group);
+    var load = WallLoad();
+    for (var tile = thread.lane; tile < plan.tiles; tile += GPU_TILE) {
+        let part = load_tile_load(wall * plan.tiles + tile);
+        load.linear += part.linear;
+        load.angular += part.angular;
+    }
+    load = sum_loads(thread.lane, load);
+    if thread.lane == 0u && plan.separating == 0u {
+        var motion = load_wall_motion(wall);
+        motion.piston_speed = frames[wall].speed;
+        motion.piston_travel += plan.travel * motion.piston_speed;
+        store_wall_motion(wall, motion);
+        raise_real(TALLY_PISTON_SPEED, abs(motion.piston_speed));
+        if is_instant() {
+            let earlier = load_wall_log(plan.log_entry * uniforms.walls + wall);
+            load = WallLoad(load.linear + earlier.linear, load.angular + earlier.angular);
+        }
+        load.linear.w = motion.piston_travel;
+        load.angular.w = motion.piston_speed;
+        store_wall_log(plan.log_entry * uniforms.walls + wall, load);
+    }
+}
+
+// What a contact adds to its triangle of a wall's map: normal impulse, impact energy, wear load.
+fn mark_of(index: u32, grain: Grain, number: u32) -> vec3f {
+    let row = load_row(number);
+    let counted = counted_load(number);
+    let of_collisions = vec3f(dot(counted.impulse, row.normal), counted.energy, counted.wear);
+    if is_undefined(number) {
+        return of_collisions;
+    }
+    let impulse = load_impulse(number);
+    let normal_impulse = dot(impulse.current, row.normal);
+    let drift = drift_of(number, row, false).velocity;
+    let start = start_motion(index, grain);
+    let offset = surplus_of(index) - drift;
+    let before = contact_velocity(start, Motion(), row.normal) + offset - plan.span * plan.gravity;
+    let after = contact_velocity(load_motion(index), Motion(), row.normal) + offset;
+    let tangential_impulse = across(impulse.current, row.normal);
+    let wear = wear_of(normal_impulse, tangential_impulse, row.friction, across(before, row.normal), across(after, row.normal));
+
+    let fall = -dot(plan.gravity, row.normal);
+    let approach = dot(drift - start.velocity, row.normal) - fall * plan.step / 2.0;
+    let landed = normal_impulse > 0.0 && impulse.next_rebound >= 0.0;
+    let energy = select(0.0, 0.5 * impact_speed2(approach, fall, row.gap) / grain.inverse_mass, landed);
+    return of_collisions + vec3f(0.0, energy, wear);
+}
+
+// One thread per grain.
+@compute @workgroup_size(GPU_TILE)
+fn mark_walls(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= plan.grains || plan.separating != 0u { return; }
+    let grain = load_grain(index);
+    let end = pairs_of(index).y;
+    for (var p = end - wall_contact_count(grain); p < end; p++) {
+        let pair = load_pair(p);
+        // Parts have no maps.
+        if wall_of(pair) >= uniforms.walls { continue; }
+        let first = frames[wall_of(pair)].first_sum;
+        if first == NONE { continue; }
+        let mark = mark_of(index, grain, pair.row);
+        for (var kind = 0u; kind < 3u; kind++) {
+            add_to_sum(first + 3u * pair.entry + kind, mark[kind]);
+        }
+    }
+}

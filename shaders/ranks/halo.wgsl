@@ -1,0 +1,130 @@
+// What passes between the device and the host, for the grains that other ranks hold too.
+// Host twin: `ranks/halo.rs`.
+// CPU twin: `ranks.rs`.
+//
+// A ghost is another rank's grain. It is sorted, tiled and moved like any. From one search to the
+// next each shared grain has a halo slot, by which the host knows it. First come the slots of the
+// grains that are sent to other ranks, then those of the ghosts.
+
+// What the host needs of a grain to choose which to send to other ranks. The reach is 0 if the
+// grain has left. For a ghost it is negative, and the anchor holds the id.
+struct GrainBounds {
+    anchor: vec3i,
+    reach: f32,
+}
+
+fn halo_slots() -> u32 {
+    return uniforms.sent + uniforms.ghosts;
+}
+
+// Whether other ranks hold a grain too.
+fn is_shared(grain: u32) -> bool {
+    return ON_RANKS && load_halo_slot(grain) != NONE;
+}
+
+// The same as `is_ghost`, for kernels that do not bind the grains.
+fn has_ghost_slot(grain: u32) -> bool {
+    return is_shared(grain) && load_halo_slot(grain) >= uniforms.sent;
+}
+
+// Tells the host where the grains are, once the skins are sized. It marks the ghosts as gone, until
+// `unpack_ghosts` renews them. One thread per grain.
+@compute @workgroup_size(GPU_TILE)
+fn pack_bounds(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= plan.grains { return; }
+    let place = load_place(index);
+    var grain = load_grain(index);
+    var bounds = GrainBounds(place.anchor, select(reach_of(place), 0.0, is_gone(grain)));
+    if is_ghost(grain) {
+        bounds = GrainBounds(vec3i(i32(grain.id)), -1.0);
+        grain.flags |= GONE;
+        store_grain(index, grain);
+    }
+    store_grain_bounds(index, bounds);
+    store_unsorted_halo_slot(index, NONE);
+}
+
+// One thread per grain that is sent.
+@compute @workgroup_size(GPU_TILE)
+fn pack_grains(thread: Thread) {
+    let slot = thread_number(thread);
+    if slot >= uniforms.sent { return; }
+    let index = load_halo_grain(slot);
+    store_sort_scratch(slot, GrainRecord(load_place(index), load_grain(index)));
+    store_unsorted_halo_slot(index, slot);
+}
+
+// One thread per ghost. If it was here before, it keeps the history of its contacts.
+@compute @workgroup_size(GPU_TILE)
+fn unpack_ghosts(thread: Thread) {
+    if thread_number(thread) >= uniforms.ghosts { return; }
+    let slot = uniforms.sent + thread_number(thread);
+    let index = load_halo_grain(slot);
+    let before = load_grain(index);
+    var entry = load_sort_scratch(thread_number(thread));
+    entry.grain.flags |= GHOST;
+    entry.grain.first_memory = before.first_memory;
+    entry.grain.memories = select(0u, before.memories, index < plan.grains);
+    store_place(index, entry.place);
+    store_grain(index, entry.grain);
+    store_unsorted_halo_slot(index, slot);
+    widen_bounds(entry.place);
+}
+
+// Has the rest of the search take in the new ghosts.
+@compute @workgroup_size(1)
+fn admit_ghosts() {
+    control.present = uniforms.present;
+    set_grains(uniforms.stored);
+    plan_buckets();
+    enter(PHASE_SIZE_SKINS);
+}
+
+// After the sort. One thread per grain.
+@compute @workgroup_size(GPU_TILE)
+fn find_halo_slots(thread: Thread) {
+    let index = thread_number(thread);
+    if index >= plan.listed { return; }
+    let slot = load_unsorted_halo_slot(load_grain(index).sort_index);
+    store_halo_slot(index, slot);
+    if slot != NONE {
+        store_halo_grain(slot, index);
+    }
+}
+
+// The host adds these counts up over the ranks. One thread per halo slot, as in the kernels below.
+@compute @workgroup_size(GPU_TILE)
+fn pack_copies(thread: Thread) {
+    let slot = thread_number(thread);
+    if slot >= halo_slots() { return; }
+    store_halo_value(slot, vec2f(f32(load_grain_copies(load_halo_grain(slot)).count), 0.0));
+}
+
+@compute @workgroup_size(GPU_TILE)
+fn unpack_copies(thread: Thread) {
+    let slot = thread_number(thread);
+    if slot >= halo_slots() { return; }
+    var copies = load_grain_copies(load_halo_grain(slot));
+    copies.count = u32(load_halo_value(slot).x);
+    store_grain_copies(load_halo_grain(slot), copies);
+}
+
+// The host adds these up too, after the warm start and after each sweep.
+@compute @workgroup_size(GPU_TILE)
+fn pack_changes(thread: Thread) {
+    let slot = thread_number(thread);
+    if slot >= halo_slots() { return; }
+    let grain = load_halo_grain(slot);
+    let sum = summed_change(grain, load_grain_copies(grain), baseline(grain, load_motion(grain)));
+    store_halo_value(3u * slot, sum.linear.xy);
+    store_halo_value(3u * slot + 1u, vec2f(sum.linear.z, sum.angular.x));
+    store_halo_value(3u * slot + 2u, sum.angular.yz);
+}
+
+// The sum of the changes of a shared grain's copies on all ranks.
+fn shared_change(grain: u32) -> Twist {
+    let first = 3u * load_halo_slot(grain);
+    let middle = load_halo_value(first + 1u);
+    return Twist(vec3f(load_halo_value(first), middle.x), vec3f(middle.y, load_halo_value(first + 2u)));
+}

@@ -1,0 +1,185 @@
+// Measures how far a solve is from exact, and what overlap the step would leave.
+// CPU twin: `guard.rs`.
+//
+// A listed pair stays at least `gap + step × parting speed` apart all along its straight path. Any
+// other pair can only meet if a grain leaves its skin. So only those grains are traced, and those
+// whose contacts with a curved wall hold only nearby.
+
+// Notes the overlap that a contact of this `radius` would be left with. Returns how much more is
+// allowed.
+fn check_gap(gap: f32, parting: f32, radius: f32) -> f32 {
+    let end_gap = gap + plan.travel * parting;
+    let allowed = min(gap, -radius * uniforms.overlap_limit);
+    raise_real(TALLY_OVERLAP, -end_gap / radius);
+    raise(TALLY_TOO_DEEP, u32(end_gap < allowed));
+    return end_gap - allowed;
+}
+
+// The largest residual of the contacts that this thread has checked, and that contact's owner.
+var<private> worst_residual2: f32;
+var<private> worst_grain: u32;
+
+// Returns whether the contact is loaded, its load, and its load times its squared slip speed.
+fn check_contact(tile: u32, number: u32) -> vec3f {
+    let row = load_row(number);
+    let impulse = load_impulse(number).current;
+    let grains = vec2u(tile * GPU_TILE + owner_slot(row), load_pair(row.pair).other);
+    let owner = load_motion(grains.x);
+    let other = motion_of(grains.y);
+    let radius = min(
+        load_place(grains.x).radius,
+        load_place(select(grains.y, grains.x, grains.y == NONE)).radius,
+    );
+
+    let drift = drift_of(number, row, false).velocity;
+    let velocity = owner.velocity - other.velocity - drift;
+    let state = select(NOT_LANDED, load_impulse(number).rebound, HAS_LAWS);
+    let yielding = state <= NIPPED || carries_share(number, YIELDING);
+    raise(TALLY_NIPPED, u32(yielding || state == WEDGED));
+    let end_gap = row.gap + plan.travel * dot(velocity, row.normal);
+    if yielding {
+        // More sweeps can hold a wedged contact only until it yields.
+        raise(TALLY_WEDGE_TOO_DEEP, u32(state == WEDGED && end_gap < min(row.gap, -radius * uniforms.overlap_limit)));
+    } else {
+        check_gap(row.gap, dot(velocity, row.normal), radius);
+        note_worst_overlap(grains.x, -end_gap / radius);
+    }
+
+    let gain = published_gain(owner, other);
+    let surface_velocity = contact_velocity(owner, other, row.normal) - drift;
+    let error = (impulse - project_row(number, impulse, row, surface_velocity, vec2f(gain))) / gain;
+    let along = dot(error, row.normal);
+    let residual2 = max(along * along, squared(error) - along * along);
+    worst_grain = select(worst_grain, grains.x, residual2 > worst_residual2);
+    worst_residual2 = max(worst_residual2, residual2);
+
+    let normal_impulse = dot(impulse, row.normal);
+    if HAS_TORQUE {
+        let of_torque = torque_residual2(number, row, max(normal_impulse, 0.0), ContactMotions(owner, other));
+        worst_residual2 = max(worst_residual2, of_torque);
+    }
+    let load = select(normal_impulse, 0.0, yielding || state == WEDGED);
+    return vec3f(f32(normal_impulse > 0.0), load, load * squared(velocity));
+}
+
+// One workgroup per tile.
+@compute @workgroup_size(GPU_TILE)
+fn check_contacts(thread: Thread) {
+    let number = group_number(thread.group);
+    if number >= plan.tiles { return; }
+    let tile = load_tile(number);
+    var sums = vec3f();
+    for (var row = tile.first_row + thread.lane; row < tile.end_row; row += GPU_TILE) {
+        sums += check_contact(number, row);
+    }
+    raise_together(TALLY_RESIDUAL, sqrt(worst_residual2));
+    if worst_residual2 > 0.0 {
+        note_worst_residual(worst_grain, worst_residual2);
+    }
+    let total = workgroup_sum(thread.lane, vec4f(sums, 0.0));
+    if thread.lane == 0u {
+        // An f32 counts a tile's contacts exactly, but not a large bed's.
+        atomicAdd(&tally[TALLY_LOADED], u32(total.x));
+        store_partial(number, total);
+    }
+}
+
+// The deepest overlap of a grain with one that is not listed, on their straight paths.
+fn unlisted_overlap(place: Place, moved: vec3f, travel: vec3f, other: u32) -> f32 {
+    let near = load_place(other);
+    if within_reach(place, near) { return 0.0; }
+    let offset = between(place, near) + (moved - load_grain(other).moved);
+    let path = travel - plan.travel * load_motion(other).velocity;
+    let closest = length(offset + share_until_touch(offset, path, 0.0) * path);
+    return (place.radius + near.radius - closest) / min(place.radius, near.radius);
+}
+
+// The deepest such overlap of a grain that ends `excess` beyond its skin.
+fn trace(place: Place, moved: vec3f, travel: vec3f, excess: f32) -> f32 {
+    var overlap = 0.0;
+    for (var level = 0u; level <= plan.top_level; level++) {
+        // Of two grains that both left, the one that went farther finds the other.
+        let span = span_of(reach_of(place) + 2.0 * excess, level);
+        let images = images_of(place, span);
+        for (var n = 0; n < images.total; n++) {
+            var walk = walk_around(place, image_number(images, n), span, level);
+            for (; is_walking(walk); walk = walk_on(walk)) {
+                let grains = grains_at(walk);
+                for (var other = grains.x; other < grains.y; other++) {
+                    overlap = max(overlap, unlisted_overlap(place, moved, travel, other));
+                }
+            }
+        }
+    }
+    return overlap;
+}
+
+// Measures a grain's overlap along its path with the walls' true shapes, rather than their planes.
+fn trace_walls(grain: u32, place: Place, moved: vec3f, travel: vec3f) {
+    let point = point_of(place, moved);
+    for (var wall = first_wall(grain); wall != NONE; wall = next_wall(grain, wall + 1u)) {
+        let frame = frame_of(wall);
+        let overrun = plan.travel * unexpected_motion(frame, from_origin(frame, point)).linear;
+        let path = local_travel(frame, point, travel - overrun, frame.speed);
+        if frame.shape == SHAPE_EMPTY
+            || length(moved * frame.rotation + path) < SHORT_TRAVEL * place.radius
+        {
+            continue;
+        }
+        let overlap = overlap_along(frame, local(frame, point), path, place.radius);
+        raise_real(TALLY_OVERLAP, overlap);
+        note_worst_overlap(grain, overlap);
+        if overlap > uniforms.overlap_limit + uniforms.wall_tolerance
+            && overlap > overlap_along(frame, local(frame, point), vec3f(), place.radius)
+        {
+            raise(TALLY_MISSED_PAIR, 1u);
+            raise(TALLY_MISSED_WALL, 1u);
+        }
+    }
+}
+
+// One thread per grain. The first also check that no piston goes farther than the search allowed
+// for.
+@compute @workgroup_size(GPU_TILE)
+fn check_grains(thread: Thread) {
+    let index = thread_number(thread);
+    if HAS_PISTONS && index < uniforms.walls {
+        let overrun = plan.travel * (abs(frames[index].speed) - abs(frames[index].expected_speed));
+        raise(TALLY_MISSED_PAIR, u32(overrun > ENVELOPE_MARGIN * uniforms.radius));
+    }
+    if index >= plan.grains { return; }
+    let place = load_place(index);
+    let motion = load_motion(index);
+    let grain = load_grain(index);
+    let travel = plan.travel * motion.velocity;
+    let excess = length(grain.moved + travel) - place.skin;
+    let sane = is_finite(motion.velocity) && is_finite(motion.spin)
+        && length(travel) < MAX_SOLVED_TRAVEL * uniforms.radius
+        && length(vec3f(place.anchor) + grain.moved + travel) < POSITION_RANGE;
+    if !sane {
+        raise(TALLY_FAULT, FAULT_DIVERGED);
+        return;
+    }
+    if is_instant() { return; }
+    let turn = plan.travel * length(motion.spin) / place.radius;
+    if is_member(grain) && turn > TURN_EXCESS * MAX_CLUMP_TURN {
+        raise(TALLY_OVERSHOT, 1u);
+    }
+    if excess > 0.0 {
+        // A long trace, or one among much smaller grains, costs more than a new search.
+        if level_of(reach_of(place), plan.cell) > 0u || 2.0 * excess > f32(plan.cell) {
+            raise(TALLY_MISSED_PAIR, 1u);
+            return;
+        }
+        let overlap = trace(place, grain.moved, travel, excess);
+        raise_real(TALLY_OVERLAP, overlap);
+        note_worst_overlap(index, overlap);
+        raise(TALLY_MISSED_PAIR, u32(overlap > uniforms.overlap_limit));
+    }
+    if excess > 0.0 || (grain.flags & ON_PATH) != 0u {
+        if !is_ghost(grain) && (grain.flags & IN_NIP) == 0u {
+            trace_walls(index, place, grain.moved, travel);
+        }
+        check_loops();
+    }
+}
