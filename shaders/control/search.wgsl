@@ -3,11 +3,11 @@
 // Whether the skins are too tight for the current step, or wastefully wide.
 fn needs_search() -> bool {
     let step = step_length();
-    let at_rest = ENVELOPE_MARGIN * uniforms.radius + length(uniforms.gravity) * step * step;
+    let at_rest = SKIN_MARGIN * uniforms.radius + length(uniforms.gravity) * step * step;
     let needed = at_rest * all_grains() + step * control.speed_sum;
     return (control.stale | uniforms.moving) != 0u
         || step * control.urgency > 1.0
-        || control.skin_sum > ENVELOPE_EXCESS * needed;
+        || control.skin_sum > SKIN_EXCESS * needed;
 }
 
 fn plan_buckets() {

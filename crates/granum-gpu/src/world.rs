@@ -7,8 +7,8 @@ use granum_base::{Error, Halo, POSITION_RANGE, Result};
 use granum_engine::params::GPU_TILE;
 use granum_engine::{
     BOUNDARIES_STEPS, Backend, BackendCheckpoint, BoundaryConditions, CompiledScene,
-    ContactHistory, ContactLoad, Departure, Goal, HostState, Linkage, LocalGrains, RigidState,
-    SolverParams, Sphere, StepRecord, Supplied, Watch,
+    ContactHistory, ContactLoad, Departure, Goal, HostState, Linkage, LocalGrains, ProfileLevel,
+    RigidState, SolverParams, Sphere, StepRecord, SuppliedContact,
 };
 use granum_model::Scene;
 
@@ -101,7 +101,7 @@ impl GpuWorld {
             .batch(&self.state, goal.pause - self.host.ticks());
         let (state, profile, known) = (&mut self.state, &mut self.host.profile, records.len());
         state.send_uniforms()?;
-        if profile.watch == Watch::Counts {
+        if profile.level == ProfileLevel::Counts {
             step::run_batch(state, rounds, sweeps);
             self.log.read(state, records)?;
         } else {
@@ -248,7 +248,7 @@ impl Backend for GpuWorld {
         })
     }
 
-    fn supply(&mut self, contacts: Vec<Supplied>) -> Result<()> {
+    fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()> {
         self.change(|world| upload::supply(&mut world.state, &contacts))
     }
 
@@ -277,7 +277,7 @@ impl Backend for GpuWorld {
             Ok(BackendCheckpoint {
                 exact: exact::save(state)?,
                 layout: exact::layout(),
-                recollection: portable::save(state)?,
+                history: portable::save(state)?,
             })
         })
     }

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use granum_base::Result;
 use granum_engine as engine;
-use granum_engine::{BoundaryConditions, Pacing, Recollection};
+use granum_engine::{BoundaryConditions, SolverHistory, StepHistory};
 
 use crate::protocol::structs::{
     SUM_UNIT, StepControl, StepPlan, SuppliedContact, sum_words, tick_words,
@@ -13,16 +13,16 @@ use crate::state::{Buffers, DeviceState};
 use crate::upload::WallShape;
 use crate::{download, upload};
 
-pub fn save(state: &DeviceState) -> Result<Recollection> {
+pub fn save(state: &DeviceState) -> Result<SolverHistory> {
     let (buffers, uniforms) = (&state.buffers, &state.uniforms);
     let supplied: Vec<SuppliedContact> =
         buffers.download_first(Array::Supplied, uniforms.supplied)?;
     let control: StepControl = buffers.read_struct(SmallBuffer::Control)?;
-    Ok(Recollection {
+    Ok(SolverHistory {
         contacts: download::contact_memories(state)?,
         joints: download::joint_memories(buffers, uniforms.joints)?,
-        supplied: supplied.iter().map(engine::Supplied::from).collect(),
-        pacing: Pacing {
+        supplied: supplied.iter().map(engine::SuppliedContact::from).collect(),
+        step: StepHistory {
             wanted: control.wanted.into(),
             previous_step: control.previous_step.into(),
             impulse_span: control.impulse_span.into(),
@@ -44,7 +44,7 @@ pub fn restore(
     boundaries: &BoundaryConditions,
     shapes: &[WallShape],
 ) -> Result<()> {
-    let kept = &saved.recollection;
+    let kept = &saved.history;
     upload::supply(state, &kept.supplied)?;
     if now == 0 {
         return Ok(());
@@ -55,7 +55,7 @@ pub fn restore(
     }
     upload::set_joint_memories(&state.buffers, &kept.joints)?;
 
-    let pacing = kept.pacing;
+    let step = kept.step;
     let pistons = boundaries
         .wall_motions
         .iter()
@@ -63,15 +63,15 @@ pub fn restore(
     let control = StepControl {
         now: tick_words(now),
         kind: Pass::Main as u32,
-        jammed: pacing.jammed.into(),
-        wanted: pacing.wanted as f32,
-        previous_step: pacing.previous_step as f32,
-        impulse_span: pacing.impulse_span as f32,
-        load_depth: pacing.load_depth as f32,
-        flow_speed: pacing.flow_speed as f32,
-        pace_speed: state.uniforms.added_speed.max(pacing.pace_speed as f32),
+        jammed: step.jammed.into(),
+        wanted: step.wanted as f32,
+        previous_step: step.previous_step as f32,
+        impulse_span: step.impulse_span as f32,
+        load_depth: step.load_depth as f32,
+        flow_speed: step.flow_speed as f32,
+        pace_speed: state.uniforms.added_speed.max(step.pace_speed as f32),
         piston_speed: pistons.fold(0.0, |most, piston| most.max(piston.speed.abs() as f32)),
-        turn_rate: pacing.turn_rate as f32,
+        turn_rate: step.turn_rate as f32,
         ..StepControl::zeroed()
     };
     state.status.set(Tally::Phase, Phase::Ready as u32);

@@ -132,7 +132,7 @@ pub fn snapshot(state: &DeviceState, stage: Stage) -> Result<Snapshot> {
     Ok(Snapshot {
         stage,
         spheres: records.iter().map(GrainRecord::sphere).collect(),
-        envelopes: records
+        skins: records
             .iter()
             .map(|record| record.place.skin.into())
             .collect(),

@@ -230,7 +230,7 @@ pub fn constant_declarations(slots: u32) -> String {
             _ => format!("const {name}: f32 = {value:?};\n"),
         };
     };
-    for (name, kind, value) in params::CONSTANTS {
+    for (name, kind, value) in params::constants() {
         declare(name, kind, *value);
     }
     declare("POSITION_RANGE", "f32", granum_base::POSITION_RANGE);

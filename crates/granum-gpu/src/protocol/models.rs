@@ -20,7 +20,7 @@ impl Model {
     fn acts_on(self, surface: &Surface) -> bool {
         match self {
             Self::Adhesion => surface.adheres(),
-            Self::Rolling => surface.resists_turning(),
+            Self::Rolling => surface.resists_rolling(),
         }
     }
 }

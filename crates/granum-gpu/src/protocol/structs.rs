@@ -246,8 +246,8 @@ impl Grain {
     }
 }
 
-impl From<&engine::Supplied> for SuppliedContact {
-    fn from(contact: &engine::Supplied) -> Self {
+impl From<&engine::SuppliedContact> for SuppliedContact {
+    fn from(contact: &engine::SuppliedContact) -> Self {
         let wall = if contact.wall == NONE {
             0
         } else {
@@ -264,7 +264,7 @@ impl From<&engine::Supplied> for SuppliedContact {
     }
 }
 
-impl From<&SuppliedContact> for engine::Supplied {
+impl From<&SuppliedContact> for engine::SuppliedContact {
     fn from(contact: &SuppliedContact) -> Self {
         let materials = MAX_MATERIALS as u32;
         Self {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use granum_base::{Halo, Result};
 use granum_engine::params::GPU_TILE;
-use granum_engine::{Profile, Stage, Watch};
+use granum_engine::{Profile, ProfileLevel, Stage};
 
 use super::rank_state::{MAXIMA, RankState, Vote};
 use crate::device::decode_first;
@@ -54,7 +54,7 @@ impl<'a> RankStep<'a> {
     }
 
     pub fn launch(&mut self, launches: &[Launch]) -> Result<()> {
-        if self.profile.watch == Watch::Counts {
+        if self.profile.level == ProfileLevel::Counts {
             self.queued
                 .extend(launches.iter().copied().map(Work::Indirect));
             return Ok(());

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use granum_base::Result;
-use granum_engine::{Profile, Stage, StepRecord, Watch};
+use granum_engine::{Profile, ProfileLevel, Stage, StepRecord};
 
 use super::recorder::{Recorder, submit};
 use super::stages::launches_in;
@@ -70,7 +70,7 @@ pub fn take_snapshot(
     ended: Option<Stage>,
     profile: &mut Profile,
 ) -> Result<()> {
-    if let Some(stage) = ended.filter(|_| profile.watch == Watch::Snapshots) {
+    if let Some(stage) = ended.filter(|_| profile.level == ProfileLevel::Snapshots) {
         profile.snapshots.push(download::snapshot(state, stage)?);
     }
     Ok(())

@@ -110,7 +110,7 @@ pub fn replace_contacts(
 }
 
 /// Replaces the supplied contacts.
-pub fn supply(state: &mut DeviceState, contacts: &[engine::Supplied]) -> Result<()> {
+pub fn supply(state: &mut DeviceState, contacts: &[engine::SuppliedContact]) -> Result<()> {
     set_supplied(state, contacts.iter().map(SuppliedContact::from).collect())
 }
 
