@@ -1,6 +1,5 @@
 // Lists the pairs that each grain owns: grains whose skins touch its own, and the contacts supplied
-// for it. One thread per grain.
-// CPU twin: `find_pairs.rs`.
+// for it. One thread per grain. CPU twin: `broad_phase/find_pairs.rs`.
 //
 // The grain on the finer level owns a pair, or on one level the earlier, so that a large grain
 // never has to search among many small ones. The search runs twice: to count, and to list.
@@ -11,8 +10,7 @@ struct Pair {
     other: u32,              // the index of a grain, or NONE
     key: u32,                // names the other side across searches: a grain's id, or see WALL_KEY
     partner: u32,            // the other's material, plus MAX_MATERIALS times its wall's number
-    // A foreign grain's entry in `foreign_table`, later its copy's number; a wall's triangle.
-    entry: u32,
+    entry: u32,              // a place in `foreign_table`, later a foreign copy; or a triangle
     colour: u32,
     row: u32,
 }
@@ -49,8 +47,7 @@ fn is_listing() -> bool {
     return plan.scan_length == 0u;
 }
 
-// Whether `other` makes a pair with this image of a grain. In a narrow cell only the nearest
-// counts.
+// Whether `other` makes a pair with this image of a grain. Only the nearest image counts.
 fn is_partner(owner: u32, place: Place, image: vec3i, other: u32, walk: CellWalk) -> bool {
     let near = load_place(other);
     return within_reach(place, near) && cell_holds(walk, near)
@@ -103,9 +100,7 @@ fn first_supplied(id: u32) -> u32 {
 }
 
 fn supplied_for(owner: u32) -> vec2u {
-    if uniforms.supplied == 0u {
-        return vec2u();
-    }
+    if uniforms.supplied == 0u { return vec2u(); }
     let id = load_grain(owner).id;
     return vec2u(first_supplied(id), first_supplied(id + 1u));
 }
@@ -165,8 +160,6 @@ fn name_pairs(thread: Thread) {
 }
 
 fn index_or_none(id: u32) -> u32 {
-    if id == NONE {
-        return NONE;
-    }
+    if id == NONE { return NONE; }
     return load_index_of(id);
 }

@@ -1,5 +1,5 @@
 // Lists each grain's contacts with walls, after its other pairs. One thread per grain.
-// CPU twin: `geometry/touches.rs`, which explains the method.
+// CPU twin: `granum-geometry/src/surface/contacts.rs`, which explains the method.
 
 // A contact with a wall, as a plane that the grain must stay above.
 struct WallContact {
@@ -37,8 +37,7 @@ fn rise_of(pair: u32, moved: vec3f) -> f32 {
     return select(0.0, load_wall_contact(pair).rise, all(moved == vec3f()) & (plan.kind == PASS_MAIN));
 }
 
-// Adds the contacts that are needed where the grain has `moved` to. Returns whether they hold in
-// all of its skin.
+// Adds the contacts needed where the grain has `moved` to. Returns whether they hold in its skin.
 fn probe(frame: WallFrame, path: GrainPath, moved: vec3f) -> bool {
     let point = path.start + moved;
     let radius = path.radius + frame.rounding;
@@ -53,9 +52,7 @@ fn probe(frame: WallFrame, path: GrainPath, moved: vec3f) -> bool {
         doubt = false;
         let shields = Shields(moved, count, radius, radius - play, skin);
         let nearest = nearest_exposed(frame, point, radius + skin, shields);
-        if nearest.triangle == NONE {
-            return count == contact_count && !doubt;
-        }
+        if nearest.triangle == NONE { return count == contact_count && !doubt; }
         let contact = WallContact(nearest.normal, nearest.distance - radius - dot(nearest.normal, moved));
         planes[count] = contact;
         if count > 0u {
@@ -180,9 +177,7 @@ fn search_wall(frame: WallFrame, path: GrainPath) -> bool {
         let leaves_no_doubt = probe(frame, path, moved);
         if number == 0.0 {
             complete = leaves_no_doubt || contact_count == 0u;
-            if radii < SHORT_TRAVEL || frame.shape == SHAPE_PLANE {
-                return complete;
-            }
+            if radii < SHORT_TRAVEL || frame.shape == SHAPE_PLANE { return complete; }
             for (var n = 0u; n < contact_count; n++) {
                 complete &= turn_to_first_touch(frame, path, n);
             }
@@ -255,10 +250,9 @@ fn find_wall_contacts(thread: Thread) {
             let partner = wall * MAX_MATERIALS + frame.material;
             store_pair(p, Pair(NONE, WALL_KEY + wall, partner, triangles[n], 0u, 0u));
             let normal = frame.rotation * contacts[n].normal;
-            store_wall_contact(
-                p,
-                StoredWallContact(array(normal.x, normal.y, normal.z), contacts[n].gap, select(0.0, rise, n == rising)),
-            );
+            let parts = array(normal.x, normal.y, normal.z);
+            let own_rise = select(0.0, rise, n == rising);
+            store_wall_contact(p, StoredWallContact(parts, contacts[n].gap, own_rise));
         }
         found += contact_count;
     }

@@ -1,5 +1,4 @@
-// The spatial hash.
-// CPU twin: `grid.rs`.
+// The spatial hash. CPU twin: `broad_phase/grid.rs`.
 //
 // A cell's bucket is the low bits of its Morton code, so one order serves both the search and the
 // tiles. Each level doubles the cell, and a grain belongs to the finest level that it fits.
@@ -77,9 +76,7 @@ struct Images {
 }
 
 fn images_of(place: Place, span: i32) -> Images {
-    if !PERIODIC {
-        return Images(vec3i(), vec3i(1), 1);
-    }
+    if !PERIODIC { return Images(vec3i(), vec3i(1), 1); }
     let whole = vec3i(whole_of(place));
     let periodic = uniforms.periodic != vec3u();
     let size = vec3i(cell_size());

@@ -1,6 +1,5 @@
 // Sizes each grain's skin, and puts the grains in the order of the spatial hash by a counting sort.
-// One thread per grain.
-// CPU twin: `sort_grains.rs`.
+// One thread per grain. CPU twin: `broad_phase/sort_grains.rs`.
 
 // Added to a whole coordinate, or to its negative, to make it positive.
 const COORDINATE_BIAS = 1 << 30;
@@ -9,11 +8,10 @@ const COORDINATE_BIAS = 1 << 30;
 fn skin_for(index: u32, place: Place, grain: Grain) -> f32 {
     let margin = SKIN_MARGIN * place.radius;
     let speed = select(length(grain.velocity), 0.0, plan.separating != 0u);
-    let lead = clamp(FAST_GRAIN_STEPS * plan.horizon * (speed - plan.fast_speed), 0.0, FAST_GRAIN_LEAD * place.radius);
+    let ahead = FAST_GRAIN_STEPS * plan.horizon * (speed - plan.fast_speed);
+    let lead = clamp(ahead, 0.0, FAST_GRAIN_LEAD * place.radius);
     let expected = margin + lead + plan.horizon * (speed + length(plan.gravity) * plan.horizon);
-    if plan.widening == 0u || grain.inverse_mass == 0.0 {
-        return expected;
-    }
+    if plan.widening == 0u || grain.inverse_mass == 0.0 { return expected; }
     let travel = plan.step * load_motion(index).velocity;
     let escaped = length(grain.moved + travel) > place.skin;
     let solved = margin + length(travel) * select(1.0, ESCAPE_FACTOR, escaped);
@@ -79,8 +77,7 @@ fn enter_buckets(thread: Thread) {
     store_sort_scratch(bucket_start(bucket_of(entry.place)) + turn, entry);
 }
 
-// Enters a grain in `index_of`. On ranks there is no such table, since it would grow with the whole
-// bed.
+// Ranks have no `index_of`, since it would grow with the whole bed.
 fn note_index(id: u32, index: u32) {
     if !ON_RANKS {
         store_index_of(id, index);

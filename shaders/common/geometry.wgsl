@@ -53,9 +53,7 @@ fn shifted(point: Point, image: vec3i) -> Point {
 // The same as `seen_from`, but to the nearest periodic image of `point`.
 fn shortest_from(anchor: vec3i, offset: vec3f, point: Point) -> vec3f {
     let direct = seen_from(anchor, offset, point);
-    if !PERIODIC {
-        return direct;
-    }
+    if !PERIODIC { return direct; }
     return seen_from(anchor, offset, shifted(point, -image_of(direct)));
 }
 
@@ -92,8 +90,7 @@ fn within_reach(place: Place, other: Place) -> bool {
     return squared(between(place, other)) < reach * reach;
 }
 
-// The share of `travel` after which the length of `offset` first shrinks to `radius_sum`, or is
-// least.
+// The share of `travel` after which `offset` is first as short as `radius_sum`, or is shortest.
 fn share_until_touch(offset: vec3f, travel: vec3f, radius_sum: f32) -> f32 {
     let closing = dot(offset, travel);
     let length2 = squared(travel);

@@ -17,12 +17,10 @@ struct Grain {
     orientation: vec4f,
     moved: vec3f,            // since the last search
     id: u32,
-    // Its material, its template, the flags below, and its count of wall contacts.
-    flags: u32,
+    flags: u32,              // its material, template, flags and count of wall contacts
     first_memory: u32,       // during a search, where its `ContactMemory`s start
     memories: u32,           // and how many there are
-    // During a sort its position in its bucket; afterwards its former index.
-    sort_index: u32,
+    sort_index: u32,         // in a sort its position in its bucket; later its former index
 }
 
 // The host declares the flags LOCKED, GONE and GHOST. This one says that the grain touches a wall
@@ -72,9 +70,7 @@ struct Motion {
 
 // The solved motion of a grain, or of a wall for NONE.
 fn motion_of(grain: u32) -> Motion {
-    if grain == NONE {
-        return Motion();
-    }
+    if grain == NONE { return Motion(); }
     return load_motion(grain);
 }
 

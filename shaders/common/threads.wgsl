@@ -20,8 +20,7 @@ fn groups_for(count: u32) -> u32 {
     return (count + GPU_TILE - 1u) / GPU_TILE;
 }
 
-// Keeps the largest value in a word of `tally`. Reading first spares nearly all threads the
-// contended write.
+// Keeps the largest value in a word of `tally`. Reading first avoids most contended writes.
 fn raise(word: u32, value: u32) {
     if value > atomicLoad(&tally[word]) {
         atomicMax(&tally[word], value);
@@ -83,6 +82,12 @@ fn workgroup_sum(lane: u32, value: vec4f) -> vec4f {
         }
     }
     return sum;
+}
+
+// For lane 0 the sums that the last kernel left for the tile, and zeros for the others.
+fn earlier_tile_sum(thread: Thread) -> vec4f {
+    if thread.lane != 0u { return vec4f(); }
+    return load_partial(group_number(thread.group));
 }
 
 // Leaves the workgroup's sum for the control kernel, which adds up the tiles.

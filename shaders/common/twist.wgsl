@@ -1,5 +1,4 @@
-// The mechanics of one rigid body or clump.
-// CPU twin: `twist.rs`.
+// The mechanics of one rigid body or clump. CPU twin: `rigid/twist.rs`.
 
 // A velocity and an angular velocity, or an impulse and its moment, in world axes.
 struct Twist {

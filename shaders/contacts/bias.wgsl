@@ -1,5 +1,5 @@
-// The closing speed that a gap or an overlap allows.
-// CPU twin: `bias.rs`, which explains the method.
+// The closing speed that a gap or an overlap allows. CPU twin: `contacts/bias.rs`, which explains
+// the method.
 
 // The closing speed that a gap allows; negative to undo an overlap.
 fn allowed_closing(gap: f32, radius: f32) -> f32 {

@@ -1,5 +1,5 @@
 // Applies gravity, then finds each contact's normal, gap and allowed closing speed.
-// CPU twin: `build_contacts.rs`.
+// CPU twin: `contacts/build_contacts.rs`.
 //
 // A normal is taken where the free motion first touches, or comes closest. Any normal bounds a
 // half-space that keeps the pair apart, and this one leaves a near miss alone.
@@ -14,13 +14,13 @@ fn apply_gravity(thread: Thread) {
     store_predicted(index, part_of(motion, parts_of(load_grain_copies(index))));
 }
 
-// The part of a wall's drift that this step's forces have added to the velocity of its body or
-// piston.
+// What this step's forces have added to the velocity of a wall's body or piston.
 fn lead_of(wall: u32, place: Place) -> vec3f {
     let frame = frame_of(wall);
     if HAS_PARTS && frame.body != NONE {
         let lever = frame.arm + from_origin(frame, point_of(place, vec3f()));
-        return motion_at(plus(motion_of_frame(frame), -1.0, motion_of_body(load_body(frame.body))), lever).linear;
+        let added = plus(motion_of_frame(frame), -1.0, motion_of_body(load_body(frame.body)));
+        return motion_at(added, lever).linear;
     }
     if HAS_PISTONS && frame.inverse_mass > 0.0 {
         return plan.span * load_wall_motion(wall).piston_acceleration * frame.direction;
@@ -88,7 +88,7 @@ fn place_wall_contacts(thread: Thread) {
 // The two sides of a contact. The other is a grain, a wall or a part.
 struct ContactSides {
     offset: vec3f,           // from the other's centre to the owner's
-    radius_sum: f32,         // the sum of the radii
+    radius_sum: f32,         // 0 unless the other is a grain
     radius: f32,             // the smaller
     materials: vec2u,        // from `surface_entries`
     curvatures: vec2f,       // one over the radii; 0 for a wall
@@ -145,8 +145,7 @@ fn only_cuts(sides: ContactSides, travel: vec3f) -> bool {
         && closing * closing > squared(travel) * (squared(offset) - radius_sum2);
 }
 
-// Returns the contact's squared speed before the solve, and its inverse mass times its squared
-// load.
+// Returns the contact's squared speed without the solve, and its squared load over its mass.
 fn build_contact(tile: u32, number: u32) -> vec2f {
     var row = load_row(number);
     var impulse = load_impulse(number);
@@ -204,8 +203,7 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
         row.normal,
     );
     let parting = row.bias - closing;
-    // The load of a nip does not come from the weight of grains, so it adds nothing to the load
-    // depth.
+    // A nip's load is not the weight of any grains, so it adds nothing to the load depth.
     let load = select(dot(impulse.current, row.normal) - attraction, 0.0, impulse.rebound <= WEDGED);
     return vec2f(max(parting * parting, squared(slip)), inverse_mass * load * load);
 }

@@ -1,6 +1,5 @@
 // Keeps the contacts' impulses across a search, and gives each new row its slots and its history.
-// One thread per grain.
-// CPU twin: `memory.rs`.
+// One thread per grain. CPU twin: `contacts/history.rs`.
 
 // What a loaded contact keeps across a search.
 struct ContactMemory {
@@ -36,9 +35,7 @@ fn remember_contacts(thread: Thread) {
 // Where `grain` kept the history of `key`, or NONE.
 fn find_memory(grain: Grain, key: u32) -> u32 {
     for (var m = grain.first_memory; m < grain.first_memory + grain.memories; m++) {
-        if load_memory(m).key == key {
-            return m;
-        }
+        if load_memory(m).key == key { return m; }
     }
     return NONE;
 }

@@ -1,6 +1,5 @@
 // Resolves the impacts of a step as a sequence of collisions between two things, before the solve.
-// One thread per grain.
-// CPU twin: `impacts.rs`, which explains the method.
+// One thread per grain. CPU twin: `contacts/resolve_impacts.rs`, which explains the method.
 
 // A grain's straight path since its last collision in this step.
 struct Flight {
@@ -8,8 +7,7 @@ struct Flight {
     time: f32,               // of that collision, from the start of the step
     spin: vec3f,
     round: u32,              // one more than the round of that collision; 0 without any
-    // The path's offset at the start of the step, had it always been this straight line.
-    shift: vec3f,
+    shift: vec3f,            // how far this line, traced back, is off the grain at time 0
     spare: u32,
 }
 
@@ -88,7 +86,8 @@ struct CollidingGrain {
 
 fn colliding_grain(index: u32, grain: Grain, place: Place) -> CollidingGrain {
     let mobility = free_motion(grain).spin_mobility;
-    return CollidingGrain(load_flight(index), grain.inverse_mass, mobility, 1.0 / place.radius, is_bound(grain));
+    let flight = load_flight(index);
+    return CollidingGrain(flight, grain.inverse_mass, mobility, 1.0 / place.radius, is_bound(grain));
 }
 
 // A collision that the present flights lead to.
@@ -109,8 +108,7 @@ fn velocity_at(collision: Collision, time: f32) -> vec3f {
         + falling * (time + plan.lag - plan.step) * plan.gravity;
 }
 
-// Finds when two grains touch. `start` leads from the other's centre to the owner's as the step
-// begins.
+// Finds when two grains touch. `start` leads from the other's centre to the owner's at time 0.
 fn meet_grain(collision: ptr<function, Collision>, start: vec3f, radius_sum: f32) {
     let own = (*collision).owner.flight;
     let theirs = (*collision).other.flight;
@@ -126,7 +124,9 @@ fn meet_grain(collision: ptr<function, Collision>, start: vec3f, radius_sum: f32
     }
 }
 
-fn meet_wall(collision: ptr<function, Collision>, wall: u32, plane: WallContact, place: Place, moved: vec3f) {
+fn meet_wall(
+    collision: ptr<function, Collision>, wall: u32, plane: WallContact, place: Place, moved: vec3f,
+) {
     let frame = frame_of(wall);
     if is_movable(frame) { return; }
     let flight = (*collision).owner.flight;

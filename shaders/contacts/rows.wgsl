@@ -1,5 +1,4 @@
-// A contact as a row of the solve, and how rows lie in memory.
-// Host twin: `protocol/rows.rs`.
+// A contact as a row of the solve, and how rows lie in memory. Host twin: `protocol/rows.rs`.
 //
 // A row takes four pairs of words, as does its impulse, and a sweep needs only the first three. So
 // a block of ROW_BLOCK rows keeps all its first pairs together, then all its second, and so on.
@@ -17,8 +16,7 @@ struct Row {
 // A row's impulse on its owner, in world axes.
 struct Impulse {
     current: vec3f,
-    // The state that the contact models keep from step to step, or NOT_LANDED.
-    rebound: f32,
+    rebound: f32,            // the models' state from step to step, or NOT_LANDED
     previous: vec3f,         // before the last sweep
     next_rebound: f32,       // what `rebound` becomes if this step loads the contact
 }

@@ -1,6 +1,5 @@
 // The contact parameters of two materials. The host declares `NAME_between(entries)` for each, from
 // `protocol/models.rs`.
-// CPU twin: `surface_between`.
 //
 // The tables have a row for a grain's material and a column for a wall's or body's. Two grains take
 // the smaller of the two entries that their materials have.

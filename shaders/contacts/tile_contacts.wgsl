@@ -1,6 +1,6 @@
 // Finds the foreign grains that each tile touches, which are those of other tiles. Then sorts the
 // tile's pairs into colours that share no grain. One workgroup per tile, one thread per grain.
-// CPU twin: `tile_contacts.rs`.
+// CPU twin: `contacts/tile_contacts.rs`.
 
 // GPU_TILE grains in sorted order, and the contacts that they own.
 struct Tile {
@@ -68,8 +68,8 @@ fn find_foreign_grains(thread: Thread) {
     }
     workgroupBarrier();
     if thread.lane == 0u {
-        let foreign_copies = atomicLoad(&foreign_count);
-        store_tile(tile, Tile(first, end, atomicAdd(&tally[TALLY_FOREIGN_COPIES], foreign_copies), foreign_copies));
+        let count = atomicLoad(&foreign_count);
+        store_tile(tile, Tile(first, end, atomicAdd(&tally[TALLY_FOREIGN_COPIES], count), count));
     }
     check_loops();
 }
@@ -111,9 +111,7 @@ var<workgroup> busy_round: atomic<u32>;
 var<workgroup> most_pairs: atomic<u32>;
 
 fn mask_of_other(pair: Pair, tile: u32, lane: u32) -> u32 {
-    if is_foreign(pair, tile) {
-        return GPU_TILE + pair.other % (MASKS - GPU_TILE);
-    }
+    if is_foreign(pair, tile) { return GPU_TILE + pair.other % (MASKS - GPU_TILE); }
     return select(pair.other % GPU_TILE, lane, pair.other == NONE);
 }
 

@@ -1,5 +1,5 @@
 // How long a step is, and what the stages are told of each attempt at it.
-// CPU twin: `control.rs`.
+// CPU twin: `control/attempt.rs`.
 
 fn top_speed() -> f32 {
     return max(control.pace_speed, uniforms.wall_speed + control.piston_speed);
@@ -20,9 +20,7 @@ fn speed_scale() -> f32 {
 }
 
 fn choose_ticks() -> u32 {
-    if control.kind == PASS_SEPARATION {
-        return TICKS_PER_STEP;
-    }
+    if control.kind == PASS_SEPARATION { return TICKS_PER_STEP; }
     let flowing =
         max(FLOW_TRAVEL * uniforms.radius / max(control.flow_speed, TINY), FLOW_FLOOR * pace());
     let following = min(uniforms.step_share * pace(), 1.0 / max(control.turn_rate, TINY));
@@ -36,7 +34,7 @@ fn choose_ticks() -> u32 {
     return select(ticks, (remaining + steps - 1u) / steps, steps <= even_steps);
 }
 
-// How gaps and overlaps become closing speeds: see `Gaps` in `control.rs`.
+// How gaps and overlaps become closing speeds.
 fn plan_gaps() {
     let kind = control.kind;
     let is_usual = kind == PASS_MAIN && uniforms.kappa == 0.0;

@@ -1,5 +1,4 @@
-// The state machine of a step, and how a pass begins and ends.
-// CPU twin: `step.rs`.
+// The state machine of a step, and how a pass begins and ends. CPU twin: `control/step_control.rs`.
 //
 // The host records every phase of a step, over and over. Only the current phase has workgroups in
 // `launches`, and the control kernel that follows it chooses the next. So a step resumes wherever a
@@ -56,9 +55,7 @@ fn sum_tiles(lane: u32, leaving_phase: u32) -> vec4f {
 
 // The ticks until `time`, up to 2³¹.
 fn ticks_until(time: vec2u) -> u32 {
-    if time.y < control.now.y || (time.y == control.now.y && time.x < control.now.x) {
-        return 0u;
-    }
+    if time.y < control.now.y || (time.y == control.now.y && time.x < control.now.x) { return 0u; }
     let high = time.y - control.now.y - u32(time.x < control.now.x);
     return select(1u << 31u, min(time.x - control.now.x, 1u << 31u), high == 0u);
 }
@@ -81,7 +78,8 @@ fn take_host_changes() {
     // On ranks the speed is that of all, and negative if none has added a grain.
     let grown = select(added > 0u, uniforms.added_speed >= 0.0, ON_RANKS);
     let has_new_boundaries = control.boundary_version != uniforms.boundary_version;
-    control.stale |= u32(grown || has_new_boundaries || control.supplied_version != uniforms.supplied_version);
+    control.stale |=
+        u32(grown || has_new_boundaries || control.supplied_version != uniforms.supplied_version);
     control.supplied_version = uniforms.supplied_version;
     control.boundary_version = uniforms.boundary_version;
     control.added = uniforms.added;

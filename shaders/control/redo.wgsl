@@ -1,5 +1,5 @@
 // The control kernel of `guard`: whether a solve is good enough, and what to do if it is not.
-// CPU twin: `step.rs`.
+// CPU twin: `control/step_control.rs`.
 
 // What the guard has found wrong with a solve.
 struct Findings {
@@ -7,8 +7,7 @@ struct Findings {
     too_deep: bool,          // a listed contact would overlap beyond the limit
     missed_pair: bool,       // something would hit what the search did not list
     missed_wall: bool,       // that something is a wall
-    // A body or clump would turn or travel too far for its contacts to hold.
-    overshot: bool,
+    overshot: bool,          // a body or clump would move too far for its contacts to hold
     wedge: bool,             // the solve has no solution: see `finds_wedge`
 }
 
@@ -31,8 +30,9 @@ fn choose_redo(found: Findings) -> u32 {
     if (found.too_deep || found.overshot || bends || stalls || wedges) && may_halve {
         return REDO_WITH_HALF_STEP;
     }
-    let may_search = control.extra_searches < select(MAX_RESEARCHES, 1u, control.jammed != 0u);
-    return select(REDO_NONE, REDO_WITH_WIDER_SKINS, found.missed_pair && !is_extra(control.kind) && may_search);
+    let may_search = !is_extra(control.kind)
+        && control.extra_searches < select(MAX_RESEARCHES, 1u, control.jammed != 0u);
+    return select(REDO_NONE, REDO_WITH_WIDER_SKINS, found.missed_pair && may_search);
 }
 
 // Begins the step again, from a new search.
@@ -75,7 +75,8 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
     let residual = take_real(TALLY_RESIDUAL) / max(control.free_speed, TINY);
     let settled = take_real(TALLY_LAST_CHANGE) <= settled_change();
     let converged = select(settled, residual <= uniforms.tolerance, uniforms.tolerance > 0.0);
-    control.latest = SolveResult(residual, take_real(TALLY_OVERLAP), take(TALLY_LOADED), u32(converged && !missed_pair));
+    let is_exact = u32(converged && !missed_pair);
+    control.latest = SolveResult(residual, take_real(TALLY_OVERLAP), take(TALLY_LOADED), is_exact);
     control.next_flow_speed = sqrt(max(sums.z, 0.0) / max(sums.y, TINY));
     next_plan.nipped = take(TALLY_NIPPED);
     next_plan.wedge_breaks = take(TALLY_WEDGE_TOO_DEEP);

@@ -1,5 +1,5 @@
 // The solves that a time-stepping scheme adds to a step's main one.
-// CPU twin: `scheme.rs`.
+// CPU twin: `control/step_control.rs`.
 
 fn separates(kind: u32) -> bool {
     return kind == PASS_SEPARATION || kind == PASS_PROJECTION;
@@ -17,9 +17,7 @@ fn is_instant() -> bool {
 
 // The pass that follows in the same step, or else the main one of the next.
 fn pass_after(kind: u32) -> u32 {
-    if kind == PASS_MAIN && uniforms.projects != 0u {
-        return PASS_PROJECTION;
-    }
+    if kind == PASS_MAIN && uniforms.projects != 0u { return PASS_PROJECTION; }
     return select(PASS_MAIN, PASS_RATTLE, kind != PASS_RATTLE && uniforms.rattles != 0u);
 }
 

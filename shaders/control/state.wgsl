@@ -51,8 +51,7 @@ struct StepPlan {
     gravity: vec3f,
     separating: u32,         // whether the pass only moves grains apart
     step: f32,               // the length of the step
-    // The time over which forces act: from the middle of the last step to this one's.
-    span: f32,
+    span: f32,               // the time over which forces act; see `begin_attempt`
     lag: f32,                // the time by which the solved velocities trail the clock
     horizon: f32,            // the time that the skins must cover
     widening: u32,           // whether the search repeats one that missed a pair

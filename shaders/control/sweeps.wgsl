@@ -1,5 +1,5 @@
 // The control kernels of `warm_start` and `sweep`, and the stopping rule.
-// CPU twin: `control.rs`.
+// CPU twin: `solve/solve_control.rs`.
 
 // Twice the kinetic energy that the warm start gives a piston or body: in x as it counts in the
 // load depth (see `SolverParams::depth_share`), and in y whole.
@@ -79,7 +79,8 @@ fn count_sweep(swept: u32, may: bool) {
     }
     atomicStore(&tally[TALLY_LAST_CHANGE], bitcast<u32>(change));
     atomicStore(&tally[TALLY_SWEEPS], swept);
-    atomicStore(&tally[TALLY_PAUSED], u32(may && (settled || swept >= min(plan.sweep_cap, plan.nip_test_due))));
+    let is_due = swept >= min(plan.sweep_cap, plan.nip_test_due);
+    atomicStore(&tally[TALLY_PAUSED], u32(may && (settled || is_due)));
 }
 
 @compute @workgroup_size(1)

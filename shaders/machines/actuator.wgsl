@@ -1,5 +1,5 @@
 // What acts along a joint's coordinate: a spring, a motor and the limits.
-// CPU twin: `machinery/actuator.rs`.
+// CPU twin: `machines/actuator.rs`.
 
 // A joint's coordinate as a step begins.
 struct Coordinate {

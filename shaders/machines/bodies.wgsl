@@ -1,5 +1,5 @@
 // A body through one step: its free motion, what the solve adds, and its move.
-// CPU twin: `machinery/bodies.rs`.
+// CPU twin: `machines/bodies.rs`.
 //
 // A sweep first updates the grains' contacts, those with bodies too. Then the bodies take the
 // grains' push, and the links are swept on them.

@@ -1,5 +1,4 @@
-// The contacts of bodies with each other and with walls.
-// CPU twin: `machinery/contacts.rs`.
+// The contacts of bodies with each other and with walls. CPU twin: `machines/contacts.rs`.
 
 // The gains along the `normal` and across it, for what has this `response` to a unit of impulse.
 // Off a body's centre a push also makes the contact slip, so both are lowered until neither can
@@ -42,9 +41,7 @@ fn is_on_piston(contact: BodyContact) -> bool {
 
 // All zeros for any other contact.
 fn piston_of(contact: BodyContact) -> PistonCopy {
-    if !is_on_piston(contact) {
-        return PistonCopy();
-    }
+    if !is_on_piston(contact) { return PistonCopy(); }
     let frame = frames[contact.wall];
     return PistonCopy(frame.direction, frame.copy_mobility, frame.speed, frame.predicted_speed);
 }
@@ -63,8 +60,7 @@ fn surface_velocity(contact: BodyContact, ends: LinkEnds, piston_speed: f32) -> 
     return relative_motion(ends).linear - contact.drift - piston_speed * piston_of(contact).direction;
 }
 
-// The angular speed at which a contact goes round the inside of a drum, at this `velocity` of its
-// surfaces.
+// The angular speed of a contact round the inside of a drum, at this `velocity` of its surfaces.
 fn orbit_rate(contact: BodyContact, ends: LinkEnds, velocity: vec3f) -> f32 {
     let turning =
         contact.centers.x * ends.first.motion.angular - contact.centers.y * ends.second.motion.angular;
@@ -75,9 +71,7 @@ fn orbit_rate(contact: BodyContact, ends: LinkEnds, velocity: vec3f) -> f32 {
 // The mean speed at which a drum's curve closes the gap in the step. The impulse acts along the
 // normal of the step's start, so this is SHAKE, which takes no energy from what slides.
 fn orbit_sag(contact: BodyContact, ends: LinkEnds, velocity: vec3f) -> f32 {
-    if contact.orbit_radius == 0.0 {
-        return 0.0;
-    }
+    if contact.orbit_radius == 0.0 { return 0.0; }
     let sine = min(plan.step * orbit_rate(contact, ends, velocity), 1.0);
     return contact.orbit_radius * sine * sine / (1.0 + sqrt(1.0 - sine * sine)) / plan.step;
 }
@@ -96,9 +90,7 @@ fn sag_of(contact: BodyContact, ends: LinkEnds, velocity: vec3f) -> f32 {
 
 // The sag that a solve uses. The line search needs a linear problem, and so keeps the first.
 fn solved_sag(contact: BodyContact, ends: LinkEnds, velocity: vec3f) -> f32 {
-    if JACOBI {
-        return contact.first_sag;
-    }
+    if JACOBI { return contact.first_sag; }
     return sag_of(contact, ends, velocity);
 }
 

@@ -1,5 +1,4 @@
-// Grains made of several spheres.
-// CPU twin: `clumps.rs`.
+// Grains made of several spheres. CPU twin: `contacts/clumps.rs`.
 //
 // The search and the sweeps see only the members, each a sphere with a part of the clump's mass.
 // After a sweep the clump takes what they gained as impulses, and gives them its rigid motion. The
@@ -55,8 +54,7 @@ struct GrainCenter {
     inverse_mass: f32,
 }
 
-// The centre of a sphere, or of the clump whose first member it is, if it has this velocity and
-// spin.
+// The centre of a sphere, or of the clump whose first member it is, at this velocity and spin.
 fn center_of(grain: Grain, place: Place, velocity: vec3f, spin: vec3f) -> GrainCenter {
     let motion = Twist(velocity, spin / place.radius);
     if !is_member(grain) {
@@ -96,7 +94,8 @@ fn bind_clump(first: Grain, place: Place, beta: f32) -> vec2f {
         settle_motion(index, motion, change, beta);
     }
     let motion = load_motion(load_member_index(first.id));
-    return change_energy(twist_dot(kick, gained), squared(motion.velocity) + squared(motion.spin), clump.inverse_mass);
+    let speed2 = squared(motion.velocity) + squared(motion.spin);
+    return change_energy(twist_dot(kick, gained), speed2, clump.inverse_mass);
 }
 
 // Moves each clump as a whole, or removes it if its centre ends in a sink. One thread per sphere.
@@ -132,8 +131,7 @@ fn move_clumps(thread: Thread) {
         let own = load_place(index);
         let point = point_of(own, grain.moved);
         let arms = mat2x3f(arm_of(before, n), arm_of(after, n));
-        // Each member keeps to its own image of the cell, and drops the error that rounding has
-        // added.
+        // Each member keeps to its own image of the cell, and drops its rounding error.
         let rounding = shortest_from(center.point.anchor, center.point.offset + arms[0], point);
         let flow = flow_at(point) - strain_rate() * arms[0];
         grain.moved += plan.travel * (center.motion.linear + flow) + (arms[1] - arms[0]) - rounding;

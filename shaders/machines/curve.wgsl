@@ -1,5 +1,5 @@
 // What the curved paths of two bodies add to their motion at a joint.
-// CPU twin: `machinery/curve.rs`.
+// CPU twin: `machines/curve.rs`.
 //
 // The sweeps take this from the motion as solved, so that a joint holds at the end of the step as
 // in SHAKE. Any error that is left to recovery does work against the joint's load.

@@ -1,5 +1,5 @@
 // A joint's axes, levers, coordinate and error as a step begins.
-// CPU twin: `machinery/posture.rs`.
+// CPU twin: `machines/joint_pose.rs`.
 
 struct JointPose {
     axes: mat3x3f,           // they turn with the second body; a rod or tether has only x

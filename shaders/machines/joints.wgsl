@@ -1,5 +1,4 @@
-// A joint as rows of the solve.
-// CPU twin: `machinery/joints.rs`.
+// A joint as rows of the solve. CPU twin: `machines/joints.rs`.
 //
 // The rows are made orthogonal in the metric of the two masses, so one pass over them solves the
 // joint exactly, however long its levers.
@@ -138,7 +137,8 @@ fn sweep_joint(number: u32, link_pass: LinkPass, ends: ptr<function, LinkEnds>) 
             next_previous(before.current.linear, before.previous.linear, link_pass.beta),
             next_previous(before.current.angular, before.previous.angular, link_pass.beta),
         );
-        impulse.previous_actuation = next_previous(before.actuation, before.previous_actuation, link_pass.beta);
+        impulse.previous_actuation =
+            next_previous(before.actuation, before.previous_actuation, link_pass.beta);
     }
     let change2 = update_joint(number, joint, link_pass.factors, &impulse, ends);
     store_joint_impulse(number, impulse);

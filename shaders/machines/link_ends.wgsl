@@ -1,5 +1,5 @@
 // What joints and contacts share: two copies of bodies, and a point at which impulses act on both.
-// CPU twin: `machinery/ends.rs`.
+// CPU twin: `rigid/body_pair.rs`.
 
 // A copy of a body in a tile of links, with a part of its mass. A wall's is all zeros.
 struct LinkEnd {
@@ -17,9 +17,7 @@ struct LinkEnds {
 
 // A copy of a body, or of a wall for NONE, with this motion.
 fn end_of(body: u32, motion: Twist) -> LinkEnd {
-    if body == NONE {
-        return LinkEnd();
-    }
+    if body == NONE { return LinkEnd(); }
     let copies = load_body_copies(body);
     return LinkEnd(motion, split(load_solver_body(body).mobility, f32(copies.end - copies.first)));
 }

@@ -1,5 +1,5 @@
 // Builds, sweeps and checks the links: the joints, then the contacts of bodies.
-// CPU twin: `machinery/links.rs`.
+// CPU twin: `machines/link_solve.rs`.
 
 const LINK_THREADS = 64u;
 
@@ -17,12 +17,8 @@ fn with_levers(item: u32, first: LinkEnd, second: LinkEnd) -> LinkEnds {
 }
 
 fn end_in_solve(body: u32, solved: bool) -> LinkEnd {
-    if body == NONE {
-        return LinkEnd();
-    }
-    if solved {
-        return end_of(body, load_solver_body(body).solved);
-    }
+    if body == NONE { return LinkEnd(); }
+    if solved { return end_of(body, load_solver_body(body).solved); }
     return end_of(body, load_solver_body(body).free);
 }
 
@@ -88,16 +84,12 @@ struct LinkPass {
 
 // What Gauss-Jacobi's updates see of a copy: its body as it was before the sweep.
 fn seen_in(batch: LinkBatch, slot: u32) -> Twist {
-    if slot == NONE {
-        return Twist();
-    }
+    if slot == NONE { return Twist(); }
     return load_solver_body(load_copy_body(batch.tile.first_copy + slot)).predicted;
 }
 
 fn end_in_slot(slot: u32) -> LinkEnd {
-    if slot == NONE {
-        return LinkEnd();
-    }
+    if slot == NONE { return LinkEnd(); }
     return link_slots[slot];
 }
 
@@ -140,9 +132,7 @@ fn plan_batch(number: u32) -> LinkBatch {
     if !is_solving() || plan.kind == PASS_SEPARATION {
         return LinkBatch(LinkTile(), 0u, 0u, 0.0, 0.0);
     }
-    if is_warming() {
-        return LinkBatch(tile, 1u, 1u, 0.0, 0.0);
-    }
+    if is_warming() { return LinkBatch(tile, 1u, 1u, 0.0, 0.0); }
     let sweep = atomicLoad(&tally[TALLY_SWEPT]) - 1u;
     let work = f32(LINK_COST) * f32(link_count());
     let share = work / (work + f32(atomicLoad(&tally[TALLY_PAIRS])));

@@ -1,11 +1,8 @@
-// The parts of bodies, as walls that grains can meet.
-// CPU twin: `surroundings.rs`.
+// The parts of bodies, as walls that grains can meet. CPU twin: `machines/wall_frame.rs`.
 
 // The frame of a wall or part. The parts are numbered after the walls.
 fn frame_of(wall: u32) -> WallFrame {
-    if HAS_PARTS && wall >= uniforms.walls {
-        return load_part_frame(wall - uniforms.walls);
-    }
+    if HAS_PARTS && wall >= uniforms.walls { return load_part_frame(wall - uniforms.walls); }
     return frames[wall];
 }
 
@@ -94,14 +91,10 @@ fn cull_parts(thread: Thread) {
 
 // The first wall from `first` on, or else the first such part near the grain's tile, or NONE.
 fn next_wall(grain: u32, first: u32) -> u32 {
-    if first < uniforms.walls {
-        return first;
-    }
+    if first < uniforms.walls { return first; }
     for (var part = first - uniforms.walls; HAS_PARTS && part < uniforms.parts; part = (part | 31u) + 1u) {
         let bits = load_near_part(grain / GPU_TILE * near_words() + part / 32u) >> (part % 32u);
-        if bits != 0u {
-            return uniforms.walls + part + countTrailingZeros(bits);
-        }
+        if bits != 0u { return uniforms.walls + part + countTrailingZeros(bits); }
     }
     return NONE;
 }
@@ -119,9 +112,7 @@ fn motion_of_frame(frame: WallFrame) -> Twist {
 
 // How much faster than the search expected a frame's body moves, at `offset` from its origin.
 fn unexpected_motion(frame: WallFrame, offset: vec3f) -> Twist {
-    if !HAS_PARTS || frame.body == NONE {
-        return Twist();
-    }
+    if !HAS_PARTS || frame.body == NONE { return Twist(); }
     let excess = plus(load_solver_body(frame.body).solved, -1.0, motion_of_frame(frame));
     return motion_at(excess, frame.arm + offset);
 }

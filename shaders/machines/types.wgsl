@@ -28,8 +28,7 @@ struct SolverBody {
     acceleration: vec3f,     // of gravity and the applied force
     row_copies: f32,         // how many copies of it the grains' contacts hold
     kicked: vec3f,           // its spin after the applied torque, in its own axes
-    // Its mean angular velocity in the step, less that with which it starts.
-    precession: vec3f,
+    precession: vec3f,       // its mean angular velocity in the step, less its first
 }
 
 // A body's copies in the tiles of links.
@@ -110,8 +109,7 @@ struct Joint {
 }
 
 struct JointRow {
-    // With `angular`, the impulse that it applies and the motion it measures.
-    linear: vec3f,
+    linear: vec3f,           // with `angular`, the direction of its impulse and its motion
     gain: f32,
     angular: vec3f,
 }
@@ -150,8 +148,7 @@ struct BodyContact {
     wall: u32,
     model_parameters: vec3f, // only the files in `models/` read them
     recoil: f32,             // see `recoil_of`; the host leaves it 0
-    // This and the next two describe its orbit; without one the radius is 0.
-    tangent: vec3f,
+    tangent: vec3f,          // these three are of its orbit; without one the radius is 0
     orbit_radius: f32,
     centers: vec2f,
     gains: vec2f,            // the normal and the tangential impulse for a unit of speed

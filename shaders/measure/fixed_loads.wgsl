@@ -1,6 +1,5 @@
 // The loads on groups of fixed grains. In `tile_load` and `wall_log` they lie after those of all
-// walls.
-// CPU twin: `fixed_loads.rs`.
+// walls. CPU twin: `measure/loads.rs`.
 
 // The bit of the group that a grain is in; 0 if it is in none, or free.
 fn fixed_group_bit(index: u32) -> u32 {
@@ -8,9 +7,7 @@ fn fixed_group_bit(index: u32) -> u32 {
     let grain = load_grain(index);
     for (var group = 0u; group < select(0u, uniforms.fixed_groups, grain.inverse_mass == 0.0); group++) {
         let ids = uniforms.fixed_ids[group];
-        if ids.x <= grain.id && grain.id < ids.y {
-            return 1u << group;
-        }
+        if ids.x <= grain.id && grain.id < ids.y { return 1u << group; }
     }
     return 0u;
 }
@@ -72,19 +69,10 @@ fn sum_fixed_loads(thread: Thread) {
 @compute @workgroup_size(GPU_TILE)
 fn log_fixed_loads(@builtin(local_invocation_index) lane: u32) {
     for (var group = 0u; group < uniforms.fixed_groups; group++) {
-        var load = WallLoad();
-        for (var tile = lane; tile < plan.tiles; tile += GPU_TILE) {
-            let part = load_tile_load((uniforms.walls + group) * plan.tiles + tile);
-            load = WallLoad(load.linear + part.linear, load.angular + part.angular);
-        }
-        load = sum_loads(lane, load);
+        let load = total_load(lane, uniforms.walls + group);
         if lane == 0u && plan.separating == 0u {
             let entry = LOG_LENGTH * uniforms.walls + plan.log_entry * uniforms.fixed_groups + group;
-            if is_instant() {
-                let earlier = load_wall_log(entry);
-                load = WallLoad(load.linear + earlier.linear, load.angular + earlier.angular);
-            }
-            store_wall_log(entry, load);
+            store_wall_log(entry, logged_load(entry, load));
         }
     }
 }

@@ -1,5 +1,5 @@
 // Logs where a step had a nip, overlapped too much, or did not converge.
-// CPU twin: `incidents.rs`.
+// CPU twin: `measure/incidents.rs`.
 
 // Something that happened to one grain: see the engine's `Incident`.
 struct Incident {
@@ -31,7 +31,8 @@ fn note_worst_overlap(grain: u32, overlap: f32) {
 
 // The same for the squared residual of one of its contacts. A grade is a doubling of the speed.
 fn note_worst_residual(grain: u32, residual2: f32) {
-    note_worst(TALLY_UNSETTLED, grain, max(12.0 + log2(max(sqrt(residual2) / plan.speed_scale, TINY)), 1.0));
+    let grade = 12.0 + log2(max(sqrt(residual2) / plan.speed_scale, TINY));
+    note_worst(TALLY_UNSETTLED, grain, max(grade, 1.0));
 }
 
 // The wall or part that presses hardest on a grain, apart from one; NONE if there is none.

@@ -1,5 +1,4 @@
-// Counts the mass that passes the gates.
-// CPU twin: `gate.rs`.
+// Counts the mass that passes the gates. CPU twin: `measure/passages.rs`.
 
 // From a gate to the nearest image of `point`, in the cell as it is after this much more `time`.
 fn seen_from_gate(gate: Zone, point: Point, time: f32) -> vec3f {

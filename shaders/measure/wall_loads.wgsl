@@ -1,5 +1,5 @@
 // The loads on the walls, and their maps. Nothing here changes the motion of a grain.
-// CPU twin: `measure.rs`.
+// CPU twin: `measure/loads.rs`.
 
 // An impulse on a wall, and its moment. In the log, their `w` hold a piston's travel and speed.
 struct WallLoad {
@@ -28,9 +28,10 @@ fn counted_load(number: u32) -> CollisionSum {
 
 // The normal force times the sliding distance, from the work of friction as the slip goes from
 // `before` to `after`. It is exact wherever in a step the sliding ends.
-fn wear_of(normal_impulse: f32, tangential_impulse: vec3f, friction: f32, before: vec3f, after: vec3f) -> f32 {
+fn wear_of(normal_impulse: f32, tangential: vec3f, friction: f32, before: vec3f, after: vec3f) -> f32 {
     let slip = (before + after) / 2.0;
-    return select(normal_impulse * length(slip), max(-dot(tangential_impulse, slip) / max(friction, TINY), 0.0), friction > 0.0);
+    let from_work = max(-dot(tangential, slip) / max(friction, TINY), 0.0);
+    return select(normal_impulse * length(slip), from_work, friction > 0.0);
 }
 
 // The impulse of a grain on one wall, and its moment about the wall's torque centre.
@@ -56,6 +57,23 @@ fn load_on_wall(grain: u32, wall: u32) -> WallLoad {
 
 fn sum_loads(lane: u32, load: WallLoad) -> WallLoad {
     return WallLoad(workgroup_sum(lane, load.linear), workgroup_sum(lane, load.angular));
+}
+
+// The load on the wall or fixed group of this `number` over all tiles, for lane 0.
+fn total_load(lane: u32, number: u32) -> WallLoad {
+    var load = WallLoad();
+    for (var tile = lane; tile < plan.tiles; tile += GPU_TILE) {
+        let part = load_tile_load(number * plan.tiles + tile);
+        load = WallLoad(load.linear + part.linear, load.angular + part.angular);
+    }
+    return sum_loads(lane, load);
+}
+
+// What an `entry` of the log becomes with a pass's `load`. RATTLE's adds to that of the main pass.
+fn logged_load(entry: u32, load: WallLoad) -> WallLoad {
+    if !is_instant() { return load; }
+    let earlier = load_wall_log(entry);
+    return WallLoad(load.linear + earlier.linear, load.angular + earlier.angular);
 }
 
 // A bit for each wall that the tile touches.
@@ -97,27 +115,18 @@ fn sum_tile_loads(thread: Thread) {
 @compute @workgroup_size(GPU_TILE)
 fn log_wall_loads(thread: Thread) {
     let wall = group_number(thread.group);
-    var load = WallLoad();
-    for (var tile = thread.lane; tile < plan.tiles; tile += GPU_TILE) {
-        let part = load_tile_load(wall * plan.tiles + tile);
-        load.linear += part.linear;
-        load.angular += part.angular;
-    }
-    load = sum_loads(thread.lane, load);
-    if thread.lane == 0u && plan.separating == 0u {
-        var motion = load_wall_motion(wall);
-        motion.piston_speed = frames[wall].speed;
-        motion.piston_travel += plan.travel * motion.piston_speed;
-        store_wall_motion(wall, motion);
-        raise_real(TALLY_PISTON_SPEED, abs(motion.piston_speed));
-        if is_instant() {
-            let earlier = load_wall_log(plan.log_entry * uniforms.walls + wall);
-            load = WallLoad(load.linear + earlier.linear, load.angular + earlier.angular);
-        }
-        load.linear.w = motion.piston_travel;
-        load.angular.w = motion.piston_speed;
-        store_wall_log(plan.log_entry * uniforms.walls + wall, load);
-    }
+    let total = total_load(thread.lane, wall);
+    if thread.lane != 0u || plan.separating != 0u { return; }
+    var motion = load_wall_motion(wall);
+    motion.piston_speed = frames[wall].speed;
+    motion.piston_travel += plan.travel * motion.piston_speed;
+    store_wall_motion(wall, motion);
+    raise_real(TALLY_PISTON_SPEED, abs(motion.piston_speed));
+    let entry = plan.log_entry * uniforms.walls + wall;
+    var load = logged_load(entry, total);
+    load.linear.w = motion.piston_travel;
+    load.angular.w = motion.piston_speed;
+    store_wall_log(entry, load);
 }
 
 // What a contact adds to its triangle of a wall's map: normal impulse, impact energy, wear load.
@@ -125,9 +134,7 @@ fn mark_of(index: u32, grain: Grain, number: u32) -> vec3f {
     let row = load_row(number);
     let counted = counted_load(number);
     let of_collisions = vec3f(dot(counted.impulse, row.normal), counted.energy, counted.wear);
-    if is_undefined(number) {
-        return of_collisions;
-    }
+    if is_undefined(number) { return of_collisions; }
     let impulse = load_impulse(number);
     let normal_impulse = dot(impulse.current, row.normal);
     let drift = drift_of(number, row, false).velocity;
@@ -135,8 +142,9 @@ fn mark_of(index: u32, grain: Grain, number: u32) -> vec3f {
     let offset = surplus_of(index) - drift;
     let before = contact_velocity(start, Motion(), row.normal) + offset - plan.span * plan.gravity;
     let after = contact_velocity(load_motion(index), Motion(), row.normal) + offset;
-    let tangential_impulse = across(impulse.current, row.normal);
-    let wear = wear_of(normal_impulse, tangential_impulse, row.friction, across(before, row.normal), across(after, row.normal));
+    let tangential = across(impulse.current, row.normal);
+    let slips = mat2x3f(across(before, row.normal), across(after, row.normal));
+    let wear = wear_of(normal_impulse, tangential, row.friction, slips[0], slips[1]);
 
     let fall = -dot(plan.gravity, row.normal);
     let approach = dot(drift - start.velocity, row.normal) - fall * plan.step / 2.0;

@@ -1,4 +1,4 @@
-// What the stages ask of the contact models, and which models answer.
+// What the stages ask of the contact models, and which models answer. CPU twin: `models/mod.rs`.
 //
 // A model is one file in this folder, with its state for each row and its part in each stage. To
 // add one, call it from the hooks that it needs, and declare its parameters in `protocol/models.rs`
@@ -96,8 +96,7 @@ fn set_torque(number: u32, torque: vec3f) {
     store_rolling(number, state);
 }
 
-// In `warm_start` and `sweep`: applies or updates a row's torque. Returns the squared change of
-// speed.
+// In `warm_start` and `sweep`: applies or updates a torque. Returns the squared change of speed.
 fn update_torque(
     number: u32,
     row: Row,
@@ -154,7 +153,9 @@ fn build_body_models(
 }
 
 // The bias of one update, which has this `gain`.
-fn body_bias_by_models(contact: BodyContact, impulse: BodyImpulse, velocity: vec3f, gain: f32, bias: f32) -> f32 {
+fn body_bias_by_models(
+    contact: BodyContact, impulse: BodyImpulse, velocity: vec3f, gain: f32, bias: f32,
+) -> f32 {
     return body_bias_with_release(contact, impulse, velocity, gain, bias);
 }
 

@@ -1,5 +1,4 @@
-// The impact law: how contacts bounce.
-// CPU twin: `models/impact.rs`, which explains the method.
+// The impact law: how contacts bounce. CPU twin: `models/impact/`, which explains the method.
 //
 // Most collisions of spheres follow Newton's law in `resolve_impacts`. All others land in one solve
 // and part in the next. With the restitution e, the normal impulse p, the parting speeds u0 before
@@ -54,8 +53,7 @@ fn collision_impulse(materials: vec2u, closing: f32, inverse_mass: f32) -> f32 {
     return (1.0 + restitution_between(materials)) * closing / inverse_mass;
 }
 
-// The closing speed of the last step. It tells an impact from a contact at rest, which gravity also
-// closes.
+// The last step's closing speed. It is 0 for a contact at rest, although gravity closes that too.
 fn closing_before(approach: Approach) -> f32 {
     return approach.closing - approach.fall * plan.span;
 }
@@ -63,7 +61,8 @@ fn closing_before(approach: Approach) -> f32 {
 // Whether a contact closes fast enough to bounce. The speed `lift`, at which a wall's bend closes
 // it, does not count.
 fn bounces(approach: Approach, lift: f32) -> bool {
-    return (closing_before(approach) - lift > sqrt(bounce_speed2(approach.radius))) & (approach.restitution > 0.0);
+    return (closing_before(approach) - lift > sqrt(bounce_speed2(approach.radius)))
+        & (approach.restitution > 0.0);
 }
 
 // Lowers the `allowed` closing speed of a contact that has to part: at its `rebound`, or by
@@ -72,9 +71,7 @@ fn with_rebound(approach: Approach, allowed: f32, lift: f32, rebound: f32) -> f3
     let before = closing_before(approach);
     let strikes = bounces(approach, lift) & (approach.gap <= before * plan.step);
     let is_main = plan.kind == PASS_MAIN;
-    if is_main & (uniforms.newton != 0u) & strikes {
-        return -approach.restitution * before;
-    }
+    if is_main & (uniforms.newton != 0u) & strikes { return -approach.restitution * before; }
     let parting = min(approach.fall * plan.step / 2.0 - rebound, 0.0);
     return select(allowed, min(allowed, parting), is_main & (rebound > 0.0));
 }
@@ -156,7 +153,9 @@ fn with_release(release: Release, keeping: f32, stopping: f32, gain: f32, attrac
 }
 
 // A row's `rebound` in the next step if it has energy to give back then, or else `otherwise`.
-fn rebound_by_law(law: ContactLaw, normal_impulse: f32, attraction: f32, parting: f32, otherwise: f32) -> f32 {
+fn rebound_by_law(
+    law: ContactLaw, normal_impulse: f32, attraction: f32, parting: f32, otherwise: f32,
+) -> f32 {
     let release = law.release;
     let work = (normal_impulse - attraction) * (parting + release.recoil);
     let left = release.restitution * (release.stored - work);
@@ -193,9 +192,7 @@ fn build_body_impact(built: ptr<function, BodyContact>, impulse: ptr<function, B
 }
 
 fn precession_at(body: u32, lever: vec3f) -> vec3f {
-    if body == NONE {
-        return vec3f();
-    }
+    if body == NONE { return vec3f(); }
     return cross(load_solver_body(body).precession, lever);
 }
 
@@ -209,7 +206,9 @@ fn working_speed(contact: BodyContact, velocity: vec3f) -> f32 {
 
 // Lowers the `bias` so that an update of this `gain` leads to p w = S. It works in speeds, since
 // the square of a heavy body's impulse is too large for an f32.
-fn body_bias_with_release(contact: BodyContact, impulse: BodyImpulse, velocity: vec3f, gain: f32, bias: f32) -> f32 {
+fn body_bias_with_release(
+    contact: BodyContact, impulse: BodyImpulse, velocity: vec3f, gain: f32, bias: f32,
+) -> f32 {
     if !(stores_impacts() & (impulse.rebound > 0.0)) { return bias; }
     let before = dot(impulse.current, contact.normal) / gain;
     let stopping = before - working_speed(contact, velocity);

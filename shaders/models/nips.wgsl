@@ -1,5 +1,5 @@
 // Grains that driven walls pinch, and the limit at which their contacts yield.
-// CPU twin: `nips.rs`, which explains the method.
+// CPU twin: `models/nips.rs`, which explains the method.
 
 // Compares a long solve with itself after half as many sweeps.
 struct NipTest {
@@ -12,7 +12,8 @@ struct NipTest {
 
 // Plans the first comparison, for a solve of at least so many sweeps.
 fn begin_nip_test(least_sweeps: u32) {
-    let may_nip = HAS_LAWS && uniforms.driven != 0u && control.kind == PASS_MAIN && control.nip_redos < MAX_NIP_REDOS;
+    let may_nip = HAS_LAWS && uniforms.driven != 0u && control.kind == PASS_MAIN
+        && control.nip_redos < MAX_NIP_REDOS;
     control.nip_test = NipTest(0u, u32(may_nip) * control.nip_test.is_suspect, 0u, 0.0, 0.0);
     next_plan.nip_test_due = select(NONE, max(least_sweeps, NIP_SWEEPS), may_nip);
     next_plan.last_growth = 0.0;
@@ -58,10 +59,7 @@ fn weigh_growth(thread: Thread) {
     let number = group_number(thread.group);
     if number >= plan.tiles { return; }
     let tile = load_tile(number);
-    var sums = vec4f();
-    if thread.lane == 0u {
-        sums = load_partial(number);
-    }
+    var sums = earlier_tile_sum(thread);
     for (var n = tile.first_row + thread.lane; n < select(0u, tile.end_row, is_nip_test_due()); n += GPU_TILE) {
         let row = load_row(n);
         let impulse = load_impulse(n);
@@ -106,7 +104,8 @@ fn spread_nip(index: u32, pairs: vec2u) {
         for (var other = pairs.x; other < p; other++) {
             let is_opposed = dot(wall_contact_of(p).normal, wall_contact_of(other).normal) < OPPOSED_WALLS;
             is_between |= is_opposed;
-            is_nipped |= is_opposed && state == WEDGED && load_impulse(load_pair(other).row).rebound == WEDGED;
+            is_nipped |= is_opposed && state == WEDGED
+                && load_impulse(load_pair(other).row).rebound == WEDGED;
         }
     }
     if !is_nipped { return; }
@@ -180,7 +179,8 @@ fn limit_force(contact: NewContact, impulse: ptr<function, Impulse>) -> ContactL
 
 // Whether a row carries more than this share of its limit.
 fn carries_share(number: u32, share: f32) -> bool {
-    return HAS_LAWS && dot(load_impulse(number).current, load_row(number).normal) > share * load_law(number).limit;
+    let normal_impulse = dot(load_impulse(number).current, load_row(number).normal);
+    return HAS_LAWS && normal_impulse > share * load_law(number).limit;
 }
 
 // Whether a row carries much of its limit, in a nip or as it is crushed.
@@ -195,7 +195,8 @@ fn next_nip_state(number: u32, end_gap: f32) -> f32 {
     let state = load_impulse(number).rebound;
     // A chain carries only the limit of its shallowest contact, and must stay whole.
     let depth = saturate(-load_row(number).gap / load_law(number).radius);
-    let in_wedge = select(NOT_LANDED, WEDGED, carries_share(number, WEDGE_RELEASE / wedge_hardening(depth)));
+    let in_wedge =
+        select(NOT_LANDED, WEDGED, carries_share(number, WEDGE_RELEASE / wedge_hardening(depth)));
     let is_deep = end_gap < -uniforms.nip_release;
     let in_nip = select(NOT_LANDED, min(state, NIPPED), is_pinched(number) || (state <= NIPPED && is_deep));
     return select(in_nip, select(in_wedge, NEWLY_NIPPED, plan.wedge_breaks != 0u), state == WEDGED);

@@ -1,6 +1,5 @@
 // Rolling and twisting friction: a torque against the relative rotation of a contact's two sides,
-// bounded by its normal impulse.
-// CPU twin: `models/rolling.rs`.
+// bounded by its normal impulse. CPU twin: `models/rolling.rs`.
 
 // The state of one row.
 struct Rolling {
@@ -25,7 +24,9 @@ fn within_torque_limits(torque: vec3f, normal: vec3f, limits: vec2f) -> vec3f {
 }
 
 // Steps the torque `start` against the relative rotation, and bounds it.
-fn project_torque(state: Rolling, start: vec3f, motions: ContactMotions, normal: vec3f, normal_impulse: f32) -> vec3f {
+fn project_torque(
+    state: Rolling, start: vec3f, motions: ContactMotions, normal: vec3f, normal_impulse: f32,
+) -> vec3f {
     let spin = motions.owner.spin * state.curvatures.x - motions.other.spin * state.curvatures.y
         - state.wall_spin;
     let limits = vec2f(state.rolling, state.twisting) * normal_impulse;

@@ -1,6 +1,5 @@
 // What passes between the device and the host, for the grains that other ranks hold too.
-// Host twin: `ranks/halo.rs`.
-// CPU twin: `ranks.rs`.
+// Host twin: `ranks/halo.rs`. CPU twin: `broad_phase/ghosts.rs`.
 //
 // A ghost is another rank's grain. It is sorted, tiled and moved like any. From one search to the
 // next each shared grain has a halo slot, by which the host knows it. First come the slots of the

@@ -1,14 +1,12 @@
 // The update of one contact between solid spheres: a step against its velocity, and the projection
-// on the friction cone.
-// CPU twin: `sweep.rs`.
+// on the friction cone. CPU twin: `cone.rs`.
 
 // The velocity of the owner's surface against the other's.
 fn contact_velocity(owner: Motion, other: Motion, normal: vec3f) -> vec3f {
     return owner.velocity - other.velocity - cross(owner.spin + other.spin, normal);
 }
 
-// The gain of the published methods: 3 over the trace of the contact's block in the Delassus
-// matrix.
+// The published methods' gain: 3 over the trace of the contact's block of the Delassus matrix.
 fn published_gain(owner: Motion, other: Motion) -> f32 {
     let mobility = owner.inverse_mass + other.inverse_mass
         + (owner.spin_mobility + other.spin_mobility) * 2.0 / 3.0;

@@ -1,12 +1,11 @@
 // Measures how far a solve is from exact, and what overlap the step would leave.
-// CPU twin: `guard.rs`.
+// CPU twin: `solve/guard.rs`.
 //
 // A listed pair stays at least `gap + step × parting speed` apart all along its straight path. Any
 // other pair can only meet if a grain leaves its skin. So only those grains are traced, and those
 // whose contacts with a curved wall hold only nearby.
 
-// Notes the overlap that a contact of this `radius` would be left with. Returns how much more is
-// allowed.
+// Notes the overlap that a contact of this `radius` would end with. Returns how much more it may.
 fn check_gap(gap: f32, parting: f32, radius: f32) -> f32 {
     let end_gap = gap + plan.travel * parting;
     let allowed = min(gap, -radius * uniforms.overlap_limit);
@@ -39,7 +38,9 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
     let end_gap = row.gap + plan.travel * dot(velocity, row.normal);
     if yielding {
         // More sweeps can hold a wedged contact only until it yields.
-        raise(TALLY_WEDGE_TOO_DEEP, u32(state == WEDGED && end_gap < min(row.gap, -radius * uniforms.overlap_limit)));
+        let is_too_deep = end_gap < min(row.gap, -radius * uniforms.overlap_limit);
+        raise(TALLY_WEDGE_TOO_DEEP, u32(state == WEDGED && is_too_deep));
+    
     } else {
         check_gap(row.gap, dot(velocity, row.normal), radius);
         note_worst_overlap(grains.x, -end_gap / radius);
@@ -55,7 +56,8 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
 
     let normal_impulse = dot(impulse, row.normal);
     if HAS_TORQUE {
-        let of_torque = torque_residual2(number, row, max(normal_impulse, 0.0), ContactMotions(owner, other));
+        let of_torque =
+            torque_residual2(number, row, max(normal_impulse, 0.0), ContactMotions(owner, other));
         worst_residual2 = max(worst_residual2, of_torque);
     }
     let load = select(normal_impulse, 0.0, yielding || state == WEDGED);
@@ -138,8 +140,7 @@ fn trace_walls(grain: u32, place: Place, moved: vec3f, travel: vec3f) {
     }
 }
 
-// One thread per grain. The first also check that no piston goes farther than the search allowed
-// for.
+// One thread per grain. The first also check that no piston goes farther than the search allowed.
 @compute @workgroup_size(GPU_TILE)
 fn check_grains(thread: Thread) {
     let index = thread_number(thread);

@@ -42,9 +42,7 @@ fn advanced(index: u32, before: Grain, place: Place) -> Grain {
     let motion = load_motion(index);
     var grain = before;
     grain.moved += plan.travel * (motion.velocity + flow_at(point_of(place, before.moved)));
-    if plan.separating != 0u || grain.inverse_mass == 0.0 {
-        return grain;
-    }
+    if plan.separating != 0u || grain.inverse_mass == 0.0 { return grain; }
     let held_back = motion.velocity - start_motion(index, before).velocity;
     grain.lag = lag_after(grain.lag, held_back, plan.gravity);
     grain.velocity = motion.velocity + surplus_of(index);
@@ -57,9 +55,7 @@ fn advanced(index: u32, before: Grain, place: Place) -> Grain {
 fn sink_at(center: Point) -> u32 {
     let point = wrapped(center);
     for (var sink = 0u; sink < select(uniforms.sinks, 0u, plan.separating != 0u); sink++) {
-        if zone_contains(load_zone(uniforms.gates + sink), point) {
-            return sink;
-        }
+        if zone_contains(load_zone(uniforms.gates + sink), point) { return sink; }
     }
     return NONE;
 }

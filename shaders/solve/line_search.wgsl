@@ -1,6 +1,5 @@
 // Projected Gauss-Jacobi and accelerated projected gradient descent, which differ only in what
-// follows a sweep.
-// CPU twins: `fixed_point.rs` and `apgd.rs` in `granum-ccp`.
+// follows a sweep. CPU twins: `fixed_point.rs` and `apgd.rs` in `granum-ccp`.
 //
 // A sweep steps all impulses from the same motion, by a factor times each one's own gain. If the
 // energy of the change exceeds what that factor presumes, the sweep is undone and the factor is
@@ -12,14 +11,11 @@ var<private> update_sums: vec2f;
 
 // The share of its own gain by which each impulse steps.
 fn step_factor() -> f32 {
-    if !JACOBI {
-        return 1.0;
-    }
+    if !JACOBI { return 1.0; }
     return bitcast<f32>(atomicLoad(&tally[TALLY_STEP_FACTOR]));
 }
 
-// What `previous` becomes as a sweep adds momentum `beta`. It stays as it is if the sweep undoes
-// the last.
+// What `previous` becomes in a sweep with momentum `beta`. A sweep that undoes the last keeps it.
 fn next_previous(current: vec3f, previous: vec3f, beta: f32) -> vec3f {
     return select(current, previous, JACOBI && beta < 0.0);
 }
@@ -60,12 +56,8 @@ fn accelerate(slope: f32) -> f32 {
 // Adds up the changes of each grain's copies, and sums their energy. One thread per grain.
 @compute @workgroup_size(GPU_TILE)
 fn add_copies(thread: Thread) {
-    let tile = group_number(thread.group);
-    if tile >= plan.tiles { return; }
-    var sums = vec4f();
-    if thread.lane == 0u {
-        sums = load_partial(tile);
-    }
+    if group_number(thread.group) >= plan.tiles { return; }
+    var sums = earlier_tile_sum(thread);
     if atomicLoad(&tally[TALLY_SWEPT]) != 0u {
         var energy = reconcile_piston(thread_number(thread), 1.0, false);
         if thread_number(thread) < plan.grains {
@@ -83,7 +75,9 @@ fn sum_body_changes(thread: Thread) {
     if thread_number(thread) < uniforms.bodies {
         let body = load_body(thread_number(thread));
         let state = load_solver_body(thread_number(thread));
-        energy = change_energy(speed2_of(body, state.last_change), speed2_of(body, state.solved), body.inverse_mass);
+        let change2 = speed2_of(body, state.last_change);
+        energy = change_energy(change2, speed2_of(body, state.solved), body.inverse_mass);
+    
     }
     store_body_sum(thread, vec4f(0.0, 0.0, energy));
 }

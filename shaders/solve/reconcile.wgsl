@@ -1,8 +1,7 @@
 // Averages every grain's copies, after the warm start and after each sweep.
-// CPU twin: `sweep.rs`.
+// CPU twin: `solve/reconcile.rs`.
 
-// Into how many parts a grain's mass is split. Gauss-Jacobi's copies are whole, and their changes
-// add.
+// The parts of a grain's mass. Gauss-Jacobi's copies have all of it, and their changes add.
 fn parts_of(copies: GrainCopies) -> f32 {
     return select(f32(max(copies.count, 1u)), 1.0, JACOBI);
 }
@@ -19,9 +18,7 @@ fn part_of(motion: Motion, parts: f32) -> Motion {
 
 // The motion from which the changes of a grain's copies count, if its solved motion is `solved`.
 fn baseline(grain: u32, solved: Motion) -> Motion {
-    if JACOBI {
-        return load_predicted(grain);
-    }
+    if JACOBI { return load_predicted(grain); }
     return solved;
 }
 
@@ -62,8 +59,7 @@ fn settle_motion(grain: u32, before: Motion, change: Twist, beta: f32) {
     store_predicted(grain, part_of(motion, parts_of(load_grain_copies(grain))));
 }
 
-// Averages a grain's copies. Returns its `change_energy`, which only the warm start and the line
-// search use.
+// Averages a grain's copies. Returns its `change_energy`, for the warm start and the line search.
 fn reconcile_grain(index: u32, beta: f32) -> vec2f {
     if HAS_CLUMPS && is_bound(load_member_grain(index)) {
         if !is_first(load_member_grain(index)) { return vec2f(); }

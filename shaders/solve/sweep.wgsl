@@ -1,5 +1,5 @@
 // One sweep: each tile updates its own copies of the grains, and `reconcile` then averages them.
-// CPU twin: `sweep.rs`.
+// CPU twin: `solve/sweep.rs`.
 //
 // A grain with c copies has 1/c of its mass in each, so the average is exactly the velocity that
 // all impulses together give it.
@@ -37,12 +37,8 @@ struct TileWork {
 
 // Nesterov's factor for sweep `number`.
 fn momentum(number: u32) -> f32 {
-    if JACOBI {
-        return bitcast<f32>(atomicLoad(&tally[TALLY_MOMENTUM]));
-    }
-    if number % MOMENTUM_CYCLE >= MOMENTUM_CYCLE - CALM_SWEEPS {
-        return MAX_MOMENTUM / 2.0;
-    }
+    if JACOBI { return bitcast<f32>(atomicLoad(&tally[TALLY_MOMENTUM])); }
+    if number % MOMENTUM_CYCLE >= MOMENTUM_CYCLE - CALM_SWEEPS { return MAX_MOMENTUM / 2.0; }
     let onset = uniforms.long_solve;
     let length = f32(max(number % MOMENTUM_CYCLE, onset)) / f32(onset);
     let beta = min(f32(number + 4u) / f32(number + 7u), 1.0 - (1.0 - MAX_MOMENTUM) / length);
@@ -61,9 +57,7 @@ fn copy_in(work: TileWork, slot: u32) -> u32 {
 
 // The motion from which a slot starts a sweep.
 fn start_of(work: TileWork, slot: u32) -> Motion {
-    if slot == WALL_SLOT {
-        return Motion();
-    }
+    if slot == WALL_SLOT { return Motion(); }
     var grain = min(work.number * GPU_TILE + slot, plan.grains - 1u);
     if slot >= GPU_TILE {
         grain = load_foreign_copy(work.tile.first_foreign + slot - GPU_TILE).grain;
@@ -95,12 +89,8 @@ fn as_copied(motion: Motion, copy: CopyMotion) -> Motion {
 }
 
 fn read_slot(work: TileWork, slot: u32) -> Motion {
-    if slot < SLOTS {
-        return read_local_slot(slot);
-    }
-    if slot == WALL_SLOT {
-        return Motion();
-    }
+    if slot < SLOTS { return read_local_slot(slot); }
+    if slot == WALL_SLOT { return Motion(); }
     return as_copied(start_of(work, slot), load_copy_motion(copy_in(work, slot)));
 }
 
@@ -150,8 +140,7 @@ fn gains_of(motions: ContactMotions, drift: Drift, body_row: BodyContactRow) -> 
     return select(1.0 / mobilities, vec2f(TINY), mobilities.x <= TINY);
 }
 
-// Updates one contact, or when `warming` applies its stored impulse. Returns the squared change
-// of its speed.
+// Updates one contact, or when `warming` applies its impulse. Returns its squared change of speed.
 fn update_contact(work: TileWork, number: u32, warming: bool) -> f32 {
     let row = load_row(number);
     var impulse = load_impulse(number);

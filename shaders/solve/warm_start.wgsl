@@ -1,5 +1,5 @@
 // Applies the last step's impulses, and finds the factor on them that suits this step best.
-// CPU twin: `warm_start.rs`.
+// CPU twin: `solve/warm_start.rs`.
 
 @compute @workgroup_size(SWEEP_THREADS)
 fn warm_start(thread: Thread) {
@@ -13,12 +13,8 @@ fn warm_start(thread: Thread) {
 // gives the load depth.
 @compute @workgroup_size(GPU_TILE)
 fn reconcile_warm_start(thread: Thread) {
-    let tile = group_number(thread.group);
-    if tile >= plan.tiles { return; }
-    var sums = vec4f();
-    if thread.lane == 0u {
-        sums = load_partial(tile);
-    }
+    if group_number(thread.group) >= plan.tiles { return; }
+    var sums = earlier_tile_sum(thread);
     if thread_number(thread) < plan.grains {
         sums.y = reconcile_grain(thread_number(thread), 0.0).x;
     }
@@ -33,10 +29,7 @@ fn weigh_warm_start(thread: Thread) {
     let number = group_number(thread.group);
     if number >= plan.tiles || plan.weighing == 0u { return; }
     let tile = load_tile(number);
-    var sums = vec4f();
-    if thread.lane == 0u {
-        sums = load_partial(number);
-    }
+    var sums = earlier_tile_sum(thread);
     for (var n = tile.first_row + thread.lane; n < tile.end_row; n += GPU_TILE) {
         let row = load_row(n);
         let motions = ContactMotions(
@@ -53,8 +46,7 @@ fn weigh_warm_start(thread: Thread) {
     store_tile_sum(thread, sums);
 }
 
-// The factor on the warm start that a line search gives. `sums` are the load, energy, work and
-// local gain.
+// The best factor on the warm start. `sums` are the load, energy, work and local gain.
 fn best_factor(sums: vec4f) -> f32 {
     let slope = sums.z / max(sums.y, TINY);
     let gain = sums.z * slope;

@@ -1,5 +1,4 @@
-// The walls as they stand in the current step.
-// CPU twin: `surroundings.rs`.
+// The walls as they stand in the current step. CPU twin: `machines/walls.rs`.
 //
 // A piston takes part in the solve as a body with one copy for each of its contacts.
 
@@ -139,8 +138,7 @@ fn local(frame: WallFrame, point: Point) -> vec3f {
     return from_origin(frame, image_by(frame, point, vec3f())) * frame.rotation;
 }
 
-// How `local` changes over the step, for a grain that moves by `travel` and a piston at this
-// `speed`.
+// The step's change of `local`, for a grain that moves by `travel` and a piston at this `speed`.
 fn local_travel(frame: WallFrame, start: Point, travel: vec3f, speed: f32) -> vec3f {
     let point = image_by(frame, start, vec3f());
     let relative = travel + plan.step * (flow_at(point) - speed * frame.direction) - frame.shift;
@@ -177,8 +175,7 @@ fn wall_drift(wall: u32, point: Point, radius: f32, normal: vec3f, velocity: vec
     return Drift(carrying + surface - tilt * normal, select(NONE, wall, frame.inverse_mass > 0.0));
 }
 
-// A row's drift, with the speed of a piston or body as solved, or as `predicted` for the next
-// sweep.
+// A row's drift, with a piston's or body's speed as solved or as `predicted` for the next sweep.
 fn drift_of(number: u32, row: Row, predicted: bool) -> Drift {
     if !HAS_DRIFT || (other_slot(row) != WALL_SLOT && all(uniforms.cell_growth == vec3f())) {
         return Drift(vec3f(), NONE);

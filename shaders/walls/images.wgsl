@@ -1,5 +1,4 @@
-// The images of a wall in a periodic cell.
-// CPU twin: `geometry/lattice.rs`.
+// The images of a wall in a periodic cell. CPU twin: `granum-geometry/src/surface/lattice.rs`.
 
 fn axes_in(bits: u32) -> vec3<bool> {
     return (vec3u(bits) & vec3u(1u, 2u, 4u)) != vec3u();
@@ -17,18 +16,14 @@ fn middle_of(frame: WallFrame) -> vec3f {
 
 // The image of `point` in that period. `lever` leads from the point to where it meets the wall.
 fn image_by(frame: WallFrame, point: Point, lever: vec3f) -> Point {
-    if !is_repeated(frame) {
-        return point;
-    }
+    if !is_repeated(frame) { return point; }
     let image = image_of(from_origin(frame, point) + lever - middle_of(frame));
     return shifted(point, -image * vec3i(axes_in(frame.repeats)));
 }
 
 // The same as `nearest_of_shape`, over all images.
 fn nearest_exposed(frame: WallFrame, point: vec3f, within: f32, shields: Shields) -> NearestPoint {
-    if !PERIODIC {
-        return nearest_of_shape(frame, point, within, shields);
-    }
+    if !PERIODIC { return nearest_of_shape(frame, point, within, shields); }
     let axes = axes_in(frame.repeats);
     let period = select(vec3f(), cell_size(), axes);
     let offset = frame.rotation * point - middle_of(frame);

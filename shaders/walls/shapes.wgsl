@@ -1,5 +1,5 @@
 // The nearest point of a wall that known contacts do not hide, in the wall's own axes.
-// CPU twin: `geometry/mod.rs` and `geometry/tree.rs`.
+// CPU twin: `granum-geometry/src/surface/`.
 
 // A box or triangle of a mesh's tree, with each of its three sizes in the `w` of an axis. A surface
 // of revolution has a corner of its profile in `origin`. A bin's tree is followed by a node with
@@ -46,9 +46,7 @@ fn out_of_reach(
         clamp(least_depth - plane.gap - dot(plane.normal, shields.moved), 0.0, shields.radius);
     let aside2 = max(distance2 - most_depth * most_depth, 0.0);
     let beyond = max(sqrt(aside2) - shields.skin, 0.0);
-    if below * below + beyond * beyond >= shields.core * shields.core {
-        return true;
-    }
+    if below * below + beyond * beyond >= shields.core * shields.core { return true; }
     // A gentle bend or crease is left to the probes along the path, and to the guard.
     let crease = select(
         0.0,
@@ -81,9 +79,7 @@ fn hides_node(shields: Shields, point: vec3f, node: Node, distance2: f32) -> boo
             - select(of_box, of_triangle, node.link >= LEAF);
         let least = min(depths.x, min(depths.y, depths.z));
         let most = max(abs(depths.x), max(abs(depths.y), abs(depths.z)));
-        if out_of_reach(shields, planes[n], least, most, distance2) {
-            return true;
-        }
+        if out_of_reach(shields, planes[n], least, most, distance2) { return true; }
     }
     return false;
 }
@@ -111,14 +107,10 @@ fn cross2(a: vec2f, b: vec2f) -> f32 {
 fn away_from(node: Node, point: vec3f) -> vec3f {
     let seen = (point - node.origin) * axes_of(node);
     let size = size_of(node);
-    if node.link < LEAF {
-        return max(abs(seen) - size, vec3f());
-    }
+    if node.link < LEAF { return max(abs(seen) - size, vec3f()); }
     let end = vec2f(size.x, 0.0);
     let apex = size.yz;
-    if seen.y <= 0.0 {
-        return vec3f(seen.x - clamp(seen.x, 0.0, size.x), seen.yz);
-    }
+    if seen.y <= 0.0 { return vec3f(seen.x - clamp(seen.x, 0.0, size.x), seen.yz); }
     if cross2(apex, seen.xy) <= 0.0 && cross2(apex - end, seen.xy - end) >= 0.0 && seen.y <= apex.y {
         return vec3f(0.0, 0.0, seen.z);
     }
@@ -187,8 +179,7 @@ fn nearest_of_revolved(frame: WallFrame, point: vec3f, within: f32, shields: Shi
     return best;
 }
 
-// Whether the wall is a single bin, and `point` in or above it and more than `distance` from its
-// faces.
+// Whether the wall is one bin, and `point` in or above it and more than `distance` from its faces.
 fn is_clear_of_bin(frame: WallFrame, point: vec3f, distance: f32) -> bool {
     if frame.shape != SHAPE_BIN || is_repeated(frame) { return false; }
     let corners = load_node(frame.first_node + frame.nodes - 1u);
@@ -208,12 +199,8 @@ fn nearest_of_shape(frame: WallFrame, point: vec3f, within: f32, shields: Shield
     if frame.shape == SHAPE_MESH || frame.shape == SHAPE_BIN {
         return nearest_of_mesh(frame, point, within, shields);
     }
-    if frame.shape == SHAPE_REVOLVED {
-        return nearest_of_revolved(frame, point, within, shields);
-    }
-    if point.z < within && shields.count == 0u {
-        return NearestPoint(UP, point.z, 0u);
-    }
+    if frame.shape == SHAPE_REVOLVED { return nearest_of_revolved(frame, point, within, shields); }
+    if point.z < within && shields.count == 0u { return NearestPoint(UP, point.z, 0u); }
     return NearestPoint(vec3f(), within, NONE);
 }
 

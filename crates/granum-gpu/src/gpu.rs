@@ -21,10 +21,8 @@ impl Gpu {
     /// `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` narrow the list, and `WGPU_POWER_PREF=low` puts
     /// integrated GPUs first.
     pub fn adapters() -> Vec<Adapter> {
-        device::candidates()
-            .into_iter()
-            .map(|(adapter, _)| adapter)
-            .collect()
+        let candidates = device::candidates().into_iter();
+        candidates.map(|(adapter, _)| adapter).collect()
     }
 
     /// Opens the first of [`adapters`](Self::adapters), which may be a software driver.

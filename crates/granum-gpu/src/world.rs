@@ -13,7 +13,7 @@ use granum_engine::{
 use granum_model::Scene;
 
 use crate::checkpoint::{exact, portable};
-use crate::download::{self, LogReader};
+use crate::download;
 use crate::gpu::Gpu;
 use crate::profile;
 use crate::protocol::structs::tick_words;
@@ -33,7 +33,7 @@ pub struct GpuWorld {
     params: SolverParams,
     state: DeviceState,
     shapes: Vec<WallShape>,
-    log: LogReader,
+
     forecast: Forecast,
     /// Fetched from the device, but not yet handed on.
     departures: Vec<Departure>,
@@ -49,10 +49,8 @@ pub fn tuned(gpu: &Gpu, scene: &Scene, tuning: Tuning) -> Result<GpuWorld> {
     let mut compiled = CompiledScene::new(scene)?;
     let resumption = compiled.resume(scene, exact::layout)?;
     let (ranks, spheres) = (scene.ranks(), &compiled.spheres);
-    let rank = ranks
-        .are_several()
-        .then(|| RankState::join(ranks, gpu.adapter()));
-    let mut rank = rank.transpose()?;
+    let join = || RankState::join(ranks, gpu.adapter());
+    let mut rank = ranks.are_several().then(join).transpose()?;
     if let Some(rank) = &mut rank {
         rank.note_added(spheres, &compiled.params);
     }
@@ -75,7 +73,7 @@ pub fn tuned(gpu: &Gpu, scene: &Scene, tuning: Tuning) -> Result<GpuWorld> {
         params: compiled.params,
         state,
         shapes,
-        log: LogReader::default(),
+
         forecast: Forecast::new(compiled.params.min_sweeps),
         departures: Vec::new(),
         failure: None,
@@ -96,16 +94,15 @@ impl GpuWorld {
 
     /// Runs a batch of steps, or one phase if the stages are watched.
     fn run_alone(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
-        let (rounds, sweeps) = self
-            .forecast
-            .batch(&self.state, goal.pause - self.host.ticks());
+        let ticks = goal.pause - self.host.ticks();
         let (state, profile, known) = (&mut self.state, &mut self.host.profile, records.len());
+        let (rounds, sweeps) = self.forecast.batch(state, ticks);
         state.send_uniforms()?;
         if profile.level == ProfileLevel::Counts {
             step::run_batch(state, rounds, sweeps);
-            self.log.read(state, records)?;
+            download::read_log(state, records)?;
         } else {
-            step::run_phase_watched(state, &mut self.log, sweeps, profile, records)?;
+            step::run_phase_watched(state, sweeps, profile, records)?;
         }
         profile.readbacks += 1;
         for record in &records[known..] {
@@ -118,17 +115,10 @@ impl GpuWorld {
 
     /// Collective: runs one step as one of several ranks, and pools its record.
     fn run_on_ranks(&mut self, rank: &mut RankState) -> Result<Vec<StepRecord>> {
-        let outcome = self.change(|world| {
-            ranks::step(
-                &mut world.state,
-                rank,
-                &mut world.log,
-                &mut world.host.profile,
-            )
-        });
-        self.failure = rank
-            .conclude(outcome.as_ref().map(drop).map_err(Error::clone))
-            .err();
+        let step = |world: &mut Self| ranks::step(&mut world.state, rank, &mut world.host.profile);
+        let outcome = self.change(step);
+        // A failed step has left its error in `failure`.
+        self.failure = rank.conclude(self.check()).err();
         self.check()?;
         let (mut records, ranks, profile) = (outcome?, rank.halo.ranks(), &mut self.host.profile);
         for record in &mut records {
@@ -202,9 +192,8 @@ impl Backend for GpuWorld {
         // boundary conditions lasts.
         let behind = f64::from(BOUNDARIES_STEPS + 1) * self.params.longest_step();
         let strain = self.state.uniforms.cell_growth.abs().as_dvec3() * behind;
-        let corners = [low - strain, high + strain];
-        (self.state.gpu.clone().device())
-            .guarded(|| gather_within(&mut self.state, &mut self.log, corners))
+
+        self.read(|state| gather_within(state, [low - strain, high + strain]))
     }
 
     fn departures(&mut self) -> Result<Vec<Departure>> {
@@ -311,11 +300,7 @@ impl Backend for GpuWorld {
 
 /// The grains that reach into a box, and perhaps some more. A kernel picks them, so that a large bed
 /// need not be downloaded.
-fn gather_within(
-    state: &mut DeviceState,
-    log: &mut LogReader,
-    corners: [DVec3; 2],
-) -> Result<Vec<Sphere>> {
+fn gather_within(state: &mut DeviceState, corners: [DVec3; 2]) -> Result<Vec<Sphere>> {
     let range = DVec3::splat(POSITION_RANGE);
     let [low, high] = corners.map(|corner| corner.clamp(-range, range));
     let stored = state.stored_grains();
@@ -328,6 +313,6 @@ fn gather_within(
     step::submit(state, |recorder| {
         recorder.dispatch(Kernel::GatherWithin, stored.div_ceil(GPU_TILE))
     });
-    log.read(state, &mut Vec::new())?;
+    download::read_log(state, &mut Vec::new())?;
     download::gathered_spheres(state)
 }

@@ -6,21 +6,16 @@ use granum_engine::{Layout, Resumption};
 use granum_model::MAX_GRAINS;
 use granum_shaders::SOURCES;
 
-use crate::device::Device;
+use crate::device::{Device, whole};
 use crate::download;
+use crate::protocol::SmallBuffer::{Control, Frames, Launches, Plan};
 use crate::protocol::{
-    Array, Capacity, Features, Phase, SMALL_BUFFER_BYTES, SmallBuffer, Status, Tally, Uniforms,
+    Array, Capacity, Phase, SMALL_BUFFER_BYTES, SmallBuffer, Status, Tally, Uniforms,
 };
 use crate::state::DeviceState;
 
 /// The small buffers that kernels write.
-const WRITTEN: [SmallBuffer; 5] = [
-    SmallBuffer::Frames,
-    SmallBuffer::Plan,
-    SmallBuffer::Control,
-    SmallBuffer::Tally,
-    SmallBuffer::Launches,
-];
+const WRITTEN: [SmallBuffer; 5] = [Frames, Plan, Control, SmallBuffer::Tally, Launches];
 
 /// Names the layout of the section by the sources of the kernels and of this crate.
 pub fn layout() -> Layout {
@@ -31,13 +26,9 @@ pub fn layout() -> Layout {
 /// All but the aliases, and those that come from the scene or hold something only within a step.
 fn kept_arrays() -> impl Iterator<Item = Array> {
     use Array::{Choice, Flight, Incident, Memory, MemoryTorque, Node, Origin};
-    let all = Array::ALL.iter().copied();
-    all.filter(|array| {
-        !matches!(
-            array,
-            Node | Memory | MemoryTorque | Flight | Choice | Incident | Origin
-        ) && array.alias_of().is_none()
-    })
+    let left_out = [Node, Memory, MemoryTorque, Flight, Choice, Incident, Origin];
+    let is_kept = move |array: &Array| !left_out.contains(array) && array.alias_of().is_none();
+    Array::ALL.iter().copied().filter(is_kept)
 }
 
 /// Without the zeros at its end, of which a buffer with spare capacity has many.
@@ -57,14 +48,9 @@ struct Image<'a> {
 impl<'a> Image<'a> {
     fn read(mut input: &'a [u8]) -> Option<Self> {
         let capacity = Capacity::get(&mut input)?;
-        let uniforms = encase::UniformBuffer::new(get_bytes(&mut input)?)
-            .create()
-            .ok()?;
-        let mut runs = |count| {
-            (0..count)
-                .map(|_| get_bytes(&mut input))
-                .collect::<Option<_>>()
-        };
+        let uniforms = encase::UniformBuffer::new(get_bytes(&mut input)?);
+        let uniforms = uniforms.create().ok()?;
+        let mut runs = |count| Option::from_iter((0..count).map(|_| get_bytes(&mut input)));
         let (small, arrays) = (runs(WRITTEN.len())?, runs(kept_arrays().count())?);
         let image = Self {
             capacity,
@@ -78,44 +64,26 @@ impl<'a> Image<'a> {
     /// Whether it can replace what `state` holds of the same scene.
     fn fits(&self, state: &DeviceState, sinks: usize) -> bool {
         let (capacity, uniforms) = (&self.capacity, &self.uniforms);
-        let of_scene = |r: &Capacity| {
-            [
-                r.walls,
-                r.fixed_groups,
-                r.nodes,
-                r.sums,
-                r.templates,
-                r.bodies,
-                r.parts,
-                r.joints,
-            ]
-        };
-        let counts = |p: &Uniforms| [p.walls, p.gates, p.bodies, p.parts, p.joints, p.stride];
-        let kinds = |f: Features| {
-            [
-                f.jacobi,
-                f.extra_passes,
-                f.clumps,
-                f.bodies,
-                f.parts,
-                f.ranks,
-                f.collisions,
-            ]
+        let of_scene = |n: &Capacity, uniforms: &Uniforms| {
+            let has = n.features;
+            (
+                [n.walls, n.fixed_groups, n.nodes, n.sums, n.templates],
+                [n.bodies, n.parts, n.joints],
+                [uniforms.walls, uniforms.gates, uniforms.stride],
+                [uniforms.bodies, uniforms.parts, uniforms.joints],
+                [has.jacobi, has.extra_passes, has.collisions],
+                [has.clumps, has.bodies, has.parts, has.ranks],
+            )
         };
         let is_within =
             |bytes: &[u8], most: u64| bytes.len() as u64 <= most && bytes.len().is_multiple_of(4);
-        of_scene(capacity) == of_scene(&state.buffers.capacity)
-            && counts(uniforms) == counts(&state.uniforms)
+        of_scene(capacity, uniforms) == of_scene(&state.buffers.capacity, &state.uniforms)
             && uniforms.fixed_groups == capacity.fixed_groups
-            && kinds(capacity.features) == kinds(state.buffers.capacity.features)
             && capacity.grains as usize <= 2 * MAX_GRAINS
             && capacity.link_tiles <= 1 << 24
             && uniforms.body_contacts <= capacity.body_contacts
             && uniforms.sinks as usize == sinks
-            && self
-                .small
-                .iter()
-                .all(|bytes| is_within(bytes, SMALL_BUFFER_BYTES))
+            && (self.small.iter()).all(|bytes| is_within(bytes, SMALL_BUFFER_BYTES))
             && (kept_arrays().zip(&self.arrays))
                 .all(|(a, bytes)| is_within(bytes, a.bytes(capacity)))
     }
@@ -135,7 +103,7 @@ pub fn save(state: &DeviceState) -> Result<Vec<u8>> {
     for array in kept_arrays() {
         let mut bytes = Vec::new();
         for page in buffers.pages(array) {
-            bytes.append(&mut buffers.device.download(&[(page, 0..page.size())])?);
+            bytes.append(&mut buffers.device.download(&[whole(page)])?);
         }
         bytes.truncate(array.bytes(&buffers.capacity) as usize);
         put_bytes(trimmed(&bytes), &mut section);
@@ -151,11 +119,8 @@ pub fn restore(state: &mut DeviceState, section: &[u8], resumption: &Resumption<
     state.grow(|capacity, _| *capacity = image.capacity)?;
     let buffers = &state.buffers;
     for (name, bytes) in WRITTEN.into_iter().zip(image.small) {
-        overwrite(
-            &buffers.device,
-            std::slice::from_ref(buffers.small(name)),
-            bytes,
-        )?;
+        let buffer = std::slice::from_ref(buffers.small(name));
+        overwrite(&buffers.device, buffer, bytes)?;
     }
     for (array, bytes) in kept_arrays().zip(image.arrays) {
         overwrite(&buffers.device, buffers.pages(array), bytes)?;

@@ -2,8 +2,7 @@
 
 use bytemuck::Zeroable;
 use granum_base::Result;
-use granum_engine as engine;
-use granum_engine::{BoundaryConditions, SolverHistory, StepHistory};
+use granum_engine::{self as engine, BoundaryConditions, SolverHistory, StepHistory};
 
 use crate::protocol::structs::{
     SUM_UNIT, StepControl, StepPlan, SuppliedContact, sum_words, tick_words,

@@ -34,9 +34,7 @@ impl Adapter {
 
     /// The most bytes in one storage binding. Longer arrays are split over several.
     pub fn max_binding_bytes(&self) -> u64 {
-        self.limits
-            .max_storage_buffer_binding_size
-            .min(self.limits.max_buffer_size)
+        (self.limits.max_storage_buffer_binding_size).min(self.limits.max_buffer_size)
     }
 
     /// The most storage bindings of one kernel.
@@ -88,22 +86,17 @@ pub fn candidates() -> Vec<(Adapter, wgpu::Adapter)> {
 
     let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default();
     let described = handles.into_iter().map(|handle| {
-        let info = handle.get_info();
-        let driver = format!("{} {}", info.driver, info.driver_info)
-            .trim()
-            .to_owned();
-        (
-            Adapter {
-                info,
-                limits: handle.limits(),
-                driver,
-            },
-            handle,
-        )
+        let (info, limits) = (handle.get_info(), handle.limits());
+        let driver = format!("{} {}", info.driver, info.driver_info);
+        let driver = driver.trim().to_owned();
+        let adapter = Adapter {
+            info,
+            limits,
+            driver,
+        };
+        (adapter, handle)
     });
-    let mut found: Vec<_> = described
-        .filter(|(adapter, _)| is_named(adapter, &wanted))
-        .collect();
+    let mut found = Vec::from_iter(described.filter(|(adapter, _)| is_named(adapter, &wanted)));
     let low_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
     found.sort_by_key(|(adapter, _)| match adapter.info.device_type {
         wgpu::DeviceType::DiscreteGpu => u8::from(low_power),

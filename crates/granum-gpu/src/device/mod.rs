@@ -4,4 +4,4 @@ mod adapter;
 mod open;
 
 pub use adapter::{Adapter, candidates, choose};
-pub use open::{Device, STORAGE, decode, decode_first};
+pub use open::{Device, STORAGE, decode, decode_first, whole};

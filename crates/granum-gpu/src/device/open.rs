@@ -156,6 +156,11 @@ fn device_error(adapter: &Adapter, cause: &str) -> Error {
     )
 }
 
+/// All bytes of a buffer, for [`Device::download`].
+pub fn whole(buffer: &wgpu::Buffer) -> (&wgpu::Buffer, Range<u64>) {
+    (buffer, 0..buffer.size())
+}
+
 /// The elements in downloaded bytes.
 pub fn decode<T: Pod>(bytes: &[u8]) -> impl Iterator<Item = T> {
     let elements = bytes.chunks_exact(size_of::<T>());

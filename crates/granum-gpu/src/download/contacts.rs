@@ -14,9 +14,7 @@ use crate::state::DeviceState;
 
 /// An array that has an element for each pair; nothing if the scene has no use for it.
 fn per_pair<T: bytemuck::Pod>(state: &DeviceState, array: Array) -> Result<Vec<T>> {
-    state
-        .buffers
-        .download_first(array, state.status.get(Tally::Pairs))
+    (state.buffers).download_first(array, state.status.get(Tally::Pairs))
 }
 
 /// Gives `visit` each pair of the last search, with its owner's index and its row.
@@ -27,10 +25,8 @@ fn visit_rows(state: &DeviceState, mut visit: impl FnMut(usize, &Pair, &Row)) ->
     let words = |array| buffers.download(array, 0..word_pairs(status.get(Tally::Pairs).into()));
     let rows = Rows([words(Array::RowWords)?, words(Array::ImpulseWords)?]);
     for (owner, ends) in starts.windows(2).enumerate() {
-        for pair in pairs
-            .get(ends[0] as usize..ends[1] as usize)
-            .unwrap_or_default()
-        {
+        let owned = pairs.get(ends[0] as usize..ends[1] as usize);
+        for pair in owned.unwrap_or_default() {
             if let Some(row) = rows.get(pair.row) {
                 visit(owner, pair, &row);
             }
@@ -53,9 +49,7 @@ pub fn contact_loads(state: &DeviceState) -> Result<Vec<ContactLoad>> {
                 && f64::from(row.rebound) <= NIPPED
                 && row.impulse.dot(row.normal) > PINCHED * f64::from(law.limit)
         });
-        let collided = collisions
-            .get(number)
-            .map_or(DVec3::ZERO, |sum| sum.impulse.as_dvec3());
+        let collided = (collisions.get(number)).map_or(DVec3::ZERO, |sum| sum.impulse.as_dvec3());
         let attraction = attractions.get(number).map_or(0.0, |&size| f64::from(size));
         let impulse = collided + f64::from(!is_undefined) * (row.impulse - attraction * row.normal);
         if impulse != DVec3::ZERO || row.impulse != DVec3::ZERO {
@@ -63,12 +57,11 @@ pub fn contact_loads(state: &DeviceState) -> Result<Vec<ContactLoad>> {
                 Some(other) if pair.other != NONE => other.id,
                 _ => WALL_KEY + pair.partner / MAX_MATERIALS as u32,
             };
-            let (grain, normal, gap) = (grains[owner].id, row.normal, row.gap);
             loads.push(ContactLoad {
-                grain,
+                grain: grains[owner].id,
                 key,
-                normal,
-                gap,
+                normal: row.normal,
+                gap: row.gap,
                 impulse,
             });
         }
@@ -83,10 +76,8 @@ pub fn contact_memories(state: &DeviceState) -> Result<Vec<ContactMemory>> {
     let mut memories = Vec::new();
     visit_rows(state, |owner, pair, row| {
         let is_kept = row.impulse.length_squared() != 0.0 || f64::from(row.rebound) != NOT_LANDED;
-        if let Some(grain) = grains
-            .get(owner)
-            .filter(|grain| is_kept && !grain.is_gone())
-        {
+        let present = grains.get(owner).filter(|grain| !grain.is_gone());
+        if let (true, Some(grain)) = (is_kept, present) {
             let torque = torques.get(pair.row as usize);
             memories.push(ContactMemory {
                 owner: grain.id,
@@ -111,9 +102,7 @@ pub fn residual_history(state: &DeviceState) -> Result<Vec<f64>> {
 /// The grains and contacts as `stage` has left them.
 pub fn snapshot(state: &DeviceState, stage: Stage) -> Result<Snapshot> {
     let records = grain_records(state)?;
-    let motions: Vec<Motion> = state
-        .buffers
-        .download_first(Array::Motion, records.len() as u32)?;
+    let motions = (state.buffers).download_first(Array::Motion, records.len() as u32)?;
     let mut contacts = Vec::new();
     if stage >= Stage::TileContacts {
         visit_rows(state, |owner, pair, row| {
@@ -128,14 +117,12 @@ pub fn snapshot(state: &DeviceState, stage: Stage) -> Result<Snapshot> {
             });
         })?;
     }
+    let skin = |record: &GrainRecord| record.place.skin.into();
     let velocities = |motion: &Motion| [motion.velocity.as_dvec3(), motion.spin.as_dvec3()];
     Ok(Snapshot {
         stage,
         spheres: records.iter().map(GrainRecord::sphere).collect(),
-        skins: records
-            .iter()
-            .map(|record| record.place.skin.into())
-            .collect(),
+        skins: records.iter().map(skin).collect(),
         velocities: motions.iter().map(velocities).collect(),
         contacts,
     })

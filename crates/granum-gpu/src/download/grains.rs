@@ -11,20 +11,15 @@ use crate::state::{Buffers, DeviceState};
 
 /// In the device's order, with the ghosts and those that have left since the last search.
 pub fn grain_records(state: &DeviceState) -> Result<Vec<GrainRecord>> {
-    let places: Vec<Place> = state
-        .buffers
-        .download_first(Array::Place, state.stored_grains())?;
-    let both = places.into_iter().zip(grains(state)?);
-    Ok(both
-        .map(|(place, grain)| GrainRecord { place, grain })
-        .collect())
+    let count = state.stored_grains();
+    let places: Vec<Place> = state.buffers.download_first(Array::Place, count)?;
+    let record = |(place, grain)| GrainRecord { place, grain };
+    Ok(places.into_iter().zip(grains(state)?).map(record).collect())
 }
 
 /// The same without their places.
 pub fn grains(state: &DeviceState) -> Result<Vec<Grain>> {
-    state
-        .buffers
-        .download_first(Array::Grain, state.stored_grains())
+    (state.buffers).download_first(Array::Grain, state.stored_grains())
 }
 
 /// The grains that have not left, without the ghosts.
@@ -48,10 +43,8 @@ pub fn take_departures(state: &mut DeviceState) -> Result<Vec<Departure>> {
     if count > 0 {
         state.reset(Tally::Departures);
     }
-    Ok(departures
-        .into_iter()
-        .map(|[id, sink]| Departure { id, sink })
-        .collect())
+    let departure = |[id, sink]: [u32; 2]| Departure { id, sink };
+    Ok(departures.into_iter().map(departure).collect())
 }
 
 /// Some of the sums of `common/sums.wgsl`.

@@ -1,89 +1,64 @@
 //! Reads where the device stands, and the records of the steps that it has made.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use glam::DVec3;
 use granum_base::Result;
-use granum_engine as engine;
-use granum_engine::{IncidentKind, StepRecord};
+use granum_engine::{self as engine, IncidentKind, StepRecord};
 
-use crate::device::decode;
+use crate::device::{decode, whole};
 use crate::protocol::structs::{Incident, JointRecord, LoggedStep, Twist, WallLoad, xyz};
 use crate::protocol::{Array, LOG_LENGTH, SmallBuffer, Status, Tally};
 use crate::state::{Buffers, DeviceState};
 
-/// Turns the device's logs into a [`StepRecord`] for each step.
-#[derive(Default)]
-pub struct LogReader {
-    /// Those of a step that has further passes to make, and so no record yet.
-    waiting_incidents: Vec<Incident>,
+/// Waits for the work submitted, updates the status, and appends the steps that were committed since
+/// the last call.
+pub fn read_log(state: &mut DeviceState, records: &mut Vec<StepRecord>) -> Result<()> {
+    let (first, known) = (state.status.get(Tally::Steps), records.len());
+    read_steps(state, records)?;
+    add_incidents(state, first, &mut records[known..])?;
+    add_machines(state, first, &mut records[known..])
 }
 
-impl LogReader {
-    /// Waits for the work submitted, updates the status, and appends the steps that were committed
-    /// since the last call.
-    pub fn read(&mut self, state: &mut DeviceState, records: &mut Vec<StepRecord>) -> Result<()> {
-        let (first, known) = (state.status.get(Tally::Steps), records.len());
-        read_steps(state, records)?;
-        self.add_incidents(state, first, &mut records[known..])?;
-        add_machines(state, first, &mut records[known..])
+/// Empties the log of incidents. The `records` are of the steps from the number `first` on.
+fn add_incidents(state: &mut DeviceState, first: u32, records: &mut [StepRecord]) -> Result<()> {
+    let count = (state.status.get(Tally::Incidents)).min(state.buffers.capacity.incidents());
+    if count > 0 {
+        let logged: Vec<Incident> = state.buffers.download_first(Array::Incident, count)?;
+        state.waiting_incidents.extend(logged);
+        state.reset(Tally::Incidents);
     }
-
-    /// Empties the log of incidents. The `records` are of the steps from the number `first` on.
-    fn add_incidents(
-        &mut self,
-        state: &mut DeviceState,
-        first: u32,
-        records: &mut [StepRecord],
-    ) -> Result<()> {
-        let count = (state.status.get(Tally::Incidents)).min(state.buffers.capacity.incidents());
-        if count > 0 {
-            let logged: Vec<Incident> = state.buffers.download_first(Array::Incident, count)?;
-            self.waiting_incidents.extend(logged);
-            state.reset(Tally::Incidents);
+    for incident in std::mem::take(&mut state.waiting_incidents) {
+        match records.get_mut(incident.step.wrapping_sub(first) as usize) {
+            Some(record) => record.incidents.push((&incident).into()),
+            None => state.waiting_incidents.push(incident),
         }
-        self.waiting_incidents.retain(|incident| {
-            let record = records.get_mut(incident.step.wrapping_sub(first) as usize);
-            record
-                .map(|record| record.incidents.push(incident.into()))
-                .is_none()
-        });
-        Ok(())
     }
+    Ok(())
 }
 
 /// Fetches the status and the logs that every scene has in one readback.
 fn read_steps(state: &mut DeviceState, records: &mut Vec<StepRecord>) -> Result<()> {
-    let buffers = &state.buffers;
+    let (buffers, uniforms) = (&state.buffers, &state.uniforms);
     let mut parts = vec![(buffers.small(SmallBuffer::Tally), 0..Status::BYTES as u64)];
-    for array in [Array::Log, Array::WallLog] {
-        parts.extend(
-            buffers
-                .pages(array)
-                .iter()
-                .map(|page| (page, 0..page.size())),
-        );
-    }
+    let pages = [Array::Log, Array::WallLog].map(|array| buffers.pages(array));
+    parts.extend(pages.into_iter().flatten().map(whole));
     let bytes = buffers.device.download(&parts)?;
-    let (log, loads) =
-        bytes[Status::BYTES..].split_at(Array::Log.bytes(&buffers.capacity) as usize);
+    let log_bytes = Array::Log.bytes(&buffers.capacity) as usize;
+    let (log, loads) = bytes[Status::BYTES..].split_at(log_bytes);
     let log: Vec<LoggedStep> = decode(log).collect();
     let loads: Vec<WallLoad> = decode(loads).collect();
 
     let first = state.status.get(Tally::Steps);
     state.status = Status::decode(&bytes);
-    let (walls, groups) = (
-        state.uniforms.walls as usize,
-        state.uniforms.fixed_groups as usize,
-    );
+    let (walls, groups) = (uniforms.walls as usize, uniforms.fixed_groups as usize);
     let (on_walls, on_groups) = loads.split_at(LOG_LENGTH as usize * walls);
     for step in 0..state.status.get(Tally::Steps).wrapping_sub(first) {
         let entry = (first.wrapping_add(step) % LOG_LENGTH) as usize;
         let on_walls = &on_walls[entry * walls..][..walls];
-        records.push(record_of(
-            &log[entry],
-            on_walls,
-            &on_groups[entry * groups..][..groups],
-        ));
+        let on_groups = &on_groups[entry * groups..][..groups];
+        records.push(record_of(&log[entry], on_walls, on_groups));
     }
     Ok(())
 }
@@ -114,18 +89,16 @@ fn record_of(step: &LoggedStep, on_walls: &[WallLoad], on_groups: &[WallLoad]) -
 
 /// Adds what bodies and joints did to the `records` of the steps from the number `first` on.
 fn add_machines(state: &DeviceState, first: u32, records: &mut [StepRecord]) -> Result<()> {
-    let (bodies, joints) = (
-        state.uniforms.bodies as usize,
-        state.uniforms.joints as usize,
-    );
-    let (buffers, steps) = (&state.buffers, records.len());
-    let pushes: Vec<Twist> = read_ring(buffers, Array::BodyLog, first, steps, bodies)?;
-    let actions: Vec<JointRecord> = read_ring(buffers, Array::JointLog, first, steps, joints)?;
+    let (buffers, uniforms) = (&state.buffers, &state.uniforms);
+    let (bodies, joints) = (uniforms.bodies as usize, uniforms.joints as usize);
+    let start = u64::from(first % LOG_LENGTH);
+    let entries = start..start + records.len() as u64;
+    let pushes: Vec<Twist> = read_ring(buffers, Array::BodyLog, &entries, bodies as u64)?;
+    let actions: Vec<JointRecord> = read_ring(buffers, Array::JointLog, &entries, joints as u64)?;
+    let vectors = |push: &Twist| [push.linear, push.angular].map(xyz);
     for (step, record) in records.iter_mut().enumerate() {
         let pushes = pushes.iter().skip(step * bodies).take(bodies);
-        record.body_impulses = pushes
-            .map(|push| [push.linear, push.angular].map(xyz))
-            .collect();
+        record.body_impulses = pushes.map(vectors).collect();
         record.body_impulses.resize(bodies, [DVec3::ZERO; 2]);
         let actions = actions.iter().skip(step * joints).take(joints);
         record.joints = actions.map(engine::JointRecord::from).collect();
@@ -133,19 +106,11 @@ fn add_machines(state: &DeviceState, first: u32, records: &mut [StepRecord]) -> 
     Ok(())
 }
 
-/// So many `steps` of a log that has `width` elements for each.
-fn read_ring<T: Pod>(
-    buffers: &Buffers,
-    log: Array,
-    first: u32,
-    steps: usize,
-    width: usize,
-) -> Result<Vec<T>> {
-    let (length, width) = (u64::from(LOG_LENGTH), width as u64);
-    let start = u64::from(first) % length;
-    let end = start + steps as u64;
-    let mut elements = buffers.download(log, start * width..end.min(length) * width)?;
-    elements.extend(buffers.download::<T>(log, 0..end.saturating_sub(length) * width)?);
+/// Some entries of a log that has `width` elements for each. Past its end they start again at 0.
+fn read_ring<T: Pod>(from: &Buffers, log: Array, steps: &Range<u64>, width: u64) -> Result<Vec<T>> {
+    let (start, end, length) = (steps.start, steps.end, u64::from(LOG_LENGTH));
+    let mut elements = from.download(log, start * width..end.min(length) * width)?;
+    elements.extend(from.download::<T>(log, 0..end.saturating_sub(length) * width)?);
     Ok(elements)
 }
 
@@ -161,6 +126,7 @@ impl From<&JointRecord> for engine::JointRecord {
         }
     }
 }
+
 impl From<&Incident> for engine::Incident {
     fn from(incident: &Incident) -> Self {
         let kind = IncidentKind::ALL.get(incident.kind as usize);

@@ -24,13 +24,14 @@ impl Program {
     pub fn compile(device: &Device, variant: &Variant) -> Result<Self> {
         let allowed = device.adapter.max_storage_buffers().min(MOST_BINDINGS) as usize;
         let check_bindings = |needed: usize| {
-            match needed <= allowed {
-            true => Ok(()),
-            false => Err(device.too_large(&format!(
-                "its arrays need at least {needed} bindings of {} bytes in one kernel, and the adapter has {allowed}",
-                variant.binding_bytes
-            ))),
-        }
+            let bytes = variant.binding_bytes;
+            let why = format!(
+                "its arrays need at least {needed} bindings of {bytes} bytes in one kernel, \
+                 and the adapter has {allowed}"
+            );
+            (needed <= allowed)
+                .then_some(())
+                .ok_or_else(|| device.too_large(&why))
         };
         check_bindings(variant.pages.iter().copied().max().unwrap_or(0) as usize)?;
         let source = variant.source();
@@ -40,12 +41,10 @@ impl Program {
             .collect();
         check_bindings(uses.iter().map(|(_, storage)| *storage).max().unwrap_or(0))?;
 
-        let shader = device
-            .handle
-            .create_shader_module(wgpu::ShaderModuleDescriptor {
-                label: Some("granum"),
-                source: wgpu::ShaderSource::Wgsl(source.text.as_str().into()),
-            });
+        let shader = (device.handle).create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some("granum"),
+            source: wgpu::ShaderSource::Wgsl(source.text.as_str().into()),
+        });
         let compile = |&kernel: &Kernel| {
             // For a name that the module lacks, creating the pipeline reports the error.
             let mut entries = module.entry_points.iter().zip(&uses);
@@ -54,7 +53,7 @@ impl Program {
             let resource = |&binding: &u32| (binding, source.resources[binding as usize]);
             CompiledKernel {
                 kernel,
-                pipeline: create_pipeline(device, &shader, kernel),
+                pipeline: create_pipeline(&device.handle, &shader, kernel),
                 bindings: bindings.map(resource).collect(),
             }
         };
@@ -65,24 +64,22 @@ impl Program {
 }
 
 fn create_pipeline(
-    device: &Device,
+    device: &wgpu::Device,
     module: &wgpu::ShaderModule,
     kernel: Kernel,
 ) -> wgpu::ComputePipeline {
-    device
-        .handle
-        .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(kernel.name()),
-            layout: None,
-            module,
-            entry_point: Some(kernel.name()),
-            // Kernels write workgroup memory before they read it.
-            compilation_options: wgpu::PipelineCompilationOptions {
-                zero_initialize_workgroup_memory: false,
-                ..Default::default()
-            },
-            cache: None,
-        })
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: Some(kernel.name()),
+        layout: None,
+        module,
+        entry_point: Some(kernel.name()),
+        // Kernels write workgroup memory before they read it.
+        compilation_options: wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
+        cache: None,
+    })
 }
 
 /// The binding numbers that an entry point uses, and how many of them are storage buffers.
@@ -92,19 +89,12 @@ pub fn bindings_of(
     entry_point: usize,
 ) -> (Vec<u32>, usize) {
     let uses = info.get_entry_point(entry_point);
-    let used = module
-        .global_variables
-        .iter()
-        .filter(|(handle, _)| !uses[*handle].is_empty());
-    let bound: Vec<_> = used
-        .filter_map(|(_, variable)| Some((variable.binding.as_ref()?.binding, variable.space)))
-        .collect();
-    let storage = bound
-        .iter()
-        .filter(|(_, space)| *space != naga::AddressSpace::Uniform)
-        .count();
-    (
-        bound.into_iter().map(|(binding, _)| binding).collect(),
-        storage,
-    )
+    let (mut bindings, mut storage) = (Vec::new(), 0);
+    for (handle, variable) in module.global_variables.iter() {
+        if let (Some(bound), false) = (&variable.binding, uses[handle].is_empty()) {
+            bindings.push(bound.binding);
+            storage += usize::from(variable.space != naga::AddressSpace::Uniform);
+        }
+    }
+    (bindings, storage)
 }

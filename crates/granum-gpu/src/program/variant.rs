@@ -58,20 +58,14 @@ impl Variant {
     }
 
     fn source_with(&self, packings: &HashMap<&str, Packing>) -> Source {
-        let mut source = Source {
-            text: constant_declarations(self.slots),
-            ..Source::default()
-        };
+        let mut source = Source::default();
+        source.text += &constant_declarations(self.slots);
         for (name, is_used) in self.features.constants() {
             source.text += &format!("const {name} = {is_used};\n");
         }
         // Without subgroups each thread is one of its own.
-        let most = if self.subgroups {
-            "subgroupMax(value)"
-        } else {
-            "value"
-        };
-        source.text += &format!("fn subgroup_max(value: u32) -> u32 {{ return {most}; }}\n");
+        let most = if self.subgroups { "subgroupMax" } else { "" };
+        source.text += &format!("fn subgroup_max(value: u32) -> u32 {{ return {most}(value); }}\n");
         self.declare_small_buffers(&mut source);
         declare_surface_parameters(&mut source);
         let mut declared = Vec::new();
@@ -119,17 +113,12 @@ impl Variant {
     /// Binds an array's pages, and writes the functions through which kernels reach it.
     fn declare_array(&self, array: Array, packing: Option<&Packing>, source: &mut Source) {
         let (name, element) = (snake_case(array), array.element());
-        let (loaded, packed) = match packing {
-            Some(_) => (
-                format!("unpack_{element}(@)"),
-                format!("pack_{element}(value)"),
-            ),
-            None => ("@".to_owned(), "value".to_owned()),
+        let (unpack, pack) = match packing {
+            Some(_) => (format!("unpack_{element}"), format!("pack_{element}")),
+            None => Default::default(),
         };
-        let (load, store) = (
-            format!("return {loaded};"),
-            format!("@ = {packed}; return;"),
-        );
+        let load = format!("return {unpack}(@);");
+        let store = format!("@ = {pack}(value); return;");
         let functions = [
             (format!("load_{name}(i: u32) -> {element}"), &*load),
             (format!("store_{name}(i: u32, value: {element})"), &*store),
@@ -164,17 +153,12 @@ impl Variant {
         source: &mut Source,
     ) {
         let name = format!("{}_{view}", snake_case(array));
-        let (pages, length) = (
-            self.pages[array as usize],
-            array.page_length(self.binding_bytes),
-        );
+        let pages = self.pages[array as usize];
+        let length = array.page_length(self.binding_bytes);
         for page in 0..pages {
             let declaration = format!("{name}{page}: array<{element}>");
-            source.bind(
-                Resource::Page(array, page as usize),
-                READ_WRITE,
-                &declaration,
-            );
+            let resource = Resource::Page(array, page as usize);
+            source.bind(resource, READ_WRITE, &declaration);
         }
         for (signature, body) in functions {
             source.text += &format!("fn {signature} {{\n");

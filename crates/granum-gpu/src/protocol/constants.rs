@@ -2,9 +2,10 @@
 
 use std::fmt::Debug;
 
-use granum_engine as engine;
-use granum_engine::{Freedom, IncidentKind, params};
-use granum_model::Command;
+use granum_base::{NONE, POSITION_RANGE};
+use granum_engine::{Freedom, IncidentKind, SUPPLIED_KEY, WALL_KEY, params};
+use granum_geometry::{BELT_PLAY, LEAF, PERIOD_PLAY};
+use granum_model::{Command, MAX_FIXED_GROUPS, MAX_MATERIALS, MAX_WALLS};
 
 /// The elements that one workgroup scans.
 pub const SCAN_BLOCK: u32 = 4096;
@@ -33,15 +34,15 @@ pub const UNBOUNDED: f64 = (1u128 << 100) as f64;
 
 /// The flag that a grain's rotation is locked. The bits below it hold its material, plus
 /// `MAX_MATERIALS` times one more than the number of its clump's template.
-pub const LOCKED: u32 = granum_model::MAX_MATERIALS as u32 * (params::MAX_TEMPLATES + 1);
+pub const LOCKED: u32 = MAX_MATERIALS as u32 * (params::MAX_TEMPLATES + 1);
 /// The flag that a grain has left, so that the next sort drops it.
 pub const GONE: u32 = 2 * LOCKED;
 /// The flag that another rank owns a grain.
 pub const GHOST: u32 = 1 << 31;
 
-/// Defines an enum whose variants are numbered from 0, with `ALL` to list them.
+/// Defines enums whose variants are numbered from 0, with `ALL` to list them.
 macro_rules! numbered {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident),* $(,)? })*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum $name { $($(#[$variant_doc])* $variant),* }
@@ -49,7 +50,7 @@ macro_rules! numbered {
         impl $name {
             pub const ALL: &[Self] = &[$(Self::$variant),*];
         }
-    };
+    )*};
 }
 
 pub(super) use numbered;
@@ -80,19 +81,10 @@ numbered! {
         Integrate,
         Failed,
     }
-}
 
-numbered! {
     /// The solves of a step, in their order. Twin of the CPU's `Pass`.
-    Pass {
-        Separation,
-        Main,
-        Projection,
-        Rattle,
-    }
-}
+    Pass { Separation, Main, Projection, Rattle }
 
-numbered! {
     /// What the workgroups of a kernel are counted by.
     Domain {
         /// One workgroup.
@@ -118,107 +110,52 @@ numbered! {
         /// A workgroup for each tile of links.
         LinkTiles,
     }
-}
 
-numbered! {
     /// The words of `tally`, where kernels count, keep maxima and pass results to each other.
     Tally {
-        Phase,
-        Fault,
+        Phase, Fault,
         /// Committed since the start; it wraps.
         Steps,
         /// The grains in the arrays, and how many of those that the host added are among them.
-        Grains,
-        Added,
-        /// Not yet collected by the host, and those of the step in hand.
-        Departures,
-        Leaving,
-        Gathered,
-        Pairs,
-        ForeignCopies,
+        Grains, Added,
+        /// Not yet collected by the host, and those of the current step.
+        Departures, Leaving,
+        /// What `gather_within` and the last search have found.
+        Gathered, Pairs, ForeignCopies,
         /// The bounds of the grains.
-        Reach,
-        LowX,
-        LowY,
-        LowZ,
-        HighX,
-        HighY,
-        HighZ,
+        Reach, LowX, LowY, LowZ, HighX, HighY, HighZ,
         /// How early the first collision of a round is, and the rounds made in the latest attempt.
-        Earliest,
-        CollisionRounds,
-        LawsAct,
-        FreeSpeed,
+        Earliest, CollisionRounds,
+        /// What `build_contacts` has found.
+        LawsAct, FreeSpeed,
         /// From `reconcile` to `sweep`: the sweeps done, and whether to do no more.
-        Sweeps,
-        Paused,
+        Sweeps, Paused,
         /// From `sweep` to `reconcile`: the sweeps done if one just ran, and its largest change.
-        Swept,
-        Change,
-        LastChange,
+        Swept, Change, LastChange,
         /// From the line search to the next sweep.
-        StepFactor,
-        Momentum,
+        StepFactor, Momentum,
         /// Those of the last step's main solve.
         MainSweeps,
         /// The findings of the guard.
-        Residual,
-        Overlap,
-        TooDeep,
-        MissedPair,
-        MissedWall,
-        Overshot,
-        Loaded,
-        Nipped,
-        WedgeTooDeep,
+        Residual, Overlap, TooDeep, MissedPair, MissedWall, Overshot, Loaded, Nipped, WedgeTooDeep,
         /// The worst grains: see `measure/incidents.wgsl`.
-        Deepest,
-        Unsettled,
+        Deepest, Unsettled,
         /// Not yet collected by the host.
         Incidents,
         /// How impulses grow in a long solve: see `models/nips.wgsl`.
-        Growth,
-        GrowingImpulse,
-        Kick,
+        Growth, GrowingImpulse, Kick,
         /// What limits the next step, from `integrate`.
-        TopSpeed,
-        PaceSpeed,
-        PistonSpeed,
-        TurnRate,
-        Urgency,
+        TopSpeed, PaceSpeed, PistonSpeed, TurnRate, Urgency,
     }
-}
 
-numbered! {
     /// Why the device stopped. Of two faults the later in this list is reported.
-    Fault {
-        None,
-        Diverged,
-        LoopLimit,
-        Crowded,
-    }
-}
+    Fault { None, Diverged, LoopLimit, Crowded }
 
-numbered! {
     /// The variants of `Geometry`, and a mesh that is a bin.
-    Shape {
-        Empty,
-        Plane,
-        Revolved,
-        Mesh,
-        Bin,
-    }
-}
+    Shape { Empty, Plane, Revolved, Mesh, Bin }
 
-numbered! {
     /// The variants of `Zone`.
-    ZoneKind {
-        Cuboid,
-        Outside,
-        Cylinder,
-        Sphere,
-        HalfSpace,
-    }
+    ZoneKind { Cuboid, Outside, Cylinder, Sphere, HalfSpace }
 }
 
 /// The WGSL declarations of all shared constants.
@@ -233,59 +170,31 @@ pub fn constant_declarations(slots: u32) -> String {
     for (name, kind, value) in params::constants() {
         declare(name, kind, *value);
     }
-    declare("POSITION_RANGE", "f32", granum_base::POSITION_RANGE);
-    declare("BELT_PLAY", "f32", granum_geometry::BELT_PLAY);
-    declare("PERIOD_PLAY", "f32", granum_geometry::PERIOD_PLAY);
-    declare("LEAST_STEP_FACTOR", "f32", LEAST_STEP_FACTOR);
-    declare("UNBOUNDED", "f32", UNBOUNDED);
-    let counts = [
-        ("HISTORY_LENGTH", HISTORY_LENGTH),
-        ("ROW_BLOCK", ROW_BLOCK),
-        ("STRIPES", STRIPES),
-        ("STRIPE_SUMS", STRIPE_SUMS),
-        ("JOINT_ROWS", JOINT_ROWS),
-        ("CHOICE_WORDS", CHOICE_WORDS),
-        ("NONE", granum_base::NONE),
-        ("WALL_KEY", engine::WALL_KEY),
-        ("LEAF", granum_geometry::LEAF),
-        ("LOCKED", LOCKED),
-        ("GONE", GONE),
-        ("GHOST", GHOST),
-        ("SUPPLIED_KEY", engine::SUPPLIED_KEY),
-        ("MAX_MATERIALS", granum_model::MAX_MATERIALS as u32),
-        ("MAX_FIXED_GROUPS", granum_model::MAX_FIXED_GROUPS as u32),
-        ("MAX_WALLS", granum_model::MAX_WALLS as u32),
-        ("SCAN_BLOCK", SCAN_BLOCK),
-        ("DISPATCH_WIDTH", DISPATCH_WIDTH),
-        ("LOG_LENGTH", LOG_LENGTH),
-        ("SLOTS", slots),
-        ("DOMAINS", Domain::ALL.len() as u32),
-    ];
-    let variants = [
-        names("PHASE", Phase::ALL),
-        names("PASS", Pass::ALL),
-        names("DOMAIN", Domain::ALL),
-        names("TALLY", Tally::ALL),
-        names("FAULT", Fault::ALL),
-        names("SHAPE", Shape::ALL),
-        names("ZONE", ZoneKind::ALL),
-        names("INCIDENT", &IncidentKind::ALL),
-        names("FREEDOM", &Freedom::ALL),
-        names("COMMAND", &Command::ALL),
-    ];
-    for (name, value) in counts {
-        declare(name, "u32", value.into());
+    macro_rules! declare_each {
+        ($kind:literal: $($name:ident),*) => { $(declare(stringify!($name), $kind, $name as f64);)* };
     }
-    for (number, name) in variants.iter().flat_map(|names| names.iter().enumerate()) {
-        declare(name, "u32", number as f64);
+    declare_each! { "f32": POSITION_RANGE, BELT_PLAY, PERIOD_PLAY, LEAST_STEP_FACTOR, UNBOUNDED }
+    declare_each! {
+        "u32": NONE, WALL_KEY, SUPPLIED_KEY, LEAF, LOCKED, GONE, GHOST, MAX_MATERIALS,
+        MAX_FIXED_GROUPS, MAX_WALLS, SCAN_BLOCK, DISPATCH_WIDTH, LOG_LENGTH, HISTORY_LENGTH,
+        ROW_BLOCK, STRIPES, STRIPE_SUMS, JOINT_ROWS, CHOICE_WORDS
+    }
+    declare("SLOTS", "u32", slots.into());
+    declare("DOMAINS", "u32", Domain::ALL.len() as f64);
+    // `Phase::AwaitPairs` becomes `PHASE_AWAIT_PAIRS`, and so on.
+    macro_rules! declare_variants {
+        ($($prefix:ident: $name:ident),*) => {$(
+            for (variant, number) in $name::ALL.iter().zip(0..) {
+                let name = format!("{}_{}", stringify!($prefix), snake_case(variant).to_uppercase());
+                declare(&name, "u32", number.into());
+            }
+        )*};
+    }
+    declare_variants! {
+        PHASE: Phase, PASS: Pass, DOMAIN: Domain, TALLY: Tally, FAULT: Fault, SHAPE: Shape,
+        ZONE: ZoneKind, INCIDENT: IncidentKind, FREEDOM: Freedom, COMMAND: Command
     }
     text
-}
-
-/// `PHASE_AWAIT_PAIRS` for `AwaitPairs`, and so on.
-fn names(prefix: &str, variants: &[impl Debug]) -> Vec<String> {
-    let name = |variant| format!("{prefix}_{}", snake_case(variant).to_uppercase());
-    variants.iter().map(name).collect()
 }
 
 /// `await_pairs` for `AwaitPairs`.

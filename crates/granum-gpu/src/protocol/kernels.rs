@@ -85,13 +85,11 @@ impl Kernel {
     }
 }
 
-/// Kernels that belong to one stage and run in one phase.
+/// The kernels of a stage that run in one phase.
 pub struct Block {
-    pub stage: Stage,
-    pub phase: Phase,
-    pub kernels: &'static [(Kernel, Domain)],
-    /// False if the first kernels of the next stage run in the same phase.
-    pub ends_phase: bool,
+    pub launches: &'static [Launch],
+    /// That phase, unless it goes on in the next stage.
+    pub ends: Option<Phase>,
 }
 
 /// An indirect dispatch, which has workgroups only while the device is in its `phase`.
@@ -101,18 +99,6 @@ pub struct Launch {
     pub domain: Domain,
     pub phase: Phase,
     pub stage: Stage,
-}
-
-impl Block {
-    pub fn launches(&self) -> impl Iterator<Item = Launch> {
-        let (stage, phase) = (self.stage, self.phase);
-        (self.kernels.iter()).map(move |&(kernel, domain)| Launch {
-            kernel,
-            domain,
-            phase,
-            stage,
-        })
-    }
 }
 
 impl Phase {

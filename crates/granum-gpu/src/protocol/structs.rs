@@ -3,8 +3,7 @@
 
 use glam::{DVec3, IVec3, Quat, UVec2, UVec3, Vec3};
 use granum_base::NONE;
-use granum_engine as engine;
-use granum_engine::Sphere;
+use granum_engine::{self as engine, Sphere};
 use granum_model::MAX_MATERIALS;
 
 use super::constants::{GHOST, GONE, LOCKED};
@@ -65,9 +64,7 @@ element_structs! {
     }
     SuppliedContact { normal: Vec3, gap: f32, grain: u32, other: u32, partner: u32, pair: u32 }
     Pair { other: u32, key: u32, partner: u32, entry: u32, colour: u32, row: u32 }
-    ContactLaw {
-        release: [f32; 4], limit: f32, inverse_mass: f32, radius: f32, crushes: u32,
-    }
+    ContactLaw { release: [f32; 4], limit: f32, inverse_mass: f32, radius: f32, crushes: u32 }
     Flight { velocity: Vec3, time: f32, spin: Vec3, round: u32, shift: Vec3, spare: u32 }
     HaloFlight { flight: Flight, choice: [u32; 4] }
     CollisionSum { impulse: Vec3, energy: f32, torque: Vec3, wear: f32 }
@@ -94,7 +91,8 @@ element_structs! {
         limits: [f32; 2], stiffness: f32, damping: f32, rest: f32, in_loop: u32, spare: [u32; 2],
     }
     Drive {
-        command: u32, value: f32, slope: f32, amplitude: f32, phase: f32, rate: f32, max_effort: f32,
+        command: u32, value: f32, slope: f32, amplitude: f32, phase: f32, rate: f32,
+        max_effort: f32,
     }
     JointRecord {
         impulse: Vec3, effort: f32, moment: Vec3, position: f32, error: [f32; 2], speed: f32,
@@ -113,31 +111,31 @@ element_structs! {
         torque: Vec3, piston_speed: f32, previous_torque: Vec3, spare: u32,
     }
     Joint {
-        recovery: Twist,
-        bias: Twist, axes: [[f32; 4]; 3], first_lever: Vec3, held: u32, second_lever: Vec3, rows: u32,
-        actuator: [f32; 8], softness: [f32; 2], error: [f32; 2], coordinate: f32, swing: [f32; 3],
+        recovery: Twist, bias: Twist, axes: [[f32; 4]; 3], first_lever: Vec3, held: u32,
+        second_lever: Vec3, rows: u32, actuator: [f32; 8], softness: [f32; 2], error: [f32; 2],
+        coordinate: f32, swing: [f32; 3],
     }
     JointImpulse { current: Twist, previous: Twist, actuation: [f32; 4], previous_actuation: [f32; 4] }
     StepControl {
-        now: UVec2, boundaries_start: UVec2, supplied_version: u32, boundary_version: u32, added: u32, present: u32,
-        separation_passes: u32, kind: u32, stale: u32, ticks: u32, halvings: u32, jammed: u32,
-        extra_searches: u32, wanted: f32, previous_step: f32, impulse_span: f32, load_depth: f32,
-        flow_speed: f32, next_flow_speed: f32, free_speed: f32, pace_speed: f32, piston_speed: f32,
-        turn_rate: f32, step_factor: f32, theta: f32, speed_sum: f32, skin_sum: f32,
-        urgency: f32, nipped: u32, nip_redos: u32, usual_force: f32, nip_test: [u32; 5],
-        latest: [u32; 4], record: LoggedStep,
+        now: UVec2, boundaries_start: UVec2, supplied_version: u32, boundary_version: u32,
+        added: u32, present: u32, separation_passes: u32, kind: u32, stale: u32, ticks: u32,
+        halvings: u32, jammed: u32, extra_searches: u32, wanted: f32, previous_step: f32,
+        impulse_span: f32, load_depth: f32, flow_speed: f32, next_flow_speed: f32, free_speed: f32,
+        pace_speed: f32, piston_speed: f32, turn_rate: f32, step_factor: f32, theta: f32,
+        speed_sum: f32, skin_sum: f32, urgency: f32, nipped: u32, nip_redos: u32, usual_force: f32,
+        nip_test: [u32; 5], latest: [u32; 4], record: LoggedStep,
     }
     StepPlan {
         gravity: Vec3, separating: u32, step: f32, span: f32, lag: f32, horizon: f32, widening: u32,
         carry: f32, recovery_rate: f32, recovery_depth: f32, recovery_speed: f32, closed: f32,
         clearance: f32, slop: f32, follow_rate: f32, travel: f32, kind: u32, free_speed: f32,
-        speed_scale: f32, sweep_floor: u32, sweep_cap: u32, threshold: f32,
-        grid_low: IVec3, cell: u32, grid_extent: UVec3, top_level: u32, axis_bits: UVec3,
-        log_entry: u32, scan_first: u32, scan_length: u32, time: f32, grains: u32, tiles: u32,
-        listed: u32, bucket_bits: u32, link_carry: f32, fast_speed: f32, tolerated: f32,
-        acceleration_scale: f32, usual_force: f32, least_bounce: f32, collision_round: u32, laws_act: u32,
-        nip_test_due: u32, last_growth: f32, nip_growth: f32, nipped: u32, wedge_breaks: u32, deepest: u32, unsettled: u32,
-        weighing: [u32; 2],
+        speed_scale: f32, sweep_floor: u32, sweep_cap: u32, threshold: f32, grid_low: IVec3,
+        cell: u32, grid_extent: UVec3, top_level: u32, axis_bits: UVec3, log_entry: u32,
+        scan_first: u32, scan_length: u32, time: f32, grains: u32, tiles: u32, listed: u32,
+        bucket_bits: u32, link_carry: f32, fast_speed: f32, tolerated: f32, acceleration_scale: f32,
+        usual_force: f32, least_bounce: f32, collision_round: u32, laws_act: u32, nip_test_due: u32,
+        last_growth: f32, nip_growth: f32, nipped: u32, wedge_breaks: u32, deepest: u32,
+        unsettled: u32, weighing: [u32; 2],
     }
     Link { item: u32, first_slot: u32, second_slot: u32 }
     LinkTile { first_link: u32, first_copy: u32, copies: u32, colours: u32 }
@@ -248,11 +246,7 @@ impl Grain {
 
 impl From<&engine::SuppliedContact> for SuppliedContact {
     fn from(contact: &engine::SuppliedContact) -> Self {
-        let wall = if contact.wall == NONE {
-            0
-        } else {
-            contact.wall
-        };
+        let wall = Some(contact.wall).filter(|&wall| wall != NONE).unwrap_or(0);
         Self {
             normal: contact.normal.as_vec3(),
             gap: contact.gap as f32,

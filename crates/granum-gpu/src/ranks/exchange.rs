@@ -55,8 +55,7 @@ impl<'a> RankStep<'a> {
 
     pub fn launch(&mut self, launches: &[Launch]) -> Result<()> {
         if self.profile.level == ProfileLevel::Counts {
-            self.queued
-                .extend(launches.iter().copied().map(Work::Indirect));
+            (self.queued).extend(launches.iter().copied().map(Work::Indirect));
             return Ok(());
         }
         self.flush();
@@ -66,8 +65,7 @@ impl<'a> RankStep<'a> {
     /// Runs a kernel with a thread for each of `count` things.
     pub fn dispatch(&mut self, kernel: Kernel, count: u32) {
         if count > 0 {
-            self.queued
-                .push(Work::Direct(kernel, count.div_ceil(GPU_TILE)));
+            (self.queued).push(Work::Direct(kernel, count.div_ceil(GPU_TILE)));
         }
     }
 
@@ -91,13 +89,10 @@ impl<'a> RankStep<'a> {
     ) -> Result<T> {
         let fetched = self.fetch(wanted)?;
         let Fetched { status, plan, .. } = &fetched;
+        let [phase, swept] = [Tally::Phase, Tally::Swept].map(|word| status.get(word));
         let pooled = self.rank.vote(Ok(Vote {
             failed: false,
-            progress: [
-                status.get(Tally::Phase),
-                status.get(Tally::Swept),
-                plan.step.to_bits(),
-            ],
+            progress: [phase, swept, plan.step.to_bits()],
             maxima: MAXIMA.map(|word| status.get(word)),
             loaded: status.get(Tally::Loaded),
         }))?;
@@ -108,7 +103,7 @@ impl<'a> RankStep<'a> {
             status.set(word, value);
         }
         status.set(Tally::Loaded, pooled.loaded);
-        (self.state.buffers).write_small(SmallBuffer::Tally, bytemuck::cast_slice(&status.0));
+        (self.state.buffers).write_small(SmallBuffer::Tally, &status.0);
         Ok(result)
     }
 
@@ -120,11 +115,9 @@ impl<'a> RankStep<'a> {
             (SmallBuffer::Plan, size_of::<StepPlan>()),
         ];
         let mut parts = Vec::from(small.map(|(name, size)| (buffers.small(name), 0..size as u64)));
-        parts.extend(
-            wanted
-                .iter()
-                .flat_map(|(array, range)| buffers.spans(*array, range)),
-        );
+        for (array, range) in &wanted {
+            parts.extend(buffers.spans(*array, range));
+        }
         let bytes = buffers.device.download(&parts)?;
         self.profile.readbacks += 1;
 

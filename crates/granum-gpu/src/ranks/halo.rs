@@ -53,7 +53,7 @@ pub fn renew_ghosts(step: &mut RankStep<'_>) -> Result<()> {
     (state.uniforms.stored, state.uniforms.present) = (end, own as u32 + ghosts);
     state.uniforms.all_grains = all as f32;
     set_halo_slots(state, &halo_grains, sent)?;
-    state.buffers.upload(Array::SortScratch, 0, arrivals)?;
+    state.buffers.fill(Array::SortScratch, arrivals)?;
     step.dispatch(Kernel::UnpackGhosts, ghosts);
     step.dispatch(Kernel::AdmitGhosts, 1);
     Ok(())
@@ -80,13 +80,11 @@ fn choose_sent(step: &mut RankStep<'_>) -> Result<(Vec<GrainBounds>, Vec<u32>)> 
 /// Gives halo slots to the grains at these `indices`. The first are `sent`, and the rest are ghosts.
 fn set_halo_slots(state: &mut DeviceState, indices: &[u32], sent: u32) -> Result<()> {
     let slots = indices.len() as u32;
-    state
-        .grow(|capacity, tuning| capacity.halo_slots = tuning.enough(capacity.halo_slots, slots))?;
+    let enough = (state.tuning).enough(state.buffers.capacity.halo_slots, slots);
+    state.grow(|capacity, _| capacity.halo_slots = enough)?;
     (state.uniforms.sent, state.uniforms.ghosts) = (sent, slots - sent);
     state.send_uniforms()?;
-    state
-        .buffers
-        .upload(Array::HaloGrain, 0, indices.iter().copied())
+    (state.buffers).fill(Array::HaloGrain, indices.iter().copied())
 }
 
 /// Counts each shared grain's copies on all ranks.
@@ -98,7 +96,7 @@ pub fn count_copies(step: &mut RankStep<'_>) -> Result<()> {
         halo.sum(&mut counts, |[count, _]| std::array::from_mut(count));
         counts
     })?;
-    step.state.buffers.upload(Array::HaloValue, 0, counts)?;
+    step.state.buffers.fill(Array::HaloValue, counts)?;
     step.dispatch(Kernel::UnpackCopies, slots);
     Ok(())
 }
@@ -112,7 +110,7 @@ pub fn share_flights(step: &mut RankStep<'_>) -> Result<()> {
         halo.sum(&mut flights, std::array::from_mut);
         flights
     })?;
-    step.state.buffers.upload(Array::HaloFlight, 0, flights)?;
+    step.state.buffers.fill(Array::HaloFlight, flights)?;
     step.dispatch(Kernel::UnpackFlights, slots);
     Ok(())
 }
@@ -120,18 +118,13 @@ pub fn share_flights(step: &mut RankStep<'_>) -> Result<()> {
 /// Adds up what the warm start or a sweep has done to the shared grains and the pistons. Returns
 /// false if there was no sweep, since the stopping rule had been met.
 pub fn sum_changes(step: &mut RankStep<'_>) -> Result<bool> {
-    let (uniforms, has_pistons) = (
-        &step.state.uniforms,
-        step.state.buffers.capacity.features.pistons,
-    );
+    let uniforms = &step.state.uniforms;
+    let has_pistons = step.state.buffers.capacity.features.pistons;
     let (slots, first_push) = (uniforms.halo_slots(), 3 * u64::from(uniforms.gates));
     let pushes = first_push..first_push + 6 * u64::from(uniforms.walls * u32::from(has_pistons));
     step.dispatch(Kernel::PackChanges, slots);
-    let wanted = [
-        (Array::HaloValue, 0..3 * u64::from(slots)),
-        (Array::Sum, pushes),
-    ];
-    let sums = step.exchange(wanted, |halo, fetched| {
+    let values = (Array::HaloValue, 0..3 * u64::from(slots));
+    let sums = step.exchange([values, (Array::Sum, pushes)], |halo, fetched| {
         if fetched.status.phase() == Phase::Sweep && fetched.status.get(Tally::Swept) == 0 {
             return None;
         }
@@ -147,11 +140,9 @@ pub fn sum_changes(step: &mut RankStep<'_>) -> Result<bool> {
     let Some((changes, pushes)) = sums else {
         return Ok(false);
     };
-    let (buffers, values) = (
-        &step.state.buffers,
-        changes.as_flattened().as_chunks::<2>().0,
-    );
-    buffers.upload(Array::HaloValue, 0, values.iter().copied())?;
+    let buffers = &step.state.buffers;
+    let values = changes.as_flattened().as_chunks::<2>().0;
+    buffers.fill(Array::HaloValue, values.iter().copied())?;
     buffers.upload(Array::Sum, first_push, pushes.into_flattened())?;
     Ok(true)
 }
@@ -168,7 +159,7 @@ pub fn sum_partials(step: &mut RankStep<'_>) -> Result<()> {
         halo.ranks().sum_each(&mut sums);
         sums.map(|sum| sum as f32)
     })?;
-    step.state.buffers.upload(Array::Partial, 0, [sums])
+    step.state.buffers.fill(Array::Partial, [sums])
 }
 
 /// The halo combines values by `+=`. For flights that keeps the latest, and the largest choice.

@@ -12,26 +12,12 @@ use crate::upload::pace_speed;
 
 /// The words of `tally` of which all ranks take the largest. The bits of a positive float are
 /// ordered as it is.
+#[rustfmt::skip]
 pub const MAXIMA: [Tally; 19] = [
-    Fault,
-    FreeSpeed,
-    Change,
-    Residual,
-    Overlap,
-    TooDeep,
-    MissedPair,
-    MissedWall,
-    Overshot,
-    TopSpeed,
-    PaceSpeed,
-    TurnRate,
-    Urgency,
-    Earliest,
-    Nipped,
-    WedgeTooDeep,
-    Growth,
-    GrowingImpulse,
-    Kick,
+    Fault, FreeSpeed, Change, Earliest,
+    Residual, Overlap, TooDeep, MissedPair, MissedWall, Overshot,
+    Nipped, WedgeTooDeep, Growth, GrowingImpulse, Kick,
+    TopSpeed, PaceSpeed, TurnRate, Urgency,
 ];
 
 /// What each rank tells the others at the start of an exchange.

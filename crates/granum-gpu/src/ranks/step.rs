@@ -6,7 +6,7 @@ use granum_engine::{Profile, StepRecord};
 use super::exchange::RankStep;
 use super::halo::{count_copies, renew_ghosts, share_flights, sum_changes, sum_partials};
 use super::rank_state::RankState;
-use crate::download::LogReader;
+use crate::download;
 use crate::protocol::{Kernel, Phase};
 use crate::state::DeviceState;
 use crate::step::stages::launches_in;
@@ -17,7 +17,6 @@ use crate::step::{resume, take_snapshot};
 pub fn step(
     state: &mut DeviceState,
     rank: &mut RankState,
-    log: &mut LogReader,
     profile: &mut Profile,
 ) -> Result<Vec<StepRecord>> {
     let (mut step, mut records) = (RankStep::new(state, rank, profile), Vec::new());
@@ -30,7 +29,7 @@ pub fn step(
         run_kernels(&mut step, phase)?;
         step.dispatch(phase.control_kernel(), 1);
         step.flush();
-        log.read(step.state, &mut records)?;
+        download::read_log(step.state, &mut records)?;
         step.profile.readbacks += 1;
         resume(step.state)?;
         let is_between_passes = phase == Phase::Integrate && records.is_empty();
@@ -68,6 +67,7 @@ fn exchange_after(kernel: Kernel) -> Option<Exchange> {
 /// then does nothing, and so saves a readback in each.
 fn run_kernels(step: &mut RankStep<'_>, phase: Phase) -> Result<()> {
     let launches = launches_in(phase);
+    let has_line_search = step.state.buffers.capacity.features.jacobi;
     loop {
         for run in launches.split_inclusive(|launch| exchange_after(launch.kernel).is_some()) {
             step.launch(run)?;
@@ -75,9 +75,7 @@ fn run_kernels(step: &mut RankStep<'_>, phase: Phase) -> Result<()> {
                 Some(Exchange::Ghosts) => renew_ghosts(step)?,
                 Some(Exchange::Flights) => share_flights(step)?,
                 Some(Exchange::Changes) if !sum_changes(step)? => return Ok(()),
-                Some(Exchange::LineSearchSums) if !step.state.buffers.capacity.features.jacobi => {
-                    break;
-                }
+                Some(Exchange::LineSearchSums) if !has_line_search => break,
                 Some(Exchange::LineSearchSums) => sum_partials(step)?,
                 Some(Exchange::Changes) | None => {}
             }

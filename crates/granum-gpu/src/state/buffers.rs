@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use granum_base::Result;
 use wgpu::{Buffer, BufferUsages};
 
-use crate::device::{Device, STORAGE, decode, decode_first};
+use crate::device::{Device, STORAGE, decode, decode_first, whole};
 use crate::protocol::{Array, Capacity, SMALL_BUFFER_BYTES, SmallBuffer};
 
 pub struct Buffers {
@@ -42,12 +42,12 @@ impl Buffers {
         &self.small[name as usize]
     }
 
-    pub fn write_small(&self, name: SmallBuffer, bytes: &[u8]) {
-        self.device.queue.write_buffer(self.small(name), 0, bytes);
+    pub fn write_small<T: Pod>(&self, name: SmallBuffer, values: &[T]) {
+        (self.device.queue).write_buffer(self.small(name), 0, bytemuck::cast_slice(values));
     }
 
     pub fn read_small(&self, name: SmallBuffer) -> Result<Vec<u8>> {
-        (self.device).download(&[(self.small(name), 0..SMALL_BUFFER_BYTES)])
+        self.device.download(&[whole(self.small(name))])
     }
 
     /// The struct that a small buffer holds.
@@ -97,15 +97,18 @@ impl Buffers {
     /// The page that holds an element, the element's byte offset, and how many the page has from there.
     fn locate(&self, array: Array, index: u64) -> Option<(&Buffer, u64, u64)> {
         let (length, stride) = (array.page_length(self.binding_bytes), array.stride());
-        let (page, offset) = (
-            self.pages(array).get((index / length) as usize)?,
-            index % length * stride,
-        );
-        Some((page, offset, page.size().saturating_sub(offset) / stride))
-            .filter(|&(.., left)| left > 0)
+        let page = self.pages(array).get((index / length) as usize)?;
+        let offset = index % length * stride;
+        let left = page.size().saturating_sub(offset) / stride;
+        (left > 0).then_some((page, offset, left))
     }
 
-    /// Fills an array from the element `first` on.
+    /// Writes an array from its start.
+    pub fn fill<T: Pod>(&self, array: Array, elements: impl IntoIterator<Item = T>) -> Result<()> {
+        self.upload(array, 0, elements)
+    }
+
+    /// Writes an array from the element `first` on.
     pub fn upload<T: Pod>(
         &self,
         array: Array,
@@ -117,9 +120,7 @@ impl Buffers {
         let mut elements = elements.into_iter().peekable();
         while let Some(((page, offset, left), _)) = self.locate(array, first).zip(elements.peek()) {
             let chunk: Vec<T> = elements.by_ref().take(CHUNK.min(left) as usize).collect();
-            self.device
-                .queue
-                .write_buffer(page, offset, bytemuck::cast_slice(&chunk));
+            (self.device.queue).write_buffer(page, offset, bytemuck::cast_slice(&chunk));
             first += chunk.len() as u64;
             if elements.peek().is_some() {
                 self.device.finish_writes()?;
@@ -131,9 +132,8 @@ impl Buffers {
     /// The bytes that a range of an array takes in each of its pages.
     pub fn spans(&self, array: Array, range: &Range<u64>) -> Vec<(&Buffer, Range<u64>)> {
         let (mut spans, mut range) = (Vec::new(), range.clone());
-        while let Some((page, offset, left)) = self
-            .locate(array, range.start)
-            .filter(|_| !range.is_empty())
+        while !range.is_empty()
+            && let Some((page, offset, left)) = self.locate(array, range.start)
         {
             let count = left.min(range.end - range.start);
             spans.push((page, offset..offset + count * array.stride()));

@@ -6,6 +6,7 @@ use super::buffers::Buffers;
 use super::pipelines::Pipelines;
 use crate::gpu::Gpu;
 use crate::program::Variant;
+use crate::protocol::structs::Incident;
 use crate::protocol::{Capacity, SmallBuffer, Status, Tally, Uniforms};
 use crate::tuning::Tuning;
 
@@ -19,6 +20,8 @@ pub struct DeviceState {
     pub uniforms: Uniforms,
     /// As last read.
     pub status: Status,
+    /// Downloaded, but of a step that has further passes to make and so no record yet.
+    pub waiting_incidents: Vec<Incident>,
     /// The dispatches recorded so far.
     pub dispatches: u64,
 }
@@ -29,14 +32,15 @@ impl DeviceState {
         let tuning = tuning.for_device(gpu.device());
         let mut buffers = Buffers::new(gpu.device(), tuning.binding_bytes)?;
         let pipelines = grow_and_bind(gpu, &tuning, &mut buffers, capacity)?;
-        let (gpu, status) = (gpu.clone(), Status::decode(&[]));
+
         Ok(Self {
-            gpu,
+            gpu: gpu.clone(),
             tuning,
             buffers,
             pipelines,
             uniforms,
-            status,
+            status: Status::decode(&[]),
+            waiting_incidents: Vec::new(),
             dispatches: 0,
         })
     }

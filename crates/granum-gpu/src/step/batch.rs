@@ -55,9 +55,7 @@ impl Forecast {
         let updates = (u64::from(pairs) + u64::from(LINK_COST) * u64::from(links)).max(1);
         let most_sweeps = (UPDATES_PER_ROUND / updates).clamp(1, MOST_SWEEPS_PER_ROUND);
         let passes = 1 + uniforms.projects + uniforms.rattles;
-        let rounds_per_step = u64::from(self.sweeps)
-            .div_ceil(most_sweeps)
-            .max(passes.into());
+        let rounds_per_step = u64::max(u64::from(self.sweeps).div_ceil(most_sweeps), passes.into());
         let sweeps = u64::from(self.sweeps + 1).min(most_sweeps);
         let steps = ticks.div_ceil(self.ticks.into());
         let affordable = UPDATES_PER_BATCH / (updates * sweeps * rounds_per_step);

@@ -28,10 +28,8 @@ impl<'a> Recorder<'a> {
             label: None,
             timestamp_writes,
         };
-        Self {
-            state,
-            pass: encoder.begin_compute_pass(&descriptor),
-        }
+        let pass = encoder.begin_compute_pass(&descriptor);
+        Self { state, pass }
     }
 
     pub fn stage(&mut self, blocks: &[Block]) {
@@ -42,10 +40,12 @@ impl<'a> Recorder<'a> {
     pub fn repeated_stage(&mut self, blocks: &[Block], repeats: u32) {
         for block in blocks {
             for _ in 0..repeats {
-                block.launches().for_each(|launch| self.launch(launch));
+                for &launch in block.launches {
+                    self.launch(launch);
+                }
             }
-            if block.ends_phase {
-                self.end_phase(block.phase);
+            if let Some(phase) = block.ends {
+                self.end_phase(phase);
             }
         }
     }

@@ -8,9 +8,7 @@
 use granum_engine::Stage;
 
 use super::recorder::Recorder;
-use crate::protocol::Domain::{self, *};
-use crate::protocol::Kernel::{self, *};
-use crate::protocol::{Block, Launch, Phase};
+use crate::protocol::{Block, Domain, Kernel, Launch, Phase};
 
 /// How often a recorded step repeats the stages that may be needed more than once.
 #[derive(Clone, Copy)]
@@ -55,207 +53,93 @@ pub fn record_step(recorder: &mut Recorder<'_>, repeats: Repeats) {
 
 /// The kernels that run in `phase`, before its control kernel.
 pub fn launches_in(phase: Phase) -> Vec<Launch> {
-    let stages = [
-        SORT_GRAINS,
-        FIND_PAIRS,
-        TILE_CONTACTS,
-        START_FLIGHTS,
-        RESOLVE_IMPACTS,
-        BUILD_CONTACTS,
-        WARM_START,
-        SWEEP,
-        GUARD,
-        INTEGRATE,
-    ];
-    let blocks = stages
-        .into_iter()
-        .flatten()
-        .filter(|block| block.phase == phase);
-    blocks.flat_map(Block::launches).collect()
+    let blocks = STAGES.iter().copied().flatten();
+    let launches = blocks.flat_map(|block| block.launches).copied();
+    launches.filter(|launch| launch.phase == phase).collect()
 }
 
-const fn block(stage: Stage, phase: Phase, kernels: &'static [(Kernel, Domain)]) -> Block {
-    Block {
-        stage,
-        phase,
-        kernels,
-        ends_phase: true,
+/// Each stage names the [`Stage`] under which a profile counts it. Then it lists its kernels with
+/// their domains, phase by phase. A phase that is `open` goes on in the next stage.
+macro_rules! stages {
+    (@ends $phase:ident open) => { None };
+    (@ends $phase:ident) => { Some(Phase::$phase) };
+    ($($name:ident as $stage:ident {
+        $($phase:ident $($open:ident)? => [$($kernel:ident: $domain:ident),* $(,)?])*
+    })*) => {
+        $(const $name: &[Block] = &[$(Block {
+            launches: &[$(Launch {
+                kernel: Kernel::$kernel, domain: Domain::$domain,
+                phase: Phase::$phase, stage: Stage::$stage,
+            }),*],
+            ends: stages!(@ends $phase $($open)?),
+        }),*];)*
+        const STAGES: &[&[Block]] = &[$($name),*];
+    };
+}
+
+stages! {
+    SORT_GRAINS as SortGrains {
+        SizeSkins => [
+            PlaceWalls: Single, PlaceParts: Parts, MarkWedge: Tiles, RememberContacts: Tiles,
+            SizeSkins: Tiles, EmptyBuckets: BucketBlocks,
+        ]
+        SortGrains => [
+            CountBuckets: Tiles, ReduceBlocks: BucketBlocks, ScanBlockSums: Single,
+            ScanBlocks: BucketBlocks, EnterBuckets: Tiles, RankGrains: Tiles,
+        ]
+    }
+    FIND_PAIRS as FindPairs {
+        CountPairs => [
+            CullParts: Tiles, FindPairs: Tiles, FindWallContacts: Tiles,
+            ReduceBlocks: GrainBlocks, ScanBlockSums: Single, ScanBlocks: GrainBlocks,
+        ]
+        ListPairs open => [FindPairs: Tiles, FindWallContacts: Tiles, NamePairs: Tiles]
+    }
+    TILE_CONTACTS as TileContacts {
+        ListPairs => [FindForeignGrains: Tiles]
+        TileContacts => [
+            LinkForeignCopies: Tiles, ColourPairs: Tiles, OrderCopies: Tiles, FillRows: Tiles,
+        ]
+    }
+    START_FLIGHTS as BuildContacts {
+        StartFlights => [StartFlights: Tiles]
+    }
+    RESOLVE_IMPACTS as BuildContacts {
+        Collide => [PredictCollisions: Tiles, ChooseCollisions: Tiles, Collide: Tiles]
+    }
+    BUILD_CONTACTS as BuildContacts {
+        BuildContacts open => [
+            SaveImpulses: Tiles, ApplyGravity: Tiles, ApplyLoads: Bodies, BuildLinks: Links,
+            PlaceSupplied: Supplied, PlaceWallContacts: Tiles, BuildContacts: Tiles,
+        ]
+    }
+    WARM_START as WarmStart {
+        BuildContacts => [
+            WarmStart: Tiles, PushBodies: EachBody, SweepLinks: LinkTiles, ReconcileBodies: EachBody,
+            WeighBodies: Bodies, ReconcileWarmStart: Tiles, WeighWarmStart: Tiles,
+        ]
+    }
+    SWEEP as Sweep {
+        Sweep => [
+            Sweep: Tiles, PushBodies: EachBody, SweepLinks: LinkTiles, ReconcileBodies: EachBody,
+            Reconcile: Tiles,
+            // The methods with a line search run these in place of `Reconcile`.
+            AddCopies: Tiles, SumBodyChanges: Bodies, SearchLine: Single, PredictGrains: Tiles,
+            PredictBodies: Bodies,
+        ]
+    }
+    GUARD as Guard {
+        Guard => [
+            CheckContacts: Tiles, CheckGrains: Tiles, CheckParts: Parts, CheckLinks: Links,
+            CheckBodies: Bodies, WeighGrowth: Tiles, WeighBodyKicks: Bodies,
+        ]
+    }
+    INTEGRATE as Integrate {
+        Integrate => [
+            SumTileLoads: Tiles, LogWallLoads: Walls, SumFixedLoads: Tiles, LogFixedLoads: Single,
+            NoteOrigins: Tiles, MarkWalls: Tiles, LogIncidents: Tiles, MoveSupplied: Supplied,
+            UpdateContactStates: Tiles, RecordLinks: Links, MoveBodies: Bodies, MoveClumps: Tiles,
+            MoveGrains: Tiles, LogEscapes: Tiles, CountPassages: Tiles,
+        ]
     }
 }
-
-/// A block whose phase goes on in the next stage.
-const fn open_block(stage: Stage, phase: Phase, kernels: &'static [(Kernel, Domain)]) -> Block {
-    Block {
-        stage,
-        phase,
-        kernels,
-        ends_phase: false,
-    }
-}
-
-const SORT_GRAINS: &[Block] = &[
-    block(
-        Stage::SortGrains,
-        Phase::SizeSkins,
-        &[
-            (PlaceWalls, Single),
-            (PlaceParts, Parts),
-            (MarkWedge, Tiles),
-            (RememberContacts, Tiles),
-            (SizeSkins, Tiles),
-            (EmptyBuckets, BucketBlocks),
-        ],
-    ),
-    block(
-        Stage::SortGrains,
-        Phase::SortGrains,
-        &[
-            (CountBuckets, Tiles),
-            (ReduceBlocks, BucketBlocks),
-            (ScanBlockSums, Single),
-            (ScanBlocks, BucketBlocks),
-            (EnterBuckets, Tiles),
-            (RankGrains, Tiles),
-        ],
-    ),
-];
-
-const FIND_PAIRS: &[Block] = &[
-    block(
-        Stage::FindPairs,
-        Phase::CountPairs,
-        &[
-            (CullParts, Tiles),
-            (FindPairs, Tiles),
-            (FindWallContacts, Tiles),
-            (ReduceBlocks, GrainBlocks),
-            (ScanBlockSums, Single),
-            (ScanBlocks, GrainBlocks),
-        ],
-    ),
-    open_block(
-        Stage::FindPairs,
-        Phase::ListPairs,
-        &[
-            (FindPairs, Tiles),
-            (FindWallContacts, Tiles),
-            (NamePairs, Tiles),
-        ],
-    ),
-];
-
-const TILE_CONTACTS: &[Block] = &[
-    block(
-        Stage::TileContacts,
-        Phase::ListPairs,
-        &[(FindForeignGrains, Tiles)],
-    ),
-    block(
-        Stage::TileContacts,
-        Phase::TileContacts,
-        &[
-            (LinkForeignCopies, Tiles),
-            (ColourPairs, Tiles),
-            (OrderCopies, Tiles),
-            (FillRows, Tiles),
-        ],
-    ),
-];
-
-// A profile counts the time of these two as part of `build_contacts`.
-const START_FLIGHTS: &[Block] = &[block(
-    Stage::BuildContacts,
-    Phase::StartFlights,
-    &[(StartFlights, Tiles)],
-)];
-const RESOLVE_IMPACTS: &[Block] = &[block(
-    Stage::BuildContacts,
-    Phase::Collide,
-    &[
-        (PredictCollisions, Tiles),
-        (ChooseCollisions, Tiles),
-        (Collide, Tiles),
-    ],
-)];
-
-const BUILD_CONTACTS: &[Block] = &[open_block(
-    Stage::BuildContacts,
-    Phase::BuildContacts,
-    &[
-        (SaveImpulses, Tiles),
-        (ApplyGravity, Tiles),
-        (ApplyLoads, Bodies),
-        (BuildLinks, Links),
-        (PlaceSupplied, Supplied),
-        (PlaceWallContacts, Tiles),
-        (BuildContacts, Tiles),
-    ],
-)];
-
-const WARM_START: &[Block] = &[block(
-    Stage::WarmStart,
-    Phase::BuildContacts,
-    &[
-        (WarmStart, Tiles),
-        (PushBodies, EachBody),
-        (SweepLinks, LinkTiles),
-        (ReconcileBodies, EachBody),
-        (WeighBodies, Bodies),
-        (ReconcileWarmStart, Tiles),
-        (WeighWarmStart, Tiles),
-    ],
-)];
-
-const SWEEP: &[Block] = &[block(
-    Stage::Sweep,
-    Phase::Sweep,
-    &[
-        (Sweep, Tiles),
-        (PushBodies, EachBody),
-        (SweepLinks, LinkTiles),
-        (ReconcileBodies, EachBody),
-        (Reconcile, Tiles),
-        // The methods with a line search run these in place of `Reconcile`.
-        (AddCopies, Tiles),
-        (SumBodyChanges, Bodies),
-        (SearchLine, Single),
-        (PredictGrains, Tiles),
-        (PredictBodies, Bodies),
-    ],
-)];
-
-const GUARD: &[Block] = &[block(
-    Stage::Guard,
-    Phase::Guard,
-    &[
-        (CheckContacts, Tiles),
-        (CheckGrains, Tiles),
-        (CheckParts, Parts),
-        (CheckLinks, Links),
-        (CheckBodies, Bodies),
-        (WeighGrowth, Tiles),
-        (WeighBodyKicks, Bodies),
-    ],
-)];
-
-const INTEGRATE: &[Block] = &[block(
-    Stage::Integrate,
-    Phase::Integrate,
-    &[
-        (SumTileLoads, Tiles),
-        (LogWallLoads, Walls),
-        (SumFixedLoads, Tiles),
-        (LogFixedLoads, Single),
-        (NoteOrigins, Tiles),
-        (MarkWalls, Tiles),
-        (LogIncidents, Tiles),
-        (MoveSupplied, Supplied),
-        (UpdateContactStates, Tiles),
-        (RecordLinks, Links),
-        (MoveBodies, Bodies),
-        (MoveClumps, Tiles),
-        (MoveGrains, Tiles),
-        (LogEscapes, Tiles),
-        (CountPassages, Tiles),
-    ],
-)];

@@ -7,30 +7,24 @@ use granum_engine::{Profile, ProfileLevel, Stage, StepRecord};
 
 use super::recorder::{Recorder, submit};
 use super::stages::launches_in;
-use crate::device::decode;
-use crate::download::{self, LogReader};
+use crate::device::{decode, whole};
+use crate::download;
 use crate::protocol::{Launch, Phase};
 use crate::state::DeviceState;
 
 /// Runs the phase that the device is in, with so many `sweeps` if it has any.
 pub fn run_phase_watched(
     state: &mut DeviceState,
-    log: &mut LogReader,
     sweeps: u32,
     profile: &mut Profile,
     records: &mut Vec<StepRecord>,
 ) -> Result<()> {
     let phase = state.status.phase();
     let repeats = if phase == Phase::Sweep { sweeps } else { 1 };
-    let mut stage = None;
-    run_watched(
-        state,
-        &launches_in(phase).repeat(repeats as usize),
-        &mut stage,
-        profile,
-    )?;
+    let (launches, mut stage) = (launches_in(phase).repeat(repeats as usize), None);
+    run_watched(state, &launches, &mut stage, profile)?;
     submit(state, |recorder| recorder.end_phase(phase));
-    log.read(state, records)?;
+    download::read_log(state, records)?;
     let stage_goes_on = match state.status.phase() {
         Phase::New | Phase::AwaitPairs | Phase::AwaitCopies | Phase::Failed => true,
         next => launches_in(next).first().map(|launch| launch.stage) == stage,
@@ -48,17 +42,12 @@ pub fn run_watched(
 ) -> Result<()> {
     for launches in launches.chunk_by(|a, b| a.stage == b.stage) {
         let next = launches[0].stage;
-        take_snapshot(
-            state,
-            stage.replace(next).filter(|&last| last != next),
-            profile,
-        )?;
+        let ended = stage.replace(next).filter(|&last| last != next);
+        take_snapshot(state, ended, profile)?;
         for (launch, seconds) in launches.iter().zip(time(state, launches)?) {
             profile.stage_seconds[next as usize] += seconds;
-            *profile
-                .kernel_seconds
-                .entry(launch.kernel.name())
-                .or_default() += seconds;
+            let of_kernel = profile.kernel_seconds.entry(launch.kernel.name());
+            *of_kernel.or_default() += seconds;
         }
     }
     Ok(())
@@ -81,10 +70,8 @@ fn time(state: &mut DeviceState, launches: &[Launch]) -> Result<Vec<f64>> {
     let gpu = state.gpu.clone();
     let device = gpu.device();
     if !device.has(wgpu::Features::TIMESTAMP_QUERY) {
-        return launches
-            .iter()
-            .map(|&launch| time_on_host(state, launch))
-            .collect();
+        let on_host = |&launch| time_on_host(state, launch);
+        return launches.iter().map(on_host).collect();
     }
     let count = 2 * launches.len() as u32;
     let query_set = device.handle.create_query_set(&wgpu::QuerySetDescriptor {
@@ -108,9 +95,8 @@ fn time(state: &mut DeviceState, launches: &[Launch]) -> Result<Vec<f64>> {
     });
     let tick = 1e-9 * f64::from(device.queue.get_timestamp_period());
     let seconds = |[start, end]: [u64; 2]| end.saturating_sub(start) as f64 * tick;
-    Ok(decode(&device.download(&[(&stamps, 0..bytes)])?)
-        .map(seconds)
-        .collect())
+    let stamps = device.download(&[whole(&stamps)])?;
+    Ok(decode(&stamps).map(seconds).collect())
 }
 
 /// For an adapter without a clock. This counts the submission and the wait too.

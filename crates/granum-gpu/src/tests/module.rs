@@ -26,30 +26,27 @@ fn variant(binding_bytes: u64, features: Features) -> Variant {
         foreign_copies: 100_000,
         ..Capacity::default()
     };
-    Variant::new(
-        &capacity,
-        &Tuning {
-            binding_bytes,
-            subgroups: features == self::features(true),
-            ..Tuning::default()
-        },
-    )
+    let tuning = Tuning {
+        binding_bytes,
+        subgroups: features == self::features(true),
+        ..Tuning::default()
+    };
+    Variant::new(&capacity, &tuning)
+}
+
+fn analysed(binding_bytes: u64, features: Features) -> (Module, ModuleInfo) {
+    let analysed = variant(binding_bytes, features).source().analyse();
+    analysed.unwrap_or_else(|error| panic!("{features:?}: {error}"))
 }
 
 /// With all features.
 fn unpaged() -> (Module, ModuleInfo) {
-    variant(128 << 20, features(true))
-        .source()
-        .analyse()
-        .unwrap_or_else(|error| panic!("{error}"))
+    analysed(128 << 20, features(true))
 }
 
 #[test]
 fn every_kernel_translates_to_spirv_msl_and_hlsl() {
-    let (paged, _) = variant(1 << 20, features(false))
-        .source()
-        .analyse()
-        .unwrap();
+    let (paged, _) = analysed(1 << 20, features(false));
     for (whole, capabilities) in [
         (unpaged().0, Capabilities::SUBGROUP),
         (paged, Capabilities::empty()),
@@ -79,8 +76,7 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
 fn each_feature_alone_translates_to_msl_and_hlsl() {
     for (feature, _) in Features::default().constants() {
         let alone = Features::chosen(|name| name == feature || name == "HAS_GRAINS");
-        let analysed = variant(128 << 20, alone).source().analyse();
-        let (module, info) = analysed.unwrap_or_else(|error| panic!("{feature}: {error}"));
+        let (module, info) = analysed(128 << 20, alone);
         assert_translates_to_msl_and_hlsl(&module, &info);
     }
 }
@@ -101,29 +97,18 @@ fn assert_translates_to_msl_and_hlsl(module: &Module, info: &ModuleInfo) {
     let of_direct3d = writer.write(module, info, None).unwrap();
 
     for (index, entry_point) in module.entry_points.iter().enumerate() {
-        let names = (
-            &of_metal.entry_point_names[index],
-            &of_direct3d.entry_point_names[index],
-        );
-        assert!(
-            metal.contains(names.0.as_ref().unwrap()),
-            "{}",
-            entry_point.name
-        );
-        assert!(
-            direct3d.contains(names.1.as_ref().unwrap()),
-            "{}",
-            entry_point.name
-        );
+        let name = &entry_point.name;
+        let in_metal = of_metal.entry_point_names[index].as_ref().unwrap();
+        let in_direct3d = of_direct3d.entry_point_names[index].as_ref().unwrap();
+        assert!(metal.contains(in_metal), "{name}");
+        assert!(direct3d.contains(in_direct3d), "{name}");
     }
 }
 
 #[test]
 fn kernels_keep_the_default_limits_of_webgpu() {
-    assert_limits(
-        features(false),
-        wgpu::Limits::default().max_storage_buffers_per_shader_stage,
-    );
+    let limits = wgpu::Limits::default();
+    assert_limits(features(false), limits.max_storage_buffers_per_shader_stage);
 }
 
 #[test]
@@ -147,10 +132,8 @@ fn a_plain_scene_on_ranks_needs_ten_storage_buffers() {
 
 /// The other limits are WebGPU's defaults.
 fn assert_limits(features: Features, storage_buffers: u32) {
-    let (source, limits) = (
-        variant(128 << 20, features).source(),
-        wgpu::Limits::default(),
-    );
+    let source = variant(128 << 20, features).source();
+    let limits = wgpu::Limits::default();
     let ((module, info), resources) = (source.analyse().unwrap(), source.resources);
     let mut too_many = Vec::new();
     for (index, entry_point) in module.entry_points.iter().enumerate() {
@@ -167,22 +150,15 @@ fn assert_limits(features: Features, storage_buffers: u32) {
         let shared = module.global_variables.iter().filter(|(handle, variable)| {
             variable.space == AddressSpace::WorkGroup && !uses[*handle].is_empty()
         });
-        let size = |ty| {
-            module.types[ty]
-                .inner
-                .size(module.to_ctx())
-                .next_multiple_of(16)
-        };
+        let size = |ty| (module.types[ty].inner.size(module.to_ctx())).next_multiple_of(16);
         let bytes: u32 = shared.map(|(_, variable)| size(variable.ty)).sum();
         assert!(
             bytes <= limits.max_compute_workgroup_storage_size,
             "{name}: {bytes} bytes"
         );
 
-        let bound: Vec<Resource> = bindings
-            .iter()
-            .map(|&binding| resources[binding as usize])
-            .collect();
+        let resource = |&binding: &u32| resources[binding as usize];
+        let bound: Vec<Resource> = bindings.iter().map(resource).collect();
         for (position, resource) in bound.iter().enumerate() {
             assert!(
                 !bound[..position].contains(resource),
@@ -232,22 +208,16 @@ fn rust_structs_have_the_layout_of_their_wgsl_twins() {
         vec![uniform_layout()],
     ];
     for (name, size, fields) in layouts.concat() {
-        let (_, twin) = module
-            .types
-            .iter()
-            .find(|(_, ty)| ty.name.as_deref() == Some(name))
-            .unwrap();
+        let mut types = module.types.iter().map(|(_, ty)| ty);
+        let twin = types.find(|ty| ty.name.as_deref() == Some(name)).unwrap();
         let TypeInner::Struct { members, span } = &twin.inner else {
             panic!("{name} is no struct")
         };
         let members = members
             .iter()
             .map(|member| (member.name.as_deref().unwrap(), member.offset as usize));
-        assert_eq!(
-            (size, fields),
-            (*span as usize, members.collect()),
-            "{name}"
-        );
+        let of_twin = (*span as usize, members.collect());
+        assert_eq!((size, fields), of_twin, "{name}");
     }
 }
 
@@ -256,11 +226,8 @@ fn arrays_have_the_stride_of_their_wgsl_elements() {
     let (module, _) = unpaged();
     for &array in Array::ALL {
         let name = Some(format!("{}_page0", snake_case(array)));
-        let (_, variable) = module
-            .global_variables
-            .iter()
-            .find(|(_, variable)| variable.name == name)
-            .unwrap();
+        let mut variables = module.global_variables.iter().map(|(_, variable)| variable);
+        let variable = variables.find(|variable| variable.name == name).unwrap();
         let TypeInner::Array { stride, .. } = module.types[variable.ty].inner else {
             panic!("{array:?}")
         };

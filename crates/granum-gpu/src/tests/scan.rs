@@ -14,13 +14,13 @@ fn scan(state: &mut DeviceState, first: usize, values: &[u32]) -> Vec<u32> {
     let padded = std::iter::repeat_n(7, first)
         .chain(values.iter().copied())
         .chain([7]);
-    state.buffers.upload(Array::Counter, 0, padded).unwrap();
+    state.buffers.fill(Array::Counter, padded).unwrap();
     let plan = StepPlan {
         scan_first: first as u32,
         scan_length: values.len() as u32,
         ..bytemuck::Zeroable::zeroed()
     };
-    (state.buffers).write_small(SmallBuffer::Plan, bytemuck::bytes_of(&plan));
+    (state.buffers).write_small(SmallBuffer::Plan, &[plan]);
     state.send_uniforms().unwrap();
     let blocks = plan.scan_length.div_ceil(SCAN_BLOCK);
     submit(state, |recorder| {

@@ -46,19 +46,12 @@ pub fn set_boundaries(
     let (buffers, motions) = (&state.buffers, boundaries.wall_motions.iter());
     let frames =
         (shapes.iter().zip(motions.clone())).map(|(shape, motion)| shape.first_frame(motion));
-    buffers.upload(Array::WallMotion, 0, motions.map(WallMotion::from))?;
-    buffers.upload(Array::FirstFrame, 0, frames)?;
-    buffers.upload(
-        Array::Zone,
-        gates.into(),
-        boundaries.sinks.iter().map(Zone::from),
-    )?;
-    buffers.upload(Array::Drive, 0, boundaries.drives.iter().map(Drive::from))?;
-    buffers.upload(
-        Array::Applied,
-        0,
-        boundaries.loads.iter().copied().map(Twist::from),
-    )
+    buffers.fill(Array::WallMotion, motions.map(WallMotion::from))?;
+    buffers.fill(Array::FirstFrame, frames)?;
+    let (sinks, loads) = (boundaries.sinks.iter(), boundaries.loads.iter().copied());
+    buffers.upload(Array::Zone, gates.into(), sinks.map(Zone::from))?;
+    buffers.fill(Array::Drive, boundaries.drives.iter().map(Drive::from))?;
+    buffers.fill(Array::Applied, loads.map(Twist::from))
 }
 
 /// Adds the features and capacity that these boundary conditions need.
@@ -94,6 +87,10 @@ impl WallShape {
         let (pivot, rotation) = (motion.pivot_at(0.0), motion.rotation_at(0.0));
         let (anchor, offset) = split(in_range(pivot + rotation * motion.arm));
         let piston = motion.piston.unwrap_or_default();
+        let (shape, inverse_mass) = match motion.present {
+            true => (self.geometry.shape, piston.inverse_mass as f32),
+            false => (Shape::Empty, 0.0),
+        };
         let (belt, repetition) = (motion.belt.turned(rotation), motion.repetition);
         // A matrix keeps a wall along the axes exact however far it reaches; a quaternion would not.
         let columns = DMat3::from_quat(rotation).to_cols_array_2d();
@@ -101,11 +98,7 @@ impl WallShape {
             rotation: columns.map(|[x, y, z]| [x as f32, y as f32, z as f32, 0.0]),
             turn: Vec4::W.to_array(),
             anchor,
-            shape: if motion.present {
-                self.geometry.shape
-            } else {
-                Shape::Empty
-            } as u32,
+            shape: shape as u32,
             offset,
             first_node: self.geometry.nodes.start,
             arm: (rotation * motion.arm).as_vec3(),
@@ -117,18 +110,10 @@ impl WallShape {
             belt_bends: belt.bends.into(),
             middle: (rotation * repetition.middle).as_vec3(),
             repeats: repetition.axes.bitmask() | (repetition.outreaches.bitmask() << 3),
-            first_sum: if self.sums.is_empty() {
-                NONE
-            } else {
-                self.sums.start
-            },
+            first_sum: self.sums.clone().next().unwrap_or(NONE),
             torque_center: (motion.torque_center.unwrap_or(pivot) - pivot).as_vec3(),
             direction: piston.direction.as_vec3(),
-            inverse_mass: if motion.present {
-                piston.inverse_mass as f32
-            } else {
-                0.0
-            },
+            inverse_mass,
             body: NONE,
             ..WallFrame::zeroed()
         }
@@ -137,10 +122,8 @@ impl WallShape {
 
 /// Brings a point within the range of whole coordinates. No grain gets near those that this moves.
 fn in_range(point: DVec3) -> DVec3 {
-    point.clamp(
-        DVec3::splat(-2.0 * POSITION_RANGE),
-        DVec3::splat(2.0 * POSITION_RANGE),
-    )
+    let most = DVec3::splat(2.0 * POSITION_RANGE);
+    point.clamp(-most, most)
 }
 
 impl From<&granum_model::setup::WallMotion> for WallMotion {
@@ -148,6 +131,7 @@ impl From<&granum_model::setup::WallMotion> for WallMotion {
         let wave = |wave: Wave| vec4(wave.amplitude, wave.rate);
         let quaternion = |rotation: DQuat| rotation.as_quat().to_array();
         let piston = motion.piston.filter(|_| motion.present).unwrap_or_default();
+        let spins = [motion.keyed.spin, motion.rock.amplitude, motion.steady.spin];
         Self {
             sway: wave(motion.sway),
             rock: wave(motion.rock),
@@ -158,9 +142,7 @@ impl From<&granum_model::setup::WallMotion> for WallMotion {
             keyed_spin: motion.keyed.spin.as_vec3(),
             rock_phase: motion.rock.phase as f32,
             steady_spin: motion.steady.spin.as_vec3(),
-            turns: ([motion.keyed.spin, motion.rock.amplitude, motion.steady.spin]
-                != [DVec3::ZERO; 3])
-                .into(),
+            turns: (spins != [DVec3::ZERO; 3]).into(),
             fixed_center: motion.torque_center.is_some().into(),
             piston_acceleration: piston.acceleration as f32,
             piston_travel: 0.0,
@@ -191,20 +173,13 @@ impl Zone {
 
 impl From<&granum_geometry::Zone> for Zone {
     fn from(zone: &granum_geometry::Zone) -> Self {
+        use granum_geometry::Zone::*;
         match *zone {
-            granum_geometry::Zone::Cuboid(low, high) => Self::new(ZoneKind::Cuboid, low, high, 0.0),
-            granum_geometry::Zone::Outside(low, high) => {
-                Self::new(ZoneKind::Outside, low, high, 0.0)
-            }
-            granum_geometry::Zone::Cylinder(from, to, radius) => {
-                Self::new(ZoneKind::Cylinder, from, to, radius)
-            }
-            granum_geometry::Zone::Sphere(center, radius) => {
-                Self::new(ZoneKind::Sphere, center, center, radius)
-            }
-            granum_geometry::Zone::HalfSpace(point, normal) => {
-                Self::new(ZoneKind::HalfSpace, point, normal, 0.0)
-            }
+            Cuboid(low, high) => Self::new(ZoneKind::Cuboid, low, high, 0.0),
+            Outside(low, high) => Self::new(ZoneKind::Outside, low, high, 0.0),
+            Cylinder(from, to, radius) => Self::new(ZoneKind::Cylinder, from, to, radius),
+            Sphere(center, radius) => Self::new(ZoneKind::Sphere, center, center, radius),
+            HalfSpace(point, normal) => Self::new(ZoneKind::HalfSpace, point, normal, 0.0),
         }
     }
 }

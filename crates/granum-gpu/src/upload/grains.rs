@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use bytemuck::Zeroable;
 use granum_base::{NONE, Result};
-use granum_engine as engine;
-use granum_engine::{ContactMemory, LocalGrains, SolverParams, Sphere};
+use granum_engine::{self as engine, ContactMemory, LocalGrains, SolverParams, Sphere};
 
 use crate::protocol::models::TorqueState;
 use crate::protocol::structs::{Grain, Pair, Place, StepControl, StepPlan, SuppliedContact};
@@ -60,8 +59,8 @@ pub fn replace_grains(state: &mut DeviceState, local: &LocalGrains) -> Result<()
     };
     reserve_grains(state, local.spheres.len() as u32, 0)?;
     let buffers = &state.buffers;
-    buffers.upload(Array::Place, 0, local.spheres.iter().map(Place::from))?;
-    buffers.upload(Array::Grain, 0, local.spheres.iter().map(grain))?;
+    buffers.fill(Array::Place, local.spheres.iter().map(Place::from))?;
+    buffers.fill(Array::Grain, local.spheres.iter().map(grain))?;
     let control = buffers.read_struct(SmallBuffer::Control)?;
     let plan = buffers.read_struct(SmallBuffer::Plan)?;
     replace_contacts(state, &local.spheres, &local.contacts, control, plan)
@@ -91,11 +90,11 @@ pub fn replace_contacts(
     });
     let Rows([rows, impulses]) = Rows::of(memories);
     let (buffers, status) = (&state.buffers, &mut state.status);
-    buffers.upload(Array::Counter, 0, starts)?;
-    buffers.upload(Array::Pair, 0, pairs)?;
-    buffers.upload(TORQUE_ARRAY, 0, torques)?;
-    buffers.upload(Array::RowWords, 0, rows)?;
-    buffers.upload(Array::ImpulseWords, 0, impulses)?;
+    buffers.fill(Array::Counter, starts)?;
+    buffers.fill(Array::Pair, pairs)?;
+    buffers.fill(TORQUE_ARRAY, torques)?;
+    buffers.fill(Array::RowWords, rows)?;
+    buffers.fill(Array::ImpulseWords, impulses)?;
 
     let (grains, added) = (spheres.len() as u32, state.uniforms.added);
     (control.added, control.present, control.stale) = (added, grains, 1);
@@ -103,9 +102,9 @@ pub fn replace_contacts(
     status.set(Tally::Grains, grains);
     status.set(Tally::Added, added);
     status.set(Tally::Pairs, memories.len() as u32);
-    buffers.write_small(SmallBuffer::Control, bytemuck::bytes_of(&control));
-    buffers.write_small(SmallBuffer::Plan, bytemuck::bytes_of(&plan));
-    buffers.write_small(SmallBuffer::Tally, bytemuck::cast_slice(&status.0));
+    buffers.write_small(SmallBuffer::Control, &[control]);
+    buffers.write_small(SmallBuffer::Plan, &[plan]);
+    buffers.write_small(SmallBuffer::Tally, &status.0);
     Ok(())
 }
 
@@ -117,9 +116,8 @@ pub fn supply(state: &mut DeviceState, contacts: &[engine::SuppliedContact]) -> 
 /// Drops the supplied contacts of grains that have left and are added again.
 pub fn drop_supplied_for(state: &mut DeviceState, spheres: &[Sphere]) -> Result<()> {
     let ids: HashSet<u32> = spheres.iter().map(|sphere| sphere.id).collect();
-    let mut contacts: Vec<SuppliedContact> = state
-        .buffers
-        .download_first(Array::Supplied, state.uniforms.supplied)?;
+    let (buffers, count) = (&state.buffers, state.uniforms.supplied);
+    let mut contacts: Vec<SuppliedContact> = buffers.download_first(Array::Supplied, count)?;
     contacts.retain(|contact| !ids.contains(&contact.grain) && !ids.contains(&contact.other));
     set_supplied(state, contacts)
 }
@@ -129,5 +127,5 @@ fn set_supplied(state: &mut DeviceState, contacts: Vec<SuppliedContact>) -> Resu
     state.grow(|capacity, _| capacity.supplied = capacity.supplied.max(count))?;
     state.uniforms.supplied = count;
     state.uniforms.supplied_version = state.uniforms.supplied_version.wrapping_add(1);
-    state.buffers.upload(Array::Supplied, 0, contacts)
+    state.buffers.fill(Array::Supplied, contacts)
 }

@@ -53,34 +53,25 @@ pub fn load_machinery(
     machinery: &Machinery,
     params: &SolverParams,
 ) -> Result<()> {
-    let (buffers, bodies) = (
-        &state.buffers,
-        machinery.masses.iter().zip(&machinery.states),
-    );
+    let (buffers, couplings) = (&state.buffers, machinery.couplings.iter());
+    let bodies = machinery.masses.iter().zip(&machinery.states);
     // Their speed bounds the first step.
     let speeds = (bodies.clone()).map(|(mass, state)| mass.pace_speed(state, params.gravity));
     let control = StepControl {
         pace_speed: speeds.fold(0.0, f64::max) as f32,
         ..StepControl::zeroed()
     };
-    buffers.write_small(SmallBuffer::Control, bytemuck::bytes_of(&control));
-    buffers.upload(Array::Body, 0, bodies.map(Body::from))?;
-    buffers.upload(
-        Array::Coupling,
-        0,
-        machinery.couplings.iter().map(Coupling::from),
-    )?;
+    buffers.write_small(SmallBuffer::Control, &[control]);
+    buffers.fill(Array::Body, bodies.map(Body::from))?;
+    buffers.fill(Array::Coupling, couplings.map(Coupling::from))?;
     link(state, &machinery.linkage)
 }
 
 pub fn load_templates(buffers: &Buffers, templates: &[granum_model::Template]) -> Result<()> {
     for (template, number) in templates.iter().zip(0..) {
         let (inertia, members) = (template.inertia.as_vec3(), template.members.len() as u32);
-        buffers.upload(
-            Array::Template,
-            number,
-            [ClumpTemplate { inertia, members }],
-        )?;
+        let stored = ClumpTemplate { inertia, members };
+        buffers.upload(Array::Template, number, [stored])?;
         let members = template.members.iter().map(|member| ClumpMember {
             center: member.center.as_vec3(),
             radius: member.radius as f32,
@@ -110,9 +101,7 @@ pub fn link(state: &mut DeviceState, linkage: &Linkage) -> Result<()> {
     state.uniforms.link_tiles = linkage.tiles.len() as u32;
 
     let (buffers, contacts, tiles) = (&state.buffers, &linkage.contacts, &linkage.tiles);
-    let impulses = contacts
-        .iter()
-        .map(|contact| BodyImpulse::from(contact.history));
+    let histories = contacts.iter().map(|contact| contact.history);
     let copies = linkage.copy_starts.windows(2).zip(&linkage.leeways);
     let copies = copies.map(|(ends, &leeway)| BodyCopies {
         first: ends[0],
@@ -125,18 +114,14 @@ pub fn link(state: &mut DeviceState, linkage: &Linkage) -> Result<()> {
         second_slot: link.slots[1],
     });
     let colour_ends = tiles.iter().flat_map(|tile| tile.colour_ends);
-    buffers.upload(
-        Array::BodyContact,
-        0,
-        contacts.iter().map(BodyContact::from),
-    )?;
-    buffers.upload(Array::BodyImpulse, 0, impulses)?;
-    buffers.upload(Array::BodyCopies, 0, copies)?;
-    buffers.upload(Array::Link, 0, links)?;
-    buffers.upload(Array::LinkTile, 0, tiles.iter().map(LinkTile::from))?;
-    buffers.upload(Array::LinkColourEnd, 0, colour_ends)?;
-    buffers.upload(Array::CopyBody, 0, linkage.copies.iter().copied())?;
-    buffers.upload(Array::CopyByBody, 0, linkage.copies_by_body.iter().copied())
+    buffers.fill(Array::BodyContact, contacts.iter().map(BodyContact::from))?;
+    buffers.fill(Array::BodyImpulse, histories.map(BodyImpulse::from))?;
+    buffers.fill(Array::BodyCopies, copies)?;
+    buffers.fill(Array::Link, links)?;
+    buffers.fill(Array::LinkTile, tiles.iter().map(LinkTile::from))?;
+    buffers.fill(Array::LinkColourEnd, colour_ends)?;
+    buffers.fill(Array::CopyBody, linkage.copies.iter().copied())?;
+    buffers.fill(Array::CopyByBody, linkage.copies_by_body.iter().copied())
 }
 
 /// A memory is in its joint's axes. Each joint gets the world's axes as its last, so that its first
@@ -152,8 +137,8 @@ pub fn set_joint_memories(buffers: &Buffers, memories: &[JointMemory]) -> Result
         actuation: vec4(memory.actuation, 0.0),
         ..JointImpulse::zeroed()
     });
-    buffers.upload(Array::Joint, 0, joints)?;
-    buffers.upload(Array::JointImpulse, 0, impulses)
+    buffers.fill(Array::Joint, joints)?;
+    buffers.fill(Array::JointImpulse, impulses)
 }
 
 impl From<(&Mass, &RigidState)> for Body {

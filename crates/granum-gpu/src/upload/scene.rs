@@ -59,29 +59,22 @@ pub fn load_scene(
         ..Features::default()
     };
     capacity = tuning.with_pairs(capacity);
-    reserve_boundaries(
-        &mut capacity,
-        uniforms.gates,
-        &scene.boundaries,
-        &scene.params,
-    );
+    let (boundaries, params) = (&scene.boundaries, &scene.params);
+    reserve_boundaries(&mut capacity, uniforms.gates, boundaries, params);
 
     let mut state = DeviceState::new(gpu, uniforms, capacity, tuning)?;
     let buffers = &state.buffers;
     let tables: [_; SURFACE_TABLES] = [SmallBuffer::Surfaces, SmallBuffer::MoreSurfaces];
     for (number, table) in tables.into_iter().enumerate() {
-        buffers.write_small(
-            table,
-            bytemuck::cast_slice(&models::surface_table(scene, number)),
-        );
+        buffers.write_small(table, &models::surface_table(scene, number));
     }
     let walls = scene.walls.iter().map(|wall| &*wall.geometry);
-    buffers.upload(Array::Node, 0, walls.chain(geometries).flat_map(nodes_of))?;
-    buffers.upload(Array::Zone, 0, scene.gates.iter().map(Zone::from))?;
-    buffers.upload(Array::Part, 0, parts)?;
+    buffers.fill(Array::Node, walls.chain(geometries).flat_map(nodes_of))?;
+    buffers.fill(Array::Zone, scene.gates.iter().map(Zone::from))?;
+    buffers.fill(Array::Part, parts)?;
     load_templates(buffers, &scene.templates)?;
-    load_machinery(&mut state, &scene.machinery, &scene.params)?;
-    set_boundaries(&mut state, &scene.boundaries, &scene.params, &shapes)?;
-    add_grains(&mut state, &scene.spheres, &scene.params)?;
+    load_machinery(&mut state, &scene.machinery, params)?;
+    set_boundaries(&mut state, boundaries, params, &shapes)?;
+    add_grains(&mut state, &scene.spheres, params)?;
     Ok((state, shapes))
 }

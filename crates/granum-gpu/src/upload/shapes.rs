@@ -54,22 +54,12 @@ pub fn nodes_of(geometry: &Geometry) -> impl Iterator<Item = Node> {
         along: vec4(bin.high, 0.0),
         ..Node::zeroed()
     });
-    let nodes = corners.chain(nodes.iter().map(
-        |&granum_geometry::Node {
-             origin,
-             axes,
-             size,
-             link,
-         }| {
-            let [along, inward, across] = [0, 1, 2].map(|axis| vec4(axes[axis], size[axis]));
-            Node {
-                origin: origin.as_vec3(),
-                link,
-                along,
-                inward,
-                across,
-            }
-        },
-    ));
-    nodes.chain(bin)
+    let nodes = nodes.iter().map(|node| Node {
+        origin: node.origin.as_vec3(),
+        link: node.link,
+        along: vec4(node.axes[0], node.size[0]),
+        inward: vec4(node.axes[1], node.size[1]),
+        across: vec4(node.axes[2], node.size[2]),
+    });
+    corners.chain(nodes).chain(bin)
 }

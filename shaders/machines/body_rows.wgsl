@@ -1,5 +1,4 @@
-// The contacts of grains with bodies.
-// CPU twin: `machinery/grips.rs`.
+// The contacts of grains with bodies. CPU twin: `machines/body_rows.rs`.
 //
 // To a grain a body is a wall, whose velocity changes from sweep to sweep. Each such contact has a
 // copy of the body to itself, so none waits for another. Their impulses are summed in STRIPES
@@ -11,20 +10,14 @@ fn stripe_sum(body: u32, stripe: u32) -> u32 {
 }
 
 fn body_row_of(number: u32, row: Row) -> BodyContactRow {
-    if !HAS_PARTS || other_slot(row) != WALL_SLOT {
-        return BodyContactRow(vec3f(), NONE);
-    }
+    if !HAS_PARTS || other_slot(row) != WALL_SLOT { return BodyContactRow(vec3f(), NONE); }
     return load_body_row(number);
 }
 
 // The body's motion at the point of contact: as solved, or as `predicted` for the next sweep.
 fn motion_of_body_row(body_row: BodyContactRow, predicted: bool) -> Twist {
-    if !HAS_PARTS || body_row.body == NONE {
-        return Twist();
-    }
-    if predicted {
-        return motion_at(load_solver_body(body_row.body).predicted, body_row.lever);
-    }
+    if !HAS_PARTS || body_row.body == NONE { return Twist(); }
+    if predicted { return motion_at(load_solver_body(body_row.body).predicted, body_row.lever); }
     return motion_at(load_solver_body(body_row.body).solved, body_row.lever);
 }
 
