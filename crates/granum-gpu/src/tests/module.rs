@@ -54,10 +54,7 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
         for index in 0..whole.entry_points.len() {
             let mut module = whole.clone();
             module.entry_points = vec![module.entry_points.swap_remove(index)];
-            naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
-            let info = Validator::new(ValidationFlags::all(), capabilities)
-                .validate(&module)
-                .unwrap();
+            let info = compact(&mut module, capabilities);
             let name = module.entry_points[0].name.clone();
 
             let entry = spv::PipelineOptions {
@@ -76,9 +73,20 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
 fn each_feature_alone_translates_to_msl_and_hlsl() {
     for (feature, _) in Features::default().constants() {
         let alone = Features::chosen(|name| name == feature || name == "HAS_GRAINS");
-        let (module, info) = analysed(128 << 20, alone);
+        let (mut module, _) = analysed(128 << 20, alone);
+        let used = Kernel::ALL.iter().filter(|kernel| kernel.is_used(&alone));
+        let names: Vec<&str> = used.map(|kernel| kernel.name()).collect();
+        (module.entry_points).retain(|entry| names.contains(&&*entry.name));
+        let info = compact(&mut module, Capabilities::empty());
         assert_translates_to_msl_and_hlsl(&module, &info);
     }
+}
+
+/// Drops all that the module's entry points do not use, and validates the rest.
+fn compact(module: &mut Module, capabilities: Capabilities) -> ModuleInfo {
+    naga::compact::compact(module, naga::compact::KeepUnused::No);
+    let mut validator = Validator::new(ValidationFlags::all(), capabilities);
+    validator.validate(module).unwrap()
 }
 
 fn assert_translates_to_msl_and_hlsl(module: &Module, info: &ModuleInfo) {
