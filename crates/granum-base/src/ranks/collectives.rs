@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::transport::{First, Transport};
+use super::transport::{FirstRanks, Transport};
 use crate::{Error, Result, Stored, decoded, encoded};
 
 /// The processes of a run. The default is one alone, for which every collective is free.
@@ -11,22 +11,22 @@ use crate::{Error, Result, Stored, decoded, encoded};
 pub struct Ranks(Option<Arc<dyn Transport>>);
 
 impl Ranks {
-    /// Those that `transport` joins.
+    /// The ranks that `transport` joins.
     pub fn new(transport: Arc<dyn Transport>) -> Self {
         Self((transport.count() > 1).then_some(transport))
     }
 
-    /// Of this process, from 0.
+    /// The number of this process, from 0.
     pub fn rank(&self) -> usize {
         self.0.as_ref().map_or(0, |transport| transport.rank())
     }
 
-    /// At least 1.
+    /// The number of ranks, at least 1.
     pub fn count(&self) -> usize {
         self.0.as_ref().map_or(1, |transport| transport.count())
     }
 
-    /// Whether this one speaks and writes for all.
+    /// Whether this is rank 0, which prints and writes files for all.
     pub fn is_first(&self) -> bool {
         self.rank() == 0
     }
@@ -42,7 +42,7 @@ impl Ranks {
         match &self.0 {
             _ if self.rank() >= count => None,
             Some(all) if count < all.count() => {
-                Some(Self::new(Arc::new(First(all.clone(), count))))
+                Some(Self::new(Arc::new(FirstRanks(all.clone(), count))))
             }
             _ => Some(self.clone()),
         }
@@ -73,7 +73,7 @@ impl Ranks {
         all.reduce(combine).expect("there is a rank")
     }
 
-    /// Collective.
+    /// Collective: the sum of every rank's value.
     pub fn sum(&self, value: f64) -> f64 {
         self.fold(value, |a, b| a + b)
     }
@@ -89,7 +89,7 @@ impl Ranks {
         }
     }
 
-    /// Collective: the same for counts.
+    /// Collective: replaces each count by its sum over the ranks.
     pub fn add_up(&self, counts: &mut [u64]) {
         if let Some(transport) = &self.0 {
             transport.add_up(counts);
@@ -106,7 +106,7 @@ impl Ranks {
         self.fold(value, |a, b| if a > b || a.is_nan() { a } else { b })
     }
 
-    /// Collective.
+    /// Collective: whether any rank has set its flag.
     pub fn any(&self, flag: bool) -> bool {
         self.fold(flag, |a, b| a || b)
     }
@@ -115,10 +115,10 @@ impl Ranks {
     /// Returns what came, with the sender, by rank.
     pub fn deliver<T: Stored>(
         &self,
-        post: impl IntoIterator<Item = (usize, T)>,
+        messages: impl IntoIterator<Item = (usize, T)>,
     ) -> Vec<(usize, T)> {
         let (mut kept, mut sent) = (None, Vec::new());
-        for (rank, value) in post {
+        for (rank, value) in messages {
             match rank == self.rank() {
                 true => kept = Some((rank, value)),
                 false => sent.push((rank, encoded(&Some(value)))),
@@ -149,12 +149,12 @@ impl Ranks {
         if !self.are_several() {
             return items;
         }
-        let mut post: Vec<Vec<T>> = (0..self.count()).map(|_| Vec::new()).collect();
+        let mut messages: Vec<Vec<T>> = (0..self.count()).map(|_| Vec::new()).collect();
         items
             .into_iter()
-            .for_each(|item| post[to(&item)].push(item));
-        let post = post.into_iter().enumerate();
-        joined(self.deliver(post.filter(|(_, items)| !items.is_empty())))
+            .for_each(|item| messages[to(&item)].push(item));
+        let messages = messages.into_iter().enumerate();
+        joined(self.deliver(messages.filter(|(_, items)| !items.is_empty())))
     }
 
     /// Collective: the items of all ranks, by rank.

@@ -1,13 +1,13 @@
-//! From a shape to the form in which it collides, and how thick it is.
+//! Converts shapes to the form in which they collide.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec2, DVec3};
 
-use super::bounds::Bounds;
+use super::boxes::OrientedBox;
+use super::facet_mesh::FacetMesh;
 use super::polytope::Polytope;
-use super::sheet::Sheet;
 use crate::revolution::Revolution;
 use crate::{Mesh, Pose, Shape, bounds, half_thickness, turn_z_to};
 
@@ -43,7 +43,7 @@ pub enum ShapeKind {
         half: f64,
     },
     Polytope(Arc<Polytope>),
-    Sheet(Arc<Sheet>),
+    Sheet(Arc<FacetMesh>),
 }
 
 /// A wall or one shape of a body, in internal units.
@@ -55,7 +55,7 @@ pub struct CollisionShape {
     /// From its own axes to its owner's.
     pub frame: DAffine3,
     /// In its own axes. A plane's has no meaning.
-    pub bounds: Bounds,
+    pub bounds: OrientedBox,
     /// Its half-thickness. Infinite for a wall that is a plane or a sheet.
     pub thickness: f64,
     pub material: usize,
@@ -78,11 +78,11 @@ impl CollisionShape {
     }
 }
 
-/// Makes figures. Those of one mesh or cuboid share what is built from it.
+/// Makes collision shapes. Those of the same mesh or cuboid share what is built from it.
 pub struct ShapeCache {
     /// The internal unit, in m.
     length: f64,
-    /// Of facets, in internal units.
+    /// How far facets may stray from a round surface, in internal units.
     tolerance: f64,
     /// By the address of the triangles, and whether they are a hull.
     built: HashMap<(*const [DVec3; 3], bool), ShapeKind>,
@@ -104,7 +104,7 @@ impl ShapeCache {
         }
     }
 
-    /// None for a shape without geometry.
+    /// The collision shape; none for a shape without geometry.
     pub fn figure(
         &mut self,
         solid: &PosedShape,
@@ -132,28 +132,32 @@ impl ShapeCache {
                 (solid.pose.rotation * own.rotation).normalize(),
                 solid.pose.transform_point(own.position) / self.length,
             ),
-            bounds: Bounds::between(corners),
+            bounds: OrientedBox::between(corners),
             thickness: thickness.map_or(f64::INFINITY, |metres| metres / self.length),
             material: solid.material as usize,
         })
     }
 
-    /// With the pose, in m, of its axes among the shape's.
+    /// The kind of a shape, and the pose in m of that kind's axes in the shape's coordinates.
     fn kind(&mut self, shape: &Shape) -> Option<(ShapeKind, Pose)> {
         let unit = self.length;
-        if let Some(turned) = Revolution::of(shape) {
-            let profile: Vec<DVec2> = turned.profile.iter().map(|corner| corner / unit).collect();
+        if let Some(revolution) = Revolution::of(shape) {
+            let profile: Vec<DVec2> = revolution
+                .profile
+                .iter()
+                .map(|corner| corner / unit)
+                .collect();
             let (radius, half) = (profile[1].x, profile[1].y.abs());
             let kind = match shape {
                 Shape::Sphere { .. } | Shape::Capsule { .. } => ShapeKind::Round {
-                    radius: turned.rounding / unit,
+                    radius: revolution.rounding / unit,
                     half,
                 },
                 Shape::Cylinder { .. } => ShapeKind::Cylinder { radius, half },
                 Shape::Drum { .. } => ShapeKind::Drum { radius, half },
-                _ => ShapeKind::Sheet(Arc::new(Sheet::turned(&profile, self.tolerance))),
+                _ => ShapeKind::Sheet(Arc::new(FacetMesh::revolved(&profile, self.tolerance))),
             };
-            return Some((kind, turned.frame));
+            return Some((kind, revolution.frame));
         }
         let build = |mesh: &Mesh, is_convex: bool| {
             let triangles = mesh
@@ -163,7 +167,7 @@ impl ShapeCache {
             if is_convex {
                 ShapeKind::Polytope(Arc::new(Polytope::new(triangles)))
             } else {
-                ShapeKind::Sheet(Arc::new(Sheet::new(triangles)))
+                ShapeKind::Sheet(Arc::new(FacetMesh::new(triangles)))
             }
         };
 

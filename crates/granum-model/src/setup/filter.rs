@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use granum_base::{Error, Result};
 use granum_geometry::Shape;
 
-use crate::body::{ALL_BODIES, ALL_WALLS};
+use crate::equipment::body::{ALL_BODIES, ALL_WALLS};
 use crate::{ALL_GRAINS, Body, JointKind, Scene};
 
 #[derive(Clone, Debug)]
@@ -83,14 +83,6 @@ impl Rule {
     }
 }
 
-impl Scene {
-    /// Whether a body can collide with another or with a wall. For granum's own crates.
-    #[doc(hidden)]
-    pub fn has_host_pairs(&self) -> bool {
-        CollisionFilter::new(self).is_ok_and(|filter| filter.has_pairs())
-    }
-}
-
 impl CollisionFilter {
     /// Refuses an unknown name.
     pub fn new(scene: &Scene) -> Result<Self> {
@@ -125,7 +117,8 @@ impl CollisionFilter {
         Ok(filter)
     }
 
-    /// Whole classes are passed over at once, or a group that ignores itself would cost its square.
+    /// Per body, whether it may touch another. Whole classes are skipped at once, or a group that
+    /// ignores itself would take quadratic time.
     fn bodies_that_meet(&self) -> Vec<bool> {
         let mut classes: BTreeMap<&Class, Vec<usize>> = BTreeMap::new();
         for (body, rule) in self
