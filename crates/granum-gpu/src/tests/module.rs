@@ -1,87 +1,52 @@
 //! The module is portable, and agrees with the host about every layout. No adapter is needed.
 
+use std::collections::BTreeSet;
+
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Module, ShaderStage, TypeInner};
 
-use crate::arrays::{Array, Features, Room};
-use crate::layout::{element_layouts, uniform_layout};
+use crate::Tuning;
 use crate::program::{Resource, Variant, bindings_of};
-use crate::protocol::snake_case;
-use crate::schedule::{HALO, STEP};
-use crate::world::Tuning;
+use crate::protocol::{
+    Array, Capacity, Features, Kernel, Phase, models, snake_case, structs, uniform_layout,
+};
+use crate::step::stages::launches_in;
 
 /// A scene with grains, and with all other features or none.
 fn features(all_features: bool) -> Features {
-    let [
-        adhesion,
-        turning,
-        drift,
-        pistons,
-        sums,
-        periodic,
-        fixed_grains,
-        jacobi,
-        extra_passes,
-        clumps,
-        bodies,
-        parts,
-        ranks,
-        impacts,
-        laws,
-    ] = [all_features; 15];
-    Features {
-        grains: true,
-        adhesion,
-        turning,
-        drift,
-        pistons,
-        sums,
-        periodic,
-        fixed_grains,
-        jacobi,
-        extra_passes,
-        clumps,
-        bodies,
-        parts,
-        ranks,
-        impacts,
-        laws,
-    }
+    Features::chosen(|name| all_features || name == "HAS_GRAINS")
 }
 
 fn variant(binding_bytes: u64, features: Features) -> Variant {
-    let room = Room {
+    let capacity = Capacity {
         features,
         grains: 100_000,
         pairs: 400_000,
-        ghosts: 100_000,
-        ..Room::default()
+        foreign_copies: 100_000,
+        ..Capacity::default()
     };
-    Variant::new(
-        &room,
-        &Tuning {
-            binding_bytes,
-            subgroups: features == self::features(true),
-            ..Tuning::default()
-        },
-    )
+    let tuning = Tuning {
+        binding_bytes,
+        subgroups: features == self::features(true),
+        ..Tuning::default()
+    };
+    Variant::new(&capacity, &tuning)
+}
+
+fn analysed(binding_bytes: u64, features: Features) -> (Module, ModuleInfo) {
+    let analysed = variant(binding_bytes, features).source().analyse();
+    analysed.unwrap_or_else(|error| panic!("{features:?}: {error}"))
 }
 
 /// With all features.
 fn unpaged() -> (Module, ModuleInfo) {
-    variant(128 << 20, features(true))
-        .source()
-        .analyse()
-        .unwrap_or_else(|error| panic!("{error}"))
+    analysed(128 << 20, features(true))
 }
 
 #[test]
 fn every_kernel_translates_to_spirv_msl_and_hlsl() {
-    let (paged, _) = variant(1 << 20, features(false))
-        .source()
-        .analyse()
-        .unwrap();
+    let (paged, _) = analysed(1 << 20, features(false));
     for (whole, capabilities) in [
         (unpaged().0, Capabilities::SUBGROUP),
         (paged, Capabilities::empty()),
@@ -89,10 +54,7 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
         for index in 0..whole.entry_points.len() {
             let mut module = whole.clone();
             module.entry_points = vec![module.entry_points.swap_remove(index)];
-            naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
-            let info = Validator::new(ValidationFlags::all(), capabilities)
-                .validate(&module)
-                .unwrap();
+            let info = compact(&mut module, capabilities);
             let name = module.entry_points[0].name.clone();
 
             let entry = spv::PipelineOptions {
@@ -102,39 +64,59 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
             let words = spv::write_vec(&module, &info, &Default::default(), Some(&entry)).unwrap();
             assert_eq!(words[0], 0x0723_0203, "{name}");
 
-            let options = msl::Options {
-                lang_version: (2, 1),
-                ..Default::default()
-            };
-            let (text, translation) =
-                msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-            assert!(
-                text.contains(translation.entry_point_names[0].as_ref().unwrap()),
-                "{name}"
-            );
-
-            let options = hlsl::Options {
-                shader_model: hlsl::ShaderModel::V6_0,
-                ..Default::default()
-            };
-            let (mut text, entry) = (String::new(), Default::default());
-            let reflection = hlsl::Writer::new(&mut text, &options, &entry)
-                .write(&module, &info, None)
-                .unwrap();
-            assert!(
-                text.contains(reflection.entry_point_names[0].as_ref().unwrap()),
-                "{name}"
-            );
+            assert_translates_to_msl_and_hlsl(&module, &info);
         }
     }
 }
 
 #[test]
+fn each_feature_alone_translates_to_msl_and_hlsl() {
+    for (feature, _) in Features::default().constants() {
+        let alone = Features::chosen(|name| name == feature || name == "HAS_GRAINS");
+        let (mut module, _) = analysed(128 << 20, alone);
+        let used = Kernel::ALL.iter().filter(|kernel| kernel.is_used(&alone));
+        let names: Vec<&str> = used.map(|kernel| kernel.name()).collect();
+        (module.entry_points).retain(|entry| names.contains(&&*entry.name));
+        let info = compact(&mut module, Capabilities::empty());
+        assert_translates_to_msl_and_hlsl(&module, &info);
+    }
+}
+
+/// Drops all that the module's entry points do not use, and validates the rest.
+fn compact(module: &mut Module, capabilities: Capabilities) -> ModuleInfo {
+    naga::compact::compact(module, naga::compact::KeepUnused::No);
+    let mut validator = Validator::new(ValidationFlags::all(), capabilities);
+    validator.validate(module).unwrap()
+}
+
+fn assert_translates_to_msl_and_hlsl(module: &Module, info: &ModuleInfo) {
+    let options = msl::Options {
+        lang_version: (2, 1),
+        ..Default::default()
+    };
+    let (metal, of_metal) = msl::write_string(module, info, &options, &Default::default()).unwrap();
+
+    let options = hlsl::Options {
+        shader_model: hlsl::ShaderModel::V6_0,
+        ..Default::default()
+    };
+    let (mut direct3d, entry) = (String::new(), Default::default());
+    let mut writer = hlsl::Writer::new(&mut direct3d, &options, &entry);
+    let of_direct3d = writer.write(module, info, None).unwrap();
+
+    for (index, entry_point) in module.entry_points.iter().enumerate() {
+        let name = &entry_point.name;
+        let in_metal = of_metal.entry_point_names[index].as_ref().unwrap();
+        let in_direct3d = of_direct3d.entry_point_names[index].as_ref().unwrap();
+        assert!(metal.contains(in_metal), "{name}");
+        assert!(direct3d.contains(in_direct3d), "{name}");
+    }
+}
+
+#[test]
 fn kernels_keep_the_default_limits_of_webgpu() {
-    assert_limits(
-        features(false),
-        wgpu::Limits::default().max_storage_buffers_per_shader_stage,
-    );
+    let limits = wgpu::Limits::default();
+    assert_limits(features(false), limits.max_storage_buffers_per_shader_stage);
 }
 
 #[test]
@@ -158,10 +140,8 @@ fn a_plain_scene_on_ranks_needs_ten_storage_buffers() {
 
 /// The other limits are WebGPU's defaults.
 fn assert_limits(features: Features, storage_buffers: u32) {
-    let (source, limits) = (
-        variant(128 << 20, features).source(),
-        wgpu::Limits::default(),
-    );
+    let source = variant(128 << 20, features).source();
+    let limits = wgpu::Limits::default();
     let ((module, info), resources) = (source.analyse().unwrap(), source.resources);
     let mut too_many = Vec::new();
     for (index, entry_point) in module.entry_points.iter().enumerate() {
@@ -178,22 +158,15 @@ fn assert_limits(features: Features, storage_buffers: u32) {
         let shared = module.global_variables.iter().filter(|(handle, variable)| {
             variable.space == AddressSpace::WorkGroup && !uses[*handle].is_empty()
         });
-        let size = |ty| {
-            module.types[ty]
-                .inner
-                .size(module.to_ctx())
-                .next_multiple_of(16)
-        };
+        let size = |ty| (module.types[ty].inner.size(module.to_ctx())).next_multiple_of(16);
         let bytes: u32 = shared.map(|(_, variable)| size(variable.ty)).sum();
         assert!(
             bytes <= limits.max_compute_workgroup_storage_size,
             "{name}: {bytes} bytes"
         );
 
-        let bound: Vec<Resource> = bindings
-            .iter()
-            .map(|&binding| resources[binding as usize])
-            .collect();
+        let resource = |&binding: &u32| resources[binding as usize];
+        let bound: Vec<Resource> = bindings.iter().map(resource).collect();
         for (position, resource) in bound.iter().enumerate() {
             assert!(
                 !bound[..position].contains(resource),
@@ -205,46 +178,54 @@ fn assert_limits(features: Features, storage_buffers: u32) {
 }
 
 #[test]
-fn the_schedule_names_exactly_the_kernels() {
-    let kernels = STEP.iter().flat_map(|block| {
-        block
-            .kernels
-            .iter()
-            .map(|kernel| kernel.0)
-            .chain([block.control, "gather_within"])
-    });
-    let scheduled: std::collections::BTreeSet<&str> = kernels.chain(HALO.iter().copied()).collect();
+fn the_host_knows_exactly_the_kernels() {
     let (module, _) = unpaged();
+    let entry_points = module.entry_points.iter().map(|entry| entry.name.as_str());
+    let known = Kernel::ALL.iter().map(|kernel| kernel.name());
     assert_eq!(
-        scheduled,
-        module
-            .entry_points
-            .iter()
-            .map(|entry| entry.name.as_str())
-            .collect()
+        BTreeSet::from_iter(known),
+        BTreeSet::from_iter(entry_points)
     );
+}
+
+#[test]
+fn a_step_records_every_kernel_that_a_world_alone_needs() {
+    let of_phase = |&phase: &Phase| {
+        let launches = launches_in(phase).into_iter().map(|launch| launch.kernel);
+        launches.chain([phase.control_kernel()])
+    };
+    let recorded: Vec<Kernel> = Phase::ALL.iter().flat_map(of_phase).collect();
+    let alone = |jacobi| Features {
+        ranks: false,
+        jacobi,
+        ..features(true)
+    };
+    for &kernel in Kernel::ALL {
+        let is_needed = kernel.is_used(&alone(false)) || kernel.is_used(&alone(true));
+        let is_of_step = is_needed && kernel != Kernel::GatherWithin;
+        assert_eq!(recorded.contains(&kernel), is_of_step, "{kernel:?}");
+    }
 }
 
 #[test]
 fn rust_structs_have_the_layout_of_their_wgsl_twins() {
     let (module, _) = unpaged();
-    for (name, size, fields) in element_layouts().into_iter().chain([uniform_layout()]) {
-        let (_, twin) = module
-            .types
-            .iter()
-            .find(|(_, ty)| ty.name.as_deref() == Some(name))
-            .unwrap();
+    let layouts = [
+        structs::element_layouts(),
+        models::element_layouts(),
+        vec![uniform_layout()],
+    ];
+    for (name, size, fields) in layouts.concat() {
+        let mut types = module.types.iter().map(|(_, ty)| ty);
+        let twin = types.find(|ty| ty.name.as_deref() == Some(name)).unwrap();
         let TypeInner::Struct { members, span } = &twin.inner else {
             panic!("{name} is no struct")
         };
         let members = members
             .iter()
             .map(|member| (member.name.as_deref().unwrap(), member.offset as usize));
-        assert_eq!(
-            (size, fields),
-            (*span as usize, members.collect()),
-            "{name}"
-        );
+        let of_twin = (*span as usize, members.collect());
+        assert_eq!((size, fields), of_twin, "{name}");
     }
 }
 
@@ -253,14 +234,11 @@ fn arrays_have_the_stride_of_their_wgsl_elements() {
     let (module, _) = unpaged();
     for &array in Array::ALL {
         let name = Some(format!("{}_page0", snake_case(array)));
-        let (_, variable) = module
-            .global_variables
-            .iter()
-            .find(|(_, variable)| variable.name == name)
-            .unwrap();
+        let mut variables = module.global_variables.iter().map(|(_, variable)| variable);
+        let variable = variables.find(|variable| variable.name == name).unwrap();
         let TypeInner::Array { stride, .. } = module.types[variable.ty].inner else {
             panic!("{array:?}")
         };
-        assert_eq!(array.element().1, u64::from(stride), "{array:?}");
+        assert_eq!(array.stride(), u64::from(stride), "{array:?}");
     }
 }
