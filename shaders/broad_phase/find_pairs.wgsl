@@ -91,9 +91,7 @@ fn first_supplied(id: u32) -> u32 {
     while range.x < range.y {
         let middle = (range.x + range.y) / 2u;
         range = select(
-            vec2u(range.x, middle),
-            vec2u(middle + 1u, range.y),
-            load_supplied(middle).grain < id,
+            vec2u(range.x, middle), vec2u(middle + 1u, range.y), load_supplied(middle).grain < id,
         );
     }
     return range.x;
@@ -141,12 +139,7 @@ fn name_pairs(thread: Thread) {
             contact.pair = p;
             store_supplied(supplied.x + rank, contact);
             pair = Pair(
-                index_or_none(contact.other),
-                SUPPLIED_KEY + rank,
-                contact.partner,
-                NONE,
-                0u,
-                0u,
+                index_or_none(contact.other), SUPPLIED_KEY + rank, contact.partner, NONE, 0u, 0u,
             );
         }
         if pair.other != NONE {

@@ -45,8 +45,7 @@ fn image_of(offset: vec3f) -> vec3i {
 
 fn shifted(point: Point, image: vec3i) -> Point {
     return Point(
-        point.anchor + image * uniforms.cell_whole,
-        point.offset + vec3f(image) * cell_rest(),
+        point.anchor + image * uniforms.cell_whole, point.offset + vec3f(image) * cell_rest(),
     );
 }
 

@@ -81,9 +81,6 @@ fn free_motion(grain: Grain) -> Motion {
         return Motion(vec3f(), grain.inverse_mass, vec3f(), spin_mobility);
     }
     return Motion(
-        grain.velocity + plan.span * plan.gravity,
-        grain.inverse_mass,
-        grain.spin,
-        spin_mobility,
+        grain.velocity + plan.span * plan.gravity, grain.inverse_mass, grain.spin, spin_mobility,
     );
 }

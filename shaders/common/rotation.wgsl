@@ -25,7 +25,7 @@ fn rotation(angle: vec3f) -> vec4f {
     return vec4f(axis, 1.0 - half2 * (0.5 - half2 / 24.0));
 }
 
-// Its inverse, for the small turn of one step.
+// The inverse of `rotation`, for the small turn of one step.
 fn angle_of(turn: vec4f) -> vec3f {
     let sine2 = squared(turn.xyz);
     return 2.0 * turn.xyz * (1.0 + sine2 * (1.0 / 6.0 + sine2 * 3.0 / 40.0));
@@ -50,9 +50,7 @@ fn rotated(turn: vec4f, vector: vec3f) -> vec3f {
 
 fn matrix_of(turn: vec4f) -> mat3x3f {
     return mat3x3f(
-        rotated(turn, vec3f(1.0, 0.0, 0.0)),
-        rotated(turn, vec3f(0.0, 1.0, 0.0)),
-        rotated(turn, UP),
+        rotated(turn, vec3f(1.0, 0.0, 0.0)), rotated(turn, vec3f(0.0, 1.0, 0.0)), rotated(turn, UP),
     );
 }
 

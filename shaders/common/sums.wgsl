@@ -26,9 +26,7 @@ fn add_to_sum(number: u32, value: f32) {
 fn take_sum(number: u32) -> f32 {
     let first = 3u * number;
     let words = vec3u(
-        exchange_sum(first, 0u),
-        exchange_sum(first + 1u, 0u),
-        exchange_sum(first + 2u, 0u),
+        exchange_sum(first, 0u), exchange_sum(first + 1u, 0u), exchange_sum(first + 2u, 0u),
     );
     let negative = words.z >= 1u << 31u;
     let size = dot(vec3f(select(words, negated(words), negative)), vec3f(1.0 / WORD, 1.0, WORD));

@@ -32,7 +32,7 @@ fn raise_real(word: u32, value: f32) {
     raise(word, u32(max(bitcast<i32>(value), 0)));
 }
 
-// The same where all threads call it at once. Of a subgroup only the leaders go to memory.
+// The same where all threads call it at once. Only a subgroup's largest goes to memory.
 fn raise_together(word: u32, value: f32) {
     let bits = u32(max(bitcast<i32>(value), 0));
     if bits == subgroup_max(bits) {

@@ -44,9 +44,7 @@ fn applied_at(impulse: Twist, lever: vec3f) -> Twist {
 fn mobility_of(inverse_mass: f32, inverse_moments: vec3f, orientation: vec4f) -> Mobility {
     let axes = matrix_of(orientation);
     let weighted = mat3x3f(
-        inverse_moments.x * axes[0],
-        inverse_moments.y * axes[1],
-        inverse_moments.z * axes[2],
+        inverse_moments.x * axes[0], inverse_moments.y * axes[1], inverse_moments.z * axes[2],
     );
     return Mobility(weighted * transpose(axes), inverse_mass);
 }

@@ -199,8 +199,7 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
     store_impulse(number, impulse);
 
     let slip = across(
-        contact_velocity(sides.owner, sides.other, row.normal) - sides.drift.velocity,
-        row.normal,
+        contact_velocity(sides.owner, sides.other, row.normal) - sides.drift.velocity, row.normal,
     );
     let parting = row.bias - closing;
     // A nip's load is not the weight of any grains, so it adds nothing to the load depth.

@@ -91,8 +91,7 @@ fn fill_rows(thread: Thread) {
         let row_slots = thread.lane + GPU_TILE * slot;
         store_row(pair.row, Row(sign * memory.normal, 0.0, row_slots, 0.0, 0.0, p));
         store_impulse(
-            pair.row,
-            Impulse(sign * memory.impulse, memory.rebound, vec3f(), NOT_LANDED),
+            pair.row, Impulse(sign * memory.impulse, memory.rebound, vec3f(), NOT_LANDED),
         );
         set_torque(pair.row, torque);
         store_collision_sum(pair.row, CollisionSum());

@@ -49,9 +49,7 @@ fn begin_sweeps(@builtin(local_invocation_index) lane: u32) {
         least = max(uniforms.min_sweeps, for_depth);
     }
     let threshold = select(
-        settled_change(),
-        uniforms.tolerance * control.free_speed,
-        uniforms.tolerance > 0.0,
+        settled_change(), uniforms.tolerance * control.free_speed, uniforms.tolerance > 0.0,
     );
     next_plan.sweep_floor = select(least, SEPARATION_SWEEPS, control.kind == PASS_SEPARATION);
     next_plan.sweep_cap = select(uniforms.max_sweeps, SEPARATION_SWEEPS, control.kind == PASS_SEPARATION);

@@ -92,8 +92,7 @@ fn apply_loads(thread: Thread) {
     }
     store_solver_body(number, state);
     raise_real(
-        TALLY_FREE_SPEED,
-        length(state.free.linear) + uniforms.radius * length(state.free.angular),
+        TALLY_FREE_SPEED, length(state.free.linear) + uniforms.radius * length(state.free.angular),
     );
 }
 

@@ -55,7 +55,7 @@ fn push_piston(number: u32, warming: bool) {
     add_to_sum(push_sum(contact.wall) + 1u, f32(warming));
 }
 
-// Of the first side's surface against the second's, with a piston at this speed.
+// The velocity of the first side's surface against the second's, with a piston at this speed.
 fn surface_velocity(contact: BodyContact, ends: LinkEnds, piston_speed: f32) -> vec3f {
     return relative_motion(ends).linear - contact.drift - piston_speed * piston_of(contact).direction;
 }

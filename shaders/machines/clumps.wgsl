@@ -8,7 +8,7 @@ fn is_member(grain: Grain) -> bool {
     return HAS_CLUMPS && (grain.flags % LOCKED) / MAX_MATERIALS != 0u;
 }
 
-// Whether it moves as part of a clump, which a fixed one does not.
+// Whether a sphere moves as part of a clump, which a fixed one does not.
 fn is_bound(grain: Grain) -> bool {
     return is_member(grain) && grain.inverse_mass > 0.0;
 }

@@ -24,9 +24,7 @@ fn pose_of(coupling: Coupling, first: Body, second: Body, coordinate: f32) -> Jo
     pose.first_lever = rotated(first.orientation, coupling.first_anchor);
     pose.second_lever = rotated(second.orientation, coupling.second_anchor);
     let apart = seen_from(
-        second.anchor + coupling.world_anchor,
-        second.offset,
-        Point(first.anchor, first.offset),
+        second.anchor + coupling.world_anchor, second.offset, Point(first.anchor, first.offset),
     );
     let offset = apart + (pose.first_lever - pose.second_lever);
     let spans = coupling.freedom == FREEDOM_ROD || coupling.freedom == FREEDOM_TETHER;
@@ -73,8 +71,7 @@ fn beyond(error: vec3f, play: f32) -> vec3f {
 // The error without what rounding in f32 explains. Redundant rows would fight over that.
 fn error_beyond_play(pose: JointPose, size: f32) -> Twist {
     return Twist(
-        beyond(pose.error.linear, JOINT_PLAY * size),
-        beyond(pose.error.angular, JOINT_PLAY),
+        beyond(pose.error.linear, JOINT_PLAY * size), beyond(pose.error.angular, JOINT_PLAY),
     );
 }
 

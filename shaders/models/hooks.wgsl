@@ -1,4 +1,4 @@
-// What the stages ask of the contact models, and which models answer. CPU twin: `models/mod.rs`.
+// What the stages ask of the contact models, and which models answer. CPU twin: `models/hooks.rs`.
 //
 // A model is one file in this folder, with its state for each row and its part in each stage. To
 // add one, call it from the hooks that it needs, and declare its parameters in `protocol/models.rs`
@@ -144,9 +144,7 @@ fn update_model_state(tile: u32, number: u32) {
 
 // The rest are the same for a contact between bodies. Here the models set its bias and torque gain.
 fn build_body_models(
-    contact: ptr<function, BodyContact>,
-    impulse: ptr<function, BodyImpulse>,
-    ends: LinkEnds,
+    contact: ptr<function, BodyContact>, impulse: ptr<function, BodyImpulse>, ends: LinkEnds,
 ) {
     build_body_impact(contact, impulse);
     build_body_rolling(contact, impulse, ends);
@@ -161,9 +159,7 @@ fn body_bias_by_models(
 
 // Only a contact with a torque gain needs it. Returns the squared change of speed.
 fn update_body_torque(
-    contact: BodyContact,
-    impulse: ptr<function, BodyImpulse>,
-    ends: ptr<function, LinkEnds>,
+    contact: BodyContact, impulse: ptr<function, BodyImpulse>, ends: ptr<function, LinkEnds>,
 ) -> f32 {
     return update_body_rolling(contact, impulse, ends);
 }

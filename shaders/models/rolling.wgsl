@@ -116,9 +116,7 @@ fn body_torque_limits(contact: BodyContact) -> vec2f {
 
 // Each main solve starts a body contact's torque from 0, and the other passes leave it alone.
 fn build_body_rolling(
-    contact: ptr<function, BodyContact>,
-    impulse: ptr<function, BodyImpulse>,
-    ends: LinkEnds,
+    contact: ptr<function, BodyContact>, impulse: ptr<function, BodyImpulse>, ends: LinkEnds,
 ) {
     let limits = body_torque_limits(*contact);
     (*contact).torque_gain = 0.0;
@@ -133,9 +131,7 @@ fn build_body_rolling(
 
 // Returns the squared speed that the change of torque stands for.
 fn update_body_rolling(
-    contact: BodyContact,
-    impulse: ptr<function, BodyImpulse>,
-    ends: ptr<function, LinkEnds>,
+    contact: BodyContact, impulse: ptr<function, BodyImpulse>, ends: ptr<function, LinkEnds>,
 ) -> f32 {
     var state = Rolling();
     state.rolling = body_torque_limits(contact).x;

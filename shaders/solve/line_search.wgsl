@@ -68,7 +68,7 @@ fn add_copies(thread: Thread) {
     store_tile_sum(thread, sums);
 }
 
-// The same sum over the bodies. One thread per body.
+// Sums the energy of the bodies' last changes. One thread per body.
 @compute @workgroup_size(GPU_TILE)
 fn sum_body_changes(thread: Thread) {
     var energy = vec2f();
@@ -135,7 +135,7 @@ fn predict_grains(thread: Thread) {
     }
 }
 
-// The same for the bodies.
+// The same as `predict_grains`, for the bodies.
 @compute @workgroup_size(GPU_TILE)
 fn predict_bodies(thread: Thread) {
     let swept = atomicLoad(&tally[TALLY_SWEPT]);

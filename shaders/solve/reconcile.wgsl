@@ -9,10 +9,7 @@ fn parts_of(copies: GrainCopies) -> f32 {
 // The motion of one of so many equal `parts` of a grain.
 fn part_of(motion: Motion, parts: f32) -> Motion {
     return Motion(
-        motion.velocity,
-        parts * motion.inverse_mass,
-        motion.spin,
-        parts * motion.spin_mobility,
+        motion.velocity, parts * motion.inverse_mass, motion.spin, parts * motion.spin_mobility,
     );
 }
 

@@ -33,8 +33,7 @@ fn weigh_warm_start(thread: Thread) {
     for (var n = tile.first_row + thread.lane; n < tile.end_row; n += GPU_TILE) {
         let row = load_row(n);
         let motions = ContactMotions(
-            load_motion(number * GPU_TILE + owner_slot(row)),
-            motion_of(load_pair(row.pair).other),
+            load_motion(number * GPU_TILE + owner_slot(row)), motion_of(load_pair(row.pair).other),
         );
         let velocity = motions.owner.velocity - motions.other.velocity - drift_of(n, row, false).velocity;
         let parting = dot(velocity, row.normal) + row.bias;
@@ -51,8 +50,6 @@ fn best_factor(sums: vec4f) -> f32 {
     let slope = sums.z / max(sums.y, TINY);
     let gain = sums.z * slope;
     return select(
-        1.0,
-        clamp(1.0 - slope * (gain / max(gain + 3.0 * sums.w, TINY)), 0.0, 2.0),
-        sums.y > 0.0,
+        1.0, clamp(1.0 - slope * (gain / max(gain + 3.0 * sums.w, TINY)), 0.0, 2.0), sums.y > 0.0,
     );
 }

@@ -36,11 +36,7 @@ var<private> doubt: bool;
 // Whether a grain that keeps above a plane, and within its skin, cannot reach points at these
 // depths below the query point and at least the root of `distance2` from it.
 fn out_of_reach(
-    shields: Shields,
-    plane: WallContact,
-    least_depth: f32,
-    most_depth: f32,
-    distance2: f32,
+    shields: Shields, plane: WallContact, least_depth: f32, most_depth: f32, distance2: f32,
 ) -> bool {
     let below =
         clamp(least_depth - plane.gap - dot(plane.normal, shields.moved), 0.0, shields.radius);
@@ -49,9 +45,7 @@ fn out_of_reach(
     if below * below + beyond * beyond >= shields.core * shields.core { return true; }
     // A gentle bend or crease is left to the probes along the path, and to the guard.
     let crease = select(
-        0.0,
-        GENTLE_CREASE * (shields.radius - shields.core),
-        all(shields.moved == vec3f()),
+        0.0, GENTLE_CREASE * (shields.radius - shields.core), all(shields.moved == vec3f()),
     );
     let gentle = below + crease + aside2 / (2.0 * GENTLE_BEND * shields.radius) >= shields.core;
     doubt |= gentle;

@@ -1,4 +1,4 @@
-//! Flow probes as the backends hold them. Twin of `shaders/passages.wgsl`.
+//! Flow probes as the backends hold them. Twin of `shaders/measure/passages.wgsl`.
 
 use glam::DVec3;
 use granum_base::{Cell, FAR, Units, plane_foot};

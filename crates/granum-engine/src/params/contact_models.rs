@@ -57,7 +57,7 @@ impl Default for Surface {
 
 impl Surface {
     /// The entry of the scene's `table` for a grain's material against that of a wall, a body or,
-    /// if `is_grain`, another grain. Twin of `surface_between` in `shaders/common/surfaces.wgsl`.
+    /// if `is_grain`, another grain. Twin of `shaders/contacts/surfaces.wgsl`.
     #[inline]
     pub fn between(
         table: &[Self],

@@ -1,4 +1,4 @@
-//! The velocity of a belt's surface. Twin of `belt_velocity` in `shaders/walls.wgsl`.
+//! The velocity of a belt's surface. Twin of `belt_velocity` in `shaders/walls/frames.wgsl`.
 
 use glam::{DQuat, DVec3};
 use granum_base::stored;

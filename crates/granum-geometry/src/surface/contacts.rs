@@ -1,4 +1,4 @@
-//! A grain's contacts with one wall. Twin of `shaders/find_touches.wgsl`.
+//! A grain's contacts with one wall. Twin of `shaders/broad_phase/find_wall_contacts.wgsl`.
 //!
 //! A contact is a plane that the grain must stay above. One is made for each point of the wall
 //! that is nearer than its surroundings, so seams between triangles make none. The search is

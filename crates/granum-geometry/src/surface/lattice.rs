@@ -1,4 +1,4 @@
-//! The images of a wall in a periodic cell. Twin of `shaders/common/images.wgsl`.
+//! The images of a wall in a periodic cell. Twin of `shaders/walls/images.wgsl`.
 //!
 //! They are searched as one surface, so the seam between two makes no contact.
 

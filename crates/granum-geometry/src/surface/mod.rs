@@ -1,5 +1,5 @@
 //! The shapes of walls, in their own axes, and where a sphere touches them.
-//! Twin of `shaders/common/shapes.wgsl`.
+//! Twin of `shaders/walls/shapes.wgsl`.
 //!
 //! Every shape answers one question: its nearest point that known contacts do not already shield.
 //! `contacts.rs` builds a grain's contacts from the answers, alike for all shapes.
