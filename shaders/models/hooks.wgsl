@@ -1,4 +1,4 @@
-// What the stages ask of the contact models, and which models answer. CPU twin: `models/mod.rs`.
+// What the stages ask of the contact models, and which models answer. CPU twin: `models/hooks.rs`.
 //
 // A model is one file in this folder, with its state for each row and its part in each stage. To
 // add one, call it from the hooks that it needs, and declare its parameters in `protocol/models.rs`

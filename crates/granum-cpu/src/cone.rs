@@ -1,7 +1,8 @@
 //! The projection of an impulse on its friction cone, for the contacts of grains and of bodies.
+//! Twin of `shaders/solve/cone.wgsl`.
 //!
-//! The caller splits a trial impulse into a normal part and a tangential one. The projection has the
-//! [`projected_normal`] impulse, and the [`held_share`] of the tangential part.
+//! The caller splits a trial impulse into a normal part and a tangential one. The projection has
+//! the [`projected_normal`] impulse, and the [`held_share`] of the tangential part.
 
 use std::marker::PhantomData;
 use std::ops::{Div, Mul};

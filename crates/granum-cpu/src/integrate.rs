@@ -154,8 +154,8 @@ fn move_bodies(attempt: &Attempt, bodies: &mut [RigidBody]) -> MotionTotals {
     totals.fold(MotionTotals::default(), MotionTotals::and)
 }
 
-/// Moves the single spheres, and gives the contacts their states for the next step. Returns for each
-/// tile its totals, and each of its grains that has entered a sink, with that sink.
+/// Moves the single spheres, and gives the contacts their states for the next step. Returns for
+/// each tile its totals, and each of its grains that has entered a sink, with that sink.
 fn move_grains<T: Real>(
     setup: &Setup,
     attempt: &Attempt,

@@ -95,8 +95,8 @@ impl<T: Real> Simulation<T> {
         })
     }
 
-    /// Hands over this rank's grains and the history of their contacts. It frees the solver's arrays
-    /// first, so that dealing the grains out takes no more memory than a step.
+    /// Hands over this rank's grains and the history of their contacts. It frees the solver's
+    /// arrays first, so that dealing the grains out takes no more memory than a step.
     pub fn move_out(&mut self) -> LocalGrains {
         let SimulationState {
             grains, contacts, ..

@@ -1,9 +1,9 @@
 //! One step, stage by stage. The stages have the same names in WGSL.
 //!
-//! A search lists the pairs and packs them into tiles. The contacts are then built, started from the
-//! last step's impulses, and swept until the guard accepts the velocities. If step control rejects
-//! that attempt, it is redone with half the step, with wider skins or with a wedge. Otherwise
-//! everything moves.
+//! A search lists the pairs and packs them into tiles. The contacts are then built, started from
+//! the last step's impulses, and swept until the guard accepts the velocities. If step control
+//! rejects that attempt, it is redone with half the step, with wider skins or with a wedge.
+//! Otherwise everything moves.
 
 use granum_base::Result;
 use granum_engine::{Profile, Stage, StepRecord};

@@ -12,7 +12,8 @@ use crate::rows::{
 };
 
 /// The number of packs of one colour that a sweep takes together. One update is a long chain of
-/// dependent steps, so gathering, updating and applying in separate loops lets the core overlap several.
+/// dependent steps, so gathering, updating and applying in separate loops lets the core overlap
+/// several.
 pub const RUN: usize = 16;
 
 /// How a grain's mass is split among the tiles that touch it.
@@ -58,7 +59,8 @@ pub struct Tile<T> {
     pub foreign: Vec<u32>,
     /// One for each of the tile's grains.
     pub splits: Vec<MassSplit<T>>,
-    /// The copies that other tiles hold of its grains: the grain's slot here, the tile, its slot there.
+    /// The copies that other tiles hold of its grains: the grain's slot here, the tile, its slot
+    /// there.
     pub remote_copies: Vec<[u32; 3]>,
     /// Whether other ranks hold any of its grains.
     pub is_shared: bool,

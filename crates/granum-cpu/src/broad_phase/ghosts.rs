@@ -1,7 +1,7 @@
 //! The ghosts of one of several ranks: copies of other ranks' grains that its own may touch.
 //!
-//! Ghosts are sorted, tiled and moved like any grain. Between ranks a grain's mass is split as it is
-//! between tiles.
+//! Ghosts are sorted, tiled and moved like any grain. Between ranks a grain's mass is split as it
+//! is between tiles.
 
 use std::collections::HashMap;
 
@@ -12,8 +12,8 @@ use granum_engine::{SolverParams, Sphere};
 
 use crate::grains::{Grains, Proxy, Role};
 
-/// Collective: replaces the ghosts, once the skins are sized. One that stays keeps its index, and with
-/// that the history of its contacts.
+/// Collective: replaces the ghosts, once the skins are sized. One that stays keeps its index, and
+/// with that the history of its contacts.
 pub fn exchange_ghosts(params: &SolverParams, cell: &Cell, grains: &mut Grains) {
     let (spheres, proxies) = (&grains.spheres, &grains.proxies);
     let ball = |index: usize| {

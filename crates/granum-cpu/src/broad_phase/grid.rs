@@ -1,4 +1,4 @@
-//! The spatial hash. Twin of `shaders/common/grid.wgsl`.
+//! The spatial hash. Twin of `shaders/broad_phase/grid.wgsl`.
 //!
 //! A cell's bucket is the low bits of its Morton code, so one order serves both the search and
 //! the tiles. Each level doubles the cell, and a grain lives on the finest level that it fits.
@@ -64,8 +64,8 @@ impl Grid {
         self.starts.resize((1 << bit) + 1, 0);
     }
 
-    /// Fills the buckets by a counting sort, and returns the indices of `proxies` in the sorted order.
-    /// Ids break ties, so the order depends only on the state.
+    /// Fills the buckets by a counting sort, and returns the indices of `proxies` in the sorted
+    /// order. Ids break ties, so the order depends only on the state.
     pub fn order_by_bucket(&mut self, proxies: &mut [Proxy]) -> Vec<u32> {
         let buckets = proxies
             .par_iter_mut()

@@ -1,4 +1,4 @@
-//! The closing speed that a contact of grains allows. Twin of `shaders/common/bias.wgsl`.
+//! The closing speed that a contact of grains allows. Twin of `shaders/contacts/bias.wgsl`.
 //!
 //! An open gap may close within the step. An overlap is undone by a parting speed, which the solve
 //! cannot tell from a load: in a bed that cannot swell it would become stress, and friction would

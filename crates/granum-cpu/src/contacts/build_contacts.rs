@@ -127,7 +127,8 @@ fn load_travels<T: Real>(
     travels.push(GrainMotion::default());
 }
 
-/// A wall's rise at a contact. It holds only for the path that the search expected, and so for one step.
+/// A wall's rise at a contact. It holds only for the path that the search expected, and so for one
+/// step.
 pub fn rise_of(grains: &Grains, planar: &PlanarContact, attempt: &Attempt) -> f64 {
     let owner = planar.owner as usize;
     let is_fresh = grains.spheres[owner].position == grains.proxies[owner].center;
@@ -156,7 +157,8 @@ fn place_planar_contacts<T: Real>(
             PlanarSource::Wall(contact) => {
                 let gap = contact.gap + contact.normal.dot(grains.displacement(owner));
                 // A grain that has landed on a bulge and slid off it parts along the same normal.
-                // Under the relaxed law the gap is no sign of that, since every sliding contact floats.
+                // Under the relaxed law the gap is no sign of that, since every sliding contact
+                // floats.
                 let landed = rows.state(row) >= 0.0 && !params.relaxed;
                 match landed && gap > params.slop * sphere.radius {
                     true => (rows.normal(row), 0.0),
@@ -277,7 +279,8 @@ fn build_packs<S: Simd, T: Real>(
     ]
 }
 
-/// The direction between two centres when `travel` first brings them within `radius_sum`, or closest.
+/// The direction between two centres when `travel` first brings them within `radius_sum`, or
+/// closest.
 ///
 /// The path of a grain that `has_collided` is bent. If its chord only cuts through the other grain,
 /// the two have not met, and the direction is that at the end. The mask says where that is so.

@@ -1,4 +1,4 @@
-//! Grains made of several spheres. Twin of `shaders/clumps.wgsl`.
+//! Grains made of several spheres. Twin of `shaders/machines/clumps.wgsl`.
 //!
 //! The search and the sweeps see only the members, each a sphere with a part of the clump's mass.
 //! After a sweep the clump takes what they gained as impulses, and gives them its rigid motion.
@@ -49,8 +49,8 @@ pub struct MassCenter {
 }
 
 impl MassCenter {
-    /// The centre of the grain that this `sphere` is or leads, with its solved `motion`. None for any
-    /// other member of a clump.
+    /// The centre of the grain that this `sphere` is or leads, with its solved `motion`. None for
+    /// any other member of a clump.
     pub fn solved<T: Real>(
         grains: &Grains,
         sphere: &Sphere,

@@ -12,7 +12,8 @@ use crate::tile::{MassSplit, RUN, Tile};
 /// The last count is of pairs that found none.
 pub fn colour<T: Real>(tile: &mut Tile<T>, setup: &Setup) -> [u32; COLOURS as usize + 1] {
     let (size, homes) = (setup.tile_size(), tile.pairs.len());
-    // The grains of other tiles share masks by their index, which can only cost a colour, never a conflict.
+    // The grains of other tiles share masks by their index, which can only cost a colour, never a
+    // conflict.
     let mut taken = vec![0u32; 4 * size];
     let foreign_masks = 3 * size as u32;
     let mut counts = [0; COLOURS as usize + 1];

@@ -1,5 +1,5 @@
 //! The stage `resolve_impacts`: makes the collisions of a step one by one, before the solve.
-//! Twin of `shaders/impacts.wgsl`.
+//! Twin of `shaders/contacts/resolve_impacts.wgsl`.
 //!
 //! Each grain follows a straight path until it strikes something. In a round every grain chooses
 //! its earliest collision, and those on which both grains agree take place. So a blow travels from
@@ -130,7 +130,8 @@ impl Collision {
     }
 }
 
-/// The rank of a collision among a grain's. Adding two keeps the larger, so that a halo can sum them.
+/// The rank of a collision among a grain's. Adding two keeps the larger, so that a halo can sum
+/// them.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(transparent)]
 struct Priority(u64);
@@ -272,8 +273,8 @@ impl Paths<'_> {
         velocity(collision.owner) - velocity(collision.other as usize) - collision.drift[0]
     }
 
-    /// Whether a collision falls within the step, and is one for this stage. `radius` is the smaller
-    /// one, and a closing speed up to `lift` does not count.
+    /// Whether a collision falls within the step, and is one for this stage. `radius` is the
+    /// smaller one, and a closing speed up to `lift` does not count.
     fn takes_place(&self, collision: &Collision, [radius, lift]: [f64; 2]) -> bool {
         if collision.time > self.attempt.step {
             return false;

@@ -18,7 +18,8 @@ use crate::tile::Tile;
 pub struct Motions<T> {
     /// Written by `build_contacts`, then by every sweep.
     pub solved: Vec<GrainMotion<T>>,
-    /// The solved motions with momentum added and the masses split, from which the next sweep starts.
+    /// The solved motions with momentum added and the masses split, from which the next sweep
+    /// starts.
     pub predicted: Vec<GrainMotion<T>>,
     /// Written by `resolve_impacts`, and empty if nothing collided.
     pub flights: Vec<Flight>,

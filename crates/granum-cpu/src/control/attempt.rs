@@ -6,7 +6,7 @@ use granum_engine::params::FREE_FLIGHT;
 use granum_model::{RestitutionLaw, Scheme, Stabilisation};
 
 /// One of the solves that make up a step, in the order in which they run. Twin of
-/// `shaders/scheme.wgsl`.
+/// `shaders/control/scheme.wgsl`.
 ///
 /// RATTLE follows Kleinert, Simeon and Dressler, and post-stabilisation Tasora and Anitescu.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -1,5 +1,5 @@
 //! Chooses the length of each step, and redoes a pass until it is accepted.
-//! Twin of `shaders/control.wgsl`.
+//! Twin of `shaders/control/`.
 
 use granum_base::{POSITION_RANGE, Result};
 use granum_engine::params::{
@@ -369,7 +369,8 @@ impl StepControl {
         let (last, weight) = (self.usual_force, self.acceleration_scale());
         let mut most = USUAL_FORCE_RATE * last;
         if findings.nipped {
-            // The limits that follow this force now raise it too, so it stops at what weight explains.
+            // The limits that follow this force now raise it too, so it stops at what weight
+            // explains.
             most = most.min(last.max(weight * (grains as f64).cbrt()));
         }
         let followed = mean.clamp(last / USUAL_FORCE_RATE, most);

@@ -1,5 +1,5 @@
 //! What acts along a joint's coordinate: a spring, a motor and the limits.
-//! Twin of `shaders/actuator.wgsl`.
+//! Twin of `shaders/machines/actuator.wgsl`.
 
 use glam::DVec3;
 use granum_base::POSITION_RANGE;
@@ -143,8 +143,8 @@ fn spring(coupling: &Coupling, now: Coordinate, attempt: &Attempt) -> [f64; 2] {
 
 // For the methods of `granum-ccp`.
 impl Actuator {
-    /// The spring's preload and damper, the motor, and the two limits, as variants of the row of the
-    /// `coordinate`. They start from these `impulses` of spring, motor and limits.
+    /// The spring's preload and damper, the motor, and the two limits, as variants of the row of
+    /// the `coordinate`. They start from these `impulses` of spring, motor and limits.
     pub fn scalars(&self, coordinate: ScalarRow, impulses: DVec3) -> [ScalarRow; 5] {
         let [preload, damper] = self.spring;
         let given = |impulse: f64| ScalarRow {

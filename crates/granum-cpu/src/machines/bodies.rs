@@ -1,5 +1,5 @@
 //! A body through one step: its free motion, what the solve adds, and its move.
-//! Twin of `shaders/bodies.wgsl`.
+//! Twin of `shaders/machines/bodies.wgsl`.
 
 use glam::DVec3;
 use granum_base::POSITION_RANGE;

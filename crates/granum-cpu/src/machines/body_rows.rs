@@ -1,4 +1,4 @@
-//! The contacts of grains with bodies. Twin of `shaders/grips.wgsl`.
+//! The contacts of grains with bodies. Twin of `shaders/machines/body_rows.wgsl`.
 //!
 //! To a grain a body is a wall, whose velocity changes from sweep to sweep. Each such contact has a
 //! copy of the body to itself, so none waits for another.

@@ -1,4 +1,5 @@
-//! The contacts of bodies with each other and with walls. Twin of `shaders/body_contacts.wgsl`.
+//! The contacts of bodies with each other and with walls. Twin of
+//! `shaders/machines/body_contacts.wgsl`.
 
 use glam::DVec3;
 use granum_engine::params::{MAX_ORBIT_TURN, TURN_EXCESS};

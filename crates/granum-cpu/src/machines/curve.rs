@@ -1,4 +1,5 @@
-//! What the curved paths of two bodies add to their motion at a joint. Twin of `shaders/curve.wgsl`.
+//! What the curved paths of two bodies add to their motion at a joint. Twin of
+//! `shaders/machines/curve.wgsl`.
 //!
 //! The sweeps take this from the motion as solved, so that a joint holds at the end of the step as
 //! in SHAKE. Any error that is left to recovery does work against the joint's load.
@@ -17,7 +18,8 @@ pub struct Span {
 }
 
 /// By how much the mean motion of the first end against the second during `step` differs from
-/// [`BodyPair::motion`]. That is in the second's axes, or along the `span`. A negative step looks back.
+/// [`BodyPair::motion`]. That is in the second's axes, or along the `span`. A negative step looks
+/// back.
 pub fn curve(ends: &BodyPair<'_>, span: Option<Span>, step: f64) -> Twist {
     let fastest = MAX_FOLLOWED_TURN / step.abs();
     let [first, second] = [0, 1].map(|n| ends.ends[n].motion.angular.clamp_length_max(fastest));

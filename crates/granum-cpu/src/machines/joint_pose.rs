@@ -1,4 +1,4 @@
-//! How a joint stands as a step begins. Twin of `shaders/posture.wgsl`.
+//! How a joint stands as a step begins. Twin of `shaders/machines/joint_pose.wgsl`.
 
 use std::f64::consts::TAU;
 

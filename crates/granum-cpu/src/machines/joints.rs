@@ -1,4 +1,4 @@
-//! A joint as rows of the solve. Twin of `shaders/joints.wgsl`.
+//! A joint as rows of the solve. Twin of `shaders/machines/joints.wgsl`.
 //!
 //! The rows are made orthogonal in the metric of the two masses, so one pass over them solves the
 //! joint exactly, however long its levers.
@@ -115,7 +115,8 @@ impl JointRows {
         joint
     }
 
-    /// Adds what acts along the coordinate. `time` counts from the start of the drive's boundary conditions.
+    /// Adds what acts along the coordinate. `time` counts from the start of the drive's boundary
+    /// conditions.
     pub fn actuate(
         &mut self,
         (coupling, drive): (&Coupling, &Drive),

@@ -72,7 +72,8 @@ impl LinkBatch {
         }
     }
 
-    /// Returns the largest change of a link's speed in the last pass, as the stopping rule counts it.
+    /// Returns the largest change of a link's speed in the last pass, as the stopping rule counts
+    /// it.
     pub fn sweep(&mut self, beta: f64, early: f64, params: &SolverParams) -> f64 {
         for (site, joint) in &mut self.joints {
             joint.add_momentum(beta);

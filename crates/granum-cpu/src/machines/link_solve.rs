@@ -1,4 +1,4 @@
-//! Builds, sweeps and checks the links, batch by batch. Twin of `shaders/links.wgsl`.
+//! Builds, sweeps and checks the links, batch by batch. Twin of `shaders/machines/links.wgsl`.
 
 use glam::DVec3;
 use granum_engine::params::{EARLY_SWEEPS, EARLY_TIGHTNESS, LINK_COST};

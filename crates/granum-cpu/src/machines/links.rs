@@ -13,7 +13,8 @@ pub struct Links {
     /// One for each joint, as is the next.
     pub couplings: Vec<Coupling>,
     pub joint_histories: Vec<JointHistory>,
-    /// The contacts and the tiling, as the host gave them. The contacts' histories follow the solves.
+    /// The contacts and the tiling, as the host gave them. The contacts' histories follow the
+    /// solves.
     pub linkage: Linkage,
     /// For each contact, its impulses in the passes of this step that take no time.
     instant_impulses: Vec<DVec3>,

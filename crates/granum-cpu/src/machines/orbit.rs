@@ -1,4 +1,5 @@
-//! A body's contact with the inside of a drum. Twin of `orbit_sag` in `shaders/body_contacts.wgsl`.
+//! A body's contact with the inside of a drum. Twin of `orbit_sag` in
+//! `shaders/machines/body_contacts.wgsl`.
 //!
 //! The impulse acts along the normal of the step's start, and the gap allows for the shell's curve
 //! up to its end. That is SHAKE, which takes no energy from what slides.

@@ -1,5 +1,5 @@
 //! A cylinder's rim that rolls on a face, as a settling coin does. Twin of `rim_sag` in
-//! `shaders/body_contacts.wgsl`.
+//! `shaders/machines/body_contacts.wgsl`.
 //!
 //! The flatter it lies, the faster its lowest point runs round it. The gap allows for where that
 //! point is at the end of the step, or a thin disc would sink a little in each.

@@ -1,5 +1,5 @@
 //! How fast a joint's load swings the bodies that it joins. Twin of `swing_frequency` in
-//! `shaders/joints.wgsl`.
+//! `shaders/machines/joints.wgsl`.
 //!
 //! A pull on a lever acts as a spring against turning. Its direction is fixed within a step, so a
 //! light link under a heavy load needs steps that follow that spring.

@@ -94,8 +94,8 @@ impl WallFrame {
         }
     }
 
-    /// The frame of a wall that follows `motion`, from `start` on. A piston has the given `travel` and
-    /// `speed` then, and the last solve left it the speed `solved`.
+    /// The frame of a wall that follows `motion`, from `start` on. A piston has the given `travel`
+    /// and `speed` then, and the last solve left it the speed `solved`.
     pub fn of_wall(
         motion: &WallMotion,
         start: f64,
@@ -183,7 +183,8 @@ impl WallFrame {
         self.flow[1] * (point - self.flow[0])
     }
 
-    /// How far the wall's material at `point` is carried, against the even flow and without a piston.
+    /// How far the wall's material at `point` is carried, against the even flow and without a
+    /// piston.
     fn carried(&self, point: DVec3) -> DVec3 {
         let lever = point - self.pivot;
         self.shift + (self.turn * lever - lever) - self.step * self.flow_at(point)

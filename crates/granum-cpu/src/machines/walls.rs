@@ -1,4 +1,5 @@
-//! The walls, sinks and periodic cell as they stand in the current step. Twin of `shaders/walls.wgsl`.
+//! The walls, sinks and periodic cell as they stand in the current step. Twin of
+//! `shaders/walls/frames.wgsl`.
 
 use std::sync::Arc;
 

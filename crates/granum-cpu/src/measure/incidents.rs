@@ -1,5 +1,5 @@
 //! Says where a step had a nip, overlapped too much, or did not settle.
-//! Twin of `shaders/incidents.wgsl`.
+//! Twin of `shaders/measure/incidents.wgsl`.
 
 use granum_base::NONE;
 use granum_engine::{Incident, IncidentKind};

@@ -12,8 +12,8 @@ use crate::lanes::Real;
 use crate::machines::Walls;
 use crate::tile::Tile;
 
-/// Collective: for each wall, the impulse of the grains on it and its moment about the wall's torque
-/// centre. Then the same for each group of fixed grains, about the origin.
+/// Collective: for each wall, the impulse of the grains on it and its moment about the wall's
+/// torque centre. Then the same for each group of fixed grains, about the origin.
 pub fn wall_impulses<T: Real>(
     ranks: &Ranks,
     pass: Pass,
@@ -48,7 +48,7 @@ pub fn wall_impulses<T: Real>(
     sums
 }
 
-/// The part of one tile in the loads on the `groups`. Twin of `shaders/fixed_loads.wgsl`.
+/// The part of one tile in the loads on the `groups`. Twin of `shaders/measure/fixed_loads.wgsl`.
 fn fixed_impulses<T: Real>(
     pass: Pass,
     grains: &Grains,

@@ -11,7 +11,8 @@ pub struct Meters {
     pub gates: Vec<Gate>,
     /// For each gate, the net mass that has passed it.
     pub passed: Vec<f64>,
-    /// For each wall and triangle: normal impulse, impact energy and wear load. Empty unless mapped.
+    /// For each wall and triangle: normal impulse, impact energy and wear load. Empty unless
+    /// mapped.
     pub maps: Vec<Vec<[f64; 3]>>,
     /// The departures that the host has not yet collected.
     pub departures: Vec<Departure>,

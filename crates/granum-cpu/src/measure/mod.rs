@@ -1,4 +1,4 @@
-//! What is read off a solve. Nothing here changes the motion. Twin of `shaders/measure.wgsl`.
+//! What is read off a solve. Nothing here changes the motion. Twin of `shaders/measure/`.
 
 mod incidents;
 mod loads;

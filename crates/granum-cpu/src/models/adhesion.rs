@@ -30,7 +30,8 @@ impl<T: Real> Adhesion<T> {
         self.force[lane] = T::from_f64(sides.surface.adhesion / (owner + other));
     }
 
-    /// Sets the impulse: the pull-off force, for as long as the gap stays in range at its parting speed.
+    /// Sets the impulse: the pull-off force, for as long as the gap stays in range at its parting
+    /// speed.
     #[inline(always)]
     pub fn build<S: Simd>(
         &mut self,

@@ -1,4 +1,5 @@
-//! The hooks through which the stages reach the contact models. Twin of `shaders/models/hooks.wgsl`.
+//! The hooks through which the stages reach the contact models. Twin of
+//! `shaders/models/hooks.wgsl`.
 //!
 //! Each hook calls the models in a fixed order, which is part of the result.
 
@@ -195,7 +196,8 @@ impl<T: Real> ContactModels<T> {
         }
     }
 
-    /// The copies of a body that each of its contacts needs: one for the impulse and one for a torque.
+    /// The copies of a body that each of its contacts needs: one for the impulse and one for a
+    /// torque.
     pub fn copies_of_partner(&self) -> f64 {
         if self.rolling.is_empty() { 1.0 } else { 2.0 }
     }
@@ -305,7 +307,6 @@ impl<T: Real> ContactModels<T> {
 // The hooks of `integrate` and of the measurements.
 impl<T: Real> ContactModels<T> {
     /// Gives each contact its state for the next step. If `wedge_breaks`, wedges become nips.
-    /// Twin of `note_landings` in `shaders/integrate.wgsl`.
     pub fn end_step(
         &self,
         rows: &mut ContactRows<T>,

@@ -1,4 +1,4 @@
-//! Grains that driven walls pinch. Twin of `shaders/nips.wgsl`.
+//! Grains that driven walls pinch. Twin of `shaders/models/nips.wgsl`.
 //!
 //! Rigid grains between driven walls may have no solution: some impulses grow with every sweep, and
 //! cancel each other, so that nothing moves differently. Those contacts are marked as a wedge, and
@@ -214,8 +214,8 @@ impl<'a, T: Real> NipRows<'a, T> {
         self.is_pinched(row) && self.limits[pack].crushing_force[lane] >= T::from_f64(UNLIMITED)
     }
 
-    /// A row's state after a `step`, if it is then wedged or nipped. A nip lasts while it is pinched,
-    /// and then while it is deep.
+    /// A row's state after a `step`, if it is then wedged or nipped. A nip lasts while it is
+    /// pinched, and then while it is deep.
     pub fn next_state(
         &self,
         row: u32,

@@ -153,7 +153,8 @@ impl<T: Real> RollingFriction<T> {
     }
 }
 
-/// The torque on the owner in a collision with this `outcome`. It stops the relative rotation if it can.
+/// The torque on the owner in a collision with this `outcome`. It stops the relative rotation if it
+/// can.
 pub fn collision_torque(
     pair: &CollidingPair<'_>,
     outcome: &CollisionOutcome,

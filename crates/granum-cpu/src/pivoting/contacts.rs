@@ -124,7 +124,8 @@ impl TrialContactFinder {
         })
     }
 
-    /// Where the geometry of a wall or part is, and a part's body. None if the grain cannot meet it.
+    /// Where the geometry of a wall or part is, and a part's body. None if the grain cannot meet
+    /// it.
     fn place(
         &self,
         walls: &Walls,
@@ -230,7 +231,8 @@ impl TrialContactFinder {
         contacts.collect()
     }
 
-    /// The deepest overlap of a grain with a wall or part on its way, which a long step could cross.
+    /// The deepest overlap of a grain with a wall or part on its way, which a long step could
+    /// cross.
     pub fn overlap_on_the_way(&self, walls: &Walls, ends: [&Movers; 2], times: [f64; 2]) -> f64 {
         let mut overlap = 0.0f64;
         for spheres in ends[0].spheres.iter().zip(&ends[1].spheres) {

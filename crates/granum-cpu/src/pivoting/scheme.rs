@@ -27,13 +27,14 @@ pub struct StepOutcome {
     /// q⁺, with v⁺.
     pub end: Trial,
     pub totals: MotionTotals,
-    /// The residual of the last solve, or the relative change of speed in the last round if that is more.
+    /// The residual of the last solve, or the relative change of speed in the last round if that is
+    /// more.
     pub residual: f64,
 }
 
 impl Mechanism {
-    /// Solves an attempt by the variant that the scene chose. The pairs in `active` carried load in the
-    /// last step.
+    /// Solves an attempt by the variant that the scene chose. The pairs in `active` carried load in
+    /// the last step.
     pub fn solve(
         &mut self,
         attempt: &Attempt,
@@ -51,8 +52,8 @@ impl Mechanism {
         }
     }
 
-    /// Solves with the geometry at q̂ = Λ(q, v̂, h), until no contact joins the active set and, in the
-    /// nonlinear version, until v⁺ = v̂.
+    /// Solves with the geometry at q̂ = Λ(q, v̂, h), until no contact joins the active set and, in
+    /// the nonlinear version, until v⁺ = v̂.
     fn stewart_trinkle(
         &mut self,
         attempt: &Attempt,

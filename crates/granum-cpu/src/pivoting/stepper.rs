@@ -117,7 +117,8 @@ impl PivotingStepper {
                     (outcome.as_ref()).is_ok_and(|outcome| outcome.residual <= tolerance);
                 match &outcome {
                     Ok(outcome) => Ok(examine(mechanism, outcome, attempt)),
-                    // A shorter step has fewer contacts and smaller errors, so its pivots may succeed.
+                    // A shorter step has fewer contacts and smaller errors, so its pivots may
+                    // succeed.
                     Err(error) if error.kind() == ErrorKind::Diverged => {
                         Ok(GuardFindings::unsolved())
                     }

@@ -122,7 +122,8 @@ impl System {
         self.constraints.len() - 1
     }
 
-    /// The residual is relative to `speed`, or to the most that a rigid row demands if that is more.
+    /// The residual is relative to `speed`, or to the most that a rigid row demands if that is
+    /// more.
     pub fn solve(
         self,
         free: &[Twist],

@@ -46,7 +46,8 @@ pub fn settings_of(params: &SolverParams, pass: Pass) -> Option<Settings> {
     Some(settings)
 }
 
-/// The contact problem of an attempt whose links are built, with the grains in the order of their ids.
+/// The contact problem of an attempt whose links are built, with the grains in the order of their
+/// ids.
 pub fn problem_in_si<T: Real>(
     setup: &Setup,
     attempt: &Attempt,

@@ -20,8 +20,8 @@ pub fn run_method(
     Ok(outcome)
 }
 
-/// An interior point never reaches a bound, but a world asks whether a contact is loaded and whether
-/// a motor has effort to spare. No impulse moves by more than the residual stands for.
+/// An interior point never reaches a bound, but a world asks whether a contact is loaded and
+/// whether a motor has effort to spare. No impulse moves by more than the residual stands for.
 fn snap_to_bounds(problem: &dyn Problem, impulses: &mut [DVec3]) {
     let mut velocities = vec![DVec3::ZERO; impulses.len()];
     problem.apply(impulses, &mut Vec::new(), &mut velocities);

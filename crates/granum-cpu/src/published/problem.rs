@@ -122,7 +122,8 @@ fn add_movers<T: Real>(
     }
 }
 
-/// Adds a tile's contacts in the order of its pairs. `free` are the grains' motions without contacts.
+/// Adds a tile's contacts in the order of its pairs. `free` are the grains' motions without
+/// contacts.
 fn add_contacts<T: Real>(
     assembly: &mut Assembly,
     movers: &MoverTable,

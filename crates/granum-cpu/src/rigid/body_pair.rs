@@ -1,5 +1,5 @@
 //! What joints and contacts share: two copies of bodies, and a point at which impulses act on both.
-//! Twin of `shaders/common/ends.wgsl`.
+//! Twin of `shaders/machines/link_ends.wgsl`.
 
 use glam::DVec3;
 

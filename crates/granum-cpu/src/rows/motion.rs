@@ -40,8 +40,8 @@ impl<T: Real> GrainMotion<T> {
         DVec3::new(self.0[4].into(), self.0[5].into(), self.0[6].into())
     }
 
-    /// Applies an impulse and its moment over the radius, which lie in the lanes of the velocity and
-    /// of the spin.
+    /// Applies an impulse and its moment over the radius, which lie in the lanes of the velocity
+    /// and of the spin.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, simd: S, change: Wide<S, T>) {
         let row = load(simd, &self.0);

@@ -77,7 +77,8 @@ pub struct PackStart<S: Simd, T: Real> {
 }
 
 impl<S: Simd, T: Real> PackStart<S, T> {
-    /// The inverse mass, but never 0: a fixed grain that meets a body counts as one of the mean mass.
+    /// The inverse mass, but never 0: a fixed grain that meets a body counts as one of the mean
+    /// mass.
     #[inline(always)]
     pub fn positive_inverse_mass(&self, simd: S) -> Wide<S, T> {
         let is_free = self.inverse_mass.simd_gt(T::default());
@@ -109,7 +110,8 @@ impl<T: Real> ContactPack<T> {
         lower_gain(&mut self.slip_gain[lane], mobility);
     }
 
-    /// Fetches the motions of both sides. They are combined first, so that one transpose serves both.
+    /// Fetches the motions of both sides. They are combined first, so that one transpose serves
+    /// both.
     #[inline(always)]
     pub fn gather<S: Simd>(
         &self,

@@ -21,8 +21,8 @@ pub struct ContactRows<T> {
     /// In the order of the sweep.
     pub packs: Vec<ContactPack<T>>,
     pub details: Vec<PackDetail<T>>,
-    /// The velocity that the other side's surface has besides a grain's own: a wall's, or that of the
-    /// cell's strain. Empty in a scene where there is none.
+    /// The velocity that the other side's surface has besides a grain's own: a wall's, or that of
+    /// the cell's strain. Empty in a scene where there is none.
     pub drifts: Vec<Vectors<T>>,
     /// The tile's own grains, then those of other tiles, then one that stands still.
     pub copies: Vec<GrainMotion<T>>,
@@ -140,7 +140,8 @@ granum_base::stored!(RowLoad {
 });
 
 /// The normal force times the sliding distance, from the work of the `tangential` impulse as the
-/// slip goes from the first of `slips` to the second. It is exact wherever in the step sliding ends.
+/// slip goes from the first of `slips` to the second. It is exact wherever in the step sliding
+/// ends.
 pub fn wear(normal_impulse: f64, tangential: DVec3, friction: f64, slips: [DVec3; 2]) -> f64 {
     let slip = slips[0].midpoint(slips[1]);
     match friction > 0.0 {

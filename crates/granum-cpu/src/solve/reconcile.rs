@@ -57,8 +57,8 @@ pub fn reconcile<T: Real>(
     machines.push_bodies(tiles);
 }
 
-/// Sums in `predicted` how each grain's copies differ from it. Averaging changes leaves an untouched
-/// grain exactly as it was.
+/// Sums in `predicted` how each grain's copies differ from it. Averaging changes leaves an
+/// untouched grain exactly as it was.
 #[inline(always)]
 fn sum_changes<S: Simd, T: Real>(
     simd: S,

@@ -48,8 +48,8 @@ impl<'a> SolveControl<'a> {
         }
     }
 
-    /// The attempt for which the contacts are to be built: once, and again if the line search of the
-    /// warm start has found a better factor.
+    /// The attempt for which the contacts are to be built: once, and again if the line search of
+    /// the warm start has found a better factor.
     pub fn next_start(&mut self) -> Option<Attempt> {
         self.start.take()
     }
@@ -89,8 +89,8 @@ impl<'a> SolveControl<'a> {
         }
     }
 
-    /// Collective: records the guard's `findings`, and tests for a wedge if that is due. Returns the
-    /// findings if they end the solve, and otherwise tightens the rule for further sweeps.
+    /// Collective: records the guard's `findings`, and tests for a wedge if that is due. Returns
+    /// the findings if they end the solve, and otherwise tightens the rule for further sweeps.
     pub fn conclude<T: Real>(
         &mut self,
         mut findings: GuardFindings,

@@ -19,7 +19,8 @@ use crate::rows::{ContactPack, ContactRows};
 use crate::setup::Setup;
 use crate::tile::{RUN, Tile};
 
-/// Collective: makes sweep `number` of a solve, and returns the largest change of a contact's speed.
+/// Collective: makes sweep `number` of a solve, and returns the largest change of a contact's
+/// speed.
 pub fn sweep<T: Real>(
     setup: &Setup,
     attempt: &Attempt,

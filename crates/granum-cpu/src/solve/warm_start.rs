@@ -1,4 +1,5 @@
-//! The stage `warm_start`: applies the last step's impulses, and weighs how well they suit this one.
+//! The stage `warm_start`: applies the last step's impulses, and weighs how well they suit this
+//! one.
 //!
 //! Their pattern is the bed's slowest mode. How much they cancel each other says how many sweeps
 //! that mode needs, and a line search along it removes most of its error at once.
@@ -111,7 +112,8 @@ fn apply_stored<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>) {
     }
 }
 
-/// The work of the normal impulses on the parting speeds, and twice what updating each contact would gain.
+/// The work of the normal impulses on the parting speeds, and twice what updating each contact
+/// would gain.
 #[inline(always)]
 fn weigh<S: Simd, T: Real>(simd: S, tile: &Tile<T>) -> [f64; 2] {
     let [mut work, mut gain] = [splat::<S, T>(simd, 0.0); 2];

@@ -58,8 +58,8 @@ impl WedgeTest {
         self.is_suspect && !self.can_tell()
     }
 
-    /// Collective: makes the comparison that is due after these `sweeps`. If it finds a wedge, it marks
-    /// the wedge's contacts and returns true.
+    /// Collective: makes the comparison that is due after these `sweeps`. If it finds a wedge, it
+    /// marks the wedge's contacts and returns true.
     pub fn find_wedge<T: Real>(
         &mut self,
         sweeps: u32,
@@ -88,7 +88,8 @@ impl WedgeTest {
     }
 }
 
-/// Collective. A contact counts as growing by how it compares with the `fastest` of the last comparison.
+/// Collective. A contact counts as growing by how it compares with the `fastest` of the last
+/// comparison.
 fn measure_growth<T: Real>(
     setup: &Setup,
     attempt: &Attempt,

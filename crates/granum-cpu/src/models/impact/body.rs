@@ -1,4 +1,4 @@
-//! How a body's contact bounces. Twin of `shaders/body_impacts.wgsl`.
+//! How a body's contact bounces. Twin of `shaders/models/impact.wgsl`.
 //!
 //! The law is that of `stored.rs`. With its names and w = u₁ + max(u₀, e u₀), landing stores
 //! S = −e p w, and the next step obeys p w = S.
@@ -27,7 +27,8 @@ pub struct BodyApproach {
 pub enum BodyImpact {
     /// The law above.
     Storing(BodyStoredImpact),
-    /// A law that only sets the bias, with the rebound that it leaves if the step loads the contact.
+    /// A law that only sets the bias, with the rebound that it leaves if the step loads the
+    /// contact.
     Linear(Option<f64>),
 }
 
@@ -140,7 +141,8 @@ fn weight_offset(contact: &RigidContact, parting: f64, attempt: &Attempt) -> f64
 }
 
 impl BodyStoredImpact {
-    /// The p at which p w = S, for a contact that has this `normal_impulse`, `parting` speed and `gain`.
+    /// The p at which p w = S, for a contact that has this `normal_impulse`, `parting` speed and
+    /// `gain`.
     pub fn release(&self, normal_impulse: f64, parting: f64, gain: f64) -> f64 {
         let stopping = normal_impulse - gain * (parting + self.offset);
         (stopping + (stopping * stopping + 4.0 * gain * self.stored).sqrt()) / 2.0

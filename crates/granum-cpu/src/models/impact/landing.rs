@@ -42,8 +42,9 @@ impl<T: Real> Landing<T> {
         }
     }
 
-    /// Lowers the allowed closing speed, `bias`, of the contacts that are to bounce, and notes which
-    /// land. `has_law` says whether a [`StoredImpact`](super::StoredImpact) gives their energy back.
+    /// Lowers the allowed closing speed, `bias`, of the contacts that are to bounce, and notes
+    /// which land. `has_law` says whether a [`StoredImpact`](super::StoredImpact) gives their
+    /// energy back.
     #[inline(always)]
     pub fn adjust_bias<S: Simd>(
         &mut self,
@@ -79,9 +80,9 @@ impl<T: Real> Landing<T> {
             return is_left.select(bias.max(unhindered), bias);
         }
 
-        // An impact within the solve lands without bouncing, and parts in the next step. Without a law
-        // it does so at the speed noted here. The terms in `fall` turn mid-step velocities into those at
-        // the moment of touching.
+        // An impact within the solve lands without bouncing, and parts in the next step. Without a
+        // law it does so at the speed noted here. The terms in `fall` turn mid-step velocities into
+        // those at the moment of touching.
         let half_step_fall = start.fall * T::from_f64(attempt.step / 2.0);
         let approach = start.closing - half_step_fall;
         let impact = (approach * approach + (start.fall + start.fall) * gap.max(zero))

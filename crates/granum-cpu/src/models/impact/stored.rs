@@ -72,8 +72,8 @@ impl<T: Real> StoredImpact<T> {
         }
         let stored = (stored2 / start.positive_inverse_mass(simd)).max(tiny);
         self.stored = is_stored.select(stored, zero).to_array();
-        // Under gravity the impulses of both steps also carry the weight. With this term a drop still
-        // rebounds to e² of its height, wherever in the step it lands.
+        // Under gravity the impulses of both steps also carry the weight. With this term a drop
+        // still rebounds to e² of its height, wherever in the step it lands.
         let one = splat::<S, T>(simd, 1.0);
         let flight = (reach / (-parting).max(tiny)).max(zero).min(one);
         let flight = rebound.simd_gt(zero).select(one, flight);
@@ -89,8 +89,9 @@ impl<T: Real> StoredImpact<T> {
         load(simd, &self.stored).simd_gt(T::default()).any_true()
     }
 
-    /// Raises the normal impulse from the one `keeping` the gap to the one that releases the energy.
-    /// `stopping` would make the parting speed 0, and `gain` is the impulse for a unit of that speed.
+    /// Raises the normal impulse from the one `keeping` the gap to the one that releases the
+    /// energy. `stopping` would make the parting speed 0, and `gain` is the impulse for a unit of
+    /// that speed.
     #[inline(always)]
     pub fn release<S: Simd>(
         &self,
