@@ -49,7 +49,7 @@ examples! {
     "silo": "A silo drains through a round hole: Beverloo's rate",
     "chute" with "chute.obj": "A belt feeds ore into a transfer chute: sieve curve, wear map",
     "mixer" with "paddle.stl": "A paddle stirs two layers of granules: shaft torque, mixing, adhesion",
-    "blade" with "blade.obj": "A dozer blade cuts through gravel: keyframes, draught, wear map",
+    "blade" with "blade.obj": "A dozer blade cuts through gravel: keyframes, draft, wear map",
     "rocks": "Convex rocks drop into a pile: rigid bodies, many copies of one",
     "forklift": "A forklift picks up a pallet and carries it: joints, motors, compound bodies",
     "walker": "A robot walks on six legs: twelve motors that repeat a gait",

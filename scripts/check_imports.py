@@ -93,7 +93,9 @@ class Crate:
                 return self.home(start, export + rest)
         for export in module.exports:
             found = self.home(start, export[:-1]) if export[-1] == "*" else None
-            if found is not None and name in DEFINITION.findall(self.modules[found].code):
+            if found is not None and name in DEFINITION.findall(
+                self.modules[found].code
+            ):
                 return found
         return start
 
@@ -108,7 +110,9 @@ class Crate:
                 if home is None or home == user:
                     continue
                 depth = next(
-                    n for n in range(len(user) + 1) if user[n : n + 1] != home[n : n + 1]
+                    n
+                    for n in range(len(user) + 1)
+                    if user[n : n + 1] != home[n : n + 1]
                 )
                 ends = ["::".join(end[: depth + 1]) or "crate" for end in (user, home)]
                 graphs[user[:depth]][ends[0]].add(ends[1])
@@ -131,7 +135,7 @@ class Crate:
 
 
 def main() -> int:
-    faults = []
+    faults: list[str] = []
     for source in sorted(ROOT.glob("crates/*/src")):
         crate, name = Crate(source), source.parent.name
         faults += (f"{name}: {' imports '.join(ring)}" for ring in crate.circles())

@@ -200,8 +200,8 @@ fn the_blade_meets_resistance_and_ends_the_run(backend: &str) {
     let summary = work.summary();
     let settled = number(&summary["events"], "settled");
     assert_near(number(&summary, "time"), settled + 2.2, 1e-6);
-    let draught = work.columns("series.csv", ["blade.fx"]);
-    assert!(draught.iter().any(|[force]| *force < -1.0), "{draught:?}");
+    let draft = work.columns("series.csv", ["blade.fx"]);
+    assert!(draft.iter().any(|[force]| *force < -1.0), "{draft:?}");
 }
 
 #[test]

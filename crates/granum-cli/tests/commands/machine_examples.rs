@@ -109,8 +109,8 @@ fn the_excavator_digs_and_its_bucket_carries_the_load() {
     // The heap leans on the end of the stick.
     let load = mean(&work, "bucket.fz", 3.6) + mean(&work, "stick.fz", 3.6);
     assert_near(-load, mass * GRAVITY, 0.02);
-    let draught = work.columns("series.csv", ["bucket.fx"]);
-    assert!(draught.iter().any(|[force]| *force > mass * GRAVITY));
+    let draft = work.columns("series.csv", ["bucket.fx"]);
+    assert!(draft.iter().any(|[force]| *force > mass * GRAVITY));
 }
 
 #[test]

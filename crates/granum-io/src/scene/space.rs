@@ -37,7 +37,7 @@ pub(super) const PLANE_POINT: Keys = keys! {
     point: VECTOR.required() => "A point of the plane, in m.";
 };
 pub(super) const PERIODIC_KEYS: Keys = keys! {
-    "A cell that repeats along some axes. Walls and bodies are not repeated.";
+    "A cell that repeats along some axes. Walls repeat with it, but bodies do not.";
     axes: list(&word(|| AXES.into())).required() => "The axes that repeat.";
     CORNERS;
     strain_rate: VECTOR.or(ZERO) =>

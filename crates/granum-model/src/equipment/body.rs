@@ -86,7 +86,7 @@ impl BodyPart {
 /// Once a mass is given, a closed mesh can hold grains. A fill or an inserter then uses its inside
 /// if most of the region lies there, or if the inertia is given too.
 ///
-/// Like walls, bodies are not repeated across a periodic cell, and sinks do not remove them.
+/// Bodies are not repeated across a periodic cell, and sinks do not remove them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Body {
     name: String,

@@ -86,7 +86,8 @@ pub enum Stabilisation {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RestitutionLaw {
-    /// A contact lands in one step, and parts in the next at that share of its speed of impact.
+    /// Spheres collide one by one before the solve. Clumps and bodies land in one step, and part
+    /// in the next.
     #[default]
     Automatic,
     /// A contact that would close within the step parts at once, at that share of its speed.
