@@ -1,8 +1,6 @@
 //! The balance of momentum and of energy, in random scenes.
 
-use granum::{
-    Body, Clump, DVec3, Grain, MaterialId, Motion, Pose, Scene, Shape, Wall, WallId, World,
-};
+use granum::{Body, DVec3, Grain, MaterialId, Motion, Pose, Scene, Shape, Wall, WallId, World};
 
 use crate::common::*;
 
@@ -39,17 +37,13 @@ impl Vessel {
             .unwrap();
         let (velocity, is_mesh) = (0.3 * draws.vector(), matches!(shape, Shape::Mesh { .. }));
         let wall = Wall::new("vessel", shape, glass).with_map(is_mesh);
-        let wall = scene
-            .add_wall(wall.with_motion(Motion::new().with_velocity(velocity)))
-            .unwrap();
-        (
-            Self {
-                scene,
-                wall,
-                velocity,
-            },
-            glass,
-        )
+        let wall = scene.add(wall.with_motion(Motion::new().with_velocity(velocity)));
+        let vessel = Self {
+            scene,
+            wall,
+            velocity,
+        };
+        (vessel, glass)
     }
 
     /// Spheres, a clump and a ball in a drum.
@@ -57,11 +51,8 @@ impl Vessel {
         let drum = Shape::drum(DVec3::ZERO, draws.vector() + DVec3::Z, 0.14, 0.28);
         let (mut vessel, glass) = Self::new(drum, surface, draws);
         let scene = &mut vessel.scene;
-        let pair = Clump::new(
-            "pair",
-            [([-0.6 * R, 0.0, 0.0], R), ([0.6 * R, 0.0, 0.0], R)],
-        );
-        let pair = scene.add_clump(pair.unwrap()).unwrap();
+        let spheres = [([-0.6 * R, 0.0, 0.0], R), ([0.6 * R, 0.0, 0.0], R)];
+        let pair = add_clump(scene, "pair", &spheres);
         for corner in 0..8 {
             let center =
                 0.06 * (DVec3::from([1, 2, 4].map(|bit| f64::from(corner & bit != 0))) - 0.5);
@@ -69,9 +60,7 @@ impl Vessel {
             let grain = match corner {
                 0 => {
                     let ball = Body::new("ball", Shape::sphere(DVec3::ZERO, radius), glass);
-                    scene
-                        .add_body(ball.with_pose(Pose::at(center)).with_velocity(velocity))
-                        .unwrap();
+                    scene.add(ball.with_pose(Pose::at(center)).with_velocity(velocity));
                     continue;
                 }
                 1 => Grain::clump(center, radius, pair, glass),
@@ -80,7 +69,7 @@ impl Vessel {
             let grain = grain
                 .with_velocity(velocity)
                 .with_angular_velocity(10.0 * draws.vector());
-            scene.add_grain(grain).unwrap();
+            scene.add(grain);
         }
         vessel
     }
@@ -90,13 +79,9 @@ impl Vessel {
         let scene = &self.scene;
         let grains = world.grains().unwrap().into_iter();
         let grains = grains.map(|grain| (scene.mass(&grain), grain.position(), grain.velocity()));
-        let bodies = world.bodies().unwrap().into_iter().map(|state| {
-            let mass = scene
-                .mass_properties(scene.body_id("ball").unwrap())
-                .unwrap()
-                .mass;
-            (mass, state.center_of_mass, state.velocity)
-        });
+        let bodies = world.bodies().unwrap().into_iter();
+        let bodies =
+            bodies.map(|ball| (body_mass(scene, "ball"), ball.center_of_mass, ball.velocity));
         grains.chain(bodies).collect()
     }
 
@@ -122,7 +107,7 @@ impl Vessel {
             let gained = momentum(&things) - momentum(&start) - mass * gravity * world.time();
             // The velocity of a thing in contact trails the clock by half a step.
             let slack = 1e-4 * mass + mass * gravity.length() * last_step / 2.0;
-            assert_within(gained.distance(impulse), 0.0, slack);
+            assert_close(gained, impulse, slack);
 
             let fallen = things
                 .iter()
@@ -158,10 +143,8 @@ fn smooth_elastic_things_keep_their_energy() {
 fn rough_inelastic_things_never_gain_energy() {
     for seed in seeds() {
         let mut draws = Draws(seed, 100);
-        let vessel = Vessel::drum(
-            [0.6 * draws.number().abs(), draws.number().abs()],
-            &mut draws,
-        );
+        let surface = [0.6 * draws.number().abs(), draws.number().abs()];
+        let vessel = Vessel::drum(surface, &mut draws);
         for mut world in worlds(&vessel.scene, seed) {
             let (energies, scale) = vessel.run(&mut *world, 0.5);
             let peaks: Vec<f64> = energies.chunks_exact(10).map(largest).collect();
@@ -183,12 +166,8 @@ fn a_grain_loses_what_the_map_books_as_friction_and_impact() {
         let room = Shape::cuboid([-0.1; 3], [0.1; 3]).to_mesh().unwrap();
         let (mut vessel, glass) =
             Vessel::new(Shape::mesh(room), [friction, restitution], &mut draws);
-        add_ball(
-            &mut vessel.scene,
-            glass,
-            DVec3::ZERO,
-            4.0 * draws.vector().normalize(),
-        );
+        let velocity = 4.0 * draws.vector().normalize();
+        add_ball(&mut vessel.scene, glass, DVec3::ZERO, velocity);
         for mut world in worlds(&vessel.scene, seed) {
             let (energies, scale) = vessel.run(&mut *world, 0.2);
             let map = world.triangle_loads(vessel.wall).unwrap();

@@ -14,20 +14,16 @@ fn settled(world: &mut dyn World, scene: &Scene, side: usize, corner: DVec3) -> 
     assert_eq!(report.warnings(), []);
     assert!(report.peak_overlap() <= 0.01, "{report:?}");
     let force = resting.wall_load(scene.wall_id("bin").unwrap()).force;
-    assert_within(
-        force.distance(-weight(scene) * DVec3::Z),
-        0.0,
-        0.005 * weight(scene),
-    );
-    let grains: Vec<Grain> = world
-        .grains()
-        .unwrap()
-        .iter()
-        .map(|grain| moved(grain, -corner))
-        .collect();
-    let score = settle::score(&grains, side, side);
+    assert_close(force, -weight(scene) * DVec3::Z, 0.005 * weight(scene));
+    let score = score_at(corner, &world.grains().unwrap(), side);
     println!("{score:?}");
     score
+}
+
+/// The score of a bed from a lattice `side` wide that starts at `corner`.
+fn score_at(corner: DVec3, grains: &[Grain], side: usize) -> Score {
+    let grains: Vec<Grain> = grains.iter().map(|grain| moved(grain, -corner)).collect();
+    settle::score(&grains, side, side)
 }
 
 fn moved(grain: &Grain, shift: DVec3) -> Grain {
@@ -88,29 +84,21 @@ fn a_bin_a_kilometre_away_settles_as_well() {
     );
     let (mut scene, glass) = scene_of(0.4, 0.0);
     let bin = Shape::bin(corner, corner + PITCH * DVec3::new(6.0, 6.0, 12.0));
-    scene.add_wall(Wall::new("bin", bin, glass)).unwrap();
+    let bin = scene.add(Wall::new("bin", bin, glass));
     for grain in near.grains() {
-        scene.add_grain(moved(grain, corner)).unwrap();
+        scene.add(moved(grain, corner));
     }
     // Grains as far on the other side keep the internal origin from following the bin.
-    scene
-        .add_wall(Wall::new("far", Shape::plane(-corner, DVec3::Z), glass))
-        .unwrap();
+    scene.add(Wall::new("far", Shape::plane(-corner, DVec3::Z), glass));
     for grain in near.grains() {
         let position = grain.position() * 3.0 + DVec3::X * grain.position().z * 30.0;
         add_ball(&mut scene, glass, position.with_z(R) - corner, DVec3::ZERO);
     }
     for mut world in both(&scene) {
         world.advance(0.9).unwrap();
-        let force = world
-            .advance(0.1)
-            .unwrap()
-            .wall_load(scene.wall_id("bin").unwrap())
-            .force;
-        assert_near(force.z, -weight(&near), 0.005);
+        assert_near(world.load_over(0.1, bin).force.z, -weight(&near), 0.005);
         let grains = &world.grains().unwrap()[..near.grains().len()];
-        let grains: Vec<Grain> = grains.iter().map(|grain| moved(grain, -corner)).collect();
-        assert!(settle::score(&grains, 6, 6).quality >= Quality::Draft);
+        assert!(score_at(corner, grains, 6).quality >= Quality::Draft);
     }
 }
 
@@ -138,11 +126,7 @@ fn a_million_grains_take_ten_steps_in_bindings_of_128_mib() {
     // The top layer has met nothing yet.
     let (grains, fall) = (gpu.grains().unwrap(), G * gpu.time().powi(2) / 2.0);
     for (now, before) in grains.iter().zip(scene.grains()).skip(960_000) {
-        assert_within(
-            now.position().distance(before.position() - fall * DVec3::Z),
-            0.0,
-            1e-7,
-        );
+        assert_close(now.position(), before.position() - fall * DVec3::Z, 1e-7);
     }
 }
 
@@ -150,12 +134,8 @@ fn a_million_grains_take_ten_steps_in_bindings_of_128_mib() {
 #[test]
 fn a_stack_of_single_grains_puts_its_weight_on_the_floor_in_every_step() {
     for count in [12, 48] {
-        let (mut scene, glass) = scene_of(0.4, 0.0);
-        let floor = add_floor(&mut scene, glass);
-        for layer in 0..count {
-            let center = DVec3::Z * R * f64::from(2 * layer + 1);
-            add_ball(&mut scene, glass, center, DVec3::ZERO);
-        }
+        let (mut scene, glass, floor) = scene_with_floor(0.4, 0.0);
+        add_stack(&mut scene, glass, 0.0, count);
         for mut world in both(&scene) {
             world.advance(0.4).unwrap();
             for _ in 0..20 {

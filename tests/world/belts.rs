@@ -18,8 +18,8 @@ fn a_belt_runs_between_the_from_and_until_of_its_motion() {
     let belt = Wall::new("belt", Shape::plane(DVec3::ZERO, DVec3::Z), glass)
         .with_surface_velocity([0.0, -0.4, 0.3])
         .with_motion(Motion::new().with_from(0.1).with_until(0.3));
-    scene.add_wall(belt).unwrap();
-    scene.add_grain(lump(R * DVec3::Z, glass)).unwrap();
+    scene.add(belt);
+    scene.add(lump(R * DVec3::Z, glass));
     // It falls behind by v² / 2μg as the belt starts, and slides on as far when it stops.
     let slip = 0.4 * 0.4 / (2.0 * G);
     for mut world in both(&scene) {
@@ -32,13 +32,12 @@ fn a_belt_runs_between_the_from_and_until_of_its_motion() {
 
 /// A grain on top of a pulley about y, once turned by `rotation`, that moves with the belt.
 fn on_pulley(shape: Shape, rotation: DQuat, material: Material, speed: f64) -> Scene {
-    let mut scene = Scene::new();
-    let material = scene.add_material(material.with_density(DENSITY)).unwrap();
+    let (mut scene, material) = scene_with(material);
     let velocity = rotation * (speed * DVec3::X);
     let pulley = Wall::new("pulley", shape, material).with_pose(Pose::new(DVec3::ZERO, rotation));
-    (scene.add_wall(pulley.with_surface_velocity(velocity))).unwrap();
+    scene.add(pulley.with_surface_velocity(velocity));
     let grain = lump((0.1 + R) * DVec3::Z, material).with_velocity(velocity);
-    scene.add_grain(grain).unwrap();
+    scene.add(grain);
     scene
 }
 
@@ -73,11 +72,7 @@ fn the_underside_of_a_pulley_carries_a_sticky_grain_back() {
         for mut world in both(&on_pulley(shape, DQuat::IDENTITY, clay, 0.2)) {
             for direction in [DVec3::NEG_Z, DVec3::NEG_X] {
                 world.advance(FRAC_PI_2 * (0.1 + R) / 0.2).unwrap();
-                assert_within(
-                    world.grain(0).velocity().distance(0.2 * direction),
-                    0.0,
-                    0.01,
-                );
+                assert_close(world.grain(0).velocity(), 0.2 * direction, 0.01);
             }
         }
     }
@@ -88,12 +83,10 @@ fn the_underside_of_a_box_runs_forwards() {
     let corners = ([-1.0, -1.0, R], [1.0, 1.0, 0.1]);
     let solid = Shape::cuboid(corners.0, corners.1);
     for shape in [Shape::mesh(solid.to_mesh().unwrap()), solid] {
-        let mut scene = Scene::new();
-        let clay = Material::new("clay", 1.0).with_adhesion_energy(10.0);
-        let clay = scene.add_material(clay.with_density(DENSITY)).unwrap();
+        let (mut scene, clay) = scene_with(Material::new("clay", 1.0).with_adhesion_energy(10.0));
         let lid = Wall::new("lid", shape, clay).with_surface_velocity([0.2, 0.0, 0.0]);
-        scene.add_wall(lid).unwrap();
-        scene.add_grain(lump(DVec3::ZERO, clay)).unwrap();
+        scene.add(lid);
+        scene.add(lump(DVec3::ZERO, clay));
         for mut world in both(&scene) {
             world.advance(0.05).unwrap();
             assert_near(world.grain(0).velocity().x, 0.2, 1e-3);

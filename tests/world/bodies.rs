@@ -20,10 +20,10 @@ pub fn block(
     Body::new(name, Shape::cuboid(-half, half), material).with_pose(Pose::at(center.into()))
 }
 
-pub fn weightless(friction: f64, restitution: f64) -> (Scene, MaterialId) {
-    let (mut scene, material) = scene_of(friction, restitution);
-    scene.set_gravity(DVec3::ZERO).unwrap();
-    (scene, material)
+/// Turns gravity by `angle` from −z towards +x, which makes a slope of a level floor.
+pub fn tilt_gravity(scene: &mut Scene, angle: f64) {
+    let down = DVec3::new(angle.sin(), 0.0, -angle.cos());
+    scene.set_gravity(G * down).unwrap();
 }
 
 #[test]
@@ -35,16 +35,12 @@ fn a_block_on_a_slope_holds_or_slides_by_its_friction() {
         (0.5, FrictionLaw::Relaxed),
     ] {
         let (mut scene, wood) = scene_of(friction, 0.0);
-        scene
-            .set_gravity(G * DVec3::new(slope.sin(), 0.0, -slope.cos()))
-            .unwrap();
+        tilt_gravity(&mut scene, slope);
         add_floor(&mut scene, wood);
-        scene
-            .add_body(block("block", [0.0, 0.0, 0.05], [0.3, 0.2, 0.1], wood))
-            .unwrap();
+        scene.add(block("block", [0.0, 0.0, 0.05], [0.3, 0.2, 0.1], wood));
         let acceleration = G * (slope.sin() - friction * slope.cos()).max(0.0);
         for mut world in both(&with_solver(scene, Solver::new().with_friction_law(law))) {
-            assert_eq!(world.advance(1.0).unwrap().warnings(), []);
+            world.advance_without_warnings(1.0);
             let state = world.bodies().unwrap()[0];
             assert_within(
                 state.center_of_mass.x,
@@ -72,18 +68,14 @@ fn tumble(turns: u32) {
     // Near the middle axis, about which it flips again and again.
     let spin = DVec3::new(0.5, 10.0, 0.5);
     let brick = block("brick", DVec3::ZERO, [0.1, 0.2, 0.4], glass).with_angular_velocity(spin);
-    scene.add_body(brick).unwrap();
+    scene.add(brick);
     let momentum = DENSITY * 0.008 / 12.0 * DVec3::new(0.2, 0.17, 0.05) * spin;
     for mut world in both(&scene) {
         let mut flipped = false;
         for _ in 0..turns {
             let report = world.advance(TAU / spin.length()).unwrap();
             let state = world.bodies().unwrap()[0];
-            assert_within(
-                state.angular_momentum.distance(momentum),
-                0.0,
-                0.001 * momentum.length(),
-            );
+            assert_close(state.angular_momentum, momentum, 0.001 * momentum.length());
             assert_near(report.kinetic_energy(), 0.5 * momentum.dot(spin), 0.001);
             flipped |= (state.pose.rotation * DVec3::Y).y < -0.5;
         }
@@ -93,23 +85,20 @@ fn tumble(turns: u32) {
 
 #[test]
 fn a_stack_of_ten_boxes_stands() {
-    let (mut scene, wood) = scene_of(0.5, 0.0);
-    let floor = add_floor(&mut scene, wood);
+    let (mut scene, wood, floor) = scene_with_floor(0.5, 0.0);
     let places: Vec<DVec3> = (0..10)
         .map(|n| DVec3::new(0.01 * f64::from(n % 3), 0.0, 0.1 + 0.2 * f64::from(n)))
         .collect();
     for (n, &place) in places.iter().enumerate() {
         let pose = Pose::new(place, DQuat::from_rotation_z(0.1 * n as f64));
-        scene
-            .add_body(block(&format!("box{n}"), place, [0.2; 3], wood).with_pose(pose))
-            .unwrap();
+        scene.add(block(&format!("box{n}"), place, [0.2; 3], wood).with_pose(pose));
     }
     for mut world in both(&scene) {
-        assert_eq!(world.advance(2.5).unwrap().warnings(), []);
-        let load = world.advance(0.5).unwrap().wall_load(floor);
+        world.advance_without_warnings(2.5);
+        let load = world.load_over(0.5, floor);
         assert_near(-load.force.z, 10.0 * DENSITY * 0.008 * G, 0.001);
         for (state, &place) in world.bodies().unwrap().iter().zip(&places) {
-            assert_within(state.center_of_mass.distance(place), 0.0, 0.001);
+            assert_close(state.center_of_mass, place, 0.001);
             assert_within(state.velocity.length(), 0.0, 0.001);
         }
     }
@@ -122,12 +111,8 @@ fn a_force_and_a_torque_accelerate_a_body_until_they_are_taken_off() {
     let body = block("block", DVec3::ZERO, [0.2; 3], glass)
         .with_mass(5.0)
         .with_inertia(inertia);
-    let id = scene
-        .add_body(
-            body.with_force([10.0, 0.0, 0.0])
-                .with_torque([0.0, 0.0, 4.0]),
-        )
-        .unwrap();
+    let body = body.with_force([10.0, 0.0, 0.0]);
+    let id = scene.add(body.with_torque([0.0, 0.0, 4.0]));
     for mut world in both(&scene) {
         world.advance(1.0).unwrap();
         let state = world.bodies().unwrap()[0];
@@ -142,10 +127,9 @@ fn a_force_and_a_torque_accelerate_a_body_until_they_are_taken_off() {
 
 #[test]
 fn a_dropped_body_rebounds_by_its_restitution() {
-    let (mut scene, rubber) = scene_of(0.4, 0.5);
-    add_floor(&mut scene, rubber);
+    let (mut scene, rubber, _) = scene_with_floor(0.4, 0.5);
     let ball = Body::new("ball", Shape::sphere([0.0, 0.0, 1.05], 0.05), rubber);
-    scene.add_body(ball).unwrap();
+    scene.add(ball);
     for mut world in both(&scene) {
         world.advance(0.55).unwrap();
         let state = world.bodies().unwrap()[0];
@@ -158,14 +142,12 @@ fn a_dropped_body_rebounds_by_its_restitution() {
 fn a_cylinder_rolls_down_a_slope() {
     let (mut scene, steel) = scene_of(0.5, 0.0);
     let slope = 0.2f64;
-    scene
-        .set_gravity(G * DVec3::new(slope.sin(), 0.0, -slope.cos()))
-        .unwrap();
+    tilt_gravity(&mut scene, slope);
     add_floor(&mut scene, steel);
     let roller = Shape::cylinder([0.0, 0.0, 0.1], DVec3::Y, 0.1, 0.3);
-    scene.add_body(Body::new("roller", roller, steel)).unwrap();
+    scene.add(Body::new("roller", roller, steel));
     for mut world in both(&scene) {
-        assert_eq!(world.advance(0.8).unwrap().warnings(), []);
+        world.advance_without_warnings(0.8);
         let center = world.bodies().unwrap()[0].center_of_mass;
         assert_near(center.x, G * slope.sin() / 3.0 * 0.64, 0.002);
         assert_within(center.z, 0.1, 1e-4);
@@ -178,10 +160,10 @@ fn a_belt_and_a_rising_floor_carry_a_box() {
     let floor = Wall::new("floor", Shape::plane(DVec3::ZERO, DVec3::Z), rubber)
         .with_surface_velocity([0.5, 0.0, 0.0])
         .with_motion(Motion::new().with_velocity([0.0, 0.0, 0.2]));
-    scene.add_wall(floor).unwrap();
+    scene.add(floor);
     let rising =
         block("box", [0.0, 0.0, 0.05], [0.3, 0.3, 0.1], rubber).with_velocity([0.0, 0.0, 0.2]);
-    scene.add_body(rising).unwrap();
+    scene.add(rising);
     for mut world in both(&scene) {
         world.advance(0.4).unwrap();
         let center = world.bodies().unwrap()[0].center_of_mass;
@@ -193,14 +175,10 @@ fn a_belt_and_a_rising_floor_carry_a_box() {
 #[test]
 fn supplied_contacts_hold_bodies_that_have_no_shape() {
     let (mut scene, wood) = scene_of(0.5, 0.0);
-    let ground = scene
-        .add_wall(Wall::new("ground", Shape::External, wood))
-        .unwrap();
+    let ground = scene.add(Wall::new("ground", Shape::External, wood));
     let [lower, upper] = [("lower", 0.1), ("upper", 0.3)].map(|(name, z)| {
         let body = Body::new(name, Shape::External, wood).with_pose(Pose::at(z * DVec3::Z));
-        scene
-            .add_body(body.with_mass(2.0).with_inertia(0.01 * DMat3::IDENTITY))
-            .unwrap()
+        scene.add(body.with_mass(2.0).with_inertia(0.01 * DMat3::IDENTITY))
     });
     let feet = [[0.1, 0.0], [-0.1, 0.1], [-0.1, -0.1]];
     let on_ground =
@@ -210,11 +188,7 @@ fn supplied_contacts_hold_bodies_that_have_no_shape() {
     for mut world in both(&scene) {
         world.set_contacts(&[on_ground, between].concat()).unwrap();
         world.advance(0.3).unwrap();
-        assert_near(
-            -world.advance(0.05).unwrap().wall_load(ground).force.z,
-            4.0 * G,
-            0.001,
-        );
+        assert_near(-world.load_over(0.05, ground).force.z, 4.0 * G, 0.001);
         assert_within(world.bodies().unwrap()[1].center_of_mass.z, 0.27, 2e-4);
     }
 }
@@ -259,11 +233,8 @@ pub fn body_of(name: String, shapes: &[Shape], material: MaterialId) -> Body {
 
 #[test]
 fn every_two_shapes_collide_alike_on_both_backends_and_keep_their_momentum() {
-    let mut scene = Scene::new();
+    let (mut scene, stone) = scene_with(Material::new("stone", 0.4));
     scene.set_gravity(DVec3::ZERO).unwrap();
-    let stone = scene
-        .add_material(Material::new("stone", 0.4).with_density(DENSITY))
-        .unwrap();
     let solids = solids();
     let pairs = (0..solids.len()).flat_map(|a| (a..solids.len()).map(move |b| [a, b]));
     let mut masses = Vec::new();
@@ -275,16 +246,14 @@ fn every_two_shapes_collide_alike_on_both_backends_and_keep_their_momentum() {
                 DQuat::from_scaled_axis(DVec3::new(0.3, 0.2, 0.4) * side),
             );
             let body = body_of(format!("body{}", masses.len()), &solids[kind], stone);
-            let id = scene
-                .add_body(body.with_pose(pose).with_velocity([1.0 - side, 0.0, 0.0]))
-                .unwrap();
+            let id = scene.add(body.with_pose(pose).with_velocity([1.0 - side, 0.0, 0.0]));
             masses.push(scene.mass_properties(id).unwrap().mass);
         }
     }
     let scene = with_solver(scene, Solver::new().with_time_step(0.0005));
     let ends: Vec<_> = both(&scene)
         .map(|mut world| {
-            assert_eq!(world.advance(0.12).unwrap().warnings(), []);
+            world.advance_without_warnings(0.12);
             world.bodies().unwrap()
         })
         .collect();
@@ -293,26 +262,13 @@ fn every_two_shapes_collide_alike_on_both_backends_and_keep_their_momentum() {
         for end in &ends {
             let momentum =
                 masses[first] * end[first].velocity + masses[first + 1] * end[first + 1].velocity;
-            assert_within(
-                momentum.distance(masses[first] * DVec3::X),
-                0.0,
-                1e-4 * masses[first],
-            );
+            assert_close(momentum, masses[first] * DVec3::X, 1e-4 * masses[first]);
             assert!(end[first + 1].velocity.x > 0.05);
         }
         for body in [first, first + 1] {
-            assert_within(
-                ends[0][body].velocity.distance(ends[1][body].velocity),
-                0.0,
-                0.005,
-            );
-            assert_within(
-                ends[0][body]
-                    .center_of_mass
-                    .distance(ends[1][body].center_of_mass),
-                0.0,
-                2e-4,
-            );
+            let (cpu, gpu) = (ends[0][body], ends[1][body]);
+            assert_close(cpu.velocity, gpu.velocity, 0.005);
+            assert_close(cpu.center_of_mass, gpu.center_of_mass, 2e-4);
         }
     }
 }

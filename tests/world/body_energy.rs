@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use granum::{Body, DVec3, Joint, Motion, Scene, Shape, Spring, Wall};
 
-use crate::bodies::{block, body_of, solids, weightless};
+use crate::bodies::{block, body_of, solids, tilt_gravity};
 use crate::common::*;
 
 /// Of a body that has this `mass`, with the potential energy above z = 0.
@@ -20,13 +20,13 @@ fn a_short_pendulum_climbs_to_the_height_from_which_it_was_let_go() {
     for kind in 0..3 {
         let (mut scene, glass) = scene_of(0.0, 0.0);
         let bob = Body::new("bob", Shape::sphere(arm, 0.04), glass);
-        let bob = scene.add_body(bob).unwrap();
+        let bob = scene.add(bob);
         let joint = match kind {
             0 => Joint::revolute("pivot", bob, None, DVec3::ZERO, DVec3::Y),
             1 => Joint::ball("pivot", bob, None, DVec3::ZERO),
             _ => Joint::distance("rod", bob, None, arm, DVec3::ZERO),
         };
-        scene.add_joint(joint).unwrap();
+        scene.add(joint);
         for mut world in both(&scene) {
             world.advance(1.5).unwrap();
             let mut highest = f64::MIN;
@@ -43,9 +43,7 @@ fn a_short_pendulum_climbs_to_the_height_from_which_it_was_let_go() {
 fn light_links_carry_a_heavy_swinging_load() {
     let (angle, load) = (0.1f64, 5.0);
     let (mut scene, steel) = scene_of(0.0, 0.0);
-    scene
-        .set_gravity(G * DVec3::new(angle.sin(), 0.0, -angle.cos()))
-        .unwrap();
+    tilt_gravity(&mut scene, angle);
     let mut above = None;
     let joints = [0.01, 0.01, 0.01, load].map(|mass| {
         let number = scene.bodies().len();
@@ -53,9 +51,9 @@ fn light_links_carry_a_heavy_swinging_load() {
         let center = pin - 0.05 * DVec3::Z;
         let shape = Shape::capsule(center, DVec3::Z, 0.005, 0.09);
         let link = Body::new(format!("link{number}"), shape, steel).ignoring("bodies");
-        let link = scene.add_body(link.with_mass(mass)).unwrap();
+        let link = scene.add(link.with_mass(mass));
         let joint = Joint::ball(format!("pin{number}"), link, above.replace(link), pin);
-        scene.add_joint(joint).unwrap()
+        scene.add(joint)
     });
     for mut world in both(&scene) {
         let tensions = (0..40).map(|_| world.advance(0.01).unwrap().joint_load(joints[0]));
@@ -69,13 +67,9 @@ fn a_stiff_spring_rings_at_its_frequency_under_gravity() {
     let (stiffness, speed) = (1e7f64, 0.1);
     let (mut scene, steel) = scene_of(0.0, 0.0);
     let mass = block("block", DVec3::ZERO, [0.1; 3], steel).with_mass(1.0);
-    let mass = scene
-        .add_body(mass.with_velocity(speed * DVec3::X))
-        .unwrap();
+    let mass = scene.add(mass.with_velocity(speed * DVec3::X));
     let slide = Joint::prismatic("coil", mass, None, DVec3::ZERO, DVec3::X);
-    scene
-        .add_joint(slide.with_spring(Spring::new(stiffness, 0.0)))
-        .unwrap();
+    scene.add(slide.with_spring(Spring::new(stiffness, 0.0)));
     let frequency = stiffness.sqrt();
     for mut world in both(&scene) {
         let offsets = [2.25, 0.25].map(|periods| {
@@ -94,14 +88,11 @@ fn a_ball_slides_round_a_smooth_drum_and_keeps_its_speed() {
         let (mut scene, glass) = weightless(0.0, 0.0);
         let drum = Wall::new("drum", Shape::drum(DVec3::ZERO, DVec3::Y, 0.2, 0.2), glass);
         let turning = Motion::new().with_angular_velocity(spin * DVec3::Y);
-        scene.add_wall(drum.with_motion(turning)).unwrap();
+        scene.add(drum.with_motion(turning));
         let ball = Body::new("ball", Shape::sphere([0.0, 0.0, -0.18], 0.02), glass);
-        scene
-            .add_body(ball.with_velocity(speed * DVec3::X))
-            .unwrap();
+        scene.add(ball.with_velocity(speed * DVec3::X));
         for mut world in both(&scene) {
-            let laps = world.advance(2.0 * TAU * 0.18 / speed).unwrap();
-            assert_eq!(laps.warnings(), []);
+            world.advance_without_warnings(2.0 * TAU * 0.18 / speed);
             let state = world.bodies().unwrap()[0];
             assert_within(state.center_of_mass.length(), 0.18, 1e-4);
             assert_near(state.velocity.length(), speed, 0.005);
@@ -114,13 +105,13 @@ fn tumbler(shapes: &[Shape]) -> Scene {
     let (mut scene, glass) = weightless(0.0, 1.0);
     for (name, side) in [("floor", -1.0), ("ceiling", 1.0)] {
         let plane = Shape::plane(0.09 * side * DVec3::Z, -side * DVec3::Z);
-        scene.add_wall(Wall::new(name, plane, glass)).unwrap();
+        scene.add(Wall::new(name, plane, glass));
     }
     let body = body_of("tumbler".into(), shapes, glass)
         .with_mass(1.0)
         .with_velocity([0.0, 0.0, -1.0])
         .with_angular_velocity([5.0, 9.0, 3.0]);
-    scene.add_body(body).unwrap();
+    scene.add(body);
     scene
 }
 
@@ -142,10 +133,9 @@ fn a_tumbling_body_keeps_its_energy_through_elastic_impacts() {
 
 #[test]
 fn an_elastic_ball_keeps_bouncing_to_the_same_height() {
-    let (mut scene, rubber) = scene_of(0.0, 1.0);
-    add_floor(&mut scene, rubber);
+    let (mut scene, rubber, _) = scene_with_floor(0.0, 1.0);
     let ball = Body::new("ball", Shape::sphere([0.0, 0.0, 0.15], 0.05), rubber);
-    scene.add_body(ball.with_mass(1.0)).unwrap();
+    scene.add(ball.with_mass(1.0));
     let hop = 2.0 * (2.0 * 0.1 / G).sqrt();
     for mut world in both(&scene) {
         world.advance(4.0 * hop).unwrap();

@@ -2,9 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
-use granum::{Body, Clump, DVec3, Grain, Mesh, Periodic, Pose, Scene, Scheme, Shape, Solver, Wall};
+use granum::{Body, DVec3, Grain, Mesh, Pose, Scene, Scheme, Shape, Solver, Wall};
 
-use crate::bodies::weightless;
 use crate::common::*;
 
 const GAS_FRACTION: f64 = 0.3;
@@ -13,8 +12,7 @@ const GAS_FRACTION: f64 = 0.3;
 pub fn gas(side: usize, restitution: f64) -> Scene {
     let (mut scene, glass) = weightless(0.0, restitution);
     let (pitch, mut draws) = (R * (4.0 / 3.0 * PI / GAS_FRACTION).cbrt(), Draws(7, 0));
-    let cell = Periodic::new([true; 3], DVec3::ZERO, DVec3::splat(side as f64 * pitch));
-    scene.set_periodic(cell).unwrap();
+    set_cell(&mut scene, [true; 3], DVec3::splat(side as f64 * pitch));
     for index in 0..side.pow(3) {
         let site = [index % side, index / side % side, index / side / side];
         let center = (DVec3::from(site.map(|i| i as f64)) + 0.5) * pitch + 0.2 * R * draws.vector();
@@ -62,12 +60,8 @@ fn a_blow_passes_along_a_cradle_whatever_its_gaps() {
         let (mut scene, glass) = weightless(0.3, 1.0);
         add_ball(&mut scene, glass, -3.7 * R * along, speed * along);
         for n in 0..5 {
-            add_ball(
-                &mut scene,
-                glass,
-                f64::from(n) * (2.0 * R + gap) * along,
-                DVec3::ZERO,
-            );
+            let center = f64::from(n) * (2.0 * R + gap) * along;
+            add_ball(&mut scene, glass, center, DVec3::ZERO);
         }
         for mut world in both(&scene) {
             world.advance(8.0 * R / speed).unwrap();
@@ -85,7 +79,7 @@ fn a_grain_and_a_body_of_any_mass_part_at_their_restitution() {
         add_ball(&mut scene, glass, DVec3::ZERO, DVec3::Y);
         let ball = Body::new("ball", Shape::sphere(DVec3::ZERO, R), glass);
         let ball = ball.with_pose(Pose::at(distance * R * DVec3::Y));
-        scene.add_body(ball.with_mass(mass_ratio * MASS)).unwrap();
+        scene.add(ball.with_mass(mass_ratio * MASS));
         for mut world in both(&scene) {
             world.advance(0.1).unwrap();
             let (grain, body) = (
@@ -102,19 +96,15 @@ fn a_grain_and_a_body_of_any_mass_part_at_their_restitution() {
 fn a_tumbling_clump_keeps_its_energy_between_elastic_walls() {
     let (mut scene, glass) = weightless(0.0, 1.0);
     let spheres = [-2.0, 0.0, 2.0].map(|x| ([x * R, 0.0, 0.0], R));
-    let rod = scene
-        .add_clump(Clump::new("rod", spheres).unwrap())
-        .unwrap();
+    let rod = add_clump(&mut scene, "rod", &spheres);
     let rod = Grain::clump([0.0, 0.0, 0.05], scene.clumps()[0].radius(), rod, glass);
     let rod = rod
         .with_velocity(-DVec3::Z)
         .with_angular_velocity([5.0, 19.0, 3.0]);
-    scene.add_grain(rod).unwrap();
+    scene.add(rod);
     add_floor(&mut scene, glass);
     let ceiling = Shape::plane(0.1 * DVec3::Z, -DVec3::Z);
-    scene
-        .add_wall(Wall::new("ceiling", ceiling, glass))
-        .unwrap();
+    scene.add(Wall::new("ceiling", ceiling, glass));
     for mut world in both(&scene) {
         let first = world.step().unwrap().kinetic_energy();
         let energies = (0..400).map(|_| world.step().unwrap().kinetic_energy());
@@ -129,20 +119,15 @@ fn a_tumbling_clump_keeps_its_energy_between_elastic_walls() {
 
 #[test]
 fn a_distant_boulder_does_not_change_what_bounces() {
-    let (mut scene, glass) = scene_of(0.0, 0.8);
-    add_floor(&mut scene, glass);
+    let (mut scene, glass, _) = scene_with_floor(0.0, 0.8);
     let side = Shape::plane(DVec3::ZERO, DVec3::X);
-    scene.add_wall(Wall::new("side", side, glass)).unwrap();
+    scene.add(Wall::new("side", side, glass));
     // The threshold is 0.25 √(gr), which is 0.025 m/s here.
     for (y, speed) in [(0.0, 0.04), (0.1, 0.02)] {
         let grain = Grain::sphere([0.0031, y, 0.001], 0.001, glass);
-        scene
-            .add_grain(grain.with_velocity([-speed, 0.0, 0.0]))
-            .unwrap();
+        scene.add(grain.with_velocity([-speed, 0.0, 0.0]));
     }
-    scene
-        .add_grain(Grain::sphere([5.0, 0.0, 1.0], 1.0, glass))
-        .unwrap();
+    scene.add(Grain::sphere([5.0, 0.0, 1.0], 1.0, glass));
     for mut world in both(&scene) {
         world.advance(0.2).unwrap();
         assert_near(world.grain(0).velocity().x, 0.032, 0.001);
@@ -174,7 +159,7 @@ fn wear_is_the_work_of_friction_wherever_in_a_step_the_impact_falls() {
         let (mut scene, glass) = weightless(0.5, restitution);
         let liner = Shape::bin([-1.0, -1.0, 0.0], [1.0; 3]).to_mesh().unwrap();
         let liner = Wall::new("liner", Shape::mesh(liner), glass).with_map(true);
-        let liner = scene.add_wall(liner).unwrap();
+        let liner = scene.add(liner);
         add_ball(&mut scene, glass, [0.1, 0.3, height * R], [5.0, 0.0, -5.0]);
         for mut world in both(&scene) {
             world.advance(0.02).unwrap();
@@ -210,16 +195,13 @@ fn a_smooth_bend_takes_no_speed_from_a_sliding_grain() {
         (tube(20.0 * R, 64), 20.0 * R, 0.0, 0.066),
     ] {
         let (mut scene, glass) = weightless(0.0, restitution);
-        scene.add_wall(Wall::new("bend", shape, glass)).unwrap();
+        scene.add(Wall::new("bend", shape, glass));
         let velocity = DVec3::new(2.0, 0.3, 0.0);
         add_ball(&mut scene, glass, [0.0, 0.0, 1.03 * R - radius], velocity);
         for mut world in both(&scene) {
             world.advance(0.01).unwrap();
-            let (speed, report) = (
-                world.grain(0).velocity().length(),
-                world.advance(PI * radius),
-            );
-            assert_eq!(report.unwrap().warnings(), []);
+            let speed = world.grain(0).velocity().length();
+            world.advance_without_warnings(PI * radius);
             assert_near(world.grain(0).velocity().length(), speed, tolerance);
         }
     }

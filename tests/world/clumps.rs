@@ -1,11 +1,9 @@
 //! Grains made of several spheres.
 
 use granum::{
-    Clump, ClumpId, DMat3, DQuat, DVec3, Fill, Grain, Inserter, Periodic, Probe, Region, Scene,
-    Shape, Sink, Sizes, Solver, Wall,
+    ClumpId, DMat3, DQuat, DVec3, Fill, Grain, Inserter, Probe, Region, Scene, Sink, Sizes, Solver,
 };
 
-use crate::bodies::weightless;
 use crate::common::*;
 
 /// Three unequal spheres in a bend, whose principal moments all differ.
@@ -15,9 +13,7 @@ fn add_pebble(scene: &mut Scene) -> ClumpId {
         ([1.2 * R, 0.0, 0.0], 0.8 * R),
         ([-0.4 * R, R, 0.0], 0.7 * R),
     ];
-    scene
-        .add_clump(Clump::new("pebble", spheres).unwrap())
-        .unwrap()
+    add_clump(scene, "pebble", &spheres)
 }
 
 /// About its centre, in world axes.
@@ -43,15 +39,10 @@ fn deepest_overlap(scene: &Scene, grains: &[Grain]) -> f64 {
 #[test]
 fn a_dumbbell_struck_at_one_end_turns_by_its_inertia() {
     let (mut scene, glass) = weightless(0.0, 0.0);
-    let bell = Clump::new(
-        "bell",
-        [([0.0, -2.0 * R, 0.0], R), ([0.0, 2.0 * R, 0.0], R)],
-    )
-    .unwrap();
-    let (radius, bell) = (bell.radius(), scene.add_clump(bell).unwrap());
-    scene
-        .add_grain(Grain::clump(DVec3::ZERO, radius, bell, glass))
-        .unwrap();
+    let spheres = [([0.0, -2.0 * R, 0.0], R), ([0.0, 2.0 * R, 0.0], R)];
+    let bell = add_clump(&mut scene, "bell", &spheres);
+    let radius = scene.clumps()[0].radius();
+    scene.add(Grain::clump(DVec3::ZERO, radius, bell, glass));
     add_ball(&mut scene, glass, [-2.0 * R, 2.0 * R, 0.0], [0.1, 0.0, 0.0]);
     let inertia = 2.0 * MASS * 4.4 * R * R;
     let impulse = 0.1 / (1.0 / MASS + 0.5 / MASS + 4.0 * R * R / inertia);
@@ -72,32 +63,25 @@ fn a_dumbbell_struck_at_one_end_turns_by_its_inertia() {
 fn a_tumbling_clump_keeps_its_energy_and_its_shape_across_a_periodic_cell() {
     let (mut scene, glass) = weightless(0.4, 0.0);
     let pebble = add_pebble(&mut scene);
-    scene
-        .set_periodic(Periodic::new([true; 3], DVec3::ZERO, DVec3::splat(0.15)))
-        .unwrap();
+    set_cell(&mut scene, [true; 3], DVec3::splat(0.15));
     let velocity = DVec3::new(0.3, 0.2, 0.1);
     let grain = Grain::clump([0.14, 0.1, 0.1], R, pebble, glass)
         .with_orientation(DQuat::from_rotation_x(0.4));
     let grain = grain
         .with_velocity(velocity)
         .with_angular_velocity([20.0, 10.0, 30.0]);
-    scene.add_grain(grain).unwrap();
+    scene.add(grain);
     let momentum = spin_momentum(&scene, &grain);
     let energy = 0.5 * (MASS * velocity.length_squared() + momentum.dot(grain.angular_velocity()));
     for mut world in both(&scene) {
         assert_near(world.advance(0.5).unwrap().kinetic_energy(), energy, 1e-4);
         let after = world.grain(0);
-        assert_within(
-            after
-                .position()
-                .distance(DVec3::new(0.14, 0.05, 0.0).with_z(after.position().z)),
-            0.0,
-            1e-5,
-        );
+        let expected = DVec3::new(0.14, 0.05, after.position().z);
+        assert_close(after.position(), expected, 1e-5);
         // Its spin is the mean over a step, in which it turns by a tenth of a radian.
-        assert_within(
-            spin_momentum(&scene, &after).distance(momentum),
-            0.0,
+        assert_close(
+            spin_momentum(&scene, &after),
+            momentum,
             0.02 * momentum.length(),
         );
     }
@@ -107,21 +91,12 @@ fn a_tumbling_clump_keeps_its_energy_and_its_shape_across_a_periodic_cell() {
 fn poured_clumps_come_to_rest_within_the_overlap() {
     let (mut scene, glass) = scene_of(0.4, 0.0);
     let pebble = add_pebble(&mut scene);
-    let bin = scene
-        .add_wall(Wall::new(
-            "bin",
-            Shape::bin(DVec3::ZERO, [0.12, 0.12, 0.5]),
-            glass,
-        ))
-        .unwrap();
+    let bin = add_bin(&mut scene, glass, [0.12, 0.12, 0.5]);
     let region = Region::cuboid(DVec3::ZERO, [0.12, 0.12, 0.12]);
-    let sizes = Sizes::uniform_radius(0.9 * R, 1.1 * R);
-    scene
-        .fill(&Fill::count(90, region, sizes, glass).with_clump(pebble))
-        .unwrap();
+    scene.add(Fill::count(90, region, similar_sizes(), glass).with_clump(pebble));
     for mut world in both(&scene) {
         for _ in 0..30 {
-            assert_eq!(world.advance(0.02).unwrap().warnings(), []);
+            world.advance_without_warnings(0.02);
             let overlap = deepest_overlap(&scene, &world.grains().unwrap());
             assert!(overlap < 0.01, "{overlap}");
         }
@@ -141,18 +116,12 @@ fn inserted_clumps_pass_a_probe_and_leave_whole() {
         .with_velocity([0.0, 0.0, -1.0])
         .with_count_rate(200.0)
         .with_total_count(12);
-    scene.add_inserter(inserter).unwrap();
-    let gate = scene
-        .add_probe(Probe::flow("gate", [0.0, 0.0, 0.05], -DVec3::Z, None))
-        .unwrap();
-    let sink = scene
-        .add_sink(Sink::new(
-            "drain",
-            Region::half_space(DVec3::ZERO, -DVec3::Z),
-        ))
-        .unwrap();
+    scene.add(inserter);
+    let gate = scene.add(Probe::flow("gate", [0.0, 0.0, 0.05], -DVec3::Z, None));
+    let below = Region::half_space(DVec3::ZERO, -DVec3::Z);
+    let sink = scene.add(Sink::new("drain", below));
     for mut world in both(&scene) {
-        assert_eq!(world.advance(0.25).unwrap().warnings(), []);
+        world.advance_without_warnings(0.25);
         assert_near(world.mass_through(gate).unwrap(), 12.0 * MASS, 1e-5);
         assert_near(world.removed_by(sink).unwrap().mass, 12.0 * MASS, 1e-5);
         assert_eq!(world.grains().unwrap(), []);

@@ -1,8 +1,7 @@
 //! Grains that come and go, events, and what is measured on the way.
 
 use granum::{
-    DVec3, Event, Inserter, Periodic, Probe, Region, Report, Scene, Shape, Sink, Sizes, Wall,
-    Warning, When,
+    DVec3, Event, Inserter, Probe, Region, Report, Scene, Shape, Sink, Sizes, Wall, Warning, When,
 };
 
 use crate::common::*;
@@ -12,46 +11,23 @@ use crate::periodic::deepest_overlap;
 /// A periodic slab in which grains fall from an inserter, over a peg and past a probe, into a sink.
 pub fn cascade(returning: bool) -> Scene {
     let (mut scene, glass) = scene_of(0.3, 0.3);
-    scene
-        .set_periodic(Periodic::new(
-            [true, true, false],
-            DVec3::ZERO,
-            [0.1, 0.08, 1.0],
-        ))
-        .unwrap();
+    set_cell(&mut scene, [true, true, false], [0.1, 0.08, 1.0]);
     let sizes = Sizes::uniform_radius(0.6 * R, R);
-    let inserter = Inserter::new(
-        "feed",
-        Region::cuboid([0.0, 0.0, 0.15], [0.1, 0.08, 0.2]),
-        sizes,
-        glass,
-    );
-    let feed = scene
-        .add_inserter(
-            inserter
-                .with_count_rate(300.0)
-                .with_total_count(90)
-                .with_velocity([0.3, 0.0, -0.5]),
-        )
-        .unwrap();
+    let source = Region::cuboid([0.0, 0.0, 0.15], [0.1, 0.08, 0.2]);
+    let inserter = Inserter::new("feed", source, sizes, glass)
+        .with_count_rate(300.0)
+        .with_total_count(90)
+        .with_velocity([0.3, 0.0, -0.5]);
+    let feed = scene.add(inserter);
     let sink = Sink::new("pit", Region::half_space(DVec3::ZERO, -DVec3::Z));
-    scene
-        .add_sink(if returning {
-            sink.with_return_to(feed)
-        } else {
-            sink
-        })
-        .unwrap();
-    scene
-        .add_wall(Wall::new(
-            "peg",
-            Shape::capsule([0.05, 0.04, 0.1], DVec3::Y, 0.015, 0.3),
-            glass,
-        ))
-        .unwrap();
-    scene
-        .add_probe(Probe::flow("gate", [0.0, 0.0, 0.05], -DVec3::Z, None))
-        .unwrap();
+    scene.add(if returning {
+        sink.with_return_to(feed)
+    } else {
+        sink
+    });
+    let peg = Shape::capsule([0.05, 0.04, 0.1], DVec3::Y, 0.015, 0.3);
+    scene.add(Wall::new("peg", peg, glass));
+    scene.add(Probe::flow("gate", [0.0, 0.0, 0.05], -DVec3::Z, None));
     scene
 }
 
@@ -62,27 +38,18 @@ fn inserted_mass_is_present_or_removed_and_grains_keep_their_ids() {
         for mut world in both(&scene) {
             let mut radii = std::collections::BTreeMap::new();
             for _ in 0..60 {
-                assert_eq!(world.advance(0.01).unwrap().warnings(), []);
+                world.advance_without_warnings(0.01);
                 let (grains, balance) = (world.grains().unwrap(), world.mass_balance());
                 assert!(deepest_overlap(&grains, DVec3::new(0.1, 0.08, 1e9)) < 0.01);
-                let mass_below = |z: f64| {
-                    grains
-                        .iter()
-                        .filter(|grain| grain.position().z < z)
-                        .map(|grain| scene.mass(grain))
-                        .sum::<f64>()
-                };
-                assert_within(
-                    mass_below(1.0) + balance.removed.mass,
-                    balance.inserted.mass,
-                    1e-12,
-                );
+                let below = |height| mass_below(&scene, &grains, height);
+                let removed = balance.removed.mass;
+                assert_within(below(1.0) + removed, balance.inserted.mass, 1e-12);
                 assert_eq!(
                     grains.len() as u64 + balance.removed.grains,
                     balance.inserted.grains
                 );
                 let passed = world.mass_through(scene.probe_id("gate").unwrap()).unwrap();
-                assert_within(passed, mass_below(0.05) + balance.removed.mass, 1e-6);
+                assert_within(passed, below(0.05) + removed, 1e-6);
                 assert!(
                     grains
                         .iter()
@@ -124,35 +91,22 @@ fn a_bed_falls_out_when_it_has_come_to_rest_and_its_escape_is_reported() {
     let rest = scene
         .add_event(Event::new("rest", When::at_rest(0.05)))
         .unwrap();
-    scene
-        .add_wall(bed.walls()[0].clone().with_until(rest))
-        .unwrap();
+    scene.add(bed.walls()[0].clone().with_until(rest));
     scene.set_domain([-1.0, -1.0, -0.1], [1.0; 3]).unwrap();
     for grain in bed.grains() {
-        scene
-            .add_grain(
-                granum::Grain::sphere(grain.position(), grain.radius(), glass)
-                    .with_locked_rotation(true),
-            )
-            .unwrap();
+        let grain = granum::Grain::sphere(grain.position(), grain.radius(), glass);
+        scene.add(grain.with_locked_rotation(true));
     }
     for mut world in both(&scene) {
         let report: Report = world.advance_until(rest, 3.0, 3.0).unwrap();
         assert_eq!(world.event_time(rest), Some(world.time()));
         assert!(world.time() > 0.1 && report.accuracy_met(), "{report:?}");
-        assert!(
-            world
-                .grains()
-                .unwrap()
-                .iter()
-                .all(|grain| grain.velocity().length() < 0.1 * (G * R).sqrt())
-        );
+        let grains = world.grains().unwrap();
+        assert_slower_than(&grains, 0.1 * (G * R).sqrt());
 
         // The whole bed is at rest, so the vertical stress times its volume is its weight's moment.
         let bulk = world.measure(&Region::cuboid([-0.1; 3], [0.3; 3])).unwrap();
-        let moment: f64 = world
-            .grains()
-            .unwrap()
+        let moment: f64 = grains
             .iter()
             .map(|grain| scene.mass(grain) * G * grain.position().z)
             .sum();

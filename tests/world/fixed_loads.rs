@@ -9,7 +9,7 @@ pub fn nests() -> Scene {
     let (mut scene, glass) = scene_of(0.5, 0.0);
     let mut fix = |x: f64, y: f64| {
         let grain = Grain::sphere(DVec3::new(x + 30.0, y, 0.0) * R, R, glass);
-        scene.add_grain(grain.with_fixed(true)).unwrap()
+        scene.add(grain.with_fixed(true))
     };
     // The last of the group carries nothing, and moves its middle 2 radii along x.
     let places = [
@@ -21,18 +21,14 @@ pub fn nests() -> Scene {
         [0.0, 9.0],
     ];
     let ids = places.map(|[x, y]| fix(x, y));
-    add_ball(
-        &mut scene,
-        glass,
-        DVec3::new(30.0, 0.0, 2f64.sqrt()) * R,
-        DVec3::ZERO,
-    );
+    let hollow = DVec3::new(30.0, 0.0, 2f64.sqrt()) * R;
+    add_ball(&mut scene, glass, hollow, DVec3::ZERO);
     let small = Grain::sphere(DVec3::new(30.0, 9.0, 1.25) * R, R / 4.0, glass);
-    let last = scene.add_grain(small.with_locked_rotation(true)).unwrap();
+    let last = scene.add(small.with_locked_rotation(true));
     scene.add_fixed_group("nest", ids[0]..=ids[4]).unwrap();
     scene.add_fixed_group("rest", ids[0]..=last).unwrap();
     let lid = granum::Shape::plane(DVec3::Z, DVec3::NEG_Z);
-    (scene.add_wall(granum::Wall::new("lid", lid, glass))).unwrap();
+    scene.add(granum::Wall::new("lid", lid, glass));
     scene
 }
 
@@ -42,9 +38,9 @@ pub fn assert_nests_carry_their_balls(scene: &Scene, world: &mut dyn World) {
     for (name, share, arm) in [("nest", 1.0, 2.0 * R), ("rest", 1.0 / 64.0, 0.0)] {
         let load = report.fixed_load(scene.fixed_group_id(name).unwrap());
         let weight = share * weight;
-        assert_within(load.force.distance(-weight * DVec3::Z), 0.0, 2e-3 * weight);
+        assert_close(load.force, -weight * DVec3::Z, 2e-3 * weight);
         let torque = -arm * weight * DVec3::Y;
-        assert_within(load.torque.distance(torque), 0.0, 5e-3 * R * weight);
+        assert_close(load.torque, torque, 5e-3 * R * weight);
     }
     assert_eq!(
         report.wall_load(scene.wall_id("lid").unwrap()).force,

@@ -1,13 +1,12 @@
 //! Flow probes count each crossing once, wherever the steps end.
 
-use granum::{Clump, DVec3, Grain, Periodic, Probe, Scene, Solver};
+use granum::{Clump, DVec3, Grain, Probe, Scene, Solver};
 
 use crate::common::*;
 
 /// Each step takes a grain at 1 m/s exactly one radius on.
-fn weightless() -> (Scene, granum::MaterialId) {
-    let (mut scene, glass) = scene_of(0.0, 0.0);
-    scene.set_gravity(DVec3::ZERO).unwrap();
+fn radius_per_step() -> (Scene, granum::MaterialId) {
+    let (scene, glass) = weightless(0.0, 0.0);
     (with_solver(scene, Solver::new().with_time_step(R)), glass)
 }
 
@@ -25,7 +24,7 @@ fn assert_counts(scene: &Scene, seconds: f64, counts: &[f64]) {
 #[test]
 fn spheres_and_clumps_whose_steps_end_on_the_plane_count_once() {
     for (along, has_clumps) in [(DVec3::X, false), (DVec3::new(0.6, 0.0, -0.8), true)] {
-        let (mut scene, glass) = weightless();
+        let (mut scene, glass) = radius_per_step();
         let pair = [
             (-0.3 * R * DVec3::X, 0.8 * R),
             (0.3 * R * DVec3::X, 0.8 * R),
@@ -37,14 +36,14 @@ fn spheres_and_clumps_whose_steps_end_on_the_plane_count_once() {
                 Some(clump) => Grain::clump(position, R, clump, glass),
                 None => Grain::sphere(position, R, glass),
             };
-            scene.add_grain(grain.with_velocity(along)).unwrap();
+            scene.add(grain.with_velocity(along));
         }
         for probe in [
             Probe::flow("along", DVec3::ZERO, along, None),
             Probe::flow("against", 3.0 * R * along, -along, None),
             Probe::flow("disc", R * along, along, Some(14.0 * R)),
         ] {
-            scene.add_probe(probe).unwrap();
+            scene.add(probe);
         }
         assert_counts(&scene, 0.2, &[10.0, -10.0, 3.0]);
     }
@@ -52,9 +51,8 @@ fn spheres_and_clumps_whose_steps_end_on_the_plane_count_once() {
 
 #[test]
 fn each_lap_of_a_periodic_cell_counts_once() {
-    let (mut scene, glass) = weightless();
-    let cell = Periodic::new([true, true, false], DVec3::ZERO, DVec3::splat(8.0 * R));
-    scene.set_periodic(cell).unwrap();
+    let (mut scene, glass) = radius_per_step();
+    set_cell(&mut scene, [true, true, false], DVec3::splat(8.0 * R));
     add_ball(&mut scene, glass, [R, 0.0, 0.0], DVec3::NEG_X);
     for probe in [
         Probe::flow("low", DVec3::ZERO, DVec3::X, None),
@@ -63,17 +61,16 @@ fn each_lap_of_a_periodic_cell_counts_once() {
         Probe::flow("tilted", 6.0 * R * DVec3::X, [1.0, 0.0, 2.0], None),
         Probe::flow("corner", [0.0, 8.0 * R, 0.0], DVec3::X, Some(R)),
     ] {
-        scene.add_probe(probe).unwrap();
+        scene.add(probe);
     }
     assert_counts(&scene, 0.4, &[-5.0, 5.0, -5.0, -5.0, -5.0]);
 }
 
 #[test]
 fn a_level_plane_counts_once_where_its_images_meet() {
-    let (mut scene, glass) = weightless();
-    let cell = Periodic::new([true, false, false], DVec3::ZERO, DVec3::splat(8.0 * R));
-    scene.set_periodic(cell).unwrap();
+    let (mut scene, glass) = radius_per_step();
+    set_cell(&mut scene, [true, false, false], DVec3::splat(8.0 * R));
     add_ball(&mut scene, glass, [3.7 * R, 0.0, 0.4 * R], [0.6, 0.0, -0.8]);
-    (scene.add_probe(Probe::flow("level", DVec3::ZERO, DVec3::NEG_Z, None))).unwrap();
+    scene.add(Probe::flow("level", DVec3::ZERO, DVec3::NEG_Z, None));
     assert_counts(&scene, 0.03, &[1.0]);
 }

@@ -9,14 +9,9 @@ const SPEEDS: [f64; 5] = [0.1, 0.5, 2.0, 5.0, 10.0];
 /// A sphere at `speed` along x passes a resting one with its centre `offset` to the side.
 /// The distance sets where in a step they meet.
 fn shot(friction: f64, restitution: f64, speed: f64, offset: f64, distance: f64) -> Scene {
-    let (mut scene, glass) = scene_of(friction, restitution);
-    scene.set_gravity(DVec3::ZERO).unwrap();
-    add_ball(
-        &mut scene,
-        glass,
-        [-distance, -offset, 0.0],
-        [speed, 0.0, 0.0],
-    );
+    let (mut scene, glass) = weightless(friction, restitution);
+    let start = [-distance, -offset, 0.0];
+    add_ball(&mut scene, glass, start, [speed, 0.0, 0.0]);
     add_ball(&mut scene, glass, DVec3::ZERO, DVec3::ZERO);
     scene
 }
@@ -82,11 +77,7 @@ fn a_near_miss_deflects_nothing() {
             for mut world in both(&shot(0.4, 0.5, speed, (2.0 + clearance) * R, distance)) {
                 world.advance(12.0 * R / speed).unwrap();
                 assert_eq!(world.grain(1).velocity(), DVec3::ZERO);
-                assert_within(
-                    world.grain(0).velocity().distance(speed * DVec3::X),
-                    0.0,
-                    1e-6 * speed,
-                );
+                assert_close(world.grain(0).velocity(), speed * DVec3::X, 1e-6 * speed);
             }
         }
     }

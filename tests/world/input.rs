@@ -1,15 +1,14 @@
 //! Awkward input, and accuracy that cannot be had.
 
-use granum::{CpuWorld, DVec3, ErrorKind, GpuWorld, Shape, Solver, Wall, Warning};
+use granum::{CpuWorld, DVec3, ErrorKind, GpuWorld, Scene, Shape, Solver, Wall, Warning};
 use granum_run::settle;
 
 use crate::common::*;
 
 #[test]
 fn zero_grains_is_a_valid_scene() {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    let floor = add_floor(&mut scene, glass);
-    for scene in [scene, granum::Scene::new()] {
+    let (scene, _, floor) = scene_with_floor(0.4, 0.0);
+    for scene in [scene, Scene::new()] {
         for mut world in both(&scene) {
             world.step().unwrap();
             let report = world.advance_toward(0.25, 0.25).unwrap();
@@ -25,8 +24,7 @@ fn zero_grains_is_a_valid_scene() {
 
 #[test]
 fn initial_overlap_is_reported_and_resolved_without_speed() {
-    let (mut scene, glass) = scene_of(0.4, 0.9);
-    scene.set_gravity(DVec3::ZERO).unwrap();
+    let (mut scene, glass) = weightless(0.4, 0.9);
     add_floor(&mut scene, glass);
     for index in 0..216 {
         let cell = DVec3::from([index % 6, index / 6 % 6, index / 36].map(f64::from));
@@ -86,13 +84,17 @@ fn missed_accuracy_is_a_warning() {
     }
 }
 
-#[test]
-fn a_diverging_solve_is_an_error_and_leaves_the_last_whole_step() {
-    // The grain soon crosses more in a step than positions can hold.
+/// A grain that soon crosses more in a step than positions can hold.
+pub fn diverging() -> Scene {
     let (mut scene, glass) = scene_of(0.4, 0.0);
     scene.set_gravity([0.0, 0.0, -2e5]).unwrap();
     add_ball(&mut scene, glass, DVec3::ZERO, DVec3::ZERO);
-    for mut world in both(&with_solver(scene, Solver::new().with_time_step(0.02))) {
+    with_solver(scene, Solver::new().with_time_step(0.02))
+}
+
+#[test]
+fn a_diverging_solve_is_an_error_and_leaves_the_last_whole_step() {
+    for mut world in both(&diverging()) {
         let (mut time, mut grains) = (0.0, Vec::new());
         let error = loop {
             match world.step() {
@@ -105,7 +107,7 @@ fn a_diverging_solve_is_an_error_and_leaves_the_last_whole_step() {
         assert_eq!(world.time(), time);
         assert_eq!(world.contacts().unwrap_err(), error);
         for (now, before) in world.grains().unwrap().iter().zip(&grains) {
-            assert_within(now.position().distance(before.position()), 0.0, 1e-8);
+            assert_close(now.position(), before.position(), 1e-8);
             assert_eq!(now.velocity(), before.velocity());
         }
     }
@@ -126,7 +128,7 @@ fn an_end_ages_away_leaves_the_step_alone() {
     for until in [1e8, 1e9, 6e9, 1e10, 1e12] {
         let (mut scene, glass) = scene_of(0.4, 0.0);
         let floor = Wall::new("floor", Shape::plane(DVec3::ZERO, DVec3::Z), glass);
-        scene.add_wall(floor.with_until(until)).unwrap();
+        scene.add(floor.with_until(until));
         add_ball(&mut scene, glass, R * DVec3::Z, DVec3::ZERO);
         for mut world in both(&scene) {
             assert_near(

@@ -7,16 +7,14 @@ use granum::{
     Spring, Target, Warning,
 };
 
-use crate::bodies::{block, weightless};
+use crate::bodies::block;
 use crate::common::*;
 
 /// A bar of 1 kg between two points, which touches nothing.
 fn add_bar(scene: &mut Scene, material: MaterialId, from: DVec3, to: DVec3) -> BodyId {
     let shape = Shape::cylinder(from.midpoint(to), to - from, 0.02, from.distance(to));
     let bar = Body::new(format!("bar{}", scene.bodies().len()), shape, material);
-    scene
-        .add_body(bar.with_mass(1.0).ignoring("bodies"))
-        .unwrap()
+    scene.add(bar.with_mass(1.0).ignoring("bodies"))
 }
 
 /// When the first body's x next changes sign from positive, between two steps.
@@ -43,24 +41,18 @@ fn a_pendulum_has_the_period_of_the_elliptic_integral() {
             let (mut scene, lead) = scene_of(0.4, 0.0);
             let (angle, radius) = (degrees.to_radians(), 0.02);
             let place = DVec3::new(angle.sin(), 0.0, -angle.cos());
-            let bob = scene
-                .add_body(Body::new("bob", Shape::sphere(place, radius), lead))
-                .unwrap();
+            let bob = scene.add(Body::new("bob", Shape::sphere(place, radius), lead));
             let joint = match hinged {
                 false => Joint::distance("rod", bob, None, place, DVec3::ZERO),
                 true => Joint::revolute("hinge", bob, None, DVec3::ZERO, DVec3::Y),
             };
-            scene.add_joint(joint).unwrap();
+            scene.add(joint);
             // A hinge also turns the bob.
             let period = period * (1.0 + f64::from(hinged) * 0.4 * radius * radius).sqrt();
             for mut world in both(&scene) {
-                let report = world.advance(1.2 * period).unwrap();
-                assert_eq!(report.warnings(), []);
-                assert!(
-                    report.peak_joint_error() < 1e-4,
-                    "{}",
-                    report.peak_joint_error()
-                );
+                let report = world.advance_without_warnings(1.2 * period);
+                let error = report.peak_joint_error();
+                assert!(error < 1e-4, "{error}");
                 assert_near(next_crossing(&mut *world, 0.0), 1.25 * period, 1e-4);
             }
         }
@@ -93,28 +85,20 @@ fn a_four_bar_linkage_follows_its_kinematics() {
         (bars[2], None),
     ];
     let joints = [0, 1, 2, 3].map(|n| {
-        let joint = Joint::revolute(
-            format!("pin{n}"),
-            ends[n].0,
-            ends[n].1,
-            points[n],
-            tilt * DVec3::Z,
-        );
+        let ((body, other), axis) = (ends[n], tilt * DVec3::Z);
+        let joint = Joint::revolute(format!("pin{n}"), body, other, points[n], axis);
         let turning = Motor::position(Target::keyframes([(0.0, 0.0), (2.0, 2.0 * TAU)]));
-        scene
-            .add_joint(if n == 0 {
-                joint.with_motor(turning)
-            } else {
-                joint
-            })
-            .unwrap()
+        scene.add(if n == 0 {
+            joint.with_motor(turning)
+        } else {
+            joint
+        })
     });
     for mut world in both(&scene) {
         for _ in 0..10 {
-            let report = world.advance(0.15).unwrap();
-            assert_eq!(report.warnings(), []);
+            let report = world.advance_without_warnings(0.15);
             let reached = world.bodies().unwrap()[2].pose.transform_point(points[2]);
-            assert_within(reached.distance(tilt * knee(TAU * world.time())), 0.0, 1e-4);
+            assert_close(reached, tilt * knee(TAU * world.time()), 1e-4);
             assert_within(
                 world.joint_state(joints[0]).unwrap().position,
                 TAU * world.time(),
@@ -136,9 +120,7 @@ fn a_slider_crank_follows_its_kinematics() {
     let (mut scene, steel) = scene_of(0.4, 0.0);
     let points = [0.0, crank, crank + rod].map(|x| x * DVec3::X);
     let bars = [0, 1].map(|n| add_bar(&mut scene, steel, points[n], points[n + 1]));
-    let slider = scene
-        .add_body(block("slider", points[2], [0.1; 3], steel).ignoring("bodies"))
-        .unwrap();
+    let slider = scene.add(block("slider", points[2], [0.1; 3], steel).ignoring("bodies"));
     let [shaft, _, _, guide] = [
         Joint::revolute("shaft", bars[0], None, points[0], DVec3::Y)
             .with_motor(Motor::speed(speed)),
@@ -146,10 +128,10 @@ fn a_slider_crank_follows_its_kinematics() {
         Joint::revolute("wrist", slider, Some(bars[1]), points[2], DVec3::Y),
         Joint::prismatic("guide", slider, None, points[2], DVec3::X),
     ]
-    .map(|joint| scene.add_joint(joint).unwrap());
+    .map(|joint| scene.add(joint));
     for mut world in both(&scene) {
         for _ in 0..10 {
-            assert_eq!(world.advance(0.15).unwrap().warnings(), []);
+            world.advance_without_warnings(0.15);
             let angle = speed * world.time();
             let x = crank * angle.cos() + (rod * rod - (crank * angle.sin()).powi(2)).sqrt();
             assert_within(world.bodies().unwrap()[2].center_of_mass.x, x, 2e-4);
@@ -167,14 +149,12 @@ fn a_slider_crank_follows_its_kinematics() {
 fn loaded_arm(hinge: impl FnOnce(Joint) -> Joint) -> (Scene, [JointId; 2]) {
     let (mut scene, steel) = scene_of(0.4, 0.0);
     let arm = add_bar(&mut scene, steel, DVec3::ZERO, DVec3::X);
-    let load = scene
-        .add_body(block("load", DVec3::X, [0.2; 3], steel).with_mass(50.0))
-        .unwrap();
+    let load = scene.add(block("load", DVec3::X, [0.2; 3], steel).with_mass(50.0));
     let joints = [
         hinge(Joint::revolute("hinge", arm, None, DVec3::ZERO, -DVec3::Y)),
         Joint::fixed("weld", load, Some(arm), DVec3::X),
     ];
-    let joints = joints.map(|joint| scene.add_joint(joint).unwrap());
+    let joints = joints.map(|joint| scene.add(joint));
     (scene, joints)
 }
 
@@ -193,7 +173,7 @@ fn a_motor_that_holds_a_load_reports_its_torque_and_takes_a_new_target() {
         assert_near(report.joint_load(weld).force.z, 50.0 * G, 0.01);
 
         world.set_motor(hinge, Some(Motor::position(1.0))).unwrap();
-        assert_eq!(world.advance(1.0).unwrap().warnings(), []);
+        world.advance_without_warnings(1.0);
         assert_within(world.joint_state(hinge).unwrap().position, 1.0, 1e-4);
         assert_near(
             world.advance(0.1).unwrap().motor_effort(hinge),
@@ -213,8 +193,7 @@ fn a_weak_motor_gives_its_most_and_a_torque_motor_what_it_is_told() {
     ] {
         let (scene, [hinge, _]) = loaded_arm(|hinge| hinge.with_motor(motor));
         for mut world in both(&scene) {
-            let report = world.advance(0.15).unwrap();
-            assert_eq!(report.warnings(), []);
+            let report = world.advance_without_warnings(0.15);
             assert_near(report.motor_effort(hinge), half, 1e-4);
             let angle = -0.5 * half / ARM_INERTIA * 0.15 * 0.15;
             assert_near(world.joint_state(hinge).unwrap().position, angle, 0.01);
@@ -227,22 +206,15 @@ fn a_limit_stops_an_arm_and_a_rope_stops_a_fall() {
     let (mut scene, [hinge, _]) = loaded_arm(|hinge| hinge.with_limits(-0.3, 0.5));
     let steel = scene.material_id("glass").unwrap();
     let (top, hook) = (DVec3::new(0.0, 3.0, 0.0), DVec3::new(0.0, 3.0, -0.3));
-    let bucket = scene
-        .add_body(
-            block("bucket", hook, [0.1; 3], steel)
-                .with_mass(4.0)
-                .ignoring("bodies"),
-        )
-        .unwrap();
-    let rope = scene
-        .add_joint(Joint::distance("rope", bucket, None, hook, top).with_limits(0.0, 0.5))
-        .unwrap();
+    let bucket = block("bucket", hook, [0.1; 3], steel).with_mass(4.0);
+    let bucket = scene.add(bucket.ignoring("bodies"));
+    let rope = scene.add(Joint::distance("rope", bucket, None, hook, top).with_limits(0.0, 0.5));
     for mut world in both(&scene) {
         assert_eq!(
             world.advance(0.1).unwrap().joint_load(rope).force,
             DVec3::ZERO
         );
-        assert_eq!(world.advance(0.5).unwrap().warnings(), []);
+        world.advance_without_warnings(0.5);
         let report = world.advance(0.1).unwrap();
         assert_within(world.joint_state(hinge).unwrap().position, -0.3, 1e-4);
         assert_near(
@@ -260,20 +232,10 @@ fn a_spring_keeps_its_energy_and_a_damper_takes_it_at_its_rate() {
     let (mass, stiffness) = (2.0, 200.0);
     for damping in [0.0, 4.0] {
         let (mut scene, steel) = weightless(0.4, 0.0);
-        let weight = scene
-            .add_body(block("weight", DVec3::X, [0.04; 3], steel).with_mass(mass))
-            .unwrap();
+        let weight = scene.add(block("weight", DVec3::X, [0.04; 3], steel).with_mass(mass));
         let spring = Spring::new(stiffness, damping).with_rest(0.9);
-        scene
-            .add_joint(Joint::spring(
-                "spring",
-                weight,
-                None,
-                DVec3::X,
-                DVec3::ZERO,
-                spring,
-            ))
-            .unwrap();
+        let joint = Joint::spring("spring", weight, None, DVec3::X, DVec3::ZERO, spring);
+        scene.add(joint);
         let decay = damping / (2.0 * mass);
         let period = TAU / (stiffness / mass - decay * decay).sqrt();
         for mut world in both(&scene) {
@@ -293,13 +255,10 @@ fn a_spring_keeps_its_energy_and_a_damper_takes_it_at_its_rate() {
 #[test]
 fn a_motor_follows_a_sine() {
     let (mut scene, steel) = scene_of(0.4, 0.0);
-    let table = scene
-        .add_body(block("table", DVec3::ZERO, [0.2; 3], steel).with_mass(3.0))
-        .unwrap();
+    let table = scene.add(block("table", DVec3::ZERO, [0.2; 3], steel).with_mass(3.0));
     let shaking = Motor::position(Target::sine(-0.01, 0.01, 5.0, FRAC_PI_2));
-    let lift = scene
-        .add_joint(Joint::prismatic("lift", table, None, DVec3::ZERO, DVec3::Z).with_motor(shaking))
-        .unwrap();
+    let lift =
+        scene.add(Joint::prismatic("lift", table, None, DVec3::ZERO, DVec3::Z).with_motor(shaking));
     for mut world in both(&scene) {
         world.advance(0.9).unwrap();
         assert_within(world.bodies().unwrap()[0].center_of_mass.z, -0.02, 1e-6);
@@ -314,9 +273,7 @@ fn conflicting_motors_are_named_and_nothing_blows_up() {
     let shaft = add_bar(&mut scene, steel, DVec3::ZERO, DVec3::X);
     for (name, point, speed) in [("left", DVec3::ZERO, 1.0), ("right", DVec3::X, -1.0)] {
         let joint = Joint::revolute(name, shaft, None, point, DVec3::X);
-        scene
-            .add_joint(joint.with_motor(Motor::speed(speed)))
-            .unwrap();
+        scene.add(joint.with_motor(Motor::speed(speed)));
     }
     for mut world in both(&scene) {
         let report = world.advance(0.003).unwrap();
@@ -345,17 +302,12 @@ pub fn tumbling_pairs() -> (Scene, Vec<JointId>) {
                 origin + x * DVec3::X,
                 DQuat::from_scaled_axis(draws.vector()),
             );
-            let body = block(
-                &format!("body{}", scene.bodies().len()),
-                origin,
-                [0.1, 0.15, 0.2],
-                steel,
-            );
-            let body = body
+            let name = format!("body{}", scene.bodies().len());
+            let body = block(&name, origin, [0.1, 0.15, 0.2], steel)
                 .with_pose(pose)
                 .with_velocity(0.3 * draws.vector())
                 .with_angular_velocity(3.0 * draws.vector());
-            scene.add_body(body.ignoring("bodies")).unwrap()
+            scene.add(body.ignoring("bodies"))
         });
         let (name, other) = (format!("joint{kind}"), Some(second));
         let [near, far] = [-0.15, 0.15].map(|x| origin + DVec3::new(x, 0.02, 0.03));
@@ -372,7 +324,7 @@ pub fn tumbling_pairs() -> (Scene, Vec<JointId>) {
             }
             _ => Joint::distance(name, first, other, near, far).with_motor(Motor::speed(0.1)),
         };
-        scene.add_joint(joint).unwrap()
+        scene.add(joint)
     });
     let joints = joints.collect();
     (
@@ -398,39 +350,24 @@ fn every_joint_acts_alike_on_both_backends_and_keeps_momentum() {
     let ends: Vec<_> = both(&scene)
         .map(|mut world| {
             let before = momenta(&mut *world);
-            assert_eq!(world.advance(0.4).unwrap().warnings(), []);
+            world.advance_without_warnings(0.4);
             let report = world.advance(0.1).unwrap();
-            assert!(
-                report.peak_joint_error() < 1e-5,
-                "{}",
-                report.peak_joint_error()
-            );
+            let error = report.peak_joint_error();
+            assert!(error < 1e-5, "{error}");
             for (before, after) in before.iter().zip(momenta(&mut *world)) {
-                assert_within(before[0].distance(after[0]), 0.0, 1e-4);
-                assert_within(before[1].distance(after[1]), 0.0, 1e-4);
+                assert_close(before[0], after[0], 1e-4);
+                assert_close(before[1], after[1], 1e-4);
             }
             (world.bodies().unwrap(), report)
         })
         .collect();
     for (cpu, gpu) in ends[0].0.iter().zip(&ends[1].0) {
-        assert_within(cpu.center_of_mass.distance(gpu.center_of_mass), 0.0, 1e-5);
-        assert_within(
-            cpu.angular_velocity.distance(gpu.angular_velocity),
-            0.0,
-            1e-3,
-        );
+        assert_close(cpu.center_of_mass, gpu.center_of_mass, 1e-5);
+        assert_close(cpu.angular_velocity, gpu.angular_velocity, 1e-3);
     }
     for joint in joints {
         let [cpu, gpu] = [0, 1].map(|backend| ends[backend].1.joint_load(joint));
-        assert_within(
-            cpu.force.distance(gpu.force),
-            0.0,
-            0.002 * cpu.force.length(),
-        );
-        assert_within(
-            cpu.torque.distance(gpu.torque),
-            0.0,
-            1e-4 + 0.002 * cpu.torque.length(),
-        );
+        assert_close(cpu.force, gpu.force, 0.002 * cpu.force.length());
+        assert_close(cpu.torque, gpu.torque, 1e-4 + 0.002 * cpu.torque.length());
     }
 }

@@ -13,7 +13,7 @@ fn ball_and(
     velocity: impl Into<DVec3>,
 ) -> (Scene, WallId) {
     let (mut scene, glass) = scene_of(0.4, restitution);
-    let wall = scene.add_wall(Wall::new("wall", shape, glass)).unwrap();
+    let wall = scene.add(Wall::new("wall", shape, glass));
     add_ball(&mut scene, glass, position, velocity);
     (scene, wall)
 }
@@ -27,12 +27,12 @@ fn assert_rests(shape: Shape, position: DVec3, contacts: usize) {
             (report.contacts(), world.contacts().unwrap().len()),
             (contacts, contacts)
         );
-        assert_within(
-            report.wall_load(wall).force.distance(-MASS * G * DVec3::Z),
-            0.0,
+        assert_close(
+            report.wall_load(wall).force,
+            -MASS * G * DVec3::Z,
             1e-3 * MASS * G,
         );
-        assert_within(world.grain(0).position().distance(position), 0.0, 2e-3 * R);
+        assert_close(world.grain(0).position(), position, 2e-3 * R);
     }
 }
 
@@ -113,15 +113,9 @@ fn a_ball_rolls_straight_down_any_ramp() {
     };
     for triangles in [ramp(1, 1), ramp(50, 20), messy_square(1.2)] {
         let (mut scene, glass) = scene_of(0.4, 0.5);
-        scene
-            .add_wall(Wall::new("ramp", mesh(triangles), glass).with_pose(pose))
-            .unwrap();
-        add_ball(
-            &mut scene,
-            glass,
-            pose.transform_point(R * DVec3::Z),
-            DVec3::ZERO,
-        );
+        scene.add(Wall::new("ramp", mesh(triangles), glass).with_pose(pose));
+        let start = pose.transform_point(R * DVec3::Z);
+        add_ball(&mut scene, glass, start, DVec3::ZERO);
         for mut world in both(&scene) {
             while world.time() < 0.6 {
                 assert_eq!(world.step().unwrap().contacts(), 1);
@@ -159,16 +153,8 @@ fn a_ball_rebounds_from_a_face_an_edge_and_a_vertex_as_from_a_plane() {
             ] {
                 for (grain, on_plane) in after(mesh(triangles), aim, velocity).iter().zip(&on_plane)
                 {
-                    assert_within(
-                        grain.velocity().distance(expected),
-                        0.0,
-                        1e-3 * velocity.length(),
-                    );
-                    assert_within(
-                        grain.position().distance(on_plane.position()),
-                        0.0,
-                        1e-2 * R,
-                    );
+                    assert_close(grain.velocity(), expected, 1e-3 * velocity.length());
+                    assert_close(grain.position(), on_plane.position(), 1e-2 * R);
                 }
             }
         }
@@ -212,25 +198,14 @@ fn a_ball_rebounds_from_a_rim_and_a_sphere_along_their_normals() {
         (mesh(square(0.2, 7)), 0.1 * DVec3::X),
         (Shape::sphere(DVec3::ZERO, 0.02), 0.02 * normal),
     ] {
-        let (mut scene, glass) = scene_of(0.0, 0.5);
-        scene.set_gravity(DVec3::ZERO).unwrap();
-        scene.add_wall(Wall::new("wall", shape, glass)).unwrap();
-        add_ball(
-            &mut scene,
-            glass,
-            point + R * normal - 0.0111 * velocity,
-            velocity,
-        );
+        let (mut scene, glass) = weightless(0.0, 0.5);
+        scene.add(Wall::new("wall", shape, glass));
+        let start = point + R * normal - 0.0111 * velocity;
+        add_ball(&mut scene, glass, start, velocity);
         for mut world in both(&scene) {
             world.advance(0.03).unwrap();
-            assert_within(
-                world
-                    .grain(0)
-                    .velocity()
-                    .distance(velocity - 1.5 * velocity.dot(normal) * normal),
-                0.0,
-                0.03,
-            );
+            let expected = velocity - 1.5 * velocity.dot(normal) * normal;
+            assert_close(world.grain(0).velocity(), expected, 0.03);
         }
     }
 }
@@ -261,13 +236,8 @@ fn a_ball_swings_in_a_drum_with_the_period_of_a_rolling_pendulum() {
 fn fast_grains_of_any_size_stay_in_a_faceted_shell() {
     let (mut scene, glass) = scene_of(0.2, 0.9);
     let (radius, facets) = (0.06, 14);
-    scene
-        .add_wall(Wall::new(
-            "shell",
-            mesh(drum(radius, 0.08, facets, 2)),
-            glass,
-        ))
-        .unwrap();
+    let shell = mesh(drum(radius, 0.08, facets, 2));
+    scene.add(Wall::new("shell", shell, glass));
     let mut draws = Draws(5, 0);
     for index in 0..12 {
         let center = DVec3::new(
@@ -276,9 +246,7 @@ fn fast_grains_of_any_size_stay_in_a_faceted_shell() {
             0.03 * f64::from(index / 2 % 2) - 0.015,
         );
         let size = if index % 3 == 0 { R / 8.0 } else { R };
-        scene
-            .add_grain(Grain::sphere(center, size, glass).with_velocity(60.0 * draws.vector()))
-            .unwrap();
+        scene.add(Grain::sphere(center, size, glass).with_velocity(60.0 * draws.vector()));
     }
     for mut world in both(&scene) {
         let report = world.advance(0.01).unwrap();

@@ -1,8 +1,8 @@
 //! The published methods that the GPU has, against the interior point method on the CPU.
 
 use granum::{
-    Clump, CpuWorld, DVec3, FrictionLaw, GpuWorld, Grain, Joint, Method, Motion, Motor, Scene,
-    Shape, Solver, Wall, World,
+    CpuWorld, DVec3, FrictionLaw, GpuWorld, Grain, Joint, Method, Motion, Motor, Scene, Shape,
+    Solver, Wall, World,
 };
 
 use crate::bodies::block;
@@ -12,43 +12,21 @@ use crate::common::*;
 fn every_kind_of_row() -> Scene {
     let mut scene = agitated_bed(4, 3);
     let (glass, side) = (scene.material_id("glass").unwrap(), 4.0 * 2.04 * R);
-    let lid = block(
-        "lid",
-        [side / 2.0, side / 2.0, side + R],
-        [0.07, 0.07, 2.0 * R],
-        glass,
-    );
-    let lid = scene
-        .add_body(lid.with_velocity(-0.3 * DVec3::Z).ignoring("stamp"))
-        .unwrap();
-    let load = block(
-        "load",
-        [side / 2.0, side / 2.0, side + 3.0 * R],
-        [0.03, 0.03, 2.0 * R],
-        glass,
-    );
-    scene
-        .add_body(load.with_velocity([0.1, 0.0, -0.4]).ignoring("stamp"))
-        .unwrap();
+    let above = |height: f64| [side / 2.0, side / 2.0, side + height];
+    let lid = block("lid", above(R), [0.07, 0.07, 2.0 * R], glass);
+    let lid = scene.add(lid.with_velocity(-0.3 * DVec3::Z).ignoring("stamp"));
+    let load = block("load", above(3.0 * R), [0.03, 0.03, 2.0 * R], glass);
+    scene.add(load.with_velocity([0.1, 0.0, -0.4]).ignoring("stamp"));
     let hinge = Joint::revolute("hinge", lid, None, [0.0, 0.0, side + R], DVec3::Y);
-    let bell = Clump::new(
-        "bell",
-        [([0.0, -0.5 * R, 0.0], R), ([0.0, 0.5 * R, 0.0], 0.8 * R)],
-    )
-    .unwrap();
-    let (radius, bell) = (bell.radius(), scene.add_clump(bell).unwrap());
+    let spheres = [([0.0, -0.5 * R, 0.0], R), ([0.0, 0.5 * R, 0.0], 0.8 * R)];
+    let bell = add_clump(&mut scene, "bell", &spheres);
+    let radius = scene.clumps()[0].radius();
     let clump = Grain::clump([-0.1, 0.0, 1.01 * R], radius, bell, glass);
-    scene
-        .add_grain(clump.with_velocity([0.1, 0.0, 0.3]))
-        .unwrap();
+    scene.add(clump.with_velocity([0.1, 0.0, 0.3]));
     let press = Motion::new().with_piston(-20.0 * DVec3::Z, 0.1);
     let stamp = Shape::cuboid([-0.13, -0.03, 2.02 * R], [-0.07, 0.03, 0.04]);
-    scene
-        .add_wall(Wall::new("stamp", stamp, glass).with_motion(press))
-        .unwrap();
-    scene
-        .add_joint(hinge.with_motor(Motor::speed(10.0).with_max_effort(0.5)))
-        .unwrap();
+    scene.add(Wall::new("stamp", stamp, glass).with_motion(press));
+    scene.add(hinge.with_motor(Motor::speed(10.0).with_max_effort(0.5)));
     scene
 }
 
@@ -80,8 +58,8 @@ fn the_gpus_methods_find_the_velocities_of_the_interior_point_method() {
         let mut world = GpuWorld::on(gpu(), &scene(solver)).unwrap();
         let report = world.step().unwrap();
         assert_eq!(report.warnings(), []);
-        for (found, exact) in velocities(&mut world).iter().zip(&exact) {
-            assert_within(found.distance(*exact), 0.0, 1e-3);
+        for (&found, &exact) in velocities(&mut world).iter().zip(&exact) {
+            assert_close(found, exact, 1e-3);
         }
         let history = world.residual_history().unwrap();
         // The report also counts the sweeps of attempts that were redone.

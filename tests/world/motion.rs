@@ -13,12 +13,8 @@ use crate::shapes::*;
 /// A ball on a level plate that `equip` sets going.
 fn ball_on(equip: impl Fn(Wall) -> Wall, grain: impl Fn(Grain) -> Grain) -> (Scene, WallId) {
     let (mut scene, glass) = scene_of(0.5, 0.0);
-    let plate = scene
-        .add_wall(equip(Wall::new("plate", mesh(square(2.0, 3)), glass)))
-        .unwrap();
-    scene
-        .add_grain(grain(Grain::sphere([0.05, 0.0, R], R, glass)))
-        .unwrap();
+    let plate = scene.add(equip(Wall::new("plate", mesh(square(2.0, 3)), glass)));
+    scene.add(grain(Grain::sphere([0.05, 0.0, R], R, glass)));
     (scene, plate)
 }
 
@@ -36,11 +32,7 @@ fn a_belt_or_a_sliding_plate_drags_a_ball_to_two_sevenths_of_its_speed() {
     );
     for mut world in both(&belt.0).chain(both(&plate.0)) {
         world.advance(0.3).unwrap();
-        assert_within(
-            world.grain(0).velocity().distance(velocity * 2.0 / 7.0),
-            0.0,
-            1e-4,
-        );
+        assert_close(world.grain(0).velocity(), velocity * 2.0 / 7.0, 1e-4);
     }
 }
 
@@ -67,9 +59,7 @@ fn a_locked_grain_slides_like_a_block_and_wears_its_triangle() {
 #[test]
 fn a_map_takes_the_energy_of_a_fall() {
     let (mut scene, glass) = scene_of(0.5, 0.0);
-    let plate = scene
-        .add_wall(Wall::new("plate", mesh(square(1.0, 4)), glass).with_map(true))
-        .unwrap();
+    let plate = scene.add(Wall::new("plate", mesh(square(1.0, 4)), glass).with_map(true));
     add_ball(&mut scene, glass, [0.3, -0.1, R + 0.2], DVec3::ZERO);
     for mut world in both(&scene) {
         world.advance(0.3).unwrap();
@@ -135,20 +125,14 @@ fn a_turntable_carries_a_block_round_and_feels_its_weight_turn() {
     for mut world in both(&scene) {
         world.advance(1.0).unwrap();
         let outward = DQuat::from_rotation_z(spin) * DVec3::X;
-        assert_within(
-            world
-                .grain(0)
-                .position()
-                .distance(center + 0.1 * outward + R * DVec3::Z),
-            0.0,
-            0.02 * R,
-        );
+        let place = center + 0.1 * outward + R * DVec3::Z;
+        assert_close(world.grain(0).position(), place, 0.02 * R);
         let load = world.step().unwrap().wall_load(plate);
         let expected = MASS * (0.1 * spin * spin * outward - G * DVec3::Z);
-        assert_within(load.force.distance(expected), 0.0, 0.005 * MASS * G);
-        assert_within(
-            load.torque.distance((0.1 * outward).cross(expected)),
-            0.0,
+        assert_close(load.force, expected, 0.005 * MASS * G);
+        assert_close(
+            load.torque,
+            (0.1 * outward).cross(expected),
             0.0005 * MASS * G,
         );
     }
@@ -177,11 +161,7 @@ fn keyframes_and_a_program_move_a_plate_alike() {
         assert!(world.advance(0.7).unwrap().accuracy_met());
         // Its centre moves with the point of the plate under it, and cannot lean with the plate.
         let under = world.grain(0).position() - R * (turn * DVec3::Z);
-        assert_within(
-            under.distance(pose.transform_point(0.05 * DVec3::X)),
-            0.0,
-            0.15 * R,
-        );
+        assert_close(under, pose.transform_point(0.05 * DVec3::X), 0.15 * R);
         assert_within((turn.inverse() * (under - shift)).z, 0.0, 2e-3 * R);
 
         world
@@ -197,10 +177,7 @@ fn a_wall_exists_from_and_until_its_times() {
     let (scene, plate) = ball_on(|wall| wall.with_until(0.123), |grain| grain);
     for mut world in both(&scene) {
         world.advance(0.123).unwrap();
-        assert_eq!(
-            world.advance(0.2).unwrap().wall_load(plate).force,
-            DVec3::ZERO
-        );
+        assert_eq!(world.load_over(0.2, plate).force, DVec3::ZERO);
         assert_near(R - world.grain(0).position().z, G * 0.2 * 0.2 / 2.0, 0.025);
     }
     let (scene, _) = ball_on(|wall| wall.with_from(0.2), |grain| grain);
@@ -213,22 +190,9 @@ fn a_wall_exists_from_and_until_its_times() {
 /// About 150 grains in a bin 0.12 m wide.
 pub fn small_bed() -> (Scene, granum::MaterialId, WallId) {
     let (mut scene, glass) = scene_of(0.4, 0.0);
-    let bin = scene
-        .add_wall(Wall::new(
-            "bin",
-            Shape::bin(DVec3::ZERO, [0.12, 0.12, 0.5]),
-            glass,
-        ))
-        .unwrap();
+    let bin = add_bin(&mut scene, glass, [0.12, 0.12, 0.5]);
     let region = Region::cuboid(DVec3::ZERO, [0.12, 0.12, 0.11]);
-    scene
-        .fill(&Fill::count(
-            150,
-            region,
-            Sizes::uniform_radius(0.9 * R, 1.1 * R),
-            glass,
-        ))
-        .unwrap();
+    scene.add(Fill::count(150, region, similar_sizes(), glass));
     (scene, glass, bin)
 }
 
@@ -236,10 +200,7 @@ pub fn small_bed() -> (Scene, granum::MaterialId, WallId) {
 fn a_piston_presses_a_bed_with_its_force_and_its_weight() {
     for (force, mass) in [(100.0, 2.0), (20.0, 0.05)] {
         let (mut scene, glass, bin) = small_bed();
-        let pressing = Motion::new().with_piston(-force * DVec3::Z, mass);
-        let lid = Wall::new("lid", Shape::plane(0.112 * DVec3::Z, -DVec3::Z), glass)
-            .with_motion(pressing);
-        let lid = scene.add_wall(lid).unwrap();
+        let lid = scene.add(pressing_lid(0.112, force, mass, glass));
         for mut world in both(&scene) {
             let fall = world.advance(0.4).unwrap();
             assert!(fall.accuracy_met(), "{fall:?}");
@@ -270,23 +231,19 @@ fn a_bed_rests_under_a_lid_that_weighs_far_less_than_it_presses() {
     let (force, mass, top) = (100.0, 0.05, 0.62);
     for is_body in [false, true] {
         let (mut scene, glass) = scene_of(0.4, 0.0);
-        let smooth = scene.add_material(Material::new("smooth", 0.0)).unwrap();
-        let bin = Wall::new("bin", Shape::bin(DVec3::ZERO, [0.1, 0.1, 1.0]), smooth);
-        let bin = scene.add_wall(bin).unwrap();
+        let smooth = scene.add(Material::new("smooth", 0.0));
+        let bin = add_bin(&mut scene, smooth, [0.1, 0.1, 1.0]);
         let region = Region::cuboid(DVec3::ZERO, [0.1, 0.1, top]);
-        let sizes = Sizes::uniform_radius(0.9 * R, 1.1 * R);
-        scene.fill(&Fill::count(600, region, sizes, glass)).unwrap();
+        scene.add(Fill::count(600, region, similar_sizes(), glass));
         if is_body {
             let plate = Shape::cuboid([-0.01, -0.01, top], [0.11, 0.11, top + R]);
             let lid = Body::new("lid", plate, smooth).with_mass(mass);
             let lid = lid.with_force(-force * DVec3::Z).ignoring("walls");
-            let lid = scene.add_body(lid).unwrap();
+            let lid = scene.add(lid);
             let guide = Joint::prismatic("guide", lid, None, DVec3::ZERO, DVec3::Z);
-            scene.add_joint(guide).unwrap();
+            scene.add(guide);
         } else {
-            let lid = Wall::new("lid", Shape::plane(top * DVec3::Z, -DVec3::Z), smooth);
-            let pressing = Motion::new().with_piston(-force * DVec3::Z, mass);
-            scene.add_wall(lid.with_motion(pressing)).unwrap();
+            scene.add(pressing_lid(top, force, mass, smooth));
         }
         let grains: f64 = scene.grains().iter().map(|grain| scene.mass(grain)).sum();
         for mut world in Backends::GpuInLongRuns("600 grains under a lid").worlds(&scene) {
@@ -301,19 +258,12 @@ fn a_bed_rests_under_a_lid_that_weighs_far_less_than_it_presses() {
 
 #[test]
 fn a_piston_and_a_grain_accelerate_together() {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    scene.set_gravity(DVec3::ZERO).unwrap();
+    let (mut scene, glass) = weightless(0.4, 0.0);
     let pushing = Motion::new().with_piston(0.1 * DVec3::Z, 2.0 * MASS);
-    let piston = scene
-        .add_wall(Wall::new("piston", mesh(square(0.1, 2)), glass).with_motion(pushing))
-        .unwrap();
+    let piston = scene.add(Wall::new("piston", mesh(square(0.1, 2)), glass).with_motion(pushing));
     add_ball(&mut scene, glass, R * DVec3::Z, DVec3::ZERO);
     for mut world in both(&scene) {
-        assert_near(
-            world.advance(0.5).unwrap().wall_load(piston).force.z,
-            -0.1 / 3.0,
-            1e-3,
-        );
+        assert_near(world.load_over(0.5, piston).force.z, -0.1 / 3.0, 1e-3);
         assert_near(
             world.wall_pose(piston).unwrap().position.z,
             0.1 / (3.0 * MASS) * 0.125,
@@ -324,21 +274,14 @@ fn a_piston_and_a_grain_accelerate_together() {
 
 #[test]
 fn a_thin_fast_blade_passes_no_grain() {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    add_floor(&mut scene, glass);
+    let (mut scene, glass, _) = scene_with_floor(0.4, 0.0);
     let region = Region::cuboid([0.05, -0.05, 0.0], [0.2, 0.05, 0.06]);
-    scene
-        .fill(&Fill::count(
-            80,
-            region,
-            Sizes::uniform_radius(0.5 * R, 1.2 * R),
-            glass,
-        ))
-        .unwrap();
+    let sizes = Sizes::uniform_radius(0.5 * R, 1.2 * R);
+    scene.add(Fill::count(80, region, sizes, glass));
     let sheet = patch(3, 3, |u, v| DVec3::new(0.0, 8.0 * u - 4.0, 4.0 * v - 0.01));
     let blade = Wall::new("blade", mesh(sheet), glass)
         .with_motion(Motion::new().with_velocity([30.0, 0.0, 0.0]));
-    scene.add_wall(blade).unwrap();
+    scene.add(blade);
     for mut world in both(&scene) {
         let report = world.advance(0.01).unwrap();
         assert!(report.accuracy_met(), "{report:?}");
@@ -361,6 +304,6 @@ fn a_keyframe_of_more_than_half_a_turn_carries_a_grain_all_the_way() {
     for mut world in both(&scene) {
         world.advance(1.5).unwrap();
         let expected = DVec3::new(0.0, 0.05, R);
-        assert_within(world.grain(0).position().distance(expected), 0.0, 0.1 * R);
+        assert_close(world.grain(0).position(), expected, 0.1 * R);
     }
 }

@@ -1,33 +1,33 @@
 //! Grains between driven walls, and the verdict on a run.
 
 use granum::{
-    Body, DVec3, Fill, Grain, Joint, Material, Method, Motion, Motor, Pose, Region, Scene, Shape,
-    Sizes, Solver, Wall, WallId, Warning,
+    Body, DVec3, Fill, Grain, Joint, Material, MaterialId, Method, Motion, Motor, Pose, Region,
+    Scene, Shape, Sizes, Solver, Wall, WallId, Warning,
 };
 
 use crate::common::*;
 
+/// An empty scene whose material has this crushing `strength` in Pa, or is rigid.
+fn crushable(strength: Option<f64>) -> (Scene, MaterialId) {
+    let glass = Material::new("glass", 0.4);
+    scene_with(match strength {
+        Some(strength) => glass.with_crushing_strength(strength),
+        None => glass,
+    })
+}
+
 /// A platen that starts 0.1 R above a floor's `stack` of grains, and has this `motion`.
 pub fn press(strength: Option<f64>, stack: u32, motion: Motion) -> (Scene, [WallId; 2]) {
-    let (mut scene, glass) = (
-        Scene::new(),
-        Material::new("glass", 0.4).with_density(DENSITY),
-    );
-    let glass = strength
-        .into_iter()
-        .fold(glass, Material::with_crushing_strength);
-    let glass = scene.add_material(glass).unwrap();
+    let (mut scene, glass) = crushable(strength);
     let floor = add_floor(&mut scene, glass);
     let platen = Shape::plane((f64::from(2 * stack) + 0.1) * R * DVec3::Z, -DVec3::Z);
-    let platen = scene.add_wall(Wall::new("platen", platen, glass).with_motion(motion));
+    let platen = scene.add(Wall::new("platen", platen, glass).with_motion(motion));
     for n in 0..stack {
         // A stack of grains that can roll buckles under the load.
         let grain = Grain::sphere(f64::from(2 * n + 1) * R * DVec3::Z, R, glass);
-        scene
-            .add_grain(grain.with_locked_rotation(stack > 2))
-            .unwrap();
+        scene.add(grain.with_locked_rotation(stack > 2));
     }
-    (scene, [floor, platen.unwrap()])
+    (scene, [floor, platen])
 }
 
 pub fn lowering(speed: f64) -> Motion {
@@ -56,13 +56,7 @@ fn a_rigid_grain_gives_way_and_loads_no_wall() {
                 (report.steps() as f64) < 30.0 + 1.2 * world.time() / 0.004,
                 "{report:?}"
             );
-            assert!(
-                world
-                    .grains()
-                    .unwrap()
-                    .iter()
-                    .all(|g| g.velocity().length() < 2.0 * speed + 0.02)
-            );
+            assert_slower_than(&world.grains().unwrap(), 2.0 * speed + 0.02);
 
             let ([warning], nips) = (&report.warnings()[..], report.nips()) else {
                 panic!("{report:?}");
@@ -87,7 +81,7 @@ fn a_grain_with_a_strength_carries_its_crushing_force() {
         let (scene, [floor, platen]) = press(Some(strength), stack, lowering(0.05));
         let crushing = strength * 4.0 * R * R / 0.9;
         for mut world in both(&scene) {
-            assert!(world.advance(0.05).unwrap().wall_load(platen).force.z < crushing);
+            assert!(world.load_over(0.05, platen).force.z < crushing);
             let report = world.advance(0.03).unwrap();
             assert_near(report.wall_load(platen).force.z, crushing, 0.025);
             assert_near(-report.wall_load(floor).force.z, crushing, 0.025);
@@ -103,22 +97,14 @@ fn a_grain_with_a_strength_carries_its_crushing_force() {
 #[test]
 fn a_bed_that_a_platen_squeezes_gives_way_under_a_bounded_load() {
     for strength in [None, Some(1e6)] {
-        let (mut scene, glass) = (
-            Scene::new(),
-            Material::new("glass", 0.4).with_density(DENSITY),
-        );
-        let glass = (strength.into_iter()).fold(glass, Material::with_crushing_strength);
-        let glass = scene.add_material(glass).unwrap();
+        let (mut scene, glass) = crushable(strength);
         let corner = DVec3::splat(10.0 * R);
-        let bin = Shape::bin(DVec3::ZERO, corner.with_z(1.0));
-        scene.add_wall(Wall::new("bin", bin, glass)).unwrap();
+        add_bin(&mut scene, glass, corner.with_z(1.0));
         let platen = Wall::new("platen", Shape::plane(corner, -DVec3::Z), glass);
-        let platen = scene.add_wall(platen.with_motion(lowering(0.1))).unwrap();
-        let (region, sizes) = (
-            Region::cuboid(DVec3::ZERO, corner),
-            Sizes::uniform_radius(0.9 * R, R),
-        );
-        scene.fill(&Fill::count(100, region, sizes, glass)).unwrap();
+        let platen = scene.add(platen.with_motion(lowering(0.1)));
+        let region = Region::cuboid(DVec3::ZERO, corner);
+        let sizes = Sizes::uniform_radius(0.9 * R, R);
+        scene.add(Fill::count(100, region, sizes, glass));
         for mut world in Backends::GpuInLongRuns("a jammed bed").worlds(&scene) {
             // The solid fraction is then 0.7, past any packing, and it ends at 0.8.
             world.advance(0.48).unwrap();
@@ -143,7 +129,7 @@ fn a_bed_that_a_platen_squeezes_gives_way_under_a_bounded_load() {
                 None => assert!(load < 100.0 * weight(&scene), "{load}"),
             }
             let grains = world.grains().unwrap();
-            assert!(grains.iter().all(|grain| grain.velocity().length() < 0.5));
+            assert_slower_than(&grains, 0.5);
             assert!(grains.iter().all(|grain| grain.position().z > 0.25 * R));
         }
     }
@@ -159,8 +145,7 @@ fn a_nip_that_opens_leaves_the_grain_on_the_floor() {
                 .move_wall_to(platen, Pose::at(R * DVec3::Z), 0.1)
                 .unwrap();
             world.advance(0.4).unwrap();
-            let report = world.advance(0.05).unwrap();
-            assert_eq!(report.warnings(), []);
+            let report = world.advance_without_warnings(0.05);
             assert_near(-report.wall_load(floor).force.z, MASS * G, 0.01);
             assert_within(world.grain(0).position().z, R, 0.01 * R);
         }
@@ -169,12 +154,9 @@ fn a_nip_that_opens_leaves_the_grain_on_the_floor() {
 
 /// Adds a distant wall that moves, without which no solve is examined for nips.
 fn add_mover(scene: &mut Scene) {
-    let far = Wall::new(
-        "far",
-        Shape::plane(DVec3::X, -DVec3::X),
-        scene.material_id("glass").unwrap(),
-    );
-    scene.add_wall(far.with_motion(lowering(0.01))).unwrap();
+    let glass = scene.material_id("glass").unwrap();
+    let far = Wall::new("far", Shape::plane(DVec3::X, -DVec3::X), glass);
+    scene.add(far.with_motion(lowering(0.01)));
 }
 
 #[test]
@@ -193,22 +175,19 @@ fn a_heavy_piston_is_no_nip() {
 #[test]
 fn a_motor_with_a_limit_stalls_on_a_grain_and_one_without_nips_it() {
     for limit in [Some(300.0), None] {
-        let (mut scene, glass) = scene_of(0.4, 0.0);
-        let floor = add_floor(&mut scene, glass);
+        let (mut scene, glass, floor) = scene_with_floor(0.4, 0.0);
         add_ball(&mut scene, glass, R * DVec3::Z, DVec3::ZERO);
         add_mover(&mut scene);
         let ram = Shape::cuboid([-0.02, -0.02, 2.1 * R], [0.02, 0.02, 0.04]);
-        let ram = scene
-            .add_body(Body::new("ram", ram, glass).with_mass(1.0))
-            .unwrap();
+        let ram = scene.add(Body::new("ram", ram, glass).with_mass(1.0));
         let motor = limit
             .into_iter()
             .fold(Motor::speed(-0.05), Motor::with_max_effort);
         let slide = Joint::prismatic("slide", ram, None, DVec3::ZERO, DVec3::Z);
-        scene.add_joint(slide.with_motor(motor)).unwrap();
+        scene.add(slide.with_motor(motor));
         for mut world in both(&scene) {
             let nips = world.advance(0.06).unwrap().nips().to_vec();
-            let load = -world.advance(0.02).unwrap().wall_load(floor).force.z;
+            let load = -world.load_over(0.02, floor).force.z;
             match limit {
                 Some(effort) => {
                     assert_eq!(nips, []);
@@ -240,18 +219,15 @@ fn only_the_automatic_method_takes_a_crushing_strength() {
 #[test]
 fn the_walls_of_a_silo_at_rest_carry_a_part_of_its_weight() {
     for seed in 1..=3 {
-        let (mut scene, glass) = scene_of(0.4, 0.0);
-        let floor = add_floor(&mut scene, glass);
+        let (mut scene, glass, floor) = scene_with_floor(0.4, 0.0);
         let tube = Shape::drum(0.4 * DVec3::Z, DVec3::Z, 6.0 * R, 1.0);
-        scene.add_wall(Wall::new("tube", tube, glass)).unwrap();
+        scene.add(Wall::new("tube", tube, glass));
         let region = Region::cylinder(0.45 * DVec3::Z, DVec3::Z, 6.0 * R, 0.8);
         let sizes = Sizes::uniform_radius(0.85 * R, 1.1 * R);
-        scene
-            .fill(&Fill::count(600, region, sizes, glass).with_seed(seed))
-            .unwrap();
+        scene.add(Fill::count(600, region, sizes, glass).with_seed(seed));
         for mut world in Backends::GpuInLongRuns("three beds of 600 grains").worlds(&scene) {
             world.advance(0.8).unwrap();
-            let share = -world.advance(0.1).unwrap().wall_load(floor).force.z / weight(&scene);
+            let share = -world.load_over(0.1, floor).force.z / weight(&scene);
             // Janssen gives 0.17 for this height with the friction fully used, and none used gives 1.
             assert!((0.17..0.9).contains(&share), "{share}");
         }
@@ -260,17 +236,12 @@ fn the_walls_of_a_silo_at_rest_carry_a_part_of_its_weight() {
 
 #[test]
 fn warnings_say_when_and_where_and_rare_ones_are_harmless() {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    add_floor(&mut scene, glass);
+    let (mut scene, glass, _) = scene_with_floor(0.4, 0.0);
     let place = DVec3::new(0.3, 0.2, R);
     add_ball(&mut scene, glass, place, DVec3::ZERO);
     add_ball(&mut scene, glass, [0.0, 0.0, R], DVec3::ZERO);
-    let step = Wall::new(
-        "step",
-        Shape::cuboid([0.2, 0.1, -0.1], [0.4, 0.3, 0.013 * R]),
-        glass,
-    );
-    scene.add_wall(step.with_from(0.1)).unwrap();
+    let step = Shape::cuboid([0.2, 0.1, -0.1], [0.4, 0.3, 0.013 * R]);
+    scene.add(Wall::new("step", step, glass).with_from(0.1));
     for mut world in both(&scene) {
         let mut report = world.advance(0.12).unwrap();
         let [

@@ -10,7 +10,7 @@ fn with_plain(stated: Material) -> (Scene, [MaterialId; 2]) {
     let mut scene = Scene::new();
     scene.set_gravity(DVec3::ZERO).unwrap();
     let ids = [stated, Material::new("plain", 0.5)]
-        .map(|material| scene.add_material(material.with_density(DENSITY)).unwrap());
+        .map(|material| scene.add(material.with_density(DENSITY)));
     (scene, ids)
 }
 
@@ -27,7 +27,7 @@ fn one_material_leaves_restitution_open_as_a_wall_and_has_none_as_a_grain() {
     }
     let ball = Body::new("ball", Shape::sphere(DVec3::ZERO, R), glass);
     let ball = ball.with_pose(Pose::at([0.3, 0.0, 0.0337]));
-    scene.add_body(ball.with_velocity(-DVec3::Z)).unwrap();
+    scene.add(ball.with_velocity(-DVec3::Z));
     for mut world in both(&scene) {
         world.advance(0.06).unwrap();
         assert_near(world.grain(0).velocity().z, 0.8, 0.01);
@@ -47,11 +47,11 @@ fn a_wall_keeps_the_rolling_friction_of_a_grain_unless_it_states_its_own() {
             with_plain(Material::new("ore", 0.5).with_rolling_friction(resistance));
         scene.set_gravity(-G * DVec3::Z).unwrap();
         let smooth = Material::new("smooth", 0.5).with_rolling_friction(0.0);
-        let smooth = scene.add_material(smooth).unwrap();
+        let smooth = scene.add(smooth);
         add_floor(&mut scene, stated.map_or(plain, |_| smooth));
         let ball = Grain::sphere(R * DVec3::Z, R, ore).with_velocity(speed * DVec3::X);
         let ball = ball.with_angular_velocity(speed / R * DVec3::Y);
-        scene.add_grain(ball).unwrap();
+        scene.add(ball);
         let lost = stated.unwrap_or(resistance) * G / 1.4 * seconds;
         for mut world in both(&scene) {
             world.advance(seconds).unwrap();
@@ -86,7 +86,7 @@ fn the_smaller_stated_crushing_strength_reaches_the_engine() {
     let (mut scene, [granite, _]) = with_plain(rock("granite", 2e7));
     let refusal = scene.add_material(rock("dust", 0.0)).unwrap_err();
     assert_eq!(refusal.key(), Some("crushing_strength"));
-    scene.add_material(rock("chalk", 1e6)).unwrap();
+    scene.add(rock("chalk", 1e6));
     add_ball(&mut scene, granite, DVec3::ZERO, DVec3::ZERO);
     let compiled = CompiledScene::new(&scene).unwrap();
     let units = compiled.host.units;

@@ -25,9 +25,7 @@ pub fn cloud(seed: u64, count: usize, ratio: f64, extent: DVec3, speed: f64) -> 
             .all(|grain| grain.position().distance(position) > grain.radius() + radius)
         {
             let velocity = speed * draws.vector() * draws.number().powi(2);
-            scene
-                .add_grain(Grain::sphere(position, radius, glass).with_velocity(velocity))
-                .unwrap();
+            scene.add(Grain::sphere(position, radius, glass).with_velocity(velocity));
         }
     }
     scene
@@ -63,7 +61,7 @@ pub fn assert_pairs_are_those_of_brute_force(snapshot: &Snapshot) {
     }
 }
 
-fn first_search(world: &mut dyn Watched) -> Snapshot {
+pub fn first_search(world: &mut dyn Watched) -> Snapshot {
     world
         .watch_step()
         .into_iter()

@@ -1,14 +1,13 @@
 //! Periodic cells, still and straining.
 
-use granum::{DVec3, Fill, Grain, Periodic, Region, Scene, Sizes};
+use granum::{DVec3, Fill, Grain, Periodic, Region, Scene};
 
 use crate::common::*;
 
 const SIDE: f64 = 0.1;
 
 fn cell_of(restitution: f64, periodic: Periodic) -> (Scene, granum::MaterialId) {
-    let (mut scene, glass) = scene_of(0.3, restitution);
-    scene.set_gravity(DVec3::ZERO).unwrap();
+    let (mut scene, glass) = weightless(0.3, restitution);
     scene.set_periodic(periodic).unwrap();
     (scene, glass)
 }
@@ -40,12 +39,8 @@ fn a_collision_across_a_face_an_edge_or_a_corner_equals_one_in_the_middle() {
         let (mut scene, glass) = cell_of(0.6, cube());
         let (apart, velocity) = (DVec3::new(0.011, 0.008, 0.009), DVec3::new(0.5, 0.7, 0.2));
         for side in [1.0, -1.0] {
-            add_ball(
-                &mut scene,
-                glass,
-                (place + side * apart).rem_euclid(DVec3::splat(SIDE)),
-                -side * velocity,
-            );
+            let center = (place + side * apart).rem_euclid(DVec3::splat(SIDE));
+            add_ball(&mut scene, glass, center, -side * velocity);
         }
         both(&scene)
             .map(|mut world| world.advance(0.03).and_then(|_| world.grains()).unwrap())
@@ -65,14 +60,7 @@ fn a_collision_across_a_face_an_edge_or_a_corner_equals_one_in_the_middle() {
             );
             let offset = grain.position() - place - (expected.position() - middle);
             assert_within(shortest(offset, DVec3::splat(SIDE)).length(), 0.0, 1e-3 * R);
-            assert_within(grain.velocity().distance(expected.velocity()), 0.0, 1e-4);
-            assert_within(
-                R * grain
-                    .angular_velocity()
-                    .distance(expected.angular_velocity()),
-                0.0,
-                1e-4,
-            );
+            assert_same_motion(grain, &expected);
         }
     }
 }
@@ -84,12 +72,8 @@ fn a_gas_in_the_narrowest_cell_keeps_its_momentum_and_never_overlaps() {
     let mut draws = Draws(4, 0);
     for index in 0..32 {
         let cell = DVec3::from([index % 2, index / 2 % 4, index / 8].map(f64::from));
-        add_ball(
-            &mut scene,
-            glass,
-            cell * size / DVec3::new(2.0, 4.0, 4.0),
-            2.0 * draws.vector() + DVec3::X,
-        );
+        let center = cell * size / DVec3::new(2.0, 4.0, 4.0);
+        add_ball(&mut scene, glass, center, 2.0 * draws.vector() + DVec3::X);
     }
     let momentum = |grains: &[Grain]| grains.iter().map(Grain::velocity).sum::<DVec3>();
     for mut world in both(&scene) {
@@ -97,9 +81,9 @@ fn a_gas_in_the_narrowest_cell_keeps_its_momentum_and_never_overlaps() {
             assert!(world.advance(0.01).unwrap().accuracy_met());
             assert!(deepest_overlap(&world.grains().unwrap(), size) < 0.01);
         }
-        assert_within(
-            momentum(&world.grains().unwrap()).distance(momentum(scene.grains())),
-            0.0,
+        assert_close(
+            momentum(&world.grains().unwrap()),
+            momentum(scene.grains()),
             1e-3,
         );
     }
@@ -109,14 +93,7 @@ fn a_gas_in_the_narrowest_cell_keeps_its_momentum_and_never_overlaps() {
 fn a_shrinking_cell_compacts_its_grains_evenly() {
     let (mut scene, glass) = cell_of(0.0, cube().with_strain_rate([-0.3, -0.2, 0.1]));
     let everywhere = Region::cuboid(DVec3::ZERO, DVec3::splat(SIDE));
-    scene
-        .fill(&Fill::count(
-            100,
-            everywhere.clone(),
-            Sizes::uniform_radius(0.9 * R, 1.1 * R),
-            glass,
-        ))
-        .unwrap();
+    scene.add(Fill::count(100, everywhere, similar_sizes(), glass));
     assert!(deepest_overlap(scene.grains(), DVec3::splat(SIDE)) <= 0.0);
     let volume: f64 = scene.grains().iter().map(Grain::volume).sum();
     for mut world in both(&scene) {
@@ -126,11 +103,7 @@ fn a_shrinking_cell_compacts_its_grains_evenly() {
             "{report:?}"
         );
         let [low, high] = world.periodic_cell().unwrap();
-        assert_within(
-            (high - low).distance(SIDE * DVec3::new(0.85, 0.9, 1.05)),
-            0.0,
-            1e-9,
-        );
+        assert_close(high - low, SIDE * DVec3::new(0.85, 0.9, 1.05), 1e-9);
         assert!(deepest_overlap(&world.grains().unwrap(), high - low) < 0.01);
         let bulk = world.measure(&Region::cuboid(low, high)).unwrap();
         assert_near(
@@ -151,12 +124,8 @@ fn loose_grains_in_a_shrinking_cell_move_with_the_even_flow() {
         world.advance(0.4).unwrap();
         for (now, before) in world.grains().unwrap().iter().zip(scene.grains()) {
             let flow = -0.5 * (before.position().x - SIDE / 2.0) * DVec3::X;
-            assert_within(
-                now.position().distance(before.position() + 0.4 * flow),
-                0.0,
-                1e-3 * R,
-            );
-            assert_within(now.velocity().distance(flow), 0.0, 1e-5);
+            assert_close(now.position(), before.position() + 0.4 * flow, 1e-3 * R);
+            assert_close(now.velocity(), flow, 1e-5);
         }
     }
 }

@@ -1,8 +1,7 @@
 //! Walls repeat with a periodic cell.
 
 use granum::{
-    DQuat, DVec3, Fill, Grain, MaterialId, Motion, Periodic, Pose, Region, Scene, Shape, Sizes,
-    Wall, WallId,
+    DQuat, DVec3, Fill, Grain, MaterialId, Motion, Pose, Region, Scene, Shape, Sizes, Wall, WallId,
 };
 
 use crate::common::*;
@@ -13,9 +12,8 @@ const SIDE: f64 = 0.2;
 /// A cell from the origin that repeats along x and y, with one wall.
 fn cell_with(friction: f64, wall: impl FnOnce(MaterialId) -> Wall) -> (Scene, MaterialId, WallId) {
     let (mut scene, glass) = scene_of(friction, 0.0);
-    let cell = Periodic::new([true, true, false], DVec3::ZERO, DVec3::splat(SIDE));
-    scene.set_periodic(cell).unwrap();
-    let wall = scene.add_wall(wall(glass)).unwrap();
+    set_cell(&mut scene, [true, true, false], DVec3::splat(SIDE));
+    let wall = scene.add(wall(glass));
     (scene, glass, wall)
 }
 
@@ -67,7 +65,7 @@ fn a_grain_slides_over_the_seam_of_a_floor_as_long_as_the_cell() {
     add_ball(&mut scene, glass, [0.1, 0.1, R], velocity);
     for mut world in both(&scene) {
         world.advance(0.35).unwrap();
-        assert_within(world.grain(0).velocity().distance(velocity), 0.0, 1e-4);
+        assert_close(world.grain(0).velocity(), velocity, 1e-4);
     }
 }
 
@@ -78,11 +76,9 @@ fn a_grain_rests_between_a_roller_and_its_image() {
     let roller = Shape::cylinder([0.1, 0.0, 0.0], DVec3::Y, radius, 1.0);
     let (mut scene, glass, wall) = cell_with(0.0, |glass| Wall::new("roller", roller, glass));
     let rest = DVec3::new(0.0, 0.1, SIDE / 12f64.sqrt());
-    scene
-        .add_grain(Grain::sphere(rest, 2.0 * R, glass))
-        .unwrap();
+    scene.add(Grain::sphere(rest, 2.0 * R, glass));
     for mut world in both(&scene) {
-        let load = world.advance(0.2).unwrap().wall_load(wall);
+        let load = world.load_over(0.2, wall);
         assert_within(world.grain(0).position().z, rest.z, 0.04 * R);
         assert_near(load.force.z, -8.0 * MASS * G, 0.02);
         // Both forces pass through the axis.
@@ -93,16 +89,11 @@ fn a_grain_rests_between_a_roller_and_its_image() {
 #[test]
 fn a_blade_that_leaves_the_cell_comes_back_in() {
     let (mut scene, glass, _) = cell_with(0.0, |glass| {
-        Wall::new(
-            "blade",
-            Shape::cuboid([-1.0, -0.01, -1.0], [1.0, 0.01, 1.0]),
-            glass,
-        )
-        .with_pose(Pose::new(
-            [0.15, 0.0, 0.0],
-            DQuat::from_rotation_z(90f64.to_radians()),
-        ))
-        .with_motion(Motion::new().with_velocity(DVec3::X))
+        let blade = Shape::cuboid([-1.0, -0.01, -1.0], [1.0, 0.01, 1.0]);
+        let turn = DQuat::from_rotation_z(90f64.to_radians());
+        Wall::new("blade", blade, glass)
+            .with_pose(Pose::new([0.15, 0.0, 0.0], turn))
+            .with_motion(Motion::new().with_velocity(DVec3::X))
     });
     scene.set_gravity(DVec3::ZERO).unwrap();
     add_ball(&mut scene, glass, [0.05, 0.1, 0.0], DVec3::ZERO);
@@ -116,19 +107,16 @@ fn a_blade_that_leaves_the_cell_comes_back_in() {
 #[test]
 fn the_image_of_a_turntable_turns_about_its_own_axis() {
     let (mut scene, glass, _) = cell_with(1.0, |glass| {
-        Wall::new(
-            "table",
-            Shape::cylinder(-R * DVec3::Z, DVec3::Z, 0.08, 2.0 * R),
-            glass,
-        )
-        .with_motion(Motion::new().with_angular_velocity(2.0 * DVec3::Z))
+        let table = Shape::cylinder(-R * DVec3::Z, DVec3::Z, 0.08, 2.0 * R);
+        Wall::new("table", table, glass)
+            .with_motion(Motion::new().with_angular_velocity(2.0 * DVec3::Z))
     });
     let grain = Grain::sphere([0.05, 0.0, R], R, glass).with_velocity([0.0, 0.1, 0.0]);
-    scene.add_grain(grain.with_locked_rotation(true)).unwrap();
+    scene.add(grain.with_locked_rotation(true));
     for mut world in both(&scene) {
         world.advance(1.0).unwrap();
         let expected = DVec3::new(SIDE + 0.05 * 2f64.cos(), 0.05 * 2f64.sin(), R);
-        assert_within(world.grain(0).position().distance(expected), 0.0, 0.05 * R);
+        assert_close(world.grain(0).position(), expected, 0.05 * R);
     }
 }
 
@@ -137,7 +125,7 @@ fn a_fill_keeps_clear_of_the_images() {
     let post = Shape::cylinder(DVec3::ZERO, DVec3::Z, 0.05, 1.0);
     let (mut scene, glass, _) = cell_with(0.0, |glass| Wall::new("post", post, glass));
     let region = Region::cuboid(DVec3::ZERO, [SIDE, SIDE, 0.06]);
-    (scene.fill(&Fill::count(100, region, Sizes::radius(R), glass))).unwrap();
+    scene.add(Fill::count(100, region, Sizes::radius(R), glass));
     for grain in scene.grains() {
         let offset = grain.position().truncate();
         assert!((offset - (offset / SIDE).round() * SIDE).length() > 0.05 + 0.999 * R);
@@ -149,15 +137,12 @@ fn a_fill_keeps_clear_of_the_images() {
 #[test]
 fn a_plane_that_grains_would_come_back_behind_is_refused() {
     let side = |x: f64, name, glass| {
-        Wall::new(
-            name,
-            Shape::plane([x, 0.0, 0.0], [0.1 - x, 0.0, 0.0]),
-            glass,
-        )
+        let plane = Shape::plane([x, 0.0, 0.0], [0.1 - x, 0.0, 0.0]);
+        Wall::new(name, plane, glass)
     };
     let (mut scene, glass, _) = cell_with(0.0, |glass| side(0.0, "baffle", glass));
     add_ball(&mut scene, glass, [0.1; 3], DVec3::X);
     assert!(scene.survey().unwrap_err().message().contains("\"baffle\""));
-    scene.add_wall(side(SIDE, "opposite", glass)).unwrap();
+    scene.add(side(SIDE, "opposite", glass));
     scene.survey().unwrap();
 }

@@ -7,12 +7,12 @@ use granum::{
     Region, Scene, Scheme, Shape, Sink, Sizes, Solver, Stabilisation, Wall,
 };
 use granum_base::ranks::on_threads;
-use granum_engine::{ProfileLevel, Stage, WALL_KEY};
+use granum_engine::{ProfileLevel, WALL_KEY};
 use granum_gpu::{Tuning, tuned};
 
 use crate::common::*;
-use crate::pairs::cloud;
-use crate::{bounces, fixed_loads, nips};
+use crate::pairs::{cloud, first_search};
+use crate::{bounces, fixed_loads, input, nips};
 
 /// What `work` gives on each of `count` ranks.
 fn on_ranks<R: Send>(
@@ -32,10 +32,7 @@ fn all_grains(shares: impl IntoIterator<Item = Vec<Grain>>) -> Vec<Grain> {
 
 /// Those of the first search, sorted.
 fn pairs(scene: (&Scene, Start), count: usize) -> Vec<(u32, u32)> {
-    let listed = on_ranks(scene, count, |world| {
-        let mut snapshots = world.watch_step().into_iter();
-        snapshots.find(|s| s.stage == Stage::TileContacts).unwrap()
-    });
+    let listed = on_ranks(scene, count, first_search);
     let contacts = listed.iter().flat_map(|snapshot| &snapshot.contacts);
     let mut pairs: Vec<_> = (contacts.map(|c| (c.owner.min(c.key), c.owner.max(c.key)))).collect();
     pairs.sort_unstable();
@@ -45,10 +42,9 @@ fn pairs(scene: (&Scene, Start), count: usize) -> Vec<(u32, u32)> {
 #[test]
 fn each_pair_of_the_serial_world_is_listed_on_one_rank() {
     let (mut cell, _) = scene_of(0.4, 0.0);
-    let periodic = Periodic::new([true; 3], DVec3::ZERO, DVec3::splat(8.0 * 2.04 * R));
-    cell.set_periodic(periodic).unwrap();
+    set_cell(&mut cell, [true; 3], DVec3::splat(8.0 * 2.04 * R));
     for &grain in agitated_bed(8, 3).grains() {
-        cell.add_grain(grain).unwrap();
+        cell.add(grain);
     }
     let mixed = cloud(1, 2500, 20.0, DVec3::new(30.0, 12.0, 20.0), 3.0);
     for (scene, start) in [agitated_bed(11, 1), cell, mixed]
@@ -65,18 +61,15 @@ fn each_pair_of_the_serial_world_is_listed_on_one_rank() {
 
 /// Sticky grains, two of them fixed, that a piston is about to press.
 fn pressed_bed() -> Scene {
-    let (bed, mut scene) = (agitated_bed(5, 2), Scene::new());
-    let sticky = Material::new("sticky", 0.4).with_density(DENSITY);
-    let sticky = (scene.add_material(sticky.with_adhesion_energy(2.0))).unwrap();
-    scene.add_wall(bed.walls()[0].clone()).unwrap();
+    let bed = agitated_bed(5, 2);
+    let (mut scene, sticky) = scene_with(Material::new("sticky", 0.4).with_adhesion_energy(2.0));
+    scene.add(bed.walls()[0].clone());
     let lid = Shape::plane(5.0 * 2.04 * R * DVec3::Z, DVec3::NEG_Z);
     let pressing = Motion::new().with_piston([0.0, 0.0, -40.0], 0.1);
-    (scene.add_wall(Wall::new("lid", lid, sticky).with_motion(pressing))).unwrap();
+    scene.add(Wall::new("lid", lid, sticky).with_motion(pressing));
     for (number, &grain) in bed.grains().iter().enumerate() {
         let fixed = Grain::sphere(grain.position(), grain.radius(), sticky).with_fixed(true);
-        scene
-            .add_grain(if number % 60 == 2 { fixed } else { grain })
-            .unwrap();
+        scene.add(if number % 60 == 2 { fixed } else { grain });
     }
     scene
 }
@@ -111,12 +104,7 @@ fn a_tight_solve_gives_the_serial_velocities_and_loads() {
         let ((alone, serial), (together, shared)) = (solve(1), solve(3));
         assert_eq!(shared.len(), serial.len());
         for (a, b) in serial.iter().zip(&shared) {
-            assert_within(a.velocity().distance(b.velocity()), 0.0, 1e-4);
-            assert_within(
-                R * a.angular_velocity().distance(b.angular_velocity()),
-                0.0,
-                1e-4,
-            );
+            assert_same_motion(a, b);
         }
         assert!(alone.wall_load(lid).force.z > 1.0);
         assert_near(
@@ -130,16 +118,12 @@ fn a_tight_solve_gives_the_serial_velocities_and_loads() {
 
 #[test]
 fn the_passes_of_a_scheme_give_the_serial_motion_in_a_shrinking_cell() {
-    let mut scene = Scene::new();
-    let rough = Material::new("rough", 0.4).with_density(DENSITY);
-    let rough = rough
-        .with_rolling_friction(0.05)
-        .with_twisting_friction(0.05);
-    scene.add_material(rough).unwrap();
+    let rough = Material::new("rough", 0.4).with_rolling_friction(0.05);
+    let (mut scene, _) = scene_with(rough.with_twisting_friction(0.05));
     let cell = Periodic::new([true; 3], DVec3::ZERO, DVec3::splat(6.0 * 2.04 * R));
     (scene.set_periodic(cell.with_strain_rate([-1.0, 0.0, -0.5]))).unwrap();
     for &grain in agitated_bed(6, 5).grains() {
-        scene.add_grain(grain).unwrap();
+        scene.add(grain);
     }
     let solver = Solver::new().with_friction_law(FrictionLaw::Relaxed);
     let solver = solver.with_tolerance(1e-6).with_time_step(2e-3);
@@ -154,10 +138,8 @@ fn the_passes_of_a_scheme_give_the_serial_motion_in_a_shrinking_cell() {
         });
         assert_eq!(shared.len(), serial.len());
         for (a, b) in serial.iter().zip(&shared) {
-            assert_within(a.position().distance(b.position()), 0.0, 1e-4 * R);
-            assert_within(a.velocity().distance(b.velocity()), 0.0, 1e-4);
-            let spin = a.angular_velocity().distance(b.angular_velocity());
-            assert_within(R * spin, 0.0, 1e-4);
+            assert_close(a.position(), b.position(), 1e-4 * R);
+            assert_same_motion(a, b);
         }
     }
 }
@@ -170,13 +152,13 @@ fn the_gpus_of_ranks_follow_a_fed_and_drained_bed_sweep_by_sweep() {
     let mut scene = with_solver(agitated_bed(6, 6), solver.with_max_iterations(4));
     let glass = scene.grains()[0].material();
     let drain = Region::cuboid([-1.0, -1.0, 0.08], [1.0, 1.0, 0.13]);
-    let drain = scene.add_sink(Sink::new("drain", drain)).unwrap();
+    let drain = scene.add(Sink::new("drain", drain));
     let spout = Region::cuboid([0.0, 0.0, 0.14], [0.12, 0.12, 0.18]);
     let spout = Inserter::new("spout", spout, Sizes::uniform_radius(0.8 * R, R), glass);
     let spout = spout.with_total_count(20).with_velocity([0.0, 0.0, -2.0]);
-    scene.add_inserter(spout).unwrap();
+    scene.add(spout);
     let gate = Probe::flow("gate", 0.135 * DVec3::Z, DVec3::NEG_Z, None);
-    let gate = scene.add_probe(gate).unwrap();
+    let gate = scene.add(gate);
     let [(alone, serial), (together, shared)] = [1, 3].map(|count| {
         let ends = on_threads(count, |ranks| {
             let mut share = scene.share_of(ranks);
@@ -204,7 +186,7 @@ fn the_gpus_of_ranks_follow_a_fed_and_drained_bed_sweep_by_sweep() {
     assert_eq!(shared.len(), serial.len());
     for (a, b) in serial.iter().zip(&shared) {
         assert_eq!(a.id(), b.id());
-        assert_within(a.velocity().distance(b.velocity()), 0.0, 1e-4);
+        assert_close(a.velocity(), b.velocity(), 1e-4);
     }
 }
 
@@ -238,14 +220,12 @@ fn contacts_and_probes_read_as_in_the_serial_world() {
     let (bed, mut scene) = (agitated_bed(7, 4), scene_of(0.4, 0.0).0);
     scene.set_solver(solver.with_tolerance(1e-6)).unwrap();
     let light = Material::new("light", 0.4).with_density(1000.0);
-    let light = scene.add_material(light).unwrap();
-    let bin = (scene.add_wall(bed.walls()[0].clone().with_map(true))).unwrap();
+    let light = scene.add(light);
+    let bin = scene.add(bed.walls()[0].clone().with_map(true));
     for &grain in bed.grains() {
         let other = Grain::sphere(grain.position(), grain.radius(), light);
         let is_light = grain.position().x + grain.position().z < 0.1;
-        scene
-            .add_grain(if is_light { other } else { grain })
-            .unwrap();
+        scene.add(if is_light { other } else { grain });
     }
     let region = Region::sphere(DVec3::splat(0.07), 0.06);
     for start in Backends::Both.starts() {
@@ -291,27 +271,15 @@ fn contacts_and_probes_read_as_in_the_serial_world() {
 
 #[test]
 fn a_stack_keeps_its_warm_start_when_it_is_dealt_to_other_ranks() {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    let floor = add_floor(&mut scene, glass);
-    (0..24).for_each(|n| {
-        add_ball(
-            &mut scene,
-            glass,
-            DVec3::Z * R * f64::from(2 * n + 1),
-            DVec3::ZERO,
-        )
-    });
+    let (mut scene, glass, floor) = scene_with_floor(0.4, 0.0);
+    add_stack(&mut scene, glass, 0.0, 24);
     // These fall into the sink after 1 s, which leaves two ranks empty.
     for n in 0..48 {
-        add_ball(
-            &mut scene,
-            glass,
-            [1.0 + 0.03 * f64::from(n), 0.0, 15.0],
-            DVec3::ZERO,
-        );
+        let center = [1.0 + 0.03 * f64::from(n), 0.0, 15.0];
+        add_ball(&mut scene, glass, center, DVec3::ZERO);
     }
     let sink = Region::cuboid([0.5, -1.0, 1.0], [9.0, 1.0, 10.0]);
-    scene.add_sink(Sink::new("sink", sink)).unwrap();
+    scene.add(Sink::new("sink", sink));
     for start in Backends::GpuInLongRuns("over 1 s on three ranks").starts() {
         let held = on_ranks((&scene, start), 3, |world| {
             let cold = world.step().unwrap().wall_load(floor);
@@ -339,19 +307,18 @@ fn a_stack_keeps_its_warm_start_when_it_is_dealt_to_other_ranks() {
 #[test]
 fn no_grain_is_lost_or_doubled_in_a_fed_periodic_flow_that_starts_empty() {
     let (mut scene, glass) = scene_of(0.4, 0.0);
-    let periodic = Periodic::new([true, true, false], DVec3::ZERO, [0.3, 0.12, 1.0]);
-    scene.set_periodic(periodic).unwrap();
+    set_cell(&mut scene, [true, true, false], [0.3, 0.12, 1.0]);
     let belt = Wall::new("belt", Shape::plane(DVec3::ZERO, DVec3::Z), glass);
     let belt = belt.with_motion(Motion::new().with_velocity([0.0, 1.0, 0.0]));
-    scene.add_wall(belt).unwrap();
+    scene.add(belt);
     let spout = Region::cuboid([0.0, 0.0, 0.1], [0.12, 0.12, 0.2]);
     let spout = Inserter::new("spout", spout, Sizes::uniform_radius(0.8 * R, R), glass);
     let spout = spout.with_total_count(300).with_velocity([0.6, 0.0, -1.0]);
-    let spout = scene.add_inserter(spout).unwrap();
+    let spout = scene.add(spout);
     let drain = Sink::new("drain", Region::cuboid([0.25, -1.0, 0.0], [0.3, 1.0, 0.05]));
-    let drain = scene.add_sink(drain.with_return_to(spout)).unwrap();
+    let drain = scene.add(drain.with_return_to(spout));
     let gate = Probe::flow("gate", 0.09 * DVec3::Z, DVec3::NEG_Z, None);
-    let gate = scene.add_probe(gate).unwrap();
+    let gate = scene.add(gate);
     let count = 4;
     for start in Backends::GpuInLongRuns("a fed flow on four ranks").starts() {
         let runs = on_ranks((&scene, start), count, |world| {
@@ -375,13 +342,7 @@ fn no_grain_is_lost_or_doubled_in_a_fed_periodic_flow_that_starts_empty() {
                 (grains.len() as u64, balance.escaped.grains),
                 (balance.present.grains, 0)
             );
-            let mass = |low: f64| {
-                grains
-                    .iter()
-                    .filter(|g| g.position().z < low)
-                    .map(|g| scene.mass(g))
-                    .sum::<f64>()
-            };
+            let mass = |height| mass_below(&scene, &grains, height);
             assert_near(mass(1.0), balance.present.mass, 1e-12);
             if look == 7 {
                 let (_, (passed, removed), rebalances) = runs[0];
@@ -397,13 +358,12 @@ fn no_grain_is_lost_or_doubled_in_a_fed_periodic_flow_that_starts_empty() {
 
 #[test]
 fn an_empty_rank_follows_a_piston_on_grains_that_start_overlapping() {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    let floor = add_floor(&mut scene, glass);
+    let (mut scene, glass, floor) = scene_with_floor(0.4, 0.0);
     add_ball(&mut scene, glass, R * DVec3::Z, DVec3::ZERO);
     add_ball(&mut scene, glass, 2.9 * R * DVec3::Z, DVec3::ZERO);
     let lid = Wall::new("lid", Shape::plane(4.1 * R * DVec3::Z, DVec3::NEG_Z), glass);
     let pressing = Motion::new().with_piston([0.0, 0.0, -1.0], 0.1);
-    let lid = scene.add_wall(lid.with_motion(pressing)).unwrap();
+    let lid = scene.add(lid.with_motion(pressing));
     for start in Backends::GpuInLongRuns("a piston on three ranks").starts() {
         let ends = on_ranks((&scene, start), 3, |world| {
             world.advance(0.1).unwrap();
@@ -429,10 +389,7 @@ fn an_empty_rank_follows_a_piston_on_grains_that_start_overlapping() {
 
 #[test]
 fn a_grain_that_diverges_on_one_rank_stops_all_at_the_same_step() {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    scene.set_gravity([0.0, 0.0, -2e5]).unwrap();
-    add_ball(&mut scene, glass, DVec3::ZERO, DVec3::ZERO);
-    let scene = with_solver(scene, Solver::new().with_time_step(0.02));
+    let scene = input::diverging();
     for start in Backends::Both.starts() {
         let ends = on_ranks((&scene, start), 2, |world| {
             (
@@ -450,7 +407,7 @@ fn a_grain_that_diverges_on_one_rank_stops_all_at_the_same_step() {
 fn what_ranks_cannot_share_is_refused_by_name() {
     let (mut machine, glass) = scene_of(0.4, 0.0);
     let ball = Body::new("wrecker", Shape::sphere(DVec3::ZERO, 0.1), glass);
-    machine.add_body(ball).unwrap();
+    machine.add(ball);
     let swept = with_solver(agitated_bed(2, 1), Solver::new().with_method(Method::Pgs));
     for (scene, name) in [(machine, "body \"wrecker\""), (swept, "method \"pgs\"")] {
         for error in on_threads(2, |ranks| {
@@ -466,8 +423,7 @@ fn ranks_whose_walls_differ_are_refused() {
     let errors = on_threads(3, |ranks| {
         let (mut scene, glass) = scene_of(0.4, 0.0);
         let height = if ranks.rank() == 2 { 2.0 } else { 1.0 };
-        let bin = Shape::bin(DVec3::ZERO, [1.0, 1.0, height]);
-        scene.add_wall(Wall::new("bin", bin, glass)).unwrap();
+        add_bin(&mut scene, glass, [1.0, 1.0, height]);
         CpuWorld::new(&scene.share_of(ranks)).unwrap_err()
     });
     for error in errors {

@@ -14,6 +14,13 @@ fn outcome(world: &mut dyn World) -> (Report, Vec<Grain>) {
     (report, world.grains().unwrap())
 }
 
+pub fn batched(batch: Option<(u32, u32)>) -> Tuning {
+    Tuning {
+        batch,
+        ..Tuning::default()
+    }
+}
+
 fn on_gpu(scene: &Scene, tuning: Tuning) -> (Report, Vec<Grain>) {
     outcome(&mut tuned(gpu(), scene, tuning).unwrap())
 }
@@ -34,18 +41,9 @@ fn batches_and_room_change_nothing() {
     let first = on_gpu(&scene, usual);
     for tuning in [
         usual,
-        Tuning {
-            batch: Some((1, 1)),
-            ..usual
-        },
-        Tuning {
-            batch: Some((5, 3)),
-            ..usual
-        },
-        Tuning {
-            batch: Some((32, 50)),
-            ..usual
-        },
+        batched(Some((1, 1))),
+        batched(Some((5, 3))),
+        batched(Some((32, 50))),
         Tuning {
             pairs_per_grain: 0.0,
             headroom: 0.0,

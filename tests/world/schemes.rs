@@ -5,7 +5,6 @@ use granum::{
     Stabilisation, World,
 };
 
-use crate::bodies::weightless;
 use crate::common::*;
 
 const STEP: f64 = 0.001;
@@ -17,7 +16,7 @@ fn ball_over_floor(as_body: bool, restitution: f64, gap: f64, speed: f64, solver
     let (center, velocity) = ((R + gap) * DVec3::Z, -speed * DVec3::Z);
     if as_body {
         let ball = Body::new("ball", Shape::sphere(center, R), glass);
-        scene.add_body(ball.with_velocity(velocity)).unwrap();
+        scene.add(ball.with_velocity(velocity));
     } else {
         add_ball(&mut scene, glass, center, velocity);
     }
@@ -39,13 +38,8 @@ fn shake_splits_an_impact_by_when_it_lands_and_rattle_does_not() {
             (Scheme::Shake, [1.0 - share, share]),
             (Scheme::Rattle, [1.0, 0.0]),
         ] {
-            let scene = ball_over_floor(
-                as_body,
-                0.0,
-                (1.0 + share) * STEP,
-                1.0,
-                Solver::new().with_scheme(scheme),
-            );
+            let solver = Solver::new().with_scheme(scheme);
+            let scene = ball_over_floor(as_body, 0.0, (1.0 + share) * STEP, 1.0, solver);
             let floor = scene.wall_id("floor").unwrap();
             for mut world in both(&scene) {
                 world.step().unwrap();
@@ -91,13 +85,8 @@ fn each_stabilisation_undoes_an_overlap_in_its_own_way() {
 fn newtons_and_poissons_law_rebound_alike_from_one_contact() {
     for as_body in [false, true] {
         let scene = |law| {
-            ball_over_floor(
-                as_body,
-                0.5,
-                2.5 * STEP,
-                1.0,
-                Solver::new().with_restitution_law(law),
-            )
+            let solver = Solver::new().with_restitution_law(law);
+            ball_over_floor(as_body, 0.5, 2.5 * STEP, 1.0, solver)
         };
         let poisson = scene(RestitutionLaw::Poisson);
         let refusal = GpuWorld::on(gpu(), &poisson).unwrap_err();
@@ -140,17 +129,13 @@ fn rattle_and_projection() -> Solver {
 #[test]
 fn a_pendulum_keeps_to_its_circle_in_position_and_velocity() {
     let (mut scene, lead) = scene_of(0.4, 0.0);
-    let bob = scene
-        .add_body(Body::new("bob", Shape::sphere(DVec3::X, 0.02), lead))
-        .unwrap();
-    scene
-        .add_joint(Joint::distance("rod", bob, None, DVec3::X, DVec3::ZERO))
-        .unwrap();
+    let bob = scene.add(Body::new("bob", Shape::sphere(DVec3::X, 0.02), lead));
+    scene.add(Joint::distance("rod", bob, None, DVec3::X, DVec3::ZERO));
     for mut world in both(&with_solver(scene, rattle_and_projection())) {
         // A quarter of the period at this amplitude.
-        assert_eq!(world.advance(2.367_842 / 4.0).unwrap().warnings(), []);
+        world.advance_without_warnings(2.367_842 / 4.0);
         let state = world.bodies().unwrap()[0];
-        assert_within(state.center_of_mass.distance(-DVec3::Z), 0.0, 1e-3);
+        assert_close(state.center_of_mass, -DVec3::Z, 1e-3);
         assert_within(state.center_of_mass.length(), 1.0, 5e-6);
         assert_within(state.velocity.dot(state.center_of_mass), 0.0, 1e-4);
     }
@@ -163,12 +148,8 @@ fn a_bed_rests_under_rattle_and_under_apgd() {
         let (scene, _, bin) = crate::motion::small_bed();
         let scene = with_solver(scene, solver);
         for mut world in Backends::GpuInLongRuns("two more solvers on a bed").worlds(&scene) {
-            assert_eq!(world.advance(0.4).unwrap().warnings(), []);
-            assert_near(
-                -world.advance(0.05).unwrap().wall_load(bin).force.z,
-                weight(&scene),
-                0.01,
-            );
+            world.advance_without_warnings(0.4);
+            assert_near(-world.load_over(0.05, bin).force.z, weight(&scene), 0.01);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Grains of very different sizes.
 
-use granum::{DVec3, Fill, Grain, Material, Partner, Periodic, Region, Sizes};
+use granum::{DVec3, Fill, Grain, Material, Partner, Region, Sizes};
 use granum_engine::Stage;
 
 use crate::common::*;
@@ -8,20 +8,10 @@ use crate::pairs::assert_pairs_are_those_of_brute_force;
 
 #[test]
 fn a_ball_twenty_grains_wide_ploughs_a_weightless_bed() {
-    let (mut scene, glass) = scene_of(0.3, 0.0);
-    scene.set_gravity(DVec3::ZERO).unwrap();
-    scene
-        .add_grain(Grain::sphere(-20.5 * R * DVec3::X, 20.0 * R, glass).with_velocity(DVec3::X))
-        .unwrap();
+    let (mut scene, glass) = weightless(0.3, 0.0);
+    scene.add(Grain::sphere(-20.5 * R * DVec3::X, 20.0 * R, glass).with_velocity(DVec3::X));
     let slab = Region::cuboid([0.0, -0.17, -0.17], [0.12, 0.17, 0.17]);
-    scene
-        .fill(&Fill::count(
-            1600,
-            slab,
-            Sizes::uniform_radius(0.9 * R, 1.1 * R),
-            glass,
-        ))
-        .unwrap();
+    scene.add(Fill::count(1600, slab, similar_sizes(), glass));
     let momentum = |grains: &[Grain]| {
         grains
             .iter()
@@ -29,7 +19,7 @@ fn a_ball_twenty_grains_wide_ploughs_a_weightless_bed() {
             .sum::<DVec3>()
     };
     for mut world in both(&scene) {
-        assert_eq!(world.advance(0.09).unwrap().warnings(), []);
+        world.advance_without_warnings(0.09);
         let search = std::iter::repeat_with(|| world.watch_step())
             .flatten()
             .find(|snapshot| snapshot.stage == Stage::TileContacts);
@@ -45,9 +35,9 @@ fn a_ball_twenty_grains_wide_ploughs_a_weightless_bed() {
         );
 
         let grains = world.grains().unwrap();
-        assert_within(
-            momentum(&grains).distance(momentum(scene.grains())),
-            0.0,
+        assert_close(
+            momentum(&grains),
+            momentum(scene.grains()),
             1e-4 * momentum(scene.grains()).x,
         );
         let gap = |grain: &Grain| {
@@ -77,42 +67,24 @@ fn a_ball_twenty_grains_wide_ploughs_a_weightless_bed() {
 #[test]
 fn a_rough_floor_of_fixed_grains_holds_a_mixed_bed() {
     let (mut scene, glass) = scene_of(0.5, 0.0);
-    scene
-        .set_periodic(Periodic::new(
-            [true, true, false],
-            DVec3::ZERO,
-            [0.12, 0.12, 1.0],
-        ))
-        .unwrap();
+    set_cell(&mut scene, [true, true, false], [0.12, 0.12, 1.0]);
     for index in 0..64 {
         let center = 0.015 * DVec3::from([index % 8, index / 8, 0].map(f64::from));
-        scene
-            .add_grain(Grain::sphere(center, R, glass).with_fixed(true))
-            .unwrap();
+        scene.add(Grain::sphere(center, R, glass).with_fixed(true));
     }
     let region = Region::cuboid([0.0, 0.0, R], [0.12, 0.12, 0.09]);
-    scene
-        .fill(&Fill::count(
-            4,
-            region.clone(),
-            Sizes::radius(1.9 * R),
-            glass,
-        ))
-        .unwrap();
-    scene
-        .fill(&Fill::count(
-            250,
-            region,
-            Sizes::uniform_radius(0.3 * R, 0.8 * R),
-            glass,
-        ))
-        .unwrap();
+    for (count, sizes) in [
+        (4, Sizes::radius(1.9 * R)),
+        (250, Sizes::uniform_radius(0.3 * R, 0.8 * R)),
+    ] {
+        scene.add(Fill::count(count, region.clone(), sizes, glass));
+    }
     let free_weight: f64 = scene.grains()[64..]
         .iter()
         .map(|grain| scene.mass(grain) * G)
         .sum();
     for mut world in Backends::GpuInLongRuns("a graded bed for 0.6 s").worlds(&scene) {
-        assert_eq!(world.advance(0.6).unwrap().warnings(), []);
+        world.advance_without_warnings(0.6);
         let held = world
             .contacts()
             .unwrap()
@@ -131,15 +103,11 @@ fn a_rough_floor_of_fixed_grains_holds_a_mixed_bed() {
 #[test]
 fn light_grains_stop_and_carry_a_ball_8000_times_their_mass() {
     let (mut scene, _, bin) = crate::motion::small_bed();
-    let lead = scene
-        .add_material(Material::new("lead", 0.4).with_density(64.0 * DENSITY))
-        .unwrap();
-    scene
-        .add_grain(Grain::sphere([0.06, 0.06, 0.161], 5.0 * R, lead))
-        .unwrap();
+    let lead = scene.add(Material::new("lead", 0.4).with_density(64.0 * DENSITY));
+    scene.add(Grain::sphere([0.06, 0.06, 0.161], 5.0 * R, lead));
     for mut world in Backends::GpuInLongRuns("a mass ratio of 8000").worlds(&scene) {
-        assert_eq!(world.advance(0.6).unwrap().warnings(), []);
-        let load = world.advance(0.2).unwrap().wall_load(bin);
+        world.advance_without_warnings(0.6);
+        let load = world.load_over(0.2, bin);
         assert_near(-load.force.z, weight(&scene), 0.01);
         // It landed at 0.9 m/s.
         assert!(world.grain(150).velocity().length() < 0.03);

@@ -19,8 +19,7 @@ fn slip(grain: &Grain) -> f64 {
 }
 
 fn launched_sliding() -> Scene {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    add_floor(&mut scene, glass);
+    let (mut scene, glass, _) = scene_with_floor(0.4, 0.0);
     add_ball(&mut scene, glass, [0.0, 0.0, R], [2.0, 0.0, 0.0]);
     scene
 }
@@ -32,17 +31,13 @@ fn free_fall_follows_the_parabola_and_spin_turns_the_grain() {
     let grain = Grain::sphere(DVec3::ZERO, R, glass)
         .with_velocity(velocity)
         .with_angular_velocity(spin);
-    scene.add_grain(grain).unwrap();
+    scene.add(grain);
     for mut world in both(&scene) {
         let report = world.advance(0.5).unwrap();
         assert_eq!(world.time(), 0.5);
         let (grain, end_velocity) = (world.grain(0), velocity - 0.5 * G * DVec3::Z);
-        assert_within(
-            grain.position().distance(0.25 * (velocity + end_velocity)),
-            0.0,
-            1e-5,
-        );
-        assert_within(grain.velocity().distance(end_velocity), 0.0, 1e-5);
+        assert_close(grain.position(), 0.25 * (velocity + end_velocity), 1e-5);
+        assert_close(grain.velocity(), end_velocity, 1e-5);
         assert!(
             grain
                 .orientation()
@@ -106,9 +101,7 @@ fn a_sphere_on_a_slope_rolls_or_slips_by_its_friction() {
     let slipping = (G * (sin - 0.16 * cos), 2.5 * 0.16 * G * cos);
     for (friction, (acceleration, spin_up)) in [(0.17, (rolling, rolling)), (0.16, slipping)] {
         let (mut scene, glass) = scene_of(friction, 0.0);
-        scene
-            .add_wall(Wall::new("slope", Shape::plane(DVec3::ZERO, normal), glass))
-            .unwrap();
+        scene.add(Wall::new("slope", Shape::plane(DVec3::ZERO, normal), glass));
         add_ball(&mut scene, glass, R * normal, DVec3::ZERO);
         for mut world in both(&scene) {
             world.advance(1.0).unwrap();
@@ -123,16 +116,8 @@ fn a_sphere_on_a_slope_rolls_or_slips_by_its_friction() {
 
 #[test]
 fn each_contact_of_a_column_carries_what_is_above_it() {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    let floor = add_floor(&mut scene, glass);
-    for level in 0..8 {
-        add_ball(
-            &mut scene,
-            glass,
-            [0.3, 0.0, R * f64::from(2 * level + 1)],
-            DVec3::ZERO,
-        );
-    }
+    let (mut scene, glass, floor) = scene_with_floor(0.4, 0.0);
+    add_stack(&mut scene, glass, 0.3, 8);
     for solver in [Solver::new().with_time_step(1e-3), pgj(1e-3)] {
         for mut world in both(&with_solver(scene.clone(), solver)) {
             world.advance(0.3).unwrap();
@@ -150,7 +135,7 @@ fn each_contact_of_a_column_carries_what_is_above_it() {
                     1e-3,
                 );
             }
-            let load = world.advance(0.05).unwrap().wall_load(floor);
+            let load = world.load_over(0.05, floor);
             assert_near(load.force.z, -8.0 * MASS * G, 1e-4);
             assert_near(load.torque.y, 0.3 * 8.0 * MASS * G, 1e-4);
         }
@@ -160,8 +145,7 @@ fn each_contact_of_a_column_carries_what_is_above_it() {
 #[test]
 fn rebounds_reach_the_restitution_squared() {
     for (restitution, height) in [(0.5, 1.0), (0.9, 0.3)] {
-        let (mut scene, glass) = scene_of(0.4, restitution);
-        add_floor(&mut scene, glass);
+        let (mut scene, glass, _) = scene_with_floor(0.4, restitution);
         add_ball(&mut scene, glass, [0.0, 0.0, R + height], DVec3::ZERO);
         for mut world in both(&scene) {
             let (mut tops, mut rising) = (Vec::new(), false);
@@ -184,8 +168,7 @@ fn rebounds_reach_the_restitution_squared() {
 #[test]
 fn a_mass_closes_its_gap_in_one_step_and_stops_in_the_next() {
     let (speed, gap, step) = (2.0, 0.0007, 1e-3);
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    scene.set_gravity(DVec3::ZERO).unwrap();
+    let (mut scene, glass) = weightless(0.4, 0.0);
     let floor = add_floor(&mut scene, glass);
     add_ball(&mut scene, glass, [0.0, 0.0, R + gap], [0.0, 0.0, -speed]);
     // The first impulse of `auto`, a leapfrog, acts over half a step.
@@ -219,10 +202,8 @@ fn pgj_makes_the_published_iterates() {
         (lower, upper) = (next(lower, v0, 8.0), next(upper, v1 - v0, 16.0));
     }
 
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    add_floor(&mut scene, glass);
-    add_ball(&mut scene, glass, [0.0, 0.0, R], DVec3::ZERO);
-    add_ball(&mut scene, glass, [0.0, 0.0, 3.0 * R], DVec3::ZERO);
+    let (mut scene, glass, _) = scene_with_floor(0.4, 0.0);
+    add_stack(&mut scene, glass, 0.0, 2);
     let solver = pgj(step)
         .with_omega(omega)
         .with_lambda(lambda)

@@ -96,7 +96,8 @@ fn assert_same_stage(gpu: &Snapshot, reference: &Snapshot, radius: f64) {
 }
 
 /// Later steps start from slightly different input, but only they have a warm start and rebounds.
-pub fn assert_same_steps(scene: &Scene, mut gpu: GpuWorld, steps: usize) -> Vec<Snapshot> {
+/// Returns the GPU's state after the last stage that was compared.
+fn assert_same_steps(scene: &Scene, mut gpu: GpuWorld, steps: usize) -> Snapshot {
     let mut reference = granum_cpu::reference(scene).unwrap();
     let mut seen = Vec::new();
     for _ in 0..steps {
@@ -134,18 +135,14 @@ pub fn assert_same_steps(scene: &Scene, mut gpu: GpuWorld, steps: usize) -> Vec<
         .filter_map(|wall| scene.wall_id(wall.name()))
     {
         let (ours, theirs) = (ours.wall_load(wall), theirs.wall_load(wall));
-        assert_within(
-            ours.force.distance(theirs.force),
-            0.0,
-            DYNAMICS * theirs.force.length(),
-        );
-        assert_within(
-            ours.torque.distance(theirs.torque),
-            0.0,
+        assert_close(ours.force, theirs.force, DYNAMICS * theirs.force.length());
+        assert_close(
+            ours.torque,
+            theirs.torque,
             DYNAMICS * theirs.torque.length(),
         );
     }
-    seen
+    seen.pop().unwrap()
 }
 
 #[test]
@@ -161,14 +158,9 @@ fn each_stage_matches_for_every_scheme_and_law() {
         for law in [FrictionLaw::Coulomb, FrictionLaw::Relaxed] {
             println!("{:?} with {law:?}", solver.scheme());
             let scene = with_solver(agitated_bed(10, 1), solver.clone().with_friction_law(law));
-            let seen = assert_same_steps(&scene, GpuWorld::on(gpu(), &scene).unwrap(), steps);
-            let loaded = seen
-                .last()
-                .unwrap()
-                .contacts
-                .iter()
-                .filter(|contact| contact.impulse != DVec3::ZERO);
-            assert!(loaded.count() > 50);
+            let last = assert_same_steps(&scene, GpuWorld::on(gpu(), &scene).unwrap(), steps);
+            let impulses = last.contacts.iter().map(|contact| contact.impulse);
+            assert!(impulses.filter(|&impulse| impulse != DVec3::ZERO).count() > 50);
         }
     }
 }
@@ -185,45 +177,31 @@ fn tiles_that_overflow_workgroup_memory_match() {
 
 #[test]
 fn a_grain_with_more_contacts_than_colours_matches() {
-    let (mut scene, glass) = scene_of(0.4, 0.0);
-    scene.set_gravity(DVec3::ZERO).unwrap();
-    scene
-        .add_grain(Grain::sphere(DVec3::ZERO, 15.0 * R, glass))
-        .unwrap();
+    let (mut scene, glass) = weightless(0.4, 0.0);
+    scene.add(Grain::sphere(DVec3::ZERO, 15.0 * R, glass));
     let mut draws = Draws(3, 0);
     for number in 0..600 {
         // A Fibonacci spiral spreads them evenly.
         let z = 1.0 - (f64::from(number) + 0.5) / 300.0;
         let (sin, cos) = (2.399963 * f64::from(number)).sin_cos();
         let outward = DVec3::new(cos, sin, 0.0) * (1.0 - z * z).sqrt() + z * DVec3::Z;
-        add_ball(
-            &mut scene,
-            glass,
-            16.01 * R * outward,
-            0.1 * draws.vector() - 0.3 * outward,
-        );
+        let velocity = 0.1 * draws.vector() - 0.3 * outward;
+        add_ball(&mut scene, glass, 16.01 * R * outward, velocity);
     }
     let scene = with_solver(scene, Solver::new().with_time_step(1e-3));
-    let seen = assert_same_steps(&scene, GpuWorld::on(gpu(), &scene).unwrap(), 1);
-    assert!(
-        seen.last()
-            .unwrap()
-            .contacts
-            .iter()
-            .any(|contact| contact.colour == COLOURS)
-    );
+    let last = assert_same_steps(&scene, GpuWorld::on(gpu(), &scene).unwrap(), 1);
+    let mut colours = last.contacts.iter().map(|contact| contact.colour);
+    assert!(colours.any(|colour| colour == COLOURS));
 }
 
 #[test]
 fn each_stage_matches_with_all_equipment_at_once() {
-    let mut scene = Scene::new();
     let clay = Material::new("clay", 0.4)
-        .with_density(DENSITY)
         .with_restitution(0.3)
-        .with_adhesion_energy(2.0);
-    let clay = scene
-        .add_material(clay.with_rolling_friction(0.1).with_twisting_friction(0.05))
-        .unwrap();
+        .with_adhesion_energy(2.0)
+        .with_rolling_friction(0.1)
+        .with_twisting_friction(0.05);
+    let (mut scene, clay) = scene_with(clay);
     let side = 8.0 * 2.04 * R;
     let cell = Periodic::new([true, false, false], DVec3::ZERO, DVec3::splat(side));
     scene
@@ -240,34 +218,25 @@ fn each_stage_matches_with_all_equipment_at_once() {
                 .with_velocity(grain.velocity())
                 .with_angular_velocity(grain.angular_velocity()),
         };
-        scene.add_grain(grain).unwrap();
+        scene.add(grain);
     }
     let shaking = Motion::new()
         .with_oscillation(Oscillation::new(1e-3 * DVec3::Z, 10.0))
         .with_angular_velocity([0.0, 0.1, 0.5]);
+    let roller = Shape::cylinder([0.0, side + 0.1, side / 2.0], DVec3::X, 0.1, 1.0);
     let rolling = Motion::new().with_angular_velocity([2.0, 0.0, 0.0]);
     for wall in [
         Wall::new("floor", mesh(square(1.0, 9)), clay).with_motion(shaking),
         Wall::new("belt", Shape::plane(DVec3::ZERO, DVec3::Y), clay)
             .with_surface_velocity([0.3, 0.0, 0.0]),
-        Wall::new(
-            "roller",
-            Shape::cylinder([0.0, side + 0.1, side / 2.0], DVec3::X, 0.1, 1.0),
-            clay,
-        )
-        .with_motion(rolling),
-        Wall::new("lid", Shape::plane(side * DVec3::Z, -DVec3::Z), clay)
-            .with_motion(Motion::new().with_piston(-20.0 * DVec3::Z, 1.0)),
+        Wall::new("roller", roller, clay).with_motion(rolling),
+        pressing_lid(side, 20.0, 1.0, clay),
     ] {
-        scene.add_wall(wall).unwrap();
+        scene.add(wall);
     }
-    let seen = assert_same_steps(&scene, GpuWorld::on(gpu(), &scene).unwrap(), 2);
+    let last = assert_same_steps(&scene, GpuWorld::on(gpu(), &scene).unwrap(), 2);
     for wall in 0..4 {
-        let contacts = &seen.last().unwrap().contacts;
-        assert!(
-            contacts
-                .iter()
-                .any(|contact| contact.key == WALL_KEY + wall)
-        );
+        let key = WALL_KEY + wall;
+        assert!(last.contacts.iter().any(|contact| contact.key == key));
     }
 }
