@@ -25,11 +25,8 @@ fn glass_scene() -> Result<(Scene, MaterialId)> {
 fn drum(triangles: Triangles) -> Result<Scene> {
     let (mut scene, glass) = glass_scene()?;
     for grain in settle::scene(16, 8, 16, 1)?.grains() {
-        scene.add_grain(Grain::sphere(
-            grain.position() - DVec3::new(0.192, 0.0, 0.192),
-            grain.radius(),
-            glass,
-        ))?;
+        let center = grain.position() - DVec3::new(0.192, 0.0, 0.192);
+        scene.add_grain(Grain::sphere(center, grain.radius(), glass))?;
     }
     let turning = Motion::new().with_angular_velocity(1.6 * DVec3::Y);
     scene.add_wall(Wall::new("drum", shapes::mesh(triangles), glass).with_motion(turning))?;
@@ -56,24 +53,13 @@ fn subdivided(triangles: Triangles) -> Triangles {
 /// 8000 grains of 1 mm, and above them this many of 20 mm.
 fn bed(boulders: usize) -> Result<Scene> {
     let (mut scene, glass) = glass_scene()?;
-    scene.add_wall(Wall::new(
-        "bin",
-        Shape::bin(DVec3::ZERO, [0.05, 0.05, 0.3]),
-        glass,
-    ))?;
-    scene.fill(&Fill::count(
-        boulders,
-        Region::cuboid([0.0, 0.0, 0.02], [0.05, 0.05, 0.061]),
-        Sizes::radius(0.02),
-        glass,
-    ))?;
+    let bin = Shape::bin(DVec3::ZERO, [0.05, 0.05, 0.3]);
+    scene.add_wall(Wall::new("bin", bin, glass))?;
+    let above = Region::cuboid([0.0, 0.0, 0.02], [0.05, 0.05, 0.061]);
+    scene.fill(&Fill::count(boulders, above, Sizes::radius(0.02), glass))?;
     let below = Region::cuboid(DVec3::ZERO, [0.05, 0.05, 0.04]);
-    scene.fill(&Fill::count(
-        8000,
-        below,
-        Sizes::uniform_radius(0.0009, 0.0011),
-        glass,
-    ))?;
+    let sizes = Sizes::uniform_radius(0.0009, 0.0011);
+    scene.fill(&Fill::count(8000, below, sizes, glass))?;
     Ok(scene)
 }
 
