@@ -64,12 +64,10 @@ impl<'a> CheckpointWriter<'a> {
     /// Without this, a loss of power could leave a checkpoint that is ahead of the tables. All other
     /// results are synced as they are written.
     fn sync(&self, written: &WrittenOutput) -> Result<()> {
+        let synced = &self.synced;
         let grown = [
-            (file_names::SERIES, written.series > self.synced.series),
-            (
-                file_names::CONTACTS,
-                written.contacts > self.synced.contacts,
-            ),
+            (file_names::SERIES, written.series > synced.series),
+            (file_names::CONTACTS, written.contacts > synced.contacts),
         ];
         let grown = grown.into_iter().filter(|&(_, has_grown)| has_grown);
         let paths = grown.map(|(name, _)| self.folder.join(name));

@@ -40,7 +40,7 @@ pub fn scene(nx: usize, ny: usize, nz: usize, seed: u64) -> Result<Scene> {
 /// centre of mass is: its angle from straight down and its distance from the axis.
 pub fn run(world: &mut dyn World, scene: &Scene) -> Result<Score> {
     let (mut moment, mut mass) = (DVec3::ZERO, 0.0);
-    let (mut score, within) = flow::follow((world, scene), WINDOW, |_, grains| {
+    let (mut score, within) = flow::follow(world, scene, WINDOW, |_, grains| {
         for grain in grains {
             moment += scene.mass(grain) * grain.position();
             mass += scene.mass(grain);
@@ -48,6 +48,8 @@ pub fn run(world: &mut dyn World, scene: &Scene) -> Result<Score> {
     })?;
     let center = moment / mass;
     let load = scene.wall_id("drum").map(|drum| within.wall_load(drum));
+    let torque = -load.unwrap_or_default().torque.y;
+    let angle = (-center.x).atan2(-center.z).to_degrees();
     let is_standard = flow::is_standard(scene, STANDARD);
     let measure = |name, value, unit, target: Option<_>| Measure {
         name,
@@ -56,18 +58,8 @@ pub fn run(world: &mut dyn World, scene: &Scene) -> Result<Score> {
         target: target.filter(|_| is_standard),
     };
     score.measures = vec![
-        measure(
-            "torque",
-            -load.unwrap_or_default().torque.y,
-            "N m",
-            Some(TORQUE),
-        ),
-        measure(
-            "angle_deg",
-            (-center.x).atan2(-center.z).to_degrees(),
-            "degrees",
-            Some(ANGLE),
-        ),
+        measure("torque", torque, "N m", Some(TORQUE)),
+        measure("angle_deg", angle, "degrees", Some(ANGLE)),
         measure("distance", center.x.hypot(center.z), "m", None),
     ];
     Ok(score)

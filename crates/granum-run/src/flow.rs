@@ -26,7 +26,7 @@ pub struct Measure {
 }
 
 /// What a run reached and cost.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Score {
     /// In the order in which to show them.
@@ -64,32 +64,25 @@ pub fn all_grains(world: &mut dyn World, scene: &Scene) -> Result<Vec<Grain>> {
 /// Steps a new world to the end of `window`, in s, and shows `sample` the time and the grains at
 /// intervals within it. Returns a score without measures, and the report of the window alone.
 pub(crate) fn follow(
-    (world, scene): (&mut dyn World, &Scene),
+    world: &mut dyn World,
+    scene: &Scene,
     [start, end]: [f64; 2],
     mut sample: impl FnMut(f64, &[Grain]),
 ) -> Result<(Score, Report)> {
-    let (mut report, mut within, mut seconds) = (Report::default(), Report::default(), 0.0);
+    let (mut score, mut within) = (Score::default(), Report::default());
     let mut pause = start;
     while world.time() < end {
         let clock = Instant::now();
         let steps = world.advance_toward(end, pause)?;
-        seconds += clock.elapsed().as_secs_f64();
-        report.merge(&steps);
+        score.seconds += clock.elapsed().as_secs_f64();
+        score.report.merge(&steps);
         if pause > start {
             within.merge(&steps);
         }
         sample(world.time(), &all_grains(world, scene)?);
         pause += SAMPLE_INTERVAL;
     }
-    let measures = Vec::new();
-    Ok((
-        Score {
-            measures,
-            report,
-            seconds,
-        },
-        within,
-    ))
+    Ok((score, within))
 }
 
 /// Whether `scene` has as many grains as the `standard` lattice.

@@ -46,11 +46,9 @@ impl Folder<'_> {
             frames: file.frame_interval().is_some(),
             problems: !file.problem_times().is_empty(),
         };
-        asked
-            .names()
-            .into_iter()
-            .chain(file.copies().map(|(name, _)| name))
-            .collect()
+        let mut names = asked.names();
+        names.extend(file.copies().map(|(name, _)| name));
+        names
     }
 
     /// The copies of the scene's files that are those files themselves, as when the folder's own
@@ -59,11 +57,8 @@ impl Folder<'_> {
         let is_source = |(name, source): &(String, Option<&Path>)| {
             source.is_some() && self.path.join(name).canonicalize().ok().as_deref() == *source
         };
-        self.file
-            .copies()
-            .filter(is_source)
-            .map(|(name, _)| name)
-            .collect()
+        let sources = self.file.copies().filter(is_source);
+        sources.map(|(name, _)| name).collect()
     }
 
     /// Refuses a folder that the run may not write to. It changes nothing.
@@ -75,12 +70,10 @@ impl Folder<'_> {
     fn check_against(&self, recorded: &FileNames) -> Result<()> {
         let (planned, sources) = (self.planned(), self.sources());
         let has_copies = self.file.copies().next().is_some();
-        let inner = [frames::FOLDER, PROBLEMS]
-            .into_iter()
-            .filter(|name| planned.contains(*name));
-        let inner = inner
-            .chain(has_copies.then_some(COPIES))
-            .map(|name| self.path.join(name));
+        let mut inner = vec![frames::FOLDER, PROBLEMS];
+        inner.retain(|name| planned.contains(*name));
+        inner.extend(has_copies.then_some(COPIES));
+        let inner = inner.into_iter().map(|name| self.path.join(name));
         let mut folders = [self.path.clone()].into_iter().chain(inner);
         if let Some(path) = folders.find(|path| path.exists() && !path.is_dir()) {
             let message = format!("the output folder {} is a file", path.display());
@@ -94,9 +87,7 @@ impl Folder<'_> {
             let is_own =
                 recorded.contains(name) || self.earlier == EarlierResults::Continue && name != NIPS;
             for path in self.files_of(name) {
-                let is_input = path
-                    .canonicalize()
-                    .is_ok_and(|path| inputs.contains(&*path));
+                let is_input = path.canonicalize().is_ok_and(|p| inputs.contains(&*p));
                 self.check_file(&path, is_own, is_input)?;
             }
         }
@@ -147,18 +138,10 @@ impl Folder<'_> {
                 PROBLEMS => recorded.contains(inner) && problem_number(target.as_ref()).is_some(),
                 _ => recorded.contains(target),
             };
-            let entries = fs::read_dir(self.path.join(inner))
-                .into_iter()
-                .flatten()
-                .flatten();
-            let left = entries.filter(move |entry| {
-                entry
-                    .file_name()
-                    .to_str()
-                    .and_then(unfinished)
-                    .is_some_and(is_own)
-            });
-            left.map(|entry| entry.path())
+            paths_in(self.path.join(inner)).filter(move |path| {
+                let name = path.file_name().and_then(|name| name.to_str());
+                name.and_then(unfinished).is_some_and(is_own)
+            })
         })
     }
 
@@ -173,17 +156,12 @@ impl Folder<'_> {
 
     /// Removes what a run writes only as it stops, and the saved steps from this number on.
     pub fn reopen(&self, manifest: &Manifest, problems: usize) -> Result<()> {
-        let own = |name: &&str| manifest.names().contains(*name);
-        let later = [PROBLEMS]
-            .into_iter()
-            .filter(own)
-            .flat_map(|name| self.files_of(name));
-        let later = later.filter(|path| problem_number(path) >= Some(problems));
-        let closing = CLOSING
-            .into_iter()
-            .filter(own)
-            .map(|name| self.path.join(name));
-        remove(closing.chain(later))
+        let is_own = |name: &&str| manifest.names().contains(*name);
+        let closing = CLOSING.into_iter().filter(is_own);
+        let saved = [PROBLEMS].into_iter().filter(is_own);
+        let saved = saved.flat_map(|name| self.files_of(name));
+        let later = saved.filter(|path| problem_number(path) >= Some(problems));
+        remove(closing.map(|name| self.path.join(name)).chain(later))
     }
 
     /// The files that exist of the result of this name.
@@ -191,16 +169,16 @@ impl Folder<'_> {
         let path = self.path.join(name);
         match name {
             frames::FOLDER => frame_files(&self.path).map(|(_, path)| path).collect(),
-            PROBLEMS => {
-                let entries = fs::read_dir(path).into_iter().flatten().flatten();
-                let paths = entries.map(|entry| entry.path());
-                paths
-                    .filter(|path| problem_number(path).is_some())
-                    .collect()
-            }
+            PROBLEMS => Vec::from_iter(paths_in(path).filter(|p| problem_number(p).is_some())),
             _ => Vec::from_iter(path.symlink_metadata().is_ok().then_some(path)),
         }
     }
+}
+
+/// Empty if the folder cannot be read.
+fn paths_in(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path())
 }
 
 fn remove(mut results: impl Iterator<Item = PathBuf>) -> Result<()> {

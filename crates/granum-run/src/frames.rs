@@ -7,7 +7,6 @@ mod contacts;
 mod equipment;
 mod grains;
 mod partners;
-pub(crate) mod single;
 mod snapshot;
 #[cfg(test)]
 mod tests;
@@ -18,9 +17,9 @@ use std::thread::{self, JoinHandle};
 
 use granum_base::Ranks;
 use granum_engine::World;
-use granum_io::SceneFile;
 use granum_io::frames::{FOLDER, INDEX, frame_files, read_index, write_index};
 use granum_io::results::unwritable;
+use granum_io::{RESOLVED, SceneFile};
 use granum_model::{Error, ErrorKind, Result};
 
 use equipment::Equipment;
@@ -131,12 +130,9 @@ impl<'a> Frames<'a> {
             return Ok(());
         };
         let written = writer.join().unwrap_or_else(|_| {
+            let message = "the writer of frames died";
             let help = "set output.frame_interval = 0, and report this as a bug";
-            Err(Error::new(
-                ErrorKind::Output,
-                "the writer of frames died",
-                help,
-            ))
+            Err(Error::new(ErrorKind::Output, message, help))
         });
         self.book(written)
     }
@@ -158,18 +154,29 @@ impl Drop for Frames<'_> {
     }
 }
 
+/// Fills the empty `folder` with what `granum render` needs to draw `world` as it is now.
+pub fn write_single_frame(
+    file: &SceneFile,
+    world: &mut dyn World,
+    with_contacts: bool,
+    folder: &Path,
+) -> Result<()> {
+    let (frames, resolved) = (folder.join(FOLDER), folder.join(RESOLVED));
+    fs::create_dir_all(&frames).map_err(|cause| unwritable(&frames, &cause))?;
+    fs::write(&resolved, file.resolved()).map_err(|cause| unwritable(&resolved, &cause))?;
+    Snapshot::take(file, &Equipment::new(file), world, 0, with_contacts)?.write(&frames)?;
+    write_index(folder, &[world.time()])
+}
+
 fn kept_times(folder: &Path, kept: usize) -> Result<Vec<f64>> {
     if kept == 0 {
         return Ok(Vec::new());
     }
     let entries = read_index(folder)?;
     let Some(entries) = entries.get(..kept) else {
-        let (index, found) = (folder.join(INDEX), entries.len());
+        let (index, found) = (folder.join(INDEX).display().to_string(), entries.len());
         return Err(Error::input(
-            format!(
-                "{} lists {found} frames, but the run had written {kept}",
-                index.display()
-            ),
+            format!("{index} lists {found} frames, but the run had written {kept}"),
             "restore the folder as the run left it, or start again with --overwrite",
         ));
     };

@@ -9,7 +9,6 @@ mod folder;
 mod frames;
 mod manifest;
 mod outputs;
-mod page;
 mod problems;
 mod recorder;
 mod rows;
@@ -22,7 +21,7 @@ pub mod silo;
 pub mod solvers;
 mod summary;
 
-pub use frames::single::write_single_frame;
+pub use frames::write_single_frame;
 pub use problems::{save_step, step_problem};
 pub use recorder::Recorder;
 pub use run::Run;

@@ -23,34 +23,25 @@ pub(crate) struct Manifest {
 
 /// The results that an earlier run recorded in `folder`. It refuses one that is still running.
 pub(crate) fn read(folder: &Path) -> Result<FileNames> {
-    match File::open(folder.join(NAME)) {
-        Ok(file) => {
-            Manifest::open(folder, file, File::try_lock_shared).map(|open| open.names.clone())
-        }
-        Err(_) => Ok(implied_by_scene(folder)),
-    }
+    let Ok(file) = File::open(folder.join(NAME)) else {
+        return Ok(implied_by_scene(folder));
+    };
+    Manifest::open(folder, file, File::try_lock_shared).map(|open| open.names.clone())
 }
 
 impl Manifest {
     /// Locks the manifest of `folder` for this run, and creates it if need be.
     pub fn lock(folder: &Path) -> Result<Self> {
         let path = folder.join(NAME);
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&path);
-        Self::open(
-            folder,
-            file.map_err(|cause| unwritable(&path, &cause))?,
-            File::try_lock,
-        )
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(false);
+        let file = (options.open(&path)).map_err(|cause| unwritable(&path, &cause))?;
+        Self::open(folder, file, File::try_lock)
     }
 
     fn open(
         folder: &Path,
-        file: File,
+        mut file: File,
         lock: fn(&File) -> Result<(), TryLockError>,
     ) -> Result<Self> {
         // A disk that has no locks gives another error, and cannot keep runs apart.
@@ -61,17 +52,13 @@ impl Manifest {
             ));
         }
         let (path, mut bytes) = (folder.join(NAME), Vec::new());
-        (&file)
-            .read_to_end(&mut bytes)
-            .map_err(|cause| unwritable(&path, &cause))?;
+        (file.read_to_end(&mut bytes)).map_err(|cause| unwritable(&path, &cause))?;
         let text = String::from_utf8_lossy(&bytes);
-        let names =
-            FileNames::from_iter(text.lines().filter(|name| is_result(name)).map(Into::into));
-        let names = if names.is_empty() {
-            implied_by_scene(folder)
-        } else {
-            names
-        };
+        let listed = text.lines().filter(|name| is_result(name));
+        let mut names: FileNames = listed.map(Into::into).collect();
+        if names.is_empty() {
+            names = implied_by_scene(folder);
+        }
         Ok(Self { path, file, names })
     }
 
@@ -86,9 +73,8 @@ impl Manifest {
 
     /// It is written in place, since a new file would not have the lock.
     pub fn replace(&mut self, names: FileNames) -> Result<()> {
-        let text = names
-            .iter()
-            .fold(TITLE.to_owned(), |text, name| text + name + "\n");
+        let lines = names.iter().map(|name| format!("{name}\n"));
+        let text = format!("{TITLE}{}", String::from_iter(lines));
         let mut write = || -> io::Result<()> {
             self.file.rewind()?;
             self.file.write_all(text.as_bytes())?;
@@ -110,9 +96,7 @@ impl Drop for Manifest {
 
 /// A folder may come from someone else, so its list must not lead out of it.
 fn is_result(name: &str) -> bool {
-    let copy = name
-        .strip_prefix(COPIES)
-        .and_then(|rest| rest.strip_prefix('/'));
+    let copy = name.strip_prefix(&format!("{COPIES}/"));
     let is_plain = |copy: &str| Path::new(copy).file_name().is_some_and(|last| last == copy);
     ALWAYS.contains(&name) || OPTIONAL.contains(&name) || name == NIPS || copy.is_some_and(is_plain)
 }

@@ -35,14 +35,11 @@ impl<'a> Outputs<'a> {
         world: &mut dyn World,
     ) -> Result<Self> {
         let (written, mut rows) = (start.written, Rows::new(file, start.last_row.clone()));
-        let (series, contacts) = (
-            results.join(file_names::SERIES),
-            results.join(file_names::CONTACTS),
-        );
+        let series = results.join(file_names::SERIES);
+        let contacts = results.join(file_names::CONTACTS);
         let ranks = file.scene().ranks();
-        let first_row = (written.series == 0)
-            .then(|| rows.first(world))
-            .transpose()?;
+        let is_new = written.series == 0;
+        let first_row = is_new.then(|| rows.first(world)).transpose()?;
         let series = ranks.is_first().then(|| match &first_row {
             Some(row) => Series::create(&series, row),
             None => Series::reopen(&series, written.series),

@@ -61,11 +61,8 @@ impl<'a> SavedSteps<'a> {
         let problem = kept(world)?;
         std::fs::create_dir_all(&self.folder).map_err(|cause| unwritable(&self.folder, &cause))?;
         for number in self.saved..self.saved + count {
-            write(
-                &self.folder.join(file_names::problem_name(number)),
-                &problem,
-                start,
-            )?;
+            let path = self.folder.join(file_names::problem_name(number));
+            write(&path, &problem, start)?;
         }
         self.saved += count;
         Ok(())

@@ -7,7 +7,6 @@ use granum_model::{Checkpoint, EventId, Report, Result};
 
 use crate::rows::{LastRow, Rows};
 use crate::run_state::RunState;
-use crate::schedule::Schedule;
 
 /// Pauses a world where a [`Run`](crate::Run) would, and so takes the same rows, bit for bit.
 ///
@@ -29,8 +28,7 @@ impl Recorder {
         world: &mut dyn World,
         checkpoint: Option<&Checkpoint>,
     ) -> Result<Self> {
-        let (interval, lists) = (file.series_interval(), file.contact_interval());
-        let mut at = RunState::start(Schedule::new(interval, lists, file.frame_interval()));
+        let mut at = RunState::start(file);
         let mut rows = Rows::new(file, LastRow::default());
         let first = rows.first(world)?;
         at.last_row = rows.last;
@@ -66,9 +64,7 @@ impl Recorder {
         end: f64,
         stop: Option<EventId>,
     ) -> Result<Report> {
-        let grains = world.mass_balance().present.grains;
-        let bodies = file.scene().bodies().len();
-        let pause = self.at.schedule.next_pause(world.time(), grains, bodies);
+        let pause = self.at.schedule.next_pause(world, file.scene());
         let report = match stop {
             Some(event) => world.advance_until(event, end, pause),
             None => world.advance_toward(end, pause),

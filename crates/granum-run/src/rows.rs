@@ -97,25 +97,20 @@ impl<'a> Rows<'a> {
         let sinks = scene.sinks().iter().map(|sink| sink.name());
         let gates = scene.probes().iter().filter(|p| p.region().is_none());
         let names = inserters.chain(sinks).chain(gates.map(|gate| gate.name()));
-        let (seconds, before) = (
-            world.time() - self.last.time,
-            std::mem::take(&mut self.last.masses),
-        );
+        let seconds = world.time() - self.last.time;
+        let before = std::mem::take(&mut self.last.masses);
         for (index, name) in names.enumerate() {
             // No two of them share a name.
-            let mass = match (
-                scene.inserter_id(name),
-                scene.sink_id(name),
-                scene.probe_id(name),
-            ) {
-                (Some(inserter), ..) => world.inserted_by(inserter)?.mass,
-                (_, Some(sink), _) => world.removed_by(sink)?.mass,
-                (.., Some(probe)) => world.mass_through(probe)?,
-                _ => continue,
+            let mass = if let Some(inserter) = scene.inserter_id(name) {
+                world.inserted_by(inserter)?.mass
+            } else if let Some(sink) = scene.sink_id(name) {
+                world.removed_by(sink)?.mass
+            } else if let Some(probe) = scene.probe_id(name) {
+                world.mass_through(probe)?
+            } else {
+                continue;
             };
-            let rate = before
-                .get(index)
-                .map_or(0.0, |then| (mass - then) / seconds);
+            let rate = before.get(index).map_or(0.0, |old| (mass - old) / seconds);
             columns.add(name, "mass", mass);
             columns.add(name, "mass_rate", rate);
             self.last.masses.push(mass);

@@ -10,15 +10,15 @@ use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::{write_nips, write_shared_grains, write_wall_maps};
 use granum_model::{Checkpoint, Error, Report, Result, Warning};
+use granum_render::write_report;
 
 use crate::checkpoint_writer::CheckpointWriter;
 use crate::file_names;
 use crate::folder::{EarlierResults, Folder};
 use crate::manifest::Manifest;
 use crate::outputs::Outputs;
-use crate::page::write_report;
 use crate::run_state::RunState;
-use crate::schedule::{Due, Schedule};
+use crate::schedule::Due;
 use crate::{Status, Summary};
 
 /// A scene file and the folder that will get its results: what `granum run` does.
@@ -85,18 +85,16 @@ impl<'a> Run<'a> {
         world: &mut dyn World,
         mut progress: impl FnMut(&Summary) -> ControlFlow<()>,
     ) -> Result<Summary> {
-        let (file, path) = (self.file, |name| self.folder.path.join(name));
-        let start = self.resumed.clone().unwrap_or_else(|| {
-            let (rows, lists) = (file.series_interval(), file.contact_interval());
-            RunState::start(Schedule::new(rows, lists, file.frame_interval()))
-        });
+        let (file, folder) = (self.file, &self.folder.path);
+        let summary_path = folder.join(file_names::SUMMARY);
+        let start = (self.resumed.clone()).unwrap_or_else(|| RunState::start(file));
         self.require_fit(world, &start)?;
-        let mut checkpoints = CheckpointWriter::new(file, &self.folder.path, &start);
+        let mut checkpoints = CheckpointWriter::new(file, folder, &start);
         let mut manifest = self.prepare(world, &start, &mut checkpoints)?;
         let mut summary = Summary::new(file);
-        summary.closing_warnings = file.write_resolved(&self.folder.path)?;
+        summary.closing_warnings = file.write_resolved(folder)?;
         summary.follow(&start);
-        summary.write(&path(file_names::SUMMARY), file, world, None)?;
+        summary.write(&summary_path, file, world, None)?;
 
         let stepped = self.step_to_end(world, start, &mut checkpoints, &mut summary, &mut progress);
         let saved =
@@ -105,13 +103,11 @@ impl<'a> Run<'a> {
             (stepped.and_then(|status| saved.map(|()| status))).map_err(|e| file.locate(e));
         summary.status = *outcome.as_ref().unwrap_or(&Status::Failed);
         summary.time = world.time();
-        let written = summary.write(
-            &path(file_names::SUMMARY),
-            file,
-            world,
-            outcome.as_ref().err(),
-        );
-        let written = written.and_then(|()| write_report(file, &self.folder.path));
+        let mut written = summary.write(&summary_path, file, world, outcome.as_ref().err());
+        if written.is_ok() && file.has_report() {
+            // The report is made from the other files, so it comes last.
+            written = file.scene().ranks().on_first(|| write_report(folder));
+        }
         outcome.and(written).map(|()| summary)
     }
 
@@ -153,14 +149,11 @@ impl<'a> Run<'a> {
             // It replaces any earlier one before a result is removed, so the folder always resumes.
             checkpoints.write(world, start)?;
         }
-        ranks.agree(
-            manifest
-                .iter_mut()
-                .try_for_each(|manifest| match written.series {
-                    0 => folder.clear(manifest),
-                    _ => folder.reopen(manifest, written.problems),
-                }),
-        )?;
+        let cut_back = |manifest| match written.series {
+            0 => folder.clear(manifest),
+            _ => folder.reopen(manifest, written.problems),
+        };
+        ranks.agree(manifest.iter_mut().try_for_each(cut_back))?;
         Ok(manifest)
     }
 
@@ -216,8 +209,7 @@ impl<'a> Run<'a> {
         outputs: &mut Outputs<'_>,
     ) -> Result<Report> {
         let (file, before, times) = (self.file, at.time, outputs.saved.left());
-        let grains = world.mass_balance().present.grains;
-        let pause = (at.schedule).next_pause(before, grains, file.scene().bodies().len());
+        let pause = at.schedule.next_pause(world, file.scene());
         let to_save = times.partition_point(|&time| time <= at.schedule.reached(before));
         let pause = times.first().map_or(pause, |&time| pause.min(time));
         // A step that is to be saved is made alone.
@@ -255,12 +247,8 @@ impl<'a> Run<'a> {
     /// Writes the grains as they are now, and the wall maps.
     fn save_state(&self, world: &mut dyn World) -> Result<()> {
         let (scene, path) = (self.file.scene(), |name| self.folder.path.join(name));
-        write_shared_grains(
-            &path(file_names::FINAL),
-            &world.grains()?,
-            scene,
-            scene.ranks(),
-        )?;
+        let ranks = scene.ranks();
+        write_shared_grains(&path(file_names::FINAL), &world.grains()?, scene, ranks)?;
         let mapped = scene.walls().iter().filter(|wall| wall.has_map());
         let mapped = mapped.filter_map(|wall| Some((wall.name(), scene.wall_id(wall.name())?)));
         let maps = mapped.map(|(name, id)| Ok((name, world.triangle_loads(id)?)));
@@ -268,7 +256,7 @@ impl<'a> Run<'a> {
         if maps.is_empty() {
             return Ok(());
         }
-        (scene.ranks()).on_first(|| write_wall_maps(&path(file_names::WALL_MAPS), &maps))
+        ranks.on_first(|| write_wall_maps(&path(file_names::WALL_MAPS), &maps))
     }
 }
 
@@ -276,16 +264,13 @@ impl<'a> Run<'a> {
 fn require_contacts(world: &mut dyn World) -> Result<()> {
     let time = world.time();
     let warnings = world.advance_toward(time, time)?.warnings();
-    match warnings
-        .iter()
-        .any(|w| matches!(w, Warning::InexactResume { .. }))
-    {
-        true => Err(Error::input(
-            format!(
-                "duration is the checkpoint's own time, {time:?} s, but a world that is not resumed bit for bit has no contacts for a last row until it has made a step"
-            ),
-            "raise duration",
-        )),
-        false => Ok(()),
+    let is_inexact = |warning: &Warning| matches!(warning, Warning::InexactResume { .. });
+    if !warnings.iter().any(is_inexact) {
+        return Ok(());
     }
+    let message = format!(
+        "duration is the checkpoint's own time, {time:?} s, but a world that is not resumed bit \
+         for bit has no contacts for a last row until it has made a step"
+    );
+    Err(Error::input(message, "raise duration"))
 }

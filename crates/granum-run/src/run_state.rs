@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use granum_base::{encoded, stored};
+use granum_io::SceneFile;
 use granum_io::frames::{INDEX, read_index};
 use granum_io::results::require_rows;
 use granum_model::{Checkpoint, Error, Report, Result};
@@ -45,14 +46,14 @@ stored! {
 }
 
 impl RunState {
-    pub fn start(schedule: Schedule) -> Self {
+    pub fn start(file: &SceneFile) -> Self {
         Self {
             time: 0.0,
             report: Report::default(),
             stepping_seconds: 0.0,
             since_row: Report::default(),
             last_row: LastRow::default(),
-            schedule,
+            schedule: Schedule::new(file),
             written: WrittenOutput::default(),
         }
     }
@@ -91,20 +92,17 @@ impl WrittenOutput {
             return Ok(());
         }
         let listed = read_index(results)?;
-        let found = listed
-            .iter()
-            .take_while(|entry| entry.path.exists())
-            .count();
-        match found >= self.frames {
-            true => Ok(()),
-            false => Err(Error::input(
-                format!(
-                    "{} leads to {found} frames, but the run had written {} by its checkpoint",
-                    results.join(INDEX).display(),
-                    self.frames
-                ),
-                "restore the folder as the run left it, or go on in another with --from",
-            )),
+        let found = listed.iter().take_while(|e| e.path.exists()).count();
+        if found >= self.frames {
+            return Ok(());
         }
+        Err(Error::input(
+            format!(
+                "{} leads to {found} frames, but the run had written {} by its checkpoint",
+                results.join(INDEX).display(),
+                self.frames
+            ),
+            "restore the folder as the run left it, or go on in another with --from",
+        ))
     }
 }

@@ -3,7 +3,9 @@
 //! Pauses follow from the work done and never from the wall clock. They group the sums behind a
 //! row's mean loads, and the rows must repeat bit for bit.
 
-use granum_model::Report;
+use granum_engine::World;
+use granum_io::SceneFile;
+use granum_model::{Report, Scene};
 
 /// Grains times steps between two reports of progress: a fraction of a second on a CPU.
 const WORK_PER_PAUSE: f64 = 1e6;
@@ -57,28 +59,24 @@ granum_base::stored! {
 }
 
 impl Schedule {
-    /// The intervals are in s.
-    pub fn new(
-        row_interval: f64,
-        contact_interval: Option<f64>,
-        frame_interval: Option<f64>,
-    ) -> Self {
+    pub fn new(file: &SceneFile) -> Self {
         Self {
-            rows: Timer::new(row_interval),
-            contacts: Timer::new(contact_interval.unwrap_or(f64::INFINITY)),
-            frames: Timer::new(frame_interval.unwrap_or(f64::INFINITY)),
+            rows: Timer::new(file.series_interval()),
+            contacts: Timer::new(file.contact_interval().unwrap_or(f64::INFINITY)),
+            frames: Timer::new(file.frame_interval().unwrap_or(f64::INFINITY)),
             step: 0.0,
             longest_step: 0.0,
         }
     }
 
-    /// The next pause of a world that holds this many grains and bodies at the time `now`.
-    pub fn next_pause(&self, now: f64, grains: u64, bodies: usize) -> f64 {
+    /// The time of the next pause of a `world` of `scene`, in s.
+    pub fn next_pause(&self, world: &dyn World, scene: &Scene) -> f64 {
         let (fewest, most) = STEPS_PER_PAUSE;
-        let work = grains as f64 + GRAINS_PER_BODY * bodies as f64;
+        let grains = world.mass_balance().present.grains;
+        let work = grains as f64 + GRAINS_PER_BODY * scene.bodies().len() as f64;
         let steps = (WORK_PER_PAUSE / work).clamp(fewest, most);
         let due = self.rows.next.min(self.contacts.next).min(self.frames.next);
-        due.min(now + steps * self.step)
+        due.min(world.time() + steps * self.step)
     }
 
     /// The latest time that counts as reached at `now`.

@@ -67,11 +67,8 @@ pub(crate) fn spheres(
         let center = [0, 1, 2].map(|axis| {
             as_printed((cell[axis] as f64 + 0.5) * PITCH + slack * (2.0 * draw(axis + 1) - 1.0))
         });
-        scene.add_grain(Grain::sphere(
-            corner + DVec3::from(center),
-            as_printed(radius),
-            glass,
-        ))?;
+        let center = corner + DVec3::from(center);
+        scene.add_grain(Grain::sphere(center, as_printed(radius), glass))?;
     }
     Ok((scene, glass))
 }

@@ -32,15 +32,13 @@ pub fn lattice(grains: usize) -> [usize; 3] {
 pub fn scene(nx: usize, ny: usize, nz: usize, seed: u64) -> Result<Scene> {
     let (mut scene, glass) = spheres([nx, ny, nz], seed, DVec3::ZERO)?;
     let rim = DVec3::new(nx as f64, ny as f64, nz as f64 + 4.0) * PITCH;
-    let (middle, hole) = (
-        rim.with_z(0.0) / 2.0,
-        HOLE_DIAMETER * nx.min(ny) as f64 / STANDARD[0] as f64,
-    );
+    let middle = rim.with_z(0.0) / 2.0;
+    let hole = HOLE_DIAMETER * nx.min(ny) as f64 / STANDARD[0] as f64;
     // No grain reaches the bin's own floor.
     let sides = Shape::bin(2.0 * REMOVED_BELOW * DVec3::Z, rim);
     scene.add_wall(Wall::new("sides", sides, glass))?;
-    scene
-        .add_wall(Wall::new("floor", Shape::plane(middle, DVec3::Z), glass).with_until(OPENS_AT))?;
+    let floor = Shape::plane(middle, DVec3::Z);
+    scene.add_wall(Wall::new("floor", floor, glass).with_until(OPENS_AT))?;
     let outlet = Shape::orifice(middle, DVec3::Z, hole, None);
     scene.add_wall(Wall::new("outlet", outlet, glass).with_from(OPENS_AT))?;
     let below = Region::half_space(REMOVED_BELOW * DVec3::Z, DVec3::NEG_Z);
@@ -51,7 +49,7 @@ pub fn scene(nx: usize, ny: usize, nz: usize, seed: u64) -> Result<Scene> {
 /// Runs a new `world` of `scene`. It measures the rate at which the mass in the silo falls.
 pub fn run(world: &mut dyn World, scene: &Scene) -> Result<Score> {
     let mut samples = Vec::new();
-    let (mut score, _) = flow::follow((world, scene), WINDOW, |time, grains| {
+    let (mut score, _) = flow::follow(world, scene, WINDOW, |time, grains| {
         let left = grains.iter().filter(|g| g.position().z > COUNTED_ABOVE);
         samples.push([time, left.map(|grain| scene.mass(grain)).sum()]);
     })?;

@@ -30,11 +30,8 @@ pub(super) fn network(
 ) -> Result<(PolyData, Vec<f64>)> {
     let period = (world.periodic_cell()).map_or(DVec3::ONE, |[low, high]| high - low);
     let whole_periods = |way: DVec3| {
-        DVec3::select(
-            periodic.into(),
-            (way / period).round() * period,
-            DVec3::ZERO,
-        )
+        let nearest = (way / period).round() * period;
+        DVec3::select(periodic.into(), nearest, DVec3::ZERO)
     };
     let rank = |id: GrainId| grains.binary_search_by_key(&Some(id), Grain::id).ok();
     let (mut links, mut loads) = (Vec::new(), vec![0.0; grains.len()]);
@@ -43,10 +40,8 @@ pub(super) fn network(
         let Some(first) = rank(contact.grain) else {
             continue;
         };
-        let (load, start) = (
-            contact.force.dot(contact.normal).abs(),
-            grains[first].position(),
-        );
+        let load = contact.force.dot(contact.normal).abs();
+        let start = grains[first].position();
         let (mut end, mut other_id) = (contact.point, -1);
         loads[first] += load;
         if let Partner::Grain(other) = contact.partner {
@@ -74,23 +69,18 @@ pub(super) fn network(
         }
     }
     links.extend(world.body_contacts().iter().filter_map(|contact| {
+        let body = bodies.get(contact.body.index())?;
         Some(Link {
-            ends: [
-                bodies.get(contact.body.index())?.center_of_mass,
-                contact.point,
-            ],
+            ends: [body.center_of_mass, contact.point],
             ids: [-1; 2],
             force: contact.force,
             normal: contact.normal,
         })
     }));
+    let in_turn = (0..links.len() as u32).map(|n| [2 * n, 2 * n + 1]);
     let lines = PolyData {
         points: links.iter().flat_map(|link| link.ends).collect(),
-        cells: Cells::Lines(
-            (0..links.len() as u32)
-                .map(|n| [2 * n, 2 * n + 1])
-                .collect(),
-        ),
+        cells: Cells::Lines(in_turn.collect()),
         point_data: Vec::new(),
         cell_data: vec![
             Array::whole("id1", links.iter().map(|link| link.ids[0])),

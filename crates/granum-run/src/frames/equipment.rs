@@ -16,7 +16,7 @@ pub(super) struct Equipment {
     walls: Vec<Surface>,
     bodies: Vec<Surface>,
     /// Around the scene as it starts, in m.
-    bounds: [DVec3; 2],
+    pub bounds: [DVec3; 2],
 }
 
 impl Equipment {
@@ -49,10 +49,6 @@ impl Equipment {
             bodies,
             bounds,
         }
-    }
-
-    pub fn bounds(&self) -> [DVec3; 2] {
-        self.bounds
     }
 
     pub fn bodies(&self, states: &[BodyState]) -> PolyData {
@@ -101,12 +97,8 @@ impl Equipment {
                     ..
                 } => {
                     let (plate, bounds) = (placed(center, normal, pose), widened(self.bounds));
-                    Some(Surface::pierced(
-                        plate,
-                        hole_diameter / 2.0,
-                        bounds,
-                        &planes,
-                    ))
+                    let radius = hole_diameter / 2.0;
+                    Some(Surface::pierced(plate, radius, bounds, &planes))
                 }
                 _ => plane.map(|plane| plane_patch(plane, widened(bounds), &planes)),
             };

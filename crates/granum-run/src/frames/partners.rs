@@ -27,11 +27,8 @@ pub(super) fn visit(
     let held = held.filter_map(|(index, grain)| Some((grain.id()?, (ranks.rank(), index))));
     let mut holders = ranks.route(held.collect(), |&(id, _)| meeting_rank(id));
     holders.sort_unstable();
-    let ask =
-        |contact: &RemoteContact| (contact.other, ((ranks.rank(), contact.link), contact.load));
-    let questions = ranks.route(contacts.iter().map(ask).collect(), |&(id, _)| {
-        meeting_rank(id)
-    });
+    let asked = (contacts.iter()).map(|c| (c.other, ((ranks.rank(), c.link), c.load)));
+    let questions = ranks.route(asked.collect(), |&(id, _)| meeting_rank(id));
     let forward = |(id, question)| {
         let place = holders.binary_search_by_key(&id, |&(id, _)| id).ok()?;
         Some((holders[place].1, question))

@@ -42,7 +42,7 @@ impl Snapshot {
         // OVITO would take an empty file for the grains.
         let is_filled = |data: &PolyData| ranks.any(!data.points.is_empty());
         let mut spheres = grains::spheres(scene, &grains);
-        let bounds = around(equipment.bounds(), &spheres.points);
+        let bounds = around(equipment.bounds, &spheres.points);
         let mut bounds = ranks.fold(bounds, |all, own| around(all, &own));
         let (mut states, mut contacts) = (Vec::new(), None);
         // Reading the bodies would make the host wait for a GPU.

@@ -31,11 +31,8 @@ impl Columns {
         // Contact torques leave a small skew part, which continuum theory has no use for.
         let stress = (bulk.stress + bulk.stress.transpose()) * 0.5;
         for (i, j) in [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)] {
-            self.add(
-                owner,
-                &format!("stress_{}{}", AXES[i], AXES[j]),
-                stress.col(j)[i],
-            );
+            let measure = format!("stress_{}{}", AXES[i], AXES[j]);
+            self.add(owner, &measure, stress.col(j)[i]);
         }
     }
 }

@@ -33,28 +33,21 @@ pub struct Pile {
 impl Pile {
     /// The box and the three piles of the papers, or one pile of about this many `grains`.
     pub fn chosen(grains: Option<usize>) -> Result<Vec<Self>> {
-        match grains {
-            Some(grains) => {
-                let is_asked = |lattice: &[usize; 3]| grains == lattice.iter().product::<usize>();
-                let published = LATTICES.into_iter().find(is_asked);
-                Ok(vec![Self::of_lattice(
-                    published.unwrap_or(settle::lattice(grains)),
-                )?])
-            }
-            None => [Self::dense_packing()]
-                .into_iter()
-                .chain(LATTICES.map(Self::of_lattice))
-                .collect(),
-        }
+        let Some(grains) = grains else {
+            let piles = LATTICES.map(Self::of_lattice);
+            return [Self::dense_packing()].into_iter().chain(piles).collect();
+        };
+        let is_asked = |lattice: &[usize; 3]| grains == lattice.iter().product::<usize>();
+        let published = LATTICES.into_iter().find(is_asked);
+        let lattice = published.unwrap_or(settle::lattice(grains));
+        Ok(vec![Self::of_lattice(lattice)?])
     }
 
     /// The spheres of `settle`. They may roll until they rest, or they would stay in columns.
     fn of_lattice([nx, ny, nz]: [usize; 3]) -> Result<Self> {
-        let pile = Self::new("pile", &settle::scene(nx, ny, nz, 1)?, settle::DURATION)?;
-        Ok(Self {
-            locks: true,
-            ..pile
-        })
+        let mut pile = Self::new("pile", &settle::scene(nx, ny, nz, 1)?, settle::DURATION)?;
+        pile.locks = true;
+        Ok(pile)
     }
 
     /// The 220 spheres of Tasora and Anitescu, which start at a solid fraction of 0.4.
@@ -63,11 +56,8 @@ impl Pile {
         let density = mass / (4.0 / 3.0 * std::f64::consts::PI * radius.powi(3));
         let mut full = Scene::new();
         let material = full.add_material(Material::new("spheres", 0.4).with_density(density))?;
-        full.add_wall(Wall::new(
-            "bin",
-            Shape::bin(DVec3::ZERO, [20.0, 20.0, 2.0 * height]),
-            material,
-        ))?;
+        let bin = Shape::bin(DVec3::ZERO, [20.0, 20.0, 2.0 * height]);
+        full.add_wall(Wall::new("bin", bin, material))?;
         let region = Region::cuboid(DVec3::ZERO, [20.0, 20.0, height]);
         full.fill(&Fill::count(220, region, Sizes::radius(radius), material))?;
         Self::new("box", &full, 5.0)

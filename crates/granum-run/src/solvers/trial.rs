@@ -27,14 +27,10 @@ pub struct Trial {
 impl Trial {
     /// Solves `problem` on this many `threads`, or on one for each core.
     pub fn run(problem: &dyn Problem, settings: Settings, threads: Option<usize>) -> Result<Self> {
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(threads.unwrap_or(0))
-            .build();
-        let pool = pool.map_err(|cause| {
-            Error::input(
-                format!("cannot start the solver's threads: {cause}"),
-                "use fewer threads",
-            )
+        let builder = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
+        let pool = builder.build().map_err(|cause| {
+            let message = format!("cannot start the solver's threads: {cause}");
+            Error::input(message, "use fewer threads")
         })?;
         let start = Instant::now();
         let outcome = pool.install(|| granum_ccp::solve(problem, &settings, None));
@@ -86,32 +82,21 @@ impl Trial {
     /// The figures, as labelled lines.
     pub fn as_rows(&self) -> Vec<(&'static str, String)> {
         let outcome = &self.outcome;
+        let size = format!("{} blocks, {} unknowns", self.blocks, self.unknowns);
+        let all_work = work(outcome.iterations, outcome.inner_iterations, self.seconds);
+        let (residual, speed) = (outcome.residual, outcome.residual_speed);
+        let residual = format!("{residual:.2e}, or {speed:.2e} as a speed");
         let mut rows = vec![
             ("method", self.settings.method.name().to_owned()),
-            (
-                "size",
-                format!("{} blocks, {} unknowns", self.blocks, self.unknowns),
-            ),
+            ("size", size),
             ("status", outcome.status.name().to_owned()),
-            (
-                "work",
-                work(outcome.iterations, outcome.inner_iterations, self.seconds),
-            ),
-            (
-                "residual",
-                format!(
-                    "{:.2e}, or {:.2e} as a speed",
-                    outcome.residual, outcome.residual_speed
-                ),
-            ),
+            ("work", all_work),
+            ("residual", residual),
             ("objective", format!("{:.9e}", outcome.objective)),
         ];
         rows.extend(self.marks().map(|(mark, iterations, progress)| {
-            let work = work(
-                iterations,
-                progress.inner_iterations,
-                progress.elapsed.as_secs_f64(),
-            );
+            let seconds = progress.elapsed.as_secs_f64();
+            let work = work(iterations, progress.inner_iterations, seconds);
             ("reached", format!("{mark:.0e} after {work}"))
         }));
         rows
@@ -119,17 +104,12 @@ impl Trial {
 
     /// A warning if the solve stopped short with usable impulses, and an error if it has none.
     pub fn shortfall(&self) -> Result<Option<String>> {
-        let Outcome {
-            status,
-            residual,
-            iterations,
-            ..
-        } = self.outcome;
+        let (residual, iterations) = (self.outcome.residual, self.outcome.iterations);
         let (method, tolerance) = (self.settings.method.name(), self.settings.tolerance);
         let stopped = format!(
             "{method} stopped after {iterations} iterations at a residual of {residual:.2e}, above the tolerance of {tolerance:e}"
         );
-        let (message, help) = match status {
+        let (message, help) = match self.outcome.status {
             Status::Converged => return Ok(None),
             _ if self.outcome.impulses.is_some() => return Ok(Some(stopped)),
             Status::Infeasible => (
@@ -151,9 +131,7 @@ impl Trial {
     fn marks(&self) -> impl Iterator<Item = (f64, usize, &Progress)> {
         let history = &self.outcome.history;
         MARKS.into_iter().filter_map(|mark| {
-            let index = history
-                .iter()
-                .position(|progress| progress.residual <= mark)?;
+            let index = history.iter().position(|at| at.residual <= mark)?;
             Some((mark, index + 1, &history[index]))
         })
     }
@@ -169,10 +147,7 @@ fn work(iterations: usize, inner: usize, seconds: f64) -> String {
 /// Writes a CSV line for every iteration of every trial.
 pub fn write_histories(path: &Path, trials: &[Trial]) -> Result<()> {
     write_file(path, |out| {
-        writeln!(
-            out,
-            "method,blocks,iteration,inner_iterations,seconds,residual"
-        )?;
+        out.write_all(b"method,blocks,iteration,inner_iterations,seconds,residual\n")?;
         for trial in trials {
             let (method, blocks) = (trial.settings.method.name(), trial.blocks);
             for (progress, iteration) in trial.outcome.history.iter().zip(1usize..) {
