@@ -2,9 +2,9 @@
 
 use glam::{DVec2, DVec3, Vec3};
 
+use crate::Style;
 use crate::extent::Extent;
 use crate::raster::SAMPLES;
-use crate::{Style, View};
 
 /// The default view, in degrees around and up.
 const OBLIQUE: (f64, f64) = (30.0, 20.0);
@@ -28,24 +28,16 @@ impl Camera {
         let east = if up.x == 0.0 { DVec3::X } else { DVec3::Y };
         let (north, [low, high]) = (up.cross(east), extent.bounds);
         let [wide, deep] = [east, north].map(|axis| (high - low).dot(axis).abs());
-        let View {
-            azimuth_deg,
-            elevation_deg,
-        } = style.view.unwrap_or_else(|| {
-            let is_from_side = match style.cut.map(|cut| DVec3::AXES[cut.axis]) {
-                Some(axis) if axis.dot(up) == 0.0 => axis == east,
-                _ => deep > 1.5 * wide,
-            };
-            View {
-                azimuth_deg: if is_from_side {
-                    90.0 - OBLIQUE.0
-                } else {
-                    OBLIQUE.0
-                },
-                elevation_deg: OBLIQUE.1,
-            }
-        });
-        let (around, raised) = (azimuth_deg.to_radians(), elevation_deg.to_radians());
+        let is_from_side = match style.cut.map(|cut| DVec3::AXES[cut.axis]) {
+            Some(axis) if axis.dot(up) == 0.0 => axis == east,
+            _ => deep > 1.5 * wide,
+        };
+        let (around, raised) = match style.view {
+            Some(view) => (view.azimuth_deg, view.elevation_deg),
+            None if is_from_side => (90.0 - OBLIQUE.0, OBLIQUE.1),
+            None => OBLIQUE,
+        };
+        let (around, raised) = (around.to_radians(), raised.to_radians());
         let right = east * around.cos() + north * around.sin();
         let toward = right.cross(up) * raised.cos() + up * raised.sin();
         let mut camera = Self {

@@ -63,17 +63,10 @@ pub(crate) fn kind(rank: usize) -> Color {
 
 /// For the materials of these names. One that is called `red` must not be blue.
 pub(crate) fn of_materials(names: &[String]) -> Vec<Color> {
-    let own = |name: &String| {
-        KIND_NAMES
-            .iter()
-            .position(|kind| name.eq_ignore_ascii_case(kind))
-    };
-    let is_free = |&rank: &usize| names.iter().all(|name| own(name) != Some(rank));
-    let mut free = (0..).filter(is_free);
-    let ranks = names
-        .iter()
-        .flat_map(|name| own(name).or_else(|| free.next()));
-    ranks.map(kind).collect()
+    let own = |name: &str| KIND_NAMES.iter().position(|k| name.eq_ignore_ascii_case(k));
+    let mut free = (0..).filter(|&rank| names.iter().all(|name| own(name) != Some(rank)));
+    let rank = |name: &String| own(name).or_else(|| free.next());
+    names.iter().flat_map(rank).map(kind).collect()
 }
 
 pub(crate) fn body(index: usize) -> Color {

@@ -38,12 +38,8 @@ impl Extent {
             let radii = sample(&frame.radii).map(f64::from);
             grains.extend(sample(&frame.centers).zip(radii));
             for surface in frame.walls.iter().chain([&frame.bodies]) {
-                let corners = extremes(&surface.points);
-                balls.extend(
-                    sample(&surface.points)
-                        .chain(corners)
-                        .map(|point| (point, 0.0)),
-                );
+                let points = sample(&surface.points).chain(extremes(&surface.points));
+                balls.extend(points.map(|point| (point, 0.0)));
             }
             match style.color {
                 _ if style.chains => values.extend(sample(&frame.chains).map(|c| f64::from(c.1))),
@@ -68,18 +64,15 @@ impl Extent {
             ColorBy::Size if !style.chains => [0.0, 1.0].map(|end| quantile(&mut values, end)),
             _ => [0.0, quantile(&mut values, 1.0 - STRAYS)],
         };
-        let middle = low.midpoint(high);
-        Ok((
-            Self {
-                balls,
-                bounds,
-                middle,
-                radius,
-                range,
-                materials,
-            },
-            last,
-        ))
+        let extent = Self {
+            balls,
+            bounds,
+            middle: low.midpoint(high),
+            radius,
+            range,
+            materials,
+        };
+        Ok((extent, last))
     }
 }
 

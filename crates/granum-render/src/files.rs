@@ -65,14 +65,10 @@ pub fn render(
 ) -> Result<Rendered> {
     style.validate()?;
     if !(0.1..=MOST_FPS).contains(&to.fps) {
-        let message = format!(
-            "--fps is {:?}, but it must be from 0.1 to {MOST_FPS}",
-            to.fps
-        );
-        return Err(Error::input(
-            message,
-            "give the pictures to show in a second",
-        ));
+        let fps = to.fps;
+        let message = format!("--fps is {fps:?}, but it must be from 0.1 to {MOST_FPS}");
+        let help = "give the pictures to show in a second";
+        return Err(Error::input(message, help));
     }
     let all = frames_of(run)?;
     let numbers = to.frames.among(all.len(), run)?;
@@ -112,43 +108,27 @@ pub fn render(
 
 /// Never empty.
 pub(crate) fn frames_of(run: &Path) -> Result<Vec<Entry>> {
+    let shown = run.display();
     if !run.is_dir() {
-        let message = format!("{} is not a folder", run.display());
-        return Err(Error::input(
-            message,
-            "give the output folder of a run, such as hopper.out",
-        ));
+        let help = "give the output folder of a run, such as hopper.out";
+        return Err(Error::input(format!("{shown} is not a folder"), help));
     }
-    let entries = run
-        .join(INDEX)
-        .exists()
-        .then(|| read_index(run))
-        .transpose()?;
-    entries
-        .filter(|entries| !entries.is_empty())
-        .ok_or_else(|| {
-            Error::input(
-                format!(
-                    "{} has no frames: {INDEX} is missing or empty",
-                    run.display()
-                ),
-                "give the output folder of a run whose output.frame_interval is not 0",
-            )
-        })
+    let has_index = run.join(INDEX).exists();
+    match has_index.then(|| read_index(run)).transpose()? {
+        Some(entries) if !entries.is_empty() => Ok(entries),
+        _ => Err(Error::input(
+            format!("{shown} has no frames: {INDEX} is missing or empty"),
+            "give the output folder of a run whose output.frame_interval is not 0",
+        )),
+    }
 }
 
 /// The size of the files that a plain picture of this frame is drawn from.
 pub(crate) fn frame_bytes(entry: &Entry) -> Result<u64> {
-    let Blocks {
-        grains,
-        walls,
-        bodies,
-        ..
-    } = Blocks::read(&entry.path)?;
-    let names = (walls.into_iter().map(|wall| wall.file)).chain([grains, bodies]);
-    let files = names
-        .flatten()
-        .flat_map(|name| entry.path.with_file_name(name).metadata());
+    let blocks = Blocks::read(&entry.path)?;
+    let walls = blocks.walls.into_iter().map(|wall| wall.file);
+    let names = walls.chain([blocks.grains, blocks.bodies]).flatten();
+    let files = names.flat_map(|name| entry.path.with_file_name(name).metadata());
     Ok(files.map(|file| file.len()).sum())
 }
 
@@ -164,21 +144,17 @@ fn remove_pictures_from(first: usize, folder: &Path) -> Result<()> {
 }
 
 fn is_own(path: &Path) -> bool {
-    let mut head = Vec::new();
+    let (mut head, mark) = (Vec::new(), SIGNATURE.as_bytes());
     path.symlink_metadata().is_ok_and(|found| found.is_file())
         && (File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head))).is_ok()
-        && head
-            .windows(SIGNATURE.len())
-            .any(|bytes| bytes == SIGNATURE.as_bytes())
+        && head.windows(mark.len()).any(|bytes| bytes == mark)
 }
 
 impl Destination {
     fn check(&self, rendered: &Rendered) -> Result<()> {
         if self.folder.exists() && !self.folder.is_dir() {
-            let message = format!(
-                "the folder for pictures, {}, is a file",
-                self.folder.display()
-            );
+            let folder = self.folder.display();
+            let message = format!("the folder for pictures, {folder}, is a file");
             return Err(Error::input(message, "choose another with --out"));
         }
         let mut paths = rendered.pictures.iter().chain(&rendered.animation);
@@ -199,17 +175,13 @@ impl Frames {
             Self::Last => Ok(count - 1..count),
             Self::Span(first, last) if first <= last && last < count => Ok(first..last + 1),
             Self::Span(first, last) => {
-                let asked = if first == last {
-                    first.to_string()
-                } else {
-                    format!("{first}-{last}")
+                let asked = match first == last {
+                    true => first.to_string(),
+                    false => format!("{first}-{last}"),
                 };
+                let (run, most) = (run.display(), count - 1);
                 Err(Error::input(
-                    format!(
-                        "--frames is {asked}, but {} has frames 0 to {}",
-                        run.display(),
-                        count - 1
-                    ),
+                    format!("--frames is {asked}, but {run} has frames 0 to {most}"),
                     "give one of those, a rising span such as 0-1, last, or all",
                 ))
             }

@@ -31,11 +31,7 @@ impl Frame {
         let read = |name: &String| PolyData::read(&entry.path.with_file_name(name));
         let lacking = |what| lacks(&entry.path, what);
         let names = Vec::from_iter(blocks.walls.iter().map(|wall| wall.name.as_str()));
-        if let Some(name) = style
-            .hidden
-            .iter()
-            .find(|name| !names.contains(&name.as_str()))
-        {
+        if let Some(name) = style.hidden.iter().find(|n| !names.contains(&n.as_str())) {
             let message = format!("--hide names the unknown wall {name:?}");
             return Err(Error::input(message, suggest(name, &names, "walls")));
         }
@@ -61,7 +57,9 @@ impl Frame {
                 surface => walls.extend(surface),
             }
         }
-        let contacts = blocks.contacts.as_ref().filter(|_| style.chains).map(read);
+        let bodies = blocks.bodies.as_ref().map(read).transpose()?;
+        let contacts = blocks.contacts.as_ref().filter(|_| style.chains);
+        let contacts = contacts.map(read).transpose()?;
         Ok(Self {
             time: entry.time,
             centers: grains.points,
@@ -69,15 +67,8 @@ impl Frame {
             values,
             walls,
             planes,
-            bodies: blocks
-                .bodies
-                .as_ref()
-                .map(read)
-                .transpose()?
-                .unwrap_or_default(),
-            chains: contacts
-                .transpose()?
-                .map_or_else(Vec::new, |all| strong(&all)),
+            bodies: bodies.unwrap_or_default(),
+            chains: contacts.as_ref().map_or_else(Vec::new, strong),
         })
     }
 }
@@ -94,11 +85,7 @@ fn values(grains: &PolyData, color: ColorBy) -> Option<Vec<f32>> {
     Some(match color {
         ColorBy::Speed => grains.vectors("velocity")?.iter().map(speed).collect(),
         ColorBy::Size => grains.scalars("radius")?.iter().map(|r| 2.0 * r).collect(),
-        ColorBy::Material => grains
-            .whole("material")?
-            .iter()
-            .map(|&m| m as f32)
-            .collect(),
+        ColorBy::Material => Vec::from_iter(grains.whole("material")?.iter().map(|&m| m as f32)),
         ColorBy::Force => grains.scalars("contact_force")?.to_vec(),
     })
 }

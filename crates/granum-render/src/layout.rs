@@ -75,9 +75,7 @@ impl Layout {
     /// A grain is kept or cut away whole, by its centre.
     fn grains(&self, frame: &Frame) -> Vec<Capsule> {
         let all = (&frame.centers, &frame.radii, &frame.values).into_par_iter();
-        let kept = all
-            .with_min_len(4096)
-            .filter(|&(&center, ..)| self.keeps(center));
+        let kept = (all.with_min_len(4096)).filter(|&(&center, ..)| self.keeps(center));
         let balls = kept.map(|(&center, &radius, &value)| {
             let (share, color) = match self.shows_chains {
                 true => (CHAIN_SIZES.0, colors::FAINT),
@@ -144,20 +142,15 @@ impl Layout {
     fn add_floor(&self, patch: &Surface, shapes: &mut Shapes) {
         let side = round_step((self.bounds[1] - self.bounds[0]).max_element() / TILES);
         let strips = |polygon: &[DVec3], normal: DVec3| {
-            let places = polygon
-                .iter()
-                .map(|point| (point.dot(normal) / side).floor() as i64);
-            let (first, last) = (places.clone().min(), places.max());
+            let place = |point: &DVec3| (point.dot(normal) / side).floor() as i64;
+            let first = polygon.iter().map(place).min().unwrap_or(1);
+            let last = polygon.iter().map(place).max().unwrap_or(0);
             let fence = |n: i64, sign: f64| HalfSpace {
                 point: normal * (n as f64 * side),
                 normal: normal * sign,
             };
             let strip = |n| (n, fence(n + 1, -1.0).clip(&fence(n, 1.0).clip(polygon)));
-            Vec::from_iter(
-                (first.unwrap_or(1)..=last.unwrap_or(0))
-                    .take(1000)
-                    .map(strip),
-            )
+            Vec::from_iter((first..=last).take(1000).map(strip))
         };
         for (column, strip) in strips(&patch.points, self.camera.level[0]) {
             for (row, tile) in strips(&strip, self.camera.level[1]) {

@@ -73,10 +73,9 @@ impl Coloring {
     /// The top left and bottom right corner of the room that the marks leave, in pixels.
     pub fn window(&self, size: [usize; 2]) -> [DVec2; 2] {
         let cell = Font::suiting(size).cell().as_dvec2();
-        let column = if matches!(self, Self::Absent) {
-            0
-        } else {
-            COLUMN
+        let column = match self {
+            Self::Absent => 0,
+            _ => COLUMN,
         };
         let corner = DVec2::new(size[0] as f64 - column as f64 * cell.x, size[1] as f64);
         let margin = 0.5 * cell.y + 0.04 * corner;
@@ -91,28 +90,18 @@ impl Coloring {
         let decimals = if end > 0.0 { decimals } else { 0 };
         let clock = format!("t = {time:.decimals$} s");
         let corner = Vec2::splat(0.6 * cell.y);
-        picture.fill(
-            corner,
-            cell * Vec2::new(clock.len() as f32, 1.0),
-            colors::PAPER,
-        );
+        let size = cell * Vec2::new(clock.len() as f32, 1.0);
+        picture.fill(corner, size, colors::PAPER);
         picture.text(corner, &clock, font);
 
         let left = width - COLUMN as f32 * cell.x;
         if !matches!(self, Self::Absent) {
-            picture.fill(
-                Vec2::new(left - cell.x, 0.0),
-                Vec2::new(width - left + cell.x, height),
-                colors::PAPER,
-            );
+            let size = Vec2::new(width - left + cell.x, height);
+            picture.fill(Vec2::new(left - cell.x, 0.0), size, colors::PAPER);
             self.draw(picture, Vec2::new(left, corner.y), font);
         }
-        draw_axes(
-            picture,
-            camera,
-            Vec2::new(2.6 * cell.y, height - 2.6 * cell.y),
-            font,
-        );
+        let origin = Vec2::new(2.6 * cell.y, height - 2.6 * cell.y);
+        draw_axes(picture, camera, origin, font);
         draw_scale_bar(picture, camera, Vec2::new(left, height - cell.y), font);
     }
 
@@ -136,11 +125,8 @@ impl Coloring {
                 for (tick, text) in ticks.iter().zip(labels(&ticks)) {
                     let down = (1.0 - self.share((tick / factor) as f32)) * length;
                     let at = top + down.round() * Vec2::Y;
-                    picture.fill(
-                        at + cell.y * Vec2::X,
-                        Vec2::new(0.5 * cell.x, 1.0),
-                        colors::INK,
-                    );
+                    let dash = Vec2::new(0.5 * cell.x, 1.0);
+                    picture.fill(at + cell.y * Vec2::X, dash, colors::INK);
                     picture.text(at + label - 0.5 * cell.y * Vec2::Y, &text, font);
                 }
             }
@@ -164,11 +150,8 @@ fn draw_axes(picture: &mut Picture, camera: &Camera, origin: Vec2, font: Font) {
         if seen.length() > 0.2 {
             let tip = origin + 1.4 * cell.y * seen;
             picture.line(origin, tip);
-            picture.text(
-                tip + 0.5 * cell.y * seen.normalize() - cell / 2.0,
-                name,
-                font,
-            );
+            let corner = tip + 0.5 * cell.y * seen.normalize() - cell / 2.0;
+            picture.text(corner, name, font);
         }
     }
 }
@@ -178,11 +161,8 @@ fn draw_scale_bar(picture: &mut Picture, camera: &Camera, start: Vec2, font: Fon
     // A round step is at most 2.5 times what is asked for.
     let metres = round_step(f64::from(cell.x) * (COLUMN - 2) as f64 / 2.5 / pixels_a_metre);
     let (unit, factor) = length_unit(metres);
-    picture.fill(
-        start,
-        Vec2::new((metres * pixels_a_metre).round() as f32, 2.0),
-        colors::INK,
-    );
+    let length = (metres * pixels_a_metre).round() as f32;
+    picture.fill(start, Vec2::new(length, 2.0), colors::INK);
     let label = format!("{} {unit}", short(metres * factor, 3));
     picture.text(start - 1.2 * cell.y * Vec2::Y, &label, font);
 }

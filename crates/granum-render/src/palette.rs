@@ -24,12 +24,10 @@ impl Palette {
             let (color, count) = &mut counts[key(run[0])];
             (*color, *count) = (run[0], *count + run.len() as u32);
         }
-        let seen = counts
-            .into_iter()
-            .filter(|&(color, n)| n > 0 && key(color) != key(WHITE));
+        counts.retain(|&(color, n)| n > 0 && key(color) != key(WHITE));
         // The square root keeps a wide floor from taking the colours of a few fast grains.
-        let mut shades: Vec<WeightedColor> =
-            seen.map(|(color, n)| (color, (n as f32).sqrt())).collect();
+        let weighted = counts.iter().map(|&(color, n)| (color, (n as f32).sqrt()));
+        let mut shades: Vec<WeightedColor> = weighted.collect();
         let mut groups = vec![(spread(&shades), &mut shades[..])];
         while groups.len() < COLORS - 1 {
             groups.sort_by(|((a, _), _), ((b, _), _)| a.total_cmp(b));
@@ -54,13 +52,11 @@ impl Palette {
     pub fn index(&mut self, pixel: [u8; 3]) -> u8 {
         *self.nearest[key(pixel)].get_or_insert_with(|| {
             let distance = |color: &[u8; 3]| -> u32 {
-                (0..3)
-                    .map(|c| u32::from(color[c].abs_diff(pixel[c])).pow(2))
-                    .sum()
+                let square = |c: usize| u32::from(color[c].abs_diff(pixel[c])).pow(2);
+                (0..3).map(square).sum()
             };
-            let best = (0..=u8::MAX)
-                .zip(&self.colors)
-                .min_by_key(|(_, color)| distance(color));
+            let indexed = (0..=u8::MAX).zip(&self.colors);
+            let best = indexed.min_by_key(|(_, color)| distance(color));
             best.map_or(0, |(index, _)| index)
         })
     }
@@ -73,13 +69,12 @@ fn key([r, g, b]: [u8; 3]) -> usize {
 
 fn mean(group: &[WeightedColor]) -> [f32; 3] {
     let total: f32 = group.iter().map(|(_, weight)| weight).sum();
-    [0, 1, 2].map(|c| {
-        group
-            .iter()
-            .map(|(color, w)| f32::from(color[c]) * w)
-            .sum::<f32>()
-            / total
-    })
+    [0, 1, 2].map(|channel| weighted_sum(group, channel, |value| value) / total)
+}
+
+fn weighted_sum(group: &[WeightedColor], channel: usize, of: impl Fn(f32) -> f32) -> f32 {
+    let term = |(color, weight): &WeightedColor| of(color[channel].into()) * weight;
+    group.iter().map(term).sum()
 }
 
 /// The largest sum of squared deviations of a channel, and that channel.
@@ -88,14 +83,7 @@ fn spread(group: &[WeightedColor]) -> (f32, usize) {
         return (0.0, 0);
     }
     let mean = mean(group);
-    let of = |c: usize| {
-        group
-            .iter()
-            .map(|(color, w)| (f32::from(color[c]) - mean[c]).powi(2) * w)
-            .sum()
-    };
-    (0..3).map(|c| (of(c), c)).fold(
-        (0.0, 0),
-        |best, next| if next.0 > best.0 { next } else { best },
-    )
+    let of = |channel: usize| weighted_sum(group, channel, |value| (value - mean[channel]).powi(2));
+    let larger = |best: (f32, usize), next: (f32, usize)| if next.0 > best.0 { next } else { best };
+    (0..3).map(|c| (of(c), c)).fold((0.0, 0), larger)
 }

@@ -32,10 +32,8 @@ impl Font {
 
     /// Of one letter, in pixels.
     pub fn cell(self) -> Vec2 {
-        Vec2::new(
-            get_raster_width(FontWeight::Regular, self.0) as f32,
-            self.0.val() as f32,
-        )
+        let width = get_raster_width(FontWeight::Regular, self.0);
+        Vec2::new(width as f32, self.0.val() as f32)
     }
 }
 
@@ -80,9 +78,7 @@ impl Picture {
     /// Writes from the top left corner. A letter that the font lacks becomes `?`.
     pub fn text(&mut self, corner: Vec2, text: &str, font: Font) {
         let glyph = |letter| get_raster(letter, FontWeight::Regular, font.0);
-        let glyphs = text
-            .chars()
-            .filter_map(|letter| glyph(letter).or_else(|| glyph('?')));
+        let glyphs = text.chars().filter_map(|c| glyph(c).or_else(|| glyph('?')));
         for (place, glyph) in glyphs.enumerate() {
             let left = corner.x as usize + place * glyph.width();
             for (y, row) in (corner.y as usize..).zip(glyph.rows()) {

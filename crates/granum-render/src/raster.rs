@@ -178,10 +178,8 @@ fn openness(
     let own = depths[y * width + x];
     let rise = |dx: isize, dy: isize| {
         let (x, y) = (x.checked_add_signed(dx)?, y.checked_add_signed(dy)?);
-        depths
-            .get(y * width + x)
-            .filter(|_| x < width)
-            .map(|depth| depth - own)
+        let depth = depths.get(y * width + x).filter(|_| x < width)?;
+        Some(depth - own)
     };
     let mut shadow = 0.0;
     for &[dx, dy] in taps {
@@ -195,10 +193,8 @@ fn openness(
 }
 
 fn average(colors: &[Color], width: usize, pixels: &mut [[u8; 3]]) {
-    let rows = pixels
-        .chunks_mut(width / SAMPLES)
-        .zip(colors.chunks(width * SAMPLES));
-    for (pixels, colors) in rows {
+    let rows = pixels.chunks_mut(width / SAMPLES);
+    for (pixels, colors) in rows.zip(colors.chunks(width * SAMPLES)) {
         for (x, pixel) in pixels.iter_mut().enumerate() {
             let mut sum = Color::ZERO;
             for n in 0..SAMPLES * SAMPLES {
@@ -238,11 +234,8 @@ impl Capsule {
     }
 
     fn heights(&self) -> [f32; 2] {
-        let [from, to] = self.ends;
-        [
-            from.y.min(to.y) - self.size(),
-            from.y.max(to.y) + self.size(),
-        ]
+        let ([from, to], radius) = (self.ends, self.size());
+        [from.y.min(to.y) - radius, from.y.max(to.y) + radius]
     }
 
     /// The point of its axis that seems nearest to `sample`.
@@ -319,6 +312,15 @@ impl Face {
 mod tests {
     use super::*;
 
+    fn draw(capsules: Vec<Capsule>, panes: Vec<Face>) -> Picture {
+        let shapes = Shapes {
+            capsules,
+            solids: Vec::new(),
+            panes,
+        };
+        shapes.draw([40, 40], 4.0)
+    }
+
     fn ball(x: f32, z: f32, color: Color) -> Capsule {
         Capsule {
             ends: [Vec3::new(x, 40.0, z); 2],
@@ -334,11 +336,7 @@ mod tests {
             vec![ball(40.0, 50.0, red), ball(50.0, 0.0, blue)],
             vec![ball(50.0, 0.0, blue), ball(40.0, 50.0, red)],
         ] {
-            let picture = Shapes {
-                capsules,
-                ..Shapes::default()
-            }
-            .draw([40, 40], 4.0);
+            let picture = draw(capsules, Vec::new());
             let reds = picture.pixels.iter().filter(|[r, _, b]| r > b).count();
             assert!((300..345).contains(&reds), "{reds} pixels for π 10²");
         }
@@ -353,12 +351,7 @@ mod tests {
             color: Color::ZERO,
             opacity: 0.2,
         };
-        let panes = vec![pane([a, b, c]), pane([a, c, d])];
-        let picture = Shapes {
-            panes,
-            ..Shapes::default()
-        }
-        .draw([40, 40], 4.0);
+        let picture = draw(Vec::new(), vec![pane([a, b, c]), pane([a, c, d])]);
         assert!(picture.pixels.iter().all(|&pixel| pixel == [204; 3]));
     }
 }

@@ -45,9 +45,7 @@ pub(crate) fn short(number: f64, digits: usize) -> String {
 
 /// The labels of these ticks, all in one notation.
 pub(crate) fn labels(ticks: &[f64]) -> Vec<String> {
-    let largest = ticks
-        .iter()
-        .fold(0.0, |largest: f64, tick| largest.max(tick.abs()));
+    let largest = ticks.iter().map(|tick| tick.abs()).fold(0.0, f64::max);
     let label = |&tick: &f64| match significant(tick, 4) {
         0.0 => "0".into(),
         tick if PLAIN.contains(&largest) => tick.to_string(),
@@ -78,10 +76,8 @@ mod tests {
     fn ticks_are_round_and_cover_the_range() {
         let range = rounded([-0.13, 0.72], 5);
         assert_eq!(labels(&[0.0, 5e-4, 1e-3]), ["0", "0.0005", "0.001"]);
-        assert_eq!(
-            labels(&ticks(range, 6)),
-            ["-0.2", "0", "0.2", "0.4", "0.6", "0.8"]
-        );
+        let shown = labels(&ticks(range, 6));
+        assert_eq!(shown, ["-0.2", "0", "0.2", "0.4", "0.6", "0.8"]);
         assert_eq!(rounded([0.0, 0.0], 5), [0.0, 1.0]);
         let [low, high] = rounded([3e-9, 3e-9], 5);
         assert!(low < 3e-9 && 3e-9 < high);

@@ -7,7 +7,6 @@ use std::path::Path;
 use glam::DVec3;
 use toml_edit::{DocumentMut, Item, Value};
 
-#[derive(Default)]
 pub(crate) struct SceneInfo {
     pub text: String,
     document: DocumentMut,
@@ -47,10 +46,7 @@ impl SceneInfo {
 
     /// The name and type of each joint.
     pub fn joints(&self) -> impl Iterator<Item = (&str, &str)> {
-        let joints = self
-            .document
-            .get("joints")
-            .and_then(Item::as_array_of_tables);
+        let joints = (self.document.get("joints")).and_then(Item::as_array_of_tables);
         (joints.into_iter().flatten())
             .filter_map(|joint| joint.get("name")?.as_str().zip(joint.get("type")?.as_str()))
     }

@@ -48,9 +48,7 @@ impl<'a> FrameSequence<'a> {
         let cut = style.cut.map(|cut| {
             let axis = DVec3::AXES[cut.axis];
             HalfSpace {
-                point: cut
-                    .position
-                    .map_or(extent.middle, |position| axis * position),
+                point: cut.position.map_or(extent.middle, |along| axis * along),
                 normal: axis * -axis.dot(camera.toward()).signum(),
             }
         });
@@ -69,9 +67,8 @@ impl<'a> FrameSequence<'a> {
             ready: BTreeMap::new(),
         };
         if let Some(last) = last {
-            sequence
-                .ready
-                .insert(entries.len() - 1, sequence.draw(&last));
+            let picture = sequence.draw(&last);
+            sequence.ready.insert(entries.len() - 1, picture);
         }
         Ok(sequence)
     }
@@ -101,27 +98,18 @@ impl<'a> FrameSequence<'a> {
         for place in 0..count {
             let picture = self.picture(place)?;
             let rest = if place + 1 == count { REST } else { 0.0 };
-            animation
-                .add(&picture, rest + 1.0 / pictures_a_second)
-                .map_err(failed)?;
+            let seconds = rest + 1.0 / pictures_a_second;
+            animation.add(&picture, seconds).map_err(failed)?;
             visit(place, &picture)?;
         }
         animation.finish().map_err(failed)
     }
 
     fn draw(&self, frame: &Frame) -> Picture {
-        let Layout {
-            camera,
-            coloring,
-            radius,
-            ..
-        } = &self.layout;
-        let height = self.style.size[1] as f64;
-        let reach = (2.0 * radius * camera.scale).clamp(0.025 * height, 0.08 * height);
-        let mut picture = self
-            .layout
-            .shapes(frame)
-            .draw(self.style.size, reach as f32);
+        let (layout, size) = (&self.layout, self.style.size);
+        let (camera, coloring, height) = (&layout.camera, &layout.coloring, size[1] as f64);
+        let reach = (2.0 * layout.radius * camera.scale).clamp(0.025 * height, 0.08 * height);
+        let mut picture = layout.shapes(frame).draw(size, reach as f32);
         let end = self.entries.last().map_or(0.0, |entry| entry.time);
         coloring.mark(&mut picture, camera, [frame.time, end]);
         picture

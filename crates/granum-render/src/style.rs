@@ -87,12 +87,10 @@ impl Style {
                 "give a size such as 1280x720",
             );
         }
-        if !(0.01..=1000.0).contains(&self.zoom) {
+        let zoom = self.zoom;
+        if !(0.01..=1000.0).contains(&zoom) {
             return refuse(
-                format!(
-                    "--zoom is {:?}, but it must be from 0.01 to 1000",
-                    self.zoom
-                ),
+                format!("--zoom is {zoom:?}, but it must be from 0.01 to 1000"),
                 "give 2 to make things twice as large",
             );
         }

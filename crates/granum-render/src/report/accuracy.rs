@@ -27,66 +27,47 @@ pub(super) fn error(summary: &Value) -> String {
 
 pub(super) fn warnings(summary: &Value) -> String {
     let all = summary["warnings"].as_array().into_iter().flatten();
-    let alerts: String = all
-        .flat_map(Value::as_str)
-        .map(|text| alert("doubtful", text))
-        .collect();
-    let none = "<p class=\"note\">None.</p>\n";
-    format!(
-        "<h2>Warnings</h2>\n{}",
-        if alerts.is_empty() { none } else { &alerts }
-    )
+    let texts = all.flat_map(Value::as_str);
+    let mut html = String::from_iter(texts.map(|text| alert("doubtful", text)));
+    if html.is_empty() {
+        html += "<p class=\"note\">None.</p>\n";
+    }
+    format!("<h2>Warnings</h2>\n{html}")
 }
 
 pub(super) fn tables(summary: &Value, info: &SceneInfo) -> String {
     let text = |key: &str| summary[key].as_str().unwrap_or_default();
     let number = |key: &str| summary[key].as_f64();
     let has = |key: &str| number(key).is_some_and(|count| count > 0.0);
-    let measure = |value: Option<f64>, factor: f64, unit: &str| {
-        value.map_or("–".into(), |value| {
-            format!("{}{unit}", short(value * factor, 4))
-        })
+    let measure = |value: Option<f64>, factor: f64, unit: &str| match value {
+        Some(value) => short(value * factor, 4) + unit,
+        None => "–".into(),
     };
+    let percent = |share| measure(share, 100.0, "%");
+    let seconds = |key| measure(number(key), 1.0, " s");
 
     let asked = |key| info.number(&["solver", key]);
     let mut accuracy = row("", &["asked".into(), "reached".into()]);
     let overlaps = [asked("max_overlap"), number("peak_overlap")];
-    accuracy += &row(
-        "Overlap, of a radius",
-        &overlaps.map(|o| measure(o, 100.0, "%")),
-    );
+    accuracy += &row("Overlap, of a radius", &overlaps.map(percent));
     if has("initial_overlap") {
         let overlaps = [None, number("initial_overlap")];
-        accuracy += &row(
-            "Overlap in the input",
-            &overlaps.map(|o| measure(o, 100.0, "%")),
-        );
+        accuracy += &row("Overlap in the input", &overlaps.map(percent));
     }
     let tolerance = asked("tolerance").map_or("automatic".into(), |asked| short(asked, 4));
-    accuracy += &row(
-        "Residual",
-        &[tolerance, measure(number("residual"), 1.0, "")],
-    );
+    let residual = measure(number("residual"), 1.0, "");
+    accuracy += &row("Residual", &[tolerance, residual]);
     if has("joints") {
         let errors = [None, number("peak_joint_error")];
         accuracy += &row("Joint error", &errors.map(|e| measure(e, 1e3, " mm")));
     }
 
-    let mut run = row("Simulated", &[measure(number("time"), 1.0, " s")]);
+    let mut run = row("Simulated", &[seconds("time")]);
     run += &row("Steps", &[summary["steps"].to_string()]);
-    run += &row(
-        "Stepping time",
-        &[measure(number("stepping_seconds"), 1.0, " s")],
-    );
+    run += &row("Stepping time", &[seconds("stepping_seconds")]);
     run += &row("Device", &[text("adapter").into()]);
-    run += &row(
-        "Program",
-        &[format!(
-            "granum {}, {} backend",
-            text("version"),
-            text("backend")
-        )],
-    );
+    let program = format!("granum {}, {} backend", text("version"), text("backend"));
+    run += &row("Program", &[program]);
     for (label, count, mass) in [
         ("Grains present", "grains", "mass_present"),
         ("Grains removed", "grains_removed", "mass_removed"),
@@ -104,10 +85,8 @@ pub(super) fn tables(summary: &Value, info: &SceneInfo) -> String {
     }
     for (name, time) in summary["events"].as_object().into_iter().flatten() {
         let when = time.as_f64().map(|time| format!("at {} s", short(time, 4)));
-        run += &row(
-            &format!("Event “{name}”"),
-            &[when.unwrap_or("never".into())],
-        );
+        let when = when.unwrap_or("never".into());
+        run += &row(&format!("Event “{name}”"), &[when]);
     }
     format!(
         "<h2>Accuracy</h2>\n<table>\n{accuracy}</table>\n<h2>Run</h2>\n<table>\n{run}</table>\n"
@@ -115,14 +94,9 @@ pub(super) fn tables(summary: &Value, info: &SceneInfo) -> String {
 }
 
 fn row(label: &str, cells: &[String]) -> String {
-    let cells = cells
-        .iter()
-        .map(|cell| format!("<td>{}</td>", escaped(cell)));
-    format!(
-        "<tr><th>{}</th>{}</tr>\n",
-        escaped(label),
-        String::from_iter(cells)
-    )
+    let cell = |text: &String| format!("<td>{}</td>", escaped(text));
+    let cells: String = cells.iter().map(cell).collect();
+    format!("<tr><th>{}</th>{cells}</tr>\n", escaped(label))
 }
 
 fn alert(mood: &str, text: &str) -> String {

@@ -1,11 +1,9 @@
 //! Which columns of `series.csv` the report plots, with their units.
 
 use std::collections::{BTreeSet, HashMap};
+use std::io;
 use std::path::Path;
 
-use granum_model::Result;
-
-use super::files::unreadable;
 use super::plot::{Curve, plot};
 use super::series::Series;
 use crate::scene_info::SceneInfo;
@@ -34,15 +32,13 @@ struct Columns<'a> {
     indices: HashMap<&'a str, usize>,
 }
 
-pub(super) fn sections(folder: &Path, info: &SceneInfo) -> Result<String> {
-    let path = folder.join("series.csv");
-    let series = Series::open(&path).map_err(|cause| unreadable(&path, cause))?;
+/// The plots of the series at `path`, under their headings.
+pub(super) fn sections(path: &Path, info: &SceneInfo) -> io::Result<String> {
+    let series = Series::open(path)?;
     let sections = choose(&series.names, info);
     let curves = (sections.iter().flat_map(|(_, charts)| charts)).flat_map(|chart| &chart.curves);
     let wanted = BTreeSet::from_iter(curves.map(|&(_, column)| column).chain([0]));
-    let columns = series
-        .columns(&wanted)
-        .map_err(|cause| unreadable(&path, cause))?;
+    let columns = series.columns(&wanted)?;
     let mut html = String::new();
     for (heading, charts) in sections {
         let has_values = |&(_, column): &(_, usize)| columns[&column].iter().any(|v| v.abs() > 0.0);
@@ -51,9 +47,7 @@ pub(super) fn sections(folder: &Path, info: &SceneInfo) -> Result<String> {
             let curves = chart.curves.iter().map(|(label, column)| {
                 let rows = columns[&0].iter().zip(&columns[column]);
                 let rows = rows.skip(usize::from(chart.is_since_row));
-                let points = rows
-                    .map(|(&time, value)| [time, value * chart.factor])
-                    .collect();
+                let points = Vec::from_iter(rows.map(|(&time, v)| [time, v * chart.factor]));
                 Curve { label, points }
             });
             let limit = chart.limit.map(|limit| limit * chart.factor);
@@ -63,40 +57,31 @@ pub(super) fn sections(folder: &Path, info: &SceneInfo) -> Result<String> {
             html += &format!("<h2>{heading}</h2>\n<div class=\"plots\">\n{plots}</div>\n");
         }
     }
-    Ok(html
-        + &format!(
-            "<p class=\"note\">Loads and rates are means between rows. Those that are zero throughout \
-         are left out, and at most {MOST} of a kind are shown; series.csv has all.</p>\n"
-        ))
+    Ok(format!(
+        "{html}<p class=\"note\">Loads and rates are means between rows. Those that are zero \
+         throughout are left out, and at most {MOST} of a kind are shown; series.csv has all.</p>\n"
+    ))
 }
 
 fn choose(names: &[String], info: &SceneInfo) -> [(&'static str, Vec<Chart>); 5] {
     let indices = names.iter().map(String::as_str).zip(0..).collect();
     let all = Columns { names, indices };
     // The header loses the spaces before a name.
-    let joints: HashMap<&str, &str> = info
-        .joints()
-        .map(|(name, kind)| (name.trim_start(), kind))
-        .collect();
-    let is_body = |owner: &&str| all.find(owner, "qw").is_some();
-    let walls = all
-        .owners("fx")
-        .filter(|owner| !is_body(owner) && !joints.contains_key(owner));
+    let joints = info.joints().map(|(name, kind)| (name.trim_start(), kind));
+    let joints: HashMap<&str, &str> = joints.collect();
+    let is_wall = |owner: &&str| all.find(owner, "qw").is_none() && !joints.contains_key(owner);
+    let walls = all.owners("fx").filter(is_wall);
     let loads = |owner: &str| {
-        [
-            all.vector(format!("Force on {owner}"), "N", owner, "f")
-                .since_row(),
-            all.vector(format!("Torque on {owner}"), "N m", owner, "t")
-                .since_row(),
-        ]
+        let force = all.load("Force", "N", owner, "f");
+        [force, all.load("Torque", "N m", owner, "t")]
     };
     let efforts = |title, unit, turns: bool| {
-        let motors = all
-            .owners("effort")
-            .filter(|j| (joints.get(j) == Some(&"revolute")) == turns);
+        let is_meant = |joint: &&str| (joints.get(joint) == Some(&"revolute")) == turns;
+        let motors = all.owners("effort").filter(is_meant);
         all.of_owners(title, unit, motors, "effort").since_row()
     };
     let of_each = |title, unit, measure| all.of_owners(title, unit, all.owners(measure), measure);
+    let since_row = |title, unit, name| all.single(title, unit, name).since_row();
     let state = vec![
         Chart {
             is_kept: true,
@@ -106,12 +91,9 @@ fn choose(names: &[String], info: &SceneInfo) -> [(&'static str, Vec<Chart>); 5]
             factor: 100.0,
             limit: info.number(&["solver", "max_overlap"]),
             is_kept: true,
-            ..all
-                .single("Peak overlap", "% of a radius", "peak_overlap")
-                .since_row()
+            ..since_row("Peak overlap", "% of a radius", "peak_overlap")
         },
-        all.single("Contacts with load", "count", "contacts")
-            .since_row(),
+        since_row("Contacts with load", "count", "contacts"),
     ];
     let mut flow = vec![
         of_each("Mass flow", "kg/s", "mass_rate").since_row(),
@@ -130,15 +112,11 @@ fn choose(names: &[String], info: &SceneInfo) -> [(&'static str, Vec<Chart>); 5]
         efforts("Motor force", "N", false),
         Chart {
             factor: 1e3,
-            ..all
-                .single("Peak joint error", "mm", "peak_joint_error")
-                .since_row()
+            ..since_row("Peak joint error", "mm", "peak_joint_error")
         },
     ];
-    machines.extend(all.owners("qw").take(MOST).map(|body| {
-        all.vector(format!("Contact force on {body}"), "N", body, "f")
-            .since_row()
-    }));
+    let bodies = all.owners("qw").take(MOST);
+    machines.extend(bodies.map(|body| all.load("Contact force", "N", body, "f")));
     [
         ("Energy and overlap", state),
         ("Flow", flow),
@@ -159,16 +137,15 @@ impl<'a> Columns<'a> {
     }
 
     fn single(&self, title: &str, unit: &'static str, name: &str) -> Chart {
-        let curve = self
-            .indices
-            .get(name)
-            .map(|&column| (String::new(), column));
-        Chart::new(title.into(), unit, curve)
+        let column = self.indices.get(name);
+        Chart::new(title.into(), unit, column.map(|&c| (String::new(), c)))
     }
 
-    fn vector(&self, title: String, unit: &'static str, owner: &str, letter: &str) -> Chart {
+    /// The three components of a force or torque on `owner`.
+    fn load(&self, what: &str, unit: &'static str, owner: &str, letter: &str) -> Chart {
         let curve = |axis: &str| Some((axis.into(), self.find(owner, &format!("{letter}{axis}"))?));
-        Chart::new(title, unit, ["x", "y", "z"].into_iter().filter_map(curve))
+        let curves = ["x", "y", "z"].into_iter().filter_map(curve);
+        Chart::new(format!("{what} on {owner}"), unit, curves).since_row()
     }
 
     fn of_owners(
@@ -189,22 +166,19 @@ impl Chart {
         unit: &'static str,
         curves: impl IntoIterator<Item = (String, usize)>,
     ) -> Self {
-        let curves = curves.into_iter().collect();
         Self {
             title,
             unit,
             factor: 1.0,
             limit: None,
-            curves,
+            curves: curves.into_iter().collect(),
             is_since_row: false,
             is_kept: false,
         }
     }
 
-    fn since_row(self) -> Self {
-        Self {
-            is_since_row: true,
-            ..self
-        }
+    fn since_row(mut self) -> Self {
+        self.is_since_row = true;
+        self
     }
 }

@@ -2,7 +2,6 @@
 
 mod accuracy;
 mod charts;
-mod files;
 mod plot;
 mod series;
 mod view;
@@ -17,9 +16,9 @@ use granum_model::{Error, Result};
 use serde_json::Value;
 
 use crate::scene_info::SceneInfo;
-pub use files::REPORT;
-use files::unreadable;
 
+/// The name of the report in an output folder.
+pub const REPORT: &str = "report.html";
 /// A scene that lists its grains one by one is cut off after this many bytes.
 const MOST_SCENE_TEXT: usize = 200_000;
 
@@ -30,8 +29,7 @@ pub fn write_report(folder: &Path) -> Result<()> {
     let whole = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     let name = whole.file_name().unwrap_or_default().to_string_lossy();
     let name = escaped(name.strip_suffix(".out").unwrap_or(&name));
-    let seconds = summary["stepping_seconds"].as_f64().unwrap_or(0.0);
-    let is_shared = summary["ranks"].as_u64().is_some_and(|ranks| ranks > 1);
+    let (path, series) = (folder.join(REPORT), folder.join("series.csv"));
     let as_note = |error: Error| {
         // The page may be sent on, where this machine's folders mean nothing.
         let (message, shown) = (error.message(), folder.display().to_string());
@@ -42,6 +40,7 @@ pub fn write_report(folder: &Path) -> Result<()> {
         };
         format!("<p class=\"note\">{}</p>", escaped(message))
     };
+    let charts = charts::sections(&series, &info).map_err(|cause| unreadable(&series, cause));
     let page = format!(
         r#"<!DOCTYPE html>
 <html lang="en">
@@ -66,19 +65,26 @@ pub fn write_report(folder: &Path) -> Result<()> {
         style = include_str!("page.css"),
         badges = accuracy::badges(&summary),
         error = accuracy::error(&summary),
-        view = view::figure(folder, &info, seconds, is_shared).unwrap_or_else(as_note),
+        view = view::figure(folder, &path, &info, &summary).unwrap_or_else(as_note),
         tables = accuracy::tables(&summary, &info),
         warnings = accuracy::warnings(&summary),
-        charts = charts::sections(folder, &info).unwrap_or_else(as_note),
+        charts = charts.unwrap_or_else(as_note),
         scene = scene(&info.text),
     );
-    write_file(&folder.join(REPORT), |out| out.write_all(page.as_bytes()))
+    write_file(&path, |out| out.write_all(page.as_bytes()))
 }
 
 fn summary(folder: &Path) -> Result<Value> {
     let path = folder.join("summary.json");
     let text = fs::read_to_string(&path).map_err(|cause| unreadable(&path, cause))?;
     serde_json::from_str(&text).map_err(|cause| unreadable(&path, cause))
+}
+
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::input(
+        format!("cannot read {}: {cause}", path.display()),
+        "restore the file as granum wrote it, or run the scene again",
+    )
 }
 
 fn scene(text: &str) -> String {

@@ -24,18 +24,13 @@ pub(super) fn plot(title: &str, unit: &str, curves: &[Curve], limit: Option<f64>
     let lines = Vec::from_iter(curves.iter().map(|curve| thinned(&curve.points)));
     let span = |axis: usize, also: Option<f64>| {
         let values = lines.iter().flatten().map(|point| point[axis]).chain(also);
-        values.fold([0.0, 0.0], |[low, high]: [f64; 2], v| {
-            [low.min(v), high.max(v)]
-        })
+        values.fold([0.0_f64; 2], |[low, high], v| [low.min(v), high.max(v)])
     };
-    let times = Some(span(0, None))
-        .filter(|times| times[1] > 0.0)
-        .unwrap_or([0.0, 1.0]);
+    let times = span(0, None);
+    let times = if times[1] > 0.0 { times } else { [0.0, 1.0] };
     let values = rounded(span(1, limit), 5);
-    let (x, y) = (
-        mapping(times, LEFT_AND_RIGHT),
-        mapping(values, BOTTOM_AND_TOP),
-    );
+    let x = mapping(times, LEFT_AND_RIGHT);
+    let y = mapping(values, BOTTOM_AND_TOP);
     let ([left, right], [bottom, top], [width, height]) = (LEFT_AND_RIGHT, BOTTOM_AND_TOP, SIZE);
 
     let text = |x: f64, y: f64, anchor: &str, text: &str| {
@@ -63,10 +58,8 @@ pub(super) fn plot(title: &str, unit: &str, curves: &[Curve], limit: Option<f64>
     let mut keys = String::new();
     for (rank, (curve, line)) in curves.iter().zip(&lines).enumerate() {
         let [r, g, b] = colors::kind(rank).to_array();
-        let steps = line
-            .iter()
-            .map(|&[time, value]| format!("{:.1} {:.1}", x(time), y(value)));
-        let steps = Vec::from_iter(steps).join("L");
+        let step = |&[time, value]: &[f64; 2]| format!("{:.1} {:.1}", x(time), y(value));
+        let steps = Vec::from_iter(line.iter().map(step)).join("L");
         if !steps.is_empty() {
             // The empty stroke at its end shows a curve of one point.
             marks += &format!("\n<path stroke=\"rgb({r},{g},{b})\" d=\"M{steps}h0\"/>");
@@ -76,11 +69,10 @@ pub(super) fn plot(title: &str, unit: &str, curves: &[Curve], limit: Option<f64>
             keys += &format!(r#"<span class="key"><i style="{swatch}"></i>{label}</span>"#);
         }
     }
-    let title = escaped(&if unit.is_empty() {
-        title.into()
-    } else {
-        format!("{title} ({unit})")
-    });
+    let title = match unit {
+        "" => escaped(title),
+        _ => escaped(&format!("{title} ({unit})")),
+    };
     format!(
         "<figure><figcaption>{title}</figcaption>\n<svg role=\"img\" aria-label=\"{title}\" \
          viewBox=\"0 0 {width} {height}\">{marks}</svg>\n{keys}</figure>\n"
@@ -92,19 +84,13 @@ fn mapping([low, high]: [f64; 2], [from, to]: [f64; 2]) -> impl Fn(f64) -> f64 {
 }
 
 fn thinned(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
-    let finite = Vec::from_iter(
-        points
-            .iter()
-            .filter(|point| point.iter().all(|v| v.is_finite())),
-    );
-    let mut kept = Vec::new();
+    let mut finite = points.to_vec();
+    finite.retain(|point| point.iter().all(|v| v.is_finite()));
+    let mut kept: Vec<[f64; 2]> = Vec::new();
     for stretch in finite.chunks(finite.len().div_ceil(STRETCHES).max(1)) {
-        let by_value = |a: &&&[f64; 2], b: &&&[f64; 2]| a[1].total_cmp(&b[1]);
-        let extremes = [
-            stretch.iter().min_by(by_value),
-            stretch.iter().max_by(by_value),
-        ];
-        kept.extend(extremes.into_iter().flatten().map(|point| **point));
+        let by_value = |a: &&[f64; 2], b: &&[f64; 2]| a[1].total_cmp(&b[1]);
+        kept.extend(stretch.iter().min_by(by_value));
+        kept.extend(stretch.iter().max_by(by_value));
     }
     kept.sort_by(|a, b| a[0].total_cmp(&b[0]));
     kept.dedup();

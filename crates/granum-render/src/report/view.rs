@@ -5,8 +5,8 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use granum_io::frames::INDEX;
 use granum_model::Result;
+use serde_json::Value;
 
-use super::files::REPORT;
 use crate::Style;
 use crate::files::{frame_bytes, frames_of};
 use crate::scene_info::SceneInfo;
@@ -26,13 +26,15 @@ const PACE: (f64, f64, f64) = (4.0, 2.0, 15.0);
 /// A run that ranks share draws no frame of more bytes, since one rank would have to hold it.
 const LARGEST_SHARED: u64 = 4_000_000;
 
-/// For a run that stepped for these `seconds` of wall time, and `is_shared` by ranks or not.
+/// The animation of the run in `folder`. Errors in writing it name `page`, the report's path.
 pub(super) fn figure(
     folder: &Path,
+    page: &Path,
     info: &SceneInfo,
-    seconds: f64,
-    is_shared: bool,
+    summary: &Value,
 ) -> Result<String> {
+    let seconds = summary["stepping_seconds"].as_f64().unwrap_or(0.0);
+    let is_shared = summary["ranks"].as_u64().is_some_and(|ranks| ranks > 1);
     if !folder.join(INDEX).exists() {
         return Ok("<p class=\"note\">The run wrote no frames, so there is no picture.</p>".into());
     }
@@ -58,7 +60,7 @@ pub(super) fn figure(
     let mut gif = Vec::new();
     let fps = (count as f64 / PACE.0).clamp(PACE.1, PACE.2);
     let mut sequence = FrameSequence::new(&entries, (count / 2).max(4), &style, info)?;
-    sequence.animate((&mut gif, &folder.join(REPORT)), fps, |_, _| Ok(()))?;
+    sequence.animate((&mut gif, page), fps, |_, _| Ok(()))?;
     let ([width, height], total) = (SIZE, all.len());
     Ok(format!(
         "<figure><img alt=\"The scene as it moves\" width=\"{width}\" height=\"{height}\" \
