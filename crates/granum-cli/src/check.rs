@@ -10,8 +10,7 @@ use granum_model::{Scene, Shape, Wall};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
-use crate::console::triple;
-use crate::console::{self, Outcome, brief, percent};
+use crate::console::{self, Outcome, brief, percent, triple};
 use crate::scene_options::SceneOptions;
 
 #[derive(Args)]
@@ -25,12 +24,9 @@ pub(crate) struct Options {
 
 pub(crate) fn check(options: &Options) -> Outcome {
     let file = options.scene.load()?;
-    let (overlap, limit) = (
-        file.survey().initial_overlap,
-        file.scene().solver().max_overlap(),
-    );
+    let overlap = file.survey().initial_overlap;
     let mut warnings = file.warnings().to_vec();
-    if overlap > limit {
+    if overlap > file.scene().solver().max_overlap() {
         let warning = format!(
             "the initial overlap of {} of a radius exceeds max_overlap; a run first moves the \
              grains apart",
@@ -68,53 +64,30 @@ fn as_json(file: &SceneFile, warnings: &[String]) -> Value {
 fn as_rows(file: &SceneFile) -> Vec<(&'static str, String)> {
     let (scene, survey) = (file.scene(), file.survey());
     let (grains, [cpu, gpu]) = (scene.grain_count(), memory_bytes(scene));
-    let mut rows = vec![
-        ("grains", format!("{grains}, of {} kg", brief(survey.mass))),
-        (
-            "radius",
-            format!(
-                "{} to {} m",
-                brief(survey.radius_min),
-                brief(survey.radius_max)
-            ),
-        ),
-        ("bounds", span(survey.bounds)),
-        (
-            "initial overlap",
-            format!("{} of a radius", percent(survey.initial_overlap)),
-        ),
-    ];
-    if grains == 0 {
-        // The other rows describe them.
-        rows.truncate(1);
+    let mut rows = vec![("grains", format!("{grains}, of {} kg", brief(survey.mass)))];
+    if grains > 0 {
+        let [least, most] = [survey.radius_min, survey.radius_max].map(brief);
+        let overlap = percent(survey.initial_overlap);
+        rows.push(("radius", format!("{least} to {most} m")));
+        rows.push(("bounds", span(survey.bounds)));
+        rows.push(("initial overlap", format!("{overlap} of a radius")));
     }
     rows.push(("duration", format!("{} s", brief(file.duration()))));
-    rows.extend(
-        scene
-            .walls()
-            .iter()
-            .map(|wall| ("wall", wall_as_text(wall))),
-    );
+    rows.extend(scene.walls().iter().map(|w| ("wall", wall_as_text(w))));
     rows.extend(machines::as_rows(scene));
-    rows.extend(
-        scene
-            .inserters()
-            .iter()
-            .map(|i| ("inserter", i.name().into())),
-    );
+    let inserters = scene.inserters();
+    rows.extend(inserters.iter().map(|i| ("inserter", i.name().into())));
     rows.extend(scene.sinks().iter().map(|s| ("sink", s.name().into())));
     rows.extend(scene.probes().iter().map(|p| ("probe", p.name().into())));
     rows.extend(scene.events().iter().map(|e| ("event", e.name().into())));
     rows.extend(materials::as_rows(file));
     let [cpu, gpu] = [cpu, gpu].map(HumanBytes);
-    let caveat = match scene.inserters() {
+    let caveat = match inserters {
         [] => "",
         _ => ", and more for the grains that are inserted",
     };
-    rows.push((
-        "memory needed",
-        format!("about {cpu} on the CPU, {gpu} on a GPU{caveat}"),
-    ));
+    let memory = format!("about {cpu} on the CPU, {gpu} on a GPU{caveat}");
+    rows.push(("memory needed", memory));
     rows
 }
 
@@ -141,18 +114,13 @@ fn placed(wall: &Wall) -> Option<PlacedMesh> {
     let Shape::Mesh { mesh, .. } = wall.shape() else {
         return None;
     };
-    let triangles = mesh.triangles();
-    let corners = triangles
-        .iter()
-        .flatten()
-        .map(|&c| wall.pose().transform_point(c));
+    let (triangles, pose) = (mesh.triangles(), wall.pose());
+    let corners = triangles.iter().flatten().map(|&c| pose.transform_point(c));
+    let area = |[a, b, c]: &[DVec3; 3]| (b - a).cross(c - a).length() / 2.0;
     let nothing = [DVec3::INFINITY, DVec3::NEG_INFINITY];
     Some(PlacedMesh {
         triangles: triangles.len(),
-        area: triangles
-            .iter()
-            .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
-            .sum(),
+        area: triangles.iter().map(area).sum(),
         bounds: corners.fold(nothing, |[low, high], c| [low.min(c), high.max(c)]),
     })
 }

@@ -85,8 +85,7 @@ fn write(example: &Example, scene: &str, folder: &Path) -> Result<Vec<PathBuf>> 
     if !schema::is_in(folder)? {
         files.push((schema::FILE_NAME, &schema));
     }
-    let paths = files.iter().map(|(name, _)| folder.join(name));
-    let paths: Vec<PathBuf> = paths.collect();
+    let paths = Vec::from_iter(files.iter().map(|(name, _)| folder.join(name)));
     let is_file = Some(folder).filter(|folder| folder.is_file());
     let mut taken = paths.iter().filter(|path| path.symlink_metadata().is_ok());
     if let Some(path) = is_file.or(taken.next().map(PathBuf::as_path)) {

@@ -39,11 +39,8 @@ impl Progress {
 
     /// Shows that the simulated `time`, in s, is reached.
     pub fn show(&mut self, time: f64) {
-        let (share, device) = (
-            (time - self.start) / (self.duration - self.start),
-            &self.device,
-        );
-        let state = format!("t = {} s on {device}", brief(time));
+        let share = (time - self.start) / (self.duration - self.start);
+        let state = format!("t = {} s on {}", brief(time), self.device);
         self.bar.set_position((share * LENGTH as f64) as u64);
         if !self.bar.is_hidden() {
             self.bar.set_message(state);

@@ -81,15 +81,13 @@ pub(crate) fn render(options: &Options) -> Outcome {
     });
     bar.finish_and_clear();
     let rendered = rendered?;
-    let pictures = match &rendered.pictures[..] {
+    let folder = destination.folder.display();
+    let mut rows = vec![match &rendered.pictures[..] {
         [only] => ("picture", only.display().to_string()),
-        all => (
-            "pictures",
-            format!("{} in {}", all.len(), destination.folder.display()),
-        ),
-    };
-    let animation = (rendered.animation).map(|path| ("animation", path.display().to_string()));
-    console::print_rows(&Vec::from_iter([pictures].into_iter().chain(animation)))
+        all => ("pictures", format!("{} in {folder}", all.len())),
+    }];
+    rows.extend((rendered.animation).map(|path| ("animation", path.display().to_string())));
+    console::print_rows(&rows)
 }
 
 /// Parses `N` numbers with `BETWEEN` between them.

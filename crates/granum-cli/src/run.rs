@@ -46,10 +46,8 @@ pub(crate) fn run(options: &Options) -> Outcome {
         let own = file.scene().grain_count();
         file.take_grains_from(&read_checkpoint_share(path, &ranks)?)?;
         if own > 0 {
-            console::say(format_args!(
-                "the grains of {} replace the scene's {own}",
-                path.display()
-            ));
+            let path = path.display();
+            console::say(format!("the grains of {path} replace the scene's {own}"));
         }
     }
     let (run, resumed) = if options.resume {
@@ -66,10 +64,8 @@ pub(crate) fn run(options: &Options) -> Outcome {
     let mut world = world.map_err(|e| file.locate(e))?;
     // It holds the whole checkpoint.
     drop(resumed);
-    let (grains, device) = (
-        world.mass_balance().present.grains,
-        device.describe(&*world),
-    );
+    let grains = world.mass_balance().present.grains;
+    let device = device.describe(&*world);
 
     let more = if file.scene().inserters().is_empty() {
         ""
@@ -118,23 +114,14 @@ pub(crate) fn run(options: &Options) -> Outcome {
     } else {
         "missed"
     };
+    let (time, steps) = (brief(summary.time()), report.steps());
+    let (seconds, overlap) = (summary.stepping_seconds(), percent(report.peak_overlap()));
+    let overlap = format!("{overlap} of a radius; accuracy {accuracy}");
     let mut rows = vec![
-        (
-            "simulated",
-            format!("{} s in {} steps", brief(summary.time()), report.steps()),
-        ),
+        ("simulated", format!("{time} s in {steps} steps")),
         ("grains", whereabouts(&world.mass_balance())),
-        (
-            "stepping time",
-            format!("{:.2} s", summary.stepping_seconds()),
-        ),
-        (
-            "peak overlap",
-            format!(
-                "{} of a radius; accuracy {accuracy}",
-                percent(report.peak_overlap())
-            ),
-        ),
+        ("stepping time", format!("{seconds:.2} s")),
+        ("peak overlap", overlap),
     ];
     if !file.scene().joints().is_empty() {
         let error = console::millimetres(report.peak_joint_error());
@@ -143,15 +130,11 @@ pub(crate) fn run(options: &Options) -> Outcome {
     rows.push(("results", out.display().to_string()));
     // After a hang-up there is no terminal to print to.
     let printed = console::print_rows(&rows);
-    match summary.status() {
-        Status::Interrupted => {
-            console::say(
-                "interrupted; the results hold the state reached, and --resume continues from it",
-            );
-            Err(Failure::Interrupted(signal))
-        }
-        _ => printed,
+    if summary.status() != Status::Interrupted {
+        return printed;
     }
+    console::say("interrupted; the results hold the state reached, and --resume continues from it");
+    Err(Failure::Interrupted(signal))
 }
 
 fn last_checkpoint(results: &Path, ranks: &Ranks) -> Result<Checkpoint> {

@@ -48,10 +48,7 @@ pub(crate) fn solve(options: &Options) -> Outcome {
     settings.omega = options.omega.unwrap_or(settings.omega);
     settings.lambda = options.lambda.unwrap_or(settings.lambda);
     if let Some(Ok(path)) = options.history.as_ref().map(|path| path.canonicalize())
-        && options
-            .problem
-            .canonicalize()
-            .is_ok_and(|problem| problem == path)
+        && options.problem.canonicalize().ok().as_ref() == Some(&path)
     {
         let message = format!("--history would overwrite the problem, {}", path.display());
         return Err(Error::input(message, "name another file, such as history.csv").into());

@@ -32,12 +32,10 @@ pub fn run(
             let run = Run::resuming(&resumed, out, &checkpoint)?;
             (run, device.start(&resumed, &start)?)
         } else {
-            let start = if overwrite {
-                Run::overwriting
-            } else {
-                Run::new
+            let run = match overwrite {
+                true => Run::overwriting(&scene.0, out)?,
+                false => Run::new(&scene.0, out)?,
             };
-            let run = start(&scene.0, out)?;
             (run, device.start(&scene.0, scene.0.scene())?)
         };
         let (mut signals, mut handled) = (Signals::new(), Ok(()));

@@ -11,10 +11,11 @@ use pyo3::prelude::*;
 use crate::arrays::{Array, quaternion, scalar_first};
 use crate::boundary::{Failure, Outcome, Signals, released};
 use crate::device::Device;
+use crate::names;
+use crate::picture::{self, Flags};
 use crate::readings::{Bodies, Contacts, Grains};
 use crate::report::Report;
 use crate::scene::Scene;
-use crate::{names, picture};
 
 #[pyclass(frozen, module = "granum._native")]
 pub struct World {
@@ -191,19 +192,10 @@ impl World {
         })
     }
 
-    fn draw(
-        &self,
-        py: Python<'_>,
-        flags: picture::Flags,
-        folder: PathBuf,
-    ) -> PyResult<Vec<PathBuf>> {
+    fn draw(&self, py: Python<'_>, flags: Flags, folder: PathBuf) -> PyResult<Vec<PathBuf>> {
         self.with(py, |state| {
-            Ok(picture::draw(
-                &self.file,
-                &mut *state.world,
-                flags,
-                &folder,
-            )?)
+            let world = &mut *state.world;
+            Ok(picture::draw(&self.file, world, flags, &folder)?)
         })
     }
 }

@@ -84,9 +84,8 @@ fn wheel(grains: Option<usize>) -> Result<Scene> {
     let scale = (usual.grains().len() as f64 / grains as f64).cbrt();
     let sizes = [("min", 0.012), ("max", 0.016)]
         .map(|(end, diameter)| format!("grains.bed.diameter.{end}={}", scale * diameter));
-    Ok(example("wheel", &sizes.each_ref().map(String::as_str))?
-        .scene()
-        .clone())
+    let resized = example("wheel", &sizes.each_ref().map(String::as_str))?;
+    Ok(resized.scene().clone())
 }
 
 /// What to run.
@@ -192,24 +191,15 @@ fn flow_verdict(is_met: Option<bool>, measures: &[flow::Measure]) -> CaseFigures
             ": there is no reference for this case, size or length",
         ),
     };
-    let mut verdict = CaseFigures {
-        json: json!({ "quality": quality }),
-        rows: vec![("quality", format!("{quality}{why}"))],
-    };
-    for &flow::Measure {
-        name,
-        value,
-        unit,
-        target,
-        ..
-    } in measures
-    {
-        let range = target.map(|[aim, most]| format!(" (reference {aim} ± {most:.2})"));
-        verdict.json[name] = value.into();
-        verdict.rows.push((
-            name,
-            format!("{value:.3} {unit}{}", range.unwrap_or_default()),
-        ));
+    let mut json = json!({ "quality": quality });
+    let mut rows = vec![("quality", format!("{quality}{why}"))];
+    for measure in measures {
+        let mut text = format!("{:.3} {}", measure.value, measure.unit);
+        if let Some([aim, most]) = measure.target {
+            text += &format!(" (reference {aim} ± {most:.2})");
+        }
+        json[measure.name] = measure.value.into();
+        rows.push((measure.name, text));
     }
-    verdict
+    CaseFigures { json, rows }
 }

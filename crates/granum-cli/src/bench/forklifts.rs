@@ -5,10 +5,10 @@ use granum_model::{BodyId, Result, Scene};
 use serde_json::json;
 
 use super::machines::{Timing, example};
+use super::options::Options;
 use crate::backend::Device;
 use crate::console::{self, Outcome};
 
-pub(super) const FLEETS: [usize; 6] = [1, 100, 400, 800, 1200, 1600];
 /// As published, in s.
 const TIME_STEP: f64 = 0.005;
 const STEPS: u64 = 100;
@@ -36,20 +36,14 @@ const CREDIT: &str = "Tasora and Anitescu, with 20 iterations of projected Gauss
 const HEADING: &str = "\
 trucks   ms a step  µs a truck  sweeps  joint error   published ms: solve + collision";
 
-/// Times each number of trucks in `fleets`.
-pub(super) fn bench(
-    fleets: &[usize],
-    steps: Option<u64>,
-    as_json: bool,
-    device: &Device,
-) -> Outcome {
+pub(super) fn bench(options: &Options, device: &Device) -> Outcome {
     let step = format!("solver.time_step={TIME_STEP}");
     let file = example("forklift", &[&AT_WORK[..], &[&step]].concat())?;
-    let seconds = steps.unwrap_or(STEPS) as f64 * TIME_STEP;
-    for (index, &trucks) in fleets.iter().enumerate() {
+    let seconds = options.steps.unwrap_or(STEPS) as f64 * TIME_STEP;
+    for (index, &trucks) in options.trucks.iter().enumerate() {
         let scene = fleet(file.scene(), trucks)?;
         let timing = Timing::of(&scene, seconds, device)?;
-        if as_json {
+        if options.json {
             console::print(figures(&scene, trucks, &timing))?;
             continue;
         }

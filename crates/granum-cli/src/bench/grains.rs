@@ -1,14 +1,13 @@
 //! Running and timing one case of grains.
 
-use granum_engine::ProfileLevel;
+use granum_engine::{Profile, ProfileLevel};
 use granum_io::results::write_grains;
 use granum_run::flow::all_grains;
 
-use super::cases::Case;
+use super::cases::{Case, Plan, Trial};
 use super::figures::Figures;
-use super::measure::measure;
 use super::options::Options;
-use crate::backend::Device;
+use crate::backend::{Device, Profiled};
 use crate::console::{self, Failure, Outcome};
 
 /// Runs a case with about this many grains, and prints its figures.
@@ -32,12 +31,9 @@ pub(super) fn run_grains(
     if !needs_second_run && !options.no_stages {
         world.profile().level = ProfileLevel::Times;
     }
-    let description = device.describe(&*world);
-    console::say(format_args!(
-        "{name}: {} grains on {description}",
-        scene.grain_count()
-    ));
-    let mut run = measure(&mut *world, &plan).map_err(Failure::Stepping)?;
+    let (count, description) = (scene.grain_count(), device.describe(&*world));
+    console::say(format_args!("{name}: {count} grains on {description}"));
+    let (trial, mut profile) = measure(&mut *world, &plan)?;
     let grains = all_grains(&mut *world, scene).map_err(Failure::Stepping)?;
     let (backend, adapter) = (world.backend(), world.adapter());
     drop(world);
@@ -45,22 +41,23 @@ pub(super) fn run_grains(
         console::say(format_args!("{name}: again, to time the stages"));
         let mut world = device.start(scene)?;
         world.profile().level = ProfileLevel::Times;
-        let timed = measure(&mut *world, &plan).map_err(Failure::Stepping)?;
-        run.profile.stage_seconds = timed.profile.stage_seconds;
-        run.profile.kernel_seconds = timed.profile.kernel_seconds;
+        let (_, timed) = measure(&mut *world, &plan)?;
+        profile.stage_seconds = timed.stage_seconds;
+        profile.kernel_seconds = timed.kernel_seconds;
     }
 
-    run.whole.warnings().iter().for_each(console::warn);
+    trial.report.warnings().iter().for_each(console::warn);
     let figures = Figures {
         case: name,
         backend,
         adapter,
         is_software: device.is_software(),
         has_stages: !options.no_stages,
-        grains: scene.grain_count(),
+        grains: count,
         lattice: plan.lattice,
         bandwidth,
-        run,
+        trial,
+        profile,
     };
     match options.json {
         true => console::print(figures.as_json())?,
@@ -70,4 +67,18 @@ pub(super) fn run_grains(
         write_grains(path, &grains, scene)?;
     }
     Ok(figures)
+}
+
+/// Runs `plan`, and counts its work on all ranks.
+fn measure(world: &mut dyn Profiled, plan: &Plan) -> Outcome<(Trial, Profile)> {
+    let before = world.profile().clone();
+    let trial = plan.run(world).map_err(Failure::Stepping)?;
+    let mut profile = world.profile().clone();
+    profile.dispatches -= before.dispatches;
+    profile.readbacks -= before.readbacks;
+    let ranks = plan.scene.ranks();
+    profile.contact_updates = ranks.sum(profile.contact_updates);
+    profile.sweep_bytes = ranks.sum(profile.sweep_bytes);
+    profile.peak_bytes = ranks.fold(profile.peak_bytes, |a, b| a + b);
+    Ok((trial, profile))
 }

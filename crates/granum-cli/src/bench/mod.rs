@@ -5,7 +5,6 @@ mod figures;
 mod forklifts;
 mod grains;
 mod machines;
-mod measure;
 mod options;
 mod report;
 mod sedimentation;
@@ -17,7 +16,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use granum_model::Error;
 
-use crate::backend::{self, Device};
+use crate::backend;
 use crate::console::{self, Outcome};
 use crate::{launch, ranks};
 use cases::Case;
@@ -44,26 +43,22 @@ fn bench(options: &Options) -> Outcome {
         [Choice::Solvers] => options.backend.open_cpu()?,
         _ => options.backend.open()?,
     };
-    let (steps, json) = (options.steps, options.json);
+    let bench_grains = |case| run_grains(case, options.grains, options, &device).map(drop);
     options.cases.iter().try_for_each(|choice| {
         let has_grains = !matches!(choice, Choice::Forklifts | Choice::Walker);
         if !has_grains && (options.grains.is_some() || options.final_state.is_some()) {
             console::say("--grains and --final are not used in a case without grains");
         }
         match choice {
-            Choice::Settle => bench_grains(Case::Settle, options, &device),
-            Choice::Drum => bench_grains(Case::Drum, options, &device),
-            Choice::Silo => bench_grains(Case::Silo, options, &device),
-            Choice::Wheel => bench_grains(Case::Wheel, options, &device),
+            Choice::Settle => bench_grains(Case::Settle),
+            Choice::Drum => bench_grains(Case::Drum),
+            Choice::Silo => bench_grains(Case::Silo),
+            Choice::Wheel => bench_grains(Case::Wheel),
             Choice::Report => report::bench(options, &device),
-            Choice::Forklifts => forklifts::bench(&options.trucks, steps, json, &device),
-            Choice::Walker => walker::bench(steps, json, &device),
+            Choice::Forklifts => forklifts::bench(options, &device),
+            Choice::Walker => walker::bench(options, &device),
             Choice::Solvers => solvers::bench(options),
             Choice::Sedimentation => sedimentation::bench(options, &device),
         }
     })
-}
-
-fn bench_grains(case: Case, options: &Options, device: &Device) -> Outcome {
-    run_grains(case, options.grains, options, device).map(drop)
 }

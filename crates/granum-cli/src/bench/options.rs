@@ -5,9 +5,9 @@ use clap::{Parser, ValueEnum};
 use granum_model::MAX_GRAINS;
 use std::path::PathBuf;
 
-use super::forklifts;
 use crate::backend;
 
+const FLEETS: [usize; 6] = [1, 100, 400, 800, 1200, 1600];
 /// A fleet of this size needs some gigabytes.
 const MAX_TRUCKS: u64 = 100_000;
 
@@ -47,7 +47,7 @@ pub(super) struct Options {
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_GRAINS as u64))]
     pub grains: Option<usize>,
     /// The numbers of trucks in forklifts, with commas between them
-    #[arg(long, value_name = "N", value_delimiter = ',', default_values_t = forklifts::FLEETS)]
+    #[arg(long, value_name = "N", value_delimiter = ',', default_values_t = FLEETS)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_TRUCKS))]
     pub trucks: Vec<usize>,
     #[command(flatten)]

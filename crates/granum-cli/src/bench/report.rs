@@ -27,24 +27,16 @@ pub(super) fn bench(options: &Options, device: &Device) -> Outcome {
         false => console::print_rows(&[(label, text)]).and_then(|()| console::print("")),
     };
     let (system, processor) = (std::env::consts::OS, std::env::consts::ARCH);
-    let mut setup = format!(
-        "granum {} on {system}, {processor}",
-        env!("CARGO_PKG_VERSION")
-    );
+    let version = env!("CARGO_PKG_VERSION");
+    let mut setup = format!("granum {version} on {system}, {processor}");
     let mut most = MOST_WITHOUT_GPU;
     if let Device::Gpu(gpu) = device {
         let adapter = gpu.adapter();
-        setup += &format!(
-            ", {}, {}, driver {}",
-            adapter.name(),
-            adapter.api(),
-            adapter.driver()
-        );
-        most = if adapter.is_hardware() {
-            usize::MAX
-        } else {
-            most
-        };
+        let (name, api, driver) = (adapter.name(), adapter.api(), adapter.driver());
+        setup += &format!(", {name}, {api}, driver {driver}");
+        if adapter.is_hardware() {
+            most = usize::MAX;
+        }
     }
     print("setup", "setup", json!(setup), setup.clone())?;
 
@@ -60,18 +52,14 @@ pub(super) fn bench(options: &Options, device: &Device) -> Outcome {
             if !options.json {
                 console::print("")?;
             }
-            Ok(figures.run.profile.contact_updates)
+            Ok(figures.profile.contact_updates)
         };
         let updates = run(device)?;
         if number == 0 && matches!(device, Device::Gpu(_)) {
             let ratio = updates / run(&Device::Cpu { threads: None })?;
             let text = format!("{ratio:.2} times as many on the GPU as on the CPU");
-            print(
-                "contact_updates_over_cpu",
-                "contact updates",
-                json!(ratio),
-                text,
-            )?;
+            let key = "contact_updates_over_cpu";
+            print(key, "contact updates", json!(ratio), text)?;
         }
     }
     Ok(())

@@ -18,7 +18,6 @@ const HEADING: &str =
     "scaling  ranks     grains   seconds  efficiency  steps  iterations  ghosts  MB sent  MB held";
 
 /// One run. Sums are over its ranks.
-#[derive(Clone)]
 struct Trial {
     ranks: usize,
     grains: usize,
@@ -106,10 +105,8 @@ impl Trial {
             report.merge(&world.step()?);
             ghosts += world.ghosts();
         }
-        let (seconds, sent) = (
-            start.elapsed().as_secs_f64(),
-            ranks.bytes_sent() - sent_before,
-        );
+        let seconds = start.elapsed().as_secs_f64();
+        let sent = ranks.bytes_sent() - sent_before;
         let profile = world.profile().clone();
         Ok(Self {
             ranks: ranks.count(),

@@ -19,11 +19,8 @@ pub(super) fn bench(options: &Options) -> Outcome {
     }
     device.require_memory(options.grains.unwrap_or(0))?;
     let start = |scene: &Scene| -> Result<Box<dyn World>> { Ok(device.start(scene)?) };
-    let named = options
-        .methods
-        .iter()
-        .map(|name| name.parse().map_err(refusal));
-    let mut methods: Vec<Method> = named.collect::<Result<_>>()?;
+    let named = options.methods.iter().map(|name| name.parse());
+    let mut methods: Vec<Method> = named.collect::<Result<_, _>>().map_err(refusal)?;
     if methods.is_empty() {
         methods.extend(Method::ALL);
     }

@@ -4,8 +4,7 @@ use granum_io::shape_name;
 use granum_model::{Body, Joint, MassProperties, Scene};
 use serde_json::{Value, json};
 
-use crate::console::brief;
-use crate::console::triple;
+use crate::console::{brief, triple};
 
 /// A longer list would bury the other rows. The JSON has all.
 const MOST_ROWS: usize = 32;

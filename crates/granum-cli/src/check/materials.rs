@@ -34,13 +34,11 @@ pub(super) fn as_rows(file: &SceneFile) -> impl Iterator<Item = (&'static str, S
             .filter(|&(key, value)| value != 0.0 || key == "friction");
         let shown: Vec<String> = shown.map(|(key, value)| format!("{key} {value}")).collect();
         let [first, second] = pair.names;
-        let between = pair
-            .between
-            .map_or(String::new(), |between| format!(", between {between}"));
-        (
-            "material pair",
-            format!("{first} on {second}{between}: {}", shown.join(", ")),
-        )
+        let mut text = format!("{first} on {second}");
+        if let Some(between) = pair.between {
+            text += &format!(", between {between}");
+        }
+        ("material pair", format!("{text}: {}", shown.join(", ")))
     })
 }
 
@@ -54,10 +52,8 @@ fn pairs(file: &SceneFile) -> Vec<Pair<'_>> {
     let names = |ids: [MaterialId; 2]| ids.map(|id| scene.materials()[id.index()].name());
 
     let (used, mut pairs) = (&grains | &equipment, Vec::new());
-    for (a, b) in used
-        .iter()
-        .flat_map(|&a| used.range(a..).map(move |&b| (a, b)))
-    {
+    let from_each = |&a| used.range(a..).map(move |&b| (a, b));
+    for (a, b) in used.iter().flat_map(from_each) {
         let mut ways = Vec::new();
         if grains.contains(&a) && grains.contains(&b) {
             ways.push(([a, b], "grains", scene.contact_properties(a, b)));
@@ -71,11 +67,8 @@ fn pairs(file: &SceneFile) -> Vec<Pair<'_>> {
         if [a, b].iter().all(|id| equipment.contains(id))
             && [a, b].iter().any(|id| bodies.contains(id))
         {
-            ways.push((
-                [a, b],
-                "a body and a wall or body",
-                scene.body_contact_properties(a, b),
-            ));
+            let contact = scene.body_contact_properties(a, b);
+            ways.push(([a, b], "a body and a wall or body", contact));
         }
         let is_uniform = ways.iter().all(|(.., contact)| *contact == ways[0].2);
         ways.truncate(if is_uniform { 1 } else { ways.len() });
