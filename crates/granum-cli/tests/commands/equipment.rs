@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::f64::consts::PI;
 
 use crate::common::{GRAVITY, WorkFolder, assert_near, gpu_in_long_runs, number};
+use crate::helpers::{assert_contains, last_row};
 
 /// A feed onto a tilted, shaking mesh. Grains slide off into a sink or, past it, out of the domain.
 /// Every length is multiplied by `m` and every time by `s`.
@@ -61,19 +62,13 @@ fn plant(m: f64, s: f64) -> WorkFolder {
         bin = span([-1.0, 0.0, -0.19], [1.0, 1.0, -0.12]),
         level = metres([0.0, 0.0, -0.1]),
     ));
-    work.write(
-        "ramp.obj",
-        "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n",
-    );
+    let square = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n";
+    work.write("ramp.obj", square);
     work
 }
 
 fn mass(radius: f64) -> f64 {
     2500.0 * 4.0 / 3.0 * PI * radius.powi(3)
-}
-
-fn last<const N: usize>(work: &WorkFolder, names: [&str; N]) -> [f64; N] {
-    *work.columns("series.csv", names).last().unwrap()
 }
 
 #[test]
@@ -91,15 +86,14 @@ fn inserted_mass_is_present_removed_or_escaped() {
         assert_eq!((counts.iter().sum(), of("grains_inserted")), (81.0, 81.0));
         assert_eq!(grains.len() as f64, of("grains"));
         // The ids rise, with gaps where grains have gone.
-        assert!(
-            grains.is_sorted_by(|a, b| a[0] < b[0]) && grains.last().unwrap()[0] > of("grains")
-        );
+        assert!(grains.is_sorted_by(|a, b| a[0] < b[0]));
+        assert!(grains.last().unwrap()[0] > of("grains"));
 
         let present: f64 = grains.iter().map(|&[_, radius]| mass(radius)).sum();
         assert_near(of("mass_present"), present, 1e-9);
         let gone = of("mass_removed") + of("mass_escaped");
         assert_near(of("mass_inserted"), present + gone, 1e-9);
-        let [fed, binned, passed] = last(&work, ["feed.mass", "bin.mass", "level.mass"]);
+        let [fed, binned, passed] = last_row(&work, ["feed.mass", "bin.mass", "level.mass"]);
         assert_near(fed + mass(0.01), of("mass_inserted"), 1e-9);
         assert_eq!(binned, of("mass_removed"));
         let below = work.columns("final.csv", ["z", "radius"]);
@@ -139,10 +133,8 @@ fn a_tiny_fast_copy_gives_the_same_counts_and_scaled_results() {
             ("wall_maps.csv", "wear_load", joule),
         ] {
             let [full, tiny] = [&full, &tiny].map(|work| work.columns(file, [column]));
-            assert!(
-                full.len() == tiny.len() && full.iter().any(|[x]| *x != 0.0),
-                "{column}"
-            );
+            assert_eq!(full.len(), tiny.len(), "{column}");
+            assert!(full.iter().any(|[x]| *x != 0.0), "{column}");
             for ([full], [tiny]) in full.into_iter().zip(tiny) {
                 assert_near(tiny / unit, full, 1e-12);
             }
@@ -159,7 +151,7 @@ fn neither_output_nor_measuring_changes_the_motion_or_the_stop() {
             work.run(backend, &format!("{stop} {more}")).done();
             let summary = work.summary();
             assert_eq!(summary["time"], summary["events"]["fed"]);
-            assert_eq!(last(&work, ["time"]), [number(&summary, "time")]);
+            assert_eq!(last_row(&work, ["time"]), [number(&summary, "time")]);
             (number(&summary, "time"), work.read("scene.out/final.csv"))
         };
         let first = end("");
@@ -190,11 +182,9 @@ fn the_resolved_scene_repeats_the_run_and_held_grains_load_again() {
     let grains = work.columns("final.csv", ["fixed", "locked_rotation", "z", "wy"]);
     assert!(grains.len() > 20 && grains[0][0] == 1.0);
     assert_near(grains[0][2], -0.025, 1e-6);
-    assert!(
-        grains[1..]
-            .iter()
-            .all(|&[fixed, locked, _, spin]| [fixed, locked, spin] == [0.0, 1.0, 0.0])
-    );
+    for &[fixed, locked, _, spin] in &grains[1..] {
+        assert_eq!([fixed, locked, spin], [0.0, 1.0, 0.0]);
+    }
 }
 
 #[test]
@@ -219,13 +209,10 @@ fn returned_grains_keep_their_ids_and_sizes() {
 fn a_shortfall_and_an_event_that_never_fires_are_warnings() {
     let work = plant(1.0, 1.0);
     let greedy = "--set inserters.feed.mass_rate=100 --set inserters.feed.total_count=9999";
-    let ended = work
-        .run("cpu", &format!("{greedy} --set duration=1"))
-        .done();
-    let summary = work.summary();
-    for words in ["shortfall: the inserter", "never fired"] {
-        assert!(ended.err.contains(words), "{ended:?}");
-        assert!(summary["warnings"].to_string().contains(words), "{summary}");
+    let ended = work.run("cpu", &format!("{greedy} --set duration=1"));
+    let (messages, summary) = (ended.done().err, work.summary());
+    for text in [messages, summary["warnings"].to_string()] {
+        assert_contains(&text, &["shortfall: the inserter", "never fired"]);
     }
     assert!(summary["events"]["fed"].is_null() && summary["status"] == "done");
 }
@@ -255,7 +242,7 @@ fn a_loaded_stack_shows_in_contacts_probes_and_maps() {
     let (load, weight) = (30.0 + 2.0 * GRAVITY, mass(0.05) * GRAVITY);
     for &backend in gpu_in_long_runs("a stack under a piston") {
         work.run(backend, "").done();
-        let [travel, lid] = last(&work, ["lid.travel", "lid.fz"]);
+        let [travel, lid] = last_row(&work, ["lid.travel", "lid.fz"]);
         assert_near(travel, 0.01, 0.05);
         assert_near(lid, load, 0.01);
         let bulk = [
@@ -263,7 +250,7 @@ fn a_loaded_stack_shows_in_contacts_probes_and_maps() {
             "all.coordination_number",
             "all.stress_zz",
         ];
-        let [solid, coordination, stress] = last(&work, bulk);
+        let [solid, coordination, stress] = last_row(&work, bulk);
         assert_near(solid, 2.0 * mass(0.05) / 2500.0 / 0.2, 0.01);
         assert_eq!(coordination, 2.0);
         assert_near(stress, load + weight, 0.01);
@@ -287,18 +274,13 @@ fn a_loaded_stack_shows_in_contacts_probes_and_maps() {
         assert!(map.len() == 10 && map[1..].iter().all(|&[_, pressure]| pressure == 0.0));
         // The piston's blow makes up for the time of its fall.
         assert_near(map[0][0] * map[0][1], load + 2.0 * weight, 0.01);
-        assert!(
-            work.read("scene.out/wall_maps.csv")
-                .contains("\n\"'=bin\",0,")
-        );
+        assert_contains(&work.read("scene.out/wall_maps.csv"), &["\n\"'=bin\",0,"]);
     }
     // Lists and maps of an earlier run must not pass for those of this one.
     work.run("cpu", "--set output={} --set walls.0.map=false")
         .done();
-    assert!(
-        !work.path("scene.out/contacts.csv").exists()
-            && !work.path("scene.out/wall_maps.csv").exists()
-    );
+    assert!(!work.path("scene.out/contacts.csv").exists());
+    assert!(!work.path("scene.out/wall_maps.csv").exists());
 }
 
 #[test]

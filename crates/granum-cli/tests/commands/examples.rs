@@ -3,6 +3,7 @@
 use crate::common::crossing::{distance, pierces, run_beside_mesh};
 use crate::common::examples::{example, run};
 use crate::common::{GRAVITY, WorkFolder, assert_near, number};
+use crate::helpers::{assert_contains, last_row};
 use glam::{DAffine3, DVec3};
 
 #[rustfmt::skip]
@@ -45,17 +46,12 @@ fn a_published_experiment_takes_any_size_from_its_least() {
         let run = format!("run {name}/{name}.toml {short}");
         work.granum(&run).done();
         let summary = work.read(&format!("{name}.out/summary.json"));
-        assert!(
-            summary.contains(&format!("\"grains\": {least},")),
-            "{summary}"
-        );
-        assert!(summary.contains("\"accuracy_met\": true"), "{summary}");
+        let grains = format!("\"grains\": {least},");
+        assert_contains(&summary, &[&grains, "\"accuracy_met\": true"]);
 
         (work.granum(&format!("new {name} large --grains published"))).done();
         let scene = work.read(&format!("large/{name}.toml"));
-        let counts = scene
-            .lines()
-            .filter_map(|line| line.strip_prefix("count = "));
+        let counts = scene.lines().filter_map(|l| l.strip_prefix("count = "));
         let counts = counts.map(|count| count.parse::<usize>().unwrap());
         assert_eq!(counts.sum::<usize>(), published);
     }
@@ -164,10 +160,7 @@ fn the_silo_holds_until_its_plug_goes(backend: &str) {
 fn the_chute_passes_its_feed_and_wears(backend: &str) {
     let small = ["inserters.feed.mass_rate_tph=3.6", "duration=1.6"];
     let work = run("chute", backend, &small);
-    let last = *(work
-        .columns("series.csv", ["feed.mass", "exit.mass"])
-        .last())
-    .unwrap();
+    let last = last_row(&work, ["feed.mass", "exit.mass"]);
     assert_near(last[0], 1.6, 0.1);
     assert!(last[1] > 0.3, "{last:?}");
     let wear = work.columns("wall_maps.csv", ["wear_load"]);
@@ -185,7 +178,7 @@ fn the_mixer_paddle_stirs_without_passing_through_a_granule(backend: &str) {
     let place = |t| DAffine3::from_rotation_z(angle(t)) * DAffine3::from_scale(DVec3::splat(1e-3));
     let touched = run_beside_mesh(&work, backend, &work.path("paddle.stl"), place);
     assert!(touched > 50, "{backend}: {touched}");
-    let [torque] = *work.columns("series.csv", ["paddle.tz"]).last().unwrap();
+    let [torque] = last_row(&work, ["paddle.tz"]);
     assert!(torque < 0.0, "{backend}: {torque}");
 }
 
@@ -208,26 +201,14 @@ fn the_blade_meets_resistance_and_ends_the_run(backend: &str) {
 fn the_crossing_check_tells_a_crossing_from_a_miss() {
     let triangle = [DVec3::ZERO, DVec3::X, DVec3::Y];
     let point = DVec3::new;
-    assert!(pierces(
-        point(0.2, 0.2, 1.0),
-        point(0.3, 0.2, -1.0),
-        &triangle
-    ));
-    assert!(pierces(
-        point(0.5, 0.5, -1.0),
-        point(0.5, 0.5, 1.0),
-        &triangle
-    ));
-    assert!(!pierces(
-        point(0.6, 0.6, 1.0),
-        point(0.6, 0.6, -1.0),
-        &triangle
-    ));
-    assert!(!pierces(
-        point(0.2, 0.2, 2.0),
-        point(0.2, 0.2, 1.0),
-        &triangle
-    ));
+    for (from, to, crosses) in [
+        (point(0.2, 0.2, 1.0), point(0.3, 0.2, -1.0), true),
+        (point(0.5, 0.5, -1.0), point(0.5, 0.5, 1.0), true),
+        (point(0.6, 0.6, 1.0), point(0.6, 0.6, -1.0), false),
+        (point(0.2, 0.2, 2.0), point(0.2, 0.2, 1.0), false),
+    ] {
+        assert_eq!(pierces(from, to, &triangle), crosses, "{from} to {to}");
+    }
     assert_eq!(distance(point(0.2, 0.2, -3.0), &triangle), 3.0);
     assert_eq!(distance(point(4.0, 0.0, 4.0), &triangle), 5.0);
 }

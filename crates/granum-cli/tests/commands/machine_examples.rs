@@ -40,10 +40,8 @@ fn path(work: &WorkFolder, body: &str) -> Vec<(DVec3, DQuat)> {
 fn the_forklift_picks_up_the_pallet_and_carries_it_round_a_bend() {
     let work = run("forklift", "cpu", &[]);
     let summary = work.summary();
-    assert_eq!(
-        ["bodies", "joints"].map(|k| number(&summary, k)),
-        [8.0, 6.0]
-    );
+    assert_eq!(summary["bodies"], 8);
+    assert_eq!(summary["joints"], 6);
     assert!(number(&summary, "peak_joint_error") < 1e-4, "{summary}");
 
     let (pallet, forks) = (path(&work, "pallet"), path(&work, "forks"));

@@ -1,6 +1,7 @@
 //! What the commands say and write of bodies and joints.
 
 use crate::common::{BACKENDS, GRAVITY, WorkFolder, assert_near, bench, number};
+use crate::helpers::assert_contains;
 use serde_json::{Value, json};
 
 /// A motor holds a beam of 10 kg level, with a brick of 8 kg on its end. Beside them a bead of 1 kg
@@ -41,12 +42,7 @@ motor.position = 0
 fn the_series_and_the_contact_list_hold_the_loads_of_statics() {
     let work = WorkFolder::new(BEAM);
     for backend in BACKENDS {
-        assert!(
-            work.run(backend, "")
-                .done()
-                .out
-                .contains("peak joint error")
-        );
+        assert_contains(&work.run(backend, "").done().out, &["peak joint error"]);
         let torque = (10.0 * 0.5 + 8.0 * 0.8) * GRAVITY;
         for (column, expected) in [
             ("hinge.effort", torque),
@@ -125,9 +121,8 @@ fn check_weighs_bodies_and_tells_whether_the_host_finds_contacts() {
     assert_eq!(found["joints"], json!([hinge]));
     assert_eq!(found["host_pairs"], true);
     let text = work.granum("check scene.toml").done().out;
-    for words in ["beam (box): 10 kg", "beam to the world", "oak on oak"] {
-        assert!(text.contains(words), "{text}");
-    }
+    let words = ["beam (box): 10 kg", "beam to the world", "oak on oak"];
+    assert_contains(&text, &words);
 
     for (example, has_pairs) in [("wheel", false), ("excavator", false), ("walker", true)] {
         work.granum(&format!("new {example} .")).done();
@@ -138,10 +133,8 @@ fn check_weighs_bodies_and_tells_whether_the_host_finds_contacts() {
 
 #[test]
 fn every_forklift_of_a_fleet_works_as_one_alone_does() {
-    let lines = bench("forklifts --trucks 1,5 --backend cpu --json")
-        .done()
-        .out;
-    let runs = lines.lines().map(|line| line.parse().unwrap());
+    let ended = bench("forklifts --trucks 1,5 --backend cpu --json").done();
+    let runs = ended.out.lines().map(|line| line.parse().unwrap());
     let [one, five]: [Value; 2] = Vec::from_iter(runs).try_into().unwrap();
     assert_eq!(one["published"]["solve_ms"], 0.22);
     assert_eq!(five["published"], Value::Null);
@@ -153,12 +146,8 @@ fn every_forklift_of_a_fleet_works_as_one_alone_does() {
         assert!(number(&figures, "peak_joint_error") < 1e-4, "{figures}");
         assert_eq!(figures["accuracy_met"], true, "{figures}");
     }
-    let table = bench("forklifts --trucks 1 --steps 5 --backend gpu")
-        .done()
-        .out;
-    for words in ["the mean of 5 steps", "Tasora", "0.22 + 0.1"] {
-        assert!(table.contains(words), "{table}");
-    }
+    let ended = bench("forklifts --trucks 1 --steps 5 --backend gpu").done();
+    assert_contains(&ended.out, &["the mean of 5 steps", "Tasora", "0.22 + 0.1"]);
     assert_eq!(bench("forklifts --trucks 0").code, Some(2));
 }
 

@@ -5,6 +5,7 @@ mod checkpoint;
 mod common;
 mod equipment;
 mod examples;
+mod helpers;
 mod machine_examples;
 mod machines;
 mod pictures;

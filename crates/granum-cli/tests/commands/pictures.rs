@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io::BufReader;
 
 use crate::common::{BEADS, WorkFolder};
+use crate::helpers::assert_contains;
 use glam::DVec3;
-use granum_io::frames::{Blocks, Cells, PolyData, read_index};
+use granum_io::frames::{Blocks, Cells, Entry, PolyData, read_index};
 
 const AWKWARD_NAME: &str = "<b>&\"x\", =1";
 const SMALL: &str = "--size 320x240";
@@ -40,17 +41,14 @@ fn part(work: &WorkFolder, name: &Option<String>) -> PolyData {
 /// The time and the parts of each frame.
 fn frames(work: &WorkFolder) -> Vec<(f64, Blocks)> {
     let entries = read_index(&work.path("scene.out")).unwrap();
-    (entries
-        .iter()
-        .map(|e| (e.time, Blocks::read(&e.path).unwrap())))
-    .collect()
+    let read = |entry: &Entry| (entry.time, Blocks::read(&entry.path).unwrap());
+    entries.iter().map(read).collect()
 }
 
 /// The pixels of the last frame, to the left of the legend.
 fn drawn(work: &WorkFolder, flags: &str) -> Vec<[u8; 3]> {
-    let ended = work
-        .granum(&format!("render scene.out --frames last {SMALL} {flags}"))
-        .done();
+    let render = format!("render scene.out --frames last {SMALL} {flags}");
+    let ended = work.granum(&render).done();
     let file = File::open(work.path(ended.out.split_whitespace().last().unwrap())).unwrap();
     let mut pixels = vec![0; 320 * 240 * 3];
     let mut reader = png::Decoder::new(BufReader::new(file)).read_info().unwrap();
@@ -90,37 +88,23 @@ fn frames_hold_the_state_and_leave_the_motion_alone() {
     let single =
         |file, name| Vec::from_iter(work.columns(file, [name]).iter().map(|v| v[0] as f32));
     let contacts = part(&work, &last.contacts);
-    let forces = contacts
-        .vectors("force")
-        .unwrap()
-        .iter()
-        .map(|force| force[2]);
+    let forces = contacts.vectors("force").unwrap().iter().map(|f| f[2]);
     assert_eq!(Vec::from_iter(forces), single("contacts.csv", "fz"));
     let bin = part(&work, &last.walls[0].file);
-    assert_eq!(
-        bin.scalars("pressure").unwrap(),
-        single("wall_maps.csv", "pressure")
-    );
+    let pressures = bin.scalars("pressure").unwrap();
+    assert_eq!(pressures, single("wall_maps.csv", "pressure"));
 
-    let from_dump = BEADS
-        .split("count = 150")
-        .next()
-        .unwrap()
-        .replace("0.15", "0");
-    work.write(
-        "dump.toml",
-        &(from_dump + "file = 'scene.out/frames/grains_000004.dump'"),
-    );
+    let (head, _) = BEADS.split_once("count = 150").unwrap();
+    let from_dump = head.replace("0.15", "0") + "file = 'scene.out/frames/grains_000004.dump'";
+    work.write("dump.toml", &from_dump);
     assert_eq!(work.granum("check dump.toml --json").json()["grains"], 150);
 
     let framed = work.read("scene.out/final.csv");
     work.write("scene.out/frames/grains_notes.vtp", "mine");
     work.run("cpu", "--set output.frame_interval=0").done();
     assert_eq!(work.read("scene.out/final.csv"), framed);
-    assert_eq!(
-        fs::read_dir(work.path("scene.out/frames")).unwrap().count(),
-        1
-    );
+    let left = fs::read_dir(work.path("scene.out/frames")).unwrap();
+    assert_eq!(left.count(), 1);
     assert_eq!(work.read("scene.out/frames/grains_notes.vtp"), "mine");
     work.granum("render scene.out")
         .failed(2, &["no frames", "frame_interval"]);
@@ -163,10 +147,8 @@ fn frames_show_clumps_bodies_and_walls_where_they_stand() {
     assert_eq!(members.whole("id").unwrap(), [0, 0]);
     assert!((members.points[0].distance(members.points[1]) - 0.02).abs() < 1e-6);
     let [vx, vy, _] = members.vectors("velocity").unwrap()[0];
-    assert!(
-        (vx.hypot(vy) - 0.05).abs() < 1e-3,
-        "a member moves with the spin"
-    );
+    // A member moves with the spin.
+    assert!((vx.hypot(vy) - 0.05).abs() < 1e-3, "{vx} {vy}");
     let is_on_ball = |point: &DVec3| (point.distance(DVec3::new(1.0, 0.1, 1.0)) - 0.1).abs() < 1e-5;
     let ball = part(&work, &last.bodies).points;
     assert!(ball.len() > 100 && ball.iter().all(is_on_ball));
@@ -175,10 +157,7 @@ fn frames_show_clumps_bodies_and_walls_where_they_stand() {
 
     assert_eq!(last.walls[1].file, None);
     let plate = part(&work, &first.walls[1].file);
-    let reach = plate
-        .points
-        .iter()
-        .map(|point| point.distance(DVec3::splat(0.5)));
+    let reach = plate.points.iter().map(|p| p.distance(DVec3::splat(0.5)));
     assert!((reach.clone().fold(9.0, f64::min) - 0.1).abs() < 1e-9);
     assert!(reach.fold(0.0, f64::max) > 0.8 && matches!(plate.cells, Cells::Triangles(_)));
 }
@@ -224,10 +203,7 @@ fn a_frame_that_cannot_be_written_ends_the_run_with_a_report() {
     let ended = work.run("cpu", "--set output.report=true");
     assert_eq!(ended.code, Some(1), "{}", ended.err);
     let page = work.read("scene.out/report.html");
-    assert!(
-        page.contains(">failed<") && page.contains("cannot write"),
-        "{page}"
-    );
+    assert_contains(&page, &[">failed<", "cannot write"]);
 }
 
 #[test]
@@ -252,10 +228,8 @@ fn pictures_follow_the_colouring_the_cut_and_the_view() {
     let [chain, grains] = counts("--view front --chains");
     assert!(chain > 100 && grains == 0, "{chain} and {grains}");
     let whites = |flags| {
-        drawn(&work, flags)
-            .iter()
-            .filter(|&&p| p == [255; 3])
-            .count()
+        let pixels = drawn(&work, flags);
+        pixels.iter().filter(|&&pixel| pixel == [255; 3]).count()
     };
     assert!(whites("--view top --hide floor") > whites("--view top") + 10_000);
 }
@@ -266,14 +240,9 @@ fn the_animation_has_every_frame_and_replaces_only_its_own_files() {
     let render = |flags| work.granum(&format!("render scene.out {SMALL} {flags}"));
     render("--fps 20").done();
     let file = File::open(work.path("scene.out/pictures/animation.gif")).unwrap();
-    let pictures = gif::DecodeOptions::new()
-        .read_info(file)
-        .unwrap()
-        .into_iter();
-    assert_eq!(
-        Vec::from_iter(pictures.map(|p| p.unwrap().delay)),
-        [5, 5, 105]
-    );
+    let pictures = gif::DecodeOptions::new().read_info(file).unwrap();
+    let delays = pictures.into_iter().map(|picture| picture.unwrap().delay);
+    assert_eq!(Vec::from_iter(delays), [5, 5, 105]);
 
     work.run("cpu", "--set duration=0.01").done();
     render("").done();
@@ -282,11 +251,8 @@ fn the_animation_has_every_frame_and_replaces_only_its_own_files() {
     render("").failed(2, &["frame_000001.png", "--overwrite"]);
     assert_eq!(work.read("scene.out/pictures/frame_000001.png"), "mine");
     render("--overwrite").done();
-    assert!(
-        fs::read(work.path("scene.out/pictures/frame_000001.png"))
-            .unwrap()
-            .starts_with(b"\x89PNG")
-    );
+    let replaced = fs::read(work.path("scene.out/pictures/frame_000001.png")).unwrap();
+    assert!(replaced.starts_with(b"\x89PNG"));
 }
 
 #[test]
@@ -333,10 +299,8 @@ fn bad_options_and_damaged_frames_are_refused() {
 fn the_report_is_whole_and_an_awkward_name_stays_text() {
     let work = WorkFolder::new(&PAIR.replace("'floor'", &format!("'{AWKWARD_NAME}'")));
     work.granum("run scene.toml --backend cpu").done();
-    let (page, escaped) = (
-        work.read("scene.out/report.html"),
-        "&lt;b&gt;&amp;&quot;x&quot;, =1",
-    );
+    let page = work.read("scene.out/report.html");
+    let escaped = "&lt;b&gt;&amp;&quot;x&quot;, =1";
     for expected in [
         "src=\"data:image/gif;base64,R0lGOD",
         "accuracy met",
@@ -351,13 +315,8 @@ fn the_report_is_whole_and_an_awkward_name_stays_text() {
     for barred in ["<b>", "<script", "href=", "://", "NaN "] {
         assert!(!page.contains(barred), "{barred:?}");
     }
-    assert!(
-        work.read("scene.out/frames/frame_000000.vtm")
-            .contains(escaped)
-    );
+    assert_contains(&work.read("scene.out/frames/frame_000000.vtm"), &[escaped]);
     assert_eq!(frames(&work)[0].1.walls[0].name, AWKWARD_NAME);
-    assert!(
-        work.read("scene.out/series.csv")
-            .contains(",\"<b>&\"\"x\"\", =1.fz\",")
-    );
+    let series = work.read("scene.out/series.csv");
+    assert_contains(&series, &[",\"<b>&\"\"x\"\", =1.fz\","]);
 }

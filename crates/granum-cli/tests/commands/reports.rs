@@ -5,7 +5,8 @@ use std::f64::consts::PI;
 use crate::common::{
     BACKENDS, BEADS, CommandOutput, GRAVITY, WorkFolder, assert_near, bench, number,
 };
-use serde_json::json;
+use crate::helpers::assert_contains;
+use serde_json::{Value, json};
 
 #[test]
 fn check_measures_a_scene_without_running_it() {
@@ -69,10 +70,8 @@ fn the_benchmark_reports_quality_and_cost() {
         let arguments = format!("settle --grains 108 --backend {backend} --json");
         let figures = bench(&arguments).json();
         assert_eq!(figures["backend"], backend);
-        assert!(
-            figures["quality"] == "draft" || figures["quality"] == "strict",
-            "{figures}"
-        );
+        let quality = &figures["quality"];
+        assert!(quality == "draft" || quality == "strict", "{figures}");
         assert_near(number(&figures, "grains"), 108.0, 0.1);
         assert_near(number(&figures, "time"), 1.0, 1e-6);
         assert_near(number(&figures, "support_over_weight"), 1.0, 0.005);
@@ -123,32 +122,20 @@ fn check_shows_meshes_as_placed_and_pairs_as_resolved() {
     assert_eq!(found["walls"][1]["triangles_read"], 280);
     assert_eq!(found["walls"][1]["bounds"]["max"][1], 1.17);
     let pairs = found["material_pairs"].as_array().unwrap();
-    let frictions = pairs.iter().map(|pair| {
-        (
-            pair["materials"][1].as_str().unwrap(),
-            number(pair, "friction"),
-        )
-    });
-    assert!(
-        frictions.eq([("ore", 0.6), ("rubber", 0.6), ("liner", 0.35)]),
-        "{found}"
-    );
+    let frictions = pairs
+        .iter()
+        .map(|p| json!([p["materials"][1], p["friction"]]));
+    let expected = json!([["ore", 0.6], ["rubber", 0.6], ["liner", 0.35]]);
+    assert_eq!(Value::from_iter(frictions), expected, "{found}");
     let text = work.granum(check).done().out;
-    assert!(
-        text.contains("chute (mesh of 280 triangles, [0, 0.83, "),
-        "{text}"
-    );
+    assert_contains(&text, &["chute (mesh of 280 triangles, [0, 0.83, "]);
     assert!(text.contains("ore on liner: friction 0.35, restitution 0.25, rolling_friction 0.1"));
 }
 
 #[test]
 fn the_report_has_every_case_and_holds_the_gpu_to_its_budgets() {
     let ended = bench("report --grains 300 --steps 3 --backend cpu --json").done();
-    let lines = ended
-        .out
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap());
-    let lines: Vec<serde_json::Value> = lines.collect();
+    let lines: Vec<Value> = ended.out.lines().map(|l| l.parse().unwrap()).collect();
     let cases = lines.iter().map(|line| line["case"].as_str().unwrap());
     assert!(cases.eq(["report", "settle", "drum", "silo", "wheel"]));
 

@@ -5,11 +5,10 @@ use std::fs;
 use crate::common::{
     BACKENDS, BEADS, GRAVITY, Pour, WorkFolder, assert_near, assert_parted_gently, checkout, number,
 };
+use crate::helpers::last_row;
 
 fn fixture(name: &str) -> std::path::PathBuf {
-    checkout()
-        .join("crates/granum-cli/tests/fixtures")
-        .join(name)
+    checkout().join(format!("crates/granum-cli/tests/fixtures/{name}"))
 }
 
 #[test]
@@ -51,7 +50,7 @@ fn the_bundled_scene_ends_with_its_weight_on_the_bin() {
     assert_eq!(summary["grains"], 2000);
     assert_eq!(summary["accuracy_met"], true, "{summary}");
     assert_eq!(summary["warnings"].to_string(), "[]");
-    let [time, load] = *(work.columns("series.csv", ["time", "bin.fz"]).last()).unwrap();
+    let [time, load] = last_row(&work, ["time", "bin.fz"]);
     assert_eq!(time, 1.0);
     assert_near(-load, GRAVITY * number(&summary, "mass_present"), 0.005);
 }
@@ -65,7 +64,7 @@ fn results_repeat_whatever_the_threads_and_the_output_interval() {
             ["final.csv", "series.csv"].map(|name| work.read(&format!("scene.out/{name}")))
         };
         let first = results("--threads 1");
-        assert!(work.columns("series.csv", ["contacts"]).last().unwrap()[0] > 150.0);
+        assert!(last_row(&work, ["contacts"])[0] > 150.0);
         assert!(results("--threads 1") == first, "{backend}, again");
         assert!(results("--threads 2") == first, "{backend}, two threads");
         for interval in ["1e-9", "0.0137", "5"] {
@@ -154,7 +153,7 @@ fn earlier_results_go_only_when_asked_and_other_files_stay() {
 #[test]
 fn a_signal_ends_the_run_with_its_state_saved() {
     use std::io::{BufRead, BufReader};
-    use std::process::{Command, Stdio};
+    use std::process::Stdio;
 
     let work = WorkFolder::new(BEADS);
     for (signal, code) in [("INT", 130), ("TERM", 143)] {
@@ -165,8 +164,7 @@ fn a_signal_ends_the_run_with_its_state_saved() {
         // The first message comes once the signals are watched.
         let mut messages = BufReader::new(child.stderr.take().unwrap()).lines();
         assert!(messages.next().unwrap().unwrap().contains("150 grains"));
-        let kill = format!("kill -{signal} {}", child.id());
-        Command::new("sh").args(["-c", &kill]).status().unwrap();
+        crate::helpers::send_signal(&child, signal);
         assert_eq!(child.wait().unwrap().code(), Some(code));
         assert_eq!(work.summary()["status"], "interrupted");
         assert_eq!(work.columns("final.csv", ["id"]).len(), 150);

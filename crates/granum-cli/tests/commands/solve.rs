@@ -41,9 +41,8 @@ fn a_smaller_omega_or_lambda_takes_more_sweeps() {
 fn stopping_short_warns_or_fails() {
     let work = work();
     for (method, code, word) in [("pgj", 0, "warning: "), ("ipm", 1, "error: ")] {
-        let ended = work.granum(&format!(
-            "solve problem.hdf5 --method {method} --max-iterations 1 --json"
-        ));
+        let arguments = format!("solve problem.hdf5 --method {method} --max-iterations 1 --json");
+        let ended = work.granum(&arguments);
         assert_eq!(ended.code, Some(code));
         assert!(ended.out.contains("out-of-iterations") && ended.err.contains(word));
     }
@@ -68,9 +67,7 @@ fn bad_input_is_refused() {
 #[test]
 fn the_benchmark_runs_on_the_cpu_only() {
     let figures = bench("solvers --grains 8 --methods ipm --json").json();
-    assert_eq!(
-        [&figures["method"], &figures["status"]],
-        ["ipm", "converged"]
-    );
+    assert_eq!(figures["method"], "ipm");
+    assert_eq!(figures["status"], "converged");
     bench("solvers --grains 8 --backend gpu").failed(2, &["only on the CPU"]);
 }

@@ -16,42 +16,24 @@ fn problem() -> BodyProblem {
 
 #[test]
 fn the_piles_have_the_sizes_of_the_papers() {
-    let names: Vec<_> = Pile::chosen(None)
-        .unwrap()
-        .into_iter()
-        .map(|pile| pile.name)
-        .collect();
+    let piles = Pile::chosen(None).unwrap();
+    let names = Vec::from_iter(piles.iter().map(|pile| &pile.name));
     assert_eq!(names, ["box-220", "pile-2048", "pile-5040", "pile-10192"]);
 }
 
 #[test]
 fn a_pile_rests_with_gaps_of_up_to_half_a_radius() {
     let problem = problem();
-    assert!(
-        problem
-            .blocks()
-            .iter()
-            .all(|block| matches!(block, Block::Frictional { .. }))
-    );
-    let impulses = granum_ccp::solve(&problem, &Settings::new(Method::Ipm), None)
-        .unwrap()
-        .impulses;
-    let (free, solved) = (
-        problem.body_velocities(&[]),
-        problem.body_velocities(&impulses.unwrap()),
-    );
-    let fall = free[0].linear.length();
-    assert!(
-        solved
-            .iter()
-            .all(|twist| twist.linear.length() < 0.05 * fall && twist.angular.length() == 0.0)
-    );
+    let is_frictional = |block: &Block| matches!(block, Block::Frictional { .. });
+    assert!(problem.blocks().iter().all(is_frictional));
+    let outcome = granum_ccp::solve(&problem, &Settings::new(Method::Ipm), None).unwrap();
+    let fall = problem.body_velocities(&[])[0].linear.length();
+    for twist in problem.body_velocities(&outcome.impulses.unwrap()) {
+        assert!(twist.linear.length() < 0.05 * fall && twist.angular.length() == 0.0);
+    }
     // The step is `fall` over g, and an offset is a gap over the step.
-    let widest = problem
-        .constraints()
-        .iter()
-        .map(|row| row.offset.x * fall / 9.81)
-        .fold(0.0, f64::max);
+    let gaps = (problem.constraints().iter()).map(|row| row.offset.x * fall / 9.81);
+    let widest = gaps.fold(0.0, f64::max);
     assert!((0.004..0.0052).contains(&widest), "{widest}");
 }
 
@@ -70,33 +52,17 @@ fn trials_report_marks_histories_and_shortfalls() {
         settings.max_iterations = 2;
         run(settings)
     });
-    assert!(
-        short[0]
-            .shortfall()
-            .unwrap()
-            .unwrap()
-            .contains("pgs stopped after 2 iterations")
-    );
-    assert!(
-        short[1]
-            .shortfall()
-            .unwrap_err()
-            .message()
-            .contains("no solution until")
-    );
+    let warning = short[0].shortfall().unwrap().unwrap();
+    assert!(warning.contains("pgs stopped after 2 iterations"));
+    let error = short[1].shortfall().unwrap_err();
+    assert!(error.message().contains("no solution until"));
 
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("history.csv");
     write_histories(&path, &short).unwrap();
     let text = fs::read_to_string(path).unwrap();
-    let cells = |line: &str| {
-        [0, 2]
-            .map(|column| line.split(',').nth(column).unwrap())
-            .join(" ")
-    };
-    let lines: Vec<_> = text.lines().map(cells).collect();
-    assert_eq!(
-        lines,
-        ["method iteration", "pgs 1", "pgs 2", "ipm 1", "ipm 2"]
-    );
+    let rows = text.lines().map(|line| Vec::from_iter(line.split(',')));
+    let found = Vec::from_iter(rows.map(|row| format!("{} {}", row[0], row[2])));
+    let expected = ["method iteration", "pgs 1", "pgs 2", "ipm 1", "ipm 2"];
+    assert_eq!(found, expected);
 }

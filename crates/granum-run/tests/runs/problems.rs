@@ -1,16 +1,16 @@
 //! A saved step is the problem that the world solved, and saving it changes nothing.
 
 use std::fs;
-use std::ops::ControlFlow;
 use std::path::Path;
 
 use granum_ccp::{Method, Problem, Settings, solve};
-use granum_cpu::CpuWorld;
 use granum_engine::World;
 use granum_io::{SceneFile, fclib};
 use granum_model::Result;
 use granum_run::{Run, Summary, save_step, step_problem};
 use tempfile::TempDir;
+
+use crate::common::{go_on, start};
 
 /// Two beads slide and spin against each other, and a paddle with a weak motor pushes one.
 const SCENE: &str = "format = 1
@@ -47,14 +47,9 @@ fn load(folder: &TempDir, overrides: &[&str]) -> Result<SceneFile> {
     SceneFile::load_with(path, overrides)
 }
 
-fn start(file: &SceneFile) -> CpuWorld {
-    CpuWorld::with_threads(file.scene(), 1).unwrap()
-}
-
 fn run(folder: &TempDir, overrides: &[&str]) -> Result<Summary> {
     let file = load(folder, overrides)?;
-    Run::overwriting(&file, folder.path())?
-        .execute(&mut start(&file), |_| ControlFlow::Continue(()))
+    Run::overwriting(&file, folder.path())?.execute(&mut start(&file), go_on)
 }
 
 fn solved(problem: &dyn Problem) -> granum_ccp::Outcome {
@@ -104,17 +99,11 @@ fn names_in(folder: &Path) -> Vec<String> {
 #[test]
 fn a_run_saves_the_steps_asked_for_and_replaces_only_its_own_files() {
     let folder = TempDir::new().unwrap();
-    let (problems, last) = (
-        folder.path().join("problems"),
-        folder.path().join("final.csv"),
-    );
+    let [problems, last] = ["problems", "final.csv"].map(|name| folder.path().join(name));
     run(&folder, &[]).unwrap();
     let plain = fs::read(&last).unwrap();
-    let summary = run(
-        &folder,
-        &["output.problem_times=[0, 0.0062, 0.007, 0.0195]"],
-    )
-    .unwrap();
+    let times = "output.problem_times=[0, 0.0062, 0.007, 0.0195]";
+    let summary = run(&folder, &[times]).unwrap();
     assert_eq!(fs::read(&last).unwrap(), plain);
     assert_eq!(names_in(&problems), ["0000.hdf5", "0001.hdf5", "0002.hdf5"]);
     assert!(summary.warnings().iter().any(|w| w.contains("0.0195")));
@@ -135,23 +124,16 @@ fn a_run_saves_the_steps_asked_for_and_replaces_only_its_own_files() {
 #[test]
 fn what_cannot_be_saved_is_refused_before_the_run() {
     let folder = TempDir::new().unwrap();
+    let rolling = "materials.glass.rolling_friction=0.1";
     let cases: [(&[&str], &str); 3] = [
         (&["output.problem_times=[0.02]"], "holds 0.02"),
         (&["output.problem_times=[0.01, 0]"], "must rise"),
-        (
-            &[
-                "output.problem_times=[0.01]",
-                "materials.glass.rolling_friction=0.1",
-            ],
-            "rolling",
-        ),
+        (&["output.problem_times=[0.01]", rolling], "rolling"),
     ];
     for (overrides, words) in cases {
         let error = run(&folder, overrides).unwrap_err();
-        assert!(
-            error.message().contains(words) && error.place().is_some(),
-            "{error}"
-        );
+        assert!(error.message().contains(words), "{error}");
+        assert!(error.place().is_some(), "{error}");
         assert_eq!(names_in(folder.path()), ["scene.toml"]);
     }
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use glam::DVec3;
 use granum_base::Ranks;
 use granum_base::ranks::on_threads;
+use granum_cpu::CpuWorld;
 use granum_engine::World;
 use granum_io::frames::{Cells, PolyData, frame_files};
 use granum_io::{SceneFile, read_checkpoint_share};
@@ -16,7 +17,8 @@ use granum_model::{ErrorKind, Grain, Result};
 use granum_run::{Run, Status, Summary};
 use tempfile::TempDir;
 
-use crate::results::{SCENE, go_on, summary};
+use crate::common::{go_on, stop_if, summary};
+use crate::results::SCENE;
 
 /// Rows of touching beads, each layer in the grooves of the last, rest in a periodic cell.
 const BED: &str = "format = 1
@@ -122,10 +124,7 @@ impl WorkFolder {
         } else {
             (file.scene().clone(), Run::new(&file, self.out(""))?)
         };
-        run.execute(
-            &mut granum_cpu::CpuWorld::with_threads(&scene, 1)?,
-            progress,
-        )
+        run.execute(&mut CpuWorld::with_threads(&scene, 1)?, progress)
     }
 
     /// The outcome, which must be that of every rank.
@@ -161,16 +160,12 @@ impl WorkFolder {
 #[track_caller]
 fn assert_alike(serial: &WorkFolder, shared: &WorkFolder, name: &str, tolerance: f64) {
     let [expected, found] = [serial, shared].map(|work| work.table(name));
-    assert!(
-        !expected.is_empty() && expected.len() == found.len(),
-        "{name}"
-    );
+    assert!(!expected.is_empty(), "{name}");
+    assert_eq!(expected.len(), found.len(), "{name}");
     for (row, other) in expected.iter().zip(&found) {
         let is_near = |(a, b): (&f64, &f64)| (a - b).abs() <= tolerance * a.abs().max(1.0);
-        assert!(
-            row.iter().zip(other).all(is_near),
-            "{name}: {row:?} {other:?}"
-        );
+        let are_near = row.iter().zip(other).all(is_near);
+        assert!(are_near, "{name}: {row:?} {other:?}");
     }
 }
 
@@ -228,10 +223,7 @@ fn ranks_without_grains_take_part_and_any_rank_can_stop_the_run() {
     let [serial, shared] = [(); 2].map(|()| WorkFolder::new(SCENE, [0; 3], |n| n));
     serial.run(1, Start::Anew, "").unwrap();
     let stopped = on_threads(4, |ranks| {
-        let progress = |so_far: &Summary| match ranks.rank() == 3 && so_far.time() > 0.03 {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        };
+        let progress = |so_far: &Summary| stop_if(ranks.rank() == 3 && so_far.time() > 0.03);
         shared.run_on(&ranks, (Start::Anew, ""), progress)
     });
     (stopped.into_iter()).for_each(|end| assert_eq!(end.unwrap().status(), Status::Interrupted));
@@ -249,10 +241,7 @@ fn a_checkpoint_in_pieces_goes_on_on_any_number_of_ranks() {
     let books = summary(&straight.out(""));
     assert_eq!([&books["grains"], &books["grains_removed"]], [4400, 420]);
 
-    let stop = |so_far: &Summary| match so_far.time() > 0.015 {
-        true => ControlFlow::Break(()),
-        false => ControlFlow::Continue(()),
-    };
+    let stop = |so_far: &Summary| stop_if(so_far.time() > 0.015);
     (serial.run_on(&Ranks::default(), (Start::Anew, ""), stop)).unwrap();
     assert_eq!(summary(&serial.out(""))["grains"], 4380);
     let resumed = serial.run(1, Start::Resume, "").unwrap();
@@ -307,12 +296,9 @@ fn a_checkpoint_keeps_the_impulses_of_contacts_between_ranks() {
     let energies = on_threads(2, |ranks| {
         let mut file = work.load(&ranks, hasty).unwrap();
         let checkpoint = read_checkpoint_share(&work.out("checkpoint"), &ranks).unwrap();
-        let scenes = [
-            file.resumed_scene(&checkpoint).unwrap(),
-            file.scene().clone(),
-        ];
-        scenes.map(|scene| {
-            let mut world = granum_cpu::CpuWorld::with_threads(&scene, 1).unwrap();
+        let resumed = file.resumed_scene(&checkpoint).unwrap();
+        [resumed, file.scene().clone()].map(|scene| {
+            let mut world = CpuWorld::with_threads(&scene, 1).unwrap();
             world.step().unwrap().kinetic_energy()
         })
     });
@@ -340,10 +326,8 @@ fn every_rank_gets_the_error_of_a_file_that_only_the_first_writes() {
         "wall_maps.csv",
     ] {
         // A checkpoint replaces a link.
-        for obstacle in obstacles
-            .iter()
-            .take(if name == "checkpoint" { 1 } else { 2 })
-        {
+        let count = if name == "checkpoint" { 1 } else { 2 };
+        for obstacle in obstacles.iter().take(count) {
             let work = WorkFolder::bed();
             let errors = on_threads(2, |ranks| {
                 let progress = |_: &Summary| {
@@ -356,10 +340,8 @@ fn every_rank_gets_the_error_of_a_file_that_only_the_first_writes() {
                 let start = (Start::Anew, "solver.tolerance=0.1");
                 work.run_on(&ranks, start, progress).unwrap_err()
             });
-            assert_eq!(
-                (errors[0].kind(), &errors[0]),
-                (ErrorKind::Output, &errors[1])
-            );
+            assert_eq!(errors[0].kind(), ErrorKind::Output);
+            assert_eq!(errors[0], errors[1]);
             assert!(errors[1].message().contains(name), "{}", errors[1]);
         }
     }

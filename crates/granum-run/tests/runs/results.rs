@@ -1,7 +1,6 @@
 //! The run loop's rows, statuses and care for the output folder.
 
 use std::fs;
-use std::ops::ControlFlow;
 use std::path::Path;
 
 use glam::DVec3;
@@ -13,8 +12,9 @@ use granum_engine::{
 use granum_io::SceneFile;
 use granum_model::{Error, ErrorKind, Result};
 use granum_run::{Run, Status, Summary};
-use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::common::{go_on, start, stop_if, summary};
 
 /// A bead of 1 kg rests on a floor at x = 2, and another spins far above it.
 pub const SCENE: &str = "format = 1
@@ -45,22 +45,12 @@ fn load(folder: &TempDir, overrides: &[&str]) -> SceneFile {
     SceneFile::load_with(path, overrides).unwrap()
 }
 
-fn world(file: &SceneFile) -> CpuWorld {
-    CpuWorld::with_threads(file.scene(), 1).unwrap()
-}
-
-pub fn go_on(_: &Summary) -> ControlFlow<()> {
-    ControlFlow::Continue(())
-}
-
 fn finished(overrides: &[&str]) -> TempDir {
     let folder = TempDir::new().unwrap();
     let file = load(&folder, overrides);
     let run = Run::new(&file, folder.path()).unwrap();
-    assert_eq!(
-        run.execute(&mut world(&file), go_on).unwrap().status(),
-        Status::Done
-    );
+    let ended = run.execute(&mut start(&file), go_on).unwrap();
+    assert_eq!(ended.status(), Status::Done);
     folder
 }
 
@@ -68,10 +58,6 @@ fn rows(folder: &Path) -> Vec<Vec<f64>> {
     let text = fs::read_to_string(folder.join("series.csv")).unwrap();
     let numbers = |line: &str| line.split(',').map(|cell| cell.parse().unwrap()).collect();
     text.lines().skip(1).map(numbers).collect()
-}
-
-pub fn summary(folder: &Path) -> Value {
-    serde_json::from_slice(&fs::read(folder.join("summary.json")).unwrap()).unwrap()
 }
 
 #[test]
@@ -136,13 +122,10 @@ fn an_interrupted_run_leaves_its_state() {
     let file = load(&folder, &["duration=10", "output.series_interval=10"]);
     let stop_early = |so_far: &Summary| {
         assert_eq!(summary(folder.path())["status"], "running");
-        match so_far.time() > 0.01 {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        }
+        stop_if(so_far.time() > 0.01)
     };
     let run = Run::new(&file, folder.path()).unwrap();
-    let ended = run.execute(&mut world(&file), stop_early).unwrap();
+    let ended = run.execute(&mut start(&file), stop_early).unwrap();
     assert!(ended.status() == Status::Interrupted && ended.time() < 1.0);
     assert_eq!(summary(folder.path())["status"], "interrupted");
     assert_eq!(rows(folder.path())[1][0], ended.time());
@@ -226,16 +209,14 @@ fn a_failed_run_leaves_its_summary_and_any_state() {
         let folder = finished(&[]);
         let file = load(&folder, &[]);
         let mut world = Failing {
-            world: world(&file),
+            world: start(&file),
             is_readable,
         };
         let run = Run::overwriting(&file, folder.path()).unwrap();
         assert_eq!(run.execute(&mut world, go_on).unwrap_err(), lost());
         let summary = summary(folder.path());
-        assert_eq!(
-            (&summary["status"], &summary["steps"]),
-            (&"failed".into(), &1.into())
-        );
+        assert_eq!(summary["status"], "failed");
+        assert_eq!(summary["steps"], 1);
         assert_eq!(summary["error"], lost().to_string());
         assert_eq!(folder.path().join("final.csv").exists(), is_readable);
         let last = granum_io::read_checkpoint(folder.path().join("checkpoint"));
@@ -253,7 +234,7 @@ fn earlier_results_and_inputs_are_protected() {
     let refused = Run::overwriting(&chained, folder.path()).unwrap_err();
     assert!(refused.message().contains("its own input"), "{refused}");
 
-    let mut stepped = world(&chained);
+    let mut stepped = start(&chained);
     stepped.step().unwrap();
     let run = Run::new(&chained, folder.path().join("next")).unwrap();
     let refused = run.execute(&mut stepped, go_on).unwrap_err();

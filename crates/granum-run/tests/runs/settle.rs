@@ -33,12 +33,8 @@ fn a_squashed_lattice_has_the_reference_scores() {
     let scene = settle::scene(4, 3, 5, 7).unwrap();
     let squash = |grain: &Grain| {
         let center = grain.position();
-        Grain::sphere(
-            center.with_z(0.8 * center.z),
-            grain.radius(),
-            grain.material(),
-        )
-        .with_velocity([center.x, 0.0, 0.0])
+        let lowered = center.with_z(0.8 * center.z);
+        Grain::sphere(lowered, grain.radius(), grain.material()).with_velocity([center.x, 0.0, 0.0])
     };
     let grains: Vec<Grain> = scene.grains().iter().map(squash).collect();
     let score = settle::score(&grains, 3, 3);

@@ -3,25 +3,23 @@
 use granum_base::random;
 use granum_cpu::CpuWorld;
 use granum_engine::World;
-use granum_model::{Checkpoint, ErrorKind};
+use granum_model::{Checkpoint, ErrorKind, Scene};
 
-use super::{DRUM, bytes_of, continuing, scene_of};
+use super::{DRUM, bytes_of, continuing, on_cpu, scene_of};
 use crate::common::BEADS;
 
-fn checkpoint_of(text: &str, overrides: &str, seconds: f64) -> Checkpoint {
-    let mut world = CpuWorld::with_threads(&scene_of(text, overrides), 1).unwrap();
+fn checkpoint_of(scene: &Scene, seconds: f64) -> Checkpoint {
+    let mut world = on_cpu(scene);
     world.advance(seconds).unwrap();
     world.checkpoint().unwrap()
 }
 
 #[test]
 fn every_cut_and_every_flipped_byte_is_noticed() {
-    let bytes = bytes_of(&checkpoint_of(DRUM, "", 0.01));
+    let bytes = bytes_of(&checkpoint_of(&scene_of(DRUM, ""), 0.01));
     let reason = |bytes: &[u8]| {
-        Checkpoint::from_bytes(bytes.to_vec())
-            .unwrap_err()
-            .message()
-            .to_owned()
+        let error = Checkpoint::from_bytes(bytes.to_vec()).unwrap_err();
+        error.message().to_owned()
     };
     for at in (0..40).chain((40..bytes.len()).step_by(7)) {
         assert!(reason(&bytes[..at]).contains("truncated"), "cut at {at}");
@@ -41,14 +39,12 @@ fn every_cut_and_every_flipped_byte_is_noticed() {
 fn wrong_sections_under_a_right_checksum_give_errors_or_motion() {
     let mut refused = 0;
     for (text, overrides, seconds) in [(DRUM, "", 0.2), (BEADS, "grains.0.count=8", 1.0)] {
-        let (scene, good) = (
-            scene_of(text, overrides),
-            checkpoint_of(text, overrides, seconds),
-        );
+        let scene = scene_of(text, overrides);
+        let good = checkpoint_of(&scene, seconds);
         for name in ["scales", "ledger", "state", "grains", "exact"] {
             for trial in 0..150 {
-                let (mut bytes, draw) =
-                    (good.section(name).unwrap().to_vec(), random::bits(7, trial));
+                let mut bytes = good.section(name).unwrap().to_vec();
+                let draw = random::bits(7, trial);
                 let at = draw as usize % bytes.len();
                 bytes[at] ^= 1 << (draw >> 61);
                 let (mut checkpoint, mut scene) = (good.clone(), scene.clone());
@@ -63,17 +59,13 @@ fn wrong_sections_under_a_right_checksum_give_errors_or_motion() {
                 let mut started = None;
                 let start =
                     || started = Some(changed.and_then(|()| CpuWorld::with_threads(&scene, 1)));
-                assert!(
-                    allocation_counter::measure(start).bytes_max < 16 << 20,
-                    "{name}, {trial}"
-                );
+                let used = allocation_counter::measure(start);
+                assert!(used.bytes_max < 16 << 20, "{name}, {trial}");
                 match started.unwrap() {
                     Ok(mut world) => drop((world.contacts(), world.step(), world.grains())),
                     Err(error) => {
-                        assert!(
-                            matches!(error.kind(), ErrorKind::Input | ErrorKind::TooLarge),
-                            "{error}"
-                        );
+                        let refusals = [ErrorKind::Input, ErrorKind::TooLarge];
+                        assert!(refusals.contains(&error.kind()), "{error}");
                         refused += 1;
                     }
                 }
@@ -85,7 +77,7 @@ fn wrong_sections_under_a_right_checksum_give_errors_or_motion() {
 
 #[test]
 fn a_changed_scene_is_refused_with_the_part_that_changed() {
-    let checkpoint = checkpoint_of(DRUM, "", 0.01);
+    let checkpoint = checkpoint_of(&scene_of(DRUM, ""), 0.01);
     for (change, reason) in [
         (
             "materials.glass.friction=0.41",
@@ -100,7 +92,7 @@ fn a_changed_scene_is_refused_with_the_part_that_changed() {
         assert!(error.message().contains(reason), "{error}");
     }
     let scene = scene_of(DRUM, "");
-    let mut later = continuing(&scene, &mut CpuWorld::with_threads(&scene, 1).unwrap());
+    let mut later = continuing(&scene, &mut on_cpu(&scene));
     later.set_gravity([0.0; 3]).unwrap();
     let error = CpuWorld::with_threads(&later, 1).unwrap_err();
     assert!(error.message().contains("gravity differs"), "{error}");

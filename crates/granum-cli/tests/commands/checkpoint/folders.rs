@@ -6,14 +6,12 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use granum_base::random;
-use granum_cpu::CpuWorld;
 use granum_io::{SceneFile, read_checkpoint};
 use granum_run::Run;
 
 use super::runs::{assert_same_results, busy_drum, files};
+use super::{RUN, load, on_cpu, run_on_one_thread};
 use crate::common::{BEADS, CommandOutput, WorkFolder};
-
-const RUN: &str = "run scene.toml --backend cpu --threads 1";
 
 type Files = BTreeMap<String, Vec<u8>>;
 
@@ -28,16 +26,14 @@ fn lay_out(folder: &Path, files: &Files) {
 
 /// Runs the study over whatever `folder` holds, and returns its files at each pause and at the end.
 fn watch(work: &WorkFolder, folder: &Path) -> Vec<Files> {
-    let file = SceneFile::load(work.path("scene.toml")).unwrap();
-    let (mut world, mut seen) = (CpuWorld::with_threads(file.scene(), 1).unwrap(), Vec::new());
+    let file = load(work);
+    let (mut world, mut seen) = (on_cpu(file.scene()), Vec::new());
     let look = |_: &_| {
         seen.push(files(folder));
         ControlFlow::Continue(())
     };
-    Run::overwriting(&file, folder)
-        .unwrap()
-        .execute(&mut world, look)
-        .unwrap();
+    let run = Run::overwriting(&file, folder).unwrap();
+    run.execute(&mut world, look).unwrap();
     seen.push(files(folder));
     seen
 }
@@ -48,11 +44,11 @@ fn states_between(synced: &Files, later: &Files) -> Vec<Files> {
     let mut later = later.clone();
     later.insert("checkpoint".into(), synced["checkpoint"].clone());
     let mut states = vec![synced.clone(), later.clone()];
-    for (name, bytes) in later
-        .iter()
-        .filter(|&(name, bytes)| synced.get(name) != Some(bytes))
-    {
+    for (name, bytes) in &later {
         let before = synced.get(name);
+        if before == Some(bytes) {
+            continue;
+        }
         let mut versions = vec![before.cloned()];
         if ["series.csv", "contacts.csv"].contains(&name.as_str()) {
             // These grow in place. A disk may have the new length without the new bytes.
@@ -74,29 +70,22 @@ fn states_between(synced: &Files, later: &Files) -> Vec<Files> {
 fn every_state_that_a_loss_of_power_could_leave_resumes() {
     let work = busy_drum(0.1);
     let scene = work.read("scene.toml") + "problem_times = [0.05, 0.15]\n";
-    let duration = scene
-        .lines()
-        .find(|line| line.starts_with("duration"))
-        .unwrap();
-    work.write("scene.toml", &scene.replace(duration, "duration = 0.25"));
+    let duration = scene.lines().find(|line| line.starts_with("duration"));
+    let scene = scene.replace(duration.unwrap(), "duration = 0.25");
+    work.write("scene.toml", &scene);
     let seen = watch(&work, &work.path("straight"));
     let stretches = Vec::from_iter(seen.chunk_by(|a, b| a["checkpoint"] == b["checkpoint"]));
     assert_eq!(stretches.len(), 4);
     let mut states = Vec::new();
     for (number, stretch) in stretches.iter().enumerate() {
         let mut synced = stretch[0].clone();
-        let later = stretches
-            .get(number + 1)
-            .map_or(&stretch[0], |next| &next[0]);
+        let later = &stretches.get(number + 1).unwrap_or(stretch)[0];
         // These come after the first checkpoint, and those after the last.
         match number {
-            0 => {
-                synced.retain(|name, _| ["checkpoint", "granum-files.txt"].contains(&name.as_str()))
-            }
+            0 => synced.retain(|name, _| name == "checkpoint" || name == "granum-files.txt"),
             3 => {
-                synced.retain(|name, _| {
-                    !["final.csv", "wall_maps.csv", "report.html"].contains(&name.as_str())
-                });
+                let closing = ["final.csv", "wall_maps.csv", "report.html"];
+                synced.retain(|name, _| !closing.contains(&name.as_str()));
                 synced.insert("summary.json".into(), seen[0]["summary.json"].clone());
             }
             _ => {}
@@ -109,15 +98,11 @@ fn every_state_that_a_loss_of_power_could_leave_resumes() {
     states.push(overwritten);
     assert!(states.len() > 40, "{}", states.len());
 
-    let (mut file, out) = (
-        SceneFile::load(work.path("scene.toml")).unwrap(),
-        work.path("cut"),
-    );
+    let (mut file, out) = (load(&work), work.path("cut"));
     for state in states {
         lay_out(&out, &state);
         let checkpoint = read_checkpoint(out.join("checkpoint")).unwrap();
-        let mut world =
-            CpuWorld::with_threads(&file.resumed_scene(&checkpoint).unwrap(), 1).unwrap();
+        let mut world = on_cpu(&file.resumed_scene(&checkpoint).unwrap());
         let run = Run::resuming(&file, &out, &checkpoint).unwrap();
         run.execute(&mut world, |_| ControlFlow::Continue(()))
             .unwrap();
@@ -145,7 +130,7 @@ fn a_refusal_changes_nothing() {
         ),
         ("--overwrite --from absent", "absent"),
     ] {
-        work.granum(&format!("{RUN} {flags}")).failed(2, &[cause]);
+        run_on_one_thread(&work, flags).failed(2, &[cause]);
         assert!(files(&work.path("scene.out")) == before, "{flags}");
     }
 }
@@ -165,11 +150,9 @@ fn overwriting_removes_only_what_a_run_recorded() {
             ".checkpoint.backup",
         ];
         hidden.iter().for_each(|name| work.write(name, ""));
+        let list = work.read("granum-files.txt") + "scene.files/../scene.toml\nscene.toml\n";
         match has_list {
-            true => work.write(
-                "granum-files.txt",
-                &(work.read("granum-files.txt") + "scene.files/../scene.toml\nscene.toml\n"),
-            ),
+            true => work.write("granum-files.txt", &list),
             false => fs::remove_file(work.path("granum-files.txt")).unwrap(),
         }
         run("--set output.report=false --set output.frame_interval=0").done();
@@ -186,19 +169,16 @@ fn overwriting_removes_only_what_a_run_recorded() {
         ];
         assert_eq!(Vec::from_iter(files(&work.path("")).keys()), left);
         assert_eq!(work.read("report.html"), "a site visit");
-        assert_eq!(
-            hidden.map(|name| work.path(name).exists()),
-            [false, false, true]
-        );
+        let exist = hidden.map(|name| work.path(name).exists());
+        assert_eq!(exist, [false, false, true]);
     }
 }
 
 #[test]
 fn a_folder_that_was_sent_on_reruns_and_resumes() {
     let mesh = "[[walls]]\nname = 'lid'\nmaterial = 'glass'\nshape = { type = 'mesh', file = 'lid.obj' }\n";
-    let work = WorkFolder::new(&format!(
-        "{BEADS}{mesh}[[grains]]\nmaterial = 'glass'\nfile = 'bead.txt'\n"
-    ));
+    let bead = "[[grains]]\nmaterial = 'glass'\nfile = 'bead.txt'\n";
+    let work = WorkFolder::new(&format!("{BEADS}{mesh}{bead}"));
     work.write("lid.obj", "v 0 0 0.2\nv 1 0 0.2\nv 0 1 0.2\nf 1 2 3\n");
     // Without a header it gives a warning, which names it.
     work.write("bead.txt", "0.05 0.05 0.25 0.01\n");
@@ -206,18 +186,14 @@ fn a_folder_that_was_sent_on_reruns_and_resumes() {
     let run = format!(
         "run {home}scene.toml --backend cpu --threads 1 --set output.frame_interval=0 --out {home}"
     );
-    work.granum(&format!("{run}first")).done();
-    work.granum(&format!("{run}branch")).done();
-    work.granum(&format!(
-        "{run}branch --from {home}first/checkpoint --overwrite"
-    ))
-    .done();
+    let again = format!("branch --from {home}first/checkpoint --overwrite");
+    for rest in ["first", "branch", &again] {
+        work.granum(&format!("{run}{rest}")).done();
+    }
     let sent = files(&work.path("branch"));
     for (name, bytes) in &sent {
-        assert!(
-            !String::from_utf8_lossy(bytes).contains(home.trim_end_matches('/')),
-            "{name}"
-        );
+        let text = String::from_utf8_lossy(bytes);
+        assert!(!text.contains(home.trim_end_matches('/')), "{name}");
     }
     drop(work);
 
@@ -245,25 +221,19 @@ fn a_scene_starts_from_a_frame_with_its_materials_and_fixed_grains() {
     let steel = "[materials.steel]\ndensity = 7800\nfriction = 0.2\n";
     let peg = "[[grains]]\nmaterial = 'steel'\nradius = 0.01\nfixed = true\npositions = [[0.05, 0.05, 0.2]]\n";
     let work = WorkFolder::new(&format!("{BEADS}{steel}{peg}"));
-    work.granum(&format!("{RUN} --set output.frame_interval=1"))
-        .done();
+    run_on_one_thread(&work, "--set output.frame_interval=1").done();
     let load = |file: &str| {
         let entry = format!("grains=[{{ file = 'scene.out/{file}' }}]");
         SceneFile::load_with(work.path("scene.toml"), [entry]).unwrap()
     };
     let (frame, table) = (load("frames/grains_000001.vtp"), load("final.csv"));
-    assert_eq!(
-        (frame.scene().grains().len(), frame.warnings()),
-        (151, &[][..])
-    );
+    assert_eq!(frame.scene().grains().len(), 151);
+    assert_eq!(frame.warnings(), [""; 0]);
     for (a, b) in frame.scene().grains().iter().zip(table.scene().grains()) {
-        assert_eq!(
-            (a.position(), a.material(), a.is_fixed()),
-            (b.position(), b.material(), b.is_fixed())
-        );
-        assert!(
-            a.velocity().distance(b.velocity()) < 1e-6 && (a.radius() - b.radius()).abs() < 1e-8
-        );
+        let [found, expected] = [a, b].map(|g| (g.position(), g.material(), g.is_fixed()));
+        assert_eq!(found, expected);
+        assert!(a.velocity().distance(b.velocity()) < 1e-6);
+        assert!((a.radius() - b.radius()).abs() < 1e-8);
         assert!(a.angular_velocity().distance(b.angular_velocity()) < 1e-4);
     }
 }
@@ -271,12 +241,10 @@ fn a_scene_starts_from_a_frame_with_its_materials_and_fixed_grains() {
 #[test]
 fn a_damaged_folder_gives_a_report_or_an_error() {
     let work = WorkFolder::new(BEADS);
-    work.granum(&format!(
-        "{RUN} --set output.frame_interval=0 --set output.series_interval=0.05"
-    ))
-    .done();
+    let flags = "--set output.frame_interval=0 --set output.series_interval=0.05";
+    run_on_one_thread(&work, flags).done();
     let (out, good) = (work.path("scene.out"), files(&work.path("scene.out")));
-    let file = SceneFile::load(work.path("scene.toml")).unwrap();
+    let file = load(&work);
     for name in [
         "series.csv",
         "summary.json",
@@ -291,13 +259,11 @@ fn a_damaged_folder_gives_a_report_or_an_error() {
             bytes.truncate(if trial % 4 == 0 { at } else { usize::MAX });
             fs::write(out.join(name), bytes).unwrap();
             let used = allocation_counter::measure(|| {
-                let outcomes = [
-                    granum_render::write_report(&out),
-                    Run::overwriting(&file, &out).map(drop),
-                ];
-                assert!(outcomes.iter().all(|outcome| {
-                    outcome.as_ref().err().is_none_or(|e| !e.help().is_empty())
-                }));
+                let reported = granum_render::write_report(&out).err();
+                let refused = Run::overwriting(&file, &out).err();
+                for error in reported.iter().chain(&refused) {
+                    assert!(!error.help().is_empty(), "{error}");
+                }
             });
             assert!(used.bytes_max < 4 << 20, "{name}, {trial}: {used:?}");
         }
@@ -308,6 +274,9 @@ fn a_damaged_folder_gives_a_report_or_an_error() {
 #[cfg(unix)]
 #[test]
 fn a_hang_up_stops_a_run_with_a_checkpoint_unless_it_is_ignored() {
+    use super::{checkpoint_time, series_lines, spawn_quietly};
+    use crate::helpers::send_signal;
+
     // Under `nohup` children would inherit that it is ignored. With a handler they get the default.
     let always = std::sync::Arc::new(true.into());
     signal_hook::flag::register_conditional_default(libc::SIGHUP, always).unwrap();
@@ -316,35 +285,21 @@ fn a_hang_up_stops_a_run_with_a_checkpoint_unless_it_is_ignored() {
         let endless = format!(
             "{RUN} --set duration=1e5 --set output.series_interval=0.01 --set output.report=false"
         );
-        let mut command = work.in_shell(first, &endless);
-        let quiet = std::process::Stdio::null;
-        let mut child = command.stdout(quiet()).stderr(quiet()).spawn().unwrap();
-        let id = child.id().to_string();
-        let rows = || {
-            fs::read_to_string(work.path("scene.out/series.csv"))
-                .map_or(0, |text| text.lines().count())
-        };
+        let mut child = spawn_quietly(work.in_shell(first, &endless));
         // Whichever signal it heeds first gives the exit code.
-        for signal in ["-HUP", "-TERM"] {
-            let enough = rows() + 100;
-            while rows() < enough && child.try_wait().unwrap().is_none() {
+        for signal in ["HUP", "TERM"] {
+            let enough = series_lines(&work) + 100;
+            while series_lines(&work) < enough && child.try_wait().unwrap().is_none() {
                 std::thread::sleep(std::time::Duration::from_millis(2));
             }
             if child.try_wait().unwrap().is_none() {
-                CommandOutput::of(
-                    std::process::Command::new("sh").args(["-c", &format!("kill {signal} {id}")]),
-                );
+                send_signal(&child, signal);
             }
         }
         assert_eq!(child.wait().unwrap().code(), Some(code));
-        let time = read_checkpoint(work.path("scene.out/checkpoint"))
-            .unwrap()
-            .time();
-        let summary = work.summary();
-        assert!(
-            summary["status"] == "interrupted" && summary["time"] == time && time > 0.0,
-            "{summary}"
-        );
+        let (time, summary) = (checkpoint_time(&work), work.summary());
+        assert_eq!(summary["status"], "interrupted", "{summary}");
+        assert!(summary["time"] == time && time > 0.0, "{summary}");
     }
 }
 
@@ -359,12 +314,8 @@ fn running_out_of_memory_is_an_error() {
         .failed(2, &["memory", "limited to 292 MiB"]);
     // No estimate foresees a file that is held as a whole.
     work.write("huge.ply", "ply\n");
-    fs::File::options()
-        .write(true)
-        .open(work.path("huge.ply"))
-        .unwrap()
-        .set_len(1 << 30)
-        .unwrap();
+    let huge = fs::File::options().write(true).open(work.path("huge.ply"));
+    huge.unwrap().set_len(1 << 30).unwrap();
     capped("--set walls.bin.shape={type=\\\"mesh\\\",file=\\\"huge.ply\\\"}")
         .failed(1, &["no more memory"]);
     assert!(!work.path("scene.out").exists());
@@ -373,22 +324,17 @@ fn running_out_of_memory_is_an_error() {
 #[test]
 fn the_estimate_of_memory_counts_meshes_and_bodies() {
     let work = WorkFolder::new(BEADS);
-    let estimate = || {
-        work.granum("check scene.toml --json").json()["memory_bytes"]["cpu"]
-            .as_u64()
-            .unwrap()
+    let estimate = |more: &str| {
+        work.write("scene.toml", &format!("{BEADS}{more}"));
+        let found = work.granum("check scene.toml --json").json();
+        found["memory_bytes"]["cpu"].as_u64().unwrap()
     };
-    let plain = estimate();
-    work.write(
-        "a.obj",
-        &format!("v 0 0 1\nv 1 0 1\nv 0 1 1\n{}", "f 1 2 3\n".repeat(1000)),
-    );
+    let (plain, faces) = (estimate(""), "f 1 2 3\n".repeat(1000));
+    work.write("a.obj", &format!("v 0 0 1\nv 1 0 1\nv 0 1 1\n{faces}"));
     let mesh =
         "[[walls]]\nname = 'a'\nmaterial = 'glass'\nshape = { type = 'mesh', file = 'a.obj' }\n";
-    work.write("scene.toml", &format!("{BEADS}{mesh}"));
     // A triangle's corners alone take 72 bytes.
-    assert!(estimate() > plain + 72_000);
+    assert!(estimate(mesh) > plain + 72_000);
     let body = "[[bodies]]\nname = 'b'\nmaterial = 'glass'\nshape = { type = 'sphere', center = [0, 0, 1], radius = 0.1 }\n";
-    work.write("scene.toml", &format!("{BEADS}{body}"));
-    assert!(estimate() > plain);
+    assert!(estimate(body) > plain);
 }

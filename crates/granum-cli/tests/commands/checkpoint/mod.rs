@@ -5,28 +5,53 @@ mod folders;
 mod runs;
 mod worlds;
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
 
+use granum_cpu::CpuWorld;
 use granum_engine::World;
-use granum_io::SceneFile;
+use granum_io::{SceneFile, read_checkpoint};
 use granum_model::{Checkpoint, Scene};
+
+use crate::common::{CommandOutput, WorkFolder};
 
 /// A fed, turning drum with a sink, and a paddle on a motor.
 const DRUM: &str = include_str!("../../fixtures/format-1/scene.toml");
 
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/fixtures/format-1")
-        .join(name)
+const RUN: &str = "run scene.toml --backend cpu --threads 1";
+
+fn run_on_one_thread(work: &WorkFolder, flags: &str) -> CommandOutput {
+    work.granum(&format!("{RUN} {flags}"))
+}
+
+fn spawn_quietly(mut command: Command) -> Child {
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    command.spawn().unwrap()
+}
+
+/// How many lines a run has written to its series so far.
+fn series_lines(work: &WorkFolder) -> usize {
+    fs::read_to_string(work.path("scene.out/series.csv")).map_or(0, |text| text.lines().count())
+}
+
+fn checkpoint_time(work: &WorkFolder) -> f64 {
+    let checkpoint = read_checkpoint(work.path("scene.out/checkpoint"));
+    checkpoint.unwrap().time()
+}
+
+fn load(work: &WorkFolder) -> SceneFile {
+    SceneFile::load(work.path("scene.toml")).unwrap()
+}
+
+fn on_cpu(scene: &Scene) -> CpuWorld {
+    CpuWorld::with_threads(scene, 1).unwrap()
 }
 
 /// `overrides` are split at spaces.
 fn scene_of(text: &str, overrides: &str) -> Scene {
-    let file = SceneFile::read(
-        Path::new("scene.toml"),
-        text.into(),
-        overrides.split_whitespace(),
-    );
+    let overrides = overrides.split_whitespace();
+    let file = SceneFile::read(Path::new("scene.toml"), text.into(), overrides);
     file.unwrap().scene().clone()
 }
 

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use granum_base::random;
-use granum_cpu::CpuWorld;
 use granum_engine::World;
 use granum_io::{SceneFile, read_checkpoint};
 use granum_run::{Run, Status};
 
-use super::{DRUM, fixture};
-use crate::common::{BEADS, CommandOutput, WorkFolder};
+use super::{DRUM, checkpoint_time, load, on_cpu, run_on_one_thread, series_lines, spawn_quietly};
+use crate::common::{BEADS, CommandOutput, WorkFolder, checkout};
+use crate::helpers::{assert_contains, run_on_cpu};
 
 /// The drum with all the output that grows.
 pub fn busy_drum(checkpoint_interval: f64) -> WorkFolder {
@@ -48,15 +47,11 @@ pub fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 #[track_caller]
 pub fn assert_same_results(work: &WorkFolder, expected: &str, folder: &str) {
     let [expected, found] = [expected, folder].map(|name| files(&work.path(name)));
-    assert_eq!(
-        Vec::from_iter(expected.keys()),
-        Vec::from_iter(found.keys())
-    );
+    let names = [&expected, &found].map(|files| Vec::from_iter(files.keys()));
+    assert_eq!(names[0], names[1]);
     for (name, bytes) in &expected {
-        assert!(
-            ["summary.json", "checkpoint"].contains(&&**name) || found[name] == *bytes,
-            "{name} differs"
-        );
+        let is_timed = name == "summary.json" || name == "checkpoint";
+        assert!(is_timed || found[name] == *bytes, "{name} differs");
     }
     let [expected, found] = [expected, found].map(|files| {
         let mut summary: serde_json::Value =
@@ -69,10 +64,7 @@ pub fn assert_same_results(work: &WorkFolder, expected: &str, folder: &str) {
 
 /// Runs or resumes the study in `scene.out`, and asks it to stop at its second pause.
 fn run_briefly(work: &WorkFolder) -> Status {
-    let (mut file, out) = (
-        SceneFile::load(work.path("scene.toml")).unwrap(),
-        work.path("scene.out"),
-    );
+    let (mut file, out) = (load(work), work.path("scene.out"));
     let (scene, run) = match read_checkpoint(out.join("checkpoint")) {
         Ok(checkpoint) => (
             file.resumed_scene(&checkpoint).unwrap(),
@@ -80,13 +72,12 @@ fn run_briefly(work: &WorkFolder) -> Status {
         ),
         Err(_) => (file.scene().clone(), Run::new(&file, out)),
     };
-    let (mut world, mut pauses) = (CpuWorld::with_threads(&scene, 1).unwrap(), 0);
+    let (mut world, mut pauses) = (on_cpu(&scene), 0);
     let summary = run.unwrap().execute(&mut world, |_| {
         pauses += 1;
-        if pauses < 2 {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
+        match pauses < 2 {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
         }
     });
     summary.unwrap().status()
@@ -95,20 +86,16 @@ fn run_briefly(work: &WorkFolder) -> Status {
 #[test]
 fn a_run_that_is_stopped_again_and_again_leaves_the_files_of_a_straight_one() {
     let work = busy_drum(0.0);
-    work.write(
-        "scene.toml",
-        &(work.read("scene.toml") + "problem_times = [0.1, 0.4]\n"),
-    );
-    work.granum("run scene.toml --backend cpu --threads 1 --out straight")
-        .done();
+    let scene = work.read("scene.toml") + "problem_times = [0.1, 0.4]\n";
+    work.write("scene.toml", &scene);
+    run_on_one_thread(&work, "--out straight").done();
     let stops = (0..)
         .take_while(|_| run_briefly(&work) == Status::Interrupted)
         .count();
     assert!(stops > 10, "{stops}");
     assert_same_results(&work, "straight", "scene.out");
     // One that is done stays as it is.
-    work.granum("run scene.toml --backend cpu --threads 1 --resume")
-        .done();
+    run_on_one_thread(&work, "--resume").done();
     assert_same_results(&work, "straight", "scene.out");
 }
 
@@ -120,18 +107,11 @@ fn survives_kills(backend: &str, duration: f64) {
         "run scene.toml --backend {backend} --set duration={duration} --set output.series_interval={interval}"
     );
     work.granum(&format!("{run} --out straight")).done();
-    let rows = || {
-        fs::read_to_string(work.path("scene.out/series.csv")).map_or(0, |text| text.lines().count())
-    };
+    let rows = || series_lines(&work);
     let mut killed = 0;
     for kill in 0..20 {
         let resume = if kill == 0 { "" } else { "--resume" };
-        let mut command = work.command(&format!("{run} {resume}"));
-        let mut child = command
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut child = spawn_quietly(work.command(&format!("{run} {resume}")));
         let (start, target) = (Instant::now(), (1 + 4 * kill).max(rows() + 1));
         while rows() < target && child.try_wait().unwrap().is_none() {
             assert!(start.elapsed() < Duration::from_secs(600));
@@ -163,49 +143,32 @@ fn twenty_kills_lose_and_double_nothing_on_the_gpu() {
 #[cfg(unix)]
 #[test]
 fn a_signal_leaves_a_checkpoint_and_a_busy_folder_is_refused() {
-    let work = WorkFolder::new(&format!(
-        "{BEADS}[output]\nreport = false\nseries_interval = 0.1\n"
-    ));
-    let mut command = work.command("run scene.toml --backend cpu --threads 1 --set duration=1e6");
-    let mut child = command
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let output = "[output]\nreport = false\nseries_interval = 0.1\n";
+    let work = WorkFolder::new(&format!("{BEADS}{output}"));
+    let mut child = spawn_quietly(work.command(&format!("{} --set duration=1e6", super::RUN)));
     while !work.path("scene.out/frames.pvd").exists() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(2));
     }
-    let second = work.granum("run scene.toml --backend cpu --resume --set duration=1e6");
-    let kill = format!("kill -TERM {}", child.id());
-    std::process::Command::new("sh")
-        .args(["-c", &kill])
-        .status()
-        .unwrap();
+    let second = run_on_cpu(&work, "--resume --set duration=1e6");
+    crate::helpers::send_signal(&child, "TERM");
     assert_eq!(child.wait().unwrap().code(), Some(143));
     second.failed(2, &["another run is writing"]);
 
-    let time = read_checkpoint(work.path("scene.out/checkpoint"))
-        .unwrap()
-        .time();
+    let time = checkpoint_time(&work);
     assert!(time > 0.0 && work.summary()["time"] == time);
     let end = time + 0.05;
-    work.granum(&format!(
-        "run scene.toml --backend cpu --resume --set duration={end}"
-    ))
-    .done();
+    run_on_cpu(&work, &format!("--resume --set duration={end}")).done();
     assert_eq!(work.summary()["time"], end);
 }
 
 #[test]
 fn only_the_duration_may_change() {
     let work = WorkFolder::new(&format!("{BEADS}[output]\nreport = false\n"));
-    let resume = |more: &str| work.granum(&format!("run scene.toml --backend cpu --resume {more}"));
+    let resume = |more: &str| run_on_cpu(&work, &format!("--resume {more}"));
     resume("").failed(2, &["no checkpoint", "without --resume"]);
     work.run("cpu", "").done();
-    let (before, rows) = (
-        files(&work.path("scene.out")),
-        work.read("scene.out/series.csv"),
-    );
+    let before = files(&work.path("scene.out"));
+    let rows = work.read("scene.out/series.csv");
     resume("--set materials.glass.friction=0.5")
         .failed(2, &["materials.glass.friction is 0.5, but was 0.4"]);
     resume("--set output.series_interval=0.5").failed(2, &["output.series_interval is 0.5"]);
@@ -237,10 +200,8 @@ fn only_the_duration_may_change() {
     assert!(work.read("scene.out/series.csv").starts_with(&rows));
     let times = work.columns("series.csv", ["time"]);
     assert!(times.is_sorted_by(|a, b| a < b) && times.last() == Some(&[0.3]));
-    assert!(
-        work.read("scene.out/scene.resolved.toml")
-            .contains("series_interval = 0.0015")
-    );
+    let resolved = work.read("scene.out/scene.resolved.toml");
+    assert_contains(&resolved, &["series_interval = 0.0015"]);
 }
 
 #[test]
@@ -254,23 +215,17 @@ fn a_changed_grain_file_is_refused_and_a_moved_one_is_not() {
     work.write("a.csv", "x,y,z,radius\n0,0,0,0.011\n");
     work.granum("run scene.toml --resume")
         .failed(2, &["first grains differs"]);
-    work.granum("run scene.toml --backend cpu --resume --set grains.0.file=b.csv")
-        .done();
+    run_on_cpu(&work, "--resume --set grains.0.file=b.csv").done();
 }
 
 #[test]
 fn a_branch_starts_at_zero_from_the_grains_and_resumes_too() {
     let work = WorkFolder::new(&format!("{BEADS}[output]\nreport = false\n"));
-    work.granum("run scene.toml --backend cpu --out settled")
-        .done();
-    let branch =
-        "run scene.toml --backend cpu --set materials.glass.friction=0.1 --set grains.0.count=1";
-    work.granum(&format!("{branch} --from settled/checkpoint --out settled"))
-        .failed(2, &["another folder"]);
-    work.granum(&format!(
-        "{branch} --from settled/checkpoint --set duration=0"
-    ))
-    .done();
+    run_on_cpu(&work, "--out settled").done();
+    let changes = "--set materials.glass.friction=0.1 --set grains.0.count=1";
+    let branch = |flags: &str| run_on_cpu(&work, &format!("{changes} {flags}"));
+    branch("--from settled/checkpoint --out settled").failed(2, &["another folder"]);
+    branch("--from settled/checkpoint --set duration=0").done();
     let names = ["x", "z", "radius", "vz", "wy"];
     let expected = work.columns("../settled/final.csv", names);
     let taken = work.columns("final.csv", names);
@@ -279,24 +234,18 @@ fn a_branch_starts_at_zero_from_the_grains_and_resumes_too() {
         assert!((taken - expected).abs() < 1e-12);
     }
 
-    work.granum(&format!(
-        "{branch} --from settled/checkpoint --out straight"
-    ))
-    .done();
+    branch("--from settled/checkpoint --out straight").done();
     fs::remove_dir_all(work.path("settled")).unwrap();
-    work.granum(&format!("{branch} --resume")).done();
-    assert_eq!(
-        work.read("scene.out/final.csv"),
-        work.read("straight/final.csv")
-    );
+    branch("--resume").done();
+    let straight = work.read("straight/final.csv");
+    assert_eq!(work.read("scene.out/final.csv"), straight);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_ends_the_run_and_leaves_the_last_checkpoint() {
     let work = busy_drum(0.1);
-    work.granum("run scene.toml --backend cpu --threads 1 --out straight")
-        .done();
+    run_on_one_thread(&work, "--out straight").done();
     assert_eq!(run_briefly(&work), Status::Interrupted);
     let good = fs::read(work.path("scene.out/checkpoint")).unwrap();
     // No file may outgrow the last checkpoint. The limit counts blocks of 512 bytes.
@@ -305,7 +254,7 @@ fn a_full_disk_ends_the_run_and_leaves_the_last_checkpoint() {
     CommandOutput::of(&mut limited).failed(1, &["cannot write", "checkpoint", "too large"]);
     assert_eq!(work.summary()["status"], "failed");
     assert!(fs::read(work.path("scene.out/checkpoint")).unwrap() == good);
-    (work.granum("run scene.toml --backend cpu --threads 1 --resume")).done();
+    run_on_one_thread(&work, "--resume").done();
     assert_same_results(&work, "straight", "scene.out");
 }
 
@@ -317,9 +266,7 @@ fn a_world_that_fails_leaves_the_last_checkpoint() {
     ));
     work.run("cpu", "--set grains.0.count=3")
         .failed(1, &["has strained"]);
-    let time = read_checkpoint(work.path("scene.out/checkpoint"))
-        .unwrap()
-        .time();
+    let time = checkpoint_time(&work);
     assert!((0.1..0.11).contains(&time) && work.summary()["time"].as_f64() > Some(0.11));
 }
 
@@ -327,10 +274,12 @@ fn a_world_that_fails_leaves_the_last_checkpoint() {
 /// takes it for its own.
 #[test]
 fn the_checkpoint_of_format_1_opens_whole_and_goes_on() {
+    let fixtures = checkout().join("crates/granum-cli/tests/fixtures/format-1");
+    let fixture = |name| fixtures.join(name);
     let checkpoint = read_checkpoint(fixture("checkpoint")).unwrap();
     let mut file = SceneFile::load(fixture("scene.toml")).unwrap();
     let scene = file.resumed_scene(&checkpoint).unwrap();
-    let mut world = CpuWorld::with_threads(&scene, 1).unwrap();
+    let mut world = on_cpu(&scene);
 
     // It holds what the last row of its run says.
     let work = WorkFolder::new(DRUM);
@@ -348,64 +297,45 @@ fn the_checkpoint_of_format_1_opens_whole_and_goes_on() {
     ];
     let rows = work.columns("series.csv", names);
     let shaft = scene.joint_id("shaft").unwrap();
+    let inserted = world.inserted_by(scene.inserter_id("feed").unwrap());
+    let removed = world.removed_by(scene.sink_id("drain").unwrap());
+    let passed = world.mass_through(scene.probe_id("level").unwrap());
     let found = [
         world.time(),
         world.grains().unwrap().len() as f64,
-        world
-            .inserted_by(scene.inserter_id("feed").unwrap())
-            .unwrap()
-            .mass,
-        world
-            .removed_by(scene.sink_id("drain").unwrap())
-            .unwrap()
-            .mass,
-        world
-            .mass_through(scene.probe_id("level").unwrap())
-            .unwrap(),
+        inserted.unwrap().mass,
+        removed.unwrap().mass,
+        passed.unwrap(),
         world.joint_state(shaft).unwrap().position,
     ];
-    assert!(
-        rows.last() == Some(&found) && !found.contains(&0.0),
-        "{found:?}"
-    );
+    assert_eq!(rows.last(), Some(&found));
+    assert!(!found.contains(&0.0), "{found:?}");
     let turned = |angle: f64| glam::DQuat::from_rotation_y(angle * std::f64::consts::PI);
     let drum = world.wall_pose(scene.wall_id("drum").unwrap()).unwrap();
     assert!(drum.rotation.angle_between(turned(0.45)) < 1e-6);
-    assert!(
-        world.bodies().unwrap()[0]
-            .pose
-            .rotation
-            .angle_between(turned(-5.0 * 0.45))
-            < 0.02
-    );
+    let paddle = world.bodies().unwrap()[0].pose;
+    assert!(paddle.rotation.angle_between(turned(-5.0 * 0.45)) < 0.02);
 
     // Only the defaults of this build may be new to it.
     for added in ["solver.time_step=1e-4", "output.checkpoint_interval=0.01"] {
         let key = added.split_once('=').unwrap().0;
-        let line = format!("run scene.toml --backend cpu --resume --set {added}");
-        work.granum(&line).failed(2, &[key, "is new"]);
+        run_on_cpu(&work, &format!("--resume --set {added}")).failed(2, &[key, "is new"]);
     }
-    work.granum("run scene.toml --backend cpu --resume").done();
+    run_on_cpu(&work, "--resume").done();
     let (summary, all) = (work.summary(), work.columns("series.csv", names));
-    assert!(
-        summary["accuracy_met"] == true
-            && (40..=43).contains(&summary["grains_inserted"].as_u64().unwrap()),
-        "{summary}"
-    );
+    assert_eq!(summary["accuracy_met"], true, "{summary}");
+    let inserted = summary["grains_inserted"].as_u64().unwrap();
+    assert!((40..=43).contains(&inserted), "{summary}");
     assert!(summary["warnings"].to_string().contains("another build"));
     assert!(all.starts_with(&rows) && all.len() == 13);
     assert!((all[12][5] + 3.0 * std::f64::consts::PI).abs() < 0.02);
 
-    let from = "run scene.toml --backend cpu --out branch --from scene.out/checkpoint";
+    let from = "--out branch --from scene.out/checkpoint";
     fs::copy(fixture("checkpoint"), work.path("scene.out/checkpoint")).unwrap();
     // The paddle starts where the scene puts it, which is where a grain is by now.
-    work.granum(from).failed(2, &["inside the body \"paddle\""]);
-    work.granum(&format!(
-        "{from} --set duration=0 --set bodies.paddle.position=[0,1,0]"
-    ))
-    .done();
-    assert_eq!(
-        work.columns("../branch/final.csv", ["id"]).len() as f64,
-        found[1]
-    );
+    run_on_cpu(&work, from).failed(2, &["inside the body \"paddle\""]);
+    let moved = "--set duration=0 --set bodies.paddle.position=[0,1,0]";
+    run_on_cpu(&work, &format!("{from} {moved}")).done();
+    let taken = work.columns("../branch/final.csv", ["id"]);
+    assert_eq!(taken.len() as f64, found[1]);
 }

@@ -6,7 +6,7 @@ use granum_engine::{Backend, State, World};
 use granum_gpu::{Gpu, GpuWorld};
 use granum_model::{Contact, Motor, Pose, Report, Scene, Warning};
 
-use super::{DRUM, continuing, scene_of};
+use super::{DRUM, continuing, on_cpu, scene_of};
 use crate::common::BEADS;
 
 /// Most of what the drum lacks: the contact laws, clumps, a piston, a straining cell, a map, an
@@ -58,10 +58,6 @@ shape = { type = 'box', min = [1, 0, 0.48], max = [1.2, 0.04, 0.52] }
 const WIDE: &str =
     "grains.0.count=1100 grains.0.region.max=[0.6,0.6,0.04] walls.bin.shape.max=[0.6,0.6,0.3]";
 
-fn on_cpu(scene: &Scene) -> CpuWorld {
-    CpuWorld::with_threads(scene, 1).unwrap()
-}
-
 #[track_caller]
 fn assert_alike(scene: &Scene, a: &mut dyn World, b: &mut dyn World) {
     assert_eq!(a.time(), b.time());
@@ -80,9 +76,14 @@ fn assert_alike(scene: &Scene, a: &mut dyn World, b: &mut dyn World) {
     }
 }
 
+/// As [`relay_steered`], for worlds that are left to themselves.
+fn relay<W: World>(scene: &Scene, legs: (f64, u32), start: impl Fn(&Scene) -> W) -> (W, Report) {
+    relay_steered(scene, legs, start, |_, _| {})
+}
+
 /// Steps two worlds to `end` in so many legs. One is replaced by its checkpoint before each, after
 /// `steer` has had both. Returns the other, and its report.
-fn relay<W: World>(
+fn relay_steered<W: World>(
     scene: &Scene,
     (end, legs): (f64, u32),
     start: impl Fn(&Scene) -> W,
@@ -96,11 +97,8 @@ fn relay<W: World>(
         assert_alike(scene, &mut straight, &mut relayed);
         let pause = end * f64::from(leg + 1) / f64::from(legs);
         let report = straight.advance_toward(end, pause).unwrap();
-        assert_eq!(
-            report,
-            relayed.advance_toward(end, pause).unwrap(),
-            "leg {leg}"
-        );
+        let twin = relayed.advance_toward(end, pause).unwrap();
+        assert_eq!(report, twin, "leg {leg}");
         all.merge(&report);
     }
     assert_alike(scene, &mut straight, &mut relayed);
@@ -109,12 +107,10 @@ fn relay<W: World>(
 
 #[test]
 fn every_method_and_scheme_goes_on_bit_for_bit() {
-    let (world, _) = relay(&scene_of(DRUM, ""), (0.6, 40), on_cpu, |_, _| {});
+    let (world, _) = relay(&scene_of(DRUM, ""), (0.6, 40), on_cpu);
     let balance = world.mass_balance();
-    assert!(
-        balance.inserted.grains > 30 && balance.removed.grains > 0,
-        "{balance:?}"
-    );
+    assert!(balance.inserted.grains > 30, "{balance:?}");
+    assert!(balance.removed.grains > 0, "{balance:?}");
     let methods = ["pgj", "pgs", "ssor", "apgd", "ipm", "ipm-direct", "lemke"];
     let schemes = [
         "scheme=rattle",
@@ -124,12 +120,12 @@ fn every_method_and_scheme_goes_on_bit_for_bit() {
     let methods = methods.map(|method| format!("method={method}"));
     for boundaries in methods.iter().map(String::as_str).chain(schemes) {
         let scene = scene_of(DRUM, &format!("solver.{boundaries}"));
-        let (_, report) = relay(&scene, (0.05, 5), on_cpu, |_, _| {});
+        let (_, report) = relay(&scene, (0.05, 5), on_cpu);
         assert!(report.contacts() > 0, "{boundaries}");
     }
     for method in ["auto", "lemke"] {
         let scene = scene_of(BOXES, &format!("solver.method={method}"));
-        let (world, _) = relay(&scene, (0.12, 12), on_cpu, |_, _| {});
+        let (world, _) = relay(&scene, (0.12, 12), on_cpu);
         assert!(world.body_contacts().len() > 4, "{method}");
     }
 }
@@ -137,45 +133,28 @@ fn every_method_and_scheme_goes_on_bit_for_bit() {
 #[test]
 fn so_do_pistons_clumps_maps_events_and_returning_grains() {
     let scene = scene_of(PRESS, "");
-    let (world, _) = relay(&scene, (0.3, 30), on_cpu, |_, _| {});
-    assert!(
-        world
-            .event_time(scene.event_id("drained").unwrap())
-            .is_some()
-    );
-    assert!(
-        world
-            .inserted_by(scene.inserter_id("again").unwrap())
-            .unwrap()
-            .grains
-            > 0
-    );
+    let (world, _) = relay(&scene, (0.3, 30), on_cpu);
+    let drained = world.event_time(scene.event_id("drained").unwrap());
+    let returned = world.inserted_by(scene.inserter_id("again").unwrap());
+    assert!(drained.is_some());
+    assert!(returned.unwrap().grains > 0);
 }
 
 #[test]
 fn pair_lists_outlast_a_checkpoint() {
-    let (world, report) = relay(&scene_of(BEADS, WIDE), (0.1, 4), on_cpu, |_, _| {});
+    let (world, report) = relay(&scene_of(BEADS, WIDE), (0.1, 4), on_cpu);
     assert!(report.contacts() > 500 && world.host().profile.searches > 0);
-    let (world, report) = relay(
-        &scene_of(BEADS, "grains.0.count=60"),
-        (1.5, 30),
-        on_cpu,
-        |_, _| {},
-    );
+    let (world, report) = relay(&scene_of(BEADS, "grains.0.count=60"), (1.5, 30), on_cpu);
     assert!(world.host().profile.searches < report.steps());
 }
 
 #[test]
 fn what_a_program_changed_is_kept() {
     let scene = scene_of(BOXES, "");
-    let (floor, hinge) = (
-        scene.wall_id("floor").unwrap(),
-        scene.joint_id("hinge").unwrap(),
-    );
-    let (top, grain) = (
-        scene.body_id("box_1").unwrap(),
-        scene.grains()[1].id().unwrap(),
-    );
+    let floor = scene.wall_id("floor").unwrap();
+    let hinge = scene.joint_id("hinge").unwrap();
+    let top = scene.body_id("box_1").unwrap();
+    let grain = scene.grains()[1].id().unwrap();
     let raised = Pose::new([0.0, 0.0, 0.01], DQuat::from_rotation_x(0.01));
     let steer = |leg, world: &mut CpuWorld| match leg {
         1 => world.move_wall_to(floor, raised, 0.1).unwrap(),
@@ -184,7 +163,7 @@ fn what_a_program_changed_is_kept() {
         4 => (world.set_contacts(&[Contact::against(grain, floor, DVec3::Z, 0.001)])).unwrap(),
         _ => {}
     };
-    let (world, _) = relay(&scene, (0.2, 10), on_cpu, steer);
+    let (world, _) = relay_steered(&scene, (0.2, 10), on_cpu, steer);
     assert!((world.wall_pose(floor).unwrap().position.z - 0.01).abs() < 1e-9);
     assert!((world.joint_state(hinge).unwrap().speed + 3.0).abs() < 0.01);
 }
@@ -199,10 +178,8 @@ fn hand_over<W: World>(scene: &Scene, from: &mut dyn World, start: impl Fn(&Scen
     let (given, taken) = (state_of(from), state_of(&mut to));
     assert!(given.history.contacts.len() > 3);
     assert_eq!(given.history.contacts, taken.history.contacts);
-    assert_eq!(
-        (from.time(), from.mass_balance()),
-        (to.time(), to.mass_balance())
-    );
+    assert_eq!(from.time(), to.time());
+    assert_eq!(from.mass_balance(), to.mass_balance());
     let sums = |state: &State| [state.passed.clone(), state.maps.concat().concat()].concat();
     assert!(sums(&given).iter().any(|&sum| sum != 0.0));
     for (given, taken) in sums(&given).into_iter().zip(sums(&taken)) {
@@ -214,19 +191,15 @@ fn hand_over<W: World>(scene: &Scene, from: &mut dyn World, start: impl Fn(&Scen
     }
 
     let (expected, report) = (from.step().unwrap(), to.step().unwrap());
-    assert!(matches!(
-        report.warnings()[0],
-        Warning::InexactResume { .. }
-    ));
+    let is_inexact = |warning: &Warning| matches!(warning, Warning::InexactResume { .. });
+    assert!(is_inexact(&report.warnings()[0]));
     assert!((report.seconds() / expected.seconds() - 1.0).abs() < 1e-3);
     let (expected, grains) = (from.grains().unwrap(), to.grains().unwrap());
     assert_eq!(expected.len(), grains.len());
     for (expected, grain) in expected.iter().zip(&grains) {
         assert!(expected.position().distance(grain.position()) < 1e-4);
     }
-    assert!(
-        !(to.step().unwrap().warnings().iter()).any(|w| matches!(w, Warning::InexactResume { .. }))
-    );
+    assert!(!to.step().unwrap().warnings().iter().any(is_inexact));
     to
 }
 
@@ -236,12 +209,8 @@ fn another_layout_goes_on_from_the_same_state_and_says_so() {
         let scene = scene_of(text, "");
         let mut world = reference(&scene).unwrap();
         world.advance(0.25).unwrap();
-        assert!(
-            hand_over(&scene, &mut world, on_cpu)
-                .advance(0.05)
-                .unwrap()
-                .accuracy_met()
-        );
+        let mut world = hand_over(&scene, &mut world, on_cpu);
+        assert!(world.advance(0.05).unwrap().accuracy_met());
     }
 }
 
@@ -249,7 +218,7 @@ fn another_layout_goes_on_from_the_same_state_and_says_so() {
 fn the_gpu_goes_on_bit_for_bit_and_trades_checkpoints_with_the_cpu() {
     let (gpu, scene) = (Gpu::open().unwrap(), scene_of(DRUM, ""));
     let on_gpu = |scene: &Scene| GpuWorld::on(&gpu, scene).unwrap();
-    relay(&scene, (0.03, 3), on_gpu, |_, _| {});
+    relay(&scene, (0.03, 3), on_gpu);
 
     // The paddle has made more than a turn by then.
     let mut world = on_cpu(&scene);
@@ -269,22 +238,13 @@ fn the_gpu_goes_on_bit_for_bit_and_trades_checkpoints_with_the_cpu() {
 fn every_feature_goes_on_bit_for_bit_on_the_gpu() {
     let gpu = Gpu::open().unwrap();
     let on_gpu = |scene: &Scene| GpuWorld::on(&gpu, scene).unwrap();
-    relay(&scene_of(BEADS, WIDE), (0.05, 2), on_gpu, |_, _| {});
+    relay(&scene_of(BEADS, WIDE), (0.05, 2), on_gpu);
     let press = scene_of(PRESS, "");
-    let (mut world, _) = relay(&press, (0.2, 8), on_gpu, |_, _| {});
+    let (mut world, _) = relay(&press, (0.2, 8), on_gpu);
     hand_over(&press, &mut hand_over(&press, &mut world, on_cpu), on_gpu);
-    relay(
-        &scene_of(BOXES, "solver.method=apgd solver.scheme=rattle"),
-        (0.04, 4),
-        on_gpu,
-        |_, _| {},
-    );
-    let (world, report) = relay(
-        &scene_of(BEADS, "grains.0.count=20"),
-        (1.0, 8),
-        on_gpu,
-        |_, _| {},
-    );
+    let boxes = scene_of(BOXES, "solver.method=apgd solver.scheme=rattle");
+    relay(&boxes, (0.04, 4), on_gpu);
+    let (world, report) = relay(&scene_of(BEADS, "grains.0.count=20"), (1.0, 8), on_gpu);
     assert!(world.host().profile.searches < report.steps());
 }
 
@@ -295,10 +255,8 @@ fn another_scene_starts_from_the_grains_by_the_names_of_their_materials() {
     world.advance(0.1).unwrap();
     let (checkpoint, grains) = (world.checkpoint().unwrap(), world.grains().unwrap());
 
-    let other = PRESS.replace(
-        "materials.ore",
-        "materials.clay = { friction = 1 }\nmaterials.ore",
-    );
+    let clay = "materials.clay = { friction = 1 }\nmaterials.ore";
+    let other = PRESS.replace("materials.ore", clay);
     let mut other = scene_of(&other, "materials.ore.friction=0.1");
     other.take_grains_from(&checkpoint).unwrap();
     assert_eq!(other.grains().len(), grains.len());
@@ -308,10 +266,8 @@ fn another_scene_starts_from_the_grains_by_the_names_of_their_materials() {
         // The cell had shrunk by 1% about y = 0.04. The new one adds a flow of its own.
         let flow = -0.1 / 0.99 * (grain.position().y - 0.04) * DVec3::Y;
         assert!(taken.velocity().distance(grain.velocity() - flow) < 1e-9);
-        assert_eq!(
-            (taken.orientation(), taken.clump_id()),
-            (grain.orientation(), grain.clump_id())
-        );
+        assert_eq!(taken.orientation(), grain.orientation());
+        assert_eq!(taken.clump_id(), grain.clump_id());
     }
 
     let mut beads = scene_of(BEADS, "");
