@@ -1,5 +1,7 @@
 //! Pieces of error messages that all readers share.
 
+use granum_model::Error;
+
 /// A message shows this many characters of a user's text.
 const SHOWN: usize = 80;
 
@@ -36,6 +38,14 @@ pub fn suggest(word: &str, known: &[&str], plural: &str) -> String {
             listed(known)
         ),
     }
+}
+
+/// The error for a `name` that is none of the `known` of its `kind`, which a scene defines under
+/// `heading`. It has no place yet.
+pub(crate) fn undefined(kind: &str, name: &str, known: &[&str], heading: &str) -> Error {
+    let suggestion = suggest(name, known, &format!("{kind}s"));
+    let help = format!("{suggestion}; {heading} defines one");
+    Error::input(format!("unknown {kind} {}", quoted(name)), help)
 }
 
 /// The first few of `names`, with commas between them.

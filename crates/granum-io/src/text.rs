@@ -11,17 +11,12 @@ use granum_model::{Error, ErrorKind, Result};
 
 const MAX_LINE_BYTES: usize = 1 << 16;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
-pub(crate) const COPY_AGAIN: &str = "copy or write the whole file again";
 /// For a file that may be whole after all.
 pub(crate) const COPY_OR_END: &str =
     "copy the whole file again; if it is whole, add a line end after its last line";
 
-/// Opens a regular file of at most `most_mib` MiB, as UTF-8 without a byte-order mark.
-pub(crate) fn open(path: &Path, most_mib: u64, too_large_help: &str) -> Result<impl Read + use<>> {
-    open_bytes(path, most_mib, too_large_help).map(|(file, _)| decoded(file))
-}
-
-/// As [`open`], for a file that may be packed by gzip. The limit is on its size on the disk.
+/// Opens a regular file, which may be packed by gzip, as UTF-8 without a byte-order mark. The limit
+/// is on its size on the disk.
 pub(crate) fn open_unpacked(
     path: &Path,
     most_mib: u64,
@@ -38,10 +33,8 @@ pub(crate) fn open_unpacked(
 /// The next `most` bytes of the file at `path`, or all that remain.
 pub(crate) fn take(path: &Path, source: impl Read, most: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let outcome = source.take(most).read_to_end(&mut bytes);
-    outcome
-        .map(|_| bytes)
-        .map_err(|cause| unreadable(path, &cause))
+    (source.take(most).read_to_end(&mut bytes)).map_err(|cause| unreadable(path, &cause))?;
+    Ok(bytes)
 }
 
 /// Whether the first thing in `bytes` is `word`, in any letter case.

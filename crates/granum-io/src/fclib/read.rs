@@ -41,28 +41,19 @@ fn local(source: &Source) -> Result<Box<dyn Problem>> {
     let (mut blocks, mut free) = contacts(source, "fclib_local", "q")?;
     let size = 3 * blocks.len();
     let mut entries = matrix::read(source, "fclib_local/W", [size, size])?;
+    let mut push = |row, column, value| entries.push(Entry { row, column, value });
     if source.has_group("fclib_local/V")? {
         let count = add_scalar_rows(source, "fclib_local/vectors/s", &mut blocks, &mut free)?;
         for Entry { row, column, value } in matrix::read(source, "fclib_local/V", [size, count])? {
-            let column = size + 3 * column;
-            entries.push(Entry { row, column, value });
-            entries.push(Entry {
-                row: column,
-                column: row,
-                value,
-            });
+            push(row, size + 3 * column, value);
+            push(size + 3 * column, row, value);
         }
         for Entry { row, column, value } in matrix::read(source, "fclib_local/R", [count, count])? {
-            entries.push(Entry {
-                row: size + 3 * row,
-                column: size + 3 * column,
-                value,
-            });
+            push(size + 3 * row, size + 3 * column, value);
         }
     }
-    Ok(Box::new(
-        MatrixProblem::new(blocks, &entries, free).map_err(refusal)?,
-    ))
+    let problem = MatrixProblem::new(blocks, &entries, free).map_err(refusal)?;
+    Ok(Box::new(problem))
 }
 
 fn global(source: &Source) -> Result<Box<dyn Problem>> {
@@ -101,27 +92,18 @@ fn contacts(source: &Source, root: &str, offsets: &str) -> Result<(Vec<Block>, V
     }
     let name = format!("{root}/vectors/mu");
     let friction = source.reals(&name)?;
-    if let Some(index) = friction
-        .iter()
-        .position(|mu| !(mu.is_finite() && *mu >= 0.0))
-    {
+    let is_sound = |mu: &f64| mu.is_finite() && *mu >= 0.0;
+    if let Some(index) = friction.iter().position(|mu| !is_sound(mu)) {
         let value = friction[index];
         return Err(inconsistent(format!(
             "{name} has {value} at contact {index}, but friction must be finite and at least 0"
         )));
     }
-    let offsets = source.vector(
-        &format!("{root}/vectors/{offsets}"),
-        3 * friction.len(),
-        &name,
-    )?;
-    Ok((
-        friction
-            .into_iter()
-            .map(|friction| Block::Frictional { friction })
-            .collect(),
-        offsets.chunks_exact(3).map(DVec3::from_slice).collect(),
-    ))
+    let offsets = format!("{root}/vectors/{offsets}");
+    let offsets = source.vector(&offsets, 3 * friction.len(), &name)?;
+    let offsets = offsets.chunks_exact(3).map(DVec3::from_slice).collect();
+    let block = |friction| Block::Frictional { friction };
+    Ok((friction.into_iter().map(block).collect(), offsets))
 }
 
 /// A contact without friction or tangents is how the format holds a unilateral row.

@@ -71,13 +71,9 @@ impl Source {
         let element = dataset.element_size().map_err(failed)?;
         let chunk = dataset.chunk_shape().map_err(failed)?;
         let room = self.bytes * if chunk.is_some() { MOST_EXPANSION } else { 1 };
-        for shape in [Some(dataset.shape().map_err(failed)?), chunk]
-            .into_iter()
-            .flatten()
-        {
-            let size = shape
-                .iter()
-                .fold(element, |size, &extent| size.saturating_mul(extent));
+        let whole = dataset.shape().map_err(failed)?;
+        for shape in std::iter::once(whole).chain(chunk) {
+            let size = shape.iter().copied().fold(element, u64::saturating_mul);
             if element == 0 || size > room {
                 let claim = format!(
                     "it claims the shape {shape:?} with {element} bytes a number, in a file of {} bytes",

@@ -90,11 +90,8 @@ fn encode(form: &GlobalForm, title: &str) -> io::Result<Vec<u8>> {
     root.add_group(info.finish());
     file.add_group(root.finish());
 
-    if rows
-        .scalars
-        .iter()
-        .any(|block| *block != Block::Bilateral { compliance: 0.0 })
-    {
+    let is_plain = |block: &Block| *block == Block::Bilateral { compliance: 0.0 };
+    if !rows.scalars.iter().all(is_plain) {
         let (lower, upper): (Vec<_>, Vec<_>) =
             rows.scalars.iter().filter_map(Block::bounds).unzip();
         let compliance: Vec<_> = rows.scalars.iter().map(Block::compliance).collect();
@@ -125,10 +122,8 @@ fn add_matrix(
     for (part, value) in [("m", m), ("n", n), ("nz", count), ("nzmax", count)] {
         group.create_dataset(part).with_i32_data(&[value as i32]);
     }
-    let (rows, columns): (Vec<_>, Vec<_>) = entries
-        .iter()
-        .map(|entry| (entry.row as i32, entry.column as i32))
-        .unzip();
+    let rows: Vec<_> = entries.iter().map(|entry| entry.row as i32).collect();
+    let columns: Vec<_> = entries.iter().map(|entry| entry.column as i32).collect();
     let values: Vec<_> = entries.iter().map(|entry| entry.value).collect();
     group.create_dataset("i").with_i32_data(&rows);
     group.create_dataset("p").with_i32_data(&columns);

@@ -22,5 +22,5 @@ pub use patch::{HalfSpace, plane_patch};
 pub use poly_data::{Array, Cells, PolyData, Values};
 pub use surface::Surface;
 pub(crate) use write_vtp::LABEL;
-pub(crate) use xml::Tag;
 pub use xml::escaped;
+pub(crate) use xml::{FormatError, Tag};

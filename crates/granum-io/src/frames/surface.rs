@@ -87,12 +87,8 @@ impl Surface {
     /// Adds `other`, placed at `pose`.
     pub fn add(&mut self, other: &Self, pose: Pose) {
         let first = self.points.len() as u32;
-        (self.points).extend(
-            other
-                .points
-                .iter()
-                .map(|&point| pose.transform_point(point)),
-        );
+        let place = |&point: &DVec3| pose.transform_point(point);
+        self.points.extend(other.points.iter().map(place));
         (self.triangles).extend(other.triangles.iter().map(|t| t.map(|n| first + n)));
     }
 

@@ -59,12 +59,8 @@ impl PolyData {
         shares.write_arrays(out, "PointData", &self.point_data)?;
         shares.write_arrays(out, "CellData", &self.cell_data)?;
         writeln!(out, "<Points>")?;
-        shares.write_array(
-            out,
-            ("Points", &[]),
-            ("Float64", 3),
-            cast_slice(&self.points),
-        )?;
+        let bytes = cast_slice(&self.points);
+        shares.write_array(out, ("Points", &[]), ("Float64", 3), bytes)?;
         writeln!(out, "</Points>\n<{kind}>")?;
         // The other ranks have no part in the rest.
         let [points, cells] = [points, cells].map(|n| if ranks.is_first() { n as u32 } else { 0 });
@@ -80,18 +76,13 @@ impl PolyData {
 impl Shares<'_> {
     fn write_arrays(self, out: &mut dyn Write, section: &str, arrays: &[Array]) -> io::Result<()> {
         writeln!(out, "<{section}>")?;
-        for Array {
-            name,
-            values,
-            labels,
-        } in arrays
-        {
-            let (kind, bytes) = match values {
+        for array in arrays {
+            let (kind, bytes) = match &array.values {
                 Values::Whole(values) => (("Int32", 1), cast_slice(values)),
                 Values::Scalars(values) => (("Float32", 1), cast_slice(values)),
                 Values::Vectors(values) => (("Float32", 3), cast_slice(values)),
             };
-            self.write_array(out, (name, labels), kind, bytes)?;
+            self.write_array(out, (&array.name, &array.labels), kind, bytes)?;
         }
         writeln!(out, "</{section}>")
     }

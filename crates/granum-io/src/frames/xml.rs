@@ -14,7 +14,7 @@ pub(super) const BYTE_ORDER: &str = match cfg!(target_endian = "little") {
 };
 
 /// What is wrong with a file, in words that follow its name.
-pub(super) type FormatError = String;
+pub(crate) type FormatError = String;
 
 /// A user's text as it stays text in XML and HTML, in an attribute too.
 pub fn escaped(text: &str) -> String {
@@ -54,6 +54,10 @@ impl Tag<'_> {
         Some(quick_xml::escape::unescape(&attribute.value).ok()?.into())
     }
 
+    pub fn is(&self, key: &str, value: &str) -> bool {
+        self.get(key).as_deref() == Some(value)
+    }
+
     pub fn need<T: std::str::FromStr>(&self, key: &str) -> Result<T, FormatError> {
         let text = self.get(key).unwrap_or_default();
         (text.parse()).map_err(|_| format!("{key} of a <{}> is {text:?}", self.name()))
@@ -81,8 +85,7 @@ fn walk(
         match reader.read_event().map_err(broken)? {
             Event::Start(start) if start.name().0 == "VTKFile" => {
                 let tag = Tag(start);
-                let is = |key, value| tag.get(key).as_deref() == Some(value);
-                if !is("type", kind) || !is("byte_order", BYTE_ORDER) {
+                if !tag.is("type", kind) || !tag.is("byte_order", BYTE_ORDER) {
                     return Err(format!("it is not a {BYTE_ORDER} VTK file of type {kind}"));
                 }
             }

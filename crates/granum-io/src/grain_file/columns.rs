@@ -45,15 +45,11 @@ pub(super) fn component_names(array: &str, width: usize) -> Vec<String> {
         // As OVITO orders it.
         ("orientation", 4) => ORIENTATION.map(|part| part.name().into()).into(),
         _ => {
-            let (name, unit) = split_unit(array);
-            let unit = if unit.is_empty() {
-                String::new()
-            } else {
-                format!(" [{unit}]")
+            let column = |part| match split_unit(array) {
+                (name, "") => format!("{name}:{part}"),
+                (name, unit) => format!("{name}:{part} [{unit}]"),
             };
-            (0..width)
-                .map(|part| format!("{name}:{part}{unit}"))
-                .collect()
+            (0..width).map(column).collect()
         }
     }
 }
@@ -114,13 +110,9 @@ impl Columns {
     ) -> Result<(Row, [&'a str; 2])> {
         let is_filled = |cell: &_| !AsRef::<str>::as_ref(cell).is_empty();
         if cells.len() < self.width || cells[self.width..].iter().any(is_filled) {
+            let (count, width, cells) = (cells.len(), self.width, listed(cells));
             return Err(Error::input(
-                format!(
-                    "the row has {} values for {} columns: {}",
-                    cells.len(),
-                    self.width,
-                    listed(cells)
-                ),
+                format!("the row has {count} values for {width} columns: {cells}"),
                 "give one value a column, with one separator throughout; decimal commas need \
                  another separator, and a note needs # before it",
             ));

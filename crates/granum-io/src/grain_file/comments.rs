@@ -106,11 +106,9 @@ impl Rows<'_> {
 
 /// The error for a line whose first `cell` begins with a comment's mark.
 pub(super) fn could_be_a_row(cell: &str) -> Error {
+    let cell = quoted(cell);
     Error::input(
-        format!(
-            "the line that begins with {} could be a row or a comment",
-            quoted(cell)
-        ),
+        format!("the line that begins with {cell} could be a row or a comment"),
         "put quotes around a cell that begins with #, or a space after the # of a comment",
     )
 }

@@ -78,11 +78,8 @@ impl GrainFile {
         line: u64,
         ranks: &Ranks,
     ) -> Result<()> {
-        self.push_if(
-            self.lines.len() % ranks.count() == ranks.rank(),
-            cells,
-            line,
-        )
+        let is_kept = self.lines.len() % ranks.count() == ranks.rank();
+        self.push_if(is_kept, cells, line)
     }
 
     /// A row that is not kept is still checked and counted.

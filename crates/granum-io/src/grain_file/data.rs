@@ -56,6 +56,7 @@ pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
     while let Some(line) = lines.next()? {
         let (text, place) = (line.text.to_lowercase(), || lines.place(line.number));
         let cells = words(&text);
+        let is_alphabetic = |word: &str| word.chars().all(char::is_alphabetic);
         let outcome = match (section.as_str(), &cells[..]) {
             (_, []) => Ok(()),
             ("", &[count, "atoms"]) if line.number > 1 || atom_count(count).is_ok() => {
@@ -64,10 +65,8 @@ pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
             // What stands above the count of atoms is the title.
             ("", _) if reader.promised.is_none() => {
                 is_by_lammps |= text.contains("via write_data");
-                match cells
-                    .array_windows()
-                    .find(|[key, sign, _]| [*key, *sign] == ["units", "="])
-                {
+                let mut triples = cells.array_windows();
+                match triples.find(|[key, sign, _]| [*key, *sign] == ["units", "="]) {
                     Some([.., name]) if is_by_lammps => {
                         check_lammps_units(name, options.scale).map(|time| other_time = time)
                     }
@@ -75,10 +74,7 @@ pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
                 }
             }
             _ if is_by_lammps && line.may_be_cut() => Err(cut_within(&line)),
-            _ if cells
-                .iter()
-                .all(|word| word.chars().all(char::is_alphabetic)) =>
-            {
+            _ if cells.iter().all(|word| is_alphabetic(word)) => {
                 section = cells.join(" ");
                 if !["atoms", "velocities"].contains(&section.as_str()) {
                     let name = quoted(line.text.trim());
@@ -113,15 +109,11 @@ impl Reader {
 
     fn atom(&mut self, cells: &[&str], line: u64) -> Result<()> {
         if self.file.lines.len() == 0 {
-            let fits = |names: &[&str]| {
-                [0, IMAGE_FLAGS]
-                    .iter()
-                    .any(|n| names.len() + n == cells.len())
-            };
+            let fits_atomic = [ATOMIC.len(), ATOMIC.len() + IMAGE_FLAGS].contains(&cells.len());
             let names = match self.style.as_str() {
                 "sphere" | "granular" => SPHERE,
                 "atomic" => ATOMIC,
-                "" if fits(ATOMIC) => ATOMIC,
+                "" if fits_atomic => ATOMIC,
                 "" => SPHERE,
                 other => {
                     return Err(Error::input(
@@ -132,35 +124,24 @@ impl Reader {
             };
             (self.file, self.width) = (GrainFile::new(Columns::new(names)?), names.len());
         }
-        let has_flags = cells.len() == self.width + IMAGE_FLAGS
-            && cells[self.width..]
-                .iter()
-                .all(|flag| flag.parse::<i64>().is_ok());
+        let is_flag = |cell: &&str| cell.parse::<i64>().is_ok();
+        let cells = match cells.split_at_checked(self.width) {
+            Some((values, flags)) if flags.len() == IMAGE_FLAGS && flags.iter().all(is_flag) => {
+                values
+            }
+            _ => cells,
+        };
         // By id, so that a velocity or a second atom of that id comes to the same rank.
         let is_kept = keeps_atom(&self.ranks, cells[0]);
-        self.file.push_if(
-            is_kept,
-            if has_flags {
-                &cells[..self.width]
-            } else {
-                cells
-            },
-            line,
-        )?;
-        if !is_kept {
-            return Ok(());
+        self.file.push_if(is_kept, cells, line)?;
+        if is_kept
+            && let Some(row) = (self.row_of_id).insert(cells[0].into(), self.file.rows.len() - 1)
+        {
+            let (id, earlier) = (quoted(cells[0]), self.file.rows[row].line);
+            let message = format!("the atom id {id} is on line {earlier} too");
+            return Err(Error::input(message, "give each atom an id of its own"));
         }
-        match (self.row_of_id).insert(cells[0].into(), self.file.rows.len() - 1) {
-            None => Ok(()),
-            Some(row) => Err(Error::input(
-                format!(
-                    "the atom id {} is on line {} too",
-                    quoted(cells[0]),
-                    self.file.rows[row].line
-                ),
-                "give each atom an id of its own",
-            )),
-        }
+        Ok(())
     }
 
     fn velocity(&mut self, cells: &[&str]) -> Result<()> {

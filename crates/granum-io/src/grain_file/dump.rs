@@ -96,13 +96,9 @@ fn atoms(
     let Some(count) = frame.atoms else {
         return Err(lines.refuse(line, "the frame has no NUMBER OF ATOMS", WHOLE_DUMP));
     };
-    let has_all = |end: &str| {
-        ["x", "y", "z"]
-            .map(|axis| format!("{axis}{end}"))
-            .iter()
-            .all(|name| names.contains(&&**name))
-    };
-    let kind = COORDINATES.into_iter().find(|(end, _)| has_all(end));
+    let has = |axis: &str, end: &str| names.contains(&format!("{axis}{end}").as_str());
+    let has_all = |end| ["x", "y", "z"].iter().all(|axis| has(axis, end));
+    let kind = COORDINATES.into_iter().find(|&(end, _)| has_all(end));
     let (end, are_shares) = kind.unwrap_or(COORDINATES[0]);
     let plain = names.iter().map(|name| match name.strip_suffix(end) {
         Some(axis @ ("x" | "y" | "z")) => axis,

@@ -130,10 +130,8 @@ fn header(text: &str) -> Option<(u8, Vec<String>)> {
 
 /// The cells up to the last that is not empty.
 fn filled(text: &str, separator: u8) -> Vec<String> {
-    let mut cells: Vec<String> = split(before_note(text, separator), separator)
-        .into_iter()
-        .map(Into::into)
-        .collect();
+    let cells = split(before_note(text, separator), separator);
+    let mut cells = Vec::from_iter(cells.into_iter().map(String::from));
     while cells.pop_if(|cell| cell.is_empty()).is_some() {}
     cells
 }
@@ -145,12 +143,8 @@ fn most_numbers(line: &Line) -> (usize, u8) {
         let numbers = cells.iter().filter(|cell| number(cell).is_some()).count();
         let is_clean = numbers >= 3 && numbers == cells.len();
         // A title may have numbers in it, but mostly it has words.
-        let numbers = if 2 * numbers > cells.len() {
-            numbers
-        } else {
-            0
-        };
-        (is_clean, numbers, separator)
+        let is_title = 2 * numbers <= cells.len();
+        (is_clean, if is_title { 0 } else { numbers }, separator)
     });
     let best = ways.max_by_key(|&(is_clean, numbers, _)| (is_clean, numbers));
     best.map_or((0, b','), |(_, numbers, separator)| (numbers, separator))

@@ -64,13 +64,9 @@ pub(crate) fn read(path: &Path, options: &Options) -> Result<GrainFile> {
     let file = ranks.agree_on_least(file, |_| reached)?;
     let [fewest, most] = [usize::min, usize::max].map(|pick| ranks.fold(file.lines.len(), pick));
     if fewest != most {
-        return Err(Error::input(
-            format!(
-                "{} has {fewest} grains on one rank and {most} on another",
-                path.display()
-            ),
-            "give every machine the same file",
-        ));
+        let path = path.display();
+        let message = format!("{path} has {fewest} grains on one rank and {most} on another");
+        return Err(Error::input(message, "give every machine the same file"));
     }
     Ok(file)
 }

@@ -1,6 +1,6 @@
 //! Telling a decimal mark from a thousands mark, which `1,250` alone does not.
 
-use granum_model::{Error, Result};
+use granum_model::Result;
 
 use crate::message::quoted;
 use crate::number::number;
@@ -29,10 +29,8 @@ impl NumberMarks {
                 self.has_whole_numbers |= is_read;
                 continue;
             };
-            let (mark, whole) = (
-                usize::from(cell.contains(',')),
-                whole.trim_start_matches(['-', '+', '−']),
-            );
+            let mark = usize::from(cell.contains(','));
+            let whole = whole.trim_start_matches(['-', '+', '−']);
             let could_group = (1..=3).contains(&whole.len())
                 && !whole.starts_with('0')
                 && rest.len() == 3
@@ -58,13 +56,11 @@ impl NumberMarks {
                 && !self.is_decimal[mark]
                 && (self.is_decimal[1 - mark] || is_unusual[mark])
             {
-                let message = format!(
-                    "{} may have a thousands mark or a decimal one",
-                    quoted(cell)
-                );
+                let cell = quoted(cell);
+                let message = format!("{cell} may have a thousands mark or a decimal one");
                 let help = "save numbers without thousands marks; if it is a decimal one, add a 0 \
                             to the end of this number";
-                return Err(Error::input(message, help).at(lines.place(*line)));
+                return Err(lines.refuse(*line, message, help));
             }
         }
         Ok(())

@@ -34,10 +34,8 @@ pub(super) fn check_units(
         };
         let (other, expected) = first.get_or_insert((what.clone(), metres));
         if metres != *expected {
-            return Err(Error::input(
-                what,
-                format!("use one unit of length: {other}"),
-            ));
+            let help = format!("use one unit of length: {other}");
+            return Err(Error::input(what, help));
         }
     }
     match first {
@@ -73,10 +71,8 @@ fn check_scale(what: &str, metres: f64, scale: Option<f64>) -> Result<()> {
 /// Checks `scale` against a system of LAMMPS's, and returns its name if it does not count time in s.
 /// An error has no place yet.
 pub(super) fn check_lammps_units(name: &str, scale: Option<f64>) -> Result<Option<String>> {
-    let (name, what) = (
-        name.to_lowercase(),
-        format!("the file's units are {}", quoted(name)),
-    );
+    let what = format!("the file's units are {}", quoted(name));
+    let name = name.to_lowercase();
     match name.as_str() {
         "si" => check_scale(&what, 1.0, scale)?,
         "cgs" => check_scale(&what, 0.01, scale)?,

@@ -24,20 +24,13 @@ pub(super) fn recognise(head: &[Line]) -> bool {
     let (titles, rows) =
         rest.split_at(rest.partition_point(|line| line.number == count.number + 1));
     let is_plain_row = |row: &Line| {
-        let words = row
-            .text
-            .split_whitespace()
-            .map(|word| number(word).is_some());
-        words.eq([false, true, true, true])
+        let words = row.text.split_whitespace();
+        (words.map(|word| number(word).is_some())).eq([false, true, true, true])
     };
-    count.text.trim().parse::<u64>().is_ok()
-        && (rest
-            .first()
-            .is_some_and(|title| properties(&title.text).is_some())
-            || rows.first().is_some_and(is_plain_row)
-                && !titles
-                    .iter()
-                    .any(|title| is_header(&split(&title.text, b' '))))
+    let names_columns = |title: &Line| is_header(&split(&title.text, b' '));
+    let is_plain = || rows.first().is_some_and(is_plain_row) && !titles.iter().any(names_columns);
+    let is_extended = (rest.first()).is_some_and(|title| properties(&title.text).is_some());
+    count.text.trim().parse::<u64>().is_ok() && (is_extended || is_plain())
 }
 
 /// The value of the title's key `Properties`.
@@ -71,11 +64,8 @@ pub(super) fn read(lines: &mut Lines, options: &Options) -> Result<GrainFile> {
                 .next()?
                 .ok_or_else(|| frame_cut_short(lines, frames))?;
             if is_wanted {
-                let cells = Vec::from_iter(
-                    row.text
-                        .split_whitespace()
-                        .map(|cell| cell.trim_matches('"')),
-                );
+                let words = row.text.split_whitespace();
+                let cells = Vec::from_iter(words.map(|word| word.trim_matches('"')));
                 let pushed = (ending.check(&row))
                     .and_then(|()| file.push(&cells, row.number, &options.ranks));
                 pushed.map_err(|error| error.at(lines.place(row.number)))?;
@@ -98,23 +88,14 @@ fn begin(listing: &str, place: &str) -> Result<GrainFile> {
         |quantity| (arrays.iter()).any(|[name, ..]| Quantity::named(name) == Some(quantity));
     let (mut names, mut unknown) = (Vec::new(), Vec::new());
     for &[name, _kind, width] in arrays {
-        let width = width
-            .parse()
-            .ok()
-            .filter(|width| (1..MOST_WIDTH - names.len()).contains(width));
-        let Some(width) = width.filter(|_| rest.is_empty()) else {
+        let fits = |width: &usize| rest.is_empty() && (1..MOST_WIDTH - names.len()).contains(width);
+        let Some(width) = width.parse().ok().filter(fits) else {
             let help = "give each array as name:type:columns, as in pos:R:3:radius:R:1";
             return Err(refuse(format!("Properties is {}", quoted(listing)), help));
         };
         let is_species = name.eq_ignore_ascii_case("species");
-        let own = component_names(
-            if is_species && !is_named(Quantity::Type) {
-                "type"
-            } else {
-                name
-            },
-            width,
-        );
+        let is_type = is_species && !is_named(Quantity::Type);
+        let own = component_names(if is_type { "type" } else { name }, width);
         if !is_species && Quantity::named(&own[0]).is_none() {
             unknown.push(name);
         }
@@ -123,10 +104,8 @@ fn begin(listing: &str, place: &str) -> Result<GrainFile> {
     let mut file = GrainFile::new(Columns::new(&names).map_err(|error| error.at(place))?);
     if unknown.contains(&"momenta") && !file.has(Quantity::Vx) {
         let help = "write the velocities as an array named velo, or leave the momenta out";
-        return Err(refuse(
-            "the file has momenta in place of velocities".into(),
-            help,
-        ));
+        let message = "the file has momenta in place of velocities";
+        return Err(refuse(message.into(), help));
     }
     file.warn_of_unknown(place, &unknown, "rename one in Properties if it is meant");
     Ok(file)

@@ -1,10 +1,10 @@
 //! The triangles that a reader of any format collects, and what the text formats share.
 
+use earcut::Earcut;
 use glam::DVec3;
 use granum_geometry::MAX_TRIANGLES;
 use granum_model::{Error, ErrorKind, Result};
 
-use super::polygon;
 use crate::message::quoted;
 use crate::number::Numbers;
 
@@ -14,8 +14,8 @@ pub(super) const COARSER: &str =
 pub(super) const EXPORT: &str =
     "export the part as STL, OBJ, PLY or Gmsh, and unpack a compressed file";
 
-#[derive(Debug, Default)]
-pub(crate) struct MeshFile {
+#[derive(Default)]
+pub(super) struct MeshFile {
     pub triangles: Vec<[DVec3; 3]>,
 }
 
@@ -29,9 +29,31 @@ impl MeshFile {
             ));
         }
         require_count(self.triangles.len() + corners.len() - 2, "triangles")?;
-        polygon::triangulate(corners, &mut self.triangles);
+        triangulate(corners, &mut self.triangles);
         Ok(())
     }
+}
+
+/// Adds triangles that cover a face with three or more `corners`, and nothing else.
+fn triangulate(corners: &[DVec3], triangles: &mut Vec<[DVec3; 3]>) {
+    let Some((&hub, rim)) = corners.split_first() else {
+        return;
+    };
+    let fan = rim.array_windows().map(|&[b, c]| [hub, b, c]);
+    let area = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a);
+    let normal = fan.clone().map(area).sum::<DVec3>().try_normalize();
+    // A fan folds over only where the face has a notch, which it would then cover.
+    let is_folded = |&normal: &DVec3| fan.clone().any(|part| area(part).dot(normal) < 0.0);
+    let Some(normal) = normal.filter(is_folded) else {
+        triangles.extend(fan);
+        return;
+    };
+    let (u, v) = normal.any_orthonormal_pair();
+    let flat = (corners.iter()).map(|corner| [u, v].map(|axis| axis.dot(corner - hub)));
+    let mut indices: Vec<usize> = Vec::new();
+    Earcut::new().earcut(flat, &[], &mut indices);
+    let (parts, _) = indices.as_chunks();
+    triangles.extend(parts.iter().map(|part| part.map(|index| corners[index])));
 }
 
 /// Refuses too many triangles, or too many of the vertices that make them.

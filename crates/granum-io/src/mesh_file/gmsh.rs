@@ -9,7 +9,7 @@ use granum_model::{Error, Result};
 use super::content::{MeshFile, require_count};
 use crate::message::quoted;
 use crate::number::{number, unsigned};
-use crate::text::{COPY_AGAIN, find};
+use crate::text::find;
 
 const AGAIN: &str = "save the mesh again from Gmsh, as version 2.2 or 4.1";
 /// The nodes of each type of element, from type 1 on.
@@ -28,30 +28,21 @@ fn corners_of(kind: u64) -> usize {
 }
 
 pub(super) fn read(path: &Path, bytes: &[u8]) -> Result<MeshFile> {
-    let mut reader = Reader {
-        input: Input {
-            rest: bytes,
-            is_binary: false,
-            size_bytes: 8,
-        },
-        is_version_4: false,
-        nodes: HashMap::new(),
-        mesh: MeshFile::default(),
-    };
+    let mut reader = Reader::default();
+    reader.input.rest = bytes;
     let outcome = reader.sections();
     let (path, used) = (path.display(), bytes.len() - reader.input.rest.len());
+    let line = || bytes[..used].split(|&byte| byte == b'\n').count();
     let place = || match reader.input.is_binary {
         true => format!("{path}, byte {used}"),
-        false => format!(
-            "{path}:{}",
-            bytes[..used].split(|&byte| byte == b'\n').count()
-        ),
+        false => format!("{path}:{}", line()),
     };
     outcome.map_err(|error| error.at(place()))?;
     Ok(reader.mesh)
 }
 
 /// The part of a file that is still to be read. Its errors have no place yet.
+#[derive(Default)]
 struct Input<'a> {
     rest: &'a [u8],
     is_binary: bool,
@@ -117,16 +108,15 @@ impl<'a> Input<'a> {
 }
 
 fn cut_short() -> Error {
-    Error::input(
-        "the file ends within a section, so it is cut short",
-        COPY_AGAIN,
-    )
+    let message = "the file ends within a section, so it is cut short";
+    Error::input(message, "copy or write the whole file again")
 }
 
 fn unexpected(found: &str, expected: &str) -> Error {
     Error::input(format!("found {found} in place of {expected}"), AGAIN)
 }
 
+#[derive(Default)]
 struct Reader<'a> {
     input: Input<'a>,
     is_version_4: bool,
@@ -168,10 +158,8 @@ impl Reader<'_> {
             "2" | "2.0" | "2.1" | "2.2" => false,
             "4.1" => true,
             other => {
-                return Err(unexpected(
-                    &format!("version {}", quoted(other)),
-                    "2.2 or 4.1",
-                ));
+                let version = format!("version {}", quoted(other));
+                return Err(unexpected(&version, "2.2 or 4.1"));
             }
         };
         input.is_binary = input.whole_in_text()? == 1;
@@ -250,11 +238,10 @@ impl Reader<'_> {
             let input = &mut self.input;
             let (kind, count, tags) = match input.is_binary {
                 true => (input.int()?, input.int()?, input.int()? + 1),
-                false => (
-                    input.int().and_then(|_number| input.int())?,
-                    1,
-                    input.int()?,
-                ),
+                false => {
+                    let _number = input.int()?;
+                    (input.int()?, 1, input.int()?)
+                }
             };
             for _ in 0..count {
                 (0..tags).try_for_each(|_| self.input.int().map(drop))?;

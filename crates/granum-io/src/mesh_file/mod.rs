@@ -8,12 +8,12 @@ mod content;
 mod gmsh;
 mod obj;
 mod ply;
-mod polygon;
 mod text_stl;
 
 use std::io::Seek;
 use std::path::Path;
 
+use glam::DVec3;
 use granum_model::{Error, Result};
 
 use crate::message::quoted;
@@ -27,7 +27,7 @@ const HEAD_LINES: usize = 200;
 const HEAD_BYTES: u64 = 256;
 
 /// Reads a mesh file, whose format is told from its content.
-pub(crate) fn read(path: &Path) -> Result<MeshFile> {
+pub(crate) fn read(path: &Path) -> Result<Vec<[DVec3; 3]>> {
     let (mut file, bytes) = text::open_bytes(path, MAX_MIB, COARSER)?;
     let raw = text::take(path, &mut file, HEAD_BYTES)?;
     let start = text::take(path, text::decoded(&raw[..]), HEAD_BYTES)?;
@@ -51,7 +51,7 @@ pub(crate) fn read(path: &Path) -> Result<MeshFile> {
             "export it again, with the surfaces selected and meshed",
         ));
     }
-    Ok(mesh)
+    Ok(mesh.triangles)
 }
 
 fn read_text(lines: &mut Lines) -> Result<MeshFile> {

@@ -23,9 +23,7 @@ const MAX_JOINED: usize = 1024;
 pub(super) fn recognise(line: &str) -> bool {
     let line = line.to_ascii_lowercase();
     let known = [&["v", "f"], SKIPPED, FREE_FORM].concat();
-    words(&line)
-        .first()
-        .is_some_and(|word| known.contains(word))
+    matches!(words(&line)[..], [word, ..] if known.contains(&word))
 }
 
 pub(super) fn read(lines: &mut Lines) -> Result<MeshFile> {

@@ -59,10 +59,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<MeshFile> {
         let cause = excerpt(cause.to_string().lines().next().unwrap_or_default());
         Error::input(format!("the file is not whole PLY: {cause}"), AGAIN)
     };
-    let (parser, mut source) = (
-        Parser::<Element>::new(),
-        Reader::new(bytes.trim_ascii_start()),
-    );
+    let parser = Parser::<Element>::new();
+    let mut source = Reader::new(bytes.trim_ascii_start());
     let header = parser.read_header(&mut source).map_err(broken)?;
     let (mut vertices, mut faces) = (Vec::new(), Vec::new());
     for (name, kind) in header.elements.iter().filter(|(_, kind)| kind.count > 0) {
@@ -86,18 +84,16 @@ pub(super) fn read(bytes: &[u8]) -> Result<MeshFile> {
     }
     if !source.get_ref().trim_ascii().is_empty() {
         let message = "the file has more than its header promises";
-        return Err(Error::input(
-            message,
-            "correct the counts, or export it again",
-        ));
+        let help = "correct the counts, or export it again";
+        return Err(Error::input(message, help));
     }
 
     let mut mesh = MeshFile::default();
     for (number, face) in faces.iter().enumerate() {
-        let corners =
-            face.corners.iter().map(|&index| {
-                let position = vertices.get(index as usize).map(|vertex| vertex.position);
-                position.filter(|position| position.is_finite()).ok_or_else(|| {
+        let corners = face.corners.iter().map(|&index| {
+            let position = vertices.get(index as usize).map(|vertex| vertex.position);
+            let finite = position.filter(|position| position.is_finite());
+            finite.ok_or_else(|| {
                 let count = vertices.len();
                 let message = format!(
                     "face {number} has vertex {index}, which is none of the {count} or lacks a \
@@ -105,7 +101,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<MeshFile> {
                 );
                 Error::input(message, "export the file again")
             })
-            });
+        });
         mesh.push(&corners.collect::<Result<Vec<_>>>()?)?;
     }
     Ok(mesh)

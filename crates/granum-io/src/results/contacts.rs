@@ -30,11 +30,6 @@ struct NameCells {
 }
 
 impl ContactLists {
-    /// Starts the file with its header.
-    pub fn create(path: &Path, scene: &Scene) -> Result<Self> {
-        Self::open(path, scene, 0)
-    }
-
     /// Cuts the file back to this many bytes and goes on from there, or with 0 starts it.
     pub fn open(path: &Path, scene: &Scene, bytes: u64) -> Result<Self> {
         let names = NameCells {

@@ -22,17 +22,10 @@ pub fn write_shared_grains(
     scene: &Scene,
     ranks: &Ranks,
 ) -> Result<()> {
-    let names: Vec<String> = scene
-        .materials()
-        .iter()
-        .map(|m| text_cell(m.name()))
-        .collect();
-    let clumps: Vec<String> = scene.clumps().iter().map(|c| text_cell(c.name())).collect();
-    let (last_heading, last_comma) = if clumps.is_empty() {
-        ("", "")
-    } else {
-        (",clump", ",")
-    };
+    let names = Vec::from_iter(scene.materials().iter().map(|m| text_cell(m.name())));
+    let clumps = Vec::from_iter(scene.clumps().iter().map(|c| text_cell(c.name())));
+    let last_heading = if clumps.is_empty() { "" } else { ",clump" };
+    let last_comma = if clumps.is_empty() { "" } else { "," };
     let id = |row: usize| grains[row].id().map_or(row, GrainId::index) as u32;
     write_file_together(ranks, path, |out| {
         writeln!(

@@ -10,7 +10,7 @@ use super::whole_file::{replace_file, unwritable};
 /// A file that grows as a run goes on, and can be read meanwhile.
 #[derive(Debug)]
 pub(super) struct GrowingFile {
-    pub(super) path: PathBuf,
+    path: PathBuf,
     out: BufWriter<CountingFile>,
 }
 

@@ -13,18 +13,11 @@ pub fn write_nips(path: &Path, nips: &[Nip]) -> Result<()> {
     write_file(path, |out| {
         writeln!(out, "time,duration,grain,x,y,z,wall,other_wall")?;
         for nip in nips {
-            write!(out, "{:?}", nip.time)?;
-            write_numbers(out, &[nip.duration])?;
-            write!(out, ",{}", nip.grain.index())?;
+            let grain = nip.grain.index();
+            write!(out, "{:?},{:?},{grain}", nip.time, nip.duration)?;
             write_numbers(out, &nip.position.to_array())?;
-            for side in 0..2 {
-                write!(
-                    out,
-                    ",{}",
-                    text_cell(nip.walls.get(side).map_or("", |name| name))
-                )?;
-            }
-            writeln!(out)?;
+            let wall = |side: usize| text_cell(nip.walls.get(side).map_or("", |name| name));
+            writeln!(out, ",{},{}", wall(0), wall(1))?;
         }
         Ok(())
     })

@@ -36,10 +36,8 @@ impl Series {
     pub fn create(path: &Path, first: &SeriesRow) -> Result<Self> {
         let mut header = vec!["time,grains,contacts,kinetic_energy,peak_overlap".to_owned()];
         header.extend(first.measures.iter().map(|(name, _)| text_cell(name)));
-        let mut series = Self(
-            GrowingFile::create(path, &header.join(","))?,
-            first.measures.len(),
-        );
+        let file = GrowingFile::create(path, &header.join(","))?;
+        let mut series = Self(file, first.measures.len());
         series.append(first).map(|()| series)
     }
 

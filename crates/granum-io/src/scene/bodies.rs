@@ -51,18 +51,16 @@ const PART_KEYS: Keys = keys! {
 pub(super) fn read(mut table: Table, entry: usize, draft: &mut Draft) -> Result<()> {
     table.allow(KEYS)?;
     let name: String = table.need("name")?;
-    let body = Body::compound(&name, parts(&mut table, draft)?)
+    let mut body = Body::compound(&name, parts(&mut table, draft)?)
         .with_pose(Pose::new(DVec3::ZERO, motion::rotation(&mut table)?));
-    let body = if table.has("positions") {
-        body.with_group(&name)
-    } else {
-        body
-    };
+    if table.has("positions") {
+        body = body.with_group(&name);
+    }
     let body = with_properties(body, &mut table)?;
     for (name, position) in copies(&mut table, name)? {
         let copy = body.copy(&name, position);
         draft.scene.add_body(copy).map_err(|e| table.locate(e))?;
-        draft.origins.push_body(name, entry);
+        draft.origins.bodies.push((name, entry));
     }
     Ok(())
 }

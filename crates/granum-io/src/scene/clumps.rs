@@ -9,7 +9,7 @@ use super::keys::*;
 use super::rows;
 use super::setting::Setting;
 use super::table::Table;
-use crate::message::{excerpt, quoted, suggest};
+use crate::message::{excerpt, undefined};
 
 pub(super) const KEYS: Keys = keys! {
     "A rigid shape for grains: the union of spheres, given as spheres or as a file.";
@@ -51,9 +51,8 @@ fn inline(table: &Table) -> Result<Vec<(DVec3, f64)>> {
         let sphere = DVec4::read(node, "a sphere")?;
         if sphere.w <= 0.0 {
             let message = format!("the radius is {:?}, but it must be positive", sphere.w);
-            return Err(node
-                .place
-                .refuse(message, "give x, y, z and then the radius"));
+            let help = "give x, y, z and then the radius";
+            return Err(node.place.refuse(message, help));
         }
         Ok((sphere.truncate(), sphere.w))
     });
@@ -86,13 +85,8 @@ pub(super) fn of(table: &Table, scene: &Scene) -> Result<Option<ClumpId>> {
 pub(super) fn named(name: &str, scene: &Scene) -> Result<ClumpId> {
     let known: Vec<&str> = scene.clumps().iter().map(Clump::name).collect();
     let trimmed = || scene.clump_id(known.iter().find(|known| known.trim() == name)?);
-    scene.clump_id(name).or_else(trimmed).ok_or_else(|| {
-        let suggestion = suggest(name, &known, "clumps");
-        Error::input(
-            format!("unknown clump {}", quoted(name)),
-            format!("{suggestion}; [clumps.NAME] defines one"),
-        )
-    })
+    let id = scene.clump_id(name).or_else(trimmed);
+    id.ok_or_else(|| undefined("clump", name, &known, "[clumps.NAME]"))
 }
 
 /// The radius in m at which a clump keeps the size that it was given.

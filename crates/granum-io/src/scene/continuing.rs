@@ -28,7 +28,7 @@ impl SceneFile {
         (self.draft.scene, self.survey) = (scene, survey);
         self.set(&[FROM], Value::Text(inputs::origin_copy()));
         self.materials = self.draft.grain_materials();
-        self.draft.origins.forget_grains();
+        self.draft.origins.entries.clear();
         self.draft.inputs.origin = Some(origin);
         if self.output.usual.contains(&"frame_interval") {
             let interval = usual_frame_interval(self.duration, self.scene());
@@ -56,7 +56,7 @@ impl SceneFile {
         }
         for key in self.output.usual.clone() {
             let interval = saved.get("output").and_then(|output| output.get(key));
-            if let Some(interval) = interval.and_then(|node| number(&node.value)) {
+            if let Some(interval) = interval.and_then(|node| node.value.number()) {
                 self.keep_interval(key, interval);
             }
         }
@@ -79,14 +79,10 @@ impl SceneFile {
     fn set(&mut self, keys: &[&str], value: Value) {
         let mut node = &mut self.tree;
         for key in keys {
-            let Node {
-                value: Value::Table(entries),
-                place,
-            } = node
-            else {
+            let Value::Table(entries) = &mut node.value else {
                 return;
             };
-            node = find_or_add(entries, key, place);
+            node = find_or_add(entries, key, &node.place);
         }
         node.value = value;
     }
@@ -129,20 +125,12 @@ fn saved_tree(checkpoint: &Checkpoint) -> Result<Node> {
     Node::parse(&place).map_err(|_| checkpoint.unusable(SECTION))
 }
 
-fn number(value: &Value) -> Option<f64> {
-    match *value {
-        Value::Number(number) => Some(number),
-        Value::Integer(number) => Some(number as f64),
-        _ => None,
-    }
-}
-
 /// Checkpoints of format 1 show a property that a material omits as 0. Within one build, the
 /// digest of the material still tells the two apart.
 fn is_former_default(path: &str, key: &str, saved: &Node) -> bool {
     path.starts_with("materials.")
         && materials::is_optional(key)
-        && number(&saved.value) == Some(0.0)
+        && saved.value.number() == Some(0.0)
 }
 
 /// `path` names both nodes as `--set` would.
@@ -165,9 +153,8 @@ fn compare(path: &str, saved: &Node, now: &Node) -> Result<()> {
             // The resolved scene leaves out a table that is empty.
             let is_empty = |node: &Node| matches!(&node.value, Value::Table(t) if t.is_empty());
             // A later build may give defaults to keys that the first did not know.
-            let mut added = new
-                .iter()
-                .filter(|(key, _)| key != FROM && find(old, key).is_none());
+            let is_added = |key: &str| key != FROM && find(old, key).is_none();
+            let mut added = new.iter().filter(|(key, _)| is_added(key));
             return match added.find(|(_, node)| !node.place.is_default && !is_empty(node)) {
                 Some((key, node)) => refuse(node, format!("{} is new", within(key))),
                 None => Ok(()),
@@ -185,13 +172,11 @@ fn compare(path: &str, saved: &Node, now: &Node) -> Result<()> {
         }
         (Value::Text(old), Value::Text(new)) => old == new,
         (Value::Flag(old), Value::Flag(new)) => old == new,
-        (old, new) => number(old).is_some() && number(old) == number(new),
+        (old, new) => old.number().is_some() && old.number() == new.number(),
     };
-    match is_same {
-        true => Ok(()),
-        false => refuse(
-            now,
-            format!("{path} is {}, but was {}", now.value, saved.value),
-        ),
+    if is_same {
+        return Ok(());
     }
+    let change = format!("{path} is {}, but was {}", now.value, saved.value);
+    refuse(now, change)
 }

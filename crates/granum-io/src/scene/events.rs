@@ -53,10 +53,7 @@ fn condition(table: &Table, scene: &Scene) -> Result<When> {
     let mut kinds = CONDITION_KEYS.names();
     table.allow_only(&kinds)?;
     kinds.retain(|kind| SECOND_KEYS.iter().all(|[_, second]| second != kind));
-    let Some(kind) = table.one_of(&kinds)? else {
-        let help = format!("give one of: {}", kinds.join(", "));
-        return Err(table.place.refuse("when has no condition", help));
-    };
+    let kind = table.need_one_of(&kinds, "when has no condition")?;
     match SECOND_KEYS.iter().find(|[first, _]| *first == kind) {
         Some(pair) => table.allow_only(pair)?,
         None => table.allow_only(&[kind])?,

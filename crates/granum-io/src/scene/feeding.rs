@@ -71,12 +71,8 @@ pub(super) fn inserter(mut table: Table, scene: &mut Scene) -> Result<MaterialId
     if let Some(count) = table.get::<u32>("total_count")? {
         inserter = inserter.with_total_count(count as usize);
     }
-    inserter = references::window(
-        &table,
-        scene,
-        inserter,
-        [Inserter::with_from, Inserter::with_until],
-    )?;
+    let methods = [Inserter::with_from, Inserter::with_until];
+    inserter = references::window(&table, scene, inserter, methods)?;
     scene.add_inserter(inserter).map_err(|e| table.locate(e))?;
     Ok(material)
 }

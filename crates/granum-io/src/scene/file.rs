@@ -8,7 +8,7 @@ use std::path::Path;
 use super::draft::Draft;
 use super::output::Output;
 use super::resolved;
-use super::tree::{Node, Value};
+use super::tree::Node;
 
 /// A scene file, read and checked, with the grains and meshes of the files that it names.
 #[derive(Clone, Debug)]
@@ -75,25 +75,18 @@ impl SceneFile {
     }
 
     fn body_named_in(&self, message: &str) -> Option<&Node> {
-        let Value::List(entries) = &self.tree.get("bodies")?.value else {
-            return None;
-        };
+        let entries = self.tree.get("bodies")?.items();
         entries.get(self.draft.origins.of_body_named_in(message)?)
     }
 
     /// The equipment that a message calls, say, `the wall "bin"`.
     fn entry_named_in(&self, message: &str) -> Option<&Node> {
-        ["wall", "inserter", "sink", "probe", "joint"]
-            .into_iter()
-            .find_map(|kind| {
-                let is_called = |name| message.contains(&format!("{kind} {name:?}"));
-                let Value::List(entries) = &self.tree.get(&format!("{kind}s"))?.value else {
-                    return None;
-                };
-                entries
-                    .iter()
-                    .find(|entry| entry.name().is_some_and(is_called))
-            })
+        let kinds = ["wall", "inserter", "sink", "probe", "joint"];
+        kinds.into_iter().find_map(|kind| {
+            let is_called = |name| message.contains(&format!("{kind} {name:?}"));
+            let mut entries = self.tree.get(&format!("{kind}s"))?.items().iter();
+            entries.find(|entry| entry.name().is_some_and(is_called))
+        })
     }
 }
 
@@ -150,7 +143,6 @@ impl SceneFile {
     }
 
     /// Refuses a file that asks for what only the CPU backend has.
-    #[doc(hidden)]
     pub fn runs_on_gpu(&self) -> Result<()> {
         self.scene().solver().runs_on_gpu()?;
         match self.problem_times() {

@@ -29,10 +29,8 @@ pub(super) fn read(table: &mut Table, scene: &mut Scene) -> Result<Origin> {
     } else {
         let mass: f64 = table.need(amount)?;
         let heaviest = scene.mass(&Grain::sphere(DVec3::ZERO, largest, material));
-        (
-            Fill::mass(mass, region, sizes, material),
-            (mass / heaviest) as usize,
-        )
+        let count = (mass / heaviest) as usize;
+        (Fill::mass(mass, region, sizes, material), count)
     };
     let fill = clump.into_iter().fold(fill, Fill::with_clump);
     let fill = (fill.with_seed(table.or_default::<u32>("seed")?.into()))

@@ -63,7 +63,7 @@ pub(super) fn read_all(tables: Vec<Table>, draft: &mut Draft) -> Result<()> {
         if let Some(name) = table.get("name")? {
             fixed_groups::add_entry(&mut draft.scene, name, ids.clone())?;
         }
-        draft.origins.push(ids, table.place, origin);
+        draft.origins.entries.push((ids, table.place, origin));
     }
     fixed_groups::add_rest(&mut draft.scene)
 }
@@ -91,10 +91,8 @@ fn inline(table: &mut Table, scene: &mut Scene) -> Result<Origin> {
     let radius = sizes::need_radius(table, clumps::own_radius(clump, scene))?;
     let velocity = table.or_default::<DVec3>("velocity")?;
     let spin = table.or_default::<DVec3>("angular_velocity")?;
-    let (is_locked, is_fixed) = (
-        table.or_default("locked_rotation")?,
-        table.or_default("fixed")?,
-    );
+    let is_locked = table.or_default("locked_rotation")?;
+    let is_fixed = table.or_default("fixed")?;
     let mut places = Vec::new();
     for node in table.list("positions")? {
         let grain = clumps::grain(DVec3::read(node, "a position")?, radius, clump, material)

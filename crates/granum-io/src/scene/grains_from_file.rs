@@ -60,17 +60,13 @@ pub(super) fn read(table: &mut Table, draft: &mut Draft) -> Result<Origin> {
         } else {
             row.orientation
         };
-        let grain = clumps::grain(
-            scale * row.position,
-            radius,
-            clump,
-            materials[usize::from(row.label)],
-        )
-        .with_orientation(orientation)
-        .with_velocity(velocity.unwrap_or(unless(is_fixed, scale * row.velocity)))
-        .with_angular_velocity(spin.unwrap_or(unless(is_fixed || is_locked, row.spin)))
-        .with_locked_rotation(is_locked)
-        .with_fixed(is_fixed);
+        let material = materials[usize::from(row.label)];
+        let grain = clumps::grain(scale * row.position, radius, clump, material)
+            .with_orientation(orientation)
+            .with_velocity(velocity.unwrap_or(unless(is_fixed, scale * row.velocity)))
+            .with_angular_velocity(spin.unwrap_or(unless(is_fixed || is_locked, row.spin)))
+            .with_locked_rotation(is_locked)
+            .with_fixed(is_fixed);
         let place = || file.lines.place(&path, row.line);
         let held = draft.scene.hold_grain(first + row.number as usize, grain);
         held.map_err(|error| match (error.key(), row.density) {
@@ -145,12 +141,11 @@ fn replacement<T: Setting>(
 
 /// Refuses the motion of a file that does not count time in s, unless the entry replaces it.
 fn require_seconds(table: &Table, file: &GrainFile, path: &Path) -> Result<()> {
-    let mut motions = [
+    let motions = [
         ("velocity", Quantity::Vx),
         ("angular_velocity", Quantity::Wx),
-    ]
-    .into_iter();
-    let kept = motions.find(|&(key, quantity)| file.has(quantity) && !table.has(key));
+    ];
+    let kept = (motions.into_iter()).find(|&(key, quantity)| file.has(quantity) && !table.has(key));
     match file.other_time.as_ref().zip(kept) {
         None => Ok(()),
         Some((units, (key, _))) => Err(table.place_of("file").refuse(

@@ -121,15 +121,12 @@ impl Inputs {
             Vec::from_iter(folders.filter(|f| f.is_absolute() && f.parent().is_some()));
         // An inner folder comes before the one around it.
         folders.sort_unstable_by(|a, b| b.cmp(a));
-        folders
-            .into_iter()
-            .fold(message.into(), |message: String, folder| {
-                let folder = folder.display().to_string();
-                let start = format!(
-                    "{}{MAIN_SEPARATOR}",
-                    folder.trim_end_matches(MAIN_SEPARATOR)
-                );
-                message.replace(&start, "")
-            })
+        let mut message = message.to_owned();
+        for folder in folders {
+            let folder = folder.display().to_string();
+            let folder = folder.trim_end_matches(MAIN_SEPARATOR);
+            message = message.replace(&format!("{folder}{MAIN_SEPARATOR}"), "");
+        }
+        message
     }
 }

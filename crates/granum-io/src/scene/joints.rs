@@ -112,10 +112,8 @@ pub(super) fn read(mut table: Table, scene: &mut Scene) -> Result<()> {
 fn require_keys_of(kind: &str, keys: Keys, table: &Table) -> Result<()> {
     let (unshared, mut own) = (UNSHARED.names(), keys.names());
     own.retain(|key| unshared.contains(key));
-    match unshared
-        .iter()
-        .find(|key| table.has(key) && !own.contains(key))
-    {
+    let is_stray = |key: &&str| table.has(key) && !own.contains(key);
+    match unshared.into_iter().find(is_stray) {
         Some(stray) => Err(table.place_of(stray).refuse(
             format!("a {kind} joint has no {stray}"),
             format!("change the type, or use only: {}", own.join(", ")),
@@ -186,9 +184,6 @@ fn spring(table: &mut Table) -> Result<Option<Spring>> {
             None => Ok(None),
         };
     }
-    let spring = Spring::new(
-        table.or_default::<f64>("stiffness")?,
-        table.or_default::<f64>("damping")?,
-    );
+    let spring = Spring::new(table.or_default("stiffness")?, table.or_default("damping")?);
     Ok(Some(rest.map_or(spring, |rest| spring.with_rest(rest))))
 }

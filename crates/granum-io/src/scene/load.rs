@@ -2,8 +2,7 @@
 
 use granum_base::Ranks;
 use granum_engine::check_saving_of;
-use granum_model::{Error, Result, Scene, Survey};
-use std::io::Read;
+use granum_model::{Error, Motor, Result, Scene, Survey};
 use std::path::Path;
 
 use super::draft::Draft;
@@ -11,10 +10,9 @@ use super::file::SceneFile;
 use super::motors::{self, Coordinate};
 use super::program::{GrainArrays, parse};
 use super::table::Table;
-use super::tree::{Node, Place, Value};
+use super::tree::{Node, Place};
 use super::{continuing, mesh_scale, overrides, root};
 use crate::text;
-use granum_model::Motor;
 
 /// Far more than any scene that is written by hand.
 const MAX_MIB: u64 = 16;
@@ -119,12 +117,10 @@ impl SceneFile {
 
     /// Reads the keys of a `motor` for the joint of this name.
     pub fn motor_from_program(&self, joint: &str, text: String) -> Result<Motor> {
-        let entry = self.tree.get("joints").and_then(|node| match &node.value {
-            Value::List(entries) => entries.iter().find(|entry| entry.name() == Some(joint)),
-            _ => None,
-        });
-        let coordinate = match entry.and_then(|entry| Some(&entry.get("type")?.value)) {
-            Some(Value::Text(kind)) if kind == "revolute" => Coordinate::Angle,
+        let joints = self.tree.get("joints").map_or(&[][..], Node::items);
+        let entry = joints.iter().find(|entry| entry.name() == Some(joint));
+        let coordinate = match entry.and_then(|entry| entry.get("type")?.value.text()) {
+            Some("revolute") => Coordinate::Angle,
             _ => Coordinate::Length,
         };
         let mut tree = parse(text, &format!("joints.{joint}.motor"))?;
@@ -133,13 +129,7 @@ impl SceneFile {
 }
 
 fn text_of(path: &Path) -> Result<String> {
-    let mut content = String::new();
-    text::open(
-        path,
-        MAX_MIB,
-        "move long lists of positions to a grain file",
-    )?
-    .read_to_string(&mut content)
-    .map_err(|cause| text::unreadable(path, &cause))?;
-    Ok(content)
+    let help = "move long lists of positions to a grain file";
+    let (file, _) = text::open_bytes(path, MAX_MIB, help)?;
+    std::io::read_to_string(text::decoded(file)).map_err(|cause| text::unreadable(path, &cause))
 }

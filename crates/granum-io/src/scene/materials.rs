@@ -5,7 +5,7 @@ use granum_model::{ContactProperties, Material, MaterialId, MaterialPair, Result
 use super::keys::*;
 use super::table::Table;
 use super::tree::Place;
-use crate::message::{excerpt, quoted, suggest};
+use crate::message::{excerpt, undefined};
 
 pub(super) const KEYS: Keys = keys! {
     "A material. A contact takes the smaller value of each property, unless [[material_pairs]] \
@@ -76,10 +76,8 @@ const OPTIONAL: [(&str, With<Material>, With<MaterialPair>, Get); 5] = [
 /// The properties of a contact under the keys of a material. For granum's own crates.
 pub fn contact_properties(contact: &ContactProperties) -> Vec<(&'static str, f64)> {
     let optional = (OPTIONAL.iter()).filter_map(|&(key, .., get)| Some((key, get(contact)?)));
-    [("friction", contact.friction)]
-        .into_iter()
-        .chain(optional)
-        .collect()
+    let friction = ("friction", contact.friction);
+    std::iter::once(friction).chain(optional).collect()
 }
 
 /// Whether a material may omit this contact property.
@@ -128,10 +126,6 @@ pub(super) fn of(table: &Table, scene: &Scene) -> Result<MaterialId> {
 pub(super) fn named(name: &str, place: &Place, scene: &Scene) -> Result<MaterialId> {
     scene.material_id(name).ok_or_else(|| {
         let known: Vec<&str> = scene.materials().iter().map(Material::name).collect();
-        let suggestion = suggest(name, &known, "materials");
-        place.refuse(
-            format!("unknown material {}", quoted(name)),
-            format!("{suggestion}; [materials.NAME] defines one"),
-        )
+        undefined("material", name, &known, "[materials.NAME]").at(place.to_string())
     })
 }

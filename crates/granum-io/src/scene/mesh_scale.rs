@@ -42,17 +42,11 @@ pub(super) fn check(meshes: &[UnscaledMesh], scene: &Scene, survey: &Survey) -> 
     let radii = inserters.clone().map(|inserter| inserter.largest_radius());
     let diameter = 2.0 * radii.fold(survey.radius_max, f64::max);
     let first = (scene.grain_count() > 0).then_some(survey.bounds);
-    let spread = longest_side(
-        inserters
-            .map(|inserter| inserter.bounds())
-            .chain(first)
-            .flatten(),
-    );
+    let bounds = inserters.map(|inserter| inserter.bounds()).chain(first);
+    let spread = longest_side(bounds.flatten());
     let most = (LEAST_SIZE.max(LEAST_DIAMETERS * diameter)).max(spread / MOST_SPREAD);
-    match meshes
-        .iter()
-        .find(|mesh| diameter > 0.0 && mesh.size > most)
-    {
+    let is_too_large = |mesh: &&UnscaledMesh| diameter > 0.0 && mesh.size > most;
+    match meshes.iter().find(is_too_large) {
         None => Ok(()),
         Some(UnscaledMesh { path, place, size }) => Err(place.refuse(
             format!(

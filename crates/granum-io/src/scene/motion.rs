@@ -102,12 +102,8 @@ pub(super) fn read(mut table: Table, scene: &Scene) -> Result<(Motion, Option<DV
     if let Some((force, mass)) = piston {
         motion = motion.with_piston(force, mass);
     }
-    motion = references::window(
-        &table,
-        scene,
-        motion,
-        [Motion::with_from, Motion::with_until],
-    )?;
+    let methods = [Motion::with_from, Motion::with_until];
+    motion = references::window(&table, scene, motion, methods)?;
     Ok((motion, piston.and_then(|(force, _)| force.try_normalize())))
 }
 
@@ -138,11 +134,10 @@ pub(super) fn rotation(entry: &mut Table) -> Result<DQuat> {
 }
 
 fn turns(entry: &mut Table) -> Result<Vec<Turn>> {
-    let is_table = |value: &Value| matches!(value, Value::Table(_));
     match entry.node("rotation").map(|node| &node.value) {
         None => Ok(Vec::new()),
         Some(Value::Table(_)) => Ok(vec![turn(entry.table("rotation")?)?]),
-        Some(Value::List(items)) if items.iter().all(|item| is_table(&item.value)) => {
+        Some(Value::List(items)) if items.iter().all(|item| item.entries().is_some()) => {
             entry.sections("rotation")?.into_iter().map(turn).collect()
         }
         // Three numbers could be Euler angles in any of twelve orders, or a rotation vector.

@@ -67,10 +67,7 @@ pub(super) fn read(mut table: Table, coordinate: Coordinate) -> Result<Motor> {
     table.allow(keys)?;
     let mut targets = keys.names();
     targets.retain(|&key| key != limit);
-    let Some(key) = table.one_of(&targets)? else {
-        let help = format!("give one of: {}", targets.join(", "));
-        return Err(table.place.refuse("motor has no target", help));
-    };
+    let key = table.need_one_of(&targets, "motor has no target")?;
     let (make, unit): (fn(Target) -> Motor, _) = match key {
         "position" => (Motor::position, 1.0),
         "position_deg" => (Motor::position, DEGREE),
@@ -79,14 +76,9 @@ pub(super) fn read(mut table: Table, coordinate: Coordinate) -> Result<Motor> {
         _ => (Motor::effort, 1.0),
     };
     let motor = make(target(&mut table, key, unit)?);
-    match table.get::<f64>(limit)? {
-        Some(most) if most < 0.0 => Err(table.place_of(limit).refuse(
-            format!("{limit} is {most:?}, but it must be zero or more"),
-            "it holds in both directions; leave it out for no limit",
-        )),
-        Some(most) => Ok(motor.with_max_effort(most)),
-        None => Ok(motor),
-    }
+    let help = "it holds in both directions; leave it out for no limit";
+    let most = table.non_negative(limit, help)?;
+    Ok(most.into_iter().fold(motor, Motor::with_max_effort))
 }
 
 /// `unit` is that of the target's values, in SI.

@@ -23,25 +23,12 @@ pub(super) enum Origin {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Origins {
     /// Per entry, the ids of its grains and its place.
-    entries: Vec<(Range<usize>, Place, Origin)>,
+    pub entries: Vec<(Range<usize>, Place, Origin)>,
     /// Per body, its name and the number of its entry, which may have given many.
-    bodies: Vec<(String, usize)>,
+    pub bodies: Vec<(String, usize)>,
 }
 
 impl Origins {
-    pub fn push(&mut self, ids: Range<usize>, entry: Place, origin: Origin) {
-        self.entries.push((ids, entry, origin));
-    }
-
-    /// The grains have been replaced.
-    pub fn forget_grains(&mut self) {
-        self.entries.clear();
-    }
-
-    pub fn push_body(&mut self, name: String, entry: usize) {
-        self.bodies.push((name, entry));
-    }
-
     /// The entry of a body that `message` calls, say, `the body "rock_3"`.
     pub fn of_body_named_in(&self, message: &str) -> Option<usize> {
         let is_called = |name| message.contains(&format!("body {name:?}"));

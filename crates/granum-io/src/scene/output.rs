@@ -59,15 +59,13 @@ pub(super) fn read(mut table: Table, duration: f64, scene: &Scene) -> Result<Out
     let usual = Some(duration / DEFAULT_ROWS).filter(|&interval| interval > 0.0);
     let series_interval = (table.positive("series_interval", help)?.or(usual)).unwrap_or(1.0);
     table.resolve("series_interval", &series_interval);
+    let help = "give the seconds between lists, or 0 for none";
     let contact_interval = match table.or_default::<f64>("contact_interval")? {
         0.0 => None,
-        _ => table.positive(
-            "contact_interval",
-            "give the seconds between lists, or 0 for none",
-        )?,
+        _ => table.positive("contact_interval", help)?,
     };
     let help = "give the seconds between frames, or 0 for none";
-    let frame_interval = (interval(&table, "frame_interval", help)?)
+    let frame_interval = (table.non_negative("frame_interval", help)?)
         .unwrap_or_else(|| usual_frame_interval(duration, scene));
     table.resolve("frame_interval", &frame_interval);
     let help = "give the simulated seconds between checkpoints, or 0 for one only at the end";
@@ -81,19 +79,8 @@ pub(super) fn read(mut table: Table, duration: f64, scene: &Scene) -> Result<Out
         frame_wall_maps: table.or_default("frame_wall_maps")?,
         frame_dump: table.or_default("frame_dump")?,
         report: table.or_default("report")?,
-        checkpoint_interval: interval(&table, "checkpoint_interval", help)?,
+        checkpoint_interval: table.non_negative("checkpoint_interval", help)?,
     })
-}
-
-/// Zero or more, if `key` is there.
-fn interval(table: &Table, key: &str, help: &str) -> Result<Option<f64>> {
-    match table.get::<f64>(key)? {
-        Some(value) if value < 0.0 => Err((table.place_of(key)).refuse(
-            format!("{key} is {value:?}, but it must be zero or more"),
-            help,
-        )),
-        value => Ok(value),
-    }
 }
 
 /// Collective. A large scene gets fewer frames, so that they stay a small share of time and disk.
@@ -101,10 +88,8 @@ pub(super) fn usual_frame_interval(duration: f64, scene: &Scene) -> f64 {
     let parts: usize = scene.bodies().iter().map(|body| body.parts().len()).sum();
     let spheres = (scene.ranks().total(scene.sphere_count()) + SPHERES_PER_PART * parts) as f64;
     let (fewest, most) = DEFAULT_FRAMES;
-    let interval = duration
-        / (DEFAULT_FRAMED_SPHERES / spheres)
-            .floor()
-            .clamp(fewest, most);
+    let frames = (DEFAULT_FRAMED_SPHERES / spheres).floor();
+    let interval = duration / frames.clamp(fewest, most);
     // A run of no time still has its first frame.
     if interval > 0.0 { interval } else { 1.0 }
 }
@@ -122,10 +107,8 @@ fn problem_times(table: &Table, duration: f64) -> Result<Vec<f64>> {
             "give times in seconds, from 0 to below duration",
         ));
     }
-    if let Some([first, second]) = times
-        .array_windows()
-        .find(|[first, second]| first >= second)
-    {
+    let mut pairs = times.array_windows();
+    if let Some([first, second]) = pairs.find(|[first, second]| first >= second) {
         return Err(place.refuse(
             format!("{KEY} holds {second:?} after {first:?}, but it must rise"),
             "sort the times, and give each once",

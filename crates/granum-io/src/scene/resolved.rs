@@ -17,13 +17,13 @@ pub(super) fn to_toml(root: &Node) -> String {
 fn section(entries: &Entries, headings: bool) -> toml_edit::Table {
     let item = |node: &Node| match &node.value {
         Value::Table(inner) if headings => {
-            let only_tables = inner.iter().all(|(_, node)| entries_of(node).is_some());
+            let only_tables = inner.iter().all(|(_, node)| node.entries().is_some());
             let mut table = section(inner, only_tables);
             table.set_implicit(only_tables);
             Item::Table(table)
         }
-        Value::List(items) if headings && items.iter().any(|item| entries_of(item).is_some()) => {
-            let tables = items.iter().filter_map(entries_of);
+        Value::List(items) if headings && items.iter().any(|item| item.entries().is_some()) => {
+            let tables = items.iter().filter_map(Node::entries);
             let tables: ArrayOfTables = tables.map(|inner| section(inner, false)).collect();
             Item::ArrayOfTables(tables)
         }
@@ -31,13 +31,6 @@ fn section(entries: &Entries, headings: bool) -> toml_edit::Table {
     };
     let items = entries.iter().map(|(key, node)| (key, item(node)));
     items.collect()
-}
-
-fn entries_of(node: &Node) -> Option<&Entries> {
-    match &node.value {
-        Value::Table(entries) => Some(entries),
-        _ => None,
-    }
 }
 
 fn inline(node: &Node) -> toml_edit::Value {

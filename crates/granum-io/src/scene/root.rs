@@ -64,13 +64,8 @@ fn read_equipment(root: &mut Table, draft: &mut Draft) -> Result<f64> {
     if !root.has("format") {
         return Err(root.missing("format", &format!("the first line: format = {FORMAT}")));
     }
-    let duration: f64 = root.need("duration")?;
-    if duration < 0.0 {
-        return Err(root.place_of("duration").refuse(
-            format!("duration is {duration:?}, but it must be zero or more"),
-            "give the time to simulate in seconds",
-        ));
-    }
+    root.non_negative("duration", "give the time to simulate in seconds")?;
+    let duration = root.need("duration")?;
     let scene = &mut draft.scene;
     let gravity = root.or("gravity", scene.gravity())?;
     scene.set_gravity(gravity).map_err(|e| root.locate(e))?;

@@ -19,15 +19,9 @@ pub(super) fn read(
     let path = ranks.agree(draft.input(table))?;
     let scale = table.positive("scale", "give the metres in one unit of the file")?;
     let mut names = types::keys(table)?;
-    names.extend(
-        draft
-            .scene
-            .materials()
-            .iter()
-            .map(Material::name)
-            .map(Into::into),
-    );
-    names.extend(draft.scene.clumps().iter().map(Clump::name).map(Into::into));
+    let materials = draft.scene.materials().iter().map(Material::name);
+    let clumps = draft.scene.clumps().iter().map(Clump::name);
+    names.extend(materials.chain(clumps).map(str::to_owned));
     let columns = table.list("columns")?.iter();
     let options = Options {
         columns: (columns.map(|node| String::read(node, "a column"))).collect::<Result<_>>()?,

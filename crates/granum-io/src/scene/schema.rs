@@ -26,10 +26,8 @@ struct Definitions(Map<String, Value>);
 impl Definitions {
     fn table(&mut self, keys: Keys) -> Value {
         let mut table = described(keys.about);
-        extend(
-            &mut table,
-            json!({ "type": "object", "additionalProperties": false }),
-        );
+        table["type"] = "object".into();
+        table["additionalProperties"] = false.into();
         let keys = keys.all();
         let required = keys.iter().filter(|key| key.rule.is_required);
         let required = Vec::from_iter(required.map(|key| key.name));

@@ -32,10 +32,8 @@ pub(super) trait Setting: Sized {
 
 /// What a text would be without its quotes.
 fn unquoted(node: &Node) -> Option<Value> {
-    let Value::Text(text) = &node.value else {
-        return None;
-    };
-    Some(Node::from_value(&text.parse().ok()?, &node.place).value)
+    let bare = node.value.text()?.parse().ok()?;
+    Some(Node::from_value(&bare, &node.place).value)
 }
 
 impl Setting for f64 {
@@ -43,11 +41,7 @@ impl Setting for f64 {
     const EXAMPLE: &'static str = "0.5 or 5e-4, in SI units and without quotes";
 
     fn from_value(value: &Value) -> Option<Self> {
-        match *value {
-            Value::Number(number) if number.is_finite() => Some(number),
-            Value::Integer(number) => Some(number as f64),
-            _ => None,
-        }
+        value.number().filter(|number| number.is_finite())
     }
 
     fn to_value(&self, _: &Place) -> Value {
@@ -75,10 +69,7 @@ impl Setting for String {
     const EXAMPLE: &'static str = "\"name\", in quotes";
 
     fn from_value(value: &Value) -> Option<Self> {
-        match value {
-            Value::Text(text) => Some(text.clone()),
-            _ => None,
-        }
+        value.text().map(str::to_owned)
     }
 
     fn to_value(&self, _: &Place) -> Value {
@@ -154,10 +145,7 @@ impl Setting for Limits {
     const EXAMPLE: &'static str = "[-0.5, 2], with -inf or inf for no limit";
 
     fn from_value(value: &Value) -> Option<Self> {
-        let limit = |value: &Value| match *value {
-            Value::Number(number) if number.is_infinite() => Some(number),
-            _ => f64::from_value(value),
-        };
+        let limit = |value: &Value| value.number().filter(|limit| !limit.is_nan());
         array(value, limit).map(Self)
     }
 

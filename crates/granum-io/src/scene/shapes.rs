@@ -88,13 +88,11 @@ pub fn shape_name(shape: &Shape) -> &'static str {
 
 fn mesh(table: &mut Table, draft: &mut Draft) -> Result<Shape> {
     // The wall or body reads `position` and `rotation`.
-    let given = table.positive(
-        "scale",
-        "give the metres in one unit of the file: 0.001 for mm",
-    )?;
+    let help = "give the metres in one unit of the file: 0.001 for mm";
+    let given = table.positive("scale", help)?;
     let (path, scale) = (draft.input(table)?, table.or_default::<f64>("scale")?);
-    let file = mesh_file::read(&path).map_err(|error| table.locate(error.for_key("file")))?;
-    let scaled = file.triangles.into_iter().map(|t| t.map(|c| c * scale));
+    let triangles = mesh_file::read(&path).map_err(|error| table.locate(error.for_key("file")))?;
+    let scaled = triangles.into_iter().map(|t| t.map(|c| c * scale));
     let mesh = Mesh::new(scaled).map_err(|error| table.locate(error))?;
     if given.is_none() {
         let place = table.place_of("file").clone();

@@ -4,7 +4,7 @@ use granum_model::{Result, Sizes};
 
 use super::keys::*;
 use super::table::Table;
-use super::tree::Value;
+use super::tree::Node;
 
 pub(super) const SIZE: Rule = either(&[POSITIVE, typed(DISTRIBUTIONS)])
     .described("One size, or a distribution.")
@@ -53,7 +53,7 @@ pub(super) fn need_radius(table: &Table, own: Option<f64>) -> Result<f64> {
 
 /// The sizes of a fill or an inserter, and the largest radius among them in m.
 pub(super) fn read(entry: &mut Table, own: Option<f64>) -> Result<(Sizes, f64)> {
-    let is_table = |key| matches!(entry.node(key).map(|n| &n.value), Some(Value::Table(_)));
+    let is_table = |key| entry.node(key).and_then(Node::entries).is_some();
     match key(entry)?.filter(|&(key, _)| is_table(key)) {
         Some((key, factor)) => distribution(entry.table(key)?, factor),
         None => need_radius(entry, own).map(|radius| (Sizes::radius(radius), radius)),
@@ -66,10 +66,8 @@ fn distribution(mut table: Table, factor: f64) -> Result<(Sizes, f64)> {
         table.word("by")?;
         let diameters: Vec<f64> = table.values("diameters", "a diameter")?;
         let largest = diameters.iter().copied().fold(0.0, f64::max) / 2.0;
-        return Ok((
-            Sizes::sieve(diameters, table.values("passing", "a share")?),
-            largest,
-        ));
+        let passing = table.values("passing", "a share")?;
+        return Ok((Sizes::sieve(diameters, passing), largest));
     }
     // Checked here, since the model would quote radii to a user who gave diameters.
     let (min, max) = (table.length("min")?, table.length("max")?);

@@ -105,16 +105,12 @@ pub(super) fn read(mut table: Table, scene: &mut Scene) -> Result<()> {
 fn method_settings(table: &mut Table, mut solver: Solver) -> Result<Solver> {
     solver = table.apply("omega", solver, Solver::with_omega)?;
     solver = table.apply("lambda", solver, Solver::with_lambda)?;
-    solver = table.apply(
-        "friction_directions",
-        solver,
-        Solver::with_friction_directions,
-    )?;
-    solver = table.apply(
-        "friction_anisotropy",
-        solver,
-        Solver::with_friction_anisotropy,
-    )?;
+    if let Some(directions) = table.get("friction_directions")? {
+        solver = solver.with_friction_directions(directions);
+    }
+    if let Some(anisotropy) = table.get("friction_anisotropy")? {
+        solver = solver.with_friction_anisotropy(anisotropy);
+    }
     if table.has("lemke_variant") || solver.lemke_variant().is_some() {
         let usual = LemkeVariant::default();
         solver = solver.with_lemke_variant(choose(table, "lemke_variant", &LEMKE_VARIANTS, usual)?);

@@ -77,12 +77,8 @@ pub(super) fn sphere<T>(table: &Table, make: fn(DVec3, f64) -> T) -> Result<T> {
 
 pub(super) fn cylinder<T>(table: &Table, make: fn(DVec3, DVec3, f64, f64) -> T) -> Result<T> {
     let (center, axis) = (table.need("center")?, table.need("axis")?);
-    Ok(make(
-        center,
-        axis,
-        table.length("radius")?,
-        table.length("length")?,
-    ))
+    let (radius, length) = (table.length("radius")?, table.length("length")?);
+    Ok(make(center, axis, radius, length))
 }
 
 pub(super) fn domain(mut table: Table, scene: &mut Scene) -> Result<()> {
@@ -96,12 +92,8 @@ pub(super) fn periodic(mut table: Table, scene: &mut Scene) -> Result<()> {
     let (min, max): (DVec3, DVec3) = (table.need("min")?, table.need("max")?);
     let cell = Periodic::new(axes(&table)?, min, max)
         .with_strain_rate(table.or_default::<DVec3>("strain_rate")?);
-    let cell = references::window(
-        &table,
-        scene,
-        cell,
-        [Periodic::with_from, Periodic::with_until],
-    )?;
+    let methods = [Periodic::with_from, Periodic::with_until];
+    let cell = references::window(&table, scene, cell, methods)?;
     scene.set_periodic(cell).map_err(|e| table.locate(e))
 }
 

@@ -10,7 +10,7 @@ use granum_model::{Error, Result};
 use super::keys::Keys;
 use super::setting::Setting;
 use super::tree::{Entries, Node, Place, Value, find, find_or_add};
-use crate::message::{listed, quoted, suggest};
+use crate::message::{listed, quoted, suggest, undefined};
 
 pub(super) struct Table<'a> {
     entries: &'a mut Entries,
@@ -140,6 +140,17 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// A number of zero or more, if `key` is there.
+    pub fn non_negative(&self, key: &str, help: &str) -> Result<Option<f64>> {
+        match self.get::<f64>(key)? {
+            Some(value) if value < 0.0 => {
+                let message = format!("{key} is {value:?}, but it must be zero or more");
+                Err(self.place_of(key).refuse(message, help))
+            }
+            value => Ok(value),
+        }
+    }
+
     /// A length above zero, which is needed.
     pub fn length(&self, key: &str) -> Result<f64> {
         let length = self.positive(key, "give it in metres")?;
@@ -156,6 +167,12 @@ impl<'a> Table<'a> {
             )),
             (only, _) => Ok(only),
         }
+    }
+
+    /// The same where one is needed. Without any, `message` is the error.
+    pub fn need_one_of<'k>(&self, keys: &[&'k str], message: &str) -> Result<&'k str> {
+        let help = || format!("give one of: {}", keys.join(", "));
+        (self.one_of(keys)?).ok_or_else(|| self.place.refuse(message, help()))
     }
 
     /// The value of `key`, or else that of `other` times its `unit` in SI.
@@ -179,11 +196,8 @@ impl<'a> Table<'a> {
     ) -> Result<Id> {
         let name: String = self.need(key)?;
         find(&name).ok_or_else(|| {
-            let help = suggest(&name, &Vec::from_iter(known), &format!("{kind}s"));
-            self.place_of(key).refuse(
-                format!("unknown {kind} {}", quoted(&name)),
-                format!("{help}; [[{kind}s]] defines one"),
-            )
+            let (known, heading) = (Vec::from_iter(known), format!("[[{kind}s]]"));
+            undefined(kind, &name, &known, &heading).at(self.place_of(key).to_string())
         })
     }
 
@@ -217,14 +231,11 @@ impl<'a> Table<'a> {
 
     /// The items of the list `key`; none if it is absent.
     pub fn list(&self, key: &str) -> Result<&[Node]> {
-        match self.node(key) {
+        match self.node(key).map(|node| &node.value) {
             None => Ok(&[]),
-            Some(Node {
-                value: Value::List(items),
-                ..
-            }) => Ok(items),
-            Some(node) => Err(node.place.refuse(
-                format!("{key} is {}, but it must be a list", node.value),
+            Some(Value::List(items)) => Ok(items),
+            Some(other) => Err(self.place_of(key).refuse(
+                format!("{key} is {other}, but it must be a list"),
                 format!("put the items in [ ], or head each table with [[{key}]]"),
             )),
         }

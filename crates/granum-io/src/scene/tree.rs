@@ -52,12 +52,7 @@ impl Place {
     }
 
     fn line_number(&self) -> Option<usize> {
-        let (
-            offset,
-            Source {
-                text, line_ends, ..
-            },
-        ) = (self.offset?, &*self.source);
+        let (offset, text, line_ends) = (self.offset?, &self.source.text, &self.source.line_ends);
         let ends = line_ends.get_or_init(|| text.match_indices('\n').map(|(end, _)| end).collect());
         Some(1 + ends.partition_point(|&end| end < offset))
     }
@@ -106,6 +101,23 @@ pub(super) enum Value {
     Flag(bool),
     List(Vec<Node>),
     Table(Entries),
+}
+
+impl Value {
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Number(number) => Some(number),
+            Self::Integer(number) => Some(number as f64),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
 }
 
 impl Node {
@@ -163,20 +175,30 @@ impl Node {
         Self { value, place }
     }
 
-    /// The value of `key`, if this is a table that has it.
-    pub fn get(&self, key: &str) -> Option<&Self> {
+    /// The keys and values, if this is a table.
+    pub fn entries(&self) -> Option<&Entries> {
         match &self.value {
-            Value::Table(entries) => find(entries, key),
+            Value::Table(entries) => Some(entries),
             _ => None,
         }
     }
 
+    /// Empty unless this is a list.
+    pub fn items(&self) -> &[Self] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The value of `key`, if this is a table that has it.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        find(self.entries()?, key)
+    }
+
     /// The `name` of an entry of a list.
     pub fn name(&self) -> Option<&str> {
-        match &self.get("name")?.value {
-            Value::Text(name) => Some(name),
-            _ => None,
-        }
+        self.get("name")?.value.text()
     }
 
     /// Adds to `found` the values of `key` at any depth.

@@ -47,22 +47,13 @@ pub(super) fn materials(
     let keys = types.iter().map(|(key, _)| key.as_str());
     let mapped = Vec::from_iter((file.labels.iter()).map(|label| meant(&label.text, keys.clone())));
     // A key to spare does no harm where every row has one.
-    let mut unused = keys
-        .clone()
-        .enumerate()
-        .filter(|&(index, _)| !mapped.contains(&Some(index)));
+    let mut unused = (keys.enumerate()).filter(|&(index, _)| !mapped.contains(&Some(index)));
     if let Some((_, key)) = unused.next().filter(|_| mapped.contains(&None)) {
         let labels = listed(&Vec::from_iter(file.labels.iter().map(|label| &label.text)));
+        let (key, path, advice) = (quoted(key), path.display(), advice_on_text(&labels));
         return Err(table.place_of("types").refuse(
-            format!(
-                "types has {}, but no row of {} has that type",
-                quoted(key),
-                path.display()
-            ),
-            format!(
-                "correct or remove it; the file has: {labels}{}",
-                advice_on_text(&labels)
-            ),
+            format!("types has {key}, but no row of {path} has that type"),
+            format!("correct or remove it; the file has: {labels}{advice}"),
         ));
     }
 
@@ -72,10 +63,8 @@ pub(super) fn materials(
         let by_name = meant(&label.text, known.clone()).filter(|_| has_names);
         let by_name = by_name.and_then(|index| scene.material_id(known.clone().nth(index)?));
         let Some(id) = mapped.map(|index| types[index].1).or(fallback).or(by_name) else {
-            let (what, text) = (
-                if has_names { "material" } else { "type" },
-                quoted(&label.text),
-            );
+            let what = if has_names { "material" } else { "type" };
+            let text = quoted(&label.text);
             let help = format!(
                 "give the entry a material, or map it with types = {{ {text} = \"NAME\" }}{}",
                 advice_on_text(&label.text)

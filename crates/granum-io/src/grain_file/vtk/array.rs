@@ -1,16 +1,12 @@
 //! The arrays that both kinds of VTK file give.
 
 use crate::grain_file::columns::component_names;
-use crate::grain_file::quantity::Quantity;
+use crate::grain_file::quantity::Quantity::{self, X, Y, Z};
 
 /// The name under which the points themselves are an array.
 pub(super) const POINTS: &str = "Points";
 
-/// What is wrong with a file, in words that follow its name.
-pub(super) type FormatError = String;
-
 /// Numbers on the points of one piece.
-#[derive(Default)]
 pub(super) struct Array {
     pub(super) name: String,
     /// The numbers for each point.
@@ -26,12 +22,12 @@ pub(super) struct Array {
 /// Its points are its first array.
 pub(super) type Piece = Vec<Array>;
 
+pub(super) fn has_points(piece: &Piece) -> bool {
+    piece.first().is_some_and(|array| array.name == POINTS)
+}
+
 /// Whether an array says something of a grain. Only the points give the position.
 pub(super) fn is_wanted(name: &str, width: usize) -> bool {
     let quantity = || Quantity::named(&component_names(name, width)[0]);
-    (1..=4).contains(&width)
-        && !matches!(
-            quantity(),
-            None | Some(Quantity::X | Quantity::Y | Quantity::Z)
-        )
+    (1..=4).contains(&width) && !matches!(quantity(), None | Some(X | Y | Z))
 }

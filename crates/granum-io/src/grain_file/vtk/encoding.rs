@@ -6,9 +6,8 @@ use std::io::Read;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::bufread::ZlibDecoder;
 
-use super::array::FormatError;
 use super::scalar::Scalar;
-use crate::frames::Tag;
+use crate::frames::{FormatError, Tag};
 use crate::message::quoted;
 use crate::number::{number, unsigned};
 use crate::text::find;
@@ -42,9 +41,8 @@ impl<'a> Stream<'a> {
             Self::Base64(text, bytes) => {
                 // A header may be encoded apart from what follows, so padding can stand within.
                 let groups = count.saturating_sub(bytes.len()).div_ceil(3);
-                BASE64_STANDARD
-                    .decode_vec(text.split_off(..groups.checked_mul(4)?)?, bytes)
-                    .ok()?;
+                let encoded = text.split_off(..groups.checked_mul(4)?)?;
+                BASE64_STANDARD.decode_vec(encoded, bytes).ok()?;
                 let spare = (count <= bytes.len()).then(|| bytes.split_off(count))?;
                 Some(Cow::Owned(std::mem::replace(bytes, spare)))
             }
@@ -68,10 +66,8 @@ impl Encoding {
             Some(other) => return Err(format!("it is packed by {}, not by zlib", quoted(other))),
         };
         Ok(Self {
-            is_big_endian: root
-                .get("byte_order")
-                .is_some_and(|order| order == "BigEndian"),
-            has_long_headers: root.get("header_type").is_some_and(|kind| kind == "UInt64"),
+            is_big_endian: root.is("byte_order", "BigEndian"),
+            has_long_headers: root.is("header_type", "UInt64"),
             is_packed,
         })
     }
@@ -84,11 +80,8 @@ impl Encoding {
         count: usize,
     ) -> Result<Vec<f64>, FormatError> {
         // Elements about the array may follow its numbers.
-        let words = content
-            .split('<')
-            .next()
-            .unwrap_or_default()
-            .split_whitespace();
+        let numbers = content.split('<').next().unwrap_or_default();
+        let words = numbers.split_whitespace();
         let values = match tag.need::<String>("format")?.as_str() {
             "ascii" => words.map(number).collect(),
             "binary" => {
@@ -96,10 +89,8 @@ impl Encoding {
                 self.numbers(tag, Stream::Base64(text.as_bytes(), Vec::new()), count)
             }
             _ => {
-                let bytes = appended
-                    .bytes
-                    .get(tag.need::<usize>("offset")?..)
-                    .unwrap_or_default();
+                let offset: usize = tag.need("offset")?;
+                let bytes = appended.bytes.get(offset..).unwrap_or_default();
                 let stream = match appended.is_raw {
                     true => Stream::Raw(bytes),
                     false => Stream::Base64(bytes, Vec::new()),
@@ -132,10 +123,8 @@ impl Encoding {
             // One byte more shows an array that is too long.
             let most = length.checked_sub(bytes.len())? as u64 + 1;
             let block = stream.take(packed)?;
-            ZlibDecoder::new(&block[..])
-                .take(most)
-                .read_to_end(&mut bytes)
-                .ok()?;
+            let mut unpacked = ZlibDecoder::new(&block[..]).take(most);
+            unpacked.read_to_end(&mut bytes).ok()?;
         }
         Some(bytes.into())
     }

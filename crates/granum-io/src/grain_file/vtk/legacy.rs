@@ -2,8 +2,9 @@
 //!
 //! vtkio reads this format too, but not the `FIELD` that VTK writes before the points.
 
-use super::array::{Array, FormatError, POINTS, Piece};
+use super::array::{Array, POINTS, Piece, has_points};
 use super::scalar::Scalar;
+use crate::frames::FormatError;
 use crate::message::quoted;
 use crate::number::number;
 use crate::text::{begins_with, plainly_spaced};
@@ -13,10 +14,7 @@ const CUT_SHORT: &str = "it is cut short";
 pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
     let mut reader = Reader {
         rest: bytes,
-        is_binary: false,
-        count: 0,
-        is_on_points: false,
-        piece: Vec::new(),
+        ..Reader::default()
     };
     // The title comes first.
     loop {
@@ -31,13 +29,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
     while reader.has_more() {
         reader.section()?;
     }
-    let has_points = reader
-        .piece
-        .first()
-        .is_some_and(|array| array.name == POINTS);
-    Ok(Vec::from_iter(has_points.then_some(reader.piece)))
+    Ok(Vec::from_iter(Some(reader.piece).filter(has_points)))
 }
 
+#[derive(Default)]
 struct Reader<'a> {
     rest: &'a [u8],
     is_binary: bool,
@@ -55,10 +50,7 @@ fn whole(word: &str) -> Result<usize, FormatError> {
 impl Reader<'_> {
     /// The rest of the line in hand. Binary numbers begin right after it.
     fn end_line(&mut self) -> String {
-        let end = self
-            .rest
-            .iter()
-            .position(|byte| matches!(byte, b'\n' | b'\r'));
+        let end = self.rest.iter().position(|byte| b"\n\r".contains(byte));
         let (line, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
         self.rest = (rest.strip_prefix(b"\r\n")).unwrap_or(rest.get(1..).unwrap_or_default());
         String::from_utf8_lossy(line).into()
@@ -112,11 +104,8 @@ impl Reader<'_> {
                 if begins_with(self.rest, "LOOKUP_TABLE") {
                     self.line()?;
                 }
-                self.keep(
-                    name,
-                    kind,
-                    [count, width.first().map_or(Ok(1), |width| whole(width))?],
-                )
+                let width = width.first().map_or(Ok(1), |width| whole(width))?;
+                self.keep(name, kind, [count, width])
             }
             ("VECTORS" | "NORMALS", [name, kind]) => self.keep(name, kind, [count, 3]),
             ("GLOBAL_IDS" | "PEDIGREE_IDS", [_, kind]) => self.skip(kind, [count, 1]),
@@ -138,10 +127,8 @@ impl Reader<'_> {
         [cells, size].into_iter().try_for_each(|count| {
             self.has_more();
             let line = self.line()?;
-            self.skip(
-                line.split_whitespace().last().unwrap_or_default(),
-                [count, 1],
-            )
+            let kind = line.split_whitespace().last().unwrap_or_default();
+            self.skip(kind, [count, 1])
         })
     }
 

@@ -18,9 +18,10 @@ use super::content::{GrainFile, Options};
 use super::quantity::Quantity;
 use super::unit_names::split_unit;
 use super::units::check_units;
+use crate::frames::FormatError;
 use crate::message::quoted;
 use crate::text::{self, begins_with, find, plainly_spaced};
-use array::{Array, FormatError, Piece, is_wanted};
+use array::{Array, Piece, is_wanted};
 
 /// The file is held in memory as a whole.
 const MAX_MIB: u64 = 4 << 10;
@@ -38,11 +39,8 @@ pub(super) fn read(path: &Path, source: impl Read, options: &Options) -> Result<
     let bytes = text::take(path, source, (MAX_MIB << 20) + 1)?;
     if bytes.len() as u64 > MAX_MIB << 20 {
         let message = format!("{} has more than {MAX_MIB} MiB", path.display());
-        return Err(Error::new(
-            ErrorKind::TooLarge,
-            message,
-            "save it as a table",
-        ));
+        let help = "save it as a table";
+        return Err(Error::new(ErrorKind::TooLarge, message, help));
     }
     let pieces = match begins_with(&bytes, "<") {
         true => xml::read(&bytes),
@@ -53,14 +51,12 @@ pub(super) fn read(path: &Path, source: impl Read, options: &Options) -> Result<
     let refuse =
         |flaw| Error::input(format!("the file is not whole VTK points: {flaw}"), AGAIN).at(&place);
     let mut pieces = pieces.map_err(refuse)?;
-    let unknown = Vec::from_iter(pieces.iter_mut().map(take_unwanted))
-        .pop()
-        .unwrap_or_default();
-    let names = names_of(
-        pieces
-            .first()
-            .ok_or_else(|| refuse("it has no points".into()))?,
-    );
+    let mut unknown = Vec::new();
+    for piece in &mut pieces {
+        unknown = take_unwanted(piece);
+    }
+    let first = (pieces.first()).ok_or_else(|| refuse("it has no points".into()))?;
+    let names = names_of(first);
     let units = Vec::from_iter(names.iter().map(|name| split_unit(name).1));
     check_units(&Quantity::of_header(&names), &units, options.scale)
         .map_err(|error| error.at(&place))?;

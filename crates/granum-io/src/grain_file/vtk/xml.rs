@@ -3,9 +3,9 @@
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use super::array::{Array, FormatError, POINTS, Piece, is_wanted};
+use super::array::{Array, POINTS, Piece, has_points, is_wanted};
 use super::encoding::{Appended, Encoding};
-use crate::frames::{LABEL, Tag};
+use crate::frames::{FormatError, LABEL, Tag};
 use crate::message::quoted;
 use crate::text::find;
 
@@ -49,7 +49,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
             (other, ..) => other.clone_into(&mut section),
         }
     }
-    let has_points = |piece: &Piece| piece.first().is_some_and(|array| array.name == POINTS);
     match pieces.iter().all(|(_, piece)| has_points(piece)) {
         true => Ok(pieces.into_iter().map(|(_, piece)| piece).collect()),
         false => Err("a piece has no points".into()),
@@ -57,13 +56,12 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
 }
 
 fn encoding_of(root: &Tag) -> Result<Encoding, FormatError> {
-    match root.need::<String>("type")?.as_str() {
-        "PolyData" | "UnstructuredGrid" => Encoding::new(root),
-        other => Err(format!(
-            "its type is {}; name one .vtp or .vtu file",
-            quoted(other)
-        )),
+    let kind: String = root.need("type")?;
+    if kind != "PolyData" && kind != "UnstructuredGrid" {
+        let kind = quoted(&kind);
+        return Err(format!("its type is {kind}; name one .vtp or .vtu file"));
     }
+    Encoding::new(root)
 }
 
 /// An array without its values.
@@ -75,13 +73,12 @@ fn described(tag: &Tag, are_points: bool) -> Array {
             tag.need("NumberOfComponents").unwrap_or(1),
         ),
     };
+    let label = |index| tag.get(&format!("{LABEL}{index}"));
     Array {
         name,
         width,
         values: Vec::new(),
-        is_single: tag.get("type").is_some_and(|kind| kind == "Float32"),
-        labels: (0..)
-            .map_while(|index| tag.get(&format!("{LABEL}{index}")))
-            .collect(),
+        is_single: tag.is("type", "Float32"),
+        labels: (0..).map_while(label).collect(),
     }
 }
