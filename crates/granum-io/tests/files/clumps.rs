@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::fs;
 
-use crate::common::{HEAD, assert_refused, assert_warns, load, load_in};
+use crate::common::*;
 use glam::DVec3;
 use granum_io::SceneFile;
 use granum_io::results::write_grains;
@@ -14,21 +14,9 @@ const TEMPLATE: &str = include_str!("../fixtures/clump.csv");
 /// Two lines. The spheres only touch, so the volume is that of a radius of ∛2 cm.
 const PAIR: &str = "[clumps.pair]\nspheres = [[0, 0, 0, 0.01], [0.02, 0, 0, 0.01]]\n";
 
-/// `body` starts on line 9, and `table` is `grains.txt`.
-fn load_with(body: &str, table: &str) -> Result<SceneFile> {
-    load_in(
-        &TempDir::new().unwrap(),
-        format!("{HEAD}{body}"),
-        table,
-        &[],
-    )
-}
-
 fn load_template(table: &str, keys: &str) -> Result<SceneFile> {
-    load_with(
-        &format!("[clumps.rock]\nfile = 'grains.txt'\n{keys}"),
-        table,
-    )
+    let clump = format!("[clumps.rock]\nfile = 'grains.txt'\n{keys}");
+    load_with(&clump, table)
 }
 
 /// `keys` start on line 14.
@@ -49,26 +37,20 @@ const OWN: f64 = 1.259_921_05;
 fn a_template_file_reads_however_it_is_saved() {
     let lens = PI / 12.0 * (4.0 + 1.5) * (2.0f64 - 1.5).powi(2);
     let volume = (4.0 / 3.0 * PI * 2.125 - lens) * 1e-9;
+    let in_mm = "x [mm],y [mm],z [mm],r [mm]";
+    let columns = "columns = ['x', 'y', 'z', 'r']";
+    let third = (DVec3::new(0.0, 0.00025, 0.0025), 0.0005);
     for (table, keys) in [
         (TEMPLATE.to_owned(), ""),
         (format!("\u{feff}{}", TEMPLATE.replace('\n', "\r\n")), ""),
         (TEMPLATE.replace(',', ";").replace('.', ","), ""),
-        (
-            TEMPLATE.replace("x,y,z,r", "x [mm],y [mm],z [mm],r [mm]"),
-            "",
-        ),
-        (
-            TEMPLATE.replace("x,y,z,r\n", ""),
-            "columns = ['x', 'y', 'z', 'r']",
-        ),
+        (TEMPLATE.replace("x,y,z,r", in_mm), ""),
+        (TEMPLATE.replace("x,y,z,r\n", ""), columns),
     ] {
         let file = load_template(&table, &format!("scale = 0.001\n{keys}")).unwrap();
         let clump = &file.scene().clumps()[0];
         assert_eq!(clump.spheres().len(), 3, "{table}");
-        assert_eq!(
-            clump.spheres()[2],
-            (DVec3::new(0.0, 0.00025, 0.0025), 0.0005)
-        );
+        assert_eq!(clump.spheres()[2], third);
         assert!((clump.volume() / volume - 1.0).abs() < 1e-4);
         assert!(file.warnings().is_empty() && file.copies().count() == 1);
     }
@@ -107,10 +89,8 @@ fn every_source_of_grains_takes_a_clump_at_its_own_or_a_given_size() {
 #[test]
 fn a_clump_column_gives_each_row_its_shape() {
     let mixed = "x,y,z,r,clump\n0,0,0,0.02,pair\n1,0,0,0.03,\n";
-    assert_eq!(
-        shapes(&load_grains(mixed, "").unwrap()),
-        [(true, 2.0), (false, 3.0)]
-    );
+    let file = load_grains(mixed, "").unwrap();
+    assert_eq!(shapes(&file), [(true, 2.0), (false, 3.0)]);
     let replaced = load_grains(mixed, "clump = 'pair'").unwrap();
     assert_eq!(shapes(&replaced), [(true, 2.0), (true, 3.0)]);
     assert_warns(&replaced, &["scene.toml:14", "clump replaces"]);
@@ -120,11 +100,8 @@ fn a_clump_column_gives_each_row_its_shape() {
     let with_sphere = load_grains(&format!("{sizeless}1,0,0,\n"), "");
     assert_refused(with_sphere, "scene.toml:12", &["no radius"]);
     let misspelt = load_grains(&format!("{sizeless}1,0,0,pear\n"), "");
-    assert_refused(
-        misspelt,
-        "grains.txt:3",
-        &["\"pear\"", "did you mean \"pair\""],
-    );
+    let words = ["\"pear\"", "did you mean \"pair\""];
+    assert_refused(misspelt, "grains.txt:3", &words);
 }
 
 #[test]
@@ -139,7 +116,7 @@ fn final_csv_and_the_resolved_scene_load_again() {
     fs::write(folder.path().join("rock.csv"), TEMPLATE).unwrap();
     let first = load_in(&folder, scene, "", &[]).unwrap();
 
-    let elsewhere = crate::common::reloaded(&first);
+    let elsewhere = reloaded(&first);
     assert_eq!(elsewhere.scene(), first.scene());
 
     let path = folder.path().join("final.csv");
@@ -175,14 +152,11 @@ fn a_bad_clump_is_refused_at_its_line() {
         assert_refused(outcome, &format!("scene.toml:{line}"), &[words]);
     }
     let crowd = format!("x,y,z,r\n{}", "0,0,0,1\n".repeat(65));
+    let in_mm = "x [mm],y [mm],z [mm],r [mm]\n0,0,0,1";
     for (table, place, words) in [
         ("x,y,z\n0,0,0", "scene.toml:10", "no radius"),
         ("x,y,z,r\n0,0,0,1\n0,0,1,0", "grains.txt:3", "positive"),
-        (
-            "x [mm],y [mm],z [mm],r [mm]\n0,0,0,1",
-            "grains.txt:1",
-            "scale = 0.001",
-        ),
+        (in_mm, "grains.txt:1", "scale = 0.001"),
         (&crowd, "scene.toml:10", "65 spheres"),
     ] {
         assert_refused(load_template(table, ""), place, &[words]);

@@ -62,23 +62,28 @@ Si 1.25 -0.2 0.5 0.012 0 0 0
 pub fn saved_files(endings: &[&str]) -> Vec<(String, Vec<u8>)> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats");
     let files = fs::read_dir(folder).unwrap().map(|file| file.unwrap());
-    let files = files.map(|file| {
-        (
-            file.file_name().into_string().unwrap(),
-            fs::read(file.path()).unwrap(),
-        )
-    });
-    let mut files =
-        Vec::from_iter(files.filter(|(name, _)| endings.iter().any(|end| name.ends_with(end))));
-    files.sort();
-    assert!(!files.is_empty());
-    files
+    let mut saved = Vec::new();
+    for file in files {
+        let name = file.file_name().into_string().unwrap();
+        if endings.iter().any(|end| name.ends_with(end)) {
+            saved.push((name, fs::read(file.path()).unwrap()));
+        }
+    }
+    saved.sort();
+    assert!(!saved.is_empty());
+    saved
 }
 
 pub fn gzipped(text: &str) -> Vec<u8> {
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
     std::io::Write::write_all(&mut packer, text.as_bytes()).unwrap();
     packer.finish().unwrap()
+}
+
+/// As Windows saves text, with a byte-order mark.
+pub fn utf16(text: &str) -> Vec<u8> {
+    let marked = format!("\u{feff}{text}");
+    marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
 /// Loads the resolved scene from a folder of its own.
@@ -133,12 +138,16 @@ pub fn binary_stl(title: &str) -> Vec<u8> {
     bytes
 }
 
+/// Four lines, of which the last is the `shape`.
+pub fn steel_wall(shape: &str) -> String {
+    format!("[[walls]]\nname = 'part'\nmaterial = 'steel'\nshape = {{ {shape} }}\n")
+}
+
 /// Loads `part.mesh` through a wall whose shape is on line 12.
 pub fn load_mesh(content: impl AsRef<[u8]>) -> Result<SceneFile> {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("part.mesh"), content).unwrap();
-    let wall = "[[walls]]\nname = 'part'\nmaterial = 'steel'\n\
-                shape = { type = 'mesh', file = 'part.mesh' }";
+    let wall = steel_wall("type = 'mesh', file = 'part.mesh'");
     load_in(&folder, format!("{HEAD}{wall}"), "", &[])
 }
 
@@ -161,15 +170,25 @@ pub fn load_in(
     SceneFile::load_with(path, overrides)
 }
 
-pub fn load(body: &str, overrides: &[&str]) -> Result<SceneFile> {
-    let scene = format!("{HEAD}{body}");
+/// Loads a whole scene, with [`TABLE`] as `grains.txt`.
+pub fn load_text(scene: impl AsRef<[u8]>, overrides: &[&str]) -> Result<SceneFile> {
     load_in(&TempDir::new().unwrap(), scene, TABLE, overrides)
+}
+
+pub fn load(body: &str, overrides: &[&str]) -> Result<SceneFile> {
+    load_text(format!("{HEAD}{body}"), overrides)
+}
+
+/// `body` starts on line 9, and `grains` is `grains.txt`.
+pub fn load_with(body: &str, grains: impl AsRef<[u8]>) -> Result<SceneFile> {
+    let scene = format!("{HEAD}{body}");
+    load_in(&TempDir::new().unwrap(), scene, grains, &[])
 }
 
 /// Loads a grain file through an entry whose `keys` start on line 11.
 pub fn load_entry(content: impl AsRef<[u8]>, keys: &str) -> Result<SceneFile> {
-    let scene = format!("{HEAD}[[grains]]\nfile = 'grains.txt'\n{keys}\n");
-    load_in(&TempDir::new().unwrap(), scene, content, &[])
+    let entry = format!("[[grains]]\nfile = 'grains.txt'\n{keys}\n");
+    load_with(&entry, content)
 }
 
 /// Loads a grain file of glass; `keys` start on line 12.
@@ -191,15 +210,38 @@ pub fn assert_refused(outcome: Result<SceneFile>, place: &str, words: &[&str]) -
     let Err(error) = outcome else {
         panic!("accepted, though {place} should have said {words:?}");
     };
-    assert!(
-        error.place().is_some_and(|found| found.ends_with(place)),
-        "not at {place}: {error}"
-    );
+    let is_there = error.place().is_some_and(|found| found.ends_with(place));
+    assert!(is_there, "not at {place}: {error}");
     for word in words {
         assert!(error.to_string().contains(word), "no {word:?} in: {error}");
     }
     assert!(!error.help().is_empty());
     error
+}
+
+/// The same for a grain file that [`load_glass`] reads.
+#[track_caller]
+pub fn assert_glass_refused(content: impl AsRef<[u8]>, keys: &str, place: &str, words: &[&str]) {
+    assert_refused(load_glass(content, keys), place, words);
+}
+
+/// The lines of a `table`, each cut at its first two `=>`.
+pub fn cases(table: &str) -> impl Iterator<Item = (&str, &str, &str)> {
+    table.trim().lines().map(|line| {
+        let cells = Vec::from_iter(line.splitn(3, "=>").map(str::trim));
+        (cells[0], cells[1], cells[2])
+    })
+}
+
+/// Each line of `mistakes` is `text in the scene => its replacement => words => more words`.
+/// The error must be on the line of the text, and say all the words.
+pub fn assert_mistakes_are_named(scene: &str, mistakes: &str) {
+    for (right, wrong, words) in cases(mistakes) {
+        let line = 1 + scene.lines().position(|l| l.contains(right)).unwrap();
+        let outcome = load_text(scene.replacen(right, wrong, 1), &[]);
+        let words = Vec::from_iter(words.split(" => "));
+        assert_refused(outcome, &format!("scene.toml:{line}"), &words);
+    }
 }
 
 #[track_caller]

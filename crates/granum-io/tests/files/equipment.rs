@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
-use crate::common::{SQUARE, assert_refused, load, load_glass, load_in};
+use crate::common::*;
 use glam::{DQuat, DVec3};
 use granum_io::{SceneFile, shape_name};
 use granum_model::{
@@ -10,13 +10,8 @@ use granum_model::{
     Oscillation, Periodic, Pose, Probe, Region, Result, Scene, Scheme, Shape, Sink, Sizes, Solver,
     Wall, When,
 };
-use tempfile::TempDir;
 
 const SCENE: &str = include_str!("../fixtures/equipment.toml");
-
-fn load_text(scene: &str, overrides: &[&str]) -> Result<SceneFile> {
-    load_in(&TempDir::new().unwrap(), scene, "", overrides)
-}
 
 fn built_in_rust() -> Result<Scene> {
     let mut scene = Scene::new();
@@ -45,34 +40,21 @@ fn built_in_rust() -> Result<Scene> {
     let feed = feed.with_mass_rate(10.0).with_total_mass(50.0).with_seed(4);
     let feed = feed.with_velocity(DVec3::NEG_Z).with_locked_rotation(true);
     let feed = scene.add_inserter(feed.with_from(0.125).with_until(noon))?;
-    let (region, sizes) = (
-        Region::sphere([2.0, 0.0, 3.0], 0.7),
-        Sizes::log_normal_radius(0.07, 0.2, 0.05, 0.1),
-    );
+    let region = Region::sphere([2.0, 0.0, 3.0], 0.7);
+    let sizes = Sizes::log_normal_radius(0.07, 0.2, 0.05, 0.1);
     let again = scene.add_inserter(Inserter::new("again", region, sizes, ore))?;
     let drain = Sink::new("drain", Region::half_space(DVec3::NEG_Z, DVec3::NEG_Z));
     let drain = scene.add_sink(drain.with_return_to(again).with_until(drained))?;
-    scene.add_probe(Probe::flow(
-        "outlet",
-        [0.0, 0.0, -0.5],
-        [0.0, 0.0, -2.0],
-        Some(0.8),
-    ))?;
+    let outlet = Probe::flow("outlet", [0.0, 0.0, -0.5], [0.0, 0.0, -2.0], Some(0.8));
+    scene.add_probe(outlet)?;
     scene.add_probe(Probe::bulk("heap", Region::cuboid([0.0; 3], [1.0; 3])))?;
-    let event = |name, when| Event::new(name, when);
-    scene.replace_event(
-        done,
-        event("done", When::time(0.0))
-            .with_after(drained)
-            .with_delay(0.25),
-    )?;
-    scene.replace_event(quiet, event("quiet", When::slower_than(0.01, 0.2)))?;
-    scene.replace_event(fed, event("fed", When::finished(feed)))?;
-    scene.replace_event(
-        drained,
-        event("drained", When::removed(drain, 40.0)).with_after(fed),
-    )?;
-    scene.replace_event(few, event("few", When::grains_left(3)))?;
+    let last = Event::new("done", When::time(0.0)).with_after(drained);
+    scene.replace_event(done, last.with_delay(0.25))?;
+    scene.replace_event(quiet, Event::new("quiet", When::slower_than(0.01, 0.2)))?;
+    scene.replace_event(fed, Event::new("fed", When::finished(feed)))?;
+    let emptied = Event::new("drained", When::removed(drain, 40.0));
+    scene.replace_event(drained, emptied.with_after(fed))?;
+    scene.replace_event(few, Event::new("few", When::grains_left(3)))?;
 
     let motion = Motion::new()
         .with_velocity([0.1, 0.0, 0.0])
@@ -113,26 +95,22 @@ fn every_key_reaches_the_scene() {
 
 #[test]
 fn the_resolved_scene_finds_its_mesh_from_another_folder() {
-    let folder = TempDir::new().unwrap();
     let overrides = [
         "walls.screen.motion.keyframes.1.time=3",
         "inserters.feed.seed=5",
     ];
+    let folder = tempfile::TempDir::new().unwrap();
     let file = load_in(&folder, SCENE, "", &overrides).unwrap();
     assert_ne!(file.scene(), &built_in_rust().unwrap());
-    let again = crate::common::reloaded(&file);
-    assert_eq!(
-        (again.scene(), again.stop_at()),
-        (file.scene(), file.stop_at())
-    );
+    let again = reloaded(&file);
+    assert_eq!(again.scene(), file.scene());
+    assert_eq!(again.stop_at(), file.stop_at());
     assert_eq!(again.resolved(), file.resolved());
 }
 
-fn wall(keys: &str) -> Result<SceneFile> {
-    load(
-        &format!("[[walls]]\nname = 'a'\nmaterial = 'steel'\n{keys}"),
-        &[],
-    )
+/// The wall's `keys` start on line 13.
+fn wall(shape: &str, keys: &str) -> Result<SceneFile> {
+    load(&(steel_wall(shape) + keys), &[])
 }
 
 #[test]
@@ -167,32 +145,26 @@ fn every_shape_is_read() {
             "points = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]",
         ),
     ] {
-        let file = wall(&format!(
-            "shape = {{ type = '{}', {keys} }}",
-            shape_name(&shape)
-        ));
+        let file = wall(&format!("type = '{}', {keys}", shape_name(&shape)), "");
         assert_eq!(file.unwrap().scene().walls()[0].shape(), &shape);
     }
 }
 
 #[test]
 fn a_mesh_is_placed_by_its_wall_or_its_shape_and_turned_in_order() {
-    let mesh = "shape = { type = 'mesh', file = 'square.stl'";
+    let mesh = "type = 'mesh', file = 'square.stl'";
     let turns =
         "rotation = [{ axis = [0, 0, 1], angle_deg = 90 }, { axis = [1, 0, 0], angle_deg = 90 }]";
-    for keys in [
-        format!("{mesh} }}\nposition = [5, 0, 0]\n{turns}"),
-        format!("{mesh}, position = [5, 0, 0], {turns} }}"),
+    let placed = format!("{mesh}, position = [5, 0, 0]");
+    for outcome in [
+        wall(mesh, &format!("position = [5, 0, 0]\n{turns}")),
+        wall(&format!("{placed}, {turns}"), ""),
     ] {
-        let moved = wall(&keys).unwrap().scene().walls()[0]
-            .pose()
-            .transform_point(DVec3::X);
-        assert!(
-            moved.abs_diff_eq(DVec3::new(5.0, 0.0, 1.0), 1e-12),
-            "{moved}"
-        );
+        let pose = outcome.unwrap().scene().walls()[0].pose();
+        let (moved, expected) = (pose.transform_point(DVec3::X), DVec3::new(5.0, 0.0, 1.0));
+        assert!(moved.abs_diff_eq(expected, 1e-12), "{moved}");
     }
-    let both = wall(&format!("{mesh}, position = [5, 0, 0] }}\n{turns}"));
+    let both = wall(&placed, turns);
     assert_refused(both, "scene.toml:12", &["both the wall and its shape"]);
 }
 
@@ -206,97 +178,79 @@ fn a_moving_bed_can_be_made_a_rough_floor() {
     assert_eq!(states(""), [(false, 1e-4), (true, 0.0)]);
     assert_eq!(states("fixed = true"), [(true, 0.0); 2]);
     assert_eq!(states("fixed = false"), [(false, 1e-4), (false, 0.0)]);
-    assert_refused(
-        load_glass(table.replace("no", "2"), ""),
-        "grains.txt:2",
-        &["0 or 1"],
-    );
+    assert_glass_refused(table.replace("no", "2"), "", "grains.txt:2", &["0 or 1"]);
 }
 
-/// The text to replace, its replacement, and what the error on that line must say.
-#[rustfmt::skip]
-const MISTAKES: &[[&str; 3]] = &[
-    ["stop_at = \"done\"", "stop_at = \"dome\"", "mean \"done\""],
-    ["max = [9, 9, 9]", "max = [9, -9, 9]", "must exceed min"],
-    ["[\"steel\", \"ore\"]", "[\"steel\"]", "a pair has 2"],
-    ["[\"steel\", \"ore\"]", "[\"steel\", \"oar\"]", "unknown material \"oar\""],
-    ["restitution = 0.2", "restitution = 2", "restitution is 2.0"],
-    ["axes = [\"y\"]", "axes = [\"w\"]", "none of x, y and z"],
-    ["axes = [\"y\"]", "axes = []", "no axis"],
-    ["[0, -0.01, 0]", "[1, 0, 0]", "not periodic"],
-    ["from = \"quiet\"", "from = \"quite\"", "unknown event \"quite\""],
-    ["from = \"quiet\"", "from = true", "a time or the name of an event"],
-    ["name = \"few\"", "name = \"fed\"", "exists already"],
-    ["after = \"fed\"", "after = \"done\"", "waits for itself"],
-    ["at_rest = 0.2", "at_rest = -0.2", "at_rest is -0.2"],
-    ["at_rest = 0.2", "at_rest = 0.2, time = 1", "both time and at_rest"],
-    ["{ time = 1.5 }", "{}", "no condition"],
-    ["{ time = 1.5 }", "{ time = 1.5, speed = 1 }", "unknown key \"speed\""],
-    ["finished = \"feed\"", "finished = \"drain\"", "unknown inserter \"drain\""],
-    ["removed = 40", "removed = 0", "removed is 0.0"],
-    ["passing = [0, 1]", "passing = [0, 100]", "50% is 0.5"],
-    ["mass_rate_tph = 36", "mass_rate_tph = -36", "mass_rate_tph is -36.0"],
-    ["total_mass = 50", "count_rate = 5", "both mass_rate_tph and count_rate"],
-    ["total_mass = 50", "total_mass = 0", "total_mass is 0.0"],
-    ["locked_rotation = true", "locked_rotation = 1", "true or false"],
-    ["radius = 0.7", "radius = -0.7", "radius is -0.7"],
-    ["by = \"count\", ", "", "has no by"],
-    ["sigma = 0.2", "sigma = 0", "sigma is 0.0"],
-    ["mean = 0.2", "mean = 0.3", "mean is 0.3, but the sizes run from 0.16 to 0.24"],
-    ["name = \"outlet\"", "name = \"drain\"", "a sink named \"drain\""],
-    ["radius = 0.8", "radius = 0", "radius is 0.0"],
-    ["{ min = [0, 0, 0], max = [1, 1, 1] }", "{ type = \"half-space\", point = [0, 0, 0], normal = [0, 0, 1] }", "only a sink"],
-    ["square.stl", "round.stl", "cannot read"],
-    ["scale = 2", "scale = 0", "scale is 0.0"],
-    ["{ axis = [0, 0, 2], angle_deg = 90 }", "[0, 0, 90]", "an axis and an angle"],
-    ["axis = [0, 0, 2]", "axis = [0, 0, 0]", "no direction"],
-    ["rpm = [0, 0, 30]", "rpm = 30", "three finite numbers"],
-    ["from = 0.5", "from = -0.5", "from is -0.5"],
-    ["from = 0.75", "from = -0.75", "from is -0.75"],
-    ["frequency = 3", "frequency = -3", "frequency is -3.0"],
-    ["amplitude = [0, 0, 0.01]", "amplitude_deg = [0, 0, 1]", "unknown key \"amplitude_deg\""],
-    ["time = 1,", "time = 0.25,", "time is 0.25"],
-    ["mass = 7", "mass = 0", "mass is 0.0"],
-    ["motion = { piston = { force = [0, 0, -200], mass = 7 } }", "map = true", "no triangles to map"],
-    ["mass = 100", "mass = 1e5", "fit"],
-    ["mass = 100", "mass = 1e30", "memory"],
-    ["contact_interval = 0.5", "contact_interval = -1", "contact_interval is -1.0"],
-];
+/// For [`assert_mistakes_are_named`].
+const MISTAKES: &str = r#"
+    stop_at = "done" => stop_at = "dome" => mean "done"
+    max = [9, 9, 9] => max = [9, -9, 9] => must exceed min
+    ["steel", "ore"] => ["steel"] => a pair has 2
+    ["steel", "ore"] => ["steel", "oar"] => unknown material "oar"
+    restitution = 0.2 => restitution = 2 => restitution is 2.0
+    axes = ["y"] => axes = ["w"] => none of x, y and z
+    axes = ["y"] => axes = [] => no axis
+    [0, -0.01, 0] => [1, 0, 0] => not periodic
+    from = "quiet" => from = "quite" => unknown event "quite"
+    from = "quiet" => from = true => a time or the name of an event
+    name = "few" => name = "fed" => exists already
+    after = "fed" => after = "done" => waits for itself
+    at_rest = 0.2 => at_rest = -0.2 => at_rest is -0.2
+    at_rest = 0.2 => at_rest = 0.2, time = 1 => both time and at_rest
+    { time = 1.5 } => {} => no condition
+    { time = 1.5 } => { time = 1.5, speed = 1 } => unknown key "speed"
+    finished = "feed" => finished = "drain" => unknown inserter "drain"
+    removed = 40 => removed = 0 => removed is 0.0
+    passing = [0, 1] => passing = [0, 100] => 50% is 0.5
+    mass_rate_tph = 36 => mass_rate_tph = -36 => mass_rate_tph is -36.0
+    total_mass = 50 => count_rate = 5 => both mass_rate_tph and count_rate
+    total_mass = 50 => total_mass = 0 => total_mass is 0.0
+    locked_rotation = true => locked_rotation = 1 => true or false
+    radius = 0.7 => radius = -0.7 => radius is -0.7
+    by = "count", => => has no by
+    sigma = 0.2 => sigma = 0 => sigma is 0.0
+    mean = 0.2 => mean = 0.3 => mean is 0.3, but the sizes run from 0.16 to 0.24
+    name = "outlet" => name = "drain" => a sink named "drain"
+    radius = 0.8 => radius = 0 => radius is 0.0
+    { min = [0, 0, 0], max = [1, 1, 1] } => { type = "half-space", point = [0, 0, 0], normal = [0, 0, 1] } => only a sink
+    square.stl => round.stl => cannot read
+    scale = 2 => scale = 0 => scale is 0.0
+    { axis = [0, 0, 2], angle_deg = 90 } => [0, 0, 90] => an axis and an angle
+    axis = [0, 0, 2] => axis = [0, 0, 0] => no direction
+    rpm = [0, 0, 30] => rpm = 30 => three finite numbers
+    from = 0.5 => from = -0.5 => from is -0.5
+    from = 0.75 => from = -0.75 => from is -0.75
+    frequency = 3 => frequency = -3 => frequency is -3.0
+    amplitude = [0, 0, 0.01] => amplitude_deg = [0, 0, 1] => unknown key "amplitude_deg"
+    time = 1, => time = 0.25, => time is 0.25
+    mass = 7 => mass = 0 => mass is 0.0
+    motion = { piston = { force = [0, 0, -200], mass = 7 } } => map = true => no triangles to map
+    mass = 100 => mass = 1e5 => fit
+    mass = 100 => mass = 1e30 => memory
+    contact_interval = 0.5 => contact_interval = -1 => contact_interval is -1.0
+"#;
 
 #[test]
 fn a_mistake_is_named_with_its_line() {
-    for [right, wrong, words] in MISTAKES {
-        let line = 1 + SCENE.lines().position(|l| l.contains(right)).unwrap();
-        let outcome = load_text(&SCENE.replacen(right, wrong, 1), &[]);
-        assert_refused(outcome, &format!("scene.toml:{line}"), &[words]);
-    }
+    assert_mistakes_are_named(SCENE, MISTAKES);
 }
 
 #[test]
 fn an_inserter_with_nothing_to_bring_is_refused() {
-    let outcome = load_text(&SCENE.replace("return_to = \"again\"", ""), &[]);
+    let outcome = load_text(SCENE.replace("return_to = \"again\"", ""), &[]);
     let line = SCENE.lines().position(|l| l == "name = \"again\"").unwrap();
-    assert_refused(
-        outcome,
-        &format!("scene.toml:{line}"),
-        &["no rate", "mass_rate"],
-    );
+    let words = ["no rate", "mass_rate"];
+    assert_refused(outcome, &format!("scene.toml:{line}"), &words);
 }
 
 #[test]
 fn a_keyframe_keeps_the_revolutions_of_its_angle() {
-    let wall = "[[walls]]\nname = 'table'\nmaterial = 'steel'\n\
-                shape = { type = 'box', min = [0, 0, 0], max = [1, 1, 1] }\n\
-                motion.keyframes = [{ time = 2, rotation = { axis = [0, 0, 2], angle = 7 } }]";
-    let file = load(wall, &[]).unwrap();
+    let motion = "motion.keyframes = [{ time = 2, rotation = { axis = [0, 0, 2], angle = 7 } }]";
+    let file = wall("type = 'box', min = [0, 0, 0], max = [1, 1, 1]", motion).unwrap();
     let read = &file.scene().walls()[0];
     let keyframes = Keyframe::through([(2.0, DVec3::ZERO, [(DVec3::Z, 7.0)])]).unwrap();
-    assert_eq!(
-        read,
-        &read
-            .clone()
-            .with_motion(Motion::new().with_keyframes(keyframes))
-    );
+    let motion = Motion::new().with_keyframes(keyframes);
+    assert_eq!(read, &read.clone().with_motion(motion));
 }
 
 #[test]
@@ -310,18 +264,12 @@ fn fixed_grains_are_grouped_by_the_names_that_can_head_a_column() {
         };
         let wall = "[[walls]]\nname = 'base'\nmaterial = 'steel'\n\
                     shape = { type = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }";
-        let file = load(
-            &(String::from_iter(entries.iter().zip(0..).map(entry)) + wall),
-            &[],
-        );
+        let grains = String::from_iter(entries.iter().zip(0..).map(entry));
+        let file = load(&(grains + wall), &[]);
         Vec::from_iter(file.unwrap().scene().fixed_groups()).join(" ")
     };
-    assert_eq!(
-        groups(&[("floor", true), ("bed", false), ("lid", true)]),
-        "floor lid"
-    );
-    assert_eq!(
-        groups(&[("base", true), ("a.b", true), ("lid", true)]),
-        "lid fixed_grains"
-    );
+    let usable = [("floor", true), ("bed", false), ("lid", true)];
+    assert_eq!(groups(&usable), "floor lid");
+    let unusable = [("base", true), ("a.b", true), ("lid", true)];
+    assert_eq!(groups(&unusable), "lid fixed_grains");
 }

@@ -2,9 +2,8 @@
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
-use crate::common::{SQUARE, assert_refused, load_in};
+use crate::common::*;
 use glam::{DMat3, DQuat, DVec3};
-use granum_io::SceneFile;
 use granum_model::{
     Body, BodyPart, FrictionLaw, Joint, Material, Mesh, Motor, Pose, Result, Scene, Scheme, Shape,
     Solver, Spring, Target, Wall,
@@ -12,10 +11,6 @@ use granum_model::{
 use tempfile::TempDir;
 
 const SCENE: &str = include_str!("../fixtures/machine.toml");
-
-fn load_text(scene: &str, overrides: &[&str]) -> Result<SceneFile> {
-    load_in(&TempDir::new().unwrap(), scene, "", overrides)
-}
 
 fn built_in_rust() -> Result<Scene> {
     let mut scene = Scene::new();
@@ -57,7 +52,8 @@ fn built_in_rust() -> Result<Scene> {
 
     let gait = Target::repeating([(0.0, 0.0), (2.0, 30.0 * (PI / 30.0))]);
     let wave = Target::sine(0.1, 0.2, 3.0, -FRAC_PI_2);
-    let (tie, ends) = (Spring::new(100.0, 0.0), [DVec3::X * 6.0, DVec3::Z * 4.0]);
+    let tie = Spring::new(100.0, 0.0).with_rest(7.0);
+    let ends = [DVec3::X * 6.0, DVec3::Z * 4.0];
     for joint in [
         Joint::revolute("hinge", frame, None, [0.0, 0.0, 5.0], [0.0, 2.0, 0.0])
             .with_limits(-FRAC_PI_2, f64::INFINITY)
@@ -71,14 +67,7 @@ fn built_in_rust() -> Result<Scene> {
         Joint::fixed("weld", second, Some(first), [5.5, 0.0, 0.0]),
         Joint::distance("ram", first, None, [5.0, 0.0, 0.0], [5.0, 0.0, 3.0])
             .with_motor(Motor::effort(-20.0)),
-        Joint::spring(
-            "tie",
-            second,
-            Some(frame),
-            ends[0],
-            ends[1],
-            tie.with_rest(7.0),
-        ),
+        Joint::spring("tie", second, Some(frame), ends[0], ends[1], tie),
     ] {
         scene.add_joint(joint)?;
     }
@@ -127,62 +116,57 @@ fn the_resolved_scene_loads_again_with_its_overrides() {
     let file = load_in(&folder, SCENE, "", &overrides).unwrap();
     assert_eq!(file.scene().bodies()[3].pose().position.x, 7.0);
     assert_ne!(file.scene().joints(), built_in_rust().unwrap().joints());
-    let again = crate::common::reloaded(&file);
+    let again = reloaded(&file);
     assert_eq!(again.scene(), file.scene());
     assert_eq!(again.resolved(), file.resolved());
 }
 
-/// The text to replace, its replacement, and what the error on that line must say.
-#[rustfmt::skip]
-const MISTAKES: &[[&str; 3]] = &[
-    ["name = \"plate\"", "name = \"floor\"", "a wall named \"floor\""],
-    ["name = \"weld\"", "name = \"ball_1\"", "a body named \"ball_1\""],
-    ["group = \"rig\"", "group = \"walls\"", "reserved"],
-    ["\"floor\", \"ball\"", "\"flor\", \"ball\"", "\"flor\""],
-    ["[\"floor\", \"ball\", \"grains\"]", "\"floor\"", "must be a list"],
-    ["max = [1, 2, 1]", "max = [1, -2, 1]", "must exceed min"],
-    ["material = \"wood\", position", "material = \"wod\", position", "mean \"wood\""],
-    ["material = \"wood\", position", "mass = 1, position", "unknown key \"mass\""],
-    ["mass = 30", "mass = -30", "mass is -30.0"],
-    ["center_of_mass", "centre_of_mass", "mean \"center_of_mass\""],
-    ["[-1, 4, 0]", "[1, 4, 0]", "not symmetric"],
-    ["inertia = [2, 3, 4]", "inertia = [2, 3, 9]", "exceeds the sum"],
-    ["inertia = [2, 3, 4]", "inertia = 2", "three rows of three"],
-    ["\"sphere\", center = [0, 0, 0], radius = 0.25", "\"plane\", point = [0, 0, 0], normal = [0, 0, 1]", "endless"],
-    ["\"sphere\", center = [0, 0, 0], radius = 0.25", "\"hull\", points = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]]", "plane"],
-    ["[6, 0, 0]]", "[6, 0]]", "a position is [6, 0]"],
-    ["type = \"revolute\"", "type = \"revolut\"", "mean \"revolute\""],
-    ["bodies = [\"frame\"]", "bodies = [\"fram\"]", "unknown body \"fram\""],
-    ["bodies = [\"frame\"]", "bodies = [\"frame\", \"world\"]", "name only that body"],
-    ["bodies = [\"frame\"]", "bodies = []", "has 0 names"],
-    ["[\"ball_1\", \"ball_0\"]", "[\"ball_1\", \"ball_1\"]", "to itself"],
-    ["axis = [0, 2, 0]", "axis = [0, 0, 0]", "no direction"],
-    ["[-90, inf]", "[10, inf]", "outside its limits"],
-    ["[-90, inf]", "[nan, inf]", "the lowest and the highest"],
-    ["limits = [-1, 2]", "limits_deg = [-1, 2]", "a prismatic joint has no limits_deg"],
-    ["point = [4, 0, 0]", "motor = { speed = 1 }", "a ball joint has no motor"],
-    ["damping = 6", "damping = -6", "damping is -6.0"],
-    ["[[5, 0, 0], [5, 0, 3]]", "[[5, 0, 0]]", "must list 2"],
-    ["[[5, 0, 0], [5, 0, 3]]", "[[5, 0, 0], [5, 0, 0]]", "no direction"],
-    ["max_torque = 70", "max_force = 70", "mean \"max_torque\""],
-    ["max_torque = 70", "max_torque = -70", "max_torque is -70.0"],
-    ["max_torque = 70", "torque = 70", "both rpm and torque"],
-    ["force = -20", "max_force = 20", "no target"],
-    ["force = -20", "force = [0, 0, -20]", "a number or a table"],
-    ["[[0, 0], [2, 30]]", "[[3, 0], [2, 30]]", "order of time"],
-    ["[[0, 0], [2, 30]]", "[0, 30]", "a time and a value"],
-    ["repeat = true", "frequency = 2", "unknown key \"frequency\""],
-    ["frequency = 3", "frequency = 0", "frequency is 0.0"],
-    ["amplitude = 0.2, ", "", "or give keyframes"],
-];
+/// For [`assert_mistakes_are_named`].
+const MISTAKES: &str = r#"
+    name = "plate" => name = "floor" => a wall named "floor"
+    name = "weld" => name = "ball_1" => a body named "ball_1"
+    group = "rig" => group = "walls" => reserved
+    "floor", "ball" => "flor", "ball" => "flor"
+    ["floor", "ball", "grains"] => "floor" => must be a list
+    max = [1, 2, 1] => max = [1, -2, 1] => must exceed min
+    material = "wood", position => material = "wod", position => mean "wood"
+    material = "wood", position => mass = 1, position => unknown key "mass"
+    mass = 30 => mass = -30 => mass is -30.0
+    center_of_mass => centre_of_mass => mean "center_of_mass"
+    [-1, 4, 0] => [1, 4, 0] => not symmetric
+    inertia = [2, 3, 4] => inertia = [2, 3, 9] => exceeds the sum
+    inertia = [2, 3, 4] => inertia = 2 => three rows of three
+    "sphere", center = [0, 0, 0], radius = 0.25 => "plane", point = [0, 0, 0], normal = [0, 0, 1] => endless
+    "sphere", center = [0, 0, 0], radius = 0.25 => "hull", points = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]] => plane
+    [6, 0, 0]] => [6, 0]] => a position is [6, 0]
+    type = "revolute" => type = "revolut" => mean "revolute"
+    bodies = ["frame"] => bodies = ["fram"] => unknown body "fram"
+    bodies = ["frame"] => bodies = ["frame", "world"] => name only that body
+    bodies = ["frame"] => bodies = [] => has 0 names
+    ["ball_1", "ball_0"] => ["ball_1", "ball_1"] => to itself
+    axis = [0, 2, 0] => axis = [0, 0, 0] => no direction
+    [-90, inf] => [10, inf] => outside its limits
+    [-90, inf] => [nan, inf] => the lowest and the highest
+    limits = [-1, 2] => limits_deg = [-1, 2] => a prismatic joint has no limits_deg
+    point = [4, 0, 0] => motor = { speed = 1 } => a ball joint has no motor
+    damping = 6 => damping = -6 => damping is -6.0
+    [[5, 0, 0], [5, 0, 3]] => [[5, 0, 0]] => must list 2
+    [[5, 0, 0], [5, 0, 3]] => [[5, 0, 0], [5, 0, 0]] => no direction
+    max_torque = 70 => max_force = 70 => mean "max_torque"
+    max_torque = 70 => max_torque = -70 => max_torque is -70.0
+    max_torque = 70 => torque = 70 => both rpm and torque
+    force = -20 => max_force = 20 => no target
+    force = -20 => force = [0, 0, -20] => a number or a table
+    [[0, 0], [2, 30]] => [[3, 0], [2, 30]] => order of time
+    [[0, 0], [2, 30]] => [0, 30] => a time and a value
+    repeat = true => frequency = 2 => unknown key "frequency"
+    frequency = 3 => frequency = 0 => frequency is 0.0
+    amplitude = 0.2, => => or give keyframes
+"#;
 
 #[test]
 fn a_mistake_is_named_with_its_line() {
-    for [right, wrong, words] in MISTAKES {
-        let line = 1 + SCENE.lines().position(|l| l.contains(right)).unwrap();
-        let outcome = load_text(&SCENE.replacen(right, wrong, 1), &[]);
-        assert_refused(outcome, &format!("scene.toml:{line}"), &[words]);
-    }
+    assert_mistakes_are_named(SCENE, MISTAKES);
 }
 
 #[test]
@@ -192,7 +176,7 @@ fn a_missing_key_is_named_at_its_entry() {
         ("axis = [0, 2, 0]", 45, "has no axis"),
         ("stiffness = 40", 45, "has no stiffness"),
     ] {
-        let outcome = load_text(&SCENE.replacen(key, "", 1), &[]);
+        let outcome = load_text(SCENE.replacen(key, "", 1), &[]);
         assert_refused(outcome, &format!("scene.toml:{line}"), &[words]);
     }
 }

@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use crate::common::{OBJ, SQUARE, STL, assert_refused, binary_stl, load, load_mesh, triangles_of};
+use crate::common::*;
 use glam::DVec3;
+use granum_io::SceneFile;
 use granum_model::ErrorKind;
 
 #[track_caller]
@@ -14,14 +15,18 @@ fn assert_square(content: impl AsRef<[u8]>) {
     assert_eq!(file.warnings(), [""; 0]);
 }
 
+/// The area and the centroid of each triangle of the wall.
+fn facets(file: &SceneFile) -> Vec<(f64, DVec3)> {
+    let facet = |[a, b, c]: [DVec3; 3]| ((b - a).cross(c - a).length() / 2.0, (a + b + c) / 3.0);
+    Vec::from_iter(triangles_of(file).iter().map(|t| facet(t.map(DVec3::from))))
+}
+
 #[test]
 fn text_may_be_saved_in_any_way() {
     for text in [STL, OBJ] {
-        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        assert_square(Vec::from_iter(
-            windows.encode_utf16().flat_map(u16::to_le_bytes),
-        ));
-        assert_square(windows + "\u{1a}");
+        let windows = text.replace('\n', "\r\n");
+        assert_square(utf16(&windows));
+        assert_square(format!("\u{feff}{windows}\u{1a}"));
         assert_square(text.replace('\n', "\r"));
         assert_square(text.replace('\n', "  \n\n").replace(' ', "\t"));
         assert_square(text.to_uppercase().trim_end());
@@ -61,23 +66,12 @@ fn obj_corners_may_be_written_in_any_form() {
 #[test]
 fn a_notched_face_keeps_its_notch_whichever_corner_is_first() {
     // A U of area 7, standing upright.
-    let outline = [
-        (0, 0),
-        (3, 0),
-        (3, 3),
-        (2, 3),
-        (2, 1),
-        (1, 1),
-        (1, 3),
-        (0, 3),
-    ];
-    let vertices = outline.map(|(y, z)| format!("v 5 {y} {z}\n")).concat();
+    let outline = ["0 0", "3 0", "3 3", "2 3", "2 1", "1 1", "1 3", "0 3"];
+    let vertices = outline.map(|y_z| format!("v 5 {y_z}\n")).concat();
     for first in 0..8 {
         let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|n| format!(" {}", (first + n) % 8 + 1));
-        let triangles =
-            triangles_of(&load_mesh(format!("{vertices}f{}", corners.concat())).unwrap());
-        let triangles = triangles.iter().map(|t| t.map(DVec3::from));
-        let areas = triangles.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0);
+        let file = load_mesh(format!("{vertices}f{}", corners.concat())).unwrap();
+        let areas = facets(&file).into_iter().map(|(area, _)| area);
         assert_eq!(areas.sum::<f64>(), 7.0, "{first}");
     }
 }
@@ -106,26 +100,16 @@ fn a_mistake_is_named_with_its_line() {
 
 #[test]
 fn a_file_cut_short_never_passes_in_silence() {
-    let second = STL.rfind("facet normal").unwrap();
-    assert_refused(load_mesh(&STL[..second]), "part.mesh:8", &["cut short"]);
-    let inside = STL.rfind("  endloop").unwrap();
-    assert_refused(
-        load_mesh(&STL[..inside]),
-        "part.mesh:13",
-        &["ends inside a facet"],
-    );
+    let before = |text: &str| load_mesh(&STL[..STL.rfind(text).unwrap()]);
+    assert_refused(before("facet normal"), "part.mesh:8", &["cut short"]);
+    let inside = before("  endloop");
+    assert_refused(inside, "part.mesh:13", &["ends inside a facet"]);
     let words = ["part.mesh", "promises 2 triangles", "hold 1"];
-    assert_refused(
-        load_mesh(&binary_stl("solid")[..183]),
-        "scene.toml:12",
-        &words,
-    );
+    let binary = load_mesh(&binary_stl("solid")[..183]);
+    assert_refused(binary, "scene.toml:12", &words);
     for empty in ["", "solid\nendsolid\n", "v 0 0 0\n"] {
-        assert_refused(
-            load_mesh(empty),
-            "scene.toml:12",
-            &["part.mesh has no triangles"],
-        );
+        let words = ["part.mesh has no triangles"];
+        assert_refused(load_mesh(empty), "scene.toml:12", &words);
     }
 }
 
@@ -133,11 +117,8 @@ fn a_file_cut_short_never_passes_in_silence() {
 fn a_damaged_binary_file_is_named() {
     let mut bytes = binary_stl("");
     bytes[150..154].copy_from_slice(&f32::NAN.to_le_bytes());
-    assert_refused(
-        load_mesh(&bytes),
-        "scene.toml:12",
-        &["triangle 2 of", "NaN"],
-    );
+    let words = ["triangle 2 of", "NaN"];
+    assert_refused(load_mesh(&bytes), "scene.toml:12", &words);
     bytes[80..84].copy_from_slice(&u32::MAX.to_le_bytes());
     assert_refused(load_mesh(&bytes), "scene.toml:12", &["promises 4294967295"]);
 }
@@ -149,15 +130,12 @@ fn an_oversized_mesh_is_refused_unread() {
         (50_000_000, "limit is 2048 MiB"),
     ] {
         let mut file = tempfile::NamedTempFile::new().unwrap();
-        file.write_all(&[&[0; 80][..], &triangles.to_le_bytes()].concat())
-            .unwrap();
-        file.as_file()
-            .set_len(84 + 50 * u64::from(triangles))
-            .unwrap();
+        let header = [&[0; 80][..], &triangles.to_le_bytes()].concat();
+        file.write_all(&header).unwrap();
+        let length = 84 + 50 * u64::from(triangles);
+        file.as_file().set_len(length).unwrap();
         let path = file.path().display();
-        let wall = format!(
-            "[[walls]]\nname = 'a'\nmaterial = 'steel'\nshape = {{ type = 'mesh', file = '{path}' }}"
-        );
+        let wall = steel_wall(&format!("type = 'mesh', file = '{path}'"));
         let error = load(&wall, &[]).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::TooLarge);
         assert!(error.message().contains(words), "{error}");
@@ -166,21 +144,13 @@ fn an_oversized_mesh_is_refused_unread() {
 
 #[test]
 fn files_that_gmsh_and_vtk_saved_give_the_square() {
-    for (name, bytes) in crate::common::saved_files(&[".msh", ".ply"]) {
+    for (name, bytes) in saved_files(&[".msh", ".ply"]) {
         let file = load_mesh(&bytes).unwrap_or_else(|error| panic!("{name}: {error}"));
-        let triangles = triangles_of(&file)
-            .into_iter()
-            .map(|t| t.map(glam::DVec3::from));
-        let areas =
-            triangles.map(|[a, b, c]| ((b - a).cross(c - a).length() / 2.0, (a + b + c) / 3.0));
-        let (area, moment) = areas
-            .fold((0.0, glam::DVec3::ZERO), |(sum, moment), (area, middle)| {
-                (sum + area, moment + area * middle)
-            });
-        assert!(
-            (area - 1.0).abs() < 1e-9 && (moment - 0.5).length() < 1e-9,
-            "{name}"
-        );
+        let facets = facets(&file);
+        let area: f64 = facets.iter().map(|(area, _)| area).sum();
+        let moment: DVec3 = facets.iter().map(|&(area, middle)| area * middle).sum();
+        assert!((area - 1.0).abs() < 1e-9, "{name}");
+        assert!((moment - 0.5).length() < 1e-9, "{name}");
 
         for end in (0..bytes.trim_ascii_end().len()).rev().step_by(7) {
             assert!(load_mesh(&bytes[..end]).is_err(), "{name}, cut at {end}");
@@ -201,40 +171,22 @@ fn an_obj_that_stops_within_a_face_is_refused() {
 
 #[test]
 fn a_mesh_that_is_far_too_large_for_its_grains_needs_a_scale() {
+    let tray = "v 0 0 0\nv 300 0 0\nv 0 300 0\nf 1 2 3\n";
     let folder = tempfile::TempDir::new().unwrap();
-    std::fs::write(
-        folder.path().join("tray.obj"),
-        "v 0 0 0\nv 300 0 0\nv 0 300 0\nf 1 2 3\n",
-    )
-    .unwrap();
+    std::fs::write(folder.path().join("tray.obj"), tray).unwrap();
     let load = |grains: &str, scale: &str| {
-        let wall = format!(
-            "[[walls]]\nname = 'tray'\nmaterial = 'steel'\nshape = {{ type = 'mesh', file = 'tray.obj'{scale} }}"
-        );
-        crate::common::load_in(
-            &folder,
-            format!(
-                "{}{wall}\n{grains}\nmaterial = 'glass'",
-                crate::common::HEAD
-            ),
-            "",
-            &[],
-        )
+        let wall = steel_wall(&format!("type = 'mesh', file = 'tray.obj'{scale}"));
+        let scene = format!("{HEAD}{wall}{grains}\nmaterial = 'glass'");
+        load_in(&folder, scene, "", &[])
     };
     let beads = "[[grains]]\nradius = 0.005\npositions = [[0.1, 0.1, 0.1]]";
     let feed = "[[inserters]]\nname = 'feed'\nradius = 0.005\ncount_rate = 1\nregion = { min = [0, 0, 0], max = [0.1, 0.1, 0.1] }";
     for grains in [beads, feed] {
-        assert_refused(
-            load(grains, ""),
-            "scene.toml:12",
-            &["300 m", "scale = 0.001"],
-        );
+        let words = ["300 m", "scale = 0.001"];
+        assert_refused(load(grains, ""), "scene.toml:12", &words);
         load(grains, ", scale = 1").unwrap();
     }
     load("[[grains]]\nradius = 0.5\npositions = [[9, 9, 1]]", "").unwrap();
-    load(
-        "[[grains]]\nradius = 0.005\npositions = [[1, 1, 1], [200, 1, 1]]",
-        "",
-    )
-    .unwrap();
+    let far_apart = "[[grains]]\nradius = 0.005\npositions = [[1, 1, 1], [200, 1, 1]]";
+    load(far_apart, "").unwrap();
 }

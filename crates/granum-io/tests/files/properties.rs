@@ -83,17 +83,14 @@ fn frame() -> Vec<(&'static str, Vec<u8>)> {
         cell_data: vec![Array::whole("id", 0..1)],
     };
     data.write(&surface).unwrap();
-    let grains = Some("a.vtp".into());
-    Blocks {
-        grains,
+    let parts = Blocks {
+        grains: Some("a.vtp".into()),
         ..Blocks::default()
-    }
-    .write(&blocks)
-    .unwrap();
+    };
+    parts.write(&blocks).unwrap();
     write_index(folder.path(), &[0.0, 0.5]).unwrap();
-    names
-        .map(|name| (name, fs::read(folder.path().join(name)).unwrap()))
-        .into()
+    let saved = |name| (name, fs::read(folder.path().join(name)).unwrap());
+    names.map(saved).into()
 }
 
 fn check(
@@ -188,7 +185,7 @@ proptest! {
 
     #[test]
     fn a_damaged_scene(bytes in damaged(format!("{HEAD}{SCENE}"))) {
-        check(|| load_in(&TempDir::new().unwrap(), bytes, TABLE, &[]), 200)?;
+        check(|| load_text(bytes, &[]), 200)?;
     }
 
     #[test]
@@ -202,7 +199,7 @@ proptest! {
 
     #[test]
     fn damaged_equipment(bytes in damaged(EQUIPMENT)) {
-        check(|| load_in(&TempDir::new().unwrap(), bytes, TABLE, &[]), 100_000)?;
+        check(|| load_text(bytes, &[]), 100_000)?;
     }
 
     #[test]
@@ -229,8 +226,8 @@ proptest! {
 
     #[test]
     fn a_damaged_override(bytes in damaged("walls.a.shape.min.0=-1")) {
-        let (scene, assignment) = (format!("{HEAD}{SCENE}"), String::from_utf8_lossy(&bytes));
-        check(|| load_in(&TempDir::new().unwrap(), scene, TABLE, &[&assignment]), 6)?;
+        let assignment = String::from_utf8_lossy(&bytes);
+        check(|| load(SCENE, &[&assignment]), 6)?;
     }
 
     #[test]

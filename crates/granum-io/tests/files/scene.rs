@@ -1,6 +1,6 @@
 //! Every key of a scene file reaches the scene, and every mistake is named with its line.
 
-use crate::common::{HEAD, TABLE, assert_refused, load, load_in};
+use crate::common::*;
 use glam::DVec3;
 use granum_io::SceneFile;
 use granum_model::{Error, ErrorKind, FrictionLaw, Method, Shape, Solver};
@@ -81,10 +81,8 @@ fn every_key_reaches_the_scene() {
     assert_eq!((shot.radius(), shot.velocity()), (0.015, DVec3::X));
     assert_eq!(shot.angular_velocity(), 2.0 * DVec3::Y);
     assert_eq!(Some(shot.material()), scene.material_id("steel"));
-    assert_eq!(
-        (read.position(), read.radius()),
-        (DVec3::new(0.2, 0.4, 0.6), 0.02)
-    );
+    assert_eq!(read.position(), DVec3::new(0.2, 0.4, 0.6));
+    assert_eq!(read.radius(), 0.02);
     assert_eq!(filled.len(), 30);
     assert!(filled.iter().all(|g| (0.009..=0.011).contains(&g.radius())));
     assert_eq!(file.survey().initial_overlap, 0.0);
@@ -97,12 +95,10 @@ fn the_resolved_scene_loads_from_another_folder_and_is_a_fixed_point() {
     let overrides = ["grains.2.seed=7", "gravity=[0.1, 1e-300, -1.62]"];
     let file = load_in(&folder, format!("{HEAD}{FULL}"), TABLE, &overrides).unwrap();
     let resolved = file.resolved();
-    assert!(
-        resolved.contains("lambda = 1.0") && resolved.contains("seed = 7"),
-        "{resolved}"
-    );
+    assert!(resolved.contains("lambda = 1.0"), "{resolved}");
+    assert!(resolved.contains("seed = 7"), "{resolved}");
 
-    let again = crate::common::reloaded(&file);
+    let again = reloaded(&file);
     assert_eq!(again.scene().grains(), file.scene().grains());
     assert_eq!(again.scene().walls(), file.scene().walls());
     assert_eq!(again.scene().materials(), file.scene().materials());
@@ -120,15 +116,11 @@ fn overrides_reach_lists_by_name_or_index() {
     ];
     let file = load(FULL, &overrides).unwrap();
     let scene = file.scene();
-    assert_eq!(
-        scene.walls()[0].shape(),
-        &Shape::bin([0.0; 3], [2.0, 2.0, 1.0])
-    );
+    let bin = Shape::bin([0.0; 3], [2.0, 2.0, 1.0]);
+    assert_eq!(scene.walls()[0].shape(), &bin);
     assert_eq!(scene.walls()[1].torque_center().unwrap().z, 5.0);
-    assert_eq!(
-        Some(scene.grains()[0].material()),
-        scene.material_id("glass")
-    );
+    let glass = scene.material_id("glass");
+    assert_eq!(Some(scene.grains()[0].material()), glass);
     assert_eq!(scene.materials()[2].friction(), 0.1);
 
     let bare = load("", &["solver.max_overlap=0.002"]).unwrap();
@@ -148,126 +140,48 @@ fn a_bad_override_is_named() {
         ("duration.unit=s", "has no keys"),
         ("duration=long", "duration is \"long\""),
     ] {
-        assert_refused(
-            load(FULL, &[assignment]),
-            &format!("--set {assignment}"),
-            &[words],
-        );
+        let outcome = load(FULL, &[assignment]);
+        assert_refused(outcome, &format!("--set {assignment}"), &[words]);
     }
 }
 
+/// For [`assert_mistakes_are_named`].
+const MISTAKES: &str = r#"
+    format = 1 => format = 2 => format is 2
+    duration = 0.5 => duration = -1 => duration is -1.0
+    duration = 0.5 => duration = 0,5 => not valid TOML => 2 | duration = 0,5
+    friction = 0.4 => frction = 0.4 => 5 | frction = 0.4 => mean "friction"
+    density = 7800 => density = nan => density is NaN
+    restitution = 0.7 => restitution = 7 => restitution is 7.0
+    rolling_friction = 0 => rolling_friction = -0.1 => rolling_friction is -0.1
+    frame_interval = 0 => frame_interval = -0.04 => frame_interval is -0.04 => 0 for none
+    [output] => [outputs] => mean "output"
+    "pgj" => "pjg" => mean "pgj"
+    max_iterations = 300 => max_iterations = 2.5 => 2.5 => whole number
+    time_step = 1e-4 => time_step = 1e4 => time_step is 10000.0
+    omega = 0.3 => omega = 3 => omega is 3.0
+    material = "steel" => material = "stele" => mean "steel"
+    material = "steel" => material = "rubber 1.5" => no density
+    diameter = 0.03 => diameter = -0.03 => diameter is -0.03
+    [[0.5, 0.5, 0.7]] => [[0.5, inf, 0.7]] => [0.5, inf, 0.7]
+    [[0.5, 0.5, 0.7]] => [[0.5, 0.5, 3]] => behind the plane "lid"
+    velocity = [1, 0, 0] => velocity = [1, 0] => [1, 0] => three
+    velocity = [1, 0, 0] => seed = 1 => seed does not go with positions
+    grains.txt => gone.txt => cannot read => gone.txt
+    scale = 2 => scale = 0 => scale is 0.0
+    count = 30 => count = 3000 => count is 3000 => fit
+    count = 30 => count = 4e9 => 4000000003 grains => memory
+    max = [0.1, 0.1, 0.1] => max = [0.1, 0, 0.1] => must exceed min
+    min = 0.009 => min = -0.009 => -0.009
+    name = "lid" => name = "bin" => exists already
+    type = "bin" => type = "bim" => mean "bin"
+    normal = [0, 0, -1] => normal = [0, 0, 0] => no direction
+    series_interval = 0.1 => series_interval = 0 => series_interval is 0.0
+"#;
+
 #[test]
 fn a_mistake_is_named_with_its_line() {
-    let scene = format!("{HEAD}{FULL}");
-    for (right, wrong, words) in [
-        ("format = 1", "format = 2", &["format is 2"][..]),
-        ("duration = 0.5", "duration = -1", &["duration is -1.0"]),
-        (
-            "duration = 0.5",
-            "duration = 0,5",
-            &["not valid TOML", "2 | duration = 0,5"],
-        ),
-        (
-            "friction = 0.4",
-            "frction = 0.4",
-            &["5 | frction = 0.4", "mean \"friction\""],
-        ),
-        ("density = 7800", "density = nan", &["density is NaN"]),
-        (
-            "restitution = 0.7",
-            "restitution = 7",
-            &["restitution is 7.0"],
-        ),
-        (
-            "rolling_friction = 0",
-            "rolling_friction = -0.1",
-            &["rolling_friction is -0.1"],
-        ),
-        (
-            "frame_interval = 0",
-            "frame_interval = -0.04",
-            &["frame_interval is -0.04", "0 for none"],
-        ),
-        ("[output]", "[outputs]", &["mean \"output\""]),
-        ("\"pgj\"", "\"pjg\"", &["mean \"pgj\""]),
-        (
-            "max_iterations = 300",
-            "max_iterations = 2.5",
-            &["2.5", "whole number"],
-        ),
-        (
-            "time_step = 1e-4",
-            "time_step = 1e4",
-            &["time_step is 10000.0"],
-        ),
-        ("omega = 0.3", "omega = 3", &["omega is 3.0"]),
-        (
-            "material = \"steel\"",
-            "material = \"stele\"",
-            &["mean \"steel\""],
-        ),
-        (
-            "material = \"steel\"",
-            "material = \"rubber 1.5\"",
-            &["no density"],
-        ),
-        (
-            "diameter = 0.03",
-            "diameter = -0.03",
-            &["diameter is -0.03"],
-        ),
-        (
-            "[[0.5, 0.5, 0.7]]",
-            "[[0.5, inf, 0.7]]",
-            &["[0.5, inf, 0.7]"],
-        ),
-        (
-            "[[0.5, 0.5, 0.7]]",
-            "[[0.5, 0.5, 3]]",
-            &["behind the plane \"lid\""],
-        ),
-        (
-            "velocity = [1, 0, 0]",
-            "velocity = [1, 0]",
-            &["[1, 0]", "three"],
-        ),
-        (
-            "velocity = [1, 0, 0]",
-            "seed = 1",
-            &["seed does not go with positions"],
-        ),
-        ("grains.txt", "gone.txt", &["cannot read", "gone.txt"]),
-        ("scale = 2", "scale = 0", &["scale is 0.0"]),
-        ("count = 30", "count = 3000", &["count is 3000", "fit"]),
-        (
-            "count = 30",
-            "count = 4e9",
-            &["4000000003 grains", "memory"],
-        ),
-        (
-            "max = [0.1, 0.1, 0.1]",
-            "max = [0.1, 0, 0.1]",
-            &["must exceed min"],
-        ),
-        ("min = 0.009", "min = -0.009", &["-0.009"]),
-        ("name = \"lid\"", "name = \"bin\"", &["exists already"]),
-        ("type = \"bin\"", "type = \"bim\"", &["mean \"bin\""]),
-        (
-            "normal = [0, 0, -1]",
-            "normal = [0, 0, 0]",
-            &["no direction"],
-        ),
-        (
-            "series_interval = 0.1",
-            "series_interval = 0",
-            &["series_interval is 0.0"],
-        ),
-    ] {
-        let line = 1 + scene.lines().position(|l| l.contains(right)).unwrap();
-        let scene = scene.replacen(right, wrong, 1);
-        let outcome = load_in(&TempDir::new().unwrap(), scene, TABLE, &[]);
-        assert_refused(outcome, &format!("scene.toml:{line}"), words);
-    }
+    assert_mistakes_are_named(&format!("{HEAD}{FULL}"), MISTAKES);
 }
 
 #[test]
@@ -280,12 +194,9 @@ fn a_pasted_no_break_space_is_made_visible() {
 fn a_missing_key_points_at_its_table() {
     let wall = "[[walls]]\nname = 'floor'\nmaterial = 'glass'\n";
     assert_refused(load(wall, &[]), "scene.toml:9", &["[[walls]] has no shape"]);
-    assert_refused(
-        load("[materials.ore]\n", &[]),
-        "scene.toml:9",
-        &["no friction"],
-    );
-    let empty = load_in(&TempDir::new().unwrap(), "", "", &[]);
+    let material = load("[materials.ore]\n", &[]);
+    assert_refused(material, "scene.toml:9", &["no friction"]);
+    let empty = load_text("", &[]);
     assert_refused(empty, "scene.toml", &["format = 1"]);
 }
 
@@ -304,22 +215,16 @@ fn a_scene_too_large_for_a_device_points_at_its_largest_entry() {
     let error = file.locate(Error::new(ErrorKind::TooLarge, "no room", "use fewer"));
     let text = format!("{HEAD}{FULL}");
     let line = text.lines().position(|l| l == "count = 30").unwrap() - 1;
-    assert!(
-        error
-            .place()
-            .unwrap()
-            .ends_with(&format!("scene.toml:{line}")),
-        "{error}"
-    );
+    let place = error.place().unwrap();
+    assert!(place.ends_with(&format!("scene.toml:{line}")), "{error}");
 }
 
 #[test]
 fn windows_encodings_give_the_same_scene() {
-    let text = format!("\u{feff}{HEAD}{FULL}").replace('\n', "\r\n");
-    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let text = format!("{HEAD}{FULL}").replace('\n', "\r\n");
     let plain = load(FULL, &[]).unwrap();
-    for bytes in [text.as_bytes(), &utf16] {
-        let file = load_in(&TempDir::new().unwrap(), bytes, TABLE, &[]).unwrap();
+    for bytes in [format!("\u{feff}{text}").into_bytes(), utf16(&text)] {
+        let file = load_text(bytes, &[]).unwrap();
         assert_eq!(file.scene(), plain.scene());
     }
 }
@@ -335,26 +240,19 @@ fn an_oversized_scene_file_is_refused_unread() {
 
 #[test]
 fn what_pasting_and_exporting_do_to_a_scene_is_named() {
+    let fenced = format!("```toml\n{HEAD}```\n");
+    let windows = HEAD.replace('\n', "\r\n");
     for (text, line, help) in [
-        (
-            format!("```toml\n{HEAD}```\n"),
-            1,
-            "remove the lines of ```",
-        ),
+        (fenced, 1, "remove the lines of ```"),
         (HEAD.replace('\n', "\r"), 1, "LF or CRLF"),
         (HEAD.replace("= 1", "= '1'"), 1, "without quotes: 1"),
         (HEAD.replace("0.4", "'0.4'"), 5, "without quotes: 0.4"),
         // These would be wrong without their quotes too.
         (HEAD.replace("= 1", "= '1.5'"), 1, "write it like"),
         (HEAD.replace("0.4", "'0,4'"), 5, "write it like"),
-        (
-            HEAD.replace("0.4", "0,4").replace('\n', "\r\n"),
-            5,
-            "like 5e-4",
-        ),
+        (windows.replace("0.4", "0,4"), 5, "like 5e-4"),
     ] {
-        let outcome = load_in(&TempDir::new().unwrap(), text, "", &[]);
-        assert_refused(outcome, &format!("scene.toml:{line}"), &[help]);
+        assert_refused(load_text(text, &[]), &format!("scene.toml:{line}"), &[help]);
     }
 }
 
@@ -373,7 +271,7 @@ fn files_of_one_name_are_kept_apart_and_one_that_changed_is_not_kept() {
     let entries = ["grains.txt", "more/grains.txt"]
         .map(|file| format!("[[grains]]\nmaterial = 'glass'\nfile = '{file}'\n"));
     let file = load_in(&folder, format!("{HEAD}{}", entries.concat()), TABLE, &[]).unwrap();
-    assert_eq!(crate::common::reloaded(&file).scene(), file.scene());
+    assert_eq!(reloaded(&file).scene(), file.scene());
 
     std::fs::write(&other, "x,y,z,r\n").unwrap();
     let warnings = file.write_resolved(results.path()).unwrap();

@@ -1,23 +1,13 @@
 //! The keys of `[solver]` reach the solver, show in the resolved scene, and are refused by name.
 
-use std::fs;
-
+use crate::common::load_text;
 use granum_io::SceneFile;
 use granum_model::{LemkeVariant, Method, RestitutionLaw, Result, Scheme, Stabilisation};
-use tempfile::TempDir;
-
-fn load(text: &str) -> Result<SceneFile> {
-    let folder = TempDir::new().unwrap();
-    let path = folder.path().join("scene.toml");
-    fs::write(&path, text).unwrap();
-    SceneFile::load(path)
-}
 
 /// The `keys` are on line 3.
 fn with_solver(keys: &str) -> Result<SceneFile> {
-    load(&format!(
-        "format = 1\nduration = 1\nsolver = {{ {keys} }}\n"
-    ))
+    let scene = format!("format = 1\nduration = 1\nsolver = {{ {keys} }}\n");
+    load_text(scene, &[])
 }
 
 #[test]
@@ -25,12 +15,10 @@ fn the_keys_and_their_defaults_survive_resolving() {
     let file = with_solver(
         "method = 'ipm-direct', restitution_law = 'poisson', stabilisation = 'scaling'",
     );
-    let file = load(&file.unwrap().resolved()).unwrap();
+    let file = load_text(file.unwrap().resolved(), &[]).unwrap();
     let solver = file.scene().solver();
-    assert_eq!(
-        (solver.method(), solver.scheme()),
-        (Method::IpmDirect, Scheme::Euler)
-    );
+    assert_eq!(solver.method(), Method::IpmDirect);
+    assert_eq!(solver.scheme(), Scheme::Euler);
     assert_eq!(solver.restitution_law(), RestitutionLaw::Poisson);
     assert_eq!(solver.stabilisation(), Stabilisation::Scaling(1.0));
 
@@ -38,7 +26,8 @@ fn the_keys_and_their_defaults_survive_resolving() {
         with_solver("method = 'lemke', lemke_variant = 'anitescu-potra', friction_anisotropy = 2");
     let resolved = file.unwrap().resolved();
     assert!(resolved.contains("friction_directions = 8"), "{resolved}");
-    let solver = load(&resolved).unwrap().scene().solver().clone();
+    let file = load_text(resolved, &[]).unwrap();
+    let solver = file.scene().solver();
     assert_eq!(solver.lemke_variant(), Some(LemkeVariant::AnitescuPotra));
     assert_eq!(solver.friction_anisotropy(), Some(2.0));
 }
@@ -69,13 +58,10 @@ fn a_file_knows_whether_the_gpu_can_run_it() {
     let runs = |keys| with_solver(keys).unwrap().runs_on_gpu();
     runs("method = 'apgd', scheme = 'rattle', stabilisation = 'post'").unwrap();
     for keys in ["method = 'pgs'", "restitution_law = 'poisson'"] {
-        assert!(
-            runs(keys)
-                .unwrap_err()
-                .message()
-                .contains("only on the CPU")
-        );
+        let error = runs(keys).unwrap_err();
+        assert!(error.message().contains("only on the CPU"));
     }
-    let saving = load("format = 1\nduration = 1\noutput.problem_times = [0]\n");
+    let scene = "format = 1\nduration = 1\noutput.problem_times = [0]\n";
+    let saving = load_text(scene, &[]);
     assert!(saving.unwrap().runs_on_gpu().is_err());
 }

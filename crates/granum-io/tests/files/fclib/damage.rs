@@ -9,6 +9,7 @@ use granum_model::ErrorKind;
 
 use super::files::{Content, Storage, read_bytes};
 use super::layouts::CLASSIC;
+use crate::common::cases;
 
 /// Reads and solves `bytes`, and says whether they were refused.
 fn is_refused(bytes: &[u8], case: &str) -> bool {
@@ -19,17 +20,13 @@ fn is_refused(bytes: &[u8], case: &str) -> bool {
                 let mut settings = Settings::new(method);
                 settings.max_iterations = 3;
                 let impulses = solve(&*problem, &settings, None).unwrap().impulses;
-                assert!(
-                    impulses.iter().flatten().all(|impulse| impulse.is_finite()),
-                    "{case}"
-                );
+                let is_finite = impulses.iter().flatten().all(|impulse| impulse.is_finite());
+                assert!(is_finite, "{case}");
             }
         }
         Err(error) => {
-            assert!(
-                error.kind() == ErrorKind::Input && error.place().is_some(),
-                "{case}: {error}"
-            );
+            assert_eq!(error.kind(), ErrorKind::Input, "{case}: {error}");
+            assert!(error.place().is_some(), "{case}: {error}");
             refused = true;
         }
     });
@@ -37,71 +34,38 @@ fn is_refused(bytes: &[u8], case: &str) -> bool {
     refused
 }
 
+/// A dataset, the numbers that replace it, and what the error must say.
+const CONTRADICTIONS: &str = "
+    spacedim => 2.0 => spacedim is 2
+    vectors/mu => -0.5 => has -0.5 at contact 0
+    vectors/q => 1.0 2.0 => q has 2 numbers, but fclib_local/vectors/mu calls for 3
+    vectors/q => 1.0 NaN 0.0 => free velocity of block 0
+    W/m => 2e9 => is 2000000000 by 3, but the vectors call for 3 by 3
+    W/n => => W/n has 0 numbers
+    W/nz => -3.0 => nz is -3
+    W/nz => 2e9 => nz is 2000000000
+    W/p => 0.0 2.0 4.0 2e9 => 4 pointers that rise from 0 to at most 5
+    W/p => 0.0 4.0 2.0 5.0 => 4 pointers
+    W/i => 0.0 1.0 0.0 1.0 -1.0 => has 4 at row 2, column -1
+    W/x => 2.0 0.0 0.0 3.0 inf => has inf at row 2
+    W/x => -2.0 0.0 0.0 3.0 4.0 => on the diagonal of block 0
+    M/x => 0.0 2.0 1.0 1.0 1.0 4.0 => positive definite at row 0
+    M/x => 2.0 2.0 1.0 0.5 1.0 4.0 => not symmetric and positive definite at row 2
+    G/n => 2.0 => G is 4 by 2
+";
+
 #[test]
 fn contradictions_are_named() {
-    let (local, global) = (
-        Content::local(Storage::Rows),
-        Content::global(Storage::Triplets),
-    );
-    for (name, values, expected) in [
-        ("spacedim", &[2.0][..], "spacedim is 2"),
-        ("vectors/mu", &[-0.5], "has -0.5 at contact 0"),
-        (
-            "vectors/q",
-            &[1.0, 2.0],
-            "q has 2 numbers, but fclib_local/vectors/mu calls for 3",
-        ),
-        (
-            "vectors/q",
-            &[1.0, f64::NAN, 0.0],
-            "free velocity of block 0",
-        ),
-        (
-            "W/m",
-            &[2e9],
-            "is 2000000000 by 3, but the vectors call for 3 by 3",
-        ),
-        ("W/n", &[], "W/n has 0 numbers"),
-        ("W/nz", &[-3.0], "nz is -3"),
-        ("W/nz", &[2e9], "nz is 2000000000"),
-        (
-            "W/p",
-            &[0.0, 2.0, 4.0, 2e9],
-            "4 pointers that rise from 0 to at most 5",
-        ),
-        ("W/p", &[0.0, 4.0, 2.0, 5.0], "4 pointers"),
-        (
-            "W/i",
-            &[0.0, 1.0, 0.0, 1.0, -1.0],
-            "has 4 at row 2, column -1",
-        ),
-        (
-            "W/x",
-            &[2.0, 0.0, 0.0, 3.0, f64::INFINITY],
-            "has inf at row 2",
-        ),
-        (
-            "W/x",
-            &[-2.0, 0.0, 0.0, 3.0, 4.0],
-            "on the diagonal of block 0",
-        ),
-        (
-            "M/x",
-            &[0.0, 2.0, 1.0, 1.0, 1.0, 4.0],
-            "positive definite at row 0",
-        ),
-        (
-            "M/x",
-            &[2.0, 2.0, 1.0, 0.5, 1.0, 4.0],
-            "not symmetric and positive definite at row 2",
-        ),
-        ("G/n", &[2.0], "G is 4 by 2"),
-    ] {
+    let local = Content::local(Storage::Rows);
+    let global = Content::global(Storage::Triplets);
+    for (name, values, expected) in cases(CONTRADICTIONS) {
+        let values = values.split_whitespace().map(|word| word.parse().unwrap());
+        let values = &Vec::from_iter(values);
         let changed = match name.starts_with(['M', 'G']) {
             true => global.clone().with(&format!("fclib_global/{name}"), values),
             false => local.clone().with(&format!("fclib_local/{name}"), values),
         };
-        let error = changed.read().err().unwrap();
+        let error = changed.error();
         assert!(error.message().contains(expected), "{error}");
     }
 }
@@ -117,14 +81,7 @@ fn a_mass_matrix_that_is_not_block_diagonal_is_refused() {
         .with("fclib_global/vectors/f", &[0.0; 60])
         .with_matrix("fclib_global/M", &mass, Storage::Rows)
         .with_matrix("fclib_global/H", &[[]; 60], Storage::Rows);
-    assert!(
-        content
-            .read()
-            .err()
-            .unwrap()
-            .help()
-            .contains("block diagonal")
-    );
+    assert!(content.error().help().contains("block diagonal"));
 }
 
 #[test]
@@ -133,10 +90,7 @@ fn each_missing_dataset_is_named() {
     for name in whole.0.keys() {
         let mut content = whole.clone();
         content.0.remove(name);
-        assert!(
-            content.read().err().unwrap().message().contains(name),
-            "{name}"
-        );
+        assert!(content.error().message().contains(name), "{name}");
     }
 }
 
@@ -152,14 +106,8 @@ fn what_is_no_problem_is_refused() {
         (&text, "as HDF5"),
         (&other, "neither a group"),
     ] {
-        assert!(
-            fclib::read(path)
-                .err()
-                .unwrap()
-                .message()
-                .contains(expected),
-            "{expected}"
-        );
+        let error = fclib::read(path).err().unwrap();
+        assert!(error.message().contains(expected), "{expected}");
     }
 }
 
@@ -198,10 +146,8 @@ fn wild_numbers_are_survived() {
                 for index in 0..values.len() {
                     let mut values = values.clone();
                     values[index] = wild;
-                    is_refused(
-                        &whole.clone().with(name, &values).bytes(),
-                        &format!("{name}: {values:?}"),
-                    );
+                    let bytes = whole.clone().with(name, &values).bytes();
+                    is_refused(&bytes, &format!("{name}: {values:?}"));
                 }
             }
         }

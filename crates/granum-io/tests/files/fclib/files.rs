@@ -5,7 +5,7 @@ use std::fs;
 
 use glam::DVec3;
 use granum_ccp::Problem;
-use granum_model::Result;
+use granum_model::{Error, Result};
 use hdf5_pure::{FileBuilder, GroupBuilder};
 use tempfile::NamedTempFile;
 
@@ -73,16 +73,10 @@ impl Content {
         if let Storage::Columns = storage {
             places.sort_by_key(|&[_, j]| j);
         }
-        let indices = |axis: usize| {
-            places
-                .iter()
-                .map(|place| place[axis] as f64)
-                .collect::<Vec<_>>()
-        };
+        let indices = |axis: usize| Vec::from_iter(places.iter().map(|place| place[axis] as f64));
         let pointers = |axis: usize, lines| {
-            (0..=lines)
-                .map(|line| places.partition_point(|place| place[axis] < line) as f64)
-                .collect()
+            let start = |line| places.partition_point(|place| place[axis] < line) as f64;
+            (0..=lines).map(start).collect()
         };
         let (nz, p, i) = match storage {
             Storage::Triplets => (places.len() as f64, indices(1), indices(0)),
@@ -115,6 +109,10 @@ impl Content {
 
     pub fn read(&self) -> Result<Box<dyn Problem>> {
         read_bytes(&self.bytes())
+    }
+
+    pub fn error(&self) -> Error {
+        self.read().err().unwrap()
     }
 
     fn children(&self, prefix: &str) -> Vec<&str> {
@@ -157,16 +155,12 @@ pub fn dense(problem: &dyn Problem) -> Vec<Vec<f64>> {
         .collect();
     let flat = |vector: &[DVec3]| rows.iter().map(|&(i, k)| vector[i][k]).collect();
     let column = |&(i, k): &(usize, usize)| {
-        let (mut unit, mut product) = (
-            vec![DVec3::ZERO; blocks.len()],
-            vec![DVec3::ZERO; blocks.len()],
-        );
+        let mut unit = vec![DVec3::ZERO; blocks.len()];
+        let mut product = unit.clone();
         unit[i][k] = 1.0;
         problem.apply(&unit, &mut Vec::new(), &mut product);
         flat(&product)
     };
-    rows.iter()
-        .map(column)
-        .chain([flat(problem.free_velocities())])
-        .collect()
+    let free = flat(problem.free_velocities());
+    rows.iter().map(column).chain([free]).collect()
 }

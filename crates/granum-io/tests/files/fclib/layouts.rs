@@ -26,22 +26,15 @@ fn assert_is(problem: &dyn Problem, expected: &[impl AsRef<[f64]>]) {
     let found = dense(problem);
     assert_eq!(found.len(), expected.len());
     for (row, expected) in found.iter().zip(expected) {
-        assert!(
-            row.iter()
-                .zip(expected.as_ref())
-                .all(|(a, b)| (a - b).abs() < 1e-12),
-            "{found:?}"
-        );
+        let mut pairs = row.iter().zip(expected.as_ref());
+        assert!(pairs.all(|(a, b)| (a - b).abs() < 1e-12), "{found:?}");
     }
 }
 
 #[test]
 fn a_local_problem_takes_the_symmetric_part_of_w() {
-    for bytes in STORAGES
-        .map(|storage| Content::local(storage).bytes())
-        .iter()
-        .chain([&CLASSIC.to_vec()])
-    {
+    let written = STORAGES.map(|storage| Content::local(storage).bytes());
+    for bytes in written.iter().map(Vec::as_slice).chain([CLASSIC]) {
         let problem = read_bytes(bytes).unwrap();
         assert_eq!(problem.blocks(), [Block::Frictional { friction: 0.5 }]);
         assert_is(&*problem, &LOCAL);
@@ -133,18 +126,11 @@ fn a_written_problem_reads_back() {
         let read = fclib::read(&path).unwrap();
         assert_is(&*read, &dense(&written));
         for (read, written) in read.blocks().iter().zip(written.blocks()) {
-            assert!(
-                read == written
-                    || read
-                        .bounds()
-                        .is_some_and(|bounds| Some(bounds) == written.bounds())
-            );
+            let has_same_bounds = read.bounds().is_some() && read.bounds() == written.bounds();
+            assert!(read == written || has_same_bounds);
         }
-        let has_extra = hdf5_pure::File::open(&path)
-            .unwrap()
-            .group("granum")
-            .is_ok();
-        assert_eq!(has_extra, range.end > 4);
+        let file = hdf5_pure::File::open(&path).unwrap();
+        assert_eq!(file.group("granum").is_ok(), range.end > 4);
     }
 }
 

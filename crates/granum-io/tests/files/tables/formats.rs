@@ -16,11 +16,8 @@ fn files_that_vtk_saved() {
 #[test]
 fn a_vtk_file_that_is_cut_within_an_array_is_refused() {
     for (name, bytes) in saved_files(&VTK) {
-        let velocities = bytes
-            .windows(8)
-            .position(|word| word == b"Velocity")
-            .unwrap();
-        let error = load_glass(&bytes[..velocities + 26], "").unwrap_err();
+        let velocities = bytes.windows(8).position(|word| word == b"Velocity");
+        let error = load_glass(&bytes[..velocities.unwrap() + 26], "").unwrap_err();
         assert!(error.to_string().contains("cut short"), "{name}: {error}");
     }
 }
@@ -29,11 +26,7 @@ fn a_vtk_file_that_is_cut_within_an_array_is_refused() {
 fn a_bad_point_is_named() {
     let (_, bytes) = &saved_files(&["text.vtp"])[0];
     let text = String::from_utf8_lossy(bytes).replace(" 0.012", " -0.012");
-    assert_refused(
-        load_glass(text, ""),
-        "grains.txt, point 1",
-        &["radius is -0.012"],
-    );
+    assert_glass_refused(text, "", "grains.txt, point 1", &["radius is -0.012"]);
 }
 
 #[test]
@@ -41,15 +34,10 @@ fn gzip() {
     let packed = gzipped(DUMP);
     assert_eq!(grains_of(&packed, ""), grains_of(DUMP, ""));
     let (head, rows) = DUMP.split_at(100);
-    assert_eq!(
-        grains_of([gzipped(head), gzipped(rows)].concat(), ""),
-        grains_of(DUMP, "")
-    );
-    assert_refused(
-        load_glass(&packed[..packed.len() - 3], ""),
-        "scene.toml:10",
-        &["cut short"],
-    );
+    let joined = [gzipped(head), gzipped(rows)].concat();
+    assert_eq!(grains_of(joined, ""), grains_of(DUMP, ""));
+    let cut = &packed[..packed.len() - 3];
+    assert_glass_refused(cut, "", "scene.toml:10", &["cut short"]);
 }
 
 #[test]
@@ -64,19 +52,12 @@ fn xyz() {
     assert_warns(&load_glass(&frames, "").unwrap(), &["last of 2 frames"]);
     assert_eq!(grains_of(&frames, "frame = 0")[1].position().x, 2.5);
     let cut = &frames[..frames.rfind("Si").unwrap()];
-    assert_refused(
-        load_glass(cut, ""),
-        "grains.txt:7",
-        &["middle of frame 1", "frame = 0"],
-    );
+    assert_glass_refused(cut, "", "grains.txt:7", &["middle of frame 1", "frame = 0"]);
 
     let plain = load_entry("1\n\nFe 1 2 3\n", "radius = 0.1\ntypes = { Fe = 'steel' }").unwrap();
     assert_eq!(plain.scene().grains()[0].material().index(), 1);
-    assert_refused(
-        load_glass(XYZ.replace("velo", "momenta"), ""),
-        "grains.txt:2",
-        &["momenta"],
-    );
+    let momenta = XYZ.replace("velo", "momenta");
+    assert_glass_refused(momenta, "", "grains.txt:2", &["momenta"]);
 }
 
 #[test]

@@ -16,54 +16,30 @@ fn a_stated_unit_counts_however_the_columns_are_named() {
     ] {
         let table = format!("{header}\n{MILLIMETRES}");
         let place = format!("grains.txt:{}", header.lines().count());
-        assert_refused(
-            load_glass(&table, COLUMNS),
-            &place,
-            &["mm", "scale = 0.001"],
-        );
+        assert_glass_refused(&table, COLUMNS, &place, &["mm", "scale = 0.001"]);
         let wrong = format!("{COLUMNS}\nscale = 0.01");
-        assert_refused(load_glass(&table, &wrong), &place, &["mm", "scale is 0.01"]);
+        assert_glass_refused(&table, &wrong, &place, &["mm", "scale is 0.01"]);
         let grains = grains_of(&table, &format!("{COLUMNS}\nscale = 0.001"));
         assert_eq!((grains[1].position().x, grains[1].radius()), (1.25, 0.012));
     }
     let metres = TABLE.replace("x,y,z,radius", "x [m],y [m],z [m],radius [m]");
-    assert_refused(
-        load_glass(metres, "scale = 0.001"),
-        "grains.txt:1",
-        &["scale = 1.0"],
-    );
+    assert_glass_refused(metres, "scale = 0.001", "grains.txt:1", &["scale = 1.0"]);
     let speeds = "x [mm],y [mm],z [mm],r [mm],vx [m/s],vy [m/s],vz [m/s]\n1,2,3,1,0,0,1\n";
-    assert_refused(
-        load_glass(speeds, "scale = 0.001"),
-        "grains.txt:1",
-        &["m/s"],
-    );
+    assert_glass_refused(speeds, "scale = 0.001", "grains.txt:1", &["m/s"]);
 }
 
 #[test]
 fn the_units_of_lammps_count() {
     let dump = |units| format!("ITEM: UNITS\n{units}\n{DUMP}");
-    assert_refused(
-        load_glass(dump("cgs"), "scale = 0.001"),
-        "grains.txt:2",
-        &["scale = 0.01"],
-    );
-    assert_refused(
-        load_glass(dump("micro"), "scale = 1e-6"),
-        "scene.toml:10",
-        &["velocity", "micro"],
-    );
-    assert_eq!(
-        grains_of(dump("micro"), "scale = 1e-6\nvelocity = [0, 0, 0]").len(),
-        2
-    );
+    let (cgs, micro) = (dump("cgs"), dump("micro"));
+    assert_glass_refused(cgs, "scale = 0.001", "grains.txt:2", &["scale = 0.01"]);
+    let words = ["velocity", "micro"];
+    assert_glass_refused(&micro, "scale = 1e-6", "scene.toml:10", &words);
+    let at_rest = grains_of(micro, "scale = 1e-6\nvelocity = [0, 0, 0]");
+    assert_eq!(at_rest.len(), 2);
     let title = "LAMMPS data file via write_data, version 2 Aug 2023, timestep = 0, units = cgs";
     let data = DATA.replace("Two beads, 2 sizes", title);
-    assert_refused(
-        load_glass(data, ""),
-        "grains.txt:1",
-        &["cgs", "scale = 0.01"],
-    );
+    assert_glass_refused(data, "", "grains.txt:1", &["cgs", "scale = 0.01"]);
 }
 
 /// The index of each grain's material, from a table that has these `labels` in a `column`.
@@ -75,40 +51,25 @@ fn materials(column: &str, labels: [&str; 2], keys: &str) -> granum_model::Resul
     };
     let more = "[materials]\n'#8 shot' = { density = 1, friction = 0 }\n'glass #2' = { density = 1, friction = 0 }";
     let file = load_entry(table, &format!("{keys}\n{more}"))?;
-    Ok(Vec::from_iter(
-        file.scene()
-            .grains()
-            .iter()
-            .map(|grain| grain.material().index()),
-    ))
+    let grains = file.scene().grains().iter();
+    Ok(grains.map(|grain| grain.material().index()).collect())
 }
 
 #[test]
 fn a_type_matches_as_people_spell_it_or_is_refused() {
     let keys = |key| format!("material = 'glass'\ntypes = {{ '{key}' = 'steel' }}");
-    assert_eq!(
-        materials("type", ["1.0", "2.0"], &keys("2")).unwrap(),
-        [0, 1]
-    );
-    assert_eq!(
-        materials("type", ["Bead", "SHOT"], &keys("shot")).unwrap(),
-        [0, 1]
-    );
-    let error = materials("type", ["1", "2"], &keys("3"))
-        .unwrap_err()
-        .to_string();
-    assert!(
-        error.contains("types has \"3\"") && error.contains("has: 1, 2"),
-        "{error}"
-    );
+    for (labels, key) in [(["1.0", "2.0"], "2"), (["Bead", "SHOT"], "shot")] {
+        assert_eq!(materials("type", labels, &keys(key)).unwrap(), [0, 1]);
+    }
+    let error = materials("type", ["1", "2"], &keys("3")).unwrap_err();
+    for words in ["types has \"3\"", "has: 1, 2"] {
+        assert!(error.to_string().contains(words), "{error}");
+    }
     let spare = "types = { 1 = 'steel', 2 = 'glass', 3 = 'steel' }";
     assert_eq!(materials("type", ["1", "2"], spare).unwrap(), [1, 0]);
     let legacy = b"x,y,z,r,type\n0,0,0,0.1,K\xf6rner\n";
-    assert_refused(
-        load_entry(legacy, &keys("Körner")),
-        "scene.toml:12",
-        &["UTF-8"],
-    );
+    let outcome = load_entry(legacy, &keys("Körner"));
+    assert_refused(outcome, "scene.toml:12", &["UTF-8"]);
 }
 
 #[test]
@@ -125,11 +86,8 @@ fn a_hash_within_a_cell_starts_no_comment() {
         ),
         ("material", ["\"steel\" # it's 2\"", "glass"], &[1, 0]),
     ] {
-        assert_eq!(
-            materials(column, labels, "").unwrap(),
-            expected,
-            "{labels:?}"
-        );
+        let found = materials(column, labels, "").unwrap();
+        assert_eq!(found, expected, "{labels:?}");
     }
     for (column, labels) in [("^material", ["glass", "#9 shot"]), ("^id", ["#1", "#2"])] {
         let error = materials(column, labels, "material = 'glass'").unwrap_err();
@@ -145,7 +103,7 @@ fn a_mark_that_may_group_thousands_is_refused() {
         "x;y;z;r;note\n1,100;1,200;1,250;1,010;0.5\n",
         "x;y;z;r\n100;200;1.250;10\n",
     ] {
-        assert_refused(load_glass(table, ""), "grains.txt:2", &["thousands"]);
+        assert_glass_refused(table, "", "grains.txt:2", &["thousands"]);
     }
     for table in [
         "x;y;z;r\n1;2;1,250;0,5\n",
@@ -158,11 +116,8 @@ fn a_mark_that_may_group_thousands_is_refused() {
 
 #[test]
 fn a_file_that_stops_within_its_last_number_is_refused() {
-    assert_refused(
-        load_glass(DUMP.trim_end(), ""),
-        "grains.txt:11",
-        &["ends in the middle"],
-    );
+    let unended = DUMP.trim_end();
+    assert_glass_refused(unended, "", "grains.txt:11", &["ends in the middle"]);
     let rows = String::from_iter((0..9).map(|x| format!("{x} 0 0 0.1250\n")));
     for head in ["x y z r\n", "9\nProperties=pos:R:3:radius:R:1\n"] {
         let whole = format!("{head}{}", rows.trim_end());

@@ -4,17 +4,15 @@ mod formats;
 mod misreads;
 mod ranks;
 
-use crate::common::{TABLE, assert_refused, assert_warns, grains_of, load_entry, load_glass};
+use crate::common::*;
 use glam::DVec3;
 use granum_io::results::{Series, SeriesRow};
 
 #[test]
 fn spellings_give_the_clean_result() {
     let clean = grains_of(TABLE, "");
-    assert_eq!(
-        (clean[1].position(), clean[1].radius()),
-        (DVec3::new(1.25, -0.2, 0.5), 0.012)
-    );
+    assert_eq!(clean[1].position(), DVec3::new(1.25, -0.2, 0.5));
+    assert_eq!(clean[1].radius(), 0.012);
     let rows = TABLE.split_once('\n').unwrap().1;
     let semicolons = TABLE.replace(',', ";");
     let spaced = TABLE.replace(',', "   ");
@@ -50,13 +48,9 @@ fn spellings_give_the_clean_result() {
     ] {
         assert_eq!(grains_of(&text, ""), clean, "{text}");
     }
-    let utf16 = format!("\u{feff}{TABLE}");
-    let utf16: Vec<u8> = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(grains_of(utf16, ""), clean);
-    assert_eq!(
-        grains_of([b"Gr\xf6\xdfen\n", TABLE.as_bytes()].concat(), ""),
-        clean
-    );
+    assert_eq!(grains_of(utf16(TABLE), ""), clean);
+    let latin1 = [b"Gr\xf6\xdfen\n", TABLE.as_bytes()].concat();
+    assert_eq!(grains_of(latin1, ""), clean);
     assert_eq!(grains_of("x,y,z\n", ""), []);
 }
 
@@ -94,17 +88,9 @@ fn a_doubtful_table_is_refused_at_its_line() {
         ),
         (format!("{TABLE}{}", "7".repeat(70_000)), 4, "65536 bytes"),
     ] {
-        assert_refused(
-            load_glass(text, ""),
-            &format!("grains.txt:{line}"),
-            &[words],
-        );
+        assert_glass_refused(text, "", &format!("grains.txt:{line}"), &[words]);
     }
-    assert_refused(
-        load_glass("", ""),
-        "scene.toml:10",
-        &["grains.txt is empty"],
-    );
+    assert_glass_refused("", "", "scene.toml:10", &["grains.txt is empty"]);
 }
 
 #[test]
@@ -122,23 +108,10 @@ fn the_entry_supplies_what_the_file_lacks() {
     assert_eq!(grain.position(), DVec3::new(8.0, 10.0, 12.0));
     assert_eq!((grain.radius(), grain.velocity()), (0.5, DVec3::Z));
 
-    assert_refused(
-        load_glass("x,y,z\n1,2,3\n", ""),
-        "scene.toml:10",
-        &["no radius"],
-    );
-    assert_refused(
-        load_glass(TABLE, "radius = 1"),
-        "scene.toml:12",
-        &["has sizes too"],
-    );
-    assert_refused(
-        load_glass(TABLE, "frame = 1"),
-        "scene.toml:12",
-        &["not a dump"],
-    );
-    let columns = "columns = ['x', 'y']";
-    assert_refused(load_glass(TABLE, columns), "scene.toml:12", &["no z"]);
+    assert_glass_refused("x,y,z\n1,2,3\n", "", "scene.toml:10", &["no radius"]);
+    assert_glass_refused(TABLE, "radius = 1", "scene.toml:12", &["has sizes too"]);
+    assert_glass_refused(TABLE, "frame = 1", "scene.toml:12", &["not a dump"]);
+    assert_glass_refused(TABLE, "columns = ['x', 'y']", "scene.toml:12", &["no z"]);
 }
 
 #[test]
@@ -155,10 +128,8 @@ fn a_material_column_serves_unless_the_entry_names_one() {
     let file = load_entry(text, "").unwrap();
     let materials = file.scene().grains().iter().map(|g| g.material().index());
     assert_eq!(materials.collect::<Vec<_>>(), [0, 1]);
-    assert_warns(
-        &load_glass(text, "").unwrap(),
-        &["scene.toml:11", "(steel)"],
-    );
+    let replaced = load_glass(text, "").unwrap();
+    assert_warns(&replaced, &["scene.toml:11", "(steel)"]);
     let unknown = load_entry(text.replace("steel", "ore"), "");
     assert_refused(unknown, "grains.txt:3", &["unknown material \"ore\""]);
 }
@@ -179,8 +150,6 @@ fn a_reopened_series_keeps_its_columns() {
     let mut series = Series::reopen(&path, bytes).unwrap();
     series.append(&row(&["a,b.fz", "floor.fz"])).unwrap();
     let text = std::fs::read_to_string(path).unwrap();
-    assert!(
-        text.lines().skip(1).eq(["0.0,1,2,3.0,4.0,5.0"; 2]),
-        "{text}"
-    );
+    let rows = Vec::from_iter(text.lines().skip(1));
+    assert_eq!(rows, ["0.0,1,2,3.0,4.0,5.0"; 2]);
 }

@@ -26,9 +26,9 @@ shape = { type = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }
 
 /// Returns the serial outcome, once three ranks have had the same.
 #[track_caller]
-fn load_alike(body: &str, grains: &str) -> Result<SceneFile> {
+fn load_alike(grains: &str) -> Result<SceneFile> {
     let folder = TempDir::new().unwrap();
-    let serial = load_in(&folder, format!("{HEAD}{body}"), grains, &[]);
+    let serial = load_in(&folder, format!("{HEAD}{WALLED}"), grains, &[]);
     let start = |file: &SceneFile| {
         let CompiledScene { host, params, .. } = CompiledScene::new(file.scene()).unwrap();
         (host.units, params.radius as f32, params.rest_step as f32)
@@ -48,10 +48,8 @@ fn load_alike(body: &str, grains: &str) -> Result<SceneFile> {
         assert_eq!(share.resolved(), whole.resolved());
         assert_eq!(share.grain_materials(), whole.grain_materials());
         let (own, all) = (share.survey(), whole.survey());
-        assert_eq!(
-            (own.initial_overlap, own.bounds),
-            (all.initial_overlap, all.bounds)
-        );
+        assert_eq!(own.initial_overlap, all.initial_overlap);
+        assert_eq!(own.bounds, all.bounds);
         assert!((own.mass / all.mass - 1.0).abs() < 1e-12);
         let grains = share.scene().grains();
         assert!(grains.is_sorted_by_key(Grain::id));
@@ -59,12 +57,8 @@ fn load_alike(body: &str, grains: &str) -> Result<SceneFile> {
         joined.extend(grains);
     }
     joined.sort_by_key(Grain::id);
-    assert_eq!(
-        joined,
-        serial
-            .as_ref()
-            .map_or(&[][..], |file| file.scene().grains())
-    );
+    let expected = serial.as_ref().map(|file| file.scene().grains());
+    assert_eq!(joined, expected.unwrap_or_default());
     serial
 }
 
@@ -72,53 +66,38 @@ fn load_alike(body: &str, grains: &str) -> Result<SceneFile> {
 fn table(odd: &[(usize, &str)]) -> String {
     let row = |n: usize| {
         let usual = format!("{},0,0.5,0.01,2500", 0.03 * n as f64);
-        let row = odd
-            .iter()
-            .find(|odd| odd.0 == n)
-            .map_or(&*usual, |odd| odd.1);
+        let replaced = odd.iter().find(|odd| odd.0 == n);
+        let row = replaced.map_or(&*usual, |odd| odd.1);
         format!("{row}\n{}", if n % 7 == 6 { "# more\n" } else { "" })
     };
-    format!(
-        "x,y,z,radius,density\n{}",
-        String::from_iter((0..60).map(row))
-    )
+    let rows = String::from_iter((0..60).map(row));
+    format!("x,y,z,radius,density\n{rows}")
 }
 
 #[test]
 fn an_overlap_is_found_wherever_the_ranks_part() {
     for first in 17..22 {
         let row = format!("{},0,0.5,0.01,2500", 0.03 * first as f64 + 0.015);
-        let file = load_alike(WALLED, &table(&[(first, &row)])).unwrap();
+        let file = load_alike(&table(&[(first, &row)])).unwrap();
         assert!((file.survey().initial_overlap - 0.5).abs() < 1e-9);
     }
 }
 
 #[test]
 fn the_first_fault_in_a_table_is_named_with_its_line() {
-    let place = |odd: &[_]| load_alike(WALLED, &table(odd)).unwrap_err().to_string();
-    for (odd, line) in [
-        (
-            [(20, "9,0,-1,0.01,2500"), (21, "8,0,-1,0.01,2500")],
-            ":24: ",
-        ),
-        (
-            [(20, "9,0,1,1e200,2500"), (21, "8,0,1,1e200,2500")],
-            ":24: ",
-        ),
-        (
-            [(20, "9,0,1,0.01,2500"), (50, "9,0,1,0.01,2500")],
-            ":24 and ",
-        ),
-        (
-            [(20, "1e9,0,1,0.01,2500"), (50, "2e9,0,1,0.01,2500")],
-            ":59: ",
-        ),
-        ([(20, "9,0,one,0.01,2500"), (21, "8,0")], ":24: "),
+    // Row 20, a later row and its number, and the line that is named.
+    for (first, later, row, line) in [
+        ("9,0,-1,0.01,2500", "8,0,-1,0.01,2500", 21, ":24: "),
+        ("9,0,1,1e200,2500", "8,0,1,1e200,2500", 21, ":24: "),
+        ("9,0,1,0.01,2500", "9,0,1,0.01,2500", 50, ":24 and "),
+        ("1e9,0,1,0.01,2500", "2e9,0,1,0.01,2500", 50, ":59: "),
+        ("9,0,one,0.01,2500", "8,0", 21, ":24: "),
     ] {
-        assert!(place(&odd).contains(line), "{}", place(&odd));
+        let error = load_alike(&table(&[(20, first), (row, later)])).unwrap_err();
+        assert!(error.to_string().contains(line), "{error}");
     }
     let dense = table(&[(20, "9,0,1,0.01,3000"), (21, "8,0,1,0.01,4000")]);
-    let file = load_alike(WALLED, &dense).unwrap();
+    let file = load_alike(&dense).unwrap();
     assert!(file.warnings()[0].contains(":24: the file gives a density of 3000"));
 }
 
@@ -131,7 +110,7 @@ fn lammps_files_are_shared_out_with_their_velocities() {
         String::from_iter(atoms),
         String::from_iter(speeds)
     );
-    let file = load_alike(WALLED, &data).unwrap();
+    let file = load_alike(&data).unwrap();
     assert_eq!(file.scene().grains()[7].velocity().z, 7.0);
     for (from, to, words) in [
         ("\n9 1 0.02", "\n8 1 0.02", "on line 12 too"),
@@ -140,11 +119,11 @@ fn lammps_files_are_shared_out_with_their_velocities() {
         ("\n9 0 0 9", "", "no row under Velocities"),
         ("40 atoms", "41 atoms", "Atoms has 40"),
     ] {
-        let error = load_alike(WALLED, &data.replace(from, to)).unwrap_err();
+        let error = load_alike(&data.replace(from, to)).unwrap_err();
         assert!(error.message().contains(words), "{error}");
     }
     for text in [DATA, DUMP, &DUMP.repeat(2)] {
-        assert_eq!(load_alike(WALLED, text).unwrap().scene().grains().len(), 3);
+        assert_eq!(load_alike(text).unwrap().scene().grains().len(), 3);
     }
 }
 
