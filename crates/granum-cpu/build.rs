@@ -8,10 +8,8 @@ fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
     hash(Path::new("src"), &mut hasher)?;
     println!("cargo::rerun-if-changed=src");
-    println!(
-        "cargo::rustc-env=GRANUM_CPU_SOURCES={:016x}",
-        hasher.finish()
-    );
+    let sources = hasher.finish();
+    println!("cargo::rustc-env=GRANUM_CPU_SOURCES={sources:016x}");
     Ok(())
 }
 

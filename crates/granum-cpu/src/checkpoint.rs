@@ -34,7 +34,7 @@ impl<T: Real> Simulation<T> {
         let (grains, contacts) = (&self.state.grains, &self.state.contacts);
         SolverHistory {
             contacts: portable_history(grains, &contacts.tiles),
-            joints: self.state.machines.links.joint_memories(),
+            joints: self.state.machines.links.joint_histories.clone(),
             step: self.control.history(),
             supplied: contacts.supplied.clone(),
         }
@@ -45,7 +45,7 @@ impl<T: Real> Simulation<T> {
         self.state.meters.recall(&resumption.state);
         let Some(exact) = resumption.exact else {
             let (kept, s) = (&resumption.state.history, &mut self.state);
-            s.machines.links.recall_joints(&kept.joints);
+            s.machines.links.joint_histories.clone_from(&kept.joints);
             s.contacts.supplied.clone_from(&kept.supplied);
             s.contacts.tiles = tiles_with_history(&self.setup, &s.grains, &kept.contacts);
             self.control.recall(&kept.step);
@@ -74,11 +74,8 @@ fn is_sound<T: Real>(simulation: &Simulation<T>, resumption: &Resumption<'_>) ->
             && proxy.center.abs().cmple(DVec3::splat(POSITION_RANGE)).all()
             && (0.0..POSITION_RANGE).contains(&proxy.reach)
     };
-    let listed = contacts
-        .tiles
-        .iter()
-        .map(|tile| tile.pairs.starts.len().saturating_sub(1));
-    let listed: usize = listed.sum();
+    let homes = |tile: &Tile<T>| tile.pairs.starts.len().saturating_sub(1);
+    let listed: usize = contacts.tiles.iter().map(homes).sum();
     let is_tiled = |(number, tile): (usize, &Tile<T>)| {
         tile.first == number * size
             && tile.pairs.starts.len() == 1 + size.min(listed.saturating_sub(tile.first))
@@ -152,11 +149,8 @@ fn is_searched<T: Real>(tile: &Tile<T>, state: &SimulationState<T>, is_stale: bo
         (home as usize) < homes
             && (contacts.tiles.get(other as usize)).is_some_and(|t| (slot as usize) < copies(t))
     };
-    let mut slots = tile
-        .rows
-        .packs
-        .iter()
-        .flat_map(|p| p.owner.iter().chain(&p.other));
+    let packs = &tile.rows.packs;
+    let mut slots = packs.iter().flat_map(|p| p.owner.iter().chain(&p.other));
     let mut runs = [0].iter().chain(&tile.runs).zip(&tile.runs);
     let planar_contacts = tile.pairs.items.iter().filter(|pair| pair.key >= WALL_KEY);
     pairs_fit
@@ -168,5 +162,5 @@ fn is_searched<T: Real>(tile: &Tile<T>, state: &SimulationState<T>, is_stale: bo
         && tile.remote_copies.iter().all(is_copy)
         && slots.all(|&slot| slot as usize <= homes + tile.foreign.len())
         && runs.all(|(start, end)| start < end && (end - start) as usize <= RUN)
-        && tile.runs.last().map_or(0, |&end| end as usize) == tile.rows.packs.len()
+        && tile.runs.last().map_or(0, |&end| end as usize) == packs.len()
 }

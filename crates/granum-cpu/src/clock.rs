@@ -28,9 +28,7 @@ impl<'a> StageClock<'a> {
     /// Notes that `stage` has just ended, and left this `state`.
     pub fn lap<T: Real>(&mut self, stage: Stage, state: &SimulationState<T>) {
         let profile = &mut *self.profile;
-        let SimulationState {
-            grains, contacts, ..
-        } = state;
+        let (grains, contacts) = (&state.grains, &state.contacts);
         profile.stage_seconds[stage as usize] += self.last_lap.elapsed().as_secs_f64();
         if stage == Stage::TileContacts {
             let total = grains.bytes() + bytes(&state.grid.starts) + contacts.bytes();

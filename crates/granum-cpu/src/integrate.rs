@@ -9,16 +9,14 @@ use rayon::prelude::*;
 
 use crate::contacts::{Contacts, Motions, build_contacts};
 use crate::control::{Attempt, GuardFindings, MotionTotals, Pass};
-use crate::grains::{Grains, Role};
+use crate::grains::Role;
 use crate::lanes::{Real, TINY};
-use crate::machines::{RigidBody, Walls};
-use crate::measure::{Meters, Origins, add_to_maps, find_incidents, incident, wall_impulses};
+use crate::measure::{Origins, add_to_maps, find_incidents, incident, wall_impulses};
 use crate::rigid::rotation;
 use crate::rows::{GrainMotion, PlanarSource, SPIN_RATIO, WallCoverage};
 use crate::setup::Setup;
 use crate::simulation::SimulationState;
 use crate::solve::{guard, warm_start};
-use crate::tile::Tile;
 
 /// Collective. It is the only stage that moves anything, so a pass commits whole or not at all.
 pub fn integrate<T: Real>(
@@ -32,49 +30,37 @@ pub fn integrate<T: Real>(
         expand(setup, attempt, s);
     }
     let turn_rate = measure_solve(setup, attempt, findings, s, record);
-    let (grains, contacts, machines) = (&mut s.grains, &mut s.contacts, &mut s.machines);
-    let meters = &mut s.meters;
-    let counts = !attempt.separating && !meters.gates.is_empty();
-    let origins =
-        counts.then(|| Origins::new(grains, &contacts.motions.solved, machines.walls.cell()));
+    let counts = !attempt.separating && !s.meters.gates.is_empty();
+    let origins = counts.then(|| Origins::new(&s.grains, s.machines.walls.cell()));
 
-    machines.links.keep_impulses(attempt, true);
-    move_supplied(attempt.travel, contacts);
-    let (mut totals, mut leaving) = contacts.clumps.advance(attempt, &machines.walls, grains);
-    totals = totals.and(move_bodies(attempt, &mut machines.bodies));
-    for (of_tile, gone) in move_grains(setup, attempt, findings, &machines.walls, grains, contacts)
-    {
+    s.machines.links.keep_impulses(attempt, true);
+    move_supplied(attempt.travel, &mut s.contacts);
+    let (clumps, walls) = (&s.contacts.clumps, &s.machines.walls);
+    let (mut totals, mut leaving) = clumps.advance(attempt, walls, &mut s.grains);
+    if attempt.pass != Pass::Separation {
+        let of_bodies = (s.machines.bodies.iter_mut()).map(|body| body.advance(attempt));
+        totals = totals.and(of_bodies.fold(MotionTotals::default(), MotionTotals::and));
+    }
+    for (of_tile, gone) in move_grains(setup, attempt, findings, s) {
         totals = totals.and(of_tile);
         leaving.extend(gone);
     }
     totals.any_left = !leaving.is_empty();
-    let escapes = remove_grains(
-        setup,
-        &leaving,
-        &machines.walls,
-        &contacts.tiles,
-        grains,
-        meters,
-    );
+    let escapes = remove_grains(setup, &leaving, s);
     let mut totals = setup.ranks.fold(totals, MotionTotals::and);
     totals.turn_rate = totals.turn_rate.max(turn_rate);
     if totals.any_left {
         record.incidents.extend(setup.ranks.gather(escapes));
     }
-    record.pistons = machines.walls.advance(attempt);
+    record.pistons = s.machines.walls.advance(attempt);
 
     if let Some(origins) = origins {
-        origins.count_passages(
-            grains,
-            &contacts.motions.solved,
-            machines.walls.cell(),
-            meters,
-        );
+        origins.count_passages(&s.grains, s.machines.walls.cell(), &mut s.meters);
     }
     if !attempt.separating {
         (record.top_speed, record.kinetic_energy) = (totals.top_speed, totals.kinetic_energy);
     }
-    contacts.take_impulses_back(attempt.pass);
+    s.contacts.take_impulses_back(attempt.pass);
     totals
 }
 
@@ -146,24 +132,15 @@ fn move_supplied<T: Real>(step: f64, contacts: &mut Contacts<T>) {
     }
 }
 
-fn move_bodies(attempt: &Attempt, bodies: &mut [RigidBody]) -> MotionTotals {
-    if attempt.pass == Pass::Separation {
-        return MotionTotals::default();
-    }
-    let totals = bodies.iter_mut().map(|body| body.advance(attempt));
-    totals.fold(MotionTotals::default(), MotionTotals::and)
-}
-
 /// Moves the single spheres, and gives the contacts their states for the next step. Returns for
 /// each tile its totals, and each of its grains that has entered a sink, with that sink.
 fn move_grains<T: Real>(
     setup: &Setup,
     attempt: &Attempt,
     findings: &GuardFindings,
-    walls: &Walls,
-    grains: &mut Grains,
-    contacts: &mut Contacts<T>,
+    s: &mut SimulationState<T>,
 ) -> Vec<(MotionTotals, Vec<(usize, u32)>)> {
+    let (walls, grains, contacts) = (&s.machines.walls, &mut s.grains, &mut s.contacts);
     let (params, motions, cell) = (&setup.params, &contacts.motions, walls.cell());
     let gained_speed = params.gravity.length() * params.longest_step();
     let strain = attempt.travel * walls.strain_rate(attempt);
@@ -190,10 +167,9 @@ fn move_grains<T: Real>(
             let (speed, skin) = (sphere.velocity.length(), proxy.reach - sphere.radius);
             let now = sphere.velocity + sphere.lag * attempt.gravity;
             let speed2 = now.length_squared() + sphere.spin.length_squared() * SPIN_RATIO.recip();
-            let leeway = if *coverage == WallCoverage::Exact {
-                skin
-            } else {
-                SHORT_TRAVEL * sphere.radius
+            let leeway = match coverage {
+                WallCoverage::Exact => skin,
+                _ => SHORT_TRAVEL * sphere.radius,
             };
             totals = totals.and(MotionTotals {
                 grains: 0,
@@ -240,26 +216,19 @@ fn move_sphere<T: Real>(
 fn remove_grains<T: Real>(
     setup: &Setup,
     leaving: &[(usize, u32)],
-    walls: &Walls,
-    tiles: &[Tile<T>],
-    grains: &mut Grains,
-    meters: &mut Meters,
+    s: &mut SimulationState<T>,
 ) -> Vec<Incident> {
-    let (boundaries, mut escapes) = (&walls.boundaries, Vec::new());
+    let (grains, tiles) = (&mut s.grains, &s.contacts.tiles);
+    let (boundaries, mut escapes) = (&s.machines.walls.boundaries, Vec::new());
     for &(index, sink) in leaving {
         grains.remove(index);
         let sphere = &grains.spheres[index];
         if grains.is_lead(sphere) {
             let id = sphere.id;
-            meters.departures.push(Departure { id, sink });
+            s.meters.departures.push(Departure { id, sink });
             if boundaries.has_escape && sink as usize + 1 == boundaries.sinks.len() {
-                escapes.push(incident(
-                    setup,
-                    IncidentKind::Escape,
-                    (index, 0.0),
-                    grains,
-                    tiles,
-                ));
+                let escape = incident(setup, IncidentKind::Escape, (index, 0.0), grains, tiles);
+                escapes.push(escape);
             }
         }
     }

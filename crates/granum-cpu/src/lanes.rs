@@ -189,6 +189,12 @@ impl<S: Simd, T: Real> Wide3<S, T> {
         )
     }
 
+    /// Extrapolates the change since `before` with momentum `beta`.
+    #[inline(always)]
+    pub fn ahead(self, simd: S, before: Self, beta: f64) -> Self {
+        self.plus(splat::<S, T>(simd, beta), self - before)
+    }
+
     #[inline(always)]
     pub fn select(mask: Mask<S, T>, yes: Self, no: Self) -> Self {
         Self::new(

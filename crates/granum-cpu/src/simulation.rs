@@ -83,24 +83,19 @@ impl<T: Real> Simulation<T> {
         }
         let (s, grains) = (&self.state, &self.state.grains);
         let (spheres, proxies) = (grains.spheres.clone(), grains.proxies.clone());
-        let others = (
-            grains.index_of.clone(),
-            s.machines.bodies.clone(),
-            s.meters.clone(),
-        );
+        let (index_of, bodies) = (grains.index_of.clone(), s.machines.bodies.clone());
+        let meters = s.meters.clone();
         passes(self).inspect_err(|_| {
             let s = &mut self.state;
             (s.grains.spheres, s.grains.proxies) = (spheres, proxies);
-            (s.grains.index_of, s.machines.bodies, s.meters) = others;
+            (s.grains.index_of, s.machines.bodies, s.meters) = (index_of, bodies, meters);
         })
     }
 
     /// Hands over this rank's grains and the history of their contacts. It frees the solver's
     /// arrays first, so that dealing the grains out takes no more memory than a step.
     pub fn move_out(&mut self) -> LocalGrains {
-        let SimulationState {
-            grains, contacts, ..
-        } = &mut self.state;
+        let (grains, contacts) = (&mut self.state.grains, &mut self.state.contacts);
         (contacts.histories, contacts.motions) = Default::default();
         let memories = portable_history(grains, &std::mem::take(&mut contacts.tiles));
         let mut proxies = std::mem::take(&mut grains.proxies).into_iter();
@@ -114,9 +109,7 @@ impl<T: Real> Simulation<T> {
     }
 
     pub fn move_in(&mut self, local: LocalGrains) {
-        let SimulationState {
-            grains, contacts, ..
-        } = &mut self.state;
+        let (grains, contacts) = (&mut self.state.grains, &mut self.state.contacts);
         let proxy = |sphere: &Sphere| Proxy {
             role: match local.ghosts.binary_search(&sphere.id) {
                 Ok(_) => Role::Ghost,

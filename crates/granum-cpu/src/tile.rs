@@ -2,6 +2,7 @@
 //! every grain that those contacts touch. It is the unit of work for a thread.
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use crate::control::Pass;
 use crate::lanes::{Real, Vectors};
@@ -87,22 +88,27 @@ granum_base::stored! {
     MassSplit<T> { at_home, copies }
 }
 
+/// Each of the `tiles` of this `size`, with its grains' part of the two arrays of motions.
+#[inline]
+pub fn with_motions<'a, T: Real>(
+    tiles: &'a [Tile<T>],
+    size: usize,
+    motions: [&'a mut [GrainMotion<T>]; 2],
+) -> impl ParallelIterator<Item = (&'a Tile<T>, [&'a mut [GrainMotion<T>]; 2])> {
+    let [solved, predicted] = motions.map(|motions| motions.par_chunks_mut(size));
+    tiles.par_iter().zip(solved.zip(predicted).map(Into::into))
+}
+
 impl<T: Real> Tile<T> {
     /// Fills the copies from an array over all grains.
     #[inline(always)]
     pub fn load_copies(&mut self, grains: &[GrainMotion<T>]) {
-        self.rows.copies.clear();
-        fit(
-            &mut self.rows.copies,
-            self.pairs.len() + self.foreign.len() + 1,
-        );
-        self.rows
-            .copies
-            .extend_from_slice(&grains[self.first..][..self.pairs.len()]);
-        self.rows
-            .copies
-            .extend(self.foreign.iter().map(|&grain| grains[grain as usize]));
-        self.rows.copies.push(GrainMotion::default());
+        let (copies, homes) = (&mut self.rows.copies, self.pairs.len());
+        copies.clear();
+        fit(copies, homes + self.foreign.len() + 1);
+        copies.extend_from_slice(&grains[self.first..][..homes]);
+        copies.extend(self.foreign.iter().map(|&grain| grains[grain as usize]));
+        copies.push(GrainMotion::default());
     }
 
     /// The index of the grain in each slot of the copies.

@@ -15,7 +15,6 @@ use granum_model::{Method, Scene};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::checkpoint::layout;
-use crate::machines::body_states;
 use crate::measure::{Meters, contact_loads};
 use crate::pivoting::PivotingStepper;
 use crate::setup::Tiling;
@@ -114,15 +113,11 @@ impl CpuWorld {
         let pivots = compiled.params.method == Method::Lemke;
         let stepper = pivots.then(|| PivotingStepper::new(&mut compiled));
         let stepper = stepper.transpose()?;
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .map_err(|cause| {
-                Error::input(
-                    format!("{threads} threads could not be started: {cause}"),
-                    "ask for fewer threads",
-                )
-            });
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|cause| {
+            let message = format!("{threads} threads could not be started: {cause}");
+            Error::input(message, "ask for fewer threads")
+        });
         let pool = scene.ranks().agree(pool)?;
         let host = compiled.host.clone();
         let mut simulation = stepper.map_or_else(|| start(compiled), Integrator::Pivoting);
@@ -181,15 +176,16 @@ impl Backend for CpuWorld {
     }
 
     fn spheres(&mut self) -> Result<Vec<Sphere>> {
-        Ok(
-            with_simulation!(&self.simulation, s => s.state.grains.present().copied().collect(), p => p.spheres().to_vec()),
-        )
+        let spheres = with_simulation!(&self.simulation,
+            s => s.state.grains.present().copied().collect(), p => p.spheres().to_vec());
+        Ok(spheres)
     }
 
     fn spheres_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Sphere>> {
-        Ok(
-            with_simulation!(&self.simulation, s => s.state.grains.within([low, high], &s.state.machines.walls.cell()), p => p.spheres_within(low, high)),
-        )
+        let spheres = with_simulation!(&self.simulation,
+            s => s.state.grains.within([low, high], &s.state.machines.walls.cell()),
+            p => p.spheres_within(low, high));
+        Ok(spheres)
     }
 
     fn add(&mut self, spheres: &[Sphere]) -> Result<()> {
@@ -201,7 +197,7 @@ impl Backend for CpuWorld {
         with_simulation!(&mut self.simulation, s => {
             s.state.machines.walls.set_boundaries(boundaries.clone());
             s.control.stale = true;
-        }, p => p.set_boundaries(boundaries));
+        }, p => p.mechanism.walls.set_boundaries(boundaries.clone()));
         Ok(())
     }
 
@@ -215,9 +211,9 @@ impl Backend for CpuWorld {
 
     fn contact_loads(&mut self) -> Result<Vec<ContactLoad>> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        Ok(
-            with_simulation!(&self.simulation, s => contact_loads(&s.state.grains, &s.state.contacts), p => p.contact_loads()),
-        )
+        let loads = with_simulation!(&self.simulation,
+            s => contact_loads(&s.state.grains, &s.state.contacts), p => p.contact_loads());
+        Ok(loads)
     }
 
     fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>> {
@@ -233,9 +229,9 @@ impl Backend for CpuWorld {
     }
 
     fn bodies(&mut self) -> Result<Vec<RigidState>> {
-        Ok(
-            with_simulation!(&self.simulation, s => body_states(&s.state.machines.bodies), p => p.bodies()),
-        )
+        let bodies = with_simulation!(&self.simulation,
+            s => &s.state.machines.bodies, p => &p.mechanism.movers.bodies);
+        Ok(bodies.iter().map(|body| body.state).collect())
     }
 
     fn link(&mut self, linkage: &Linkage) -> Result<()> {
@@ -245,16 +241,15 @@ impl Backend for CpuWorld {
     }
 
     fn contact_histories(&mut self) -> Result<Vec<ContactHistory>> {
-        Ok(
-            with_simulation!(&self.simulation, s => s.state.machines.links.contact_histories(), _ => Vec::new()),
-        )
+        let histories = with_simulation!(&self.simulation,
+            s => s.state.machines.links.contact_histories(), _ => Vec::new());
+        Ok(histories)
     }
 
     fn residual_history(&mut self) -> Result<Vec<f64>> {
-        Ok(
-            with_simulation!(&self.simulation, s => s.traces.committed.history.clone(),
-            p => p.residual_history.clone()),
-        )
+        let history = with_simulation!(&self.simulation,
+            s => &s.traces.committed.history, p => &p.residual_history);
+        Ok(history.clone())
     }
 
     fn keep_problem(&mut self) -> Result<()> {

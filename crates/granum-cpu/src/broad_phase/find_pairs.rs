@@ -222,9 +222,8 @@ impl<T: Real> PairSearch<'_, T> {
                 // In a narrow cell two images can be in reach, and only the nearer counts.
                 let farther = || {
                     let offset = proxy.center - origin - pack.center.get(lane);
-                    cell.shortest(proxy.center - near.center)
-                        .distance_squared(offset)
-                        > 1.0
+                    let nearest = cell.shortest(proxy.center - near.center);
+                    nearest.distance_squared(offset) > 1.0
                 };
                 let is_one_grain = (proxy.id ^ near.id) < self.grains.stride;
                 if !(is_one_grain
@@ -270,6 +269,11 @@ impl<T: Real> PairSearch<'_, T> {
                 tolerance: self.setup.params.wall_tolerance(),
             };
             geometry.touches(&path, &mut nearby.wall_contacts);
+            let of_wall = match (nearby.wall_contacts.exact, nearby.wall_contacts.complete) {
+                (true, _) => WallCoverage::Exact,
+                (false, true) => WallCoverage::Safe,
+                (false, false) => WallCoverage::Local,
+            };
             for contact in nearby.wall_contacts.as_slice() {
                 let source = PlanarSource::Wall(WallContact {
                     normal: frame.rotation * contact.normal,
@@ -277,13 +281,7 @@ impl<T: Real> PairSearch<'_, T> {
                 });
                 let wall = wall as u32;
                 add_planar(tile, owner, [NONE, wall], WALL_KEY + wall, source);
-                if !nearby.wall_contacts.exact {
-                    coverage = coverage.max(if nearby.wall_contacts.complete {
-                        WallCoverage::Safe
-                    } else {
-                        WallCoverage::Local
-                    });
-                }
+                coverage = coverage.max(of_wall);
             }
         }
         coverage
@@ -333,10 +331,8 @@ fn bounds_of(proxies: &[Proxy]) -> [DVec3; 2] {
 /// The centre and radius of a sphere around them.
 fn sphere_around(proxies: &[Proxy], [low, high]: [DVec3; 2]) -> (DVec3, f64) {
     let center = (low + high) / 2.0;
-    let reaches = proxies
-        .iter()
-        .map(|proxy| proxy.center.distance(center) + proxy.reach);
-    (center, reaches.fold(0.0, f64::max))
+    let reach = |proxy: &Proxy| proxy.center.distance(center) + proxy.reach;
+    (center, proxies.iter().map(reach).fold(0.0, f64::max))
 }
 
 /// Appends a range four at a time, so that the length of a short one decides no branch.

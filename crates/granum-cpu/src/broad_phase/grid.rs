@@ -67,11 +67,8 @@ impl Grid {
     /// Fills the buckets by a counting sort, and returns the indices of `proxies` in the sorted
     /// order. Ids break ties, so the order depends only on the state.
     pub fn order_by_bucket(&mut self, proxies: &mut [Proxy]) -> Vec<u32> {
-        let buckets = proxies
-            .par_iter_mut()
-            .with_min_len(1024)
-            .map(|proxy| self.locate(proxy));
-        let buckets: Vec<u32> = buckets.collect();
+        let all = proxies.par_iter_mut().with_min_len(1024);
+        let buckets: Vec<u32> = all.map(|proxy| self.locate(proxy)).collect();
         let starts = &mut self.starts;
         for &bucket in &buckets {
             starts[bucket as usize] += 1;
@@ -104,7 +101,7 @@ impl Grid {
         self.cell << level
     }
 
-    pub fn level(&self, reach: f64) -> u32 {
+    fn level(&self, reach: f64) -> u32 {
         let mut level = 0;
         while 2.0 * reach > f64::from(self.size(level)) {
             level += 1;
@@ -125,7 +122,7 @@ impl Grid {
     }
 
     /// Sets a proxy's level and cell, and returns its bucket.
-    pub fn locate(&self, proxy: &mut Proxy) -> u32 {
+    fn locate(&self, proxy: &mut Proxy) -> u32 {
         let level = self.level(proxy.reach);
         let cell = self.cell_of(proxy.center, level);
         (proxy.level, proxy.cell) = (level as u8, cell);
@@ -141,17 +138,9 @@ impl Grid {
     ) -> impl Iterator<Item = DVec3> + use<> {
         let (reach, size) = (f64::from(self.size(level)) / 2.0, cell.size);
         let bottom = self.low.as_dvec3();
-        let top = self.low.as_dvec3() + self.extent.as_dvec3() + 1.0;
-        let first = IVec3::select(
-            cell.periodic & (high + reach - size).cmpge(bottom),
-            IVec3::NEG_ONE,
-            IVec3::ZERO,
-        );
-        let last = IVec3::select(
-            cell.periodic & (low - reach + size).cmple(top),
-            IVec3::ONE,
-            IVec3::ZERO,
-        );
+        let top = bottom + self.extent.as_dvec3() + 1.0;
+        let first = -IVec3::from(cell.periodic & (high + reach - size).cmpge(bottom));
+        let last = IVec3::from(cell.periodic & (low - reach + size).cmple(top));
         let counts = last - first + 1;
         (0..counts.element_product()).map(move |n| {
             let image = if n == 0 {
@@ -169,11 +158,8 @@ impl Grid {
     pub fn visit(&self, [low, high]: [DVec3; 2], level: u32, mut visit: impl FnMut(Range<u32>)) {
         let reach = f64::from(self.size(level)) / 2.0;
         let first = self.cell_of(low - reach, level);
-        let periods = UVec3::from(
-            self.codes
-                .each_ref()
-                .map(|codes| (codes.len() as u32 >> level).max(1)),
-        );
+        let period = |codes: &Vec<u32>| (codes.len() as u32 >> level).max(1);
+        let periods = UVec3::from(self.codes.each_ref().map(period));
         let end = (self.cell_of(high + reach, level) + 1).min(first + periods);
         for z in first.z..end.z {
             let plane = self.code(2, z, level);

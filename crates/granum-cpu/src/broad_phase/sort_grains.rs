@@ -24,14 +24,9 @@ pub fn sort_grains<T: Real>(
     grid: &mut Grid,
 ) {
     let (cell, solved) = (machines.walls.cell(), &contacts.motions.solved);
-    grains
-        .proxies
-        .resize(grains.spheres.len(), Proxy::default());
-    let all = grains
-        .proxies
-        .par_iter_mut()
-        .zip(&grains.spheres)
-        .enumerate();
+    let (spheres, proxies) = (&grains.spheres, &mut grains.proxies);
+    proxies.resize(spheres.len(), Proxy::default());
+    let all = proxies.par_iter_mut().zip(spheres).enumerate();
     all.with_min_len(1024).for_each(|(index, (proxy, sphere))| {
         *proxy = Proxy {
             center: cell.wrap(sphere.position),

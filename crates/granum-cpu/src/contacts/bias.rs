@@ -20,23 +20,13 @@ pub fn gap_bias<S: Simd, T: Real>(
     start: &PackStart<S, T>,
     attempt: &Attempt,
 ) -> Wide<S, T> {
-    let (gap, radius) = (load(simd, &detail.gap), load(simd, &detail.radius));
-    let lift = load(simd, &detail.rise) * T::from_f64(1.0 / attempt.step);
-    let open = gap * T::from_f64(1.0 / attempt.step) + T::from_f64(attempt.gaps.clearance);
-    let is_open = gap.simd_gt(radius * T::from_f64(attempt.gaps.closed));
-    is_open.select(open, recovery(simd, detail, start, attempt)) - lift
-}
-
-/// The closing speed, at most 0, that undoes an overlap.
-#[inline(always)]
-fn recovery<S: Simd, T: Real>(
-    simd: S,
-    detail: &PackDetail<T>,
-    start: &PackStart<S, T>,
-    attempt: &Attempt,
-) -> Wide<S, T> {
     let (zero, gaps) = (splat::<S, T>(simd, 0.0), attempt.gaps);
     let (gap, radius) = (load(simd, &detail.gap), load(simd, &detail.radius));
+    let lift = load(simd, &detail.rise) * T::from_f64(1.0 / attempt.step);
+    let open = gap * T::from_f64(1.0 / attempt.step) + T::from_f64(gaps.clearance);
+    let is_open = gap.simd_gt(radius * T::from_f64(gaps.closed));
+
+    // Any other contact has a closing speed of at most 0, which undoes its overlap.
     let rate = T::from_f64(gaps.recovery_rate);
     let excess = (gap + radius * T::from_f64(gaps.slop)).min(zero);
     let depth = excess.max(radius * T::from_f64(-gaps.recovery_depth));
@@ -44,5 +34,6 @@ fn recovery<S: Simd, T: Real>(
     let urgent = (gap + radius * T::from_f64(gaps.tolerated)) * rate;
     let slow = urgent.min(start.passing * T::from_f64(-RECOVERY_SLOPE));
     let usual = is_nipped(simd, detail).select(quick, quick.max(slow));
-    is_held(simd, detail, start, attempt).select(zero, usual)
+    let recovery = is_held(simd, detail, start, attempt).select(zero, usual);
+    is_open.select(open, recovery) - lift
 }

@@ -16,9 +16,9 @@ use crate::control::{Attempt, Pass};
 use crate::grains::{Grains, free_motion};
 use crate::lanes::{Mask, Real, TINY, Wide, Wide3, largest, load, splat, sum};
 use crate::machines::{Machines, body_row};
-use crate::rows::{ContactRows, GrainMotion, PackStart, PlanarContact, PlanarSource, split};
+use crate::rows::{GrainMotion, PackStart, PlanarContact, PlanarSource, split};
 use crate::setup::Setup;
-use crate::tile::Tile;
+use crate::tile::{Tile, with_motions};
 
 /// The scales of a solve, over the contacts of all ranks.
 #[derive(Clone, Copy)]
@@ -36,15 +36,9 @@ pub fn build_contacts<T: Real>(
     machines: &mut Machines,
     contacts: &mut Contacts<T>,
 ) -> BuildScales {
-    let Contacts {
-        tiles,
-        supplied,
-        motions,
-        clumps,
-        ..
-    } = contacts;
+    let (tiles, motions) = (&mut contacts.tiles, &mut contacts.motions);
     apply_gravity(setup, attempt, grains, tiles, motions);
-    clumps.list(grains);
+    contacts.clumps.list(grains);
     machines.start_pistons(&setup.ranks, tiles);
     let (strain_rate, params) = (machines.walls.strain_rate(attempt), &setup.params);
     let scales = tiles.par_iter_mut().map_init(Vec::new, |travels, tile| {
@@ -53,7 +47,7 @@ pub fn build_contacts<T: Real>(
                 drift.0[axis] = detail.offset.0[axis].map(|offset| offset * T::from_f64(-rate));
             }
         }
-        place_planar_contacts(params, attempt, grains, machines, supplied, tile);
+        place_planar_contacts(params, attempt, grains, machines, &contacts.supplied, tile);
         load_travels(grains, motions, tile, travels);
         tile.load_copies(&motions.predicted);
         let scales =
@@ -80,30 +74,19 @@ fn apply_gravity<T: Real>(
     tiles: &[Tile<T>],
     motions: &mut Motions<T>,
 ) {
-    let size = setup.tile_size();
-    let Motions {
-        solved,
-        predicted,
-        flights,
-    } = motions;
+    let (solved, predicted) = (&mut motions.solved, &mut motions.predicted);
     solved.resize(grains.spheres.len(), GrainMotion::default());
     predicted.resize(grains.spheres.len(), GrainMotion::default());
-    let chunks = (
-        solved.par_chunks_mut(size),
-        predicted.par_chunks_mut(size),
-        tiles,
-    );
-    chunks
-        .into_par_iter()
-        .for_each(|(solved, predicted, tile)| {
-            for (home, split) in tile.splits.iter().enumerate() {
-                let sphere = &grains.spheres[tile.first + home];
-                let flight = flights.get(tile.first + home);
-                let (velocity, spin) = start_motion(sphere, flight, attempt);
-                solved[home] = GrainMotion::new(velocity, spin, sphere, 1.0);
-                predicted[home] = GrainMotion::new(velocity, spin, sphere, split.copies.into());
-            }
-        });
+    let chunks = with_motions(tiles, setup.tile_size(), [solved, predicted]);
+    chunks.for_each(|(tile, [solved, predicted])| {
+        for (home, split) in tile.splits.iter().enumerate() {
+            let sphere = &grains.spheres[tile.first + home];
+            let flight = motions.flights.get(tile.first + home);
+            let (velocity, spin) = start_motion(sphere, flight, attempt);
+            solved[home] = GrainMotion::new(velocity, spin, sphere, 1.0);
+            predicted[home] = GrainMotion::new(velocity, spin, sphere, split.copies.into());
+        }
+    });
 }
 
 /// Fills `travels` like the tile's copies, but with whole masses, and with the displacement since
@@ -117,12 +100,8 @@ fn load_travels<T: Real>(
     travels.clear();
     travels.extend(tile.grains().map(|grain| {
         let has_collided = DVec3::splat(motions.has_collided(grain).into());
-        GrainMotion::new(
-            grains.displacement(grain),
-            has_collided,
-            &grains.spheres[grain],
-            1.0,
-        )
+        let (travel, sphere) = (grains.displacement(grain), &grains.spheres[grain]);
+        GrainMotion::new(travel, has_collided, sphere, 1.0)
     }));
     travels.push(GrainMotion::default());
 }
@@ -199,13 +178,9 @@ fn build_packs<S: Simd, T: Real>(
     let zero = splat::<S, T>(simd, 0.0);
     let friction = T::from_f64(if attempt.separating { 0.0 } else { 1.0 });
     let (mut free_speed2, mut stored_load) = (zero, zero);
-    let ContactRows {
-        packs,
-        details,
-        drifts,
-        copies,
-    } = &mut tile.rows;
-    let models = &mut tile.models;
+    let (packs, details) = (&mut tile.rows.packs, &mut tile.rows.details);
+    let (copies, drifts) = (&tile.rows.copies, &tile.rows.drifts);
+    let (models, context) = (&mut tile.models, (attempt, params));
     models.begin_build();
     for (number, (pack, detail)) in packs.iter_mut().zip(details).enumerate() {
         // The copies have split masses, and the travels whole ones.
@@ -243,7 +218,7 @@ fn build_packs<S: Simd, T: Real>(
             has_collided,
         };
         let bias = gap_bias(simd, detail, &start, attempt);
-        let mut bias = models.adjust_bias(simd, (number, detail), bias, &start, (attempt, params));
+        let mut bias = models.adjust_bias(simd, (number, detail), bias, &start, context);
         if (fresh & cuts).any_true() {
             // Along the normal of the end, the gap is negative without any overlap.
             let overlap = (radius_sum - offset.dot(offset).sqrt()).max(zero);
@@ -252,20 +227,11 @@ fn build_packs<S: Simd, T: Real>(
         pack.bias = bias.to_array();
 
         let used = relative.inverse_mass.simd_gt(zero);
-        let gains = [
-            relative.inverse_mass.recip(),
-            (relative.inverse_mass + relative.spin_mobility).recip(),
-        ];
-        pack.gain = used.select(gains[0], zero).to_array();
-        pack.slip_gain = used.select(gains[1], zero).to_array();
+        let slip_mobility = relative.inverse_mass + relative.spin_mobility;
+        pack.gain = used.select(relative.inverse_mass.recip(), zero).to_array();
+        pack.slip_gain = used.select(slip_mobility.recip(), zero).to_array();
         pack.friction = (load(simd, &detail.friction) * friction).to_array();
-        let normal_impulse = models.build(
-            simd,
-            (number, pack, detail),
-            copies,
-            &start,
-            (attempt, params),
-        );
+        let normal_impulse = models.build(simd, (number, pack, detail), copies, &start, context);
         pack.previous = pack.impulse;
 
         stored_load += whole.inverse_mass * normal_impulse * normal_impulse;
@@ -273,10 +239,8 @@ fn build_packs<S: Simd, T: Real>(
         let parting = bias - closing;
         free_speed2 = free_speed2.max((parting * parting).max(slip.dot(slip)));
     }
-    [
-        largest::<S, T>(free_speed2).sqrt(),
-        sum::<S, T>(stored_load),
-    ]
+    let free_speed = largest::<S, T>(free_speed2).sqrt();
+    [free_speed, sum::<S, T>(stored_load)]
 }
 
 /// The direction between two centres when `travel` first brings them within `radius_sum`, or
@@ -291,18 +255,15 @@ fn swept_normal<S: Simd, T: Real>(
     radius_sum: Wide<S, T>,
     has_collided: Mask<S, T>,
 ) -> (Wide3<S, T>, Mask<S, T>) {
-    let (zero, tiny) = (splat::<S, T>(simd, 0.0), splat::<S, T>(simd, TINY));
+    let (zero, one) = (splat::<S, T>(simd, 0.0), splat::<S, T>(simd, 1.0));
+    let tiny = splat::<S, T>(simd, TINY);
     let (closing, length2) = (offset.dot(travel), travel.dot(travel));
     let clearance = offset.dot(offset) - radius_sum * radius_sum;
     let root = (closing * closing - length2 * clearance).max(zero).sqrt();
-    let share = ((-closing - root) / length2.max(tiny))
-        .max(zero)
-        .min(splat::<S, T>(simd, 1.0));
+    let share = ((-closing - root) / length2.max(tiny)).max(zero).min(one);
     let ends_clear = (clearance + closing + closing + length2).simd_gt(zero);
     let cuts = has_collided & root.simd_gt(zero) & closing.simd_lt(zero) & ends_clear;
-    let between = offset.plus(cuts.select(splat::<S, T>(simd, 1.0), share), travel);
-    (
-        between * between.dot(between).max(tiny).sqrt().recip(),
-        cuts,
-    )
+    let between = offset.plus(cuts.select(one, share), travel);
+    let length = between.dot(between).max(tiny).sqrt();
+    (between * length.recip(), cuts)
 }

@@ -17,7 +17,7 @@ use crate::machines::Walls;
 use crate::rigid::{Mobility, Twist, rotation, spin_after, tumble};
 use crate::rows::{GrainMotion, SPIN_RATIO};
 use crate::setup::Setup;
-use crate::tile::Tile;
+use crate::tile::{Tile, with_motions};
 
 /// The free clumps during one solve.
 #[derive(Default)]
@@ -49,29 +49,26 @@ pub struct MassCenter {
 }
 
 impl MassCenter {
-    /// The centre of the grain that this `sphere` is or leads, with its solved `motion`. None for
-    /// any other member of a clump.
-    pub fn solved<T: Real>(
+    /// The centre of the grain that this `sphere` is or leads, if the sphere has this velocity and
+    /// spin. None for any other member of a clump.
+    pub fn of(
         grains: &Grains,
         sphere: &Sphere,
-        motion: &GrainMotion<T>,
+        motion: (DVec3, DVec3),
         cell: &Cell,
     ) -> Option<Self> {
-        let (velocity, spin) = (motion.velocity(), motion.spin());
-        match grains.templates.get(sphere.template as usize) {
-            None => Some(Self {
+        let Some(template) = grains.templates.get(sphere.template as usize) else {
+            return Some(Self {
                 position: sphere.position,
-                motion: Twist::new(velocity, spin / sphere.radius),
+                motion: Twist::new(motion.0, motion.1 / sphere.radius),
                 inverse_mass: sphere.inverse_mass,
-            }),
-            Some(template) => {
-                (grains.is_lead(sphere)).then(|| Self::of(sphere, template, (velocity, spin), cell))
-            }
-        }
+            });
+        };
+        (grains.is_lead(sphere)).then(|| Self::of_clump(sphere, template, motion, cell))
     }
 
     /// The centre of the clump whose first member has this velocity and spin.
-    fn of(
+    fn of_clump(
         lead: &Sphere,
         template: &Template,
         (velocity, spin): (DVec3, DVec3),
@@ -95,12 +92,8 @@ fn member_motion<T: Real>(
     attempt: &Attempt,
 ) -> GrainMotion<T> {
     let (velocity, spin) = free_motion(sphere, attempt);
-    GrainMotion::new(
-        velocity + gained.linear,
-        spin + sphere.radius * gained.angular,
-        sphere,
-        copies,
-    )
+    let spin = spin + sphere.radius * gained.angular;
+    GrainMotion::new(velocity + gained.linear, spin, sphere, copies)
 }
 
 impl Clumps {
@@ -117,8 +110,8 @@ impl Clumps {
         if grains.templates.is_empty() {
             return;
         }
-        let (mut clumps, mut memberships) =
-            (Vec::new(), vec![(NONE, DVec3::ZERO); grains.spheres.len()]);
+        let mut clumps = Vec::new();
+        let mut memberships = vec![(NONE, DVec3::ZERO); grains.spheres.len()];
         for (index, lead) in grains.spheres.iter().enumerate() {
             let template = grains.templates.get(lead.template as usize);
             let leads = grains.is_lead(lead) && lead.inverse_mass > 0.0;
@@ -151,6 +144,9 @@ impl Clumps {
         tiles: &[Tile<T>],
         [solved, predicted]: [&mut [GrainMotion<T>]; 2],
     ) {
+        if self.clumps.is_empty() {
+            return;
+        }
         let (clumps, memberships) = (&mut self.clumps, &self.memberships);
         clumps.par_iter_mut().with_min_len(256).for_each(|clump| {
             let kick = clump.last_kick(grains, memberships, solved, attempt);
@@ -158,26 +154,19 @@ impl Clumps {
             clump.predicted = gained.ahead(clump.gained, beta);
             clump.gained = gained;
         });
-        let size = setup.tile_size();
-        let chunks = (
-            solved.par_chunks_mut(size),
-            predicted.par_chunks_mut(size),
-            memberships.par_chunks(size),
-            tiles,
-        );
-        chunks
-            .into_par_iter()
-            .for_each(|(motions, predicted, memberships, tile)| {
-                for (home, &(number, arm)) in memberships.iter().enumerate() {
-                    if let Some(clump) = clumps.get(number as usize) {
-                        let sphere = &grains.spheres[tile.first + home];
-                        let copies = tile.splits[home].copies.into();
-                        motions[home] = member_motion(sphere, clump.gained.at(arm), 1.0, attempt);
-                        predicted[home] =
-                            member_motion(sphere, clump.predicted.at(arm), copies, attempt);
-                    }
+        let chunks = with_motions(tiles, setup.tile_size(), [solved, predicted]);
+        chunks.for_each(|(tile, [solved, predicted])| {
+            let own = &memberships[tile.first..][..solved.len()];
+            for (home, &(number, arm)) in own.iter().enumerate() {
+                if let Some(clump) = clumps.get(number as usize) {
+                    let sphere = &grains.spheres[tile.first + home];
+                    let copies = tile.splits[home].copies.into();
+                    let ahead = clump.predicted.at(arm);
+                    solved[home] = member_motion(sphere, clump.gained.at(arm), 1.0, attempt);
+                    predicted[home] = member_motion(sphere, ahead, copies, attempt);
                 }
-            });
+            }
+        });
     }
 
     /// Moves each clump as a whole. Returns their totals, and each member in a sink with its sink.
@@ -189,10 +178,9 @@ impl Clumps {
     ) -> (MotionTotals, Vec<(usize, u32)>) {
         let (mut totals, mut leaving) = (MotionTotals::default(), Vec::new());
         let cell = walls.cell();
-        let moves = self.clumps.par_iter().with_min_len(256);
-        let moves: Vec<MovedClump> = moves
-            .map(|clump| clump.plan_move(grains, &cell, attempt))
-            .collect();
+        let clumps = self.clumps.par_iter().with_min_len(256);
+        let moves = clumps.map(|clump| clump.plan_move(grains, &cell, attempt));
+        let moves: Vec<MovedClump> = moves.collect();
         for (clump, moved) in self.clumps.iter().zip(&moves) {
             let members = grains.members_of(&grains.spheres[clump.lead]);
             match walls.sink_at(moved.center.position, attempt) {
@@ -201,23 +189,21 @@ impl Clumps {
             }
         }
         let members = grains.spheres.par_iter_mut().zip(&self.memberships);
-        members
-            .with_min_len(1024)
-            .for_each(|(sphere, &(number, _))| {
-                if let Some(moved) = moves.get(number as usize) {
-                    let template = &grains.templates[sphere.template as usize];
-                    let member = template.members[(sphere.id % grains.stride) as usize];
-                    let arm = moved.orientation * member.center * moved.size;
-                    let (position, motion) = (moved.center.position, moved.center.motion);
-                    // Each member keeps to its own image of the cell.
-                    sphere.position += cell
-                        .after(attempt.travel)
-                        .shortest(position + arm - sphere.position);
-                    sphere.velocity = motion.at(arm).linear - cell.strain_rate() * arm;
-                    sphere.spin = sphere.radius * motion.angular;
-                    (sphere.orientation, sphere.lag) = (moved.orientation, moved.lag);
-                }
-            });
+        let members = members.with_min_len(1024);
+        members.for_each(|(sphere, &(number, _))| {
+            if let Some(moved) = moves.get(number as usize) {
+                let template = &grains.templates[sphere.template as usize];
+                let member = template.members[(sphere.id % grains.stride) as usize];
+                let arm = moved.orientation * member.center * moved.size;
+                let (position, motion) = (moved.center.position, moved.center.motion);
+                // Each member keeps to its own image of the cell.
+                let shift = position + arm - sphere.position;
+                sphere.position += cell.after(attempt.travel).shortest(shift);
+                sphere.velocity = motion.at(arm).linear - cell.strain_rate() * arm;
+                sphere.spin = sphere.radius * motion.angular;
+                (sphere.orientation, sphere.lag) = (moved.orientation, moved.lag);
+            }
+        });
         (totals, leaving)
     }
 }
@@ -232,12 +218,10 @@ impl Clump {
         attempt: &Attempt,
     ) -> Twist {
         let lead = &grains.spheres[self.lead];
-        let members = grains
-            .members_of(lead)
-            .zip(&grains.templates[lead.template as usize].members);
-        let kicks = members.map(|(index, member)| {
-            let (sphere, after, arm) =
-                (&grains.spheres[index], &solved[index], memberships[index].1);
+        let members = &grains.templates[lead.template as usize].members;
+        let kicks = grains.members_of(lead).zip(members).map(|(index, member)| {
+            let (sphere, after) = (&grains.spheres[index], &solved[index]);
+            let (_, arm) = memberships[index];
             let before = member_motion::<T>(sphere, self.predicted.at(arm), 1.0, attempt);
             let moment = (after.spin() - before.spin()) * (sphere.radius / SPIN_RATIO);
             Twist::new(after.velocity() - before.velocity(), moment).applied_at(arm)
@@ -249,7 +233,7 @@ impl Clump {
     fn plan_move(&self, grains: &Grains, cell: &Cell, attempt: &Attempt) -> MovedClump {
         let (lead, step) = (&grains.spheres[self.lead], attempt.travel);
         let template = &grains.templates[lead.template as usize];
-        let mut center = MassCenter::of(lead, template, (lead.velocity, lead.spin), cell);
+        let mut center = MassCenter::of_clump(lead, template, (lead.velocity, lead.spin), cell);
         let mut solved = self.gained;
         if !attempt.separating {
             solved += center.motion + Twist::new(attempt.span * attempt.gravity, DVec3::ZERO);

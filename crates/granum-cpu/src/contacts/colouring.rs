@@ -33,18 +33,15 @@ pub fn colour<T: Real>(tile: &mut Tile<T>, setup: &Setup) -> [u32; COLOURS as us
     match setup.tiling {
         Tiling::Cpu => {
             for home in 0..homes {
-                pairs
-                    .range(home)
-                    .for_each(|index| paint(home, &mut pairs.items[index]));
+                for index in pairs.range(home) {
+                    paint(home, &mut pairs.items[index]);
+                }
             }
         }
         // The order whose result the GPU's parallel rounds give.
         Tiling::Gpu => {
-            let ranks = (0..homes)
-                .map(|home| pairs.range(home).len())
-                .max()
-                .unwrap_or(0);
-            for rank in 0..ranks {
+            let longest = (0..homes).map(|home| pairs.range(home).len()).max();
+            for rank in 0..longest.unwrap_or(0) {
                 let turns = (0..=u8::MAX).map(|turn| usize::from(turn.reverse_bits()));
                 for home in turns.filter(|&home| home < homes) {
                     if let Some(index) = pairs.range(home).nth(rank) {
@@ -64,11 +61,10 @@ pub fn colour<T: Real>(tile: &mut Tile<T>, setup: &Setup) -> [u32; COLOURS as us
             }
         }
     }
-    let at_home = taken[..homes]
-        .iter()
-        .map(|&colours| T::from(u8::from(colours != 0)));
+    let at_home = |&colours: &u32| T::from(u8::from(colours != 0));
+    let at_homes = taken[..homes].iter().map(at_home);
     tile.splits.clear();
-    tile.splits.extend(at_home.map(|at_home| MassSplit {
+    tile.splits.extend(at_homes.map(|at_home| MassSplit {
         at_home,
         copies: at_home,
     }));
@@ -104,23 +100,18 @@ pub fn assign_rows<T>(tile: &mut Tile<T>, counts: [u32; COLOURS as usize + 1]) -
 /// and returns the slot of each pair's other grain, or `NONE`.
 pub fn number_foreign<T>(tile: &mut Tile<T>) -> Vec<u32> {
     let (first, homes) = (tile.first as u32, tile.pairs.len() as u32);
+    let pairs = &tile.pairs.items;
     let is_foreign = |pair: &Pair| pair.other != NONE && pair.other.wrapping_sub(first) >= homes;
     // An open-addressed set of positions in `foreign`, at most half full.
-    let count = tile
-        .pairs
-        .items
-        .iter()
-        .filter(|pair| is_foreign(pair))
-        .count();
+    let count = pairs.iter().filter(|pair| is_foreign(pair)).count();
     let mut table = vec![NONE; (2 * count).next_power_of_two()];
     let wrap = table.len() - 1;
     tile.foreign.clear();
     let slot = |pair: &Pair| {
         if !is_foreign(pair) {
-            return if pair.other == NONE {
-                NONE
-            } else {
-                pair.other - first
+            return match pair.other {
+                NONE => NONE,
+                other => other - first,
             };
         }
         let mut probe = (pair.other.wrapping_mul(0x9e37_79b9) >> 12) as usize & wrap;
@@ -133,5 +124,5 @@ pub fn number_foreign<T>(tile: &mut Tile<T>) -> Vec<u32> {
         }
         homes + table[probe]
     };
-    tile.pairs.items.iter().map(slot).collect()
+    pairs.iter().map(slot).collect()
 }

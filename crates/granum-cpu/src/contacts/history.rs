@@ -81,21 +81,13 @@ impl<T: Real> TileHistory<T> {
             fit(list, length);
             list.resize(length, blank);
         }
-        let state = T::from_f64(NOT_LANDED);
-        resize(&mut self.keys, room + WINDOW, 0);
-        resize(
-            &mut self.items,
-            room,
-            HistoryEntry {
-                state,
-                ..HistoryEntry::default()
-            },
-        );
-        let torques = if tile.models.torques(0).is_none() {
-            0
-        } else {
-            room
+        let blank = HistoryEntry {
+            state: T::from_f64(NOT_LANDED),
+            ..HistoryEntry::default()
         };
+        let torques = tile.models.torques(0).map_or(0, |_| room);
+        resize(&mut self.keys, room + WINDOW, 0);
+        resize(&mut self.items, room, blank);
         resize(&mut self.torques, torques, Default::default());
     }
 
@@ -107,12 +99,9 @@ impl<T: Real> TileHistory<T> {
     #[inline(always)]
     fn restore(&self, item: usize, sign: T, tile: &mut Tile<T>, row: u32) {
         let ((pack, lane), entry) = (split(row), &self.items[item]);
-        tile.rows.packs[pack]
-            .impulse
-            .set_lane(lane, entry.impulse, sign);
-        tile.rows.packs[pack]
-            .normal
-            .set_lane(lane, entry.normal, sign);
+        let contacts = &mut tile.rows.packs[pack];
+        contacts.impulse.set_lane(lane, entry.impulse, sign);
+        contacts.normal.set_lane(lane, entry.normal, sign);
         tile.rows.details[pack].state[lane] = entry.state;
         if let Some((torques, torque)) = tile.models.torques_mut(pack).zip(self.torques.get(item)) {
             torques.set_lane(lane, *torque, sign);
@@ -129,10 +118,8 @@ fn find<T>((history, range): &(&TileHistory<T>, Range<usize>), key: u32) -> usiz
     let mut first = range.start;
     loop {
         let keys = history.keys[first..][..WINDOW].iter().enumerate();
-        let item = first
-            + keys
-                .fold(0u32, |hits, (n, &own)| hits | u32::from(own == key) << n)
-                .trailing_zeros() as usize;
+        let hits = keys.fold(0u32, |hits, (n, &own)| hits | u32::from(own == key) << n);
+        let item = first + hits.trailing_zeros() as usize;
         if first + WINDOW >= range.end || item < first + WINDOW {
             return select_unpredictable(item < range.end, item, 0);
         }
@@ -178,23 +165,19 @@ impl<'a, T: Real> GrainHistory<'a, T> {
         if let PlanarSource::Supplied(_) = planar.source {
             return history.restore(find(entries, key), T::from_f64(1.0), tile, row);
         }
-        let wall = planar.wall;
-        let nearness = |planar: &PlanarContact, item: usize| match planar.source {
-            PlanarSource::Wall(contact) if planar.wall == wall => contact
-                .normal
-                .dot(DVec3::from(history.items[item].normal.map(Into::into))),
+        let normal = |item: usize| DVec3::from(history.items[item].normal.map(Into::into));
+        let nearness = |rival: &PlanarContact, item: usize| match rival.source {
+            PlanarSource::Wall(contact) if rival.wall == planar.wall => {
+                contact.normal.dot(normal(item))
+            }
             _ => -1.0,
         };
-        let items = range
-            .clone()
-            .filter(|&item| history.keys[item] == key && nearness(planar, item) > SAME_CONTACT);
-        let unclaimed = items.filter(|&item| {
-            own.iter()
-                .all(|rival| nearness(rival, item) <= nearness(planar, item))
-        });
-        if let Some(item) =
-            unclaimed.max_by(|&a, &b| nearness(planar, a).total_cmp(&nearness(planar, b)))
-        {
+        let near = |item: usize| nearness(planar, item);
+        let matches = |&item: &usize| history.keys[item] == key && near(item) > SAME_CONTACT;
+        let is_nearest =
+            |&item: &usize| own.iter().all(|rival| nearness(rival, item) <= near(item));
+        let unclaimed = range.clone().filter(matches).filter(is_nearest);
+        if let Some(item) = unclaimed.max_by(|&a, &b| near(a).total_cmp(&near(b))) {
             history.restore(item, T::from_f64(1.0), tile, row);
         }
     }

@@ -41,9 +41,8 @@ pub fn tiles_with_history<T: Real>(
     grains: &Grains,
     mut memories: &[ContactMemory],
 ) -> Vec<Tile<T>> {
-    let (size, widen) = (setup.tile_size(), |vector: [f32; 3]| {
-        Vec3::from(vector).as_dvec3()
-    });
+    let size = setup.tile_size();
+    let widen = |vector: [f32; 3]| Vec3::from(vector).as_dvec3();
     let tiles = (grains.spheres.chunks(size).enumerate()).map(|(number, spheres)| {
         let (mut tile, own) = (Tile::<T>::default(), memories);
         tile.first = number * size;
@@ -62,10 +61,9 @@ pub fn tiles_with_history<T: Real>(
         tile.models.reset(packs, setup.models, false);
         for (memory, pair) in own.iter().zip(&tile.pairs.items) {
             let (pack, lane) = split(pair.row);
-            tile.rows.packs[pack].normal.set(lane, widen(memory.normal));
-            tile.rows.packs[pack]
-                .impulse
-                .set(lane, widen(memory.impulse));
+            let contacts = &mut tile.rows.packs[pack];
+            contacts.normal.set(lane, widen(memory.normal));
+            contacts.impulse.set(lane, widen(memory.impulse));
             tile.rows.set_state(pair.row, memory.rebound.into());
             if let Some(torques) = tile.models.torques_mut(pack) {
                 torques.set(lane, widen(memory.torque));

@@ -88,7 +88,11 @@ pub fn resolve_impacts<T: Real>(
                 paths.collide(collision, round, &mut tile.models);
             }
         }
-        paths.share_flights();
+        if setup.ranks.are_several() {
+            // All who hold a grain get its latest flight.
+            let latest: &mut [Latest] = bytemuck::cast_slice_mut(paths.flights);
+            grains.halo.sum(latest, std::array::from_mut);
+        }
     }
 }
 
@@ -144,12 +148,12 @@ impl AddAssign for Priority {
 
 /// A flight as ranks exchange it. Adding two keeps the one of the later round.
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Latest([DVec3; 3], f64, u64);
+#[repr(transparent)]
+struct Latest(Flight);
 
 impl AddAssign for Latest {
     fn add_assign(&mut self, other: Self) {
-        if other.2 > self.2 {
+        if other.0.round > self.0.round {
             *self = other;
         }
     }
@@ -168,6 +172,7 @@ struct Paths<'a> {
 impl Paths<'_> {
     /// Renews the collisions `found` among a tile's pairs, where the last round changed a path.
     fn predict_collisions<T: Real>(&self, tile: &Tile<T>, round: u32, found: &mut Vec<Collision>) {
+        let round = u64::from(round);
         let is_new = |grain: usize| self.flights.get(grain).is_some_and(|f| f.round == round);
         found.retain(|collision| !is_new(collision.owner) && !is_new(collision.other as usize));
         if !tile.grains().any(is_new) {
@@ -256,10 +261,8 @@ impl Paths<'_> {
     }
 
     fn surface_at(&self, collision: &Collision) -> Surface {
-        let pair = [
-            self.grains.spheres[collision.owner].material,
-            collision.material,
-        ];
+        let own = self.grains.spheres[collision.owner].material;
+        let pair = [own, collision.material];
         self.setup.surfaces.between(pair, collision.other != NONE)
     }
 
@@ -284,12 +287,9 @@ impl Paths<'_> {
                 .is_none_or(|s| s.template == NONE || s.inverse_mass == 0.0)
         };
         // Gravity closes a contact at rest too, so only the speed from before the step counts.
-        let times = [
-            self.attempt.step - self.attempt.lag - self.attempt.span,
-            collision.time,
-        ];
-        let [before, now] =
-            times.map(|time| -(self.velocity_at(collision, time)).dot(collision.normal));
+        let last_solve = self.attempt.step - self.attempt.lag - self.attempt.span;
+        let [before, now] = [last_solve, collision.time]
+            .map(|time| -(self.velocity_at(collision, time)).dot(collision.normal));
         let (closing, surface) = (before.min(now) - lift, self.surface_at(collision));
         bounces(&surface, closing, radius, self.attempt)
             && allows_collisions(&surface)
@@ -317,26 +317,6 @@ impl Paths<'_> {
             if let Some(sphere) = sphere.filter(|sphere| sphere.inverse_mass > 0.0) {
                 self.flights[grain].push(sphere, kick.on_side(side), collision.time, round);
             }
-        }
-    }
-
-    /// Collective: gives all who hold a grain its latest flight.
-    fn share_flights(&mut self) {
-        if !self.setup.ranks.are_several() {
-            return;
-        }
-        let pack = |f: &Flight| Latest([f.velocity, f.spin, f.shift], f.time, f.round.into());
-        let mut latest: Vec<Latest> = self.flights.iter().map(pack).collect();
-        self.grains.halo.sum(&mut latest, std::array::from_mut);
-        for grain in self.grains.halo.shared() {
-            let Latest([velocity, spin, shift], time, round) = latest[grain];
-            self.flights[grain] = Flight {
-                velocity,
-                spin,
-                shift,
-                time,
-                round: round as u32,
-            };
         }
     }
 }

@@ -93,14 +93,10 @@ impl<T: Real> Contacts<T> {
     }
 
     pub fn bytes(&self) -> usize {
-        let Motions {
-            solved,
-            predicted,
-            flights,
-        } = &self.motions;
+        let motions = bytes(&self.motions.solved) + bytes(&self.motions.predicted);
         let histories: usize = self.histories.iter().map(TileHistory::bytes).sum();
         let tiles: usize = self.tiles.iter().map(Tile::bytes).sum();
-        bytes(solved) + bytes(predicted) + bytes(flights) + histories + tiles
+        motions + bytes(&self.motions.flights) + histories + tiles
     }
 }
 

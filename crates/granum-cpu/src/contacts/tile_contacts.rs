@@ -113,10 +113,8 @@ fn fill_planar_rows<T: Real>(
         for planar in own {
             let Pair { key, row, .. } = tile.pairs.items[planar.row as usize];
             let other = members.get(slots[planar.row as usize] as usize);
-            let material = other.map_or_else(
-                || walls.data[planar.wall as usize].material,
-                |other| other.material,
-            );
+            let of_wall = || walls.data[planar.wall as usize].material;
+            let material = other.map_or_else(of_wall, |other| other.material);
             let is_wall = matches!(planar.source, PlanarSource::Wall(_));
             let is_simple = is_wall && !walls.frames[planar.wall as usize].yields();
             set_surface(setup, tile, row, (owner, other), material, is_simple);

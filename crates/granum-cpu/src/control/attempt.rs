@@ -29,19 +29,15 @@ impl Pass {
     /// The passes of one step.
     pub fn all_of(params: &SolverParams) -> impl Iterator<Item = Self> + use<> {
         let poisson = params.restitution_law == RestitutionLaw::Poisson;
+        let projects = params.stabilisation == Stabilisation::Post;
         let passes = [
-            (Self::Compression, poisson),
-            (Self::Expansion, poisson),
-            (Self::Main, true),
-            (
-                Self::Projection,
-                params.stabilisation == Stabilisation::Post,
-            ),
-            (Self::Rattle, params.scheme == Scheme::Rattle),
+            poisson.then_some(Self::Compression),
+            poisson.then_some(Self::Expansion),
+            Some(Self::Main),
+            projects.then_some(Self::Projection),
+            (params.scheme == Scheme::Rattle).then_some(Self::Rattle),
         ];
-        passes
-            .into_iter()
-            .filter_map(|(pass, runs)| runs.then_some(pass))
+        passes.into_iter().flatten()
     }
 
     /// Whether it changes only positions: no inertia, gravity or friction.

@@ -102,9 +102,8 @@ impl StepControl {
 
     /// The step that gravity, the walls and the fastest grain allow.
     fn pace(&self) -> f64 {
-        let rate = self
-            .step_rate
-            .max(self.top_speed() / (MAX_TRAVEL * self.params.radius));
+        let travel_rate = self.top_speed() / (MAX_TRAVEL * self.params.radius);
+        let rate = self.step_rate.max(travel_rate);
         self.params.rest_step.min(1.0 / rate)
     }
 
@@ -178,13 +177,13 @@ impl StepControl {
             Scheme::Euler => (step, 0.0),
             _ => ((step + self.previous_step) / 2.0, step / 2.0),
         };
-        let carry = if self.impulse_span > 0.0 {
-            span / self.impulse_span
-        } else {
-            0.0
-        };
+        let before = self.impulse_span;
+        let carry = if before > 0.0 { span / before } else { 0.0 };
+        if !pass.is_extra() {
+            self.impulse_span = span;
+        }
         let follow_rate = RECOVERY / step.max(FLOW_FLOOR * self.pace());
-        let attempt = Attempt {
+        Attempt {
             pass,
             is_redo: self.halvings + self.widenings + self.nip_redos > 0,
             separating: pass.separates(),
@@ -210,11 +209,7 @@ impl StepControl {
             usual_force: self.usual_force.max(self.acceleration_scale()),
             bounce_acceleration: BOUNCE_SPEED * BOUNCE_SPEED * params.gravity.length(),
             least_bounce: LEAST_BOUNCE * self.top_speed(),
-        };
-        if !pass.is_extra() {
-            self.impulse_span = span;
         }
-        attempt
     }
 
     fn gaps(&self, usual_rate: f64) -> GapRule {
@@ -262,18 +257,14 @@ impl StepControl {
 
     /// The automatic rule takes a solve as settled at this change of speed.
     fn settled_change(&self) -> f64 {
-        let tightness = if self.pass.is_extra() {
-            EXTRA_TIGHTNESS
-        } else {
-            1.0
-        };
+        let is_extra = self.pass.is_extra();
+        let tightness = if is_extra { EXTRA_TIGHTNESS } else { 1.0 };
         self.params.settled_change * self.speed_scale() / tightness
     }
 
     fn speed_scale(&self) -> f64 {
-        self.params
-            .rest_speed
-            .max(TOP_SPEED_SHARE * self.top_speed())
+        let of_fastest = TOP_SPEED_SHARE * self.top_speed();
+        self.params.rest_speed.max(of_fastest)
     }
 
     /// This is also the weight of a mean grain, whose mass is near 1.
@@ -310,9 +301,8 @@ impl StepControl {
             EXTRA_SWEEPS
         } else {
             self.load_depth = depth.max(DEPTH_DECAY * self.load_depth);
-            params
-                .min_sweeps
-                .max((params.sweeps_per_depth * self.load_depth).ceil() as u32)
+            let for_depth = (params.sweeps_per_depth * self.load_depth).ceil() as u32;
+            params.min_sweeps.max(for_depth)
         };
         let threshold = match params.tolerance > 0.0 {
             true => params.tolerance * free_speed,

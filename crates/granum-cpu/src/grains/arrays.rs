@@ -145,8 +145,6 @@ pub fn free_motion(sphere: &Sphere, attempt: &Attempt) -> (DVec3, DVec3) {
     if attempt.separating || sphere.inverse_mass == 0.0 {
         return (DVec3::ZERO, DVec3::ZERO);
     }
-    (
-        sphere.velocity + attempt.span * attempt.gravity,
-        sphere.spin,
-    )
+    let fall = attempt.span * attempt.gravity;
+    (sphere.velocity + fall, sphere.spin)
 }

@@ -44,18 +44,12 @@ impl Actuator {
         attempt: &Attempt,
         params: &SolverParams,
     ) -> Self {
-        let Attempt {
-            step,
-            span,
-            follow_rate,
-            gaps,
-            ..
-        } = *attempt;
+        let Attempt { step, span, .. } = *attempt;
         let closing = |gap: f64| match gap {
             // That is no limit, and as a row its speed would swamp the residual of a saved problem.
             _ if gap > POSITION_RANGE / 2.0 => f64::INFINITY,
             _ if gap > 0.0 => gap / step,
-            _ => gap * gaps.recovery_rate,
+            _ => gap * attempt.gaps.recovery_rate,
         };
         let [low, high] = coupling.limits;
         let speeds = [-closing(now.position - low), closing(high - now.position)];
@@ -73,14 +67,12 @@ impl Actuator {
             _ if attempt.separating => (0.0, [-most, most]),
             Command::Speed => (value(time + step / 2.0), [-most, most]),
             Command::Position => {
-                let turns = coupling.freedom == Freedom::Revolute;
-                let stride = if turns {
-                    MAX_TURN
-                } else {
-                    MAX_TRAVEL * params.radius
+                let stride = match coupling.freedom {
+                    Freedom::Revolute => MAX_TURN,
+                    _ => MAX_TRAVEL * params.radius,
                 };
                 let fastest = CATCH_UP * stride / params.rest_step;
-                let behind = follow_rate * (value(time) - now.position);
+                let behind = attempt.follow_rate * (value(time) - now.position);
                 let rate = (value(time + step) - value(time)) / step;
                 (rate + behind.clamp(-fastest, fastest), [-most, most])
             }
@@ -106,9 +98,8 @@ impl Actuator {
         let motor = (stop + gain * self.target - spring - impulses.z)
             .max(self.efforts[0])
             .min(self.efforts[1]);
-        let [lowest, highest] = self
-            .speeds
-            .map(|speed| stop + gain * speed - spring - motor);
+        let impulse_for = |speed: f64| stop + gain * speed - spring - motor;
+        let [lowest, highest] = self.speeds.map(impulse_for);
         DVec3::new(spring, motor, lowest.max(0.0) + highest.min(0.0))
     }
 
@@ -126,12 +117,7 @@ impl Actuator {
 /// Newmark's mean of three positions keeps a spring's energy at any stiffness. The damper takes the
 /// mean of two speeds, or more of the later where that would ring.
 fn spring(coupling: &Coupling, now: Coordinate, attempt: &Attempt) -> [f64; 2] {
-    let Coupling {
-        stiffness,
-        damping,
-        rest,
-        ..
-    } = *coupling;
+    let (stiffness, damping, rest) = (coupling.stiffness, coupling.damping, coupling.rest);
     let Attempt { step, span, .. } = *attempt;
     let earlier = (span * damping / 2.0).min(now.gain);
     let stretch = now.position - rest - (2.0 * span - step) * now.speed / 4.0;

@@ -52,10 +52,8 @@ impl RigidBody {
 
     /// Its motion as the step begins.
     pub fn motion(&self) -> Twist {
-        Twist::new(
-            self.state.velocity,
-            self.state.orientation * self.state.spin,
-        )
+        let state = &self.state;
+        Twist::new(state.velocity, state.orientation * state.spin)
     }
 
     /// Its motion as the search for contacts takes it.
@@ -138,10 +136,8 @@ impl RigidBody {
 
     /// Twice the kinetic energy of the change that the grains make, and its inverse mass.
     pub fn push_energy(&self) -> (f64, f64) {
-        (
-            self.push.dot(self.mobility.of(self.push)),
-            self.mobility.linear,
-        )
+        let change = self.mobility.of(self.push);
+        (self.push.dot(change), self.mobility.linear)
     }
 
     /// The same for the change that the whole solve makes. A motor that `may_stall` hides that
@@ -213,8 +209,4 @@ pub fn pace_speed(bodies: &[RigidBody], params: &SolverParams) -> f64 {
 pub fn bodies_of(compiled: &CompiledScene) -> Vec<RigidBody> {
     let bodies = (compiled.machinery.masses.iter()).zip(&compiled.machinery.states);
     (bodies.map(|(&mass, &state)| RigidBody::new(mass, state))).collect()
-}
-
-pub fn body_states(bodies: &[RigidBody]) -> Vec<RigidState> {
-    bodies.iter().map(|body| body.state).collect()
 }

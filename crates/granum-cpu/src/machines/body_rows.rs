@@ -77,15 +77,13 @@ impl Machines {
         if self.parts.is_empty() {
             return;
         }
-        self.bodies
-            .iter_mut()
-            .for_each(|body| body.push = Twist::default());
+        for body in &mut self.bodies {
+            body.push = Twist::default();
+        }
         for tile in tiles {
             for contact in &tile.body_rows {
-                let on_grain = Twist::new(
-                    tile.net_impulse(contact.row),
-                    tile.models.torque(contact.row),
-                );
+                let torque = tile.models.torque(contact.row);
+                let on_grain = Twist::new(tile.net_impulse(contact.row), torque);
                 self.bodies[contact.body].push += on_grain.applied_at(contact.lever) * -1.0;
             }
         }

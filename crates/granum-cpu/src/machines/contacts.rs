@@ -12,7 +12,7 @@ use super::wall_frame::{PistonMotion, WallFrame};
 use crate::assembly::GeneralContact;
 use crate::cone::{OneContact, held_share, projected_normal};
 use crate::control::{Attempt, GuardFindings, Pass};
-use crate::models::{BodyApproach, BodyContactModels, expanded_at_body};
+use crate::models::{BodyApproach, BodyContactModels, expanded};
 use crate::rigid::{BodyPair, Twist, contact_gains};
 
 /// What a sweep needs of a body's contact with another body or with a wall.
@@ -28,12 +28,12 @@ pub struct RigidContactRows {
     /// The normal and the tangential impulse that an update adds for a unit of speed.
     gains: [f64; 2],
     friction: f64,
-    impulse: DVec3,
+    /// The impulse on the first side, without what the models add.
+    pub impulse: DVec3,
     previous: DVec3,
     models: BodyContactModels,
     orbit: Option<DrumOrbit>,
     rim: Option<RimContact>,
-
     pub piston: Option<PistonCopy>,
 }
 
@@ -72,37 +72,33 @@ impl RigidContactRows {
         let rim = RimContact::new(contact, attempt.step, params).filter(|_| is_main);
         let first_sag = orbit.map_or(0.0, |orbit| orbit.sag(orbit.rate(ends, velocity, normal)))
             + rim.map_or(0.0, |rim| rim.sag(ends, drift.angular));
-        let sides = contact
-            .bodies
-            .iter()
-            .filter_map(|&n| bodies.get(n as usize));
+        let sides = contact.bodies.map(|number| bodies.get(number as usize));
         let approach = BodyApproach {
             parting: velocity.dot(normal),
             opening: velocity.dot(normal) + first_sag * (2.0 * attempt.span / attempt.step - 1.0),
-            inverse_mass: sides.map(|body| body.mass.inverse_mass).sum(),
+            inverse_mass: sides.iter().flatten().map(|b| b.mass.inverse_mass).sum(),
         };
         let (models, bias) = BodyContactModels::new(contact, ends, &approach, (attempt, params));
         let impulse = attempt.carry * contact.history.impulse;
+        let response = |push| ends.response(Twist::new(push, DVec3::ZERO)).linear;
         Self {
             normal,
             drift,
             bias,
             first_sag,
-            gains: contact_gains(normal, |push| {
-                ends.response(Twist::new(push, DVec3::ZERO)).linear
-            }),
+            gains: contact_gains(normal, response),
             friction: f64::from(!attempt.separating) * contact.friction,
             impulse,
             previous: impulse,
             models,
             orbit,
             rim,
-
             piston: PistonCopy::new(contact.wall as usize, &piston),
         }
     }
 
-    pub fn impulse(&self) -> Twist {
+    /// The impulse on the first side, with the torque of the models.
+    pub fn net_impulse(&self) -> Twist {
         Twist::new(self.impulse, self.models.torque())
     }
 
@@ -197,14 +193,14 @@ impl RigidContactRows {
     /// The steps per unit of time that it needs to follow a drum's curve.
     pub fn step_rate(&self, ends: &BodyPair<'_>) -> f64 {
         let orbit = self.orbit.as_ref().filter(|_| self.is_loaded());
-        orbit.map_or(0.0, |orbit| {
-            orbit.rate(ends, self.velocity(ends), self.normal)
-        }) / MAX_ORBIT_TURN
+        let rate = orbit.map(|orbit| orbit.rate(ends, self.velocity(ends), self.normal));
+        rate.unwrap_or(0.0) / MAX_ORBIT_TURN
     }
 
     /// Ends the compression pass of Poisson's law.
     pub fn expand(&mut self, contact: &RigidContact, attempt: &Attempt) {
-        self.impulse = expanded_at_body(contact, self.impulse, self.gains[0], attempt);
+        let vectors = [self.impulse, contact.normal];
+        self.impulse = expanded(vectors, self.gains[0], contact.restitution, attempt);
     }
 
     /// The mean rate at which its gap grows in the step.
@@ -222,11 +218,9 @@ impl RigidContactRows {
         let parting = (self.velocity(ends) - ends.precession()).dot(self.normal);
         (self.models).history([self.impulse, self.normal], parting, self.opening(ends))
     }
-}
 
-// For the methods of `granum-ccp`.
-impl RigidContactRows {
-    /// `velocity` is that of its two sides against each other, without any link.
+    /// Its rows for the methods of `granum-ccp`. `velocity` is that of its two sides against each
+    /// other, without any link.
     pub fn general(&self, velocity: DVec3) -> GeneralContact {
         GeneralContact {
             normal: self.normal,
@@ -235,10 +229,6 @@ impl RigidContactRows {
             friction: self.friction,
             impulse: self.impulse,
         }
-    }
-
-    pub fn adopt(&mut self, impulse: DVec3) {
-        self.impulse = impulse;
     }
 }
 

@@ -25,7 +25,9 @@ pub struct JointPose {
 
 impl JointPose {
     /// An angle continues from the last `coordinate`, however many turns it has made.
-    pub fn of(coupling: &Coupling, bodies: [&RigidBody; 2], coordinate: f64) -> Self {
+    pub fn of(coupling: &Coupling, all_bodies: &[RigidBody], coordinate: f64) -> Self {
+        let world = RigidBody::default();
+        let bodies = (coupling.bodies).map(|body| all_bodies.get(body as usize).unwrap_or(&world));
         let (states, motions) = (bodies.map(|body| body.state), bodies.map(RigidBody::motion));
         let mut levers = [0, 1].map(|n| states[n].orientation * coupling.anchors[n]);
         let offset = (states[0].position + levers[0]) - (states[1].position + levers[1]);

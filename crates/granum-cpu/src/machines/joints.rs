@@ -11,20 +11,9 @@ use granum_model::setup::Drive;
 use super::actuator::{Actuator, Coordinate};
 use super::curve::{Span, curve};
 use super::joint_pose::{JointPose, directions_of};
-use super::swing::swing_frequency;
 use crate::assembly::ScalarRow;
 use crate::control::{Attempt, Pass};
 use crate::rigid::{BodyPair, Twist};
-
-/// What a joint keeps from one solve to the next.
-#[derive(Clone, Copy, Default)]
-pub struct JointHistory {
-    /// The impulse, in the joint's axes.
-    impulse: Twist,
-    /// The impulses of spring, motor and limits.
-    actuation: DVec3,
-    pub coordinate: f64,
-}
 
 #[derive(Clone, Copy, Default)]
 struct Row {
@@ -50,7 +39,7 @@ pub struct JointRows {
     /// The factors on the impulse and on its moment, which are added to that motion too.
     softness: [f64; 2],
     /// The whole impulse on the first body.
-    impulse: Twist,
+    pub impulse: Twist,
     actuation: DVec3,
     previous: (Twist, DVec3),
     axes: DMat3,
@@ -66,23 +55,17 @@ impl JointRows {
         coupling: &Coupling,
         pose: &JointPose,
         ends: &BodyPair<'_>,
-        history: &JointHistory,
+        history: &JointMemory,
         attempt: &Attempt,
     ) -> Self {
         let to_world = |vector| attempt.carry * (pose.axes * vector);
-        let impulse = Twist::new(
-            to_world(history.impulse.linear),
-            to_world(history.impulse.angular),
-        );
+        let impulse = Twist::new(to_world(history.impulse[0]), to_world(history.impulse[1]));
         let actuation = attempt.carry * history.actuation;
         let (held, free) = directions_of(coupling.freedom);
         let softness = f64::from(coupling.in_loop) * LOOP_SOFTNESS * ends.inverse_mass();
         let size2: f64 = pose.levers.iter().map(|lever| lever.length_squared()).sum();
-        let angular: f64 = ends
-            .ends
-            .iter()
-            .map(|end| end.mobility.most_angular())
-            .sum();
+        let mobilities = ends.ends.iter().map(|end| end.mobility.most_angular());
+        let angular: f64 = mobilities.sum();
 
         let mut joint = Self {
             rows: Default::default(),
@@ -157,20 +140,42 @@ impl JointRows {
             Freedom::Revolute if is_driven => Freedom::Fixed,
             freedom => freedom,
         };
-        let frequency = swing_frequency(freedom, ends, force, self.axes.x_axis, self.coordinate);
+        let frequency = self.swing_frequency(freedom, ends, force);
         (self.swing / MAX_TURN).max(frequency / MAX_SWING_PHASE)
+    }
+
+    /// An upper estimate of the angular frequency at which a `force` swings the two bodies.
+    ///
+    /// A pull on a lever acts as a spring against turning. Its direction is fixed within a step, so
+    /// a light link under a heavy load needs steps that follow that spring.
+    fn swing_frequency(&self, freedom: Freedom, ends: &BodyPair<'_>, force: DVec3) -> f64 {
+        // The axis of a hinge, and the length of a rod or tether.
+        let (axis, length) = (self.axes.x_axis, self.coordinate.max(1.0));
+        let squares = ends.ends.iter().zip(ends.levers).map(|(end, lever)| {
+            let about_lever = || {
+                let across = end.mobility.most_at(lever) - end.mobility.linear;
+                force.dot(lever).abs() * across / lever.length_squared().max(f64::MIN_POSITIVE)
+            };
+            match freedom {
+                Freedom::Fixed | Freedom::Prismatic => 0.0,
+                Freedom::Revolute => {
+                    let stiffness = force.dot(lever.reject_from_normalized(axis)).abs();
+                    stiffness * axis.dot(end.mobility.angular * axis)
+                }
+                Freedom::Ball => about_lever(),
+                // In a string of beads each is pulled aside by two.
+                Freedom::Rod | Freedom::Tether => {
+                    about_lever() + 2.0 * force.length() * end.mobility.most_at(lever) / length
+                }
+            }
+        });
+        squares.sum::<f64>().max(0.0).sqrt()
     }
 
     /// How fast a joint in a loop yields to an impulse.
     fn give(&self, impulse: Twist) -> Twist {
-        Twist::new(
-            self.softness[0] * impulse.linear,
-            self.softness[1] * impulse.angular,
-        )
-    }
-
-    pub fn impulse(&self) -> Twist {
-        self.impulse
+        let [linear, angular] = self.softness;
+        Twist::new(linear * impulse.linear, angular * impulse.angular)
     }
 
     pub fn add_momentum(&mut self, beta: f64) {
@@ -194,20 +199,18 @@ impl JointRows {
         if let Some(actuator) = &self.actuator {
             let row = &self.rows[self.held];
             let after = actuator.update(self.actuation, row.direction.dot(motion), row.gain);
-            add(
-                row,
-                (after - std::mem::replace(&mut self.actuation, after)).element_sum(),
-            );
+            add(row, (after - self.actuation).element_sum());
+            self.actuation = after;
         }
         self.impulse += change;
         ends.apply(change);
         twice_energy * ends.inverse_mass()
     }
 
-    pub fn history(&self) -> JointHistory {
+    pub fn history(&self) -> JointMemory {
         let to_own = self.axes.transpose();
-        JointHistory {
-            impulse: Twist::new(to_own * self.impulse.linear, to_own * self.impulse.angular),
+        JointMemory {
+            impulse: [to_own * self.impulse.linear, to_own * self.impulse.angular],
             actuation: self.actuation,
             coordinate: self.coordinate,
         }
@@ -216,16 +219,13 @@ impl JointRows {
     /// Adds to the `earlier` solves of the step. `ends` have the solved motion.
     pub fn record(&self, ends: &BodyPair<'_>, step: f64, earlier: &JointRecord) -> JointRecord {
         let (speed, slip) = self.actuator.map_or((0.0, 0.0), |actuator| {
-            let speed = self.rows[self.held]
-                .direction
-                .dot(ends.motion() + self.bias);
+            let along = self.rows[self.held].direction;
+            let speed = along.dot(ends.motion() + self.bias);
             (speed, actuator.slip(self.actuation.y, speed))
         });
+        let [linear, angular] = earlier.impulse;
         JointRecord {
-            impulse: [
-                earlier.impulse[0] + self.impulse.linear,
-                earlier.impulse[1] + self.impulse.angular,
-            ],
+            impulse: [linear + self.impulse.linear, angular + self.impulse.angular],
             effort: earlier.effort + self.actuation.y,
             position: self.coordinate + step * speed,
             speed,
@@ -264,30 +264,6 @@ impl JointRows {
         if self.actuator.is_some() {
             self.actuation = Actuator::actuation(impulses);
             self.impulse += self.rows[self.held].direction * self.actuation.element_sum();
-        }
-    }
-}
-
-granum_base::stored! {
-    JointHistory { impulse, actuation, coordinate }
-}
-
-impl From<&JointHistory> for JointMemory {
-    fn from(history: &JointHistory) -> Self {
-        Self {
-            impulse: [history.impulse.linear, history.impulse.angular],
-            actuation: history.actuation,
-            coordinate: history.coordinate,
-        }
-    }
-}
-
-impl From<&JointMemory> for JointHistory {
-    fn from(memory: &JointMemory) -> Self {
-        Self {
-            impulse: Twist::new(memory.impulse[0], memory.impulse[1]),
-            actuation: memory.actuation,
-            coordinate: memory.coordinate,
         }
     }
 }

@@ -5,15 +5,12 @@ use glam::DVec3;
 use super::link_batch::{LinkBatch, LinkSite};
 use super::links::Links;
 use crate::assembly::{Assembly, Mover, MoverPoint};
-use crate::rigid::BodyPair;
 
 impl LinkBatch {
     fn sides(&self, site: &LinkSite, bodies: &[Mover]) -> [MoverPoint; 2] {
-        let mover = |slot: usize| self.bodies.get(slot).map(|&body| bodies[body]);
         [0, 1].map(|end| {
-            mover(site.slots[end])
-                .unwrap_or_default()
-                .at(site.levers[end])
+            let mover = self.bodies.get(site.slots[end]).map(|&body| bodies[body]);
+            mover.unwrap_or_default().at(site.levers[end])
         })
     }
 }
@@ -24,14 +21,11 @@ impl Links {
         for batch in &self.batches {
             for (site, joint) in &batch.joints {
                 let sides = batch.sides(site, bodies);
-                let [mut first, mut second] = site.slots.map(|slot| batch.copies[slot]);
-                let ends = BodyPair {
-                    ends: [&mut first, &mut second],
-                    levers: site.levers,
-                };
-                for row in joint.scalars(&ends) {
-                    assembly.scalar(sides, &row);
-                }
+                site.probe(&batch.copies, |ends| {
+                    for row in joint.scalars(ends) {
+                        assembly.scalar(sides, &row);
+                    }
+                });
             }
             for (site, contact) in &batch.contacts {
                 let mut sides = batch.sides(site, bodies);
@@ -55,7 +49,7 @@ impl Links {
                 joint.adopt(scalars);
             }
             for ((_, contact), impulse) in batch.contacts.iter_mut().zip(&mut *contacts) {
-                contact.adopt(impulse);
+                contact.impulse = impulse;
             }
         }
     }

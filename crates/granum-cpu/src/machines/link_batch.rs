@@ -21,16 +21,19 @@ pub struct LinkSite {
 
 impl LinkSite {
     pub fn ends<'a>(&self, copies: &'a mut [BodyCopy]) -> BodyPair<'a> {
-        let [first, second] = self.slots;
-        let (low, high) = copies.split_at_mut(first.max(second));
-        let ends = match first < second {
-            true => [&mut low[first], &mut high[0]],
-            false => [&mut high[0], &mut low[second]],
-        };
+        let ends = copies.get_disjoint_mut(self.slots);
         BodyPair {
-            ends,
+            ends: ends.expect("a link joins two different copies"),
             levers: self.levers,
         }
+    }
+
+    /// Calls `act` on clones of its ends, so that the `copies` stay as they are.
+    pub fn probe<R>(&self, copies: &[BodyCopy], act: impl FnOnce(&mut BodyPair<'_>) -> R) -> R {
+        act(&mut BodyPair {
+            ends: self.slots.map(|slot| copies[slot]).each_mut(),
+            levers: self.levers,
+        })
     }
 }
 
@@ -65,10 +68,10 @@ impl LinkBatch {
 
     pub fn apply_stored(&mut self) {
         for (site, joint) in &self.joints {
-            site.ends(&mut self.copies).apply(joint.impulse());
+            site.ends(&mut self.copies).apply(joint.impulse);
         }
         for (site, contact) in &self.contacts {
-            site.ends(&mut self.copies).apply(contact.impulse());
+            site.ends(&mut self.copies).apply(contact.net_impulse());
         }
     }
 
@@ -79,9 +82,9 @@ impl LinkBatch {
             joint.add_momentum(beta);
             joint.follow_curve(&site.ends(&mut self.copies));
         }
-        self.contacts
-            .iter_mut()
-            .for_each(|(_, contact)| contact.add_momentum(beta));
+        for (_, contact) in &mut self.contacts {
+            contact.add_momentum(beta);
+        }
         let (mut joints2, mut contacts2) = (0.0f64, 0.0f64);
         for _ in 0..LINK_PASSES {
             (joints2, contacts2) = (0.0, 0.0);
@@ -108,20 +111,13 @@ impl LinkBatch {
 
     /// The largest change of speed that updating any one link would make.
     pub fn residual(&self, params: &SolverParams) -> f64 {
-        let probe = |site: &LinkSite, update: &mut dyn FnMut(&mut BodyPair<'_>) -> f64| {
-            let [mut first, mut second] = site.slots.map(|slot| self.copies[slot]);
-            update(&mut BodyPair {
-                ends: [&mut first, &mut second],
-                levers: site.levers,
-            })
-        };
         let mut residual2 = 0.0f64;
         for &(site, mut joint) in &self.joints {
-            residual2 = residual2.max(probe(&site, &mut |ends| joint.update(ends)));
+            residual2 = residual2.max(site.probe(&self.copies, |ends| joint.update(ends)));
         }
         for &(site, mut contact) in &self.contacts {
-            let update = &mut |ends: &mut BodyPair<'_>| contact.update(ends, params.relaxed);
-            residual2 = residual2.max(probe(&site, update));
+            let change2 = site.probe(&self.copies, |ends| contact.update(ends, params.relaxed));
+            residual2 = residual2.max(change2);
         }
         residual2.sqrt()
     }

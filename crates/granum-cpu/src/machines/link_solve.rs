@@ -67,18 +67,16 @@ impl LinkBuilder<'_> {
     fn reset_batch(&self, number: usize, batch: &mut LinkBatch) -> &[Link] {
         let (linkage, tile) = (&self.links.linkage, &self.links.linkage.tiles[number]);
         let bodies = &linkage.copies[tile.first_copy as usize..][..tile.copies as usize];
+        let bodies = bodies.iter().map(|&body| body as usize);
+        let copies = bodies.clone().map(|body| BodyCopy {
+            motion: self.bodies[body].motion(),
+            precession: DVec3::ZERO,
+            mobility: self.bodies[body].mobility.split(self.links.copies_of(body)),
+        });
         batch.bodies.clear();
-        batch
-            .bodies
-            .extend(bodies.iter().map(|&body| body as usize));
+        batch.bodies.extend(bodies);
         batch.copies.clear();
-        batch
-            .copies
-            .extend(batch.bodies.iter().map(|&body| BodyCopy {
-                motion: self.bodies[body].motion(),
-                precession: DVec3::ZERO,
-                mobility: self.bodies[body].mobility.split(self.links.copies_of(body)),
-            }));
+        batch.copies.extend(copies);
         batch.copies.push(BodyCopy::default());
         batch.order.clear();
         batch.joints.clear();
@@ -90,24 +88,17 @@ impl LinkBuilder<'_> {
 
     fn build_link(&self, link: &Link, batch: &mut LinkBatch) {
         let (params, attempt, walls) = (self.params, self.attempt, self.walls);
-        let slots = link
-            .slots
-            .map(|slot| (slot as usize).min(batch.bodies.len()));
-        let item = link.item as usize;
+        let (item, still) = (link.item as usize, batch.bodies.len());
+        let site_at = |number, levers| LinkSite {
+            number,
+            slots: link.slots.map(|slot| (slot as usize).min(still)),
+            levers,
+        };
         if let Some(number) = item.checked_sub(self.links.couplings.len()) {
             let contact = &self.links.linkage.contacts[number];
-            let site = LinkSite {
-                number,
-                slots,
-                levers: contact.levers,
-            };
-            let rows = RigidContactRows::new(
-                contact,
-                &site.ends(&mut batch.copies),
-                (self.bodies, &walls.frames),
-                attempt,
-                params,
-            );
+            let site = site_at(number, contact.levers);
+            let (ends, sides) = (site.ends(&mut batch.copies), (self.bodies, &*walls.frames));
+            let rows = RigidContactRows::new(contact, &ends, sides, attempt, params);
             (batch.on_pistons).extend(rows.piston.map(|_| batch.contacts.len()));
             batch.order.push(LinkIndex::Contact(batch.contacts.len()));
             batch.contacts.push((site, rows));
@@ -115,16 +106,8 @@ impl LinkBuilder<'_> {
         }
         let coupling = &self.links.couplings[item];
         let history = &self.links.joint_histories[item];
-        let world = RigidBody::default();
-        let bodies = coupling
-            .bodies
-            .map(|body| self.bodies.get(body as usize).unwrap_or(&world));
-        let pose = JointPose::of(coupling, bodies, history.coordinate);
-        let site = LinkSite {
-            number: item,
-            slots,
-            levers: pose.levers,
-        };
+        let pose = JointPose::of(coupling, self.bodies, history.coordinate);
+        let site = site_at(item, pose.levers);
         let ends = site.ends(&mut batch.copies);
         let mut rows = JointRows::new(coupling, &pose, &ends, history, attempt);
         let drive = &walls.boundaries.drives[item];
@@ -135,7 +118,7 @@ impl LinkBuilder<'_> {
 }
 
 /// Applies the links' stored impulses.
-pub fn warm_start_links(links: &mut Links, bodies: &mut [RigidBody]) {
+pub fn warm_start_links(Machines { links, bodies, .. }: &mut Machines) {
     bodies.iter_mut().for_each(RigidBody::unlink);
     links.batches.par_iter_mut().for_each(|batch| {
         batch.load_copies(bodies, RigidBody::start);
@@ -151,8 +134,7 @@ pub fn sweep_links(
     number: u32,
     pairs: usize,
     [beta, next_beta]: [f64; 2],
-    links: &mut Links,
-    bodies: &mut [RigidBody],
+    Machines { links, bodies, .. }: &mut Machines,
 ) -> f64 {
     let work = f64::from(LINK_COST) * links.linkage.links.len() as f64;
     let early = EARLY_TIGHTNESS * work / (work + pairs as f64).max(1.0)
@@ -182,12 +164,8 @@ fn reconcile_bodies(links: &Links, beta: f64, bodies: &mut [RigidBody]) {
 }
 
 /// The guard's findings for the links and the bodies, if they move for a `step`.
-pub fn check_links(
-    params: &SolverParams,
-    step: f64,
-    bodies: &[RigidBody],
-    links: &mut Links,
-) -> GuardFindings {
+pub fn check_links(params: &SolverParams, step: f64, machines: &mut Machines) -> GuardFindings {
+    let (bodies, links) = (&machines.bodies, &mut machines.links);
     let findings = links.batches.par_iter_mut().map(|batch| {
         batch.load_copies(bodies, |body| body.solved);
         let mut findings = GuardFindings {

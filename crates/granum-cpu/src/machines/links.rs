@@ -3,7 +3,6 @@
 use glam::DVec3;
 use granum_engine::{ContactHistory, Coupling, JointMemory, JointRecord, Linkage};
 
-use super::joints::JointHistory;
 use super::link_batch::LinkBatch;
 use super::wall_frame::WallFrame;
 use crate::control::{Attempt, Pass};
@@ -12,7 +11,7 @@ use crate::control::{Attempt, Pass};
 pub struct Links {
     /// One for each joint, as is the next.
     pub couplings: Vec<Coupling>,
-    pub joint_histories: Vec<JointHistory>,
+    pub joint_histories: Vec<JointMemory>,
     /// The contacts and the tiling, as the host gave them. The contacts' histories follow the
     /// solves.
     pub linkage: Linkage,
@@ -31,7 +30,7 @@ granum_base::carried!(Links {
 impl Links {
     pub fn new(couplings: Vec<Coupling>, linkage: Linkage) -> Self {
         Self {
-            joint_histories: vec![JointHistory::default(); couplings.len()],
+            joint_histories: vec![JointMemory::default(); couplings.len()],
             couplings,
             linkage,
             instant_impulses: Vec::new(),
@@ -39,19 +38,9 @@ impl Links {
         }
     }
 
-    pub fn joint_memories(&self) -> Vec<JointMemory> {
-        self.joint_histories.iter().map(Into::into).collect()
-    }
-
-    pub fn recall_joints(&mut self, memories: &[JointMemory]) {
-        self.joint_histories = memories.iter().map(Into::into).collect();
-    }
-
     pub fn link(&mut self, linkage: &Linkage) {
         self.linkage.clone_from(linkage);
-        self.instant_impulses.clear();
-        self.instant_impulses
-            .resize(linkage.contacts.len(), DVec3::ZERO);
+        self.instant_impulses = vec![DVec3::ZERO; linkage.contacts.len()];
     }
 
     pub fn contact_histories(&self) -> Vec<ContactHistory> {
@@ -75,7 +64,7 @@ impl Links {
         let rows = batches.flat_map(|batch| batch.on_pistons.iter().map(|&n| &batch.contacts[n].1));
         rows.filter_map(move |rows| {
             let piston = rows.piston.filter(|piston| piston.wall == wall)?;
-            Some(rows.impulse().linear.dot(piston.direction))
+            Some(rows.impulse.dot(piston.direction))
         })
     }
 
@@ -122,12 +111,10 @@ impl Links {
 
     /// Ends the compression pass of Poisson's law.
     pub fn expand(&mut self, attempt: &Attempt) {
-        for (site, rows) in self
-            .batches
-            .iter_mut()
-            .flat_map(|batch| &mut batch.contacts)
-        {
-            rows.expand(&self.linkage.contacts[site.number], attempt);
+        for batch in &mut self.batches {
+            for (site, rows) in &mut batch.contacts {
+                rows.expand(&self.linkage.contacts[site.number], attempt);
+            }
         }
     }
 
@@ -136,11 +123,8 @@ impl Links {
     pub fn record_joints(&mut self, attempt: &Attempt, records: &mut Vec<JointRecord>) -> f64 {
         records.resize(self.couplings.len(), JointRecord::default());
         // A solve that takes no time adds its impulses to those of the step.
-        let span = if attempt.span > 0.0 {
-            attempt.span
-        } else {
-            attempt.step
-        };
+        let Attempt { span, step, .. } = *attempt;
+        let span = if span > 0.0 { span } else { step };
         let mut rate = 0.0f64;
         for batch in &mut self.batches {
             for (site, joint) in &batch.joints {

@@ -19,12 +19,11 @@ mod orbit;
 mod pistons;
 mod rim;
 mod state;
-mod swing;
 mod wall_frame;
 mod walls;
 
 pub use actuator::{Actuator, Coordinate};
-pub use bodies::{RigidBody, bodies_of, body_states, pace_speed};
+pub use bodies::{RigidBody, bodies_of, pace_speed};
 pub use body_rows::body_row;
 pub use joint_pose::{JointPose, directions_of};
 pub use link_solve::{build_links, check_links, sweep_links, warm_start_links};

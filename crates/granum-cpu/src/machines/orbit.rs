@@ -22,14 +22,10 @@ impl DrumOrbit {
     /// The rate at which the contact travels round the drum, in radians per unit of time.
     /// `velocity` is that of the two surfaces against each other.
     pub fn rate(&self, ends: &BodyPair<'_>, velocity: DVec3, normal: DVec3) -> f64 {
-        let Orbit {
-            tangent,
-            radius,
-            centers,
-        } = self.orbit;
+        let (tangent, centers) = (self.orbit.tangent, self.orbit.centers);
         let [first, second] = [0, 1].map(|n| centers[n] * ends.ends[n].motion.angular);
         let slide = tangent.dot(velocity + (first - second).cross(normal)) - self.axis_speed;
-        slide.abs() / radius
+        slide.abs() / self.orbit.radius
     }
 
     /// The mean speed at which the curve closes the gap in the step, at that `rate`.

@@ -28,7 +28,7 @@ impl RimContact {
         })
     }
 
-    /// The mean speed at which its rolling closes the gap in the step.
+    /// The mean speed at which the gap closes in the step, as the lowest point runs round the rim.
     pub fn sag(&self, ends: &BodyPair<'_>, wall_spin: DVec3) -> f64 {
         let turn = self.step * (ends.motion().angular - wall_spin);
         turn.dot(self.roll).powi(2).min(self.deepest) / self.step

@@ -2,10 +2,11 @@
 
 use glam::{DQuat, DVec3};
 use granum_base::Cell;
-use granum_engine::{RigidState, Sphere};
+use granum_engine::Sphere;
 use granum_geometry::Belt;
 use granum_model::setup::{Part, WallMotion};
 
+use super::bodies::RigidBody;
 use crate::control::Attempt;
 use crate::rigid::{Twist, rotation};
 
@@ -71,14 +72,9 @@ pub struct WallFrame {
 }
 
 impl WallFrame {
-    /// The frame of a part, whose body is expected to keep this `motion`.
-    pub fn of_part(
-        part: &Part,
-        state: &RigidState,
-        motion: Twist,
-        flow: [DVec3; 2],
-        step: f64,
-    ) -> Self {
+    /// The frame of a part, with the motion that the search expects of its `body`.
+    pub fn of_part(part: &Part, body: &RigidBody, flow: [DVec3; 2], attempt: &Attempt) -> Self {
+        let (state, motion, step) = (&body.state, body.expected(attempt), attempt.step);
         Self {
             step,
             pivot: state.position,

@@ -58,11 +58,9 @@ impl Walls {
     }
 
     pub fn set_boundaries(&mut self, boundaries: BoundaryConditions) {
-        self.pistons = boundaries
-            .wall_motions
-            .iter()
-            .map(|motion| [0.0, motion.piston.unwrap_or_default().speed])
-            .collect();
+        let pistons = boundaries.wall_motions.iter().map(|motion| motion.piston);
+        let starts = pistons.map(|piston| [0.0, piston.unwrap_or_default().speed]);
+        self.pistons = starts.collect();
         (self.boundaries, self.time) = (boundaries, 0.0);
     }
 
@@ -95,11 +93,8 @@ impl Walls {
     }
 
     pub fn top_speed(&self) -> f64 {
-        self.pistons
-            .iter()
-            .map(|[_, speed]| speed.abs())
-            .fold(0.0, f64::max)
-            + self.boundaries.top_speed
+        let speeds = self.pistons.iter().map(|[_, speed]| speed.abs());
+        speeds.fold(0.0, f64::max) + self.boundaries.top_speed
     }
 
     /// The walls that exist, and the parts that may come within `radius` of `point`.
@@ -112,10 +107,8 @@ impl Walls {
 
     pub fn wall(&self, wall: usize) -> (&Geometry, &WallFrame) {
         let repeated = self.repeated.get(wall).and_then(Option::as_ref);
-        (
-            repeated.unwrap_or(&self.data[wall].geometry),
-            &self.frames[wall],
-        )
+        let geometry = repeated.unwrap_or(&self.data[wall].geometry);
+        (geometry, &self.frames[wall])
     }
 
     pub fn has_pistons(&self) -> bool {
@@ -140,14 +133,7 @@ impl Walls {
     pub fn place_parts(&mut self, parts: &[Part], bodies: &[RigidBody], attempt: &Attempt) {
         let (flow, first) = (self.flow(attempt), self.boundaries.wall_motions.len());
         for (frame, part) in self.frames[first..].iter_mut().zip(parts) {
-            let body = &bodies[part.body as usize];
-            *frame = WallFrame::of_part(
-                part,
-                &body.state,
-                body.expected(attempt),
-                flow,
-                attempt.step,
-            );
+            *frame = WallFrame::of_part(part, &bodies[part.body as usize], flow, attempt);
         }
     }
 
@@ -171,11 +157,9 @@ impl Walls {
     pub fn advance(&mut self, attempt: &Attempt) -> Vec<[f64; 2]> {
         if !attempt.separating {
             self.time += attempt.travel;
-            for (piston, frame) in self.pistons.iter_mut().zip(&self.frames) {
-                *piston = [
-                    piston[0] + attempt.travel * frame.piston.speed,
-                    frame.piston.speed,
-                ];
+            for ([travel, speed], frame) in self.pistons.iter_mut().zip(&self.frames) {
+                *speed = frame.piston.speed;
+                *travel += attempt.travel * *speed;
             }
         }
         self.pistons.clone()

@@ -54,12 +54,8 @@ fn map_terms<T: Real>(
     });
     let ((pack, lane), normal_impulse) = (split(row), impulse.dot(normal));
     let friction = rows.details[pack].friction[lane].into();
-    let wear = wear(
-        normal_impulse,
-        impulse - normal_impulse * normal,
-        friction,
-        slips,
-    );
+    let tangential = impulse - normal_impulse * normal;
+    let wear = wear(normal_impulse, tangential, friction, slips);
 
     let fall = -attempt.gravity.dot(normal);
     let approach = (drift - start).dot(normal) - fall * attempt.step / 2.0;

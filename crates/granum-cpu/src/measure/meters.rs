@@ -5,7 +5,6 @@ use granum_base::Cell;
 use granum_engine::{CompiledScene, Departure, Gate, State};
 
 /// The mass through each gate, the maps of the walls, and the grains that have left.
-
 #[derive(Clone)]
 pub struct Meters {
     pub gates: Vec<Gate>,

@@ -6,40 +6,30 @@ use granum_base::Cell;
 use super::meters::Meters;
 use crate::contacts::MassCenter;
 use crate::grains::Grains;
-use crate::lanes::Real;
-use crate::rows::GrainMotion;
 
 /// The cell, and each free grain's index and centre, before a move.
 pub struct Origins(Cell, Vec<(usize, DVec3)>);
 
 impl Origins {
-    pub fn new<T: Real>(grains: &Grains, solved: &[GrainMotion<T>], cell: Cell) -> Self {
-        let free = (grains.spheres.iter().enumerate())
-            .filter(|&(index, sphere)| grains.is_present(index) && sphere.inverse_mass > 0.0);
-        let centers = free.filter_map(|(index, sphere)| {
-            Some((
-                index,
-                MassCenter::solved(grains, sphere, &solved[index], &cell)?.position,
-            ))
-        });
-        Self(cell, centers.collect())
+    pub fn new(grains: &Grains, cell: Cell) -> Self {
+        let free = (0..grains.spheres.len())
+            .filter(|&index| grains.is_present(index) && grains.spheres[index].inverse_mass > 0.0);
+        let origin = |index| Some((index, center_of(grains, index, &cell)?.position));
+        Self(cell, free.filter_map(origin).collect())
     }
 
     /// Counts the passages, once the grains and the `cell` have moved, and before the next sort.
-    pub fn count_passages<T: Real>(
-        self,
-        grains: &Grains,
-        solved: &[GrainMotion<T>],
-        cell: Cell,
-        meters: &mut Meters,
-    ) {
+    pub fn count_passages(self, grains: &Grains, cell: Cell, meters: &mut Meters) {
         let cells = [self.0, cell];
         for (index, from) in self.1 {
-            if let Some(to) =
-                MassCenter::solved(grains, &grains.spheres[index], &solved[index], &cells[1])
-            {
+            if let Some(to) = center_of(grains, index, &cell) {
                 meters.count_passage([from, to.position], &cells, to.inverse_mass);
             }
         }
     }
+}
+
+fn center_of(grains: &Grains, index: usize, cell: &Cell) -> Option<MassCenter> {
+    let sphere = &grains.spheres[index];
+    MassCenter::of(grains, sphere, (sphere.velocity, sphere.spin), cell)
 }

@@ -43,14 +43,9 @@ impl<T: Real> Adhesion<T> {
         let force = load(simd, &self.force);
         let range = load(simd, &detail.radius) * T::from_f64(ADHESION_RANGE);
         let left = (range - load(simd, &detail.gap)).max(splat::<S, T>(simd, 0.0));
-        let travel = (start.parting * T::from_f64(attempt.step))
-            .max(left)
-            .max(T::from_f64(TINY));
-        let span = if attempt.separating {
-            0.0
-        } else {
-            attempt.span
-        };
+        let travel = start.parting * T::from_f64(attempt.step);
+        let travel = travel.max(left).max(T::from_f64(TINY));
+        let span = f64::from(!attempt.separating) * attempt.span;
         let impulse = force * (left / travel) * T::from_f64(span);
         self.impulse = impulse.to_array();
         Attraction {

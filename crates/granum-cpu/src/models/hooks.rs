@@ -253,13 +253,11 @@ impl<T: Real> ContactModels<T> {
 
     #[inline(always)]
     pub fn normal_law(&self, number: usize) -> Option<NormalLaw<'_, T>> {
-        match self.law_acts {
-            true => Some(NormalLaw(
-                self.stored.get(number)?,
-                self.limits.get(number)?,
-            )),
-            false => None,
+        if !self.law_acts {
+            return None;
         }
+        let (stored, limit) = (self.stored.get(number)?, self.limits.get(number)?);
+        Some(NormalLaw(stored, limit))
     }
 
     /// Updates the models' own unknowns for a `run` of `packs` whose impulses have just been
@@ -321,17 +319,13 @@ impl<T: Real> ContactModels<T> {
             });
             let mut states = landing.next_states(&normal_impulses);
             if self.law_acts || landing.bounces_in_solve() || any_capped(detail) {
+                let (nips, stored) = (self.nips(rows), self.stored.get(number));
                 for (lane, state) in states.iter_mut().enumerate() {
                     let row = (number * LANES + lane) as u32;
+                    let nip = nips.next_state(row, wedge_breaks, attempt.travel, params);
                     let impulse = normal_impulses[lane].into();
-                    let nip =
-                        (self.nips(rows)).next_state(row, wedge_breaks, attempt.travel, params);
-                    let stored = || {
-                        self.stored
-                            .get(number)?
-                            .next_state(rows, row, impulse, attempt)
-                    };
-                    *state = nip.or_else(stored).map_or(*state, T::from_f64);
+                    let rebound = || stored?.next_state(rows, row, impulse, attempt);
+                    *state = nip.or_else(rebound).map_or(*state, T::from_f64);
                 }
             }
             rows.details[number].state = states;
@@ -370,7 +364,8 @@ impl<T: Real> ContactModels<T> {
     }
 
     pub fn nips<'a>(&'a self, rows: &'a ContactRows<T>) -> NipRows<'a, T> {
-        NipRows::new(rows, if self.law_acts { &self.limits } else { &[] })
+        let limits: &[_] = if self.law_acts { &self.limits } else { &[] };
+        NipRows { rows, limits }
     }
 }
 
@@ -444,9 +439,7 @@ impl BodyContactModels {
         [before, gain]: [f64; 2],
         parting: impl Fn() -> f64,
     ) -> f64 {
-        (self.impact.stored()).map_or(trial, |stored| {
-            trial.max(stored.release(before, parting(), gain))
-        })
+        self.impact.release(trial, [before, gain], parting)
     }
 
     /// Updates the models' own unknowns, once the contact has this `normal_impulse`. Returns

@@ -10,5 +10,5 @@ mod nips;
 mod rolling;
 
 pub use hooks::{BodyContactModels, ContactModels, ModelsInUse, NormalLaw, allows_collisions};
-pub use impact::{BodyApproach, CollidingPair, Flight, bounce_speed2, bounces, expanded_at_body};
+pub use impact::{BodyApproach, CollidingPair, Flight, bounce_speed2, bounces, expanded};
 pub use nips::{NipRows, is_capped, is_held, is_nipped, mark_wedge};

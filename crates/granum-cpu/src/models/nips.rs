@@ -80,9 +80,8 @@ impl<T: Real> ForceLimit<T> {
             return number(1.0);
         }
         // The limit rises with the depth, so that the contacts of a nip yield by equal amounts.
-        let depth = (-load(simd, &detail.gap) / load(simd, &detail.radius))
-            .max(number(0.0))
-            .min(number(1.0));
+        let overlap = -load(simd, &detail.gap) / load(simd, &detail.radius);
+        let depth = overlap.max(number(0.0)).min(number(1.0));
         let crushed =
             crushing * depth.mul_add(number(CRUSH_HARDENING), number(1.0 - CRUSH_HARDENING));
         let centring = centring_impulse::<S, T>(simd, inverse_mass, attempt);
@@ -97,15 +96,13 @@ impl<T: Real> ForceLimit<T> {
         self.limit = limit.to_array();
 
         // The sweeps would take thousands of rounds to wind such impulses up or down.
-        let sunk = -load(simd, &detail.gap) / load(simd, &detail.radius) - (number(NIPPED) - state);
+        let sunk = overlap - (number(NIPPED) - state);
         let is_new = state.simd_le(number(NEWLY_NIPPED));
         let closes = is_new | (is_nipped & sunk.simd_gt(number(NIP_SPRINGBACK)));
         let opens = is_nipped & !is_new & sunk.simd_lt(number(-NIP_SPRINGBACK));
         detail.state = closes.select(number(NIPPED) - depth, state).to_array();
-        (closes & normal_impulse.simd_gt(number(0.0))).select(
-            limit / normal_impulse,
-            opens.select(number(0.0), number(1.0)),
-        )
+        let otherwise = opens.select(number(0.0), number(1.0));
+        (closes & normal_impulse.simd_gt(number(0.0))).select(limit / normal_impulse, otherwise)
     }
 
     /// Whether any lane has a limit.
@@ -172,16 +169,12 @@ pub fn is_held<S: Simd, T: Real>(
 
 /// A view of a tile's rows that says which are wedged, nipped or crushed.
 pub struct NipRows<'a, T> {
-    rows: &'a ContactRows<T>,
+    pub rows: &'a ContactRows<T>,
     /// Empty if no limit acts in the current solve.
-    limits: &'a [ForceLimit<T>],
+    pub limits: &'a [ForceLimit<T>],
 }
 
-impl<'a, T: Real> NipRows<'a, T> {
-    pub fn new(rows: &'a ContactRows<T>, limits: &'a [ForceLimit<T>]) -> Self {
-        Self { rows, limits }
-    }
-
+impl<T: Real> NipRows<'_, T> {
     pub fn is_nipped(&self, row: u32) -> bool {
         self.rows.state(row) <= NIPPED
     }
@@ -200,11 +193,8 @@ impl<'a, T: Real> NipRows<'a, T> {
 
     /// Whether a row carries much of its limit, in a nip or as it is crushed.
     pub fn is_pinched(&self, row: u32) -> bool {
-        let share = if self.is_nipped(row) {
-            PINCHED
-        } else {
-            YIELDING
-        };
+        let is_nipped = self.is_nipped(row);
+        let share = if is_nipped { PINCHED } else { YIELDING };
         !self.is_wedged(row) && self.carries(row, share)
     }
 

@@ -5,7 +5,7 @@
 
 use fearless_simd::prelude::*;
 use glam::DVec3;
-use granum_engine::{ContactShape, RigidContact, Surface};
+use granum_engine::{RigidContact, Surface};
 
 use super::impact::{CollidingPair, CollisionOutcome};
 use crate::cone::{EightContacts, held_share};
@@ -62,10 +62,7 @@ impl<T: Real> RollingFriction<T> {
         let zero = splat::<S, T>(simd, 0.0);
         let mut spin = self.wall_spin.load(simd) * splat::<S, T>(simd, -1.0);
         let mut mobility = zero;
-        for (side, (slots, sign)) in [(&pack.owner, 1.0), (&pack.other, -1.0)]
-            .into_iter()
-            .enumerate()
-        {
+        for (side, slots, sign) in [(0, &pack.owner, 1.0), (1, &pack.other, -1.0)] {
             let mut rows = [zero; LANES];
             for (row, &slot) in rows.iter_mut().zip(slots) {
                 *row = load(simd, &copies[slot as usize].0);
@@ -88,12 +85,10 @@ impl<T: Real> RollingFriction<T> {
     ) {
         let (zero, mobility) = (splat::<S, T>(simd, 0.0), self.gather(simd, pack, copies).1);
         let share = if attempt.separating { 0.0 } else { 1.0 };
-        self.gain = mobility
-            .simd_gt(zero)
-            .select(mobility.recip() * T::from_f64(share), zero)
-            .to_array();
-        self.torque
-            .store(self.torque.load(simd) * splat::<S, T>(simd, attempt.carry));
+        let gain = mobility.recip() * T::from_f64(share);
+        self.gain = mobility.simd_gt(zero).select(gain, zero).to_array();
+        let torque = self.torque.load(simd) * splat::<S, T>(simd, attempt.carry);
+        self.torque.store(torque);
         self.previous = self.torque;
     }
 
@@ -111,19 +106,13 @@ impl<T: Real> RollingFriction<T> {
         let normal = pack.normal.load(simd);
         let gain = load(simd, &self.gain);
         let (zero, tiny) = (splat::<S, T>(simd, 0.0), T::from_f64(TINY));
-        let start = current.plus(
-            splat::<S, T>(simd, beta),
-            current - self.previous.load(simd),
-        );
+        let start = current.ahead(simd, self.previous.load(simd), beta);
         let trial = start.plus(-gain, self.gather(simd, pack, copies).0);
         let normal_impulse = pack.impulse.load(simd).dot(normal).max(zero);
         let roll = trial.plus(-trial.dot(normal), normal);
         let parts = [normal_impulse, roll.dot(roll).max(tiny).sqrt()];
-        let hold = held_share(
-            EightContacts::<S, T>::new(simd),
-            parts,
-            load(simd, &self.rolling),
-        );
+        let numbers = EightContacts::<S, T>::new(simd);
+        let hold = held_share(numbers, parts, load(simd, &self.rolling));
         let most_twist = load(simd, &self.twisting) * normal_impulse;
         let projected =
             (roll * hold).plus(trial.dot(normal).min(most_twist).max(-most_twist), normal);
@@ -193,9 +182,7 @@ pub struct BodyRollingFriction {
 impl BodyRollingFriction {
     /// None for a contact that resists neither.
     pub fn new(contact: &RigidContact, ends: &BodyPair<'_>) -> Option<Self> {
-        let ContactShape {
-            rolling, twisting, ..
-        } = contact.shape;
+        let (rolling, twisting) = (contact.shape.rolling, contact.shape.twisting);
         (rolling + twisting > 0.0).then(|| {
             let response = |torque| ends.response(Twist::new(DVec3::ZERO, torque)).angular;
             let [along, across] = contact_gains(contact.normal, response);

@@ -45,15 +45,11 @@ impl Stored for SideId {
 
 impl PivotingStepper {
     pub fn history(&self) -> SolverHistory {
-        let joints = self
-            .mechanism
-            .joints
-            .coordinates
-            .iter()
-            .map(|&coordinate| JointMemory {
-                coordinate,
-                ..JointMemory::default()
-            });
+        let coordinates = self.mechanism.joints.coordinates.iter();
+        let joints = coordinates.map(|&coordinate| JointMemory {
+            coordinate,
+            ..JointMemory::default()
+        });
         SolverHistory {
             joints: joints.collect(),
             step: self.control.history(),

@@ -161,16 +161,15 @@ impl TrialContactFinder {
                 continue;
             };
             let path = Path {
-                start: local(pose, sphere.position),
+                start: pose.local(sphere.position),
                 travel: DVec3::ZERO,
                 radius: sphere.radius,
                 skin: 2.0 * reach + SKIN_MARGIN * sphere.radius,
                 tolerance: self.wall_tolerance,
             };
             data.geometry.touches(&path, &mut found);
-            let surface = self
-                .surfaces
-                .between([sphere.material, data.material], false);
+            let materials = [sphere.material, data.material];
+            let surface = self.surfaces.between(materials, false);
             contacts.extend(found.as_slice().iter().map(|contact| {
                 let normal = pose.rotation * contact.normal;
                 let point = sphere.position - sphere.radius * normal;
@@ -205,9 +204,8 @@ impl TrialContactFinder {
             ..body.state
         });
         let states: Vec<_> = states.collect();
-        let found = self
-            .of_bodies
-            .contacts(&states, &walls.boundaries, time, step);
+        let boundaries = &walls.boundaries;
+        let found = self.of_bodies.contacts(&states, boundaries, time, step);
         let contacts = found.iter().map(|contact| {
             let [body, other] = contact.bodies;
             let partner = match other {
@@ -240,19 +238,14 @@ impl TrialContactFinder {
             for (wall, data) in walls.data.iter().enumerate() {
                 let seen = |end: usize| {
                     let (pose, _) = self.place(walls, wall, spheres[end], ends[end], times[end])?;
-                    Some(local(pose, spheres[end].position))
+                    Some(pose.local(spheres[end].position))
                 };
                 if let (Some(from), Some(to)) = (seen(0), seen(1)) {
-                    let geometry = &data.geometry;
-                    overlap =
-                        overlap.max(geometry.overlap_along(from, to - from, spheres[0].radius));
+                    let radius = spheres[0].radius;
+                    overlap = overlap.max(data.geometry.overlap_along(from, to - from, radius));
                 }
             }
         }
         overlap
     }
-}
-
-fn local(pose: Pose, point: DVec3) -> DVec3 {
-    pose.rotation.conjugate() * (point - pose.position)
 }

@@ -8,7 +8,7 @@ use granum_model::Command;
 
 use super::movers::Movers;
 use super::system::{Linearisation, PUSHING, RowSite, Solution, System};
-use crate::machines::{Actuator, Coordinate, JointPose, RigidBody, directions_of};
+use crate::machines::{Actuator, Coordinate, JointPose, directions_of};
 use crate::rigid::Twist;
 
 /// A motor within this share of its most effort has none to spare. The rest is rounding.
@@ -99,13 +99,9 @@ impl Joints {
     }
 
     fn pose(&self, number: usize, movers: &Movers) -> (&Coupling, JointPose) {
-        let (coupling, world) = (&self.couplings[number], RigidBody::default());
-        let bodies =
-            (coupling.bodies).map(|body| movers.bodies.get(body as usize).unwrap_or(&world));
-        (
-            coupling,
-            JointPose::of(coupling, bodies, self.coordinates[number]),
-        )
+        let coupling = &self.couplings[number];
+        let pose = JointPose::of(coupling, &movers.bodies, self.coordinates[number]);
+        (coupling, pose)
     }
 
     /// Adds the rows on velocities, with `Ψ(q̂)/h − Dᵀv̂` as the offset.
@@ -136,12 +132,8 @@ impl Joints {
         let ([preload, damper], [low, high]) = (actuator.spring, actuator.efforts);
         if damper > 0.0 {
             let compliance = 1.0 / damper;
-            joint.add(
-                system,
-                along,
-                Block::Bilateral { compliance },
-                preload / damper,
-            );
+            let block = Block::Bilateral { compliance };
+            joint.add(system, along, block, preload / damper);
         }
         if drive.command != Command::Off {
             let block = Block::Bounded {
@@ -156,14 +148,16 @@ impl Joints {
         joint
     }
 
-    /// Adds the rows on a displacement that closes the joint and keeps its limits.
-    pub fn add_joint_errors(&self, number: usize, movers: &Movers, system: &mut System) {
-        let (coupling, pose) = self.pose(number, movers);
-        let mut joint = JointBlocks::new(coupling, &pose);
-        joint.hold(system, coupling, &pose, pose.error);
-        if let Some(free) = directions_of(coupling.freedom).1 {
-            let range = coupling.limits.map(|limit| limit - pose.coordinate);
-            joint.limit(system, coupling, pose.direction(free), range);
+    /// Adds the rows on a displacement that closes the joints and keeps their limits.
+    pub fn add_errors(&self, movers: &Movers, system: &mut System) {
+        for number in 0..self.couplings.len() {
+            let (coupling, pose) = self.pose(number, movers);
+            let mut joint = JointBlocks::new(coupling, &pose);
+            joint.hold(system, coupling, &pose, pose.error);
+            if let Some(free) = directions_of(coupling.freedom).1 {
+                let range = coupling.limits.map(|limit| limit - pose.coordinate);
+                joint.limit(system, coupling, pose.direction(free), range);
+            }
         }
     }
 

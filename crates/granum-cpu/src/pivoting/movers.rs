@@ -1,13 +1,13 @@
 //! The bodies and grains as one list, and the position update Λ(q, v, h).
 
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 use granum_base::NONE;
 use granum_engine::{SolverParams, Sphere};
 
 use crate::control::{Attempt, MotionTotals};
 use crate::machines::RigidBody;
 use crate::rigid::{Mobility, Twist, rotation};
-use crate::rows::SPIN_RATIO;
+use crate::rows::{SPIN_RATIO, sphere_mobility};
 
 /// Lists over movers have the bodies first, and then the grains.
 #[derive(Clone)]
@@ -41,11 +41,8 @@ impl Movers {
         let bodies = self.bodies.iter().map(|RigidBody { mass, state, .. }| {
             Mobility::new(mass.inverse_mass, mass.inertia.recip(), state.orientation)
         });
-        let grains = self.spheres.iter().map(|sphere| {
-            let inverse_moment = f64::from(sphere.turns) * SPIN_RATIO / sphere.radius.powi(2);
-            let moments = DVec3::splat(inverse_moment * sphere.inverse_mass);
-            Mobility::new(sphere.inverse_mass, moments, DQuat::IDENTITY)
-        });
+        let of_grain = |sphere: &Sphere| sphere_mobility(sphere, sphere.inverse_mass);
+        let grains = self.spheres.iter().map(of_grain);
         bodies.chain(grains).collect()
     }
 

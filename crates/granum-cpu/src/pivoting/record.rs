@@ -14,12 +14,7 @@ pub fn fill_record(
     attempt: &Attempt,
     record: &mut StepRecord,
 ) {
-    let StepOutcome {
-        solved,
-        end,
-        totals,
-        residual,
-    } = outcome;
+    let (solved, end, totals) = (&outcome.solved, &outcome.end, &outcome.totals);
     let wall_motions = &mechanism.walls.boundaries.wall_motions;
     let groups = &mechanism.walls.fixed_groups;
     let mut on_walls = vec![[DVec3::ZERO; 2]; wall_motions.len() + groups.0.len()];
@@ -39,11 +34,8 @@ pub fn fill_record(
                 && (mechanism.movers.spheres.iter())
                     .any(|sphere| sphere.id == id && sphere.inverse_mass == 0.0)
             {
-                add(
-                    &mut on_walls[wall_motions.len() + group],
-                    contact.point,
-                    sign * impulse,
-                );
+                let sum = &mut on_walls[wall_motions.len() + group];
+                add(sum, contact.point, sign * impulse);
             }
         }
         if let Some(wall) = contact.wall() {
@@ -63,7 +55,7 @@ pub fn fill_record(
     *record = StepRecord {
         ticks: attempt.ticks,
         span: attempt.span,
-        residual: *residual,
+        residual: outcome.residual,
         contacts: solved.loaded.len() as u32,
         kinetic_energy: totals.kinetic_energy,
         top_speed: totals.top_speed,

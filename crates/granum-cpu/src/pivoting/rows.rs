@@ -52,21 +52,17 @@ impl Mechanism {
             frame
         });
         let frames: Vec<DMat3> = frames.collect();
-        let joints: Vec<_> = (0..self.joints.couplings.len())
-            .map(|number| {
-                self.joints
-                    .add_joint(number, &trial.movers, &about, &mut system)
-            })
-            .collect();
+        let (count, movers) = (self.joints.couplings.len(), &trial.movers);
+        let add_joint = |number| self.joints.add_joint(number, movers, &about, &mut system);
+        let joints: Vec<_> = (0..count).map(add_joint).collect();
 
         let speed = self.top_speed(free).max(self.least_speed(attempt));
         let solution = system.solve(free, speed, &self.params, record)?;
         let contacts = trial.contacts.iter().zip(frames).zip(&solution.impulses);
         let loaded = contacts.filter(|(_, impulse)| impulse.x > 0.0);
+        let loaded = loaded.map(|((&contact, frame), &impulse)| (contact, frame * impulse));
         Ok(Solved {
-            loaded: loaded
-                .map(|((&c, frame), &impulse)| (c, frame * impulse))
-                .collect(),
+            loaded: loaded.collect(),
             joints: joints.iter().map(|joint| joint.record(&solution)).collect(),
             time: trial.time,
             motions: solution.motions,
@@ -105,10 +101,7 @@ impl Mechanism {
             let direction = Twist::new(contact.normal, DVec3::ZERO);
             system.add_row(&contact.site, direction, PUSHING, contact.gap);
         }
-        for number in 0..self.joints.couplings.len() {
-            self.joints
-                .add_joint_errors(number, &trial.movers, &mut system);
-        }
+        self.joints.add_errors(&trial.movers, &mut system);
         let least = self.params.slop * self.params.radius;
         Ok(system.solve(&rest, least, &self.params, record)?.motions)
     }

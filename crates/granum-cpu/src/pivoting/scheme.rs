@@ -158,10 +158,8 @@ impl Mechanism {
         let (moved, totals) = self.advance(motions, attempt)?;
         let time = self.walls.time + attempt.step;
         let reach = attempt.step * speed.max(self.walls.top_speed());
-        Ok((
-            self.search(moved, time, [reach, attempt.step], record),
-            totals,
-        ))
+        let trial = self.search(moved, time, [reach, attempt.step], record);
+        Ok((trial, totals))
     }
 
     fn advance(&self, motions: &[Twist], attempt: &Attempt) -> Result<(Movers, MotionTotals)> {

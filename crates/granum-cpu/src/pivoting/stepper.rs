@@ -6,8 +6,8 @@ use glam::DVec3;
 use granum_base::{ErrorKind, NONE, Result};
 use granum_engine::params::TURN_EXCESS;
 use granum_engine::{
-    BoundaryConditions, CompiledScene, ContactHistory, ContactLoad, Departure, RigidContact,
-    RigidState, Sphere, StepRecord, WALL_KEY, diverged,
+    CompiledScene, ContactHistory, ContactLoad, Departure, RigidContact, Sphere, StepRecord,
+    WALL_KEY, diverged,
 };
 use granum_model::setup::pivoting::{check_size, lacks};
 
@@ -18,7 +18,7 @@ use super::movers::Movers;
 use super::record::fill_record;
 use super::scheme::StepOutcome;
 use crate::control::{Attempt, GuardFindings, Pass, StepControl};
-use crate::machines::{Walls, bodies_of, body_states, pace_speed};
+use crate::machines::{Walls, bodies_of, pace_speed};
 use crate::measure::Meters;
 
 /// A world that is stepped by pivoting.
@@ -74,10 +74,6 @@ impl PivotingStepper {
         Ok(())
     }
 
-    pub fn set_boundaries(&mut self, boundaries: &BoundaryConditions) {
-        self.mechanism.walls.set_boundaries(boundaries.clone());
-    }
-
     /// A supplied contact says nothing of the geometry at a trial pose.
     pub fn refuse_supplied<T>(contacts: &[T]) -> Result<()> {
         match contacts {
@@ -90,24 +86,17 @@ impl PivotingStepper {
     /// On an error nothing has moved in it.
     pub fn step(&mut self, remaining: u64) -> Result<StepRecord> {
         let (control, mechanism) = (&mut self.control, &mut self.mechanism);
-        control.follow_walls(
-            mechanism.walls.top_speed(),
-            mechanism.walls.boundaries.step_rate,
-        );
+        let walls = &mechanism.walls;
+        control.follow_walls(walls.top_speed(), walls.boundaries.step_rate);
         control.begin_step(remaining);
         let mut record = StepRecord::default();
         if self.overlapping {
             let (movers, time) = (mechanism.movers.clone(), mechanism.walls.time);
-            mechanism.movers = mechanism
-                .project(movers, time, control.step(), &mut record)?
-                .movers;
+            let apart = mechanism.project(movers, time, control.step(), &mut record)?;
+            mechanism.movers = apart.movers;
             self.overlapping = false;
         }
-        let active: BTreeSet<_> = self
-            .loaded
-            .iter()
-            .map(|(contact, _)| contact.pair)
-            .collect();
+        let active = BTreeSet::from_iter(self.loaded.iter().map(|(contact, _)| contact.pair));
         let mut outcome = Err(diverged());
         let (attempt, findings) =
             control.until_accepted(Pass::Main, &mut record, |_, attempt, record| {
@@ -138,14 +127,8 @@ impl PivotingStepper {
         record: &mut StepRecord,
     ) {
         fill_record(&self.mechanism, &outcome, attempt, record);
-        let Mechanism {
-            walls,
-            joints,
-            movers,
-            ..
-        } = &mut self.mechanism;
+        let Mechanism { walls, movers, .. } = &mut self.mechanism;
         self.control.end_pass(findings, outcome.totals);
-        joints.coordinates = record.joints.iter().map(|joint| joint.position).collect();
         self.loaded = outcome.solved.loaded;
         self.residual_history = outcome.solved.history;
         let before = std::mem::replace(movers, outcome.end.movers);
@@ -153,11 +136,8 @@ impl PivotingStepper {
         let meters = &mut self.meters;
         let grains = before.spheres.iter().zip(&movers.spheres);
         for (from, to) in grains.filter(|(from, _)| from.inverse_mass > 0.0) {
-            meters.count_passage(
-                [from.position, to.position],
-                &Default::default(),
-                from.inverse_mass,
-            );
+            let centers = [from.position, to.position];
+            meters.count_passage(centers, &Default::default(), from.inverse_mass);
         }
         movers.spheres.retain(|sphere| {
             let sink = walls.sink_at(sphere.position, attempt);
@@ -166,6 +146,8 @@ impl PivotingStepper {
             sink.is_none()
         });
         record.pistons = walls.advance(attempt);
+        let coordinates = record.joints.iter().map(|joint| joint.position);
+        self.mechanism.joints.coordinates = coordinates.collect();
     }
 
     pub fn spheres(&self) -> &[Sphere] {
@@ -178,10 +160,6 @@ impl PivotingStepper {
             (center + radius).cmpge(low).all() && (center - radius).cmple(high).all()
         };
         self.spheres().iter().filter(meets).copied().collect()
-    }
-
-    pub fn bodies(&self) -> Vec<RigidState> {
-        body_states(&self.mechanism.movers.bodies)
     }
 
     /// The loaded contacts of grains.
@@ -231,13 +209,10 @@ impl PivotingStepper {
 
 /// What the guard would find of an `outcome`.
 fn examine(mechanism: &Mechanism, outcome: &StepOutcome, attempt: &Attempt) -> GuardFindings {
+    let Mechanism { walls, finder, .. } = mechanism;
     let StepOutcome { end, totals, .. } = outcome;
-    let times = [mechanism.walls.time, end.time];
-    let on_the_way = mechanism.finder.overlap_on_the_way(
-        &mechanism.walls,
-        [&mechanism.movers, &end.movers],
-        times,
-    );
+    let (ends, times) = ([&mechanism.movers, &end.movers], [walls.time, end.time]);
+    let on_the_way = finder.overlap_on_the_way(walls, ends, times);
     let overlap = end.overlap().max(on_the_way);
     GuardFindings {
         overlap,

@@ -45,10 +45,8 @@ impl RowSite {
 
     /// The motion of the first side against the second.
     pub fn motion(&self, motions: &[Twist]) -> Twist {
-        (self
-            .ends()
-            .map(|(mover, lever, sign)| motions[mover].at(lever) * sign))
-        .sum()
+        let at_end = |(mover, lever, sign): (usize, DVec3, f64)| motions[mover].at(lever) * sign;
+        self.ends().map(at_end).sum()
     }
 }
 
@@ -131,15 +129,12 @@ impl System {
         params: &SolverParams,
         record: &mut StepRecord,
     ) -> Result<Solution> {
-        let bodies = self
-            .mobilities
-            .iter()
-            .zip(free)
-            .map(|(mobility, &free)| ccp::Body {
-                inverse_mass: DMat3::IDENTITY * mobility.linear,
-                inverse_inertia: mobility.angular,
-                free_velocity: to_ccp(free),
-            });
+        let movers = self.mobilities.iter().zip(free);
+        let bodies = movers.map(|(mobility, &free)| ccp::Body {
+            inverse_mass: DMat3::IDENTITY * mobility.linear,
+            inverse_inertia: mobility.angular,
+            free_velocity: to_ccp(free),
+        });
         let mut settings = Settings::new(ccp::Method::Lemke);
         settings.tolerance = params.tolerance.max(USABLE);
         settings.speed_scale = Some(self.constraints.iter().map(demand).fold(speed, f64::max));
@@ -177,16 +172,14 @@ fn demand(constraint: &Constraint) -> f64 {
 }
 
 fn failure(outcome: &ccp::Outcome) -> Error {
+    let residual = outcome.residual;
     let (cause, help) = match outcome.status {
         Status::OutOfIterations => (
             format!("stopped at its cap of {} pivots", outcome.iterations),
             "raise max_iterations",
         ),
         _ => (
-            format!(
-                "found no solution: the residual stays {:.1e}",
-                outcome.residual
-            ),
+            format!("found no solution: the residual stays {residual:.1e}"),
             "look for something wedged or pinched and for motors in conflict, lower time_step, \
              or choose the lemke_variant \"anitescu-potra\" or the method \"auto\"",
         ),

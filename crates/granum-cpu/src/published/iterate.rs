@@ -113,14 +113,8 @@ pub fn solve<T: Real>(
         impulses.clone_from(fit);
         let history = solved.history.iter().map(|progress| progress.residual);
         solve.trace.history.extend(history);
-        let findings = guard(
-            setup,
-            attempt,
-            &s.grains,
-            &s.grid,
-            &mut s.machines,
-            &mut s.contacts,
-        )?;
+        let (machines, contacts) = (&mut s.machines, &mut s.contacts);
+        let findings = guard(setup, attempt, &s.grains, &s.grid, machines, contacts)?;
         clock.lap(Stage::Guard, s);
         record.residual = solved.residual;
         record.converged = solved.residual <= setup.params.tolerance;

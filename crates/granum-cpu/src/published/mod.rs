@@ -6,7 +6,6 @@
 
 mod iterate;
 mod outcome;
-mod peers;
 mod problem;
 
 pub use iterate::{problem_in_si, settings_of, solve};

@@ -2,16 +2,16 @@
 
 use glam::DVec3;
 use granum_base::{Halo, NONE};
+use granum_ccp::Peers;
 use granum_engine::WALL_KEY;
 
-use super::peers::SharedBodies;
 use crate::assembly::{Assembly, GeneralContact, Mover, RowLayout};
-use crate::contacts::{Contacts, MassCenter};
+use crate::contacts::MassCenter;
 use crate::grains::Grains;
 use crate::lanes::Real;
-use crate::machines::{Machines, WallFrame};
-use crate::rigid::{Mobility, Twist};
-use crate::rows::{GrainMotion, SPIN_RATIO, split};
+use crate::machines::WallFrame;
+use crate::rigid::Twist;
+use crate::rows::{GrainMotion, sphere_mobility, split};
 use crate::simulation::SimulationState;
 use crate::tile::Tile;
 
@@ -21,12 +21,18 @@ pub fn assemble<T: Real>(
     order: impl Iterator<Item = usize>,
 ) -> (Assembly, SharedBodies) {
     let (mut assembly, free) = (Assembly::default(), &s.contacts.motions.solved);
-    let movers = add_movers(&mut assembly, &s.grains, &s.machines, &s.contacts, order);
+    let movers = add_movers(&mut assembly, s, order);
     for tile in &s.contacts.tiles {
         add_contacts(&mut assembly, &movers, &s.grains, free, tile);
     }
     (s.machines.links).add_rows(&mut assembly, &movers.bodies, &movers.pistons);
-    let shared = movers.shared(&s.grains.halo);
+    let mut halo = s.grains.halo.clone();
+    halo.renumber(|sphere| movers.spheres[sphere].0.body);
+    let pistons = movers.pistons.iter().filter_map(|piston| (*piston)?.body);
+    let shared = SharedBodies {
+        halo,
+        pistons: pistons.collect(),
+    };
     assembly.apply_pushes(&shared);
     (assembly, shared)
 }
@@ -61,15 +67,28 @@ struct MoverTable {
     bodies: Vec<Mover>,
 }
 
-impl MoverTable {
-    /// `halo` is by the indices of the spheres.
-    fn shared(&self, halo: &Halo) -> SharedBodies {
-        let mut halo = halo.clone();
-        halo.renumber(|sphere| self.spheres[sphere].0.body);
-        let pistons = self.pistons.iter().filter_map(|piston| (*piston)?.body);
-        SharedBodies {
-            halo,
-            pistons: pistons.collect(),
+/// The bodies of a problem that other ranks hold too.
+pub struct SharedBodies {
+    /// With the numbers of bodies for indices.
+    halo: Halo,
+    /// All ranks hold these.
+    pistons: Vec<usize>,
+}
+
+impl Peers for SharedBodies {
+    fn sum(&self, value: f64) -> f64 {
+        self.halo.ranks().sum(value)
+    }
+
+    fn largest(&self, value: f64) -> f64 {
+        self.halo.ranks().largest(value)
+    }
+
+    fn sum_bodies(&self, bodies: &mut [[DVec3; 2]]) {
+        self.halo.sum(bodies, |vectors| vectors);
+        for &piston in &self.pistons {
+            let numbers = bytemuck::cast_slice_mut(&mut bodies[piston]);
+            self.halo.ranks().sum_each(numbers);
         }
     }
 }
@@ -77,27 +96,22 @@ impl MoverTable {
 /// Adds the grains, in this `order` of their spheres, then the pistons, then the bodies.
 fn add_movers<T: Real>(
     assembly: &mut Assembly,
-    grains: &Grains,
-    machines: &Machines,
-    contacts: &Contacts<T>,
+    s: &SimulationState<T>,
     order: impl Iterator<Item = usize>,
 ) -> MoverTable {
+    let (grains, machines, contacts) = (&s.grains, &s.machines, &s.contacts);
     let cell = machines.walls.cell();
     let mut spheres = vec![(Mover::default(), DVec3::ZERO); grains.spheres.len()];
     for index in order {
-        let sphere = &grains.spheres[index];
-        let Some(center) =
-            MassCenter::solved(grains, sphere, &contacts.motions.solved[index], &cell)
-        else {
+        let (sphere, free) = (&grains.spheres[index], &contacts.motions.solved[index]);
+        let motion = (free.velocity(), free.spin());
+        let Some(center) = MassCenter::of(grains, sphere, motion, &cell) else {
             continue;
         };
-        let mobility = contacts.clumps.membership(index).map_or_else(
-            || {
-                let inverse_moment = f64::from(sphere.turns) * SPIN_RATIO / sphere.radius.powi(2);
-                Mobility::new(1.0, DVec3::splat(inverse_moment), Default::default())
-            },
-            |(_, _, mobility)| mobility,
-        );
+        let mobility = match contacts.clumps.membership(index) {
+            Some((_, _, mobility)) => mobility,
+            None => sphere_mobility(sphere, 1.0),
+        };
         spheres[index].0 = assembly.mover(mobility.split(center.inverse_mass), center.motion);
     }
     for index in 0..spheres.len() {
@@ -105,14 +119,11 @@ fn add_movers<T: Real>(
             spheres[index] = (spheres[lead].0, arm);
         }
     }
-    let pistons = machines
-        .walls
-        .frames
-        .iter()
-        .map(|WallFrame { piston, .. }| {
-            (piston.is_free())
-                .then(|| assembly.slider(piston.inverse_mass, piston.direction, piston.free_speed))
-        });
+    let frames = machines.walls.frames.iter();
+    let pistons = frames.map(|WallFrame { piston, .. }| {
+        (piston.is_free())
+            .then(|| assembly.slider(piston.inverse_mass, piston.direction, piston.free_speed))
+    });
     MoverTable {
         spheres,
         pistons: pistons.collect(),
@@ -140,9 +151,8 @@ fn add_contacts<T: Real>(
     let mut planar_contacts = tile.planar_contacts.iter();
     let mut body_rows = tile.body_rows.iter().peekable();
     for (owner, pair) in tile.owned_pairs() {
-        let planar = (pair.key >= WALL_KEY)
-            .then(|| planar_contacts.next())
-            .flatten();
+        let is_planar = pair.key >= WALL_KEY;
+        let planar = is_planar.then(|| planar_contacts.next()).flatten();
         let (normal, drift) = (tile.rows.normal(pair.row), tile.rows.drift(pair.row));
         let (owner, own_velocity) = surface_of(owner, -normal);
         let (other, velocity) = if pair.other != NONE {

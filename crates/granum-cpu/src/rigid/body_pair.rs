@@ -59,11 +59,8 @@ impl BodyPair<'_> {
 pub fn contact_gains(normal: DVec3, response: impl Fn(DVec3) -> DVec3) -> [f64; 2] {
     let (first, second) = normal.any_orthonormal_pair();
     let (pushed, dragged) = (response(normal), response(first));
-    let [a, b, c] = [
-        dragged.dot(first),
-        response(second).dot(second),
-        dragged.dot(second),
-    ];
+    let (a, c) = (dragged.dot(first), dragged.dot(second));
+    let b = response(second).dot(second);
     let (pushing, slipping) = (pushed.dot(normal), (a + b) / 2.0 + c.hypot((a - b) / 2.0));
     let coupling = pushed.reject_from_normalized(normal).length() / (pushing * slipping).sqrt();
     [pushing, slipping].map(|mobility| 1.0 / (mobility * (1.0 + coupling)))

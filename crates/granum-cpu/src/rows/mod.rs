@@ -8,7 +8,7 @@ mod pack;
 mod pairs;
 mod table;
 
-pub use motion::{GrainMotion, RelativeMotion, SPIN_RATIO, spin_mobility};
+pub use motion::{GrainMotion, RelativeMotion, SPIN_RATIO, sphere_mobility, spin_mobility};
 pub use pack::{ContactPack, PackDetail, PackStart, lower_gain};
 pub use pairs::{BodyContactRow, Pair, PlanarContact, PlanarSource, WallCoverage};
 pub use table::{ContactRows, ContactSides, RowLoad, split, wear};

@@ -1,10 +1,11 @@
 //! A grain as the solve sees it.
 
 use fearless_simd::prelude::*;
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use granum_engine::Sphere;
 
 use crate::lanes::{Lanes, Real, Wide, Wide3, load};
+use crate::rigid::Mobility;
 
 /// A solid sphere's moment of inertia is m r² over this.
 pub const SPIN_RATIO: f64 = 2.5;
@@ -52,6 +53,13 @@ impl<T: Real> GrainMotion<T> {
 /// A sphere's change of spin for a unit of tangential impulse.
 pub fn spin_mobility(sphere: &Sphere) -> f64 {
     f64::from(sphere.turns) * SPIN_RATIO * sphere.inverse_mass
+}
+
+/// The mobility that a sphere has as a rigid body with this `inverse_mass`.
+pub fn sphere_mobility(sphere: &Sphere, inverse_mass: f64) -> Mobility {
+    let inverse_moment = f64::from(sphere.turns) * SPIN_RATIO / sphere.radius.powi(2);
+    let inverse_moments = DVec3::splat(inverse_moment * inverse_mass);
+    Mobility::new(inverse_mass, inverse_moments, DQuat::IDENTITY)
 }
 
 /// The motion of the owners of eight contacts against their other grains.

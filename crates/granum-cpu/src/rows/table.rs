@@ -28,7 +28,10 @@ pub struct ContactRows<T> {
     pub copies: Vec<GrainMotion<T>>,
 }
 
-granum_base::stored!(ContactRows<T> { packs, details, drifts; copies });
+granum_base::stored! {
+    ContactRows<T> { packs, details, drifts; copies }
+    RowLoad { impulse, torque, energy, wear }
+}
 
 impl<T: Real> ContactRows<T> {
     /// Makes so many unused `packs`, whose lanes point at the slot that stands `still`.
@@ -45,11 +48,8 @@ impl<T: Real> ContactRows<T> {
         };
         refill(&mut self.packs, packs, pack);
         refill(&mut self.details, packs, detail);
-        refill(
-            &mut self.drifts,
-            packs * usize::from(has_drift),
-            Vectors::default(),
-        );
+        let drifts = if has_drift { packs } else { 0 };
+        refill(&mut self.drifts, drifts, Vectors::default());
     }
 
     pub fn normal(&self, row: u32) -> DVec3 {
@@ -132,13 +132,6 @@ pub struct RowLoad {
     pub wear: f64,
 }
 
-granum_base::stored!(RowLoad {
-    impulse,
-    torque,
-    energy,
-    wear
-});
-
 /// The normal force times the sliding distance, from the work of the `tangential` impulse as the
 /// slip goes from the first of `slips` to the second. It is exact wherever in the step sliding
 /// ends.
@@ -166,9 +159,7 @@ impl ContactSides<'_> {
     /// One over the radius of the owner and of the other; 0 for a wall.
     #[inline]
     pub fn curvatures(&self) -> [f64; 2] {
-        [
-            1.0 / self.owner_radius,
-            self.other_radius.map_or(0.0, |radius| 1.0 / radius),
-        ]
+        let other = self.other_radius.map_or(0.0, f64::recip);
+        [self.owner_radius.recip(), other]
     }
 }

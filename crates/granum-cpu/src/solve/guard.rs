@@ -4,6 +4,8 @@
 //! Any other pair can only meet if a grain leaves its skin, so only those grains are traced,
 //! and those whose contacts with a curved wall hold only nearby.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
@@ -60,15 +62,11 @@ pub fn guard<T: Real>(
     let of_machines = GuardFindings {
         missed_pair: machines.piston_overran(step, params.radius)
             || machines.part_overran(step, params.radius),
-        ..check_links(params, step, &machines.bodies, &mut machines.links)
+        ..check_links(params, step, machines)
     };
     let own = findings.into_iter().fold(of_machines, GuardFindings::and);
     let all = setup.ranks.fold(own, GuardFindings::and);
-    if all.diverged {
-        Err(diverged())
-    } else {
-        Ok(all)
-    }
+    (!all.diverged).then_some(all).ok_or_else(diverged)
 }
 
 /// Follows grains along their solved paths, to find the overlaps that no row accounts for.
@@ -128,26 +126,25 @@ impl<T: Real> PathTracer<'_, T> {
         let proxy = &self.grains.proxies[grain];
         let cell = self.machines.walls.cell();
         let mut overlap = 0.0f64;
-        let mut meet = |index: usize| {
+        let mut meet = |index: u32| {
+            let index = index as usize;
             let (near, other) = (&self.grains.proxies[index], &self.grains.spheres[index]);
             if cell.shortest(proxy.center - near.center).length() >= proxy.reach + near.reach {
                 let offset = cell.shortest(sphere.position - other.position);
                 let travel = travel - step * self.solved[index].velocity();
                 let share = -offset.dot(travel) / travel.length_squared().max(TINY);
                 let closest = (offset + share.clamp(0.0, 1.0) * travel).length();
-                overlap = overlap.max(
-                    (sphere.radius + other.radius - closest) / sphere.radius.min(other.radius),
-                );
+                let depth = sphere.radius + other.radius - closest;
+                overlap = overlap.max(depth / sphere.radius.min(other.radius));
             }
         };
         // Of two grains that both left, the one that went farther finds the other.
         let around = [-1.0, 1.0].map(|side| proxy.center + side * (proxy.reach + 2.0 * excess));
         for level in 0..=self.grid.top_level {
             for shift in self.grid.images(around, level, &cell) {
-                self.grid
-                    .visit(around.map(|corner| corner + shift), level, |grains| {
-                        grains.for_each(|index| meet(index as usize))
-                    });
+                let shifted = around.map(|corner| corner + shift);
+                let visit = |grains: Range<u32>| grains.for_each(&mut meet);
+                self.grid.visit(shifted, level, visit);
             }
         }
         overlap
@@ -161,11 +158,8 @@ impl<T: Real> PathTracer<'_, T> {
             if sphere.inverse_mass == 0.0 && frame.body.is_none() {
                 continue;
             }
-            let unexpected = self
-                .machines
-                .unexpected_motion(frame, sphere.position)
-                .linear;
-            let travel = step * (self.solved[grain].velocity() - unexpected);
+            let unexpected = self.machines.unexpected_motion(frame, sphere.position);
+            let travel = step * (self.solved[grain].velocity() - unexpected.linear);
             let start = frame.local(sphere.position);
             let end = frame.local_after(sphere.position, travel, frame.piston.speed);
             let searched = frame.local(self.grains.proxies[grain].center);
@@ -189,9 +183,8 @@ impl<T: Real> PathTracer<'_, T> {
 #[inline(always)]
 fn published_gain<S: Simd, T: Real>(simd: S, whole: &RelativeMotion<S, T>) -> Wide<S, T> {
     let zero = splat::<S, T>(simd, 0.0);
-    let mean = whole
-        .spin_mobility
-        .mul_add(T::from_f64(2.0 / 3.0), whole.inverse_mass);
+    let two_thirds = T::from_f64(2.0 / 3.0);
+    let mean = whole.spin_mobility.mul_add(two_thirds, whole.inverse_mass);
     mean.simd_gt(zero).select(mean.recip(), zero)
 }
 
@@ -203,24 +196,15 @@ fn check_contacts<S: Simd, T: Real>(
     params: &SolverParams,
 ) -> GuardFindings {
     let (zero, one) = (splat::<S, T>(simd, 0.0), splat::<S, T>(simd, 1.0));
-    let [
-        mut residual2,
-        mut overlap,
-        mut breach,
-        mut loaded,
-        mut normal_impulses,
-        mut slips,
-        mut nipped,
-        mut sunk,
-    ] = [zero; 8];
+    // The largest values over all contacts, and then the sums.
+    let [mut residual2, mut overlap, mut breach, mut sunk, mut nipped] = [zero; 5];
+    let [mut loaded, mut normal_impulses, mut slips] = [zero; 3];
     for (number, (pack, detail)) in tile.rows.packs.iter().zip(&tile.rows.details).enumerate() {
         let relative = pack.gather(simd, &tile.rows.copies, tile.rows.drifts.get(number));
         let (normal, impulse) = (pack.normal.load(simd), pack.impulse.load(simd));
         let (gap, radius) = (load(simd, &detail.gap), load(simd, &detail.radius));
-        let end_gap = relative
-            .velocity
-            .dot(normal)
-            .mul_add(T::from_f64(step), gap);
+        let parting = relative.velocity.dot(normal);
+        let end_gap = parting.mul_add(T::from_f64(step), gap);
         let allowed = gap.min(radius * T::from_f64(-params.overlap_limit));
         let (normal_impulse, law) = (impulse.dot(normal), tile.models.normal_law(number));
         let (is_nipped, is_capped) = (is_nipped(simd, detail), is_capped(simd, detail));

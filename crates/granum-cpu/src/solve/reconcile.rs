@@ -7,14 +7,14 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use crate::contacts::{Contacts, Motions};
+use crate::contacts::Contacts;
 use crate::control::Attempt;
 use crate::grains::Grains;
 use crate::lanes::{Real, load, splat};
 use crate::machines::Machines;
 use crate::rows::GrainMotion;
 use crate::setup::Setup;
-use crate::tile::Tile;
+use crate::tile::{Tile, with_motions};
 
 /// Collective: averages each grain's copies, and predicts the next sweep's start with momentum
 /// `beta`. Then the clumps and the bodies take the impulses that they got.
@@ -27,15 +27,9 @@ pub fn reconcile<T: Real>(
     contacts: &mut Contacts<T>,
 ) {
     let (size, level, tiles) = (setup.tile_size(), setup.level, &contacts.tiles);
-    let Motions {
-        solved, predicted, ..
-    } = &mut contacts.motions;
-    let chunks = (
-        solved.par_chunks_mut(size),
-        predicted.par_chunks_mut(size),
-        tiles,
-    );
-    chunks.into_par_iter().for_each(|(solved, sums, tile)| {
+    let motions = &mut contacts.motions;
+    let (solved, predicted) = (&mut motions.solved, &mut motions.predicted);
+    with_motions(tiles, size, [solved, predicted]).for_each(|(tile, [solved, sums])| {
         dispatch!(level, simd => sum_changes(simd, solved, sums, tile, tiles));
         if !tile.is_shared {
             dispatch!(level, simd => average(simd, solved, sums, tile, beta));
@@ -43,13 +37,9 @@ pub fn reconcile<T: Real>(
     });
     if setup.ranks.are_several() {
         grains.halo.sum(predicted, |sum| &mut sum.0);
-        let chunks = (
-            solved.par_chunks_mut(size),
-            predicted.par_chunks_mut(size),
-            tiles,
-        );
-        let shared = chunks.into_par_iter().filter(|(.., tile)| tile.is_shared);
-        shared.for_each(|(solved, sums, tile)| {
+        let all = with_motions(tiles, size, [solved, predicted]);
+        let shared = all.filter(|(tile, _)| tile.is_shared);
+        shared.for_each(|(tile, [solved, sums])| {
             dispatch!(level, simd => average(simd, solved, sums, tile, beta));
         });
     }
@@ -67,11 +57,8 @@ fn sum_changes<S: Simd, T: Real>(
     tile: &Tile<T>,
     tiles: &[Tile<T>],
 ) {
-    for ((sum, motion), (copy, split)) in predicted
-        .iter_mut()
-        .zip(motions)
-        .zip(tile.rows.copies.iter().zip(&tile.splits))
-    {
+    let at_home = tile.rows.copies.iter().zip(&tile.splits);
+    for ((sum, motion), (copy, split)) in predicted.iter_mut().zip(motions).zip(at_home) {
         sum.0 = ((load(simd, &copy.0) - load(simd, &motion.0)) * split.at_home).to_array();
     }
     for &[home, number, slot] in &tile.remote_copies {
@@ -96,8 +83,7 @@ fn average<S: Simd, T: Real>(
         let change = masses.select(zero, load(simd, &predicted.0) / split.copies);
         let after = load(simd, &motion.0) + change;
         motion.0 = after.to_array();
-        predicted.0 = masses
-            .select(after * split.copies, beta.mul_add(change, after))
-            .to_array();
+        let ahead = beta.mul_add(change, after);
+        predicted.0 = masses.select(after * split.copies, ahead).to_array();
     }
 }

@@ -15,7 +15,7 @@ use crate::grains::Grains;
 use crate::lanes::{Real, TINY, Vectors, Wide, Wide3, largest, load, splat};
 use crate::machines::{Estimate, Machines, sweep_links};
 use crate::models::NormalLaw;
-use crate::rows::{ContactPack, ContactRows};
+use crate::rows::ContactPack;
 use crate::setup::Setup;
 use crate::tile::{RUN, Tile};
 
@@ -40,8 +40,7 @@ pub fn sweep<T: Real>(
     let of_grains = changes.reduce(|| 0.0, f64::max);
     reconcile(setup, attempt, next_beta, grains, machines, contacts);
     let (of_grains, pairs) = (setup.ranks.largest(of_grains), contacts.pair_count());
-    let (links, bodies) = (&mut machines.links, &mut machines.bodies);
-    let of_links = sweep_links(params, number, pairs, betas, links, bodies);
+    let of_links = sweep_links(params, number, pairs, betas, machines);
     machines.reconcile_pistons(&setup.ranks, &contacts.tiles, next_beta);
     of_grains.max(of_links)
 }
@@ -69,16 +68,10 @@ fn sweep_tile<S: Simd, T: Real>(
     let (mut change2, mut first) = (splat::<S, T>(simd, 0.0), 0);
     // Each pack's contact velocities, and then its changes of impulse.
     let mut vectors = [Vectors::default(); RUN];
-    let ContactRows {
-        packs,
-        drifts,
-        copies,
-        ..
-    } = &mut tile.rows;
-    let models = &mut tile.models;
+    let (copies, drifts, models) = (&mut tile.rows.copies, &tile.rows.drifts, &mut tile.models);
     for &end in &tile.runs {
         let run = std::mem::replace(&mut first, end as usize)..end as usize;
-        let packs = &mut packs[run.clone()];
+        let packs = &mut tile.rows.packs[run.clone()];
         for ((pack, number), vector) in packs.iter().zip(run.clone()).zip(&mut vectors) {
             let relative = pack.gather(simd, copies, drifts.get(number));
             vector.store(relative.at_contact(pack.normal.load(simd)));
@@ -108,10 +101,7 @@ fn update<S: Simd, T: Real>(
     params: &SolverParams,
 ) -> Wide3<S, T> {
     let current = pack.impulse.load(simd);
-    let start = current.plus(
-        splat::<S, T>(simd, beta),
-        current - pack.previous.load(simd),
-    );
+    let start = current.ahead(simd, pack.previous.load(simd), beta);
     let gains = [load(simd, &pack.gain), load(simd, &pack.slip_gain)];
     let impulse =
         ConeUpdate::of(simd, pack, velocity).project(simd, start, gains, params.relaxed, law);
@@ -151,12 +141,8 @@ impl<S: Simd, T: Real> ConeUpdate<S, T> {
         relaxed: bool,
         law: Option<NormalLaw<'_, T>>,
     ) -> Wide3<S, T> {
-        let Self {
-            normal,
-            velocity,
-            bias,
-            friction,
-        } = *self;
+        let (normal, velocity) = (self.normal, self.velocity);
+        let (bias, friction) = (self.bias, self.friction);
         let (numbers, tiny) = (EightContacts::<S, T>::new(simd), T::from_f64(TINY));
         let trial_normal = impulse.dot(normal) - gain * (velocity.dot(normal) + bias);
         let trial = impulse.plus(-slip_gain, velocity);

@@ -38,7 +38,7 @@ pub fn warm_start<T: Real>(
     (contacts.tiles.par_iter_mut())
         .for_each(|tile| dispatch!(setup.level, simd => apply_stored(simd, tile)));
     reconcile(setup, attempt, 0.0, grains, machines, contacts);
-    warm_start_links(&mut machines.links, &mut machines.bodies);
+    warm_start_links(machines);
     machines.reconcile_pistons(&setup.ranks, &contacts.tiles, 0.0);
 
     let of_grains = energy_of_change(setup, attempt, grains, &contacts.motions);
@@ -65,10 +65,8 @@ fn energy_of_change<T: Real>(
     motions: &Motions<T>,
 ) -> f64 {
     let size = setup.tile_size();
-    let chunks = grains
-        .spheres
-        .par_chunks(size)
-        .zip(grains.proxies.par_chunks(size));
+    let (spheres, proxies) = (&grains.spheres, &grains.proxies);
+    let chunks = spheres.par_chunks(size).zip(proxies.par_chunks(size));
     let energies = chunks.enumerate().map(|(tile, (spheres, proxies))| {
         let own = (spheres.iter().zip(proxies).zip(tile * size..))
             .filter(|((_, proxy), _)| !proxy.fixed && proxy.role == Role::Own);

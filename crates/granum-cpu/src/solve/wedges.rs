@@ -19,13 +19,10 @@ struct ImpulseGrowth {
     kick: f64,
 }
 
-granum_base::stored!(ImpulseGrowth {
-    fastest,
-    normal_impulse,
-    kick
-});
+granum_base::stored! { ImpulseGrowth { fastest, normal_impulse, kick } }
 
 /// Compares a long solve with itself after half as many sweeps.
+#[derive(Default)]
 pub struct WedgeTest {
     /// The sweeps after which the next comparison is due.
     pub due: u32,
@@ -42,10 +39,8 @@ impl WedgeTest {
     pub fn new(least_sweeps: u32, is_suspect: bool) -> Self {
         Self {
             due: least_sweeps.max(NIP_SWEEPS),
-            comparisons: 0,
             is_suspect,
-            sweeps: 0,
-            growth: ImpulseGrowth::default(),
+            ..Self::default()
         }
     }
 

@@ -3,13 +3,12 @@
 //! The law is that of `stored.rs`. With its names and w = u₁ + max(u₀, e u₀), landing stores
 //! S = −e p w, and the next step obeys p w = S.
 
-use glam::DVec3;
 use granum_base::NONE;
 use granum_engine::params::{LANDING_SPEED, LEAST_STORED};
 use granum_engine::{RigidContact, SolverParams};
 use granum_model::RestitutionLaw;
 
-use super::restitution::{bounce_speed2, early_rebound, expanded};
+use super::restitution::{bounce_speed2, early_rebound};
 use crate::control::{Attempt, Pass};
 
 /// A body's contact as a step begins.
@@ -80,9 +79,7 @@ impl BodyImpact {
         let RigidContact { gap, history, .. } = *contact;
         let fall = fall(contact, attempt);
         let approach = closed + fall * (attempt.span - attempt.step / 2.0);
-        let impact = (approach * approach + 2.0 * fall * gap.max(0.0))
-            .max(0.0)
-            .sqrt();
+        let impact2 = (approach * approach + 2.0 * fall * gap.max(0.0)).max(0.0);
         let bounce_speed = bounce_speed2(attempt, contact.thickness).sqrt();
         let bounces =
             approach > bounce_speed && params.restitution_law == RestitutionLaw::Automatic;
@@ -98,15 +95,21 @@ impl BodyImpact {
         if let Some(rebound) = history.rebound.filter(parts) {
             bias = bias.min((fall * attempt.step / 2.0 - rebound).min(0.0));
         }
-        let rebound = lands.then_some(f64::from(bounces) * impact * contact.restitution);
+        let rebound = lands.then_some(f64::from(bounces) * impact2.sqrt() * contact.restitution);
         (Self::Linear(rebound), bias)
     }
 
-    /// The energy that it has to give back in this step, if any.
-    pub fn stored(&self) -> Option<&BodyStoredImpact> {
+    /// Raises a `trial` normal impulse to the p at which p w = S, if there is energy to give back.
+    /// The contact has the normal impulse `before` and the `gain`, and `parting` gives its speed.
+    #[inline]
+    pub fn release(&self, trial: f64, [before, gain]: [f64; 2], parting: impl Fn() -> f64) -> f64 {
         match self {
-            Self::Storing(store) if store.stored > 0.0 => Some(store),
-            _ => None,
+            Self::Storing(store) if store.stored > 0.0 => {
+                let stopping = before - gain * (parting() + store.offset);
+                let root = (stopping * stopping + 4.0 * gain * store.stored).sqrt();
+                trial.max((stopping + root) / 2.0)
+            }
+            _ => trial,
         }
     }
 
@@ -138,28 +141,4 @@ fn weight_offset(contact: &RigidContact, parting: f64, attempt: &Attempt) -> f64
         None => (contact.gap / travel).clamp(0.0, 1.0),
     };
     (1.0 - contact.restitution) * fall(contact, attempt) * attempt.step * (flight - 0.5)
-}
-
-impl BodyStoredImpact {
-    /// The p at which p w = S, for a contact that has this `normal_impulse`, `parting` speed and
-    /// `gain`.
-    pub fn release(&self, normal_impulse: f64, parting: f64, gain: f64) -> f64 {
-        let stopping = normal_impulse - gain * (parting + self.offset);
-        (stopping + (stopping * stopping + 4.0 * gain * self.stored).sqrt()) / 2.0
-    }
-}
-
-/// Ends the compression pass of Poisson's law for a body's `contact`.
-pub fn expanded_at_body(
-    contact: &RigidContact,
-    impulse: DVec3,
-    gain: f64,
-    attempt: &Attempt,
-) -> DVec3 {
-    expanded(
-        [impulse, contact.normal],
-        gain,
-        contact.restitution,
-        attempt,
-    )
 }

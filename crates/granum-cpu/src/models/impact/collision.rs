@@ -1,5 +1,6 @@
 //! An instant collision of a sphere with another or with a wall, and the path that it leaves.
 
+use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use granum_engine::{Sphere, Surface};
 
@@ -8,7 +9,8 @@ use crate::control::Attempt;
 use crate::rows::{spin_mobility, wear};
 
 /// A grain's path since its last collision in this step.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct Flight {
     /// The velocity as the solve counts it: with the whole step's gravity.
     pub velocity: DVec3,
@@ -18,7 +20,7 @@ pub struct Flight {
     /// The time of the last collision, from the start of the step.
     pub time: f64,
     /// One more than the round of that collision; 0 if there was none.
-    pub round: u32,
+    pub round: u64,
 }
 
 impl Flight {
@@ -38,7 +40,7 @@ impl Flight {
         self.velocity += change;
         self.shift -= time * change;
         self.spin += spin_mobility(sphere) * (kick.moment + kick.torque / sphere.radius);
-        (self.time, self.round) = (self.time.max(time), round + 1);
+        (self.time, self.round) = (self.time.max(time), u64::from(round) + 1);
     }
 }
 
@@ -100,12 +102,7 @@ impl CollidingPair<'_> {
 
     /// Newton's restitution with Coulomb's friction.
     pub fn collide(&self, surface: &Surface) -> CollisionOutcome {
-        let Self {
-            spins,
-            normal,
-            velocity,
-            ..
-        } = *self;
+        let (spins, normal, velocity) = (self.spins, self.normal, self.velocity);
         let closing = -velocity.dot(normal);
         let slip = (velocity - (spins[0] + spins[1]).cross(normal)).reject_from_normalized(normal);
         let inverse_mass = self.sum(|sphere| sphere.inverse_mass);

@@ -85,9 +85,8 @@ impl<T: Real> Landing<T> {
         // those at the moment of touching.
         let half_step_fall = start.fall * T::from_f64(attempt.step / 2.0);
         let approach = start.closing - half_step_fall;
-        let impact = (approach * approach + (start.fall + start.fall) * gap.max(zero))
-            .max(zero)
-            .sqrt();
+        let impact2 = approach * approach + (start.fall + start.fall) * gap.max(zero);
+        let impact = impact2.max(zero).sqrt();
         let parts =
             (approach - lift).simd_gt(bounce_speed) & number((!has_law).into()).simd_gt(zero);
         let parting = parts.select(impact * load(simd, &self.solved_restitution), zero);
@@ -105,10 +104,8 @@ impl<T: Real> Landing<T> {
     #[inline(always)]
     pub fn allow_for<S: Simd>(&mut self, simd: S, attraction: &Attraction<S, T>) {
         let (zero, rebound) = (splat::<S, T>(simd, 0.0), load(simd, &self.next_state));
-        let escaping = (rebound * rebound - attraction.escape_speed2)
-            .max(zero)
-            .sqrt();
-        self.next_state = rebound.min(escaping).to_array();
+        let escaping2 = (rebound * rebound - attraction.escape_speed2).max(zero);
+        self.next_state = rebound.min(escaping2.sqrt()).to_array();
     }
 
     /// Ends the compression pass of Poisson's law for the contacts of `pack`.

@@ -10,8 +10,8 @@ mod landing;
 mod restitution;
 mod stored;
 
-pub use body::{BodyApproach, BodyImpact, expanded_at_body};
+pub use body::{BodyApproach, BodyImpact};
 pub use collision::{CollidingPair, CollisionOutcome, Flight, Kick, bounces};
 pub use landing::{Attraction, Landing};
-pub use restitution::bounce_speed2;
+pub use restitution::{bounce_speed2, expanded};
 pub use stored::StoredImpact;

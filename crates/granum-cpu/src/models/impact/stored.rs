@@ -54,21 +54,17 @@ impl<T: Real> StoredImpact<T> {
         let reach = load(simd, &detail.gap) * T::from_f64(1.0 / attempt.step);
         let mut is_stored = rebound.simd_gt(zero);
         let mut stored2 = rebound * rebound;
-        if let Some(Attraction {
-            impulse: pull,
-            escape_speed2,
-        }) = attraction
-        {
+        if let Some(attraction) = attraction {
             // An attraction slows the speed at which the contact would part if it were alone.
             let (closing, half) = ((-parting).max(zero), T::from_f64(0.5));
             let mean = (closing + restitution * closing) * half;
             let free = mean - closing + mean.mul_add(mean, stored2).sqrt();
-            let held = (free * free - escape_speed2).max(zero).sqrt();
+            let held = (free * free - attraction.escape_speed2).max(zero).sqrt();
             let slowed = restitution * held / free.max(tiny);
             restitution = is_stored.select(slowed, restitution);
             stored2 = (held + closing) * (held - restitution * closing);
             is_stored &= held.simd_gt(zero);
-            self.pull = pull.to_array();
+            self.pull = attraction.impulse.to_array();
         }
         let stored = (stored2 / start.positive_inverse_mass(simd)).max(tiny);
         self.stored = is_stored.select(stored, zero).to_array();
@@ -128,11 +124,8 @@ impl<T: Real> StoredImpact<T> {
             false => left > 0.0 && is_fast,
         };
         let [owner, other] = rows.sides(row).map(GrainMotion::inverse_mass);
-        let inverse_mass = if owner + other > 0.0 {
-            owner + other
-        } else {
-            1.0
-        };
+        let both = owner + other;
+        let inverse_mass = if both > 0.0 { both } else { 1.0 };
         goes_on.then(|| (left * inverse_mass).sqrt())
     }
 }
