@@ -40,7 +40,7 @@ fn the_automatic_method_has_a_history_too() {
 }
 
 #[test]
-fn a_sliding_sphere_ends_rolling_and_hops_only_under_the_relaxed_law() {
+fn a_sphere_stops_sliding_and_hops_only_under_the_relaxed_law() {
     let (mut scene, glass) = scene_of(0.4);
     add_floor(&mut scene, glass, DVec3::Z);
     let ball = Grain::sphere(R * DVec3::Z, R, glass).with_velocity([2.0, 0.0, 0.0]);
@@ -122,11 +122,8 @@ fn a_motor_pulls_at_its_effort_limit_until_it_has_its_speed() {
         let speed = world.joint_state(rail).unwrap().speed;
         assert_near(speed, (15.0 - G) * 0.05, 1e-6);
         world.advance(0.05).unwrap();
-        assert_near(
-            world.advance(0.01).unwrap().motor_effort(rail),
-            2.0 * G,
-            1e-5,
-        );
+        let effort = world.advance(0.01).unwrap().motor_effort(rail);
+        assert_near(effort, 2.0 * G, 1e-5);
         assert_near(world.joint_state(rail).unwrap().speed, 0.5, 1e-6);
     }
 }

@@ -59,12 +59,26 @@ pub fn add_floor(scene: &mut Scene, material: MaterialId, normal: DVec3) -> Wall
     scene.add_wall(floor).unwrap()
 }
 
+pub fn add_ball(scene: &mut Scene, center: impl Into<DVec3>, radius: f64, material: MaterialId) {
+    let ball = Grain::sphere(center, radius, material);
+    scene.add_grain(ball).unwrap();
+}
+
+/// The four balls of Stewart and Trinkle: one is thrown at three that lie in a row.
+pub fn add_four_balls(scene: &mut Scene, material: MaterialId) {
+    let thrown = Grain::sphere(DVec3::Z, 0.1, material).with_velocity([1.5, 0.1, 0.0]);
+    scene.add_grain(thrown).unwrap();
+    for x in [1.0, 1.2 + 1e-5, 1.4 + 2e-5] {
+        add_ball(scene, [x, 0.0, 0.1], 0.1, material);
+    }
+}
+
 pub fn column(height: usize) -> (Scene, MaterialId, WallId) {
     let (mut scene, glass) = scene_of(0.4);
     let floor = add_floor(&mut scene, glass, DVec3::Z);
     for level in 0..height {
         let center = (2 * level + 1) as f64 * R * DVec3::Z;
-        scene.add_grain(Grain::sphere(center, R, glass)).unwrap();
+        add_ball(&mut scene, center, R, glass);
     }
     (scene, glass, floor)
 }

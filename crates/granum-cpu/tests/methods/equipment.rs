@@ -10,13 +10,12 @@ use granum_model::{Body, Clump, Grain, Material, Method, Motion, Scene, Solver, 
 use crate::common::*;
 
 #[test]
-fn a_moving_floor_sets_a_sphere_rolling() {
+fn a_moving_floor_gives_a_sphere_two_sevenths_of_its_speed() {
     let (mut scene, glass) = scene_of(0.4);
     let floor = Wall::new("floor", Shape::plane(DVec3::ZERO, DVec3::Z), glass);
     let sliding = Motion::new().with_velocity([0.1, 0.0, 0.0]);
     scene.add_wall(floor.with_motion(sliding)).unwrap();
-    let ball = Grain::sphere(R * DVec3::Z, R, glass);
-    scene.add_grain(ball).unwrap();
+    add_ball(&mut scene, R * DVec3::Z, R, glass);
     for mut world in each(&scene) {
         world.advance(0.03).unwrap();
         assert_near(world.grains().unwrap()[0].velocity().x, 0.2 / 7.0, 1e-6);
@@ -37,11 +36,8 @@ fn a_piston_slides_only_along_its_force() {
     for mut world in each(&scene) {
         world.advance(0.02).unwrap();
         let expected = 0.02 * 0.1 / (3.0 * MASS) * DVec3::Z;
-        assert_within(
-            world.grains().unwrap()[0].velocity().distance(expected),
-            0.0,
-            1e-7,
-        );
+        let velocity = world.grains().unwrap()[0].velocity();
+        assert_within(velocity.distance(expected), 0.0, 1e-7);
     }
 }
 
@@ -54,9 +50,7 @@ fn a_dumbbell_struck_at_one_end_turns_by_its_inertia_as_clump_or_body() {
         let (mut scene, glass) = scene_of(0.0);
         scene.set_gravity(DVec3::ZERO).unwrap();
         let ball = Grain::sphere([-2.0 * R, 2.0 * R, 0.0], R, glass);
-        scene
-            .add_grain(ball.with_velocity([0.1, 0.0, 0.0]))
-            .unwrap();
+        scene.add_grain(ball.with_velocity(0.1 * DVec3::X)).unwrap();
         if is_clump {
             let bell = Clump::new("bell", ends.map(|end| (end, R))).unwrap();
             let (radius, bell) = (bell.radius(), scene.add_clump(bell).unwrap());
@@ -89,8 +83,7 @@ fn adhesion_holds_a_grain_under_a_ceiling_up_to_the_pull_off_force() {
             .with_adhesion_energy(weights * MASS * G / (1.5 * PI * R));
         let sticky = scene.add_material(sticky).unwrap();
         add_floor(&mut scene, sticky, -DVec3::Z);
-        let ball = Grain::sphere(-R * DVec3::Z, R, sticky);
-        scene.add_grain(ball).unwrap();
+        add_ball(&mut scene, -R * DVec3::Z, R, sticky);
         for mut world in each(&scene) {
             world.step().unwrap();
             assert_within(-world.grains().unwrap()[0].velocity().z, fall, 1e-8);
@@ -101,8 +94,7 @@ fn adhesion_holds_a_grain_under_a_ceiling_up_to_the_pull_off_force() {
 #[test]
 fn overlapping_input_is_moved_apart_first() {
     let (mut scene, glass, _) = column(1);
-    let sunk = Grain::sphere(2.9 * R * DVec3::Z, R, glass);
-    scene.add_grain(sunk).unwrap();
+    add_ball(&mut scene, 2.9 * R * DVec3::Z, R, glass);
     for mut world in each(&scene) {
         assert!(world.step().unwrap().peak_overlap() < 0.01);
         assert!(world.grains().unwrap()[1].velocity().length() < 0.01);
@@ -115,10 +107,8 @@ fn every_method_calms_a_bed_with_its_defaults() {
     for method in METHODS {
         let mut world = start(&scene, Solver::new().with_method(method));
         let (first, rest) = (world.step().unwrap(), world.advance(0.15).unwrap());
-        assert!(
-            rest.accuracy_met() && rest.peak_overlap() < 0.01,
-            "{rest:?}"
-        );
+        assert!(rest.accuracy_met(), "{rest:?}");
+        assert!(rest.peak_overlap() < 0.01, "{rest:?}");
         assert!(rest.kinetic_energy() < 0.1 * first.kinetic_energy());
     }
 }
@@ -146,8 +136,6 @@ fn only_the_automatic_method_takes_rolling_friction() {
     scene.survey().unwrap();
     scene.set_solver(tight(Method::Pgs)).unwrap();
     let error = scene.survey().unwrap_err();
-    assert!(
-        error.message().contains("rolling_friction is 0.1"),
-        "{error}"
-    );
+    let message = error.message();
+    assert!(message.contains("rolling_friction is 0.1"), "{error}");
 }

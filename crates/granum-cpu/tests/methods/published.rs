@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 use granum_engine::World;
 use granum_geometry::Shape;
-use granum_model::{Body, FrictionLaw, Grain, Material, Scene, Solver};
+use granum_model::{Body, FrictionLaw, Material, Scene, Solver};
 
 use crate::common::*;
 
@@ -19,12 +19,7 @@ fn the_four_balls_end_as_the_reference_does() {
     let ivory = Material::new("ivory", 0.4).with_density(750.0 / std::f64::consts::PI);
     let ivory = scene.add_material(ivory).unwrap();
     add_floor(&mut scene, ivory, DVec3::Z);
-    let thrown = Grain::sphere(DVec3::Z, 0.1, ivory).with_velocity([1.5, 0.1, 0.0]);
-    scene.add_grain(thrown).unwrap();
-    for x in [1.0, 1.2 + 1e-5, 1.4 + 2e-5] {
-        let ball = Grain::sphere([x, 0.0, 0.1], 0.1, ivory);
-        scene.add_grain(ball).unwrap();
-    }
+    add_four_balls(&mut scene, ivory);
     // Per ball: x, y, their rates, and the spin about z.
     let exact = [
         [0.90605, 0.15808, 0.23604, 0.25314, -1.9455],
@@ -79,16 +74,10 @@ fn the_falling_rod_comes_to_rest_where_the_reference_does() {
             let mut world = start(&scene, solver);
             world.advance(0.6).unwrap();
             let rod = world.bodies().unwrap()[0];
-            assert_within(
-                rod.center_of_mass.distance(DVec3::new(x, 0.0, 0.05)),
-                0.0,
-                6e-4,
-            );
-            assert_within(
-                rod.velocity.length() + rod.angular_velocity.length(),
-                0.0,
-                1e-5,
-            );
+            let miss = rod.center_of_mass.distance(DVec3::new(x, 0.0, 0.05));
+            let speed = rod.velocity.length() + rod.angular_velocity.length();
+            assert_within(miss, 0.0, 6e-4);
+            assert_within(speed, 0.0, 1e-5);
         }
     }
 }

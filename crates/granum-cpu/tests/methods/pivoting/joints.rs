@@ -18,9 +18,8 @@ fn add_bob(scene: &mut Scene, material: MaterialId, place: DVec3) -> BodyId {
 
 #[test]
 fn a_pendulum_has_the_period_of_the_elliptic_integral() {
-    for variant in VARIANTS {
-        let solver = lemke().with_lemke_variant(variant).with_time_step(1e-3);
-        let (mut scene, material) = scene_of(solver, 0.4, 0.0);
+    for solver in variants() {
+        let (mut scene, material) = scene_of(solver.with_time_step(1e-3), 0.4, 0.0);
         let (sin, cos) = 5f64.to_radians().sin_cos();
         let place = DVec3::new(sin, 0.0, -cos);
         let bob = add_bob(&mut scene, material, place);
@@ -30,21 +29,21 @@ fn a_pendulum_has_the_period_of_the_elliptic_integral() {
         while world.time() < 2.6 {
             assert_eq!(world.step().unwrap().warnings(), []);
             let center = world.bodies().unwrap()[0].center_of_mass;
-            assert_near(center.length(), 1.0, 1e-8);
+            assert_within(center.length(), 1.0, 1e-8);
             if before > 0.0 && center.x <= 0.0 {
                 crossings.push(world.time() + 1e-3 * center.x / (before - center.x));
             }
             before = center.x;
         }
         // The period of small swings is 1e-3 s shorter.
-        assert_near(crossings[1] - crossings[0], 2.007_022, 3e-5);
+        assert_within(crossings[1] - crossings[0], 2.007_022, 3e-5);
     }
 }
 
 #[test]
 fn a_parallelogram_of_redundant_hinges_follows_its_motor() {
-    for variant in VARIANTS {
-        let (mut scene, material) = scene_of(lemke().with_lemke_variant(variant), 0.4, 0.0);
+    for solver in variants() {
+        let (mut scene, material) = scene_of(solver, 0.4, 0.0);
         // Tilted, so that the three redundant rows do not agree to the bit.
         let tilt = DQuat::from_scaled_axis(DVec3::new(0.7, 0.3, -0.2));
         let pins = [[0.0, 0.0], [0.0, 1.0], [2.0, 1.0], [2.0, 0.0]];
@@ -53,17 +52,11 @@ fn a_parallelogram_of_redundant_hinges_follows_its_motor() {
         let ends = [(0, None), (1, Some(0)), (2, Some(1)), (2, None)];
         for (n, (bar, other)) in ends.into_iter().enumerate() {
             let other = other.map(|other: usize| bars[other]);
-            let hinge = Joint::revolute(
-                format!("pin{n}"),
-                bars[bar],
-                other,
-                pins[n],
-                tilt * DVec3::Z,
-            );
-            let hinge = match n {
-                0 => hinge.with_motor(Motor::speed(1.0)),
-                _ => hinge,
-            };
+            let (name, axis) = (format!("pin{n}"), tilt * DVec3::Z);
+            let mut hinge = Joint::revolute(name, bars[bar], other, pins[n], axis);
+            if n == 0 {
+                hinge = hinge.with_motor(Motor::speed(1.0));
+            }
             scene.add_joint(hinge).unwrap();
         }
         let mut world = start(&scene);
@@ -77,8 +70,8 @@ fn a_parallelogram_of_redundant_hinges_follows_its_motor() {
 
 #[test]
 fn a_motor_lifts_within_its_effort_until_the_limit() {
-    for variant in VARIANTS {
-        let (mut scene, material) = scene_of(lemke().with_lemke_variant(variant), 0.4, 0.0);
+    for solver in variants() {
+        let (mut scene, material) = scene_of(solver, 0.4, 0.0);
         let bob = add_bob(&mut scene, material, DVec3::ZERO);
         let slide = Joint::prismatic("slide", bob, None, DVec3::ZERO, DVec3::Z)
             .with_limits(-0.1, 1.0)
@@ -89,20 +82,20 @@ fn a_motor_lifts_within_its_effort_until_the_limit() {
         for (time, speed, effort) in [(0.25, 0.5, G + 2.0), (0.75, 1.0, G), (1.5, 0.0, G + 2.0)] {
             world.advance(time - 0.1 - world.time()).unwrap();
             let report = world.advance(0.1).unwrap();
-            assert_near(world.joint_state(slide).unwrap().speed, speed, 1e-6);
-            assert_near(report.motor_effort(slide), effort, 1e-6);
+            assert_within(world.joint_state(slide).unwrap().speed, speed, 1e-6);
+            assert_within(report.motor_effort(slide), effort, 1e-6);
         }
-        assert_near(world.joint_state(slide).unwrap().position, 1.0, 1e-8);
+        assert_within(world.joint_state(slide).unwrap().position, 1.0, 1e-8);
 
         world.set_motor(slide, None).unwrap();
         world.advance(1.0).unwrap();
         let load = world.step().unwrap().joint_load(slide).force;
-        assert_near(world.joint_state(slide).unwrap().position, -0.1, 1e-8);
+        assert_within(world.joint_state(slide).unwrap().position, -0.1, 1e-8);
         assert_at(load, [0.0, 0.0, G], 1e-6);
 
         world.set_motor(slide, Some(Motor::position(0.3))).unwrap();
         world.advance(1.0).unwrap();
-        assert_near(world.joint_state(slide).unwrap().position, 0.3, 1e-8);
+        assert_within(world.joint_state(slide).unwrap().position, 0.3, 1e-8);
     }
 }
 
@@ -116,6 +109,6 @@ fn a_mass_on_a_spring_swings_to_twice_its_sag() {
     let mut world = start(&scene);
     for height in [-2.0 * G / (TAU * TAU), 0.0] {
         world.advance(0.5).unwrap();
-        assert_near(world.bodies().unwrap()[0].center_of_mass.z, height, 1e-5);
+        assert_within(world.bodies().unwrap()[0].center_of_mass.z, height, 1e-5);
     }
 }

@@ -6,20 +6,21 @@ mod published;
 mod refusals;
 
 use glam::DVec3;
-use granum_base::{MaterialId, WallId};
+use granum_base::MaterialId;
 use granum_cpu::CpuWorld;
 use granum_geometry::Shape;
 use granum_model::{LemkeVariant, Material, Method, Scene, Solver, Wall};
 
-const G: f64 = 9.81;
-const VARIANTS: [LemkeVariant; 3] = [
-    LemkeVariant::Nonlinear,
-    LemkeVariant::Linear,
-    LemkeVariant::AnitescuPotra,
-];
+use crate::common::{G, add_ball, add_floor, add_four_balls, assert_within};
 
 fn lemke() -> Solver {
     Solver::new().with_method(Method::Lemke)
+}
+
+/// The method in each of its variants.
+fn variants() -> [Solver; 3] {
+    use LemkeVariant::{AnitescuPotra, Linear, Nonlinear};
+    [Nonlinear, Linear, AnitescuPotra].map(|variant| lemke().with_lemke_variant(variant))
 }
 
 /// A scene with one material, of which a ball of radius 0.1 m weighs 1 kg.
@@ -34,24 +35,15 @@ fn scene_of(solver: Solver, friction: f64, restitution: f64) -> (Scene, Material
     (scene, material)
 }
 
-fn table(material: MaterialId) -> Wall {
-    Wall::new("table", Shape::plane(DVec3::ZERO, DVec3::Z), material)
-}
-
-fn add_table(scene: &mut Scene, material: MaterialId) -> WallId {
-    scene.add_wall(table(material)).unwrap()
+/// Such a scene with a floor.
+fn scene_with_floor(solver: Solver, friction: f64, restitution: f64) -> (Scene, MaterialId) {
+    let (mut scene, material) = scene_of(solver, friction, restitution);
+    add_floor(&mut scene, material, DVec3::Z);
+    (scene, material)
 }
 
 fn start(scene: &Scene) -> CpuWorld {
     CpuWorld::with_threads(scene, 1).unwrap()
-}
-
-#[track_caller]
-fn assert_near(value: f64, expected: f64, tolerance: f64) {
-    assert!(
-        (value - expected).abs() <= tolerance,
-        "{value} is not within {tolerance} of {expected}"
-    );
 }
 
 #[track_caller]

@@ -7,13 +7,11 @@ use granum_model::{Body, Clump, Contact, Grain, Motion, Periodic};
 
 use super::*;
 
-/// Balls in a line along x, which touch the table and each other.
+/// Balls in a line along x, which touch the floor and each other.
 fn row_of(solver: Solver, count: u32) -> (Scene, MaterialId) {
-    let (mut scene, material) = scene_of(solver, 0.4, 0.0);
-    add_table(&mut scene, material);
+    let (mut scene, material) = scene_with_floor(solver, 0.4, 0.0);
     for n in 0..count {
-        let ball = Grain::sphere([0.1999 * f64::from(n), 0.0, 0.1], 0.1, material);
-        scene.add_grain(ball).unwrap();
+        add_ball(&mut scene, [0.1999 * f64::from(n), 0.0, 0.1], 0.1, material);
     }
     (scene, material)
 }
@@ -30,23 +28,16 @@ fn too_many_grains_or_unknowns_are_refused() {
     assert_says(&error, ErrorKind::TooLarge, "129", "\"ipm\"");
 
     let mut world = start(&row_of(lemke().with_friction_directions(64), 128).0);
-    assert_says(
-        &world.step().unwrap_err(),
-        ErrorKind::TooLarge,
-        "unknowns",
-        "\"ipm\"",
-    );
+    let error = world.step().unwrap_err();
+    assert_says(&error, ErrorKind::TooLarge, "unknowns", "\"ipm\"");
     assert_eq!(world.time(), 0.0);
 }
 
 #[test]
 fn features_that_it_lacks_are_refused_at_the_start() {
     fn lid(material: MaterialId) -> Wall {
-        Wall::new(
-            "lid",
-            Shape::cuboid([-1.0, -1.0, 1.0], [1.0, 1.0, 2.0]),
-            material,
-        )
+        let slab = Shape::cuboid([-1.0, -1.0, 1.0], [1.0, 1.0, 2.0]);
+        Wall::new("lid", slab, material)
     }
     type Change = fn(&mut Scene, MaterialId);
     let changes: [(&str, Change); 6] = [
@@ -88,28 +79,16 @@ fn features_that_it_lacks_are_refused_at_the_start() {
 fn supplied_contacts_are_refused() {
     let (mut scene, material) = row_of(lemke(), 1);
     let ball = Body::new("ball", Shape::sphere(DVec3::Z, 0.1), material);
-    let (body, table) = (
-        scene.add_body(ball).unwrap(),
-        scene.wall_id("table").unwrap(),
-    );
+    let body = scene.add_body(ball).unwrap();
+    let floor = scene.wall_id("floor").unwrap();
     let mut world = start(&scene);
     let grain = world.grains().unwrap()[0].id().unwrap();
-    let error = world.set_contacts(&[Contact::against(grain, table, DVec3::Z, 0.0)]);
-    assert_says(
-        &error.unwrap_err(),
-        ErrorKind::Input,
-        "supplies",
-        "\"auto\"",
-    );
-
-    let contact = Contact::body_against(body, table, DVec3::Z, DVec3::Z, 0.0);
-    let error = world.set_contacts(&[contact]).and_then(|()| world.step());
-    assert_says(
-        &error.unwrap_err(),
-        ErrorKind::Input,
-        "supplies",
-        "\"auto\"",
-    );
+    let of_grain = world.set_contacts(&[Contact::against(grain, floor, DVec3::Z, 0.0)]);
+    let contact = Contact::body_against(body, floor, DVec3::Z, DVec3::Z, 0.0);
+    let of_body = world.set_contacts(&[contact]).and_then(|()| world.step());
+    for error in [of_grain.unwrap_err(), of_body.unwrap_err()] {
+        assert_says(&error, ErrorKind::Input, "supplies", "\"auto\"");
+    }
 }
 
 #[test]
@@ -125,12 +104,8 @@ fn pivots_that_fail_never_advance_the_world() {
     ] {
         let mut world = start(&scene);
         let before = world.grains().unwrap();
-        assert_says(
-            &world.step().unwrap_err(),
-            ErrorKind::Diverged,
-            cause,
-            way_out,
-        );
+        let error = world.step().unwrap_err();
+        assert_says(&error, ErrorKind::Diverged, cause, way_out);
         assert_eq!((world.time(), world.grains().unwrap()), (0.0, before));
     }
 }
