@@ -26,6 +26,11 @@ pub fn require_positive(key: &'static str, value: f64, help: &str) -> Result<()>
     require(key, value, value > 0.0, "positive and finite", help)
 }
 
+/// Refuses a value that is negative or not finite.
+pub fn require_not_negative(key: &'static str, value: f64, help: &str) -> Result<()> {
+    require(key, value, value >= 0.0, "zero or more", help)
+}
+
 /// Refuses a vector with a component, or a length, that is not finite.
 pub fn require_finite(key: &'static str, value: DVec3, unit: &str) -> Result<()> {
     if value.length_squared().is_finite() {
@@ -61,13 +66,7 @@ pub fn require_length(key: &'static str, value: f64) -> Result<()> {
 
 /// Refuses a negative time.
 pub fn require_seconds(key: &'static str, value: f64) -> Result<()> {
-    require(
-        key,
-        value,
-        value >= 0.0,
-        "zero or more",
-        "give it in seconds",
-    )
+    require_not_negative(key, value, "give it in seconds")
 }
 
 /// Refuses a quaternion whose length is not close to 1.
@@ -91,6 +90,18 @@ pub fn require_box(min: DVec3, max: DVec3) -> Result<()> {
         "give the lowest corner as min and the highest as max",
     )
     .for_key("max"))
+}
+
+/// Refuses the measures of a plane.
+pub fn require_plane(point: DVec3, normal: DVec3) -> Result<()> {
+    require_finite("point", point, ", in metres")?;
+    require_direction("normal", normal)
+}
+
+/// Refuses the measures of a sphere.
+pub fn require_sphere(center: DVec3, radius: f64) -> Result<()> {
+    require_finite("center", center, ", in metres")?;
+    require_length("radius", radius)
 }
 
 /// Refuses the measures of a cylinder, or of a shape like one.

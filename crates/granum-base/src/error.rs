@@ -124,31 +124,27 @@ impl std::error::Error for Error {}
 /// An error is stored only to send it to other ranks.
 impl Stored for Error {
     fn put(&self, out: &mut Vec<u8>) {
-        let Details {
-            kind,
-            message,
-            help,
-            place,
-            key,
-            grains,
-        } = (*self.0).clone();
-        let texts = ([message, help], [place, key.map(String::from)]);
-        ((kind as u8, grains), texts).put(out);
+        let details = &self.0;
+        (details.kind as u8).put(out);
+        details.grains.put(out);
+        details.message.put(out);
+        details.help.put(out);
+        details.place.put(out);
+        details.key.map(String::from).put(out);
     }
 
     fn get(input: &mut &[u8]) -> Option<Self> {
         use ErrorKind::*;
-        let (kind, grains) = <(u8, _)>::get(input)?;
-        let ([message, help], [place, key]): (_, [Option<String>; 2]) = Stored::get(input)?;
+        let kind = u8::get(input)?;
         let kinds = [Input, TooLarge, NoAdapter, Device, Diverged, Output];
         Some(Self(Box::new(Details {
             kind: kinds.into_iter().find(|&known| known as u8 == kind)?,
-            message,
-            help,
-            place,
+            grains: Stored::get(input)?,
+            message: Stored::get(input)?,
+            help: Stored::get(input)?,
+            place: Stored::get(input)?,
             // The key must be static. An error ends the run, so this leaks once.
-            key: key.map(|key| &*key.leak()),
-            grains,
+            key: Option::<String>::get(input)?.map(|key| &*key.leak()),
         })))
     }
 }

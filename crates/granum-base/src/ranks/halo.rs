@@ -27,9 +27,15 @@ pub struct Ball {
     pub reach: f64,
 }
 
+impl Ball {
+    fn extent(&self) -> Extent {
+        [self.center - self.reach, self.center + self.reach]
+    }
+}
+
 /// The lowest and the highest corner.
 type Extent = [DVec3; 2];
-const EMPTY: Extent = [DVec3::MAX, DVec3::MIN];
+pub(super) const EMPTY: Extent = [DVec3::MAX, DVec3::MIN];
 
 /// Per other rank, by rising rank: indices into a backend's arrays, in an order that both share.
 type Lists = Vec<(usize, Vec<u32>)>;
@@ -196,13 +202,7 @@ impl Halo {
     }
 }
 
-impl Ball {
-    fn extent(&self) -> Extent {
-        [self.center - self.reach, self.center + self.reach]
-    }
-}
-
-fn around([a, b]: Extent, [c, d]: Extent) -> Extent {
+pub(super) fn around([a, b]: Extent, [c, d]: Extent) -> Extent {
     [a.min(c), b.max(d)]
 }
 

@@ -4,6 +4,7 @@
 use glam::DVec3;
 
 use super::collectives::Ranks;
+use super::halo::{EMPTY, around};
 
 /// The bits of a Morton key for each axis.
 const BITS: u32 = 21;
@@ -21,8 +22,7 @@ pub struct Partition {
 impl Partition {
     /// Collective: gives each rank an equal share of the `points` of all.
     pub fn balanced(ranks: &Ranks, points: impl Iterator<Item = DVec3> + Clone) -> Self {
-        let around = |[a, b]: [DVec3; 2], [c, d]: [DVec3; 2]| [a.min(c), b.max(d)];
-        let own = (points.clone()).fold([DVec3::MAX, DVec3::MIN], |all, p| around(all, [p, p]));
+        let own = points.clone().map(|point| [point; 2]).fold(EMPTY, around);
         let [low, high] = ranks.fold(own, around);
         let side = (high - low).max_element().max(f64::MIN_POSITIVE.sqrt());
         let mut partition = Self {
