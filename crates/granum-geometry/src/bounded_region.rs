@@ -13,27 +13,31 @@ const WHOLE: f64 = 1.0 - 1e-9;
 /// The discs into which a sphere is cut to find its share in a cylinder.
 const SLICES: u32 = 16;
 
-/// A box, cylinder or sphere. A cylinder's axis is a unit vector.
+/// A box, cylinder or sphere.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[expect(
-    missing_docs,
-    reason = "the constructors of a scene's regions describe them"
-)]
+#[expect(missing_docs, reason = "`Region`'s constructors describe them")]
 pub enum BoundedRegion {
-    Cuboid {
-        min: DVec3,
-        max: DVec3,
-    },
-    Cylinder {
-        center: DVec3,
-        axis: DVec3,
-        radius: f64,
-        length: f64,
-    },
-    Sphere {
-        center: DVec3,
-        radius: f64,
-    },
+    Cuboid { min: DVec3, max: DVec3 },
+    Cylinder(Cylinder),
+    Sphere { center: DVec3, radius: f64 },
+}
+
+/// A cylinder with flat ends, half its `length` to each side of `center`. `axis` is a unit vector.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the type's comment describes the fields")]
+pub struct Cylinder {
+    pub center: DVec3,
+    pub axis: DVec3,
+    pub radius: f64,
+    pub length: f64,
+}
+
+impl Cylinder {
+    /// The height of `point` over the centre, and its offset from the axis.
+    fn locate(&self, point: DVec3) -> (f64, DVec3) {
+        let height = (point - self.center).dot(self.axis);
+        (height, point - self.center - height * self.axis)
+    }
 }
 
 impl BoundedRegion {
@@ -44,17 +48,12 @@ impl BoundedRegion {
                 min: units.point(min),
                 max: units.point(max),
             },
-            Self::Cylinder {
-                center,
-                axis,
-                radius,
-                length,
-            } => Self::Cylinder {
-                center: units.point(center),
-                axis,
-                radius: radius / units.length,
-                length: length / units.length,
-            },
+            Self::Cylinder(cylinder) => Self::Cylinder(Cylinder {
+                center: units.point(cylinder.center),
+                axis: cylinder.axis,
+                radius: cylinder.radius / units.length,
+                length: cylinder.length / units.length,
+            }),
             Self::Sphere { center, radius } => Self::Sphere {
                 center: units.point(center),
                 radius: radius / units.length,
@@ -73,28 +72,15 @@ impl BoundedRegion {
                 let max = DVec3::select(endless, cell.center + cell.size / 2.0, max);
                 (Self::Cuboid { min, max }, endless)
             }
-            Self::Cylinder {
-                center,
-                axis,
-                radius,
-                length,
-            } => {
-                let endless = spans(DVec3::splat(length)) & axis.abs().cmpge(DVec3::splat(WHOLE));
-                let center = DVec3::select(endless, cell.center, center);
-                let length = if endless.any() {
-                    cell.size.dot(axis.abs())
-                } else {
-                    length
-                };
-                (
-                    Self::Cylinder {
-                        center,
-                        axis,
-                        radius,
-                        length,
-                    },
-                    endless,
-                )
+            Self::Cylinder(mut cylinder) => {
+                let along = cylinder.axis.abs();
+                let endless =
+                    spans(DVec3::splat(cylinder.length)) & along.cmpge(DVec3::splat(WHOLE));
+                cylinder.center = DVec3::select(endless, cell.center, cylinder.center);
+                if endless.any() {
+                    cylinder.length = cell.size.dot(along);
+                }
+                (Self::Cylinder(cylinder), endless)
             }
             Self::Sphere { .. } => (self, BVec3::FALSE),
         }
@@ -104,7 +90,7 @@ impl BoundedRegion {
     pub fn center(&self) -> DVec3 {
         match *self {
             Self::Cuboid { min, max } => min.midpoint(max),
-            Self::Cylinder { center, .. } | Self::Sphere { center, .. } => center,
+            Self::Cylinder(Cylinder { center, .. }) | Self::Sphere { center, .. } => center,
         }
     }
 
@@ -112,7 +98,7 @@ impl BoundedRegion {
     pub fn volume(&self) -> f64 {
         match *self {
             Self::Cuboid { min, max } => (max - min).element_product(),
-            Self::Cylinder { radius, length, .. } => PI * radius * radius * length,
+            Self::Cylinder(Cylinder { radius, length, .. }) => PI * radius * radius * length,
             Self::Sphere { radius, .. } => sphere_volume(radius),
         }
     }
@@ -121,7 +107,7 @@ impl BoundedRegion {
     pub fn width(&self) -> f64 {
         match *self {
             Self::Cuboid { min, max } => (max - min).min_element(),
-            Self::Cylinder { radius, length, .. } => length.min(2.0 * radius),
+            Self::Cylinder(Cylinder { radius, length, .. }) => length.min(2.0 * radius),
             Self::Sphere { radius, .. } => 2.0 * radius,
         }
     }
@@ -130,12 +116,10 @@ impl BoundedRegion {
     pub fn depth(&self, along: DVec3) -> f64 {
         match *self {
             Self::Cuboid { min, max } => ((max - min) / along.abs()).min_element(),
-            Self::Cylinder {
-                axis,
-                radius,
-                length,
-                ..
-            } => (length / along.dot(axis).abs()).min(2.0 * radius / along.cross(axis).length()),
+            Self::Cylinder(cylinder) => {
+                let to_ends = cylinder.length / along.dot(cylinder.axis).abs();
+                to_ends.min(2.0 * cylinder.radius / along.cross(cylinder.axis).length())
+            }
             Self::Sphere { radius, .. } => 2.0 * radius,
         }
     }
@@ -144,14 +128,9 @@ impl BoundedRegion {
     pub fn bounds(&self) -> [DVec3; 2] {
         let half = match *self {
             Self::Cuboid { min, max } => return [min, max],
-            Self::Cylinder {
-                axis,
-                radius,
-                length,
-                ..
-            } => {
+            Self::Cylinder(cylinder @ Cylinder { axis, .. }) => {
                 let across = (1.0 - axis * axis).max(DVec3::ZERO).map(f64::sqrt);
-                axis.abs() * length / 2.0 + across * radius
+                axis.abs() * cylinder.length / 2.0 + across * cylinder.radius
             }
             Self::Sphere { radius, .. } => DVec3::splat(radius),
         };
@@ -163,31 +142,20 @@ impl BoundedRegion {
     pub fn inset(&self, by: f64, endless: BVec3) -> Self {
         match *self {
             Self::Cuboid { min, max } => {
-                let by = DVec3::select(
-                    endless,
-                    DVec3::ZERO,
-                    DVec3::splat(by).min((max - min) / 2.0),
-                );
+                let by = DVec3::splat(by).min((max - min) / 2.0);
+                let by = DVec3::select(endless, DVec3::ZERO, by);
                 Self::Cuboid {
                     min: min + by,
                     max: max - by,
                 }
             }
-            Self::Cylinder {
-                center,
-                axis,
-                radius,
-                length,
-            } => Self::Cylinder {
-                center,
-                axis,
-                radius: (radius - by).max(0.0),
-                length: if endless.any() {
-                    length
-                } else {
-                    (length - 2.0 * by).max(0.0)
-                },
-            },
+            Self::Cylinder(mut cylinder) => {
+                cylinder.radius = (cylinder.radius - by).max(0.0);
+                if !endless.any() {
+                    cylinder.length = (cylinder.length - 2.0 * by).max(0.0);
+                }
+                Self::Cylinder(cylinder)
+            }
             Self::Sphere { center, radius } => Self::Sphere {
                 center,
                 radius: (radius - by).max(0.0),
@@ -200,15 +168,11 @@ impl BoundedRegion {
         let around = || DVec2::from_angle(TAU * shares.y);
         match *self {
             Self::Cuboid { min, max } => min + (max - min) * shares,
-            Self::Cylinder {
-                center,
-                axis,
-                radius,
-                length,
-            } => {
-                let (u, v) = axis.any_orthonormal_pair();
-                let across = radius * shares.x.sqrt() * around();
-                center + across.x * u + across.y * v + (shares.z - 0.5) * length * axis
+            Self::Cylinder(cylinder) => {
+                let (u, v) = cylinder.axis.any_orthonormal_pair();
+                let across = cylinder.radius * shares.x.sqrt() * around();
+                let height = (shares.z - 0.5) * cylinder.length;
+                cylinder.center + across.x * u + across.y * v + height * cylinder.axis
             }
             Self::Sphere { center, radius } => {
                 let height = 2.0 * shares.z - 1.0;
@@ -222,15 +186,10 @@ impl BoundedRegion {
     pub fn confine(&self, point: DVec3, endless: BVec3) -> DVec3 {
         let confined = match *self {
             Self::Cuboid { min, max } => point.max(min).min(max),
-            Self::Cylinder {
-                center,
-                axis,
-                radius,
-                length,
-            } => {
-                let height = (point - center).dot(axis);
-                let across = (point - center - height * axis).clamp_length_max(radius);
-                center + across + height.max(-length / 2.0).min(length / 2.0) * axis
+            Self::Cylinder(cylinder @ Cylinder { length, .. }) => {
+                let (height, across) = cylinder.locate(point);
+                let height = height.max(-length / 2.0).min(length / 2.0);
+                cylinder.center + across.clamp_length_max(cylinder.radius) + height * cylinder.axis
             }
             Self::Sphere { center, radius } => center + (point - center).clamp_length_max(radius),
         };
@@ -248,16 +207,10 @@ impl BoundedRegion {
             Self::Cuboid { min, max } => {
                 ((max - at).map(below) - (min - at).map(below)).element_product()
             }
-            Self::Cylinder {
-                center,
-                axis,
-                radius,
-                length,
-            } => {
-                let height = (at - center).dot(axis);
-                let aside = (at - center - height * axis).length();
+            Self::Cylinder(cylinder @ Cylinder { radius, length, .. }) => {
+                let (height, across) = cylinder.locate(at);
                 (below(length / 2.0 - height) - below(-length / 2.0 - height))
-                    * share_in_tube(aside / size, radius / size)
+                    * share_in_tube(across.length() / size, radius / size)
             }
             Self::Sphere { center, radius } => {
                 share_in_ball(at.distance(center) / size, radius / size)

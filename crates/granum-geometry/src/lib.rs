@@ -18,7 +18,7 @@ pub mod tolerances;
 mod zone;
 
 pub use aabb::{bounds, corners, enclosing};
-pub use bounded_region::BoundedRegion;
+pub use bounded_region::{BoundedRegion, Cylinder};
 pub use measures::{extent, farthest, half_thickness};
 pub use mesh::{MAX_TRIANGLES, Mesh};
 pub use moments::{Moments, outer, principal_axes, sphere_volume};

@@ -13,18 +13,12 @@ const MEASURED_FACES: usize = 64;
 /// The corners of a box around a placed shape, in m. None if it is endless or has no geometry.
 pub fn extent(shape: &Shape, pose: Pose) -> Option<[DVec3; 8]> {
     let own = match Revolution::of(shape) {
-        Some(Revolution {
-            frame,
-            profile,
-            rounding,
-        }) => {
-            let points = profile
-                .iter()
-                .flat_map(|p| [-p.x, p.x].map(|x| DVec3::new(x, x, p.y)));
-            let [low, high] = bounds(points);
-            let corners = corners([low - rounding, high + rounding]);
-            high.is_finite()
-                .then(|| corners.map(|c| frame.transform_point(c)))?
+        Some(revolution) => {
+            let ends = |p: &DVec2| [-p.x, p.x].map(|x| DVec3::new(x, x, p.y));
+            let [low, high] = bounds(revolution.profile.iter().flat_map(ends));
+            let corners = corners([low - revolution.rounding, high + revolution.rounding]);
+            let placed = corners.map(|corner| revolution.frame.transform_point(corner));
+            high.is_finite().then_some(placed)?
         }
         None => corners(bounds(shape.to_mesh()?.points())),
     };
@@ -36,10 +30,8 @@ pub fn farthest(shape: &Shape, from: DVec3) -> f64 {
     if let Some(revolution) = Revolution::of(shape) {
         let from = revolution.frame.local(from);
         let opposite = DVec2::new(-from.truncate().length(), from.z);
-        let distances = revolution
-            .profile
-            .iter()
-            .map(|corner| corner.distance(opposite));
+        let corners = revolution.profile.iter();
+        let distances = corners.map(|corner| corner.distance(opposite));
         return distances.fold(0.0, f64::max) + revolution.rounding;
     }
     let distances = |mesh: Mesh| mesh.points().map(|p| p.distance(from)).fold(0.0, f64::max);
@@ -75,17 +67,13 @@ pub fn half_thickness(shape: &Shape) -> Option<f64> {
 }
 
 fn least_width(hull: &Mesh) -> f64 {
-    let mut areas: Vec<DVec3> = (hull.triangles().iter())
-        .map(|[a, b, c]| (b - a).cross(c - a))
-        .collect();
+    let mut areas: Vec<DVec3> = hull.area_vectors().collect();
     areas.sort_by(|a, b| b.length_squared().total_cmp(&a.length_squared()));
     let width = |normal: DVec3| {
         let [low, high] = bounds(hull.points().map(|point| DVec3::splat(point.dot(normal))));
         high.x - low.x
     };
-    let normals = areas
-        .iter()
-        .take(MEASURED_FACES)
-        .filter_map(|area| area.try_normalize());
+    areas.truncate(MEASURED_FACES);
+    let normals = areas.into_iter().filter_map(DVec3::try_normalize);
     normals.map(width).fold(f64::INFINITY, f64::min)
 }

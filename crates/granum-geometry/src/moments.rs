@@ -49,10 +49,8 @@ impl Moments {
                 // The halves of the ball lie half the length farther out, centroids 3r/8 beyond that.
                 let mut ends = Self::ball(center, radius);
                 ends.spread += square(axis) * (length * length / 4.0 + 3.0 / 8.0 * length * radius);
-                Some(Self::sum(&[
-                    Self::cylinder(center, axis, radius, length),
-                    ends,
-                ]))
+                let middle = Self::cylinder(center, axis, radius, length);
+                Some(Self::sum(&[middle, ends]))
             }
             Shape::Hull { ref mesh } => Self::enclosed(mesh.triangles()),
             Shape::Mesh { ref mesh } => Self::enclosed(&solid::boundary(mesh)?),
@@ -122,7 +120,7 @@ impl Moments {
 
     /// The inertia tensor about the centre for a unit of mass.
     pub fn gyration(&self) -> DMat3 {
-        let trace = self.spread.x_axis.x + self.spread.y_axis.y + self.spread.z_axis.z;
+        let trace = self.spread.diagonal().element_sum();
         DMat3::IDENTITY * trace - self.spread
     }
 }
@@ -159,9 +157,5 @@ pub fn principal_axes(tensor: DMat3) -> (DVec3, DQuat) {
             rotation = (rotation * DQuat::from_axis_angle(DVec3::AXES[axis], angle)).normalize();
         }
     }
-    let entries = turned(rotation);
-    (
-        DVec3::new(entries.x_axis.x, entries.y_axis.y, entries.z_axis.z),
-        rotation,
-    )
+    (turned(rotation).diagonal(), rotation)
 }

@@ -27,11 +27,8 @@ impl Revolution {
                 ..
             } => {
                 let half = length / 2.0;
-                (
-                    axis,
-                    vec![[0.0, -half], [radius, -half], [radius, half], [0.0, half]],
-                    0.0,
-                )
+                let profile = vec![[0.0, -half], [radius, -half], [radius, half], [0.0, half]];
+                (axis, profile, 0.0)
             }
             Shape::Orifice {
                 normal,
@@ -74,6 +71,11 @@ impl Revolution {
             profile: profile.into_iter().map(DVec2::from).collect(),
             rounding,
         })
+    }
+
+    /// The profile in a unit of this `length`, which is in m.
+    pub fn profile_in(&self, length: f64) -> Vec<DVec2> {
+        self.profile.iter().map(|corner| corner / length).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use glam::DVec3;
 use granum_base::Result;
 use granum_base::checks::{
     require, require_box, require_cylinder, require_direction, require_finite, require_length,
+    require_plane, require_sphere,
 };
 
 use crate::Mesh;
@@ -223,10 +224,7 @@ impl Shape {
     #[doc(hidden)]
     pub fn validate(&self) -> Result<()> {
         match *self {
-            Self::Plane { point, normal } => {
-                require_finite("point", point, ", in metres")?;
-                require_direction("normal", normal)
-            }
+            Self::Plane { point, normal } => require_plane(point, normal),
             Self::Bin { min, max } | Self::Cuboid { min, max } => require_box(min, max),
             Self::Drum {
                 center,
@@ -281,10 +279,7 @@ impl Shape {
                 }
                 require_length("straight_height", straight_height)
             }
-            Self::Sphere { center, radius } => {
-                require_finite("center", center, ", in metres")?;
-                require_length("radius", radius)
-            }
+            Self::Sphere { center, radius } => require_sphere(center, radius),
             Self::Mesh { .. } | Self::Hull { .. } | Self::External => Ok(()),
         }
     }

@@ -6,14 +6,9 @@ use granum_geometry::Shape;
 
 /// Checks the hull, and returns its volume and its number of triangles.
 fn hull(points: &[DVec3]) -> (f64, usize) {
-    let mesh = Shape::hull(points.iter().copied())
-        .unwrap()
-        .to_mesh()
-        .unwrap();
-    let areas = mesh
-        .triangles()
-        .iter()
-        .map(|[a, b, c]| (a, (b - a).cross(c - a)));
+    let shape = Shape::hull(points.iter().copied()).unwrap();
+    let mesh = shape.to_mesh().unwrap();
+    let areas = (mesh.triangles().iter()).map(|[a, b, c]| (a, (b - a).cross(c - a)));
     assert!(areas.clone().map(|(_, area)| area).sum::<DVec3>().length() < 1e-9);
     for (corner, area) in areas.clone() {
         assert!(points.iter().all(|point| (point - corner).dot(area) < 1e-9));
@@ -53,9 +48,7 @@ fn points_without_volume_are_refused() {
     ];
     let not_finite = [[0.0; 3], flat[0], flat[1], [0.0, f64::NAN, 0.0]];
     for points in [&flat[..], &flat[..2], &[[1.0; 3]; 9], &[], &not_finite] {
-        assert_eq!(
-            Shape::hull(points.iter().copied()).unwrap_err().key(),
-            Some("points")
-        );
+        let error = Shape::hull(points.iter().copied()).unwrap_err();
+        assert_eq!(error.key(), Some("points"));
     }
 }

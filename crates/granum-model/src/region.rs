@@ -1,11 +1,9 @@
 //! Parts of space, as a scene describes them.
 
 use glam::DVec3;
-use granum_base::checks::{
-    require_box, require_cylinder, require_direction, require_finite, require_length,
-};
+use granum_base::checks::{require_box, require_cylinder, require_plane, require_sphere};
 use granum_base::{Error, Result, Units, clamp_to_range, is_in_range, plane_foot};
-use granum_geometry::{BoundedRegion, Zone};
+use granum_geometry::{BoundedRegion, Cylinder, Zone};
 
 /// A part of space, in metres.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,12 +33,12 @@ impl Region {
     ) -> Self {
         let (center, axis) = (center.into(), axis.into());
         let axis = axis.normalize_or(axis);
-        Self(RegionKind::Bounded(BoundedRegion::Cylinder {
+        Self(RegionKind::Bounded(BoundedRegion::Cylinder(Cylinder {
             center,
             axis,
             radius,
             length,
-        }))
+        })))
     }
 
     /// A ball.
@@ -61,22 +59,16 @@ impl Region {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        match self.0 {
-            RegionKind::Bounded(BoundedRegion::Cuboid { min, max }) => require_box(min, max),
-            RegionKind::Bounded(BoundedRegion::Cylinder {
-                center,
-                axis,
-                radius,
-                length,
-            }) => require_cylinder(center, axis, radius, length),
-            RegionKind::Bounded(BoundedRegion::Sphere { center, radius }) => {
-                require_finite("center", center, ", in metres")?;
-                require_length("radius", radius)
+        let region = match self.0 {
+            RegionKind::Bounded(region) => region,
+            RegionKind::HalfSpace { point, normal } => return require_plane(point, normal),
+        };
+        match region {
+            BoundedRegion::Cuboid { min, max } => require_box(min, max),
+            BoundedRegion::Cylinder(cylinder @ Cylinder { center, axis, .. }) => {
+                require_cylinder(center, axis, cylinder.radius, cylinder.length)
             }
-            RegionKind::HalfSpace { point, normal } => {
-                require_finite("point", point, ", in metres")?;
-                require_direction("normal", normal)
-            }
+            BoundedRegion::Sphere { center, radius } => require_sphere(center, radius),
         }
     }
 
@@ -108,24 +100,17 @@ impl Region {
             RegionKind::Bounded(region) => region.in_units(units),
             RegionKind::HalfSpace { point, normal } => {
                 let normal = normal.normalize();
-                return Some(Zone::HalfSpace(
-                    plane_foot(units.point(point), normal),
-                    normal,
-                ));
+                let foot = plane_foot(units.point(point), normal);
+                return Some(Zone::HalfSpace(foot, normal));
             }
         };
         let zone = match region {
             BoundedRegion::Cuboid { min, max } => {
                 return Some(Zone::Cuboid(clamp_to_range(min), clamp_to_range(max)));
             }
-            BoundedRegion::Cylinder {
-                center,
-                axis,
-                radius,
-                length,
-            } => {
-                let half = axis * length / 2.0;
-                Zone::Cylinder(center - half, center + half, radius)
+            BoundedRegion::Cylinder(cylinder @ Cylinder { center, .. }) => {
+                let half = cylinder.axis * cylinder.length / 2.0;
+                Zone::Cylinder(center - half, center + half, cylinder.radius)
             }
             BoundedRegion::Sphere { center, radius } => Zone::Sphere(center, radius),
         };

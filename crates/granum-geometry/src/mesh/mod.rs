@@ -5,4 +5,4 @@ pub mod interior;
 pub mod solid;
 mod triangles;
 
-pub use triangles::{MAX_TRIANGLES, Mesh};
+pub use triangles::{MAX_TRIANGLES, Mesh, area_vector};

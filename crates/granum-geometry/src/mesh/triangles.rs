@@ -71,10 +71,20 @@ impl Mesh {
         Self(triangles.map(|t| t.map(|corner| corners[corner])).collect())
     }
 
+    /// The [`area_vector`] of each triangle.
+    pub(crate) fn area_vectors(&self) -> impl Iterator<Item = DVec3> {
+        self.0.iter().map(area_vector)
+    }
+
     #[doc(hidden)]
     pub fn points(&self) -> impl Iterator<Item = DVec3> {
         self.0.iter().flatten().copied()
     }
+}
+
+/// A triangle's normal times twice its area.
+pub fn area_vector([a, b, c]: &[DVec3; 3]) -> DVec3 {
+    (b - a).cross(c - a)
 }
 
 impl fmt::Debug for Mesh {

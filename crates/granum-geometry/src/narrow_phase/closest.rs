@@ -34,6 +34,16 @@ pub(super) struct ClosestPoints {
     pub distance: f64,
 }
 
+impl ClosestPoints {
+    /// The normal, as it leaves the piece of this number.
+    pub fn outward(&self, piece: usize) -> DVec3 {
+        match piece {
+            1 => self.normal,
+            _ => -self.normal,
+        }
+    }
+}
+
 impl SupportMap for ConvexPiece<'_> {
     fn local_support_point(&self, direction: Vector) -> Vector {
         to_parry(self.support(from_parry(direction)))
@@ -106,12 +116,8 @@ fn separating_guess(pieces: &[ConvexPiece<'_>; 2], guess: DVec3, thickness: f64)
         let axes = piece.frame.matrix3;
         match piece.core {
             Core::Polytope(polytope) => {
-                normals.extend(
-                    polytope
-                        .faces
-                        .iter()
-                        .map(|face| side * (axes * face.normal)),
-                );
+                let outward = polytope.faces.iter().map(|face| axes * face.normal);
+                normals.extend(outward.map(|normal| side * normal));
             }
             Core::Facet(..) => {
                 normals.extend(piece.facet_normal(guess).into_iter().flat_map(|n| [n, -n]))
@@ -126,12 +132,8 @@ fn separating_guess(pieces: &[ConvexPiece<'_>; 2], guess: DVec3, thickness: f64)
 fn query([first, second]: &[ConvexPiece<'_>; 2], guess: DVec3) -> Option<([DVec3; 2], DVec3)> {
     let search = || {
         let (frame, mut simplex) = (&Pose::IDENTITY, VoronoiSimplex::new());
-        simplex.reset(CsoPoint::from_shapes(
-            frame,
-            first,
-            second,
-            to_parry(-guess),
-        ));
+        let start = CsoPoint::from_shapes(frame, first, second, to_parry(-guess));
+        simplex.reset(start);
         match closest_points(frame, first, second, f64::MAX, true, &mut simplex) {
             GJKResult::ClosestPoints(a, b, direction) => Some((a, b, direction)),
             GJKResult::Intersection => EPA::new().closest_points(frame, first, second, &simplex),

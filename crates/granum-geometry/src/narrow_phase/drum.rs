@@ -33,24 +33,18 @@ impl DrumInterior {
         last: Option<ContactPoint>,
         thickness: f64,
     ) -> bool {
-        match last {
-            Some(contact) => contact.normal.dot(self.center - contact.point) > 0.0,
-            None => {
-                let count = corners.len() as f64;
-                corners
-                    .clone()
-                    .all(|corner| self.holds(corner, thickness / 2.0))
-                    && self.holds(corners.sum::<DVec3>() / count, 0.0)
-            }
+        if let Some(contact) = last {
+            return contact.normal.dot(self.center - contact.point) > 0.0;
         }
+        let (count, mut each) = (corners.len() as f64, corners.clone());
+        each.all(|corner| self.holds(corner, thickness / 2.0))
+            && self.holds(corners.sum::<DVec3>() / count, 0.0)
     }
 
     /// Adds the contacts of a sphere of radius `rounding` around a point inside.
     pub fn add_point(&self, point: DVec3, rounding: f64, manifold: &mut Manifold) {
-        let radial = self.radial(point);
-        let outward = radial.normalize_or(self.axis.any_orthonormal_vector());
         let end = self.axis * (point - self.center).dot(self.axis).signum();
-        for (way, extent) in [(outward, self.radius), (end, self.half)] {
+        for (way, extent) in [(self.outward(point), self.radius), (end, self.half)] {
             manifold.add(ContactPoint {
                 point: point + rounding * way,
                 normal: -way,
@@ -71,9 +65,7 @@ impl DrumInterior {
         add_plane(-self.axis, self.half);
         // Something round that nearly fills the drum can cross it in one step.
         if piece.radius() > 0.0 {
-            let outward = self
-                .radial(piece.center())
-                .normalize_or(self.axis.any_orthonormal_vector());
+            let outward = self.outward(piece.center());
             let aside = outward.cross(self.axis);
             for normal in [outward, aside, -aside] {
                 add_plane(normal, self.radius);
@@ -84,6 +76,11 @@ impl DrumInterior {
     /// From the axis to `point`.
     fn radial(&self, point: DVec3) -> DVec3 {
         (point - self.center).reject_from_normalized(self.axis)
+    }
+
+    /// The direction from the axis to `point`; any across the axis for a point on it.
+    fn outward(&self, point: DVec3) -> DVec3 {
+        (self.radial(point)).normalize_or(self.axis.any_orthonormal_vector())
     }
 
     /// The points of the core that can be the farthest from the axis.
@@ -104,15 +101,12 @@ impl DrumInterior {
         let point = |direction: DVec2| piece.place((radius * direction).extend(height));
         let distances = RING.map(|direction| self.radial(point(direction)).length_squared());
         let is_peak = |&n: &usize| {
-            [1, RING_CORNERS - 1]
-                .iter()
-                .all(|turn| distances[n] >= distances[(n + turn) % RING_CORNERS])
+            let beside = |turn: usize| distances[(n + turn) % RING_CORNERS];
+            distances[n] >= beside(1) && distances[n] >= beside(RING_CORNERS - 1)
         };
         let refine = |direction: DVec2, _| {
-            piece
-                .in_own_axes(self.radial(point(direction)))
-                .truncate()
-                .normalize_or(direction)
+            let outward = piece.in_own_axes(self.radial(point(direction)));
+            outward.truncate().normalize_or(direction)
         };
         let peaks = (0..RING_CORNERS).filter(is_peak);
         peaks

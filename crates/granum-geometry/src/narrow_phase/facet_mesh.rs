@@ -69,11 +69,8 @@ impl FacetMesh {
     /// A line turned about z, whose facets stray from it by about `tolerance`.
     /// An endless plate ends at infinity.
     pub fn revolved(profile: &[DVec2], tolerance: f64) -> Self {
-        let radii = profile
-            .iter()
-            .map(|corner| corner.x)
-            .filter(|x| x.is_finite());
-        let widest = radii.fold(0.0, f64::max);
+        let radii = profile.iter().map(|corner| corner.x);
+        let widest = radii.filter(|x| x.is_finite()).fold(0.0, f64::max);
         let segments = (PI * (widest / (2.0 * tolerance)).sqrt()).clamp(SEGMENTS[0], SEGMENTS[1]);
         let segments = (segments as usize).next_multiple_of(4);
         let mut rings: Vec<DVec2> = Vec::new();
@@ -109,23 +106,14 @@ impl FacetMesh {
         let rise = |direction: &DVec3| direction.dot(up);
         if let Some(corner) = (0..3).find(|&n| corners[n].distance_squared(point) < near * near) {
             let vertex = numbers[corner];
-            let half_edges = &self.half_edges[self
-                .half_edges
-                .partition_point(|half_edge| half_edge[0] < vertex)..];
-            let ends = half_edges
-                .iter()
-                .take_while(|half_edge| half_edge[0] == vertex);
-            let along =
-                |half_edge: &[u32; 2]| self.vertices[half_edge[1] as usize] - corners[corner];
-            return highest(
-                ends.map(|half_edge| along(half_edge).normalize_or_zero()),
-                rise,
-            );
+            let first = self.half_edges.partition_point(|&[from, _]| from < vertex);
+            let edges = (self.half_edges[first..].iter()).take_while(|&&[from, _]| from == vertex);
+            let ways = edges.map(|&[_, to]| self.vertices[to as usize] - corners[corner]);
+            return highest(ways.map(DVec3::normalize_or_zero), rise);
         }
         let across = (0..3).filter_map(|edge| {
-            let opposite = self
-                .vertices
-                .get(self.opposite_vertices[facet as usize][edge] as usize)?;
+            let opposite = self.opposite_vertices[facet as usize][edge];
+            let opposite = self.vertices.get(opposite as usize)?;
             let (start, end) = (corners[edge], corners[(edge + 1) % 3]);
             let aside = |point: DVec3| (point - start).reject_from(end - start);
             (aside(point).length_squared() < near * near).then(|| aside(*opposite))
@@ -147,14 +135,14 @@ impl FacetMesh {
         is_near: &impl Fn(&OrientedBox) -> bool,
         visit: &mut impl FnMut(u32),
     ) {
-        if is_near(&self.bounds(node)) {
-            match self.children(node) {
-                Some(children) => children
-                    .into_iter()
-                    .for_each(|n| self.search_from(n, is_near, visit)),
-                None => visit(self.facet(node)),
-            }
+        if !is_near(&self.bounds(node)) {
+            return;
         }
+        let Some([first, second]) = self.children(node) else {
+            return visit(self.facet(node));
+        };
+        self.search_from(first, is_near, visit);
+        self.search_from(second, is_near, visit);
     }
 
     /// The pairs of facets that may be within `margin`. `frame` leads from the other's axes here.
@@ -192,18 +180,11 @@ impl FacetMesh {
     fn bounds(&self, node: usize) -> OrientedBox {
         let node = &self.tree.nodes()[node];
         let axes = DMat3::from_cols(node.axes[0], node.axes[1], node.axes[2]);
-        if node.link < LEAF {
-            return OrientedBox {
-                center: node.origin,
-                axes,
-                half: node.size,
-            };
+        let (mut center, mut half) = (node.origin, node.size);
+        if node.link >= LEAF {
+            half = DVec3::new(node.size.x, node.size.z, 0.0) / 2.0;
+            center += axes * half;
         }
-        let half = DVec3::new(node.size.x, node.size.z, 0.0) / 2.0;
-        OrientedBox {
-            center: node.origin + axes * half,
-            axes,
-            half,
-        }
+        OrientedBox { center, axes, half }
     }
 }

@@ -9,7 +9,7 @@ use glam::DVec3;
 use super::clipping::{ReferenceFace, clip};
 use super::closest::{ClosestPoints, closest, separation};
 use super::contact_point::{ContactPoint, SNAP, SNAP_COSINE};
-use super::piece::{ConvexPiece, Core, Feature, LEVEL};
+use super::piece::{ConvexPiece, Core, LEVEL};
 use super::polytope::Face;
 
 /// A direction whose cosine with a face's normal is below this has little to do with the face.
@@ -42,15 +42,6 @@ pub struct Manifold {
     /// Points of a sheet from which it slopes on towards the other sheet. They touch only after a
     /// turn, and must not stop a slide.
     pub shielded: Vec<ContactPoint>,
-}
-
-/// The normal, as it leaves the piece of this number.
-fn outward(near: &ClosestPoints, piece: usize) -> DVec3 {
-    if piece == 1 {
-        near.normal
-    } else {
-        -near.normal
-    }
 }
 
 impl Manifold {
@@ -94,7 +85,7 @@ impl Manifold {
 
     /// Adds the contacts of two pieces.
     pub(super) fn add_pieces(&mut self, pieces: &[ConvexPiece<'_>; 2], near: &ClosestPoints) {
-        let slopes = [0, 1].map(|n| self.slope(&pieces[n], near.points[n], outward(near, n)));
+        let slopes = [0, 1].map(|n| self.slope(&pieces[n], near.points[n], near.outward(n)));
         if slopes != [None; 2] {
             // The sheet comes nearer beside this facet, so the normal is that of an inner edge.
             return (0..2)
@@ -105,13 +96,11 @@ impl Manifold {
             return;
         }
 
-        let faces = [0, 1].map(|n| pieces[n].feature(outward(near, n)));
-        let cosines = [0, 1].map(|n| faces[n].normal.map_or(0.0, |f| f.dot(outward(near, n))));
+        let faces = [0, 1].map(|n| pieces[n].feature(near.outward(n)));
+        let cosines = [0, 1].map(|n| faces[n].normal.map_or(0.0, |f| f.dot(near.outward(n))));
         let reference = usize::from(cosines[1] > SNAP_COSINE || cosines[1] >= cosines[0]);
-        let snapped = faces[reference]
-            .normal
-            .filter(|_| cosines[reference] > SNAP_COSINE);
-        let normal = snapped.unwrap_or(outward(near, reference));
+        let snapped = (faces[reference].normal).filter(|_| cosines[reference] > SNAP_COSINE);
+        let normal = snapped.unwrap_or(near.outward(reference));
         let reference_face = ReferenceFace {
             pieces,
             reference,
@@ -122,7 +111,8 @@ impl Manifold {
             self.add_ridges(pieces, near.normal);
         }
         if cosines[reference] > OBLIQUE && self.points.len() == first {
-            self.add_over(&reference_face, &faces[reference]);
+            let points = reference_face.over(&faces[reference], self.margin, self.thickness);
+            self.add_over(&reference_face, points);
             if self.is_tumbling() {
                 self.add_next_faces(&reference_face);
             }
@@ -161,25 +151,22 @@ impl Manifold {
             features.insert(0, piece.feature(direction));
             features
         };
-        let faces = offered(
-            &reference_face.pieces[reference_face.reference],
-            reference_face.normal,
-        );
-        let incidents = offered(reference_face.incident(), -reference_face.normal);
+        let normal = reference_face.normal;
+        let faces = offered(&reference_face.pieces[reference_face.reference], normal);
+        let incidents = offered(reference_face.incident(), -normal);
         let pairs = faces
             .iter()
             .flat_map(|face| incidents.iter().map(move |incident| (face, incident)));
         for (face, incident) in pairs.skip(1) {
-            for (point, height) in
-                reference_face.clipped(incident.corners.clone(), Vec::new(), face, self.thickness)
-            {
-                self.add(reference_face.contact_at(point, height));
-            }
+            let corners = incident.corners.clone();
+            let points = reference_face.clipped(corners, Vec::new(), face, self.thickness);
+            self.add_over(reference_face, points);
         }
     }
 
-    fn add_over(&mut self, reference_face: &ReferenceFace<'_>, face: &Feature) {
-        for (point, height) in reference_face.over(face, self.margin, self.thickness) {
+    /// Adds the contacts of points that lie at these heights over a face.
+    fn add_over(&mut self, reference_face: &ReferenceFace<'_>, points: Vec<(DVec3, f64)>) {
+        for (point, height) in points {
             self.add(reference_face.contact_at(point, height));
         }
     }
@@ -190,12 +177,8 @@ impl Manifold {
             return None;
         };
         let point = piece.in_own_axes(point - piece.frame.translation);
-        let steepest = sheet.steepest(
-            facet,
-            point,
-            piece.in_own_axes(up),
-            SAME_PLACE * self.thickness,
-        )?;
+        let near = SAME_PLACE * self.thickness;
+        let steepest = sheet.steepest(facet, point, piece.in_own_axes(up), near)?;
         Some(piece.frame.matrix3 * steepest).filter(|direction| direction.dot(up) > SNAP)
     }
 
@@ -210,7 +193,7 @@ impl Manifold {
         let incident = &pieces[1 - reference];
         // Of a solid that dips into the sheet, the closest point may be on the wrong side.
         let side = match incident.core {
-            Core::Facet(..) => outward(near, reference),
+            Core::Facet(..) => near.outward(reference),
             _ => incident.center() - near.points[reference],
         };
         let Some(normal) = pieces[reference].facet_normal(side) else {
@@ -226,11 +209,8 @@ impl Manifold {
             reference,
             normal,
         };
-        let mut points = reference_face.over(
-            &pieces[reference].feature(normal),
-            self.margin,
-            self.thickness,
-        );
+        let face = pieces[reference].feature(normal);
+        let mut points = reference_face.over(&face, self.margin, self.thickness);
         let excess = if near.distance > 0.0 {
             SAME_PLACE
         } else {

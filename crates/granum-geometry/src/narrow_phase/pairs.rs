@@ -128,9 +128,9 @@ impl Manifold {
             return self.add_on_convex(first, second, last);
         }
         self.add_on_convex(second, first, last.map(ContactPoint::flipped));
-        self.points
-            .iter_mut()
-            .for_each(|contact| *contact = contact.flipped());
+        for contact in &mut self.points {
+            *contact = contact.flipped();
+        }
     }
 
     /// Adds the contacts of any shape with a convex shape, or with the inside of a drum.
@@ -145,16 +145,12 @@ impl Manifold {
         };
         if let Some(interior) = reference.interior() {
             if let Some(sheet) = incident.sheet() {
-                let corners = sheet
-                    .vertices
-                    .iter()
-                    .map(|&v| incident.frame.transform_point3(v));
+                let corners = (sheet.vertices.iter()).map(|&v| incident.frame.transform_point3(v));
                 if interior.holds_sheet(corners.clone(), last, self.thickness) {
                     return corners.for_each(|corner| interior.add_point(corner, 0.0, self));
                 }
-            } else if let Some(piece) = incident
-                .piece()
-                .filter(|piece| interior.holds(piece.center(), 0.0))
+            } else if let Some(piece) = incident.piece()
+                && interior.holds(piece.center(), 0.0)
             {
                 return interior.add_piece(&piece, self);
             }
@@ -204,16 +200,14 @@ impl Manifold {
             return self.add_pieces(&facets, &near);
         }
         facets[0].frame.translation += lift;
-        let (margin, firsts) = (self.margin, [self.points.len(), self.shielded.len()]);
+        let (margin, exposed, shielded) = (self.margin, self.points.len(), self.shielded.len());
         self.margin += lift.length();
         if let Some(near) = self.closest(&facets, None) {
             self.add_pieces(&facets, &near);
         }
         self.margin = margin;
-        for contact in self.points[firsts[0]..]
-            .iter_mut()
-            .chain(&mut self.shielded[firsts[1]..])
-        {
+        let (exposed, shielded) = (&mut self.points[exposed..], &mut self.shielded[shielded..]);
+        for contact in exposed.iter_mut().chain(shielded) {
             contact.point -= lift;
             contact.gap -= lift.dot(contact.normal);
         }

@@ -8,6 +8,7 @@ use glam::{DAffine3, DVec2, DVec3};
 use super::facet_mesh::FacetMesh;
 use super::points::{highest, mean};
 use super::polytope::{Face, Polytope};
+use crate::mesh::area_vector;
 
 /// The corners of the polygon that stands for a cylinder's end.
 pub(super) const RING_CORNERS: usize = 16;
@@ -98,7 +99,7 @@ impl<'a> ConvexPiece<'a> {
             Core::Cylinder { radius, half } => {
                 (radius * local.truncate().normalize_or_zero()).extend(half.copysign(local.z))
             }
-            Core::Polytope(polytope) => polytope.vertices[polytope.support_vertex(local)],
+            Core::Polytope(polytope) => polytope.support(local),
             Core::Facet(sheet, facet) => {
                 highest(sheet.corners(facet), |corner| corner.dot(local)).unwrap_or_default()
             }
@@ -110,8 +111,7 @@ impl<'a> ConvexPiece<'a> {
         let Core::Facet(sheet, facet) = self.core else {
             return None;
         };
-        let [a, b, c] = sheet.corners(facet);
-        let normal = self.frame.matrix3 * (b - a).cross(c - a).normalize_or(DVec3::Z);
+        let normal = self.frame.matrix3 * area_vector(&sheet.corners(facet)).normalize_or(DVec3::Z);
         Some(normal * normal.dot(direction).signum())
     }
 
@@ -136,10 +136,7 @@ impl<'a> ConvexPiece<'a> {
             }
             Core::Polytope(polytope) => match polytope.face_towards(local) {
                 Some(face) => (face.corners.clone(), Some(self.frame.matrix3 * face.normal)),
-                None => (
-                    vec![polytope.vertices[polytope.support_vertex(local)]],
-                    None,
-                ),
+                None => (vec![polytope.support(local)], None),
             },
             Core::Facet(sheet, facet) => {
                 (sheet.corners(facet).to_vec(), self.facet_normal(direction))
@@ -177,14 +174,10 @@ impl<'a> ConvexPiece<'a> {
     /// height along it is below `ceiling`.
     pub fn low_points(&self, normal: DVec3, ceiling: f64) -> Vec<DVec3> {
         if let Core::Polytope(polytope) = self.core {
-            let (local, ceiling) = (
-                self.in_own_axes(normal),
-                ceiling - self.frame.translation.dot(normal),
-            );
-            let low = polytope
-                .vertices
-                .iter()
-                .filter(|vertex| vertex.dot(local) < ceiling);
+            let local = self.in_own_axes(normal);
+            let ceiling = ceiling - self.frame.translation.dot(normal);
+            let is_low = |vertex: &&DVec3| vertex.dot(local) < ceiling;
+            let low = polytope.vertices.iter().filter(is_low);
             return low.map(|&vertex| self.place(vertex)).collect();
         }
         let mut corners = self.feature(-normal).corners;

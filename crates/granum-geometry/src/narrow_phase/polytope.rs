@@ -6,6 +6,7 @@ use glam::DVec3;
 
 use super::points::{highest, mean, weld};
 use crate::bounds;
+use crate::mesh::area_vector;
 
 /// Corners within this share of the solid's least extent of a face's plane belong to the face.
 /// It covers the rounding of files in single precision.
@@ -36,10 +37,8 @@ impl Polytope {
         let (vertices, mut triangles) = weld(triangles);
         let [low, high] = bounds(vertices.iter().copied());
         let tolerance = COPLANAR * (high - low).min_element();
-        let area = |triangle: &[u32; 3]| {
-            let [a, b, c] = triangle.map(|vertex| vertices[vertex as usize]);
-            (b - a).cross(c - a)
-        };
+        let area =
+            |triangle: &[u32; 3]| area_vector(&triangle.map(|vertex| vertices[vertex as usize]));
         // Large triangles have the truest normals, so they start the faces.
         triangles.sort_by(|a, b| area(b).length().total_cmp(&area(a).length()));
         let edges = |[a, b, c]: [u32; 3]| [[a, b], [b, c], [c, a]];
@@ -83,8 +82,12 @@ impl Polytope {
         }
     }
 
-    /// The number of the vertex that lies farthest along `direction`.
-    pub fn support_vertex(&self, direction: DVec3) -> usize {
+    /// The vertex that lies farthest along `direction`.
+    pub fn support(&self, direction: DVec3) -> DVec3 {
+        self.vertices[self.support_vertex(direction)]
+    }
+
+    fn support_vertex(&self, direction: DVec3) -> usize {
         highest(0..self.vertices.len(), |&n| self.vertices[n].dot(direction)).unwrap_or(0)
     }
 

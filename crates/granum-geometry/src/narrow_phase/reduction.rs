@@ -46,12 +46,12 @@ pub fn reduce(
     chosen.clear();
     manifold.points.sort_by(|a, b| a.gap.total_cmp(&b.gap));
     let contacts = &manifold.points;
-    let is_enough = |&angle: &f64| patches(contacts, angle).nth(FEW_PATCHES).is_none();
+    let is_enough = |&angle: &f64| {
+        contacts.len() <= FEW_PATCHES || patches(contacts, angle).nth(FEW_PATCHES).is_none()
+    };
     let widest = PATCH_ANGLES[PATCH_ANGLES.len() - 1];
-    let angle = PATCH_ANGLES
-        .into_iter()
-        .find(|angle| contacts.len() <= FEW_PATCHES || is_enough(angle));
-    patches(contacts, angle.unwrap_or(widest))
+    let angle = PATCH_ANGLES.into_iter().find(is_enough).unwrap_or(widest);
+    patches(contacts, angle)
         .map(|patch| choose(&patch, last, manifold, tolerance, chosen))
         .fold(f64::INFINITY, f64::min)
 }
@@ -125,19 +125,15 @@ fn choose(
         }
         let gain = |n: usize| {
             let (outside, sag) = against(&outline, points[n]);
-            let [apart, turned] = chosen[first..]
-                .iter()
-                .fold([f64::MAX; 2], |least, old| {
-                    [
-                        least[0].min(old.point.distance_squared(patch[n].point)),
-                        least[1].min(old.normal.distance_squared(patch[n].normal)),
-                    ]
-                })
-                .map(f64::sqrt);
+            let (mut apart2, mut turned2) = (f64::MAX, f64::MAX);
+            for old in &chosen[first..] {
+                apart2 = apart2.min(old.point.distance_squared(patch[n].point));
+                turned2 = turned2.min(old.normal.distance_squared(patch[n].normal));
+            }
             // A contact below its neighbours lands before them, and a corner in a crease has two normals.
             (outside + sag.max(0.0) / MAX_TURN)
-                .min(apart)
-                .max(thickness * turned)
+                .min(apart2.sqrt())
+                .max(thickness * turned2.sqrt())
         };
         let gains = (0..patch.len()).map(|n| (n, gain(n)));
         let distinct = gains.filter(|&(_, gain)| gain > DISTINCT * thickness);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec2, DVec3};
+use glam::{DAffine3, DVec3};
 
 use super::boxes::OrientedBox;
 use super::facet_mesh::FacetMesh;
@@ -92,10 +92,8 @@ pub struct ShapeCache {
 
 impl ShapeCache {
     pub fn new(bodies: &[Vec<PosedShape>], length: f64) -> Self {
-        let thicknesses = bodies
-            .iter()
-            .flatten()
-            .filter_map(|solid| half_thickness(&solid.shape));
+        let solids = bodies.iter().flatten();
+        let thicknesses = solids.filter_map(|solid| half_thickness(&solid.shape));
         Self {
             length,
             tolerance: FACETING * thicknesses.fold(f64::INFINITY, f64::min) / length,
@@ -142,11 +140,7 @@ impl ShapeCache {
     fn kind(&mut self, shape: &Shape) -> Option<(ShapeKind, Pose)> {
         let unit = self.length;
         if let Some(revolution) = Revolution::of(shape) {
-            let profile: Vec<DVec2> = revolution
-                .profile
-                .iter()
-                .map(|corner| corner / unit)
-                .collect();
+            let profile = revolution.profile_in(unit);
             let (radius, half) = (profile[1].x, profile[1].y.abs());
             let kind = match shape {
                 Shape::Sphere { .. } | Shape::Capsule { .. } => ShapeKind::Round {
@@ -160,10 +154,8 @@ impl ShapeCache {
             return Some((kind, revolution.frame));
         }
         let build = |mesh: &Mesh, is_convex: bool| {
-            let triangles = mesh
-                .triangles()
-                .iter()
-                .map(|corners| corners.map(|c| c / unit));
+            let scaled = |corners: &[DVec3; 3]| corners.map(|c| c / unit);
+            let triangles = mesh.triangles().iter().map(scaled);
             if is_convex {
                 ShapeKind::Polytope(Arc::new(Polytope::new(triangles)))
             } else {
@@ -173,10 +165,8 @@ impl ShapeCache {
 
         let kind = match shape {
             Shape::Plane { point, normal } => {
-                return Some((
-                    ShapeKind::Plane,
-                    Pose::new(*point, turn_z_to(normal.normalize())),
-                ));
+                let pose = Pose::new(*point, turn_z_to(normal.normalize()));
+                return Some((ShapeKind::Plane, pose));
             }
             Shape::Mesh { mesh } | Shape::Hull { mesh } => {
                 let is_convex = matches!(shape, Shape::Hull { .. });
@@ -184,12 +174,9 @@ impl ShapeCache {
                 entry.or_insert_with(|| build(mesh, is_convex)).clone()
             }
             Shape::Cuboid { min, max } => {
-                let entry = self
-                    .cuboids
-                    .entry([min, max].map(|corner| corner.to_array().map(f64::to_bits)));
-                entry
-                    .or_insert_with(|| build(&Mesh::cuboid(*min, *max, true), true))
-                    .clone()
+                let key = [min, max].map(|corner| corner.to_array().map(f64::to_bits));
+                let cuboid = || build(&Mesh::cuboid(*min, *max, true), true);
+                self.cuboids.entry(key).or_insert_with(cuboid).clone()
             }
             _ => build(&shape.to_mesh()?, false),
         };

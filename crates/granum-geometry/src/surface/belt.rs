@@ -82,11 +82,7 @@ impl Belt {
 }
 
 fn normals(mesh: &Mesh) -> impl Iterator<Item = DVec3> {
-    let areas = mesh
-        .triangles()
-        .iter()
-        .map(|[a, b, c]| (b - a).cross(c - a));
-    areas.filter_map(DVec3::try_normalize)
+    mesh.area_vectors().filter_map(DVec3::try_normalize)
 }
 
 fn is_flat(mesh: &Mesh) -> bool {

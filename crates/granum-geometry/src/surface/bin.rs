@@ -54,10 +54,8 @@ impl Bin {
         let is_deep = path.start.z + reach + path.travel.z.max(0.0) < self.high.z;
         let heights = self.heights(path.start);
         // As in the search of any wall, a further face counts only if it can be entered beyond the tolerance.
-        let (nearest, play) = (
-            heights.into_iter().fold(f64::MAX, f64::min),
-            path.tolerance * path.radius,
-        );
+        let nearest = heights.into_iter().fold(f64::MAX, f64::min);
+        let play = path.tolerance * path.radius;
         let faces = heights.into_iter().enumerate();
         let near =
             faces.filter(move |&(_, height)| height < reach - f64::from(height > nearest) * play);
@@ -96,15 +94,15 @@ mod tests {
         let corners = [DVec3::new(-30.0, -20.0, -5.0), DVec3::new(10.0, 50.0, 60.0)];
         let mesh = Mesh::cuboid(corners[0], corners[1], false);
         let tree = Tree::new(mesh.triangles().iter().copied());
-        let bin = tree.clone().with_bin(Bin::new(mesh.triangles(), corners));
+        let mut bin = tree.clone();
+        bin.bin = Some(Box::new(Bin::new(mesh.triangles(), corners)));
         let (geometries, mut count) = ([tree, bin].map(Geometry::Mesh), 0);
+        let room = corners[1] - corners[0] - DVec3::new(16.0, 16.0, 0.0);
         for seed in 0..2000 {
             let draw =
                 |first: u64| DVec3::from([0, 1, 2].map(|n| random::uniform(seed, first + n)));
             let path = Path {
-                start: corners[0]
-                    + 8.0
-                    + draw(0) * (corners[1] - corners[0] - DVec3::new(16.0, 16.0, 0.0)),
+                start: corners[0] + 8.0 + draw(0) * room,
                 travel: 4.0 * (draw(3) - 0.5),
                 radius: 8.0,
                 skin: 4.0,

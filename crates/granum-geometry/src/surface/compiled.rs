@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 use granum_base::{FAR, POSITION_RANGE, Units, plane_foot};
 
 use super::bin::Bin;
@@ -92,39 +92,7 @@ impl CompiledShape {
         (distance < within).then(|| (distance, side * nearest.normal))
     }
 
-    /// The geometry's origin is put near `middle`, a point in the shape's coordinates.
-    fn around(shape: &Shape, middle: DVec3, units: &Units) -> Self {
-        let (geometry, frame, core) = if let Some(revolution) = Revolution::of(shape) {
-            let mut profile: Vec<DVec2> = revolution
-                .profile
-                .iter()
-                .map(|p| p / units.length)
-                .collect();
-            if profile[1].x == f64::INFINITY {
-                profile[1].x = POSITION_RANGE.max(2.0 * profile[0].x);
-            }
-            let core =
-                matches!(shape, Shape::Cylinder { .. }).then(|| (DVec3::ZERO, profile[1].length()));
-            let rounding = revolution.rounding / units.length;
-            (
-                Geometry::Revolved { profile, rounding },
-                revolution.frame,
-                core,
-            )
-        } else if let Shape::Plane { point, normal } = *shape {
-            let normal = normal.normalize();
-            let origin =
-                middle + plane_foot((point - middle) / units.length, normal) * units.length;
-            (Geometry::Plane, Pose::new(origin, turn_z_to(normal)), None)
-        } else if let Shape::Bin { min, max } = *shape {
-            let far = FAR * units.length;
-            let [min, max] = [min, max].map(|corner| corner.max(middle - far).min(middle + far));
-            return Self::of_mesh(&Mesh::cuboid(min, max, false), shape, middle, units);
-        } else if let Some(mesh) = shape.to_mesh() {
-            return Self::of_mesh(&mesh, shape, middle, units);
-        } else {
-            (Geometry::Empty, Pose::default(), None)
-        };
+    fn new(geometry: Geometry, frame: Pose, core: Option<(DVec3, f64)>) -> Self {
         Self {
             geometry: Arc::new(geometry),
             frame,
@@ -135,6 +103,34 @@ impl CompiledShape {
         }
     }
 
+    /// The geometry's origin is put near `middle`, a point in the shape's coordinates.
+    fn around(shape: &Shape, middle: DVec3, units: &Units) -> Self {
+        if let Some(revolution) = Revolution::of(shape) {
+            let mut profile = revolution.profile_in(units.length);
+            if profile[1].x == f64::INFINITY {
+                profile[1].x = POSITION_RANGE.max(2.0 * profile[0].x);
+            }
+            let core =
+                matches!(shape, Shape::Cylinder { .. }).then(|| (DVec3::ZERO, profile[1].length()));
+            let rounding = revolution.rounding / units.length;
+            let geometry = Geometry::Revolved { profile, rounding };
+            Self::new(geometry, revolution.frame, core)
+        } else if let Shape::Plane { point, normal } = *shape {
+            let normal = normal.normalize();
+            let origin =
+                middle + plane_foot((point - middle) / units.length, normal) * units.length;
+            Self::new(Geometry::Plane, Pose::new(origin, turn_z_to(normal)), None)
+        } else if let Shape::Bin { min, max } = *shape {
+            let far = FAR * units.length;
+            let [min, max] = [min, max].map(|corner| corner.max(middle - far).min(middle + far));
+            Self::of_mesh(&Mesh::cuboid(min, max, false), shape, middle, units)
+        } else if let Some(mesh) = shape.to_mesh() {
+            Self::of_mesh(&mesh, shape, middle, units)
+        } else {
+            Self::new(Geometry::Empty, Pose::default(), None)
+        }
+    }
+
     fn of_mesh(mesh: &Mesh, shape: &Shape, middle: DVec3, units: &Units) -> Self {
         let [low, high] = bounds(mesh.points());
         let origin = middle.clamp(low, high);
@@ -142,20 +138,14 @@ impl CompiledShape {
         let triangles = mesh.triangles().iter().map(|corners| corners.map(local));
         let mut tree = Tree::new(triangles.clone());
         if let Shape::Bin { .. } = shape {
-            tree = tree.with_bin(Bin::new(&Vec::from_iter(triangles), [low, high].map(local)));
+            let bin = Bin::new(&Vec::from_iter(triangles), [low, high].map(local));
+            tree.bin = Some(Box::new(bin));
         }
         let is_solid = !matches!(shape, Shape::Mesh { .. } | Shape::Bin { .. });
         let core = is_solid.then(|| {
             let mean = mesh.points().map(local).sum::<DVec3>() / (3 * tree.triangles()) as f64;
             (mean, (high - low).length() / units.length)
         });
-        Self {
-            geometry: Arc::new(Geometry::Mesh(tree)),
-            frame: Pose::at(origin),
-            core,
-            interior: None,
-            may_be_hollow: false,
-            lattice: None,
-        }
+        Self::new(Geometry::Mesh(tree), Pose::at(origin), core)
     }
 }

@@ -12,7 +12,6 @@ use glam::DVec3;
 
 use super::geometry::Geometry;
 use super::known_planes::KnownPlanes;
-use super::nearest::Nearest;
 use super::path::{Path, WallContact};
 use crate::tolerances::{
     GAUGE, GAUGE_PLAY, MAX_PROBES, MAX_TOUCHES, PROBE_SPACING, SAME_NORMAL, SHORT_TRAVEL,
@@ -108,8 +107,7 @@ impl Geometry {
     /// Gives a plane its rise, if the planes alone would leave the grain in the wall.
     fn follow_bend(&self, path: &Path, contacts: &mut WallContacts) {
         let (end, radius) = (slide(path.travel, contacts), path.radius + self.rounding());
-        let Some(near) = self.nearest_exposed(path.start + end, radius, &KnownPlanes::none())
-        else {
+        let Some(near) = self.nearest_unrounded(path.start + end, radius) else {
             return;
         };
         let cosine = |contact: &WallContact| contact.normal.dot(near.normal);
@@ -141,23 +139,22 @@ impl Geometry {
                 radius,
                 core: radius - play,
                 skin,
-                ..KnownPlanes::none()
+                ..KnownPlanes::default()
             };
             let Some(nearest) = self.nearest_exposed(point, radius + skin, &known) else {
                 return planes.count == contacts.count
                     && !known.is_uncertain.get()
                     && !matches!(self.single(), Self::Revolved { .. });
             };
-            let contact = plane_at(&nearest, moved, radius);
-            let gauge_center = point - (nearest.distance - gauge) * nearest.normal;
-            let fits = || {
-                self.nearest_exposed(
-                    gauge_center,
-                    gauge * (1.0 - GAUGE_PLAY),
-                    &KnownPlanes::none(),
-                )
-                .is_none()
+            let contact = WallContact {
+                normal: nearest.normal,
+                gap: nearest.distance - radius - nearest.normal.dot(moved),
+                rise: 0.0,
+                triangle: nearest.triangle,
             };
+            let gauge_center = point - (nearest.distance - gauge) * nearest.normal;
+            let within = gauge * (1.0 - GAUGE_PLAY);
+            let fits = || self.nearest_unrounded(gauge_center, within).is_none();
             // Round a bend, a plane could cut off the start of the path.
             let spares_start =
                 || moved == DVec3::ZERO || contact.gap >= contacts.list[0].gap.min(0.0) - play;
@@ -186,18 +183,14 @@ impl Geometry {
             // Looking from near the plane finds this part of the wall, not another that is closer.
             let lowered = (1.0 - GAUGE) * path.radius * contact.normal;
             let within = radius + path.skin;
-            let Some(near) =
-                self.nearest_exposed(path.start + moved - lowered, within, &KnownPlanes::none())
-            else {
+            let Some(near) = self.nearest_unrounded(path.start + moved - lowered, within) else {
                 break;
             };
             let away = near.distance * near.normal + lowered;
             let mut normal = away.normalize_or(contact.normal);
             if normal.distance(contact.normal) < SAME_NORMAL {
-                return WallContact {
-                    triangle: near.triangle,
-                    ..contact
-                };
+                contact.triangle = near.triangle;
+                break;
             }
             if normal.dot(path.travel) > 0.0 {
                 // The path has passed the point, so the plane is that of their closest approach.
@@ -225,9 +218,8 @@ impl Geometry {
         for _ in 0..4 * MAX_PROBES {
             let point = start + travel * (1.0 - left / length.max(f64::MIN_POSITIVE));
             let within = radius + length - left;
-            let distance = self
-                .nearest(point, within)
-                .map_or(within, |nearest| nearest.distance);
+            let nearest = self.nearest(point, within);
+            let distance = nearest.map_or(within, |nearest| nearest.distance);
             overlap = overlap.max(1.0 - distance / radius);
             left += distance.max(PROBE_SPACING * radius);
             if left >= length {
@@ -235,15 +227,6 @@ impl Geometry {
             }
         }
         overlap
-    }
-}
-
-fn plane_at(nearest: &Nearest, moved: DVec3, radius: f64) -> WallContact {
-    WallContact {
-        normal: nearest.normal,
-        gap: nearest.distance - radius - nearest.normal.dot(moved),
-        rise: 0.0,
-        triangle: nearest.triangle,
     }
 }
 

@@ -34,7 +34,7 @@ impl Geometry {
     /// The nearest point of the surface, if it is closer than `within`.
     pub fn nearest(&self, point: DVec3, within: f64) -> Option<Nearest> {
         let rounding = self.rounding();
-        let nearest = self.nearest_exposed(point, within + rounding, &KnownPlanes::none())?;
+        let nearest = self.nearest_unrounded(point, within + rounding)?;
         Some(Nearest {
             distance: nearest.distance - rounding,
             ..nearest
@@ -56,7 +56,7 @@ impl Geometry {
     /// For the triangles of a bin, its closed form.
     pub fn bin(&self) -> Option<&Bin> {
         match self {
-            Self::Mesh(tree) => tree.bin(),
+            Self::Mesh(tree) => tree.bin.as_deref(),
             _ => None,
         }
     }
@@ -77,6 +77,12 @@ impl Geometry {
         }
     }
 
+    /// As `nearest`, but to the surface without its rounding.
+    #[inline]
+    pub(super) fn nearest_unrounded(&self, point: DVec3, within: f64) -> Option<Nearest> {
+        self.nearest_exposed(point, within, &KnownPlanes::default())
+    }
+
     pub(super) fn nearest_exposed(
         &self,
         point: DVec3,
@@ -95,7 +101,17 @@ impl Geometry {
             }
             Self::Revolved { profile, .. } => nearest_revolved(profile, point, within, known),
             Self::Mesh(tree) => tree.nearest_exposed(point, within, known),
-            Self::Repeated(one, lattice) => nearest_repeated(lattice, one, point, within, known),
+            Self::Repeated(one, lattice) => {
+                let (mut best, mut least) = (None, within);
+                for (number, image) in lattice.images(point, within).enumerate() {
+                    if let Some(near) = one.nearest_exposed(image, least, known)
+                        && (number == 0 || lattice.repeats(image - near.distance * near.normal))
+                    {
+                        (best, least) = (Some(near), near.distance);
+                    }
+                }
+                best
+            }
         }
     }
 }
@@ -111,7 +127,7 @@ fn nearest_revolved(
     let meridians = [own, -own, own.perp(), -own.perp()];
     let mut best = None;
     // The other three are no nearer than the axis.
-    let is_alone = known.is_empty() || point.truncate().dot(own) >= within;
+    let is_alone = known.planes.is_empty() || point.truncate().dot(own) >= within;
     for outward in &meridians[..if is_alone { 1 } else { 4 }] {
         let local = DVec2::new(point.truncate().dot(*outward), point.z);
         let aside = point.truncate().dot(outward.perp());
@@ -133,24 +149,6 @@ fn nearest_revolved(
                     (best, within) = (Some(nearest), nearest.distance);
                 }
             }
-        }
-    }
-    best
-}
-
-fn nearest_repeated(
-    lattice: &Lattice,
-    geometry: &Geometry,
-    point: DVec3,
-    mut within: f64,
-    known: &KnownPlanes<'_>,
-) -> Option<Nearest> {
-    let mut best = None;
-    for (number, image) in lattice.images(point, within).enumerate() {
-        if let Some(near) = geometry.nearest_exposed(image, within, known)
-            && (number == 0 || lattice.repeats(image - near.distance * near.normal))
-        {
-            (best, within) = (Some(near), near.distance);
         }
     }
     best

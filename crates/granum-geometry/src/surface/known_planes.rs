@@ -10,6 +10,7 @@ use super::path::WallContact;
 use crate::tolerances::{GENTLE_BEND, GENTLE_CREASE};
 
 /// The contact planes found so far, seen from a query point. A search skips what they hide.
+#[derive(Default)]
 pub(super) struct KnownPlanes<'a> {
     pub planes: &'a [WallContact],
     /// From the start of the path to the query point.
@@ -24,21 +25,6 @@ pub(super) struct KnownPlanes<'a> {
 }
 
 impl KnownPlanes<'_> {
-    pub fn none() -> Self {
-        Self {
-            planes: &[],
-            moved: DVec3::ZERO,
-            radius: 0.0,
-            core: 0.0,
-            skin: 0.0,
-            is_uncertain: Cell::new(false),
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.planes.is_empty()
-    }
-
     /// Whether a grain that keeps above some plane, and within its skin, cannot reach a point.
     pub fn hide(&self, point: &Nearest) -> bool {
         self.planes.iter().any(|plane| {
@@ -62,18 +48,11 @@ impl KnownPlanes<'_> {
     pub fn hide_triangle(&self, offset: DVec3, node: &Node, distance2: f64) -> bool {
         self.planes.iter().any(|plane| {
             let slope = node.in_own_axes(plane.normal);
-            let heights = DVec3::new(
-                0.0,
-                slope.x * node.size.x,
-                slope.x * node.size.y + slope.y * node.size.z,
-            );
+            let apex = slope.x * node.size.y + slope.y * node.size.z;
+            let heights = DVec3::new(0.0, slope.x * node.size.x, apex);
             let depths = offset.dot(plane.normal) - heights;
-            self.out_of_reach(
-                plane,
-                depths.min_element(),
-                depths.abs().max_element(),
-                distance2,
-            )
+            let (least, most) = (depths.min_element(), depths.abs().max_element());
+            self.out_of_reach(plane, least, most, distance2)
         })
     }
 

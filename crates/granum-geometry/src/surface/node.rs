@@ -3,6 +3,8 @@
 use glam::{DVec2, DVec3};
 
 use super::nearest::{Nearest, from_segment};
+use crate::bounds;
+use crate::mesh::area_vector;
 
 /// Marks a [`Node::link`] that is a triangle's number.
 pub const LEAF: u32 = 1 << 31;
@@ -20,10 +22,6 @@ pub struct Node {
     pub size: DVec3,
     /// A box's second child, the first being the next node; or `LEAF` plus a triangle's number.
     pub link: u32,
-}
-
-pub(super) fn area_vector([a, b, c]: &[DVec3; 3]) -> DVec3 {
-    (b - a).cross(c - a)
 }
 
 impl Node {
@@ -81,9 +79,7 @@ impl Node {
         let boxes = [u, principal.x * u + principal.y * v].map(|along| {
             let axes = [along, across.cross(along), across];
             let local = corners().map(|corner| DVec3::from(axes.map(|axis| axis.dot(corner))));
-            let (low, high) = local.fold((DVec3::MAX, DVec3::MIN), |(low, high), p| {
-                (low.min(p), high.max(p))
-            });
+            let [low, high] = bounds(local);
             let middle = (low + high) / 2.0;
             let origin = origin + middle.x * axes[0] + middle.y * axes[1] + middle.z * axes[2];
             Self {
@@ -113,11 +109,8 @@ impl Node {
         if self.link < LEAF {
             return (local.abs() - self.size).max(DVec3::ZERO);
         }
-        let (flat, end, apex) = (
-            local.truncate(),
-            DVec2::new(self.size.x, 0.0),
-            DVec2::new(self.size.y, self.size.z),
-        );
+        let (flat, end) = (local.truncate(), DVec2::new(self.size.x, 0.0));
+        let apex = DVec2::new(self.size.y, self.size.z);
         // The angles at the longest edge are acute, so one edge is always the nearest.
         let beyond = if flat.y <= 0.0 {
             from_segment(flat, DVec2::ZERO, end)

@@ -8,13 +8,15 @@ use glam::DVec3;
 use super::bin::Bin;
 use super::known_planes::KnownPlanes;
 use super::nearest::Nearest;
-use super::node::{LEAF, Node, NumberedTriangle, area_vector};
+use super::node::{LEAF, Node, NumberedTriangle};
+use crate::mesh::area_vector;
 
 /// Triangles, ordered for searches.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tree {
     nodes: Vec<Node>,
-    bin: Option<Box<Bin>>,
+    /// The closed form, if the triangles are those of a bin.
+    pub(super) bin: Option<Box<Bin>>,
 }
 
 /// The greatest depth of a leaf. The stacks of the searches, here and in WGSL, have this size.
@@ -33,19 +35,6 @@ impl Tree {
             tree.grow(&mut triangles, root, DEPTH - 1);
         }
         tree
-    }
-
-    /// The same, for triangles that make up `bin`.
-    #[must_use]
-    pub fn with_bin(self, bin: Bin) -> Self {
-        Self {
-            bin: Some(Box::new(bin)),
-            ..self
-        }
-    }
-
-    pub(super) fn bin(&self) -> Option<&Bin> {
-        self.bin.as_deref()
     }
 
     /// The nodes, depth first.
@@ -160,19 +149,15 @@ fn divide(triangles: &mut [NumberedTriangle], node: &Node, levels: u32) -> (usiz
         corners.iter().sum::<DVec3>().dot(axis) / 3.0
     };
     let facing = |(corners, _): &NumberedTriangle| {
-        area_vector(corners)
-            .normalize_or(node.axes[2])
-            .dot(node.axes[2])
-            .abs()
+        let normal = area_vector(corners).normalize_or(node.axes[2]);
+        normal.dot(node.axes[2]).abs()
     };
     let spreads = node.axes.map(|axis| {
         let heights = triangles.iter().map(|triangle| height(triangle, axis));
         heights.clone().fold(f64::MIN, f64::max) - heights.fold(f64::MAX, f64::min)
     });
-    let (axis, middle) = (
-        node.axes[DVec3::from(spreads).max_position()],
-        triangles.len() / 2,
-    );
+    let axis = node.axes[DVec3::from(spreads).max_position()];
+    let middle = triangles.len() / 2;
     triangles.select_nth_unstable_by(middle, |a, b| height(a, axis).total_cmp(&height(b, axis)));
     let boxes = |first: &[NumberedTriangle], second: &[NumberedTriangle]| {
         [Node::around(first), Node::around(second)]
@@ -189,13 +174,11 @@ fn divide(triangles: &mut [NumberedTriangle], node: &Node, levels: u32) -> (usiz
             + (second.size + margin).element_product() * (count - cut) as f64
     };
     for rule in 0..4 {
-        let (first, second): (Vec<_>, Vec<_>) =
-            triangles
-                .iter()
-                .partition(|triangle| match node.axes.get(rule) {
-                    Some(&axis) => height(triangle, axis) < node.origin.dot(axis),
-                    None => facing(triangle) > 0.5,
-                });
+        let is_first = |triangle: &&NumberedTriangle| match node.axes.get(rule) {
+            Some(&axis) => height(triangle, axis) < node.origin.dot(axis),
+            None => facing(triangle) > 0.5,
+        };
+        let (first, second): (Vec<_>, Vec<_>) = triangles.iter().partition(is_first);
         if !first.is_empty() && !second.is_empty() {
             let rival = (first.len(), boxes(&first, &second));
             if cost(&rival) < cost(&best) {
