@@ -1,4 +1,7 @@
-//! Filling a scene with grains.
+//! Filling a scene with grains, and surveying it.
 
+mod common;
 mod fill;
 mod sizes;
+mod survey;
+mod vessel;

@@ -1,25 +1,18 @@
 //! Sizes drawn from each distribution match its closed-form moments, or its sieve curve.
 
-use granum_model::{Fill, Material, Region, Scene, Sizes};
+use granum_model::{Fill, Region, Sizes};
+
+use crate::common::{GLASS, empty, filled};
 
 fn radii(sizes: Sizes, count: usize) -> Vec<f64> {
-    let mut scene = Scene::new();
-    let glass = scene.add_material(Material::new("glass", 0.4).with_density(2500.0));
     let region = Region::cuboid([0.0; 3], [1e4; 3]);
-    scene
-        .fill(&Fill::count(count, region, sizes, glass.unwrap()))
-        .unwrap();
+    let scene = filled(empty(), &Fill::count(count, region, sizes, GLASS));
     scene.grains().iter().map(|grain| grain.radius()).collect()
 }
 
 /// The mean and standard deviation of `of`, with each radius weighted by its `power`.
 fn moments(radii: &[f64], power: i32, of: fn(f64) -> f64) -> [f64; 2] {
-    let sum = |n| {
-        radii
-            .iter()
-            .map(|&r| r.powi(power) * of(r).powi(n))
-            .sum::<f64>()
-    };
+    let sum = |n| -> f64 { radii.iter().map(|&r| r.powi(power) * of(r).powi(n)).sum() };
     let mean = sum(1) / sum(0);
     [mean, (sum(2) / sum(0) - mean * mean).sqrt()]
 }
@@ -54,14 +47,9 @@ fn moments_match_by_count_and_by_mass() {
     for (sizes, of, [mean, deviation]) in cases {
         for (sizes, power) in [(sizes.clone(), 0), (sizes.by_mass(), 3)] {
             let found = moments(&radii(sizes.clone(), 30_000), power, of);
-            assert!(
-                (found[0] - mean).abs() < 0.01 * deviation,
-                "{sizes:?}: {found:?}"
-            );
-            assert!(
-                (found[1] / deviation - 1.0).abs() < 0.01,
-                "{sizes:?}: {found:?}"
-            );
+            let case = format!("{sizes:?}: {found:?}");
+            assert!((found[0] - mean).abs() < 0.01 * deviation, "{case}");
+            assert!((found[1] / deviation - 1.0).abs() < 0.01, "{case}");
         }
     }
 }
@@ -84,11 +72,8 @@ fn the_mass_passing_each_sieve_is_that_of_the_curve() {
     let sizes = Sizes::sieve([1.0, 2.0, 3.0, 4.0, 8.0], [0.05, 0.3, 0.3, 0.8, 1.0]);
     let radii = radii(sizes, 50_000);
     let mass = |sieve: f64| {
-        radii
-            .iter()
-            .filter(|&r| 2.0 * r <= sieve)
-            .map(|r| r.powi(3))
-            .sum::<f64>()
+        let passing = radii.iter().filter(|&r| 2.0 * r <= sieve);
+        passing.map(|r| r.powi(3)).sum::<f64>()
     };
     let between = (2f64.sqrt(), 0.175);
     for (sieve, passing) in [
