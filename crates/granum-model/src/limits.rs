@@ -1,6 +1,7 @@
 //! The most of each thing that a scene holds.
 
-use granum_base::{Error, ErrorKind, Result};
+use granum_base::Result;
+use granum_base::checks::too_large;
 
 /// The backends keep a table with an entry for every two materials.
 pub const MAX_MATERIALS: usize = 64;
@@ -25,11 +26,8 @@ pub(crate) const MAX_JOINTS: usize = 1 << 24;
 
 pub(crate) fn require_room(count: usize, most: usize, what: &str) -> Result<()> {
     if count >= most {
-        return Err(Error::new(
-            ErrorKind::TooLarge,
-            format!("a scene holds at most {most} {what}"),
-            format!("use fewer {what}"),
-        ));
+        let message = format!("a scene holds at most {most} {what}");
+        return Err(too_large(message, &format!("use fewer {what}")));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use granum_base::checks::{require, require_positive, too_large};
+use granum_base::checks::{require, require_not_negative, require_positive, too_large};
 use granum_base::{Error, MaterialId, Result, UNLIMITED, Units};
 
 use crate::Method;
@@ -84,50 +84,24 @@ pub enum Sides {
 
 impl ContactProperties {
     fn validate(&self) -> Result<()> {
-        let resistance = "give the dimensionless coefficient; 0.1 is a rough grain";
-        let coefficients = [
-            (
-                "friction",
-                self.friction,
-                1000.0,
-                "give the Coulomb coefficient; most grains have 0.2 to 0.8",
-            ),
-            (
-                "restitution",
-                self.restitution,
-                1.0,
-                "0 does not bounce and 1 loses no energy",
-            ),
-            (
-                "rolling_friction",
-                self.rolling_friction,
-                1000.0,
-                resistance,
-            ),
-            (
-                "twisting_friction",
-                self.twisting_friction,
-                1000.0,
-                resistance,
-            ),
-        ];
-        for (key, value, most, help) in coefficients {
+        let up_to = |key, value: f64, most: f64, help: &str| {
             let rule = format!("from 0 to {most}");
-            require(key, value, (0.0..=most).contains(&value), &rule, help)?;
-        }
+            require(key, value, (0.0..=most).contains(&value), &rule, help)
+        };
+        let help = "give the Coulomb coefficient; most grains have 0.2 to 0.8";
+        up_to("friction", self.friction, 1000.0, help)?;
+        let help = "0 does not bounce and 1 loses no energy";
+        up_to("restitution", self.restitution, 1.0, help)?;
+        let help = "give the dimensionless coefficient; 0.1 is a rough grain";
+        up_to("rolling_friction", self.rolling_friction, 1000.0, help)?;
+        up_to("twisting_friction", self.twisting_friction, 1000.0, help)?;
         if let Some(strength) = self.crushing_strength {
             let help =
                 "give it in Pa; rock has about 1e7. Leave it out for grains that never crush";
             require_positive("crushing_strength", strength, help)?;
         }
-        let (energy, help) = (self.adhesion_energy, "give the work of adhesion in J/m²");
-        require(
-            "adhesion_energy",
-            energy,
-            energy >= 0.0,
-            "zero or more",
-            help,
-        )
+        let help = "give the work of adhesion in J/m²";
+        require_not_negative("adhesion_energy", self.adhesion_energy, help)
     }
 }
 
@@ -251,7 +225,8 @@ impl Material {
 /// Properties for two materials that replace the smaller of their own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MaterialPair {
-    materials: [MaterialId; 2],
+    /// The lower id first.
+    pub(crate) materials: [MaterialId; 2],
     contact: StatedProperties,
 }
 
@@ -304,11 +279,6 @@ impl MaterialPair {
     pub fn with_crushing_strength(mut self, crushing_strength: f64) -> Self {
         self.contact.crushing_strength = Some(crushing_strength);
         self
-    }
-
-    /// The two materials, the lower id first.
-    pub(crate) fn materials(&self) -> [MaterialId; 2] {
-        self.materials
     }
 
     pub(crate) fn validate(&self, materials: &[Material]) -> Result<()> {

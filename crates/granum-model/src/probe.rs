@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use granum_base::Result;
-use granum_base::checks::{require_direction, require_finite, require_length};
+use granum_base::checks::{require_length, require_plane};
 
 use crate::Region;
 
@@ -76,8 +76,7 @@ impl Probe {
                 normal,
                 radius,
             } => {
-                require_finite("point", point, ", in metres")?;
-                require_direction("normal", normal)?;
+                require_plane(point, normal)?;
                 radius.map_or(Ok(()), |radius| require_length("radius", radius))
             }
             ProbeKind::Region(ref region) => region.bounded().map(drop),

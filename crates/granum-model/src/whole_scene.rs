@@ -2,7 +2,6 @@
 
 use granum_base::{GrainId, Result, Units};
 
-use crate::checkpoint::sections::SCENE;
 use crate::placement::site::place_fill;
 use crate::placement::vessel::require_inserters_inside;
 use crate::setup::restart::grains_for;
@@ -50,8 +49,7 @@ impl Scene {
     /// the contacts anew, keeps their impulses, and gives a
     /// [`Warning::InexactResume`](crate::Warning::InexactResume) in its first report.
     pub fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        let saved: SceneDigest = checkpoint.value(SCENE)?;
-        (saved.require_same(&SceneDigest::of(self))).map_err(|error| checkpoint.locate(error))?;
+        SceneDigest::require_same(checkpoint, self)?;
         self.checkpoint = Some(checkpoint.share_for(self.ranks())?);
         Ok(())
     }

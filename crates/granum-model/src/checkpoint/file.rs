@@ -1,10 +1,9 @@
 //! A checkpoint: named sections in a versioned, checksummed envelope.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
-use std::{fmt, io};
 
 use granum_base::{Error, Ranks, Result, Stored, decoded, get_bytes};
 
@@ -39,11 +38,6 @@ impl Checkpoint {
     /// The simulated time in s.
     pub fn time(&self) -> f64 {
         self.time
-    }
-
-    /// Writes the bytes of a checkpoint file.
-    pub fn write_to(&self, out: impl Write) -> io::Result<()> {
-        self.write_shared(out)
     }
 
     /// Reads what [`write_to`](Self::write_to) wrote. It refuses bytes that are cut short, corrupt,

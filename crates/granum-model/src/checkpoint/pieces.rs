@@ -1,7 +1,7 @@
 //! The sections that hold a large bed, of which each rank has only its share.
 
-use std::io;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::borrow::Cow;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use crc32fast::Hasher;
 use granum_base::{Bytes, Error, ErrorKind, Ranks, Result, Stored, decoded, encoded};
@@ -20,10 +20,8 @@ impl Checkpoint {
     /// Continues `section` with this rank's piece of that number.
     #[doc(hidden)]
     pub fn insert_piece(&mut self, section: &str, number: usize, piece: &impl Stored) {
-        let (name, mut bytes) = (
-            format!("{section}{MARK}{}.{number}", self.ranks.rank()),
-            encoded(piece),
-        );
+        let name = format!("{section}{MARK}{}.{number}", self.ranks.rank());
+        let mut bytes = encoded(piece);
         bytes.shrink_to_fit();
         self.insert(&name, bytes);
     }
@@ -52,17 +50,16 @@ impl Checkpoint {
         Ok(share)
     }
 
-    /// Collective: the first rank writes the file, taking one piece of another at a time. The
-    /// others write nothing. A failure of `out` is returned only when all are through.
-    pub(super) fn write_shared(&self, mut out: impl Write) -> io::Result<()> {
+    /// Writes the bytes of a checkpoint file.
+    pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
+        // Collective: the first rank writes the file, taking one piece of another at a time. The
+        // others write nothing. A failure of `out` is returned only when all are through.
         let ranks = &self.ranks;
         let own = self.sections.iter();
         let own = own.filter(|(name, _)| ranks.is_first() || continued(name).is_some());
         let own = own.map(|(name, (bytes, range))| {
-            [
-                encoded(&(name.clone(), range.len())).into(),
-                std::borrow::Cow::from(&bytes[range.clone()]),
-            ]
+            let head = encoded(&(name.clone(), range.len()));
+            [Cow::from(head), Cow::from(&bytes[range.clone()])]
         });
         let own: Vec<_> = own.collect();
         let length = ranks.total(own.iter().flatten().map(|part| part.len()).sum());

@@ -60,18 +60,16 @@ impl BodyPart {
         self.shape.validate()?;
         self.pose.validate()?;
         self.material.among(materials)?;
-        match self.shape {
-            Shape::Plane { .. }
-            | Shape::Orifice {
-                outer_diameter: None,
-                ..
-            } => Err(Error::input(
-                "a body's shape is endless",
-                "use a box, give an orifice an outer_diameter, or make it a wall",
-            )
-            .for_key("shape")),
-            _ => Ok(()),
+        let is_endless = match self.shape {
+            Shape::Plane { .. } => true,
+            Shape::Orifice { outer_diameter, .. } => outer_diameter.is_none(),
+            _ => false,
+        };
+        if is_endless {
+            let help = "use a box, give an orifice an outer_diameter, or make it a wall";
+            return Err(Error::input("a body's shape is endless", help).for_key("shape"));
         }
+        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Joints between two bodies, or between a body and the world.
 
 use glam::DVec3;
-use granum_base::checks::{require, require_direction, require_finite};
+use granum_base::checks::{require, require_direction, require_finite, require_not_negative};
 use granum_base::{BodyId, Error, Result, stored};
 
 use super::body::Body;
@@ -36,9 +36,8 @@ impl Spring {
 
     fn validate(&self) -> Result<()> {
         let help = "give it in SI units";
-        for (key, value) in [("stiffness", self.stiffness), ("damping", self.damping)] {
-            require(key, value, value >= 0.0, "zero or more", help)?;
-        }
+        require_not_negative("stiffness", self.stiffness, help)?;
+        require_not_negative("damping", self.damping, help)?;
         require("rest", self.rest.unwrap_or(0.0), true, "finite", help)
     }
 }

@@ -28,39 +28,29 @@ pub struct MassProperties {
 impl MassProperties {
     /// Computes and checks the properties of a valid body.
     pub(crate) fn of(body: &Body, materials: &[Material]) -> Result<Self> {
-        let properties = match (body.mass, body.inertia, mass_moments(body, materials)) {
+        let computed = mass_moments(body, materials);
+        let (mass, center, inertia) = match (body.mass, body.inertia, computed) {
             (mass, inertia, Ok(moments)) => {
                 let mass = mass.unwrap_or(moments.amount);
-                Self {
-                    mass,
-                    center_of_mass: body.center_of_mass.unwrap_or(moments.center),
-                    inertia: inertia.unwrap_or(moments.gyration() * mass),
-                }
+                let inertia = inertia.unwrap_or(moments.gyration() * mass);
+                (mass, moments.center, inertia)
             }
-            (Some(mass), Some(inertia), Err(error)) => Self {
-                mass,
-                center_of_mass: match body.center_of_mass {
-                    Some(center) => center,
-                    None if error.key() == Some("material") => return Err(error),
-                    None => DVec3::ZERO,
-                },
-                inertia,
-            },
+            // A part of no volume leaves the centre at the origin, but a missing density does not.
+            (Some(mass), Some(inertia), Err(error))
+                if body.center_of_mass.is_some() || error.key() != Some("material") =>
+            {
+                (mass, DVec3::ZERO, inertia)
+            }
             (_, _, Err(error)) => return Err(error),
         };
-        let Self { mass, inertia, .. } = properties;
         let help = "give sizes in metres, and the mass in kg or the density in kg/m³";
-        require(
-            "mass",
-            mass,
-            (1e-100..1e100).contains(&mass),
-            "from 1e-100 to 1e100",
-            help,
-        )?;
+        let is_usable = (1e-100..1e100).contains(&mass);
+        require("mass", mass, is_usable, "from 1e-100 to 1e100", help)?;
         check_inertia(inertia, body.name())?;
         Ok(Self {
+            mass,
+            center_of_mass: body.center_of_mass.unwrap_or(center),
             inertia: (inertia + inertia.transpose()) / 2.0,
-            ..properties
         })
     }
 }
@@ -68,17 +58,12 @@ impl MassProperties {
 /// The moments of the parts' mass; of their volume if only the total mass is known.
 fn mass_moments(body: &Body, materials: &[Material]) -> Result<Moments> {
     let material = |part: &BodyPart| &materials[part.material().index()];
-    let volumes = body
-        .parts()
-        .iter()
+    let parts = || body.parts().iter();
+    let volumes = parts()
         .map(|part| Moments::of(part.shape()).ok_or_else(|| no_volume(body.name(), part.shape())));
     let volumes = volumes.collect::<Result<Vec<_>>>()?;
-    let is_uniform = body.mass.is_some()
-        && body
-            .parts()
-            .iter()
-            .all(|part| material(part).density().is_none());
-    let weighed = body.parts().iter().zip(volumes).map(|(part, volume)| {
+    let is_uniform = body.mass.is_some() && parts().all(|part| material(part).density().is_none());
+    let weighed = parts().zip(volumes).map(|(part, volume)| {
         let density = material(part).density().or(is_uniform.then_some(1.0));
         let density = density.ok_or_else(|| {
             let (name, body) = (material(part).name(), body.name());
@@ -94,16 +79,14 @@ fn mass_moments(body: &Body, materials: &[Material]) -> Result<Moments> {
 }
 
 fn no_volume(body: &str, shape: &Shape) -> Error {
+    let help = "give the body both mass and inertia";
     let (what, help) = match shape {
         Shape::Mesh { .. } => (
             "a mesh that is open or flat",
             "close the mesh, or give the body both mass and inertia",
         ),
-        Shape::External => ("no geometry", "give the body both mass and inertia"),
-        _ => (
-            "a sheet without thickness",
-            "give the body both mass and inertia",
-        ),
+        Shape::External => ("no geometry", help),
+        _ => ("a sheet without thickness", help),
     };
     let message =
         format!("the body {body:?} has {what}, so its mass properties cannot be computed");
@@ -119,36 +102,26 @@ fn check_inertia(inertia: DMat3, body: &str) -> Result<()> {
     if !inertia.is_finite() {
         return refuse(format!("{rows:?} is not finite"), "give it in kg m²");
     }
-    let largest = inertia
-        .abs()
-        .to_cols_array()
-        .into_iter()
-        .fold(0.0, f64::max);
+    let entries = inertia.abs().to_cols_array();
+    let largest = entries.into_iter().fold(0.0, f64::max);
     if !inertia.abs_diff_eq(inertia.transpose(), ROUNDING * largest) {
         let help = "give each product of inertia on both sides of the diagonal";
         return refuse(format!("{rows:?} is not symmetric"), help);
     }
     let (moments, _) = principal_axes((inertia + inertia.transpose()) / 2.0);
-    let (least, most, listed) = (
-        moments.min_element(),
-        moments.max_element(),
-        moments.to_array(),
-    );
+    let (least, most) = (moments.min_element(), moments.max_element());
+    let listed = moments.to_array();
     if least <= LEAST_RATIO * most {
         let why =
             format!("of its principal moments, {listed:?}, one is negative or next to nothing");
-        return refuse(
-            why,
-            "give three positive moments within a factor of 1e9, in kg m²",
-        );
+        let help = "give three positive moments within a factor of 1e9, in kg m²";
+        return refuse(why, help);
     }
     if most * (1.0 - ROUNDING) > moments.element_sum() - most {
         let why =
             format!("of its principal moments, {listed:?}, one exceeds the sum of the others");
-        return refuse(
-            why,
-            "check the values; a thin plate reaches the sum, and nothing passes it",
-        );
+        let help = "check the values; a thin plate reaches the sum, and nothing passes it";
+        return refuse(why, help);
     }
     Ok(())
 }

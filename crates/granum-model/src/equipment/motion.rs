@@ -162,14 +162,8 @@ impl Motion {
         }
         if let Some(oscillation) = self.angular_oscillation {
             oscillation.validate(", in radians")?;
-            let angle = oscillation.amplitude.length();
-            require(
-                "amplitude",
-                angle,
-                angle <= 1000.0,
-                "at most 1000",
-                "give it in radians",
-            )?;
+            let (angle, help) = (oscillation.amplitude.length(), "give it in radians");
+            require("amplitude", angle, angle <= 1000.0, "at most 1000", help)?;
         }
         for keyframe in &self.keyframes {
             require_seconds("time", keyframe.time)?;

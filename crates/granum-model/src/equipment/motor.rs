@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use granum_base::checks::{require, require_positive, require_seconds};
+use granum_base::checks::{require, require_not_negative, require_positive, require_seconds};
 use granum_base::{Error, Result, Stored, stored};
 
 /// What a [`Motor`] aims at, as a function of the time in s. A number is a constant target.
@@ -170,19 +170,13 @@ impl Motor {
 
     #[doc(hidden)]
     pub fn validate(&self) -> Result<()> {
-        let limit = self.max_effort;
-        let help = "give it in N or N m, or leave it out for no limit";
-        let limited = match limit == f64::INFINITY {
-            true => Ok(()),
-            false => require(
-                "the motor's effort limit",
-                limit,
-                limit >= 0.0,
-                "zero or more",
-                help,
-            ),
-        };
-        (limited.and(self.target.validate())).map_err(|error| error.for_key("motor"))
+        let for_motor = |error: Error| error.for_key("motor");
+        if self.max_effort != f64::INFINITY {
+            let help = "give it in N or N m, or leave it out for no limit";
+            require_not_negative("the motor's effort limit", self.max_effort, help)
+                .map_err(for_motor)?;
+        }
+        self.target.validate().map_err(for_motor)
     }
 }
 

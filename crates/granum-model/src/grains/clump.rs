@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_base::checks::{require, require_finite, require_length};
+use granum_base::checks::{require, require_sphere};
 use granum_base::{Error, Result, random};
 use granum_geometry::{principal_axes, sphere_volume};
 
@@ -171,22 +171,18 @@ impl Clump {
 }
 
 fn validate(spheres: &[(DVec3, f64)]) -> Result<()> {
-    if !(1..=MAX_MEMBERS as usize).contains(&spheres.len()) {
+    let count = spheres.len();
+    if !(1..=MAX_MEMBERS as usize).contains(&count) {
         return Err(Error::input(
-            format!(
-                "the clump has {} spheres, but it must have from 1 to {MAX_MEMBERS}",
-                spheres.len()
-            ),
+            format!("the clump has {count} spheres, but it must have from 1 to {MAX_MEMBERS}"),
             "describe the shape with that many, or make it a body",
         ));
     }
     for (&(center, radius), number) in spheres.iter().zip(1..) {
-        require_finite("center", center, ", in metres")
-            .and(require_length("radius", radius))
-            .map_err(|error| {
-                let message = format!("in sphere {number} of the clump, {}", error.message());
-                Error::input(message, error.help())
-            })?;
+        require_sphere(center, radius).map_err(|error| {
+            let message = format!("in sphere {number} of the clump, {}", error.message());
+            Error::input(message, error.help())
+        })?;
     }
     let spans =
         (spheres.iter()).flat_map(|a| spheres.iter().map(|b| a.0.distance(b.0) + a.1 + b.1));

@@ -7,7 +7,7 @@ use granum_geometry::sphere_volume;
 
 use super::grain::Grain;
 use super::sizes::{SizeTable, Sizes};
-use super::spec::{GrainSpec, ResolvedSpec};
+use super::spec::{Amount, GrainSpec, ResolvedSpec};
 use crate::Region;
 
 /// Grains for [`Scene::fill`](crate::Scene::fill) to place.
@@ -104,7 +104,7 @@ impl Fill {
             Quantity::Count(count) => count as f64,
             Quantity::Mass(mass) => {
                 require_positive("mass", mass, "give it in kg")?;
-                mass / (spec.density * spec.sizes.mean_volume)
+                spec.count(Amount::Mass(mass))
             }
         };
         let overfull = overfull(spec);
@@ -140,11 +140,10 @@ impl Fill {
         let (key, asked) = self.asked();
         let fitting = match self.quantity {
             Quantity::Count(_) => placed.to_string(),
-            Quantity::Mass(_) => self
-                .masses(spec)
-                .take(placed)
-                .fold(0.0, |a, b| a + b)
-                .to_string(),
+            Quantity::Mass(_) => {
+                let mass = self.masses(spec).take(placed).fold(0.0, |a, b| a + b);
+                mass.to_string()
+            }
         };
         let help = match (obstacle, placed) {
             (Some(body), _) => format!(
@@ -154,16 +153,10 @@ impl Fill {
             (_, 0) => "move the region clear of solid walls and earlier grains".to_owned(),
             _ => format!("enlarge the region, use smaller grains, or lower {key} to {fitting}"),
         };
-        let about = if is_exact || placed == 0 {
-            ""
-        } else {
-            "about "
-        };
-        Error::input(
-            format!("{key} is {asked}, but only {about}{placed} grains fit"),
-            help,
-        )
-        .for_key(key)
+        let is_rough = !is_exact && placed > 0;
+        let about = if is_rough { "about " } else { "" };
+        let message = format!("{key} is {asked}, but only {about}{placed} grains fit");
+        Error::input(message, help).for_key(key)
     }
 
     /// The scene key of the quantity, and its value.

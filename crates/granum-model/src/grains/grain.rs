@@ -152,16 +152,11 @@ impl Grain {
         require_finite("velocity", self.velocity, ", in m/s")?;
         require_finite("angular_velocity", self.angular_velocity, ", in rad/s")?;
         require_rotation("orientation", self.orientation)?;
-        let spin = self.angular_velocity;
+        let (spin, locked) = (self.angular_velocity, self.locked_rotation);
         let held = [
             ("velocity", self.velocity, self.fixed, "is fixed"),
             ("angular_velocity", spin, self.fixed, "is fixed"),
-            (
-                "angular_velocity",
-                spin,
-                self.locked_rotation,
-                "has its rotation locked",
-            ),
+            ("angular_velocity", spin, locked, "has its rotation locked"),
         ];
         for (key, value, is_held, how) in held {
             if is_held && value != DVec3::ZERO {

@@ -62,21 +62,16 @@ impl Grid {
 
     /// Gives an inserted sphere a new centre.
     pub(crate) fn relocate(&mut self, index: u32, to: DVec3) {
-        let Node {
-            center,
-            radius,
-            next,
-        } = self.nodes[index as usize];
-        let level = self.level(radius);
-        let bucket = self.bucket(level, self.cell(level, self.periodic.wrap(center)));
-        let before = self
-            .chain(bucket)
-            .find(|&other| self.nodes[other as usize].next == index);
+        let node = self.nodes[index as usize];
+        let level = self.level(node.radius);
+        let bucket = self.bucket(level, self.cell(level, self.periodic.wrap(node.center)));
+        let is_before = |&other: &u32| self.nodes[other as usize].next == index;
+        let before = self.chain(bucket).find(is_before);
         match before {
-            Some(before) => self.nodes[before as usize].next = next,
-            None => self.heads[bucket] = next,
+            Some(before) => self.nodes[before as usize].next = node.next,
+            None => self.heads[bucket] = node.next,
         }
-        self.insert(index, to, radius);
+        self.insert(index, to, node.radius);
     }
 
     /// Lists in rising order the spheres that overlap the given one or an image of it. The search
@@ -84,10 +79,8 @@ impl Grid {
     pub(crate) fn search(&self, center: DVec3, radius: f64, found: &mut Vec<u32>) {
         let overlaps = |&index: &u32| {
             let (other_center, other_radius) = self.sphere(index);
-            self.periodic
-                .shortest(center - other_center)
-                .length_squared()
-                < (radius + other_radius).powi(2)
+            let offset = self.periodic.shortest(center - other_center);
+            offset.length_squared() < (radius + other_radius).powi(2)
         };
         found.clear();
         for &level in &self.levels {

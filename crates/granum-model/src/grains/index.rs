@@ -63,9 +63,8 @@ impl GrainIndex {
 
 /// The tree compares volumes, which must be finite.
 fn within_range(point: DVec3) -> [f64; 3] {
-    point
-        .clamp(DVec3::splat(-1e50), DVec3::splat(1e50))
-        .to_array()
+    let limit = DVec3::splat(1e50);
+    point.clamp(-limit, limit).to_array()
 }
 
 #[cfg(test)]
@@ -79,17 +78,13 @@ mod tests {
     #[test]
     fn only_near_runs_are_visited_also_across_a_periodic_face() {
         let mut scene = Scene::new();
-        scene
-            .set_periodic(Periodic::new([true, false, false], [0.0; 3], [1000.0; 3]))
-            .unwrap();
+        let periodic = Periodic::new([true, false, false], [0.0; 3], [1000.0; 3]);
+        scene.set_periodic(periodic).unwrap();
         let (cell, mut index) = (first_cell(&scene, &Units::SI), GrainIndex::default());
         let mut grains = Vec::new();
         for x in 0..1000 {
-            grains.push(Grain::sphere(
-                [f64::from(x) + 0.5, 0.0, 0.0],
-                0.25,
-                MaterialId(0),
-            ));
+            let center = [f64::from(x) + 0.5, 0.0, 0.0];
+            grains.push(Grain::sphere(center, 0.25, MaterialId(0)));
             index.update(&grains, &[], &cell);
         }
         let near = |x: f64| Vec::from_iter(index.near(x * DVec3::X, DVec3::ONE, &cell));

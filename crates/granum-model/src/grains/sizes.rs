@@ -143,13 +143,8 @@ impl Sizes {
 fn checked(key: &'static str, [smallest, largest]: [f64; 2]) -> Result<[f64; 2]> {
     require_length(key, smallest)?;
     let rule = format!("at least the smallest size, {smallest:?}");
-    require(
-        key,
-        largest,
-        largest >= smallest,
-        &rule,
-        "give the smaller size first",
-    )?;
+    let help = "give the smaller size first";
+    require(key, largest, largest >= smallest, &rule, help)?;
     let rule = format!("at most {WIDEST} times the smallest size, {smallest:?}");
     let help = "leave out the finest grains, which would be countless";
     require(key, largest, largest <= WIDEST * smallest, &rule, help)?;
@@ -161,13 +156,8 @@ fn cut(key: &'static str, middle: f64, likely: [f64; 2], limits: [f64; 2]) -> Re
     let [smallest, largest] = checked("radius", limits)?;
     let rule = format!("a radius within the limits, {smallest:?} to {largest:?}");
     let help = "widen the limits, and give all as radii or all as diameters";
-    require(
-        key,
-        middle,
-        (smallest..=largest).contains(&middle),
-        &rule,
-        help,
-    )?;
+    let is_within = (smallest..=largest).contains(&middle);
+    require(key, middle, is_within, &rule, help)?;
     Ok([smallest.max(likely[0]), largest.min(likely[1])])
 }
 
@@ -209,22 +199,12 @@ fn sieve_classes(diameters: &[f64], passing: &[f64]) -> Result<Vec<SizeClass>> {
     for (&diameter, &share) in diameters.iter().zip(passing) {
         require_length("diameters", diameter)?;
         let rule = format!("more than the one before, {finer:?}");
-        require(
-            "diameters",
-            diameter,
-            diameter > finer,
-            &rule,
-            "list the finest sieve first",
-        )?;
+        let help = "list the finest sieve first";
+        require("diameters", diameter, diameter > finer, &rule, help)?;
         let help = "give the cumulative share of the mass that passes; 50% is 0.5";
         let rule = format!("from {passed:?} to 1");
-        require(
-            "passing",
-            share,
-            (passed..=1.0).contains(&share),
-            &rule,
-            help,
-        )?;
+        let is_cumulative = (passed..=1.0).contains(&share);
+        require("passing", share, is_cumulative, &rule, help)?;
         if share > passed {
             let from = if finer > 0.0 { finer } else { diameter };
             let [low, high] = checked("diameters", [from, diameter])?.map(|d| d / 2.0);
@@ -238,17 +218,10 @@ fn sieve_classes(diameters: &[f64], passing: &[f64]) -> Result<Vec<SizeClass>> {
         (finer, passed) = (diameter, share);
     }
     let help = "end the curve with a sieve that everything passes";
-    require(
-        "passing",
-        passed,
-        passed > 1.0 - 1e-9,
-        "1 at the last sieve",
-        help,
-    )?;
-    checked(
-        "diameters",
-        [classes[0].low, classes[classes.len() - 1].high].map(|r| 2.0 * r),
-    )?;
+    let is_complete = passed > 1.0 - 1e-9;
+    require("passing", passed, is_complete, "1 at the last sieve", help)?;
+    let radii = [classes[0].low, classes[classes.len() - 1].high];
+    checked("diameters", radii.map(|r| 2.0 * r))?;
     Ok(classes)
 }
 

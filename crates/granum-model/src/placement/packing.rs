@@ -255,11 +255,8 @@ impl Packing {
             let away = self.cell.shortest(center - other_center);
             let movable =
                 (other.checked_sub(self.fixed)).map(|new| (new / self.members, other_radius));
-            (
-                away.length() - other_radius,
-                away.normalize_or(DVec3::Z),
-                movable,
-            )
+            let distance = away.length() - other_radius;
+            (distance, away.normalize_or(DVec3::Z), movable)
         });
         let walls = self.obstacles.iter().filter_map(|obstacle| {
             let (distance, away) = obstacle.distance(self.cell.wrap(center), reach)?;

@@ -85,11 +85,8 @@ impl Relaxation<'_> {
             placed.extend(self.start(waiting, count, &mut draws)?);
             let stuck;
             (placed, stuck) = self.push_apart(placed);
-            waiting = self
-                .return_to_owners(stuck)
-                .iter()
-                .map(|s| s.number)
-                .collect();
+            let stuck = self.return_to_owners(stuck);
+            waiting = stuck.into_iter().map(|sphere| sphere.number).collect();
             match ranks.total(waiting.len()) {
                 0 => break,
                 left if left as f64 <= STUCK * stuck_before as f64 => stuck_before = left,
@@ -98,12 +95,8 @@ impl Relaxation<'_> {
             }
         }
         let place = |sphere: TrialSphere| (sphere.number, self.cell.wrap(sphere.center));
-        Some(
-            self.return_to_owners(placed)
-                .into_iter()
-                .map(place)
-                .collect(),
-        )
+        let placed = self.return_to_owners(placed);
+        Some(placed.into_iter().map(place).collect())
     }
 
     /// Collective: gives each sphere to the rank that draws its places, in order.
@@ -218,12 +211,10 @@ impl Relaxation<'_> {
         let halo = self.ranks.append_ghosts(&mut spheres, ball, &self.cell);
         let radii = [self.typical, self.sizes.largest].map(|r| r * (1.0 + 2.0 * CLEARANCE));
         let mut grid = Grid::new(radii, spheres.len(), self.cell);
-        for (sphere, index) in spheres
-            .iter()
-            .zip(0..)
-            .filter(|(sphere, _)| is_sought(sphere))
-        {
-            grid.insert(index, sphere.center, sphere.radius);
+        for (sphere, index) in spheres.iter().zip(0..) {
+            if is_sought(sphere) {
+                grid.insert(index, sphere.center, sphere.radius);
+            }
         }
         LocalSpheres {
             spheres,

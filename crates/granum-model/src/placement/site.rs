@@ -8,7 +8,7 @@ use super::packing::{Packing, typical_radius};
 use super::relaxation::Relaxation;
 use super::vessel::VesselCheck;
 use crate::grains::fill::overfull;
-use crate::setup::{Obstacle, ObstacleOwner, obstacles_at_start};
+use crate::setup::{Obstacle, obstacles_at_start};
 use crate::{Fill, Grain, ResolvedSpec, Scene, most_grains};
 
 /// Up to this many spheres, earlier ones in the region included, are placed one by one. Every rank
@@ -72,11 +72,9 @@ impl<'a> FillSite<'a> {
         let (largest, [low, high]) = (spec.sizes.largest, spec.region.bounds());
         let reach = (high - low) / 2.0 + largest;
         let near = scene.grain_index.near(spec.region.center(), reach, &cell);
-        let spheres = near.map(|index| &scene.grains()[index]).flat_map(|grain| {
-            scene
-                .spheres_of(grain)
-                .map(|sphere| (grain.number(), sphere))
-        });
+        let spheres = near
+            .map(|index| &scene.grains()[index])
+            .flat_map(|grain| std::iter::repeat(grain.number()).zip(scene.spheres_of(grain)));
         let earlier = spheres.filter(|&(_, (center, radius))| {
             let offset = cell.shortest(center - spec.region.center());
             offset.abs().cmple(reach + radius).all()
@@ -111,14 +109,11 @@ impl<'a> FillSite<'a> {
 
     /// The name of a body that takes up most of the region.
     fn body_in_the_way(&self) -> Option<&str> {
-        self.obstacles
-            .iter()
-            .find_map(|obstacle| match obstacle.owner {
-                ObstacleOwner::Body(body) if obstacle.holds_most_of(&self.spec.region) => {
-                    Some(self.scene.bodies()[body].name())
-                }
-                _ => None,
-            })
+        let mut obstacles = self.obstacles.iter();
+        let is_in_the_way = |obstacle: &&Obstacle| {
+            obstacle.owner.is_body() && obstacle.holds_most_of(&self.spec.region)
+        };
+        Some(obstacles.find(is_in_the_way)?.owner.name(self.scene))
     }
 
     /// Collective: places `count` grains. If they do not fit, the error is how many do, where that

@@ -50,9 +50,8 @@ impl VesselCheck<'_> {
                 Shape::Mesh { .. } => true,
                 _ => continue,
             };
-            if let Some(place) = vessels(number)
-                .then(|| self.place_behind(obstacle, is_mesh, &places))
-                .flatten()
+            if vessels(number)
+                && let Some(place) = self.place_behind(obstacle, is_mesh, &places)
             {
                 let (name, place) = (wall.name(), place.as_vec3().to_array());
                 return Err(Error::input(
@@ -109,10 +108,7 @@ impl VesselCheck<'_> {
         };
         // A vessel that takes up less than half may stand in a bed, which other walls hold.
         let is_lost = |&place: &DVec3| {
-            let others = self
-                .obstacles
-                .iter()
-                .filter(|other| !std::ptr::eq(*other, vessel));
+            let others = (self.obstacles.iter()).filter(|other| !std::ptr::eq(*other, vessel));
             share > 0.5
                 || !self.endless.any() && self.blocked_rays(place, length, others) <= RAYS / 2
         };
@@ -127,11 +123,8 @@ impl VesselCheck<'_> {
         length: f64,
         walls: impl Iterator<Item = &'o Obstacle> + Clone,
     ) -> usize {
-        let (u, v) = self
-            .scene
-            .gravity()
-            .normalize_or(DVec3::Z)
-            .any_orthonormal_pair();
+        let down = self.scene.gravity().normalize_or(DVec3::Z);
+        let (u, v) = down.any_orthonormal_pair();
         let is_blocked = |&ray: &usize| {
             // The rays are offset by half their spacing, so that none runs along a wall that
             // follows the axes.
@@ -198,82 +191,4 @@ pub(crate) fn require_inserters_inside(scene: &Scene) -> Result<()> {
         };
         check.require_one_side(&subject, is_there)
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use granum_base::MaterialId;
-
-    use super::*;
-    use crate::{Fill, Inserter, Material, Region, Sizes, Wall};
-
-    const GLASS: MaterialId = MaterialId(0);
-
-    fn scene_of(shapes: impl IntoIterator<Item = Shape>) -> Scene {
-        let mut scene = Scene::new();
-        scene
-            .add_material(Material::new("glass", 0.4).with_density(2500.0))
-            .unwrap();
-        for (number, shape) in shapes.into_iter().enumerate() {
-            scene
-                .add_wall(Wall::new(format!("wall{number}"), shape, GLASS))
-                .unwrap();
-        }
-        scene
-    }
-
-    fn is_refused(scene: &Scene, region: Region) -> bool {
-        let sizes = Sizes::radius(0.02);
-        let filled = scene
-            .clone()
-            .fill(&Fill::count(20, region.clone(), sizes.clone(), GLASS));
-        let mut fed = scene.clone();
-        fed.add_inserter(Inserter::new("feed", region, sizes, GLASS).with_count_rate(1.0))
-            .unwrap();
-        assert_eq!(filled.is_err(), fed.survey().is_err());
-        filled.is_err_and(|error| error.message().contains("outside the vessel \"wall0\""))
-    }
-
-    fn cube(half: f64, [bottom, top]: [f64; 2]) -> Region {
-        Region::cuboid([-half, -half, bottom], [half, half, top])
-    }
-
-    fn bin(half: f64) -> Shape {
-        Shape::bin([-half, -half, 0.0], [half, half, 1.0])
-    }
-
-    #[test]
-    fn a_region_must_not_reach_through_its_vessel() {
-        for shape in [
-            bin(0.5),
-            Shape::mesh(bin(0.5).to_mesh().unwrap()),
-            Shape::drum([0.0, 0.0, 0.5], DVec3::Y, 0.5, 1.0),
-            Shape::drum([0.0, 0.0, 0.5], DVec3::Z, 0.5, 1.0),
-            Shape::funnel(DVec3::ZERO, DVec3::Z, 0.8, 1.1, 1.0, 0.0),
-        ] {
-            let scene = scene_of([shape.clone(), Shape::plane(-DVec3::Z, DVec3::Z)]);
-            assert!(!is_refused(&scene, cube(0.3, [0.2, 0.8])), "{shape:?}");
-            for half in [0.55, 1.0] {
-                assert!(
-                    is_refused(&scene, cube(half, [0.1, 0.9])),
-                    "{shape:?}, {half}"
-                );
-            }
-        }
-        let scene = scene_of([bin(0.5)]);
-        assert!(is_refused(&scene, cube(0.5, [-0.1, 0.9])));
-        assert!(is_refused(
-            &scene,
-            Region::cylinder([0.0, 0.0, 0.5], DVec3::Z, 0.56, 0.8)
-        ));
-    }
-
-    #[test]
-    fn it_may_reach_above_the_rim_and_around_a_cup_in_the_bed() {
-        assert!(!is_refused(&scene_of([bin(0.5)]), cube(0.5, [0.0, 3.0])));
-        assert!(!is_refused(
-            &scene_of([bin(0.25), bin(0.5)]),
-            cube(0.5, [0.0, 0.9])
-        ));
-    }
 }

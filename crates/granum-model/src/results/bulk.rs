@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{DMat3, DVec3};
-use granum_base::{Cell, Error, MaterialId, Ranks, Result, Stored, random};
+use granum_base::{Cell, Error, MaterialId, Ranks, Result, random, stored};
 use granum_geometry::{BoundedRegion, outer};
 
 use crate::{Clump, Grain, Region};
@@ -64,15 +64,11 @@ impl BulkGrain {
 pub fn measured_region(region: &Region, cell: &Cell) -> Result<BoundedRegion> {
     let (region, _) = region.bounded()?.within(cell);
     let [low, high] = region.bounds();
-    if (cell.periodic & (high - low).cmpgt(2.0 * cell.size)).any() {
-        return Err(Error::input(
-            format!(
-                "the region is {} m wide, more than twice the periodic cell",
-                high - low
-            ),
-            "shrink it, or use a box, which is cut to the cell",
-        )
-        .for_key("region"));
+    let width = high - low;
+    if (cell.periodic & width.cmpgt(2.0 * cell.size)).any() {
+        let message = format!("the region is {width} m wide, more than twice the periodic cell");
+        let help = "shrink it, or use a box, which is cut to the cell";
+        return Err(Error::input(message, help).for_key("region"));
     }
     Ok(region)
 }
@@ -102,15 +98,11 @@ impl Bulk {
         cell: &Cell,
         ranks: &Ranks,
     ) -> Self {
-        let weighted = members
-            .iter()
-            .map(|member| (share(&member.grain, clumps, region, cell), member));
+        let weigh = |member: &BulkGrain| share(&member.grain, clumps, region, cell);
+        let weighted = members.iter().map(|member| (weigh(member), member));
         let inside: Vec<(f64, &BulkGrain)> = weighted.filter(|&(share, _)| share > 0.0).collect();
-        let free: Vec<_> = inside
-            .iter()
-            .copied()
-            .filter(|(_, m)| !m.grain.is_fixed())
-            .collect();
+        let mut free = inside.clone();
+        free.retain(|(_, member)| !member.grain.is_fixed());
         let total = |of: fn(&BulkGrain) -> f64| {
             let sum: f64 = free.iter().map(|(share, member)| share * of(member)).sum();
             ranks.sum(sum).max(0.0)
@@ -170,28 +162,12 @@ impl Mixture {
 
     /// The chance that two points in its grains are of the same material.
     fn purity(&self) -> f64 {
-        self.parts
-            .values()
-            .map(|part| (part / self.volume).powi(2))
-            .sum()
+        let shares = self.parts.values().map(|part| part / self.volume);
+        shares.map(|share| share.powi(2)).sum()
     }
 }
 
-impl Stored for Mixture {
-    fn put(&self, out: &mut Vec<u8>) {
-        let parts: Vec<_> = self.parts.clone().into_iter().collect();
-        (parts, [self.volume, self.squares]).put(out);
-    }
-
-    fn get(input: &mut &[u8]) -> Option<Self> {
-        let (parts, [volume, squares]) = <(Vec<_>, [f64; 2])>::get(input)?;
-        Some(Self {
-            parts: parts.into_iter().collect(),
-            volume,
-            squares,
-        })
-    }
-}
+stored! { Mixture { parts, volume, squares } }
 
 /// (S₀² − S²) / (S₀² − Sᵣ²), with variances summed over the materials and weighted by volume.
 /// Sᵣ² is what the same samples would have if each grain's material were drawn at random.

@@ -91,12 +91,8 @@ impl Contact {
 
     /// `grain` may approach `other` by `gap` metres. `normal` points from `other` to `grain`.
     pub fn between(grain: GrainId, other: GrainId, normal: impl Into<DVec3>, gap: f64) -> Self {
-        Self::new(
-            ContactOwner::Grain(grain),
-            Partner::Grain(other),
-            normal,
-            gap,
-        )
+        let partner = Partner::Grain(other);
+        Self::new(ContactOwner::Grain(grain), partner, normal, gap)
     }
 
     /// `grain` may approach `wall` by `gap` metres. `normal` points from the wall to the grain.
@@ -118,12 +114,8 @@ impl Contact {
         normal: impl Into<DVec3>,
         gap: f64,
     ) -> Self {
-        Self::new(
-            ContactOwner::Body(body, point.into()),
-            Partner::Body(other),
-            normal,
-            gap,
-        )
+        let owner = ContactOwner::Body(body, point.into());
+        Self::new(owner, Partner::Body(other), normal, gap)
     }
 
     /// At `point`, in m, `body` may approach `wall` by `gap` metres. `normal` points from the wall
@@ -135,11 +127,7 @@ impl Contact {
         normal: impl Into<DVec3>,
         gap: f64,
     ) -> Self {
-        Self::new(
-            ContactOwner::Body(body, point.into()),
-            Partner::Wall(wall),
-            normal,
-            gap,
-        )
+        let owner = ContactOwner::Body(body, point.into());
+        Self::new(owner, Partner::Wall(wall), normal, gap)
     }
 }

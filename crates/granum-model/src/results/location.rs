@@ -33,19 +33,13 @@ impl fmt::Display for Location {
 }
 
 // This is part of the checkpoint format.
-stored! {
-    Location { time, position, equipment }
-
-}
+stored! { Location { time, position, equipment } }
 
 /// The first few names, quoted, and the number of the others.
 pub(crate) fn listed(names: &[String]) -> String {
     const MOST: usize = 12;
-    let quoted: Vec<_> = names
-        .iter()
-        .take(MOST)
-        .map(|name| format!("{name:?}"))
-        .collect();
+    let first = names.iter().take(MOST);
+    let quoted: Vec<_> = first.map(|name| format!("{name:?}")).collect();
     match names.len() - quoted.len() {
         0 => quoted.join(", "),
         more => format!("{} and {more} more", quoted.join(", ")),

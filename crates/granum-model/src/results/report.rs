@@ -230,40 +230,32 @@ impl Report {
             mass,
             location: notes.escape.clone(),
         });
-        let shortfalls = self
-            .shortfalls
-            .iter()
-            .map(|(name, &mass)| Warning::Shortfall {
-                inserter: name.clone(),
-                mass,
-                location: notes.shortfall(name).cloned(),
-            });
+        let shortfalls = (self.shortfalls.iter()).map(|(name, &mass)| Warning::Shortfall {
+            inserter: name.clone(),
+            mass,
+            location: notes.shortfall(name).cloned(),
+        });
         let inexact =
             (self.inexact_resume.clone()).map(|written| Warning::InexactResume { written });
-        [
+        let nipped = self.nip_warning();
+        let single = [
             inexact,
             initial,
-            self.nip_warning(),
+            nipped,
             exceeded,
             unconverged,
             conflict,
             escaped,
-        ]
-        .into_iter()
-        .flatten()
-        .chain(shortfalls)
-        .collect()
+        ];
+        single.into_iter().flatten().chain(shortfalls).collect()
     }
 
     /// The warning for the nips without a crushing strength, which matter more, or else for the
     /// others.
     fn nip_warning(&self) -> Option<Warning> {
-        let is_crushed = self.nips().iter().all(|nip| nip.is_crushed);
-        let nips = || {
-            self.nips()
-                .iter()
-                .filter(|nip| nip.is_crushed == is_crushed)
-        };
+        let all = self.nips();
+        let is_crushed = all.iter().all(|nip| nip.is_crushed);
+        let nips = || all.iter().filter(|nip| nip.is_crushed == is_crushed);
         // A grain in the middle of a chain names no wall.
         let named = nips().find(|nip| !nip.walls.is_empty());
         Some(Warning::Nipped {
@@ -278,10 +270,8 @@ impl Report {
     pub fn can_grow(&self) -> bool {
         let steps = [self.steps, self.overlapping_steps, self.unconverged_steps];
         let others = [self.iterations, self.conflict.steps, self.escaped.grains];
-        steps
-            .iter()
-            .chain(&others)
-            .all(|&count| count < u64::MAX / 2)
+        let mut counts = steps.into_iter().chain(others);
+        counts.all(|count| count < u64::MAX / 2)
     }
 
     /// Extends this report by the one that followed it on the same world.
@@ -319,13 +309,10 @@ impl Report {
             *sum += impulse;
         }
         self.peak_joint_error = self.peak_joint_error.max(later.peak_joint_error);
-        self.conflict.steps += later.conflict.steps;
-        self.conflict
-            .motors
-            .extend(later.conflict.motors.iter().cloned());
-        self.conflict
-            .joints
-            .extend(later.conflict.joints.iter().cloned());
+        let conflict = later.conflict.clone();
+        self.conflict.steps += conflict.steps;
+        self.conflict.motors.extend(conflict.motors);
+        self.conflict.joints.extend(conflict.joints);
     }
 }
 

@@ -9,7 +9,6 @@ use granum_base::{
     ProbeId, Ranks, Result, SinkId, WallId,
 };
 
-use super::names::{check_name, name_taken};
 use super::{FixedGroup, Scene};
 use crate::grains::index::GrainIndex;
 use crate::grains::spec::check_grain;
@@ -72,12 +71,12 @@ impl Scene {
     /// Gives two materials properties of their own, once for each pair.
     pub fn add_material_pair(&mut self, pair: MaterialPair) -> Result<()> {
         pair.validate(&self.materials)?;
-        if self.pairs.contains_key(&pair.materials()) {
-            let [first, second] = pair.materials().map(|id| self.materials[id.index()].name());
+        if self.pairs.contains_key(&pair.materials) {
+            let [first, second] = pair.materials.map(|id| self.materials[id.index()].name());
             let message = format!("the pair of {first:?} and {second:?} is given twice");
             return Err(Error::input(message, "merge the two entries").for_key("materials"));
         }
-        self.pairs.insert(pair.materials(), pair);
+        self.pairs.insert(pair.materials, pair);
         Ok(())
     }
 
@@ -96,11 +95,8 @@ impl Scene {
     /// Adds a wall, whose name must be new.
     pub fn add_wall(&mut self, wall: Wall) -> Result<WallId> {
         let holder = self.wall_id(wall.name()).map(|_| "wall");
-        check_name(
-            "wall",
-            wall.name(),
-            holder.or(self.assembly.holder(wall.name())),
-        )?;
+        let holder = holder.or(self.assembly.holder(wall.name()));
+        check_name("wall", wall.name(), holder)?;
         wall.validate(&self.events)?;
         wall.material().among(&self.materials)?;
         push(&mut self.walls, wall, MAX_WALLS, "walls").map(WallId)
@@ -129,12 +125,7 @@ impl Scene {
 
     /// Adds an event, whose name must be new.
     pub fn add_event(&mut self, event: Event) -> Result<EventId> {
-        check_name(
-            "event",
-            event.name(),
-            self.event_id(event.name()).map(|_| "event"),
-        )?;
-        event.validate(&self.events, &self.inserters, &self.sinks)?;
+        self.check_event(&event, None)?;
         push(&mut self.events, event, MAX_EVENTS, "events").map(EventId)
     }
 
@@ -142,9 +133,7 @@ impl Scene {
     /// a sink that closes once it has removed some mass, say.
     pub fn replace_event(&mut self, id: EventId, event: Event) -> Result<()> {
         id.among(&self.events)?;
-        let namesake = self.event_id(event.name()).filter(|&other| other != id);
-        check_name("event", event.name(), namesake.map(|_| "event"))?;
-        event.validate(&self.events, &self.inserters, &self.sinks)?;
+        self.check_event(&event, Some(id))?;
         let mut earlier = std::iter::successors(event.after, |e| self.events[e.index()].after);
         if earlier.any(|other| other == id) {
             return Err(Error::input(
@@ -205,6 +194,13 @@ impl Scene {
             ));
         }
         self.group_fixed_grains(name.into(), first..last + 1)
+    }
+
+    /// Checks an event, which may keep the name of the one that it `replaces`.
+    fn check_event(&self, event: &Event, replaces: Option<EventId>) -> Result<()> {
+        let namesake = (self.event_id(event.name())).filter(|&id| Some(id) != replaces);
+        check_name("event", event.name(), namesake.map(|_| "event"))?;
+        event.validate(&self.events, &self.inserters, &self.sinks)
     }
 
     /// Refuses a name that an inserter, sink, probe, body or joint has, since all head columns of
@@ -291,4 +287,21 @@ impl Scene {
             .or(self.assembly.holder(name));
         check_name("group", name, holder)
     }
+}
+
+/// `holder` is the kind of thing that has the name already.
+fn check_name(what: &str, name: &str, holder: Option<&str>) -> Result<()> {
+    if name.is_empty() || name.contains('.') {
+        let message = format!("the {what} name {name:?} is empty or has a dot");
+        let help = "use a plain word; a dot separates the name from a column or key";
+        return Err(Error::input(message, help).for_key("name"));
+    }
+    holder.map_or(Ok(()), |holder| Err(name_taken(what, name, holder)))
+}
+
+fn name_taken(what: &str, name: &str, holder: &str) -> Error {
+    let has_vowel = holder.starts_with(['e', 'i']);
+    let article = if has_vowel { "an" } else { "a" };
+    let message = format!("{article} {holder} named {name:?} exists already");
+    Error::input(message, format!("give each {what} a name of its own")).for_key("name")
 }

@@ -1,7 +1,6 @@
 //! The description from which a world starts.
 
 mod edit;
-mod names;
 mod read;
 
 use std::collections::BTreeMap;

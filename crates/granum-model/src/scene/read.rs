@@ -8,7 +8,6 @@ use granum_base::{
 use granum_geometry::{bounds, enclosing};
 
 use super::Scene;
-use super::names::find;
 use crate::{
     Body, Clump, ContactProperties, Event, Grain, Inserter, Joint, MassProperties, Material,
     MaterialPair, Periodic, Probe, Sides, Sink, Solver, Wall,
@@ -196,7 +195,7 @@ impl Scene {
             second.among(&self.materials)?,
         ];
         let blank = MaterialPair::new(first, second);
-        let pair = self.pairs.get(&blank.materials()).unwrap_or(&blank);
+        let pair = self.pairs.get(&blank.materials).unwrap_or(&blank);
         Ok(pair.resolve(materials, sides))
     }
 
@@ -222,14 +221,9 @@ impl Scene {
     /// Collective: per group, the point about which its torque is reported, in m.
     pub fn fixed_centers(&self) -> Vec<DVec3> {
         let center = |number| {
-            let own = self
-                .grains()
-                .iter()
-                .filter(|grain| grain.is_fixed() && self.fixed_group_of(grain) == Some(number));
-
-            let [low, high] = self
-                .ranks()
-                .fold(bounds(own.map(Grain::position)), enclosing);
+            let fixed = self.grains.iter().filter(|grain| grain.is_fixed());
+            let own = fixed.filter(|grain| self.fixed_group_of(grain) == Some(number));
+            let [low, high] = self.ranks.fold(bounds(own.map(Grain::position)), enclosing);
             DVec3::select(low.cmple(high), low.midpoint(high), DVec3::ZERO)
         };
         (0..self.fixed_groups.len()).map(center).collect()
@@ -256,4 +250,9 @@ impl Scene {
         let mut fixed = self.grains().iter().filter(|grain| grain.is_fixed());
         (self.ranks()).any(fixed.any(|grain| self.fixed_group_of(grain).is_none()))
     }
+}
+
+fn find<T>(list: &[T], name_of: fn(&T) -> &str, name: &str) -> Option<u32> {
+    let index = list.iter().position(|item| name_of(item) == name)?;
+    Some(index as u32)
 }

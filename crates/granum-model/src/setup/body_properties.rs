@@ -34,26 +34,20 @@ impl BodyProperties {
     fn new(body: &Body, properties: &MassProperties) -> Self {
         let (moments, axes) = principal_axes(properties.inertia);
         let principal = Pose::new(properties.center_of_mass, axes);
-        let parts = body.parts().iter();
+        let parts = || body.parts().iter();
         let reach = |part: &BodyPart| {
-            farthest(
-                part.shape(),
-                part.pose().normalized().local(principal.position),
-            )
+            let center = part.pose().normalized().local(principal.position);
+            farthest(part.shape(), center)
         };
+        let thicknesses = parts().filter_map(|part| half_thickness(part.shape()));
         // A body without geometry counts as a ball with the same least moment of inertia.
         let ball = (2.5 * moments.min_element() / properties.mass).sqrt();
         Self {
             frame: principal.inverse(),
             mass: properties.mass,
             moments,
-            thickness: geometric_mean(
-                parts
-                    .clone()
-                    .filter_map(|part| half_thickness(part.shape())),
-            )
-            .unwrap_or(ball),
-            reach: parts.map(reach).fold(0.0, f64::max),
+            thickness: geometric_mean(thicknesses).unwrap_or(ball),
+            reach: parts().map(reach).fold(0.0, f64::max),
             material: body.parts()[0].material().0,
             start: body.pose().normalized().carry(principal),
         }

@@ -21,17 +21,16 @@ impl Coordinate {
     pub fn of(joint: &Joint, bodies: &[BodyProperties], units: &Units) -> Self {
         let is_angle = joint.kind == JointKind::Revolute;
         let unit = if is_angle { 1.0 } else { units.length };
-        let light = lighter(joint, bodies);
+        let (body, other) = joint.bodies();
+        let [own, other] = [body, other.unwrap_or(body)].map(|id| &bodies[id.index()]);
+        let light = if other.mass < own.mass { other } else { own };
         let arm = (light.start.position - joint.points[0]).cross(joint.axis.normalize());
+        let radius = arm.length() + light.reach.max(light.thickness);
         Self {
             is_angle,
             unit,
             effort: units.energy() / unit,
-            lever: if is_angle {
-                arm.length() + light.reach.max(light.thickness)
-            } else {
-                1.0
-            },
+            lever: if is_angle { radius } else { 1.0 },
         }
     }
 
@@ -41,15 +40,5 @@ impl Coordinate {
             .spring
             .map_or([0.0; 2], |s| [s.stiffness, s.damping / units.time]);
         given.map(|value| value * self.unit / self.effort)
-    }
-}
-
-fn lighter<'a>(joint: &Joint, bodies: &'a [BodyProperties]) -> &'a BodyProperties {
-    let (body, other) = joint.bodies();
-    let [first, second] = [body, other.unwrap_or(body)].map(|id| &bodies[id.index()]);
-    if second.mass < first.mass {
-        second
-    } else {
-        first
     }
 }

@@ -1,13 +1,13 @@
 //! Tells whether a scene is the one from which a checkpoint's world started.
 
-use std::fmt;
-use std::fmt::{Debug, Write};
+use std::fmt::{self, Debug, Write};
 
 use crc32fast::Hasher;
 use granum_base::{Error, Ranks, Result, Stored, random, stored};
 use granum_geometry::{Mesh, Shape};
 
-use crate::Scene;
+use crate::checkpoint::sections::SCENE;
+use crate::{Checkpoint, Scene};
 
 /// Names the sources of this crate and of those below it.
 pub const MODEL_BUILD: &str = env!("GRANUM_SOURCES");
@@ -104,10 +104,8 @@ impl SceneDigest {
             add(format!("the body {:?}", body.name()), digest);
         }
         add("a pair of materials".into(), Digest::of(&scene.pairs));
-        add(
-            "the list of first grains".into(),
-            Digest::of(&sum_of_grains(scene)),
-        );
+        let grains = sum_of_grains(scene);
+        add("the list of first grains".into(), Digest::of(&grains));
         Self {
             build: MODEL_BUILD.into(),
             parts,
@@ -118,13 +116,11 @@ impl SceneDigest {
     pub fn require_common(&self, ranks: &Ranks) -> Result<()> {
         let first = ranks.gather(Vec::from_iter(ranks.is_first().then(|| self.clone())));
         let difference = first.iter().find_map(|first| {
-            let mut parts = self.parts.iter().zip(&first.parts);
-            match first.build == self.build {
-                true => parts
-                    .find(|(a, b)| a != b)
-                    .map(|((label, _), _)| &label[..]),
-                false => Some("the build of granum"),
+            if first.build != self.build {
+                return Some("the build of granum");
             }
+            let ((label, _), _) = self.parts.iter().zip(&first.parts).find(|(a, b)| a != b)?;
+            Some(label.as_str())
         });
         ranks.agree(difference.map_or(Ok(()), |what| {
             Err(Error::input(
@@ -134,17 +130,15 @@ impl SceneDigest {
         }))
     }
 
-    /// Digests follow the layout of the model's types, so only those of one build of it compare.
-    fn is_comparable(&self) -> bool {
-        self.build.starts_with(MODEL_BUILD)
-    }
-
-    /// Refuses `now` unless it has the same parts and, in the same build, the same digests.
-    pub fn require_same(&self, now: &Self) -> Result<()> {
-        let (saved, parts) = (&self.parts, &now.parts);
-        let differs = |(a, b): &(&(String, u32), &(String, u32))| {
-            a.0 != b.0 || self.is_comparable() && a.1 != b.1
-        };
+    /// Collective: refuses `scene` unless it has the parts of the checkpoint's and, in the same
+    /// build, the same digests.
+    pub(crate) fn require_same(checkpoint: &Checkpoint, scene: &Scene) -> Result<()> {
+        let Self { build, parts } = checkpoint.value(SCENE)?;
+        let (saved, parts) = (&parts, &Self::of(scene).parts);
+        // Digests follow the layout of the model's types, so only those of one build of it compare.
+        let is_comparable = build.starts_with(MODEL_BUILD);
+        let differs =
+            |(a, b): &(&(String, u32), &(String, u32))| a.0 != b.0 || is_comparable && a.1 != b.1;
         let has = |list: &[(String, u32)], label: &str| list.iter().any(|part| part.0 == label);
         let change = match saved.iter().zip(parts).find(differs) {
             None if saved.len() == parts.len() => return Ok(()),
@@ -154,7 +148,7 @@ impl SceneDigest {
             Some((_, (new, _))) if !has(saved, new) => format!("{new} is new"),
             Some(((old, _), _)) => format!("{old} has another place in the order"),
         };
-        Err(changed_scene(&change))
+        Err(checkpoint.locate(changed_scene(&change)))
     }
 }
 

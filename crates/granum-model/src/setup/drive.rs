@@ -69,17 +69,13 @@ impl<'a> TargetSegment<'a> {
     }
 
     pub fn drive(&self, coordinate: &Coordinate, units: &Units) -> Drive {
-        let Motor {
-            command,
-            max_effort,
-            ref target,
-        } = *self.motor;
+        let command = self.motor.command;
         let unit = match command {
             Command::Off | Command::Position => coordinate.unit,
             Command::Speed => coordinate.unit / units.time,
             Command::Effort => coordinate.effort,
         };
-        let sine = target.sine.unwrap_or_default();
+        let sine = self.motor.target.sine.unwrap_or_default();
         Drive {
             command,
             value: self.values[0] / unit,
@@ -87,7 +83,7 @@ impl<'a> TargetSegment<'a> {
             amplitude: sine.amplitude / unit,
             phase: (sine.phase + TAU * (sine.frequency * self.time).fract()).rem_euclid(TAU),
             rate: sine.rate() * units.time,
-            max_effort: max_effort / coordinate.effort,
+            max_effort: self.motor.max_effort / coordinate.effort,
         }
     }
 

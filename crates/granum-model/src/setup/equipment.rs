@@ -4,6 +4,7 @@ use glam::DVec3;
 use granum_base::{Cell, Result, Units, is_in_range};
 use granum_geometry::{Pose, Shape, Zone, corners};
 
+use super::body_properties::BodyProperties;
 use super::body_shapes::BodyShapes;
 use super::filter::CollisionFilter;
 use super::machine_checks::check_machines;
@@ -14,7 +15,7 @@ use super::scales::Scales;
 use super::timeline::Timeline;
 use super::wall_path::WallPath;
 use super::wall_state::{WallState, wall_obstacles};
-use crate::{ProbeKind, Scene, Sink, Wall};
+use crate::{ProbeKind, Scene, Sink, Wall, measured_region};
 
 /// A scene's equipment at time 0, in internal units.
 pub struct InitialEquipment {
@@ -47,6 +48,7 @@ impl InitialEquipment {
         check_probes(scene, units)?;
         let timeline = Timeline::new(scene.events(), scales.tick * units.time);
         let wall_state = |wall| WallState::new(wall, scene, units, scales.bounds);
+        let pose = |body: &BodyProperties| body.start.in_units(units);
         Ok(Self {
             cell: current_cell(scene.periodic(), &timeline, units),
             timeline,
@@ -54,10 +56,7 @@ impl InitialEquipment {
             sinks,
             parts: BodyShapes::new(scene, bodies, units),
             filter,
-            poses: bodies
-                .iter()
-                .map(|properties| properties.start.in_units(units))
-                .collect(),
+            poses: bodies.iter().map(pose).collect(),
         })
     }
 
@@ -102,30 +101,24 @@ fn check_wall(wall: &Wall, scales: &Scales) -> Result<()> {
     let mut points = (outline.into_iter().flatten())
         .chain(path.center_positions())
         .chain(wall.torque_center());
-    match points.all(|point| is_in_range(scales.units.point(point))) {
+    let units = &scales.units;
+    match points.all(|point| is_in_range(units.point(point))) {
         true => Ok(()),
-        false => Err(out_of_reach(
-            &format!("wall {:?}", wall.name()),
-            &scales.units,
-        )),
+        false => Err(out_of_reach(&format!("wall {:?}", wall.name()), units)),
     }
 }
 
 fn check_probes(scene: &Scene, units: &Units) -> Result<()> {
     for probe in scene.probes() {
-        match &probe.target {
-            ProbeKind::Flow {
-                point,
-                radius: Some(_),
-                ..
-            } if !is_in_range(units.point(*point)) => {
-                return Err(out_of_reach(&format!("probe {:?}", probe.name()), units));
-            }
-            ProbeKind::Region(region) => {
-                let region = crate::measured_region(region, &first_cell(scene, &Units::SI));
-                region.map_err(|error| error.at(format!("probe {:?}", probe.name())))?;
-            }
-            ProbeKind::Flow { .. } => {}
+        let what = format!("probe {:?}", probe.name());
+        if let ProbeKind::Flow { point, radius, .. } = probe.target
+            && radius.is_some()
+            && !is_in_range(units.point(point))
+        {
+            return Err(out_of_reach(&what, units));
+        }
+        if let Some(region) = probe.region() {
+            measured_region(region, &first_cell(scene, &Units::SI)).map_err(|e| e.at(what))?;
         }
     }
     Ok(())

@@ -41,10 +41,8 @@ impl Class {
 
 impl Rule {
     fn new(body: &Body, scene: &Scene, groups: &BTreeMap<&str, usize>) -> Result<Self> {
-        let has_geometry = body
-            .parts()
-            .iter()
-            .any(|part| !matches!(part.shape(), Shape::External));
+        let mut shapes = body.parts().iter().map(|part| part.shape());
+        let has_geometry = shapes.any(|shape| !matches!(shape, Shape::External));
         let mut rule = Self {
             class: Class {
                 group: body.group.as_deref().map(|name| groups[name]),
@@ -56,11 +54,7 @@ impl Rule {
         };
         for name in body.ignored.iter().map(String::as_str) {
             let group = groups.get(name).copied();
-            let wall = || {
-                scene
-                    .wall_id(name)
-                    .map(|id| scene.bodies().len() + id.index())
-            };
+            let wall = || Some(scene.bodies().len() + scene.wall_id(name)?.index());
             let named = scene.body_id(name).map(|id| id.index()).or_else(wall);
             if group.or(named).is_none() && ![ALL_GRAINS, ALL_WALLS, ALL_BODIES].contains(&name) {
                 return Err(Error::input(
@@ -86,22 +80,15 @@ impl Rule {
 impl CollisionFilter {
     /// Refuses an unknown name.
     pub fn new(scene: &Scene) -> Result<Self> {
-        let names = scene
-            .bodies()
-            .iter()
-            .filter_map(|body| body.group.as_deref());
+        let bodies = scene.bodies();
+        let names = bodies.iter().filter_map(|body| body.group.as_deref());
         let groups: BTreeMap<&str, usize> = names.zip(0..).collect();
-        let rules = scene
-            .bodies()
-            .iter()
-            .map(|body| Rule::new(body, scene, &groups));
+        let rules = bodies.iter().map(|body| Rule::new(body, scene, &groups));
         let mut rules = rules.collect::<Result<Vec<_>>>()?;
-        for joint in scene
-            .joints()
-            .iter()
-            .filter(|joint| joint.kind != JointKind::Spring)
-        {
-            if let (body, Some(other)) = joint.bodies() {
+        for joint in scene.joints() {
+            if joint.kind != JointKind::Spring
+                && let (body, Some(other)) = joint.bodies()
+            {
                 rules[body.index()].ignored.push(other.index());
             }
         }
@@ -121,20 +108,15 @@ impl CollisionFilter {
     /// ignores itself would take quadratic time.
     fn bodies_that_meet(&self) -> Vec<bool> {
         let mut classes: BTreeMap<&Class, Vec<usize>> = BTreeMap::new();
-        for (body, rule) in self
-            .rules
-            .iter()
-            .enumerate()
-            .filter(|(_, rule)| rule.meets_bodies)
-        {
-            classes.entry(&rule.class).or_default().push(body);
+        for (body, rule) in self.rules.iter().enumerate() {
+            if rule.meets_bodies {
+                classes.entry(&rule.class).or_default().push(body);
+            }
         }
         let meets = |(body, rule): (usize, &Rule)| {
             let met = classes.iter().filter(|(class, _)| class.meets(&rule.class));
-            rule.meets_bodies
-                && met
-                    .flat_map(|(_, members)| members)
-                    .any(|&other| self.may_touch(body, other))
+            let mut others = met.flat_map(|(_, members)| members);
+            rule.meets_bodies && others.any(|&other| self.may_touch(body, other))
         };
         self.rules.iter().enumerate().map(meets).collect()
     }

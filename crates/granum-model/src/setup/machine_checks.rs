@@ -29,16 +29,11 @@ pub(super) fn check_machines(scene: &Scene, scales: &Scales) -> Result<()> {
     check_places(scene, bodies, units)?;
     for (body, properties) in scene.bodies().iter().zip(bodies) {
         let what = format!("body {:?}", body.name());
-        let BodyProperties {
-            mass, thickness, ..
-        } = *properties;
-        let inertia = properties.inertia(units);
+        let (mass, thickness) = (properties.mass, properties.thickness);
+        let mut moments = properties.inertia(units).to_array().into_iter();
         if !is_within(mass / units.mass, MAGNITUDE)
             || thickness / units.length < radius / SIZE_RANGE
-            || !inertia
-                .to_array()
-                .into_iter()
-                .all(|moment| is_within(moment, MAGNITUDE * MAGNITUDE))
+            || !moments.all(|moment| is_within(moment, MAGNITUDE * MAGNITUDE))
         {
             return Err(too_large(
                 format!(
@@ -53,11 +48,8 @@ pub(super) fn check_machines(scene: &Scene, scales: &Scales) -> Result<()> {
     }
     for joint in scene.joints() {
         let coordinate = Coordinate::of(joint, bodies, units);
-        if coordinate
-            .spring(joint, units)
-            .iter()
-            .any(|&value| value > MAGNITUDE)
-        {
+        let [stiffness, damping] = coordinate.spring(joint, units);
+        if stiffness > MAGNITUDE || damping > MAGNITUDE {
             return Err(too_large(
                 format!(
                     "the stiffness or damping of the joint {:?} is out of all proportion to the scene's masses",
@@ -102,16 +94,13 @@ fn check_places(scene: &Scene, bodies: &[BodyProperties], units: &Units) -> Resu
     if let Some((body, _)) = farthest.filter(|&(_, extent)| !is_in_range(extent)) {
         return Err(out_of_reach(&format!("body {:?}", body.name()), units));
     }
-    let mut joints = scene.joints().iter();
-    match joints.find(|joint| {
-        !joint
-            .points
-            .iter()
-            .all(|&point| is_in_range(units.point(point)))
-    }) {
-        Some(joint) => Err(out_of_reach(&format!("joint {:?}", joint.name()), units)),
-        None => Ok(()),
+    for joint in scene.joints() {
+        let points = joint.points.map(|point| units.point(point));
+        if !points.into_iter().all(is_in_range) {
+            return Err(out_of_reach(&format!("joint {:?}", joint.name()), units));
+        }
     }
+    Ok(())
 }
 
 /// Refuses a load that is out of range. `what` names the body.

@@ -34,40 +34,29 @@ pub struct MachineScales {
 impl MachineScales {
     pub fn of(scene: &Scene) -> Self {
         let bodies = BodyProperties::all(scene);
-        let frequencies = scene
-            .joints()
-            .iter()
-            .map(|joint| Frequencies::of(joint, &bodies));
-        let [springs, ringing] = frequencies
-            .fold([0.0; 2], |[natural, damped], own| {
-                [own.natural.max(natural), own.damped.max(damped)]
-            })
-            .map(steps_per_second);
-        let starts = scene
-            .bodies()
-            .iter()
-            .zip(&bodies)
-            .map(|(body, properties)| MotionBounds {
-                speed: body.velocity.length()
-                    + body.angular_velocity.length() * properties.reach.max(properties.thickness),
-                step_rate: 0.0,
-            });
-        let motors = scene.joints().iter().filter_map(|joint| {
-            Some(top_pace(
-                joint.motor()?,
-                &Coordinate::of(joint, &bodies, &Units::SI),
-            ))
-        });
+        let (mut springs, mut ringing) = (0.0f64, 0.0f64);
+        let mut pace = MotionBounds::default();
+        for (body, properties) in scene.bodies().iter().zip(&bodies) {
+            let swing = body.angular_velocity.length() * properties.reach.max(properties.thickness);
+            pace.speed = pace.speed.max(body.velocity.length() + swing);
+        }
+        for joint in scene.joints() {
+            let frequencies = Frequencies::of(joint, &bodies);
+            springs = springs.max(steps_per_second(frequencies.natural));
+            ringing = ringing.max(steps_per_second(frequencies.damped));
+            if let Some(motor) = joint.motor() {
+                pace = pace.max(top_pace(motor, &Coordinate::of(joint, &bodies, &Units::SI)));
+            }
+        }
         // Without gravity the springs may be all that gives the scene a time.
         let is_weightless = scene.gravity() == DVec3::ZERO;
-        let swinging = MotionBounds {
-            speed: 0.0,
-            step_rate: if is_weightless { springs } else { 0.0 },
-        };
+        if is_weightless {
+            pace.step_rate = pace.step_rate.max(springs);
+        }
         Self {
             thickness: geometric_mean(bodies.iter().map(|properties| properties.thickness))
                 .unwrap_or(0.0),
-            pace: starts.chain(motors).fold(swinging, MotionBounds::max),
+            pace,
             springs,
             ringing,
             is_weightless,
@@ -78,11 +67,7 @@ impl MachineScales {
     /// The mean centre, half-thickness and mass, if there are bodies.
     pub fn means(&self) -> Option<(DVec3, f64, f64)> {
         let count = self.bodies.len() as f64;
-        let center: DVec3 = self
-            .bodies
-            .iter()
-            .map(|properties| properties.start.position)
-            .sum();
+        let center: DVec3 = self.bodies.iter().map(|body| body.start.position).sum();
         let mass: f64 = self.bodies.iter().map(|properties| properties.mass).sum();
         (count > 0.0).then(|| (center / count, self.thickness, mass / count))
     }

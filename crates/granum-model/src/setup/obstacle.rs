@@ -4,6 +4,8 @@ use glam::DVec3;
 use granum_base::random;
 use granum_geometry::{BoundedRegion, CompiledShape, Pose};
 
+use crate::Scene;
+
 /// The points of a region that tell whether most of it lies in a mesh.
 const SAMPLES: u64 = 64;
 
@@ -12,6 +14,19 @@ const SAMPLES: u64 = 64;
 pub enum ObstacleOwner {
     Wall(usize),
     Body(usize),
+}
+
+impl ObstacleOwner {
+    pub(crate) fn is_body(self) -> bool {
+        matches!(self, Self::Body(_))
+    }
+
+    pub(crate) fn name(self, scene: &Scene) -> &str {
+        match self {
+            Self::Body(body) => scene.bodies()[body].name(),
+            Self::Wall(wall) => scene.walls()[wall].name(),
+        }
+    }
 }
 
 /// A wall, or a part of a body, where it stands at one time, in internal units.
@@ -26,17 +41,12 @@ pub struct Obstacle {
 }
 
 impl Obstacle {
-    /// Lets grains into a mesh that may be a vessel.
-    pub fn open(&mut self) {
-        self.compiled.open();
-    }
-
     /// Opens each of `obstacles` that holds most of `region`, since the region is then meant to
     /// fill it.
     pub fn open_around(obstacles: &mut [Self], region: &BoundedRegion) {
-        for obstacle in obstacles.iter_mut().filter(|o| o.compiled.may_be_hollow) {
-            if obstacle.holds_most_of(region) {
-                obstacle.open();
+        for obstacle in obstacles {
+            if obstacle.compiled.may_be_hollow && obstacle.holds_most_of(region) {
+                obstacle.compiled.open();
             }
         }
     }
@@ -73,10 +83,7 @@ impl Obstacle {
 
     /// That distance alone, to the wall itself and not to its periodic images.
     pub fn distance_without_images(&self, point: DVec3, within: f64) -> Option<f64> {
-        Some(
-            self.compiled
-                .distance(self.pose.local(point), within, self.reach)?
-                .0,
-        )
+        let point = self.pose.local(point);
+        Some(self.compiled.distance(point, within, self.reach)?.0)
     }
 }

@@ -42,18 +42,13 @@ pub fn strain_pace(rate: DVec3, size: DVec3) -> MotionBounds {
 /// The cell at the present time of `timeline`, in `units`.
 pub fn current_cell(periodic: Option<&Periodic>, timeline: &Timeline, units: &Units) -> Cell {
     periodic.map_or(Cell::default(), |periodic| {
-        let first = unstrained(periodic, units);
-        let seconds = timeline.seconds(timeline.elapsed(periodic.window));
-        let growth = first.size * periodic.strain_rate;
-        Cell {
-            size: first.size + growth * seconds,
-            growth: if timeline.is_open(periodic.window) {
-                growth * units.time
-            } else {
-                DVec3::ZERO
-            },
-            ..first
+        let mut cell = unstrained(periodic, units);
+        let growth = cell.size * periodic.strain_rate;
+        cell.size += growth * timeline.seconds(timeline.elapsed(periodic.window));
+        if timeline.is_open(periodic.window) {
+            cell.growth = growth * units.time;
         }
+        cell
     })
 }
 

@@ -24,19 +24,16 @@ fn misfit(
     if !grain.members(scene.clumps()).all(|(_, own)| fits(own))
         || !is_within(mass / units.mass, MASS_RANGE)
     {
-        return Some((
-            format!(
-                "has a radius of {radius:?} m and a mass of {mass:.3e} kg, too far from the scene's means"
-            ),
-            "keep radii within a factor of 1e4 of the mean, and masses within 1e12",
-        ));
+        let what = format!(
+            "has a radius of {radius:?} m and a mass of {mass:.3e} kg, too far from the scene's means"
+        );
+        let help = "keep radii within a factor of 1e4 of the mean, and masses within 1e12";
+        return Some((what, help));
     }
     let spin = grain.angular_velocity();
     (spin.length() * grain.reach(scene.clumps()) / units.speed() > POSITION_RANGE).then(|| {
-        (
-            format!("spins at {:?} rad/s", spin.to_array()),
-            "check the angular velocity and its units",
-        )
+        let what = format!("spins at {:?} rad/s", spin.to_array());
+        (what, "check the angular velocity and its units")
     })
 }
 
@@ -61,10 +58,8 @@ pub(super) fn check_grains(
     let (count, most) = (scene.grain_count(), most_grains(scene.clumps()));
     if count > most {
         let message = format!("the scene has {count} grains, but with its clumps it holds {most}");
-        return Err(too_large(
-            message,
-            "use fewer grains, or fewer spheres in the largest clump",
-        ));
+        let help = "use fewer grains, or fewer spheres in the largest clump";
+        return Err(too_large(message, help));
     }
     let cell = first_cell(scene, &Units::SI);
     // The farthest grain is the one to blame: an outlier drags the centre away from all others.

@@ -8,10 +8,10 @@ use super::digest::{SceneDigest, changed_scene};
 use super::machine_scales::MachineScales;
 use super::periodic_cell::{first_cell, strain_pace};
 use super::pivoting;
-use super::ranges::{MASS_RANGE, check_grains, check_pistons, checked_step};
+use super::ranges::{MASS_RANGE, check_grains, check_pistons, checked_step, is_within};
 use super::timeline::TICKS_PER_STEP;
 use super::wall_path::{MotionBounds, WallPath};
-use crate::checkpoint::sections::{SCALES, SCENE};
+use crate::checkpoint::sections::SCALES;
 use crate::material::{check_magnitudes, check_method};
 use crate::{Grain, Inserter, MAX_GRAINS, Method, Moment, ResolvedSpec, Scene, Sides};
 
@@ -74,11 +74,8 @@ impl Scales {
     /// Collective: chooses the units, and refuses a scene whose numbers do not fit them.
     pub fn of(scene: &Scene) -> Result<Self> {
         require_shareable(scene)?;
-        let ranks = scene.ranks();
-        let specs = scene
-            .inserters()
-            .iter()
-            .map(|i| i.spec.resolve(scene.materials(), scene.clumps()));
+        let (ranks, inserters) = (scene.ranks(), scene.inserters().iter());
+        let specs = inserters.map(|i| i.spec.resolve(scene.materials(), scene.clumps()));
         let specs = specs.collect::<Result<Vec<_>>>()?;
         let cell = first_cell(scene, &Units::SI);
         let (mut all, mut free) = (Sums::default(), Sums::default());
@@ -91,14 +88,9 @@ impl Scales {
         let regions = || specs.iter().map(|spec| spec.region.within(&cell).0);
         for ((inserter, spec), region) in scene.inserters().iter().zip(&specs).zip(regions()) {
             let (count, sizes) = (expected_count(inserter, spec), &spec.sizes);
-            for sums in [&mut all, &mut free] {
-                sums.add(
-                    count,
-                    region.center(),
-                    sizes.mean_radius,
-                    spec.density * sizes.mean_volume,
-                );
-            }
+            let mass = spec.density * sizes.mean_volume;
+            all.add(count, region.center(), sizes.mean_radius, mass);
+            free.add(count, region.center(), sizes.mean_radius, mass);
         }
         let machines = MachineScales::of(scene);
         if all.count == 0.0 {
@@ -108,26 +100,18 @@ impl Scales {
         let moving = if free.count > 0.0 { free } else { all };
         let (center, mass) = (moving.position / moving.count, moving.mass / moving.count);
         let radius = geometric_mean_radius(scene, &specs, all);
-        let centers = scene
-            .grains()
-            .iter()
-            .map(|grain| cell.wrap(grain.position()));
-        let own = bounds(
-            centers
-                .chain(regions().flat_map(|region| region.bounds()))
-                .chain(machines.corners())
-                .chain([center]),
-        );
-        let bounds = ranks.fold(own, enclosing);
+        let points = (scene.grains().iter())
+            .map(|grain| cell.wrap(grain.position()))
+            .chain(regions().flat_map(|region| region.bounds()))
+            .chain(machines.corners())
+            .chain([center]);
+        let bounds = ranks.fold(bounds(points), enclosing);
 
         let pace = top_pace(scene, &specs, bounds).max(machines.pace);
         let acceleration = top_acceleration(scene, free.mass);
         // Following an oscillation must leave enough ticks in a step.
-        let rest_step = rest_step(
-            radius,
-            acceleration,
-            pace.speed.max(pace.step_rate * radius),
-        );
+        let top_speed = pace.speed.max(pace.step_rate * radius);
+        let rest_step = rest_step(radius, acceleration, top_speed);
         let step = checked_step(scene, rest_step, radius, pace.speed, acceleration)?;
         let units = Units::new(center, radius, step, mass);
         let (saved_units, tick) = saved_scales(scene, &units)?.unzip();
@@ -204,53 +188,36 @@ pub fn extreme_grains(
 
 /// About how many grains an inserter will bring of its own, and at least 1.
 fn expected_count(inserter: &Inserter, spec: &ResolvedSpec) -> f64 {
-    let timed = match (
-        inserter.rate,
-        inserter.window.from.unwrap_or(Moment::Time(0.0)),
-        inserter.window.until,
-    ) {
+    let from = inserter.window.from.unwrap_or(Moment::Time(0.0));
+    let timed = match (inserter.rate, from, inserter.window.until) {
         (Some(rate), Moment::Time(from), Some(Moment::Time(until))) => {
             Some(spec.count(rate) * (until - from))
         }
         _ => None,
     };
-    let known = inserter
-        .total
-        .map(|total| spec.count(total))
-        .into_iter()
-        .chain(timed)
-        .reduce(f64::min);
+    let total = inserter.total.map(|total| spec.count(total));
+    let known = total.into_iter().chain(timed).reduce(f64::min);
     let endless = inserter.rate.map(|_| spec.capacity().max(ENDLESS_COUNT));
-    known
-        .or(endless)
-        .unwrap_or(0.0)
-        .max(1.0)
-        .min(MAX_GRAINS as f64)
+    let count = known.or(endless).unwrap_or(0.0);
+    count.max(1.0).min(MAX_GRAINS as f64)
 }
 
 fn top_pace(scene: &Scene, specs: &[ResolvedSpec], grains: [DVec3; 2]) -> MotionBounds {
-    let paces = extreme_grains(scene, specs).map(|grain| {
+    let mut pace = MotionBounds::default();
+    for grain in extreme_grains(scene, specs) {
         // A sphere's spin moves no surface into another.
-        let swing = grain
-            .clump_id()
-            .map_or(0.0, |_| grain.reach(scene.clumps()));
-        MotionBounds {
-            speed: grain.velocity().length() + swing * grain.angular_velocity().length(),
-            step_rate: 0.0,
-        }
-    });
-    let walls = scene
-        .walls()
-        .iter()
-        .map(|wall| WallPath::new(wall, grains).top_pace());
-    let strain = scene
-        .periodic()
-        .map(|cell| strain_pace(cell.strain_rate, cell.size()));
-    let own = (paces.chain(walls).chain(strain)).fold(MotionBounds::default(), MotionBounds::max);
-    MotionBounds {
-        speed: scene.ranks().largest(own.speed),
-        ..own
+        let swing = (grain.clump_id()).map_or(0.0, |_| grain.reach(scene.clumps()));
+        let speed = grain.velocity().length() + swing * grain.angular_velocity().length();
+        pace.speed = pace.speed.max(speed);
     }
+    for wall in scene.walls() {
+        pace = pace.max(WallPath::new(wall, grains).top_pace());
+    }
+    if let Some(cell) = scene.periodic() {
+        pace = pace.max(strain_pace(cell.strain_rate, cell.size()));
+    }
+    pace.speed = scene.ranks().largest(pace.speed);
+    pace
 }
 
 /// The largest acceleration, in m/s². A piston or a loaded body presses a bed as gravity would, and
@@ -278,8 +245,7 @@ fn saved_scales(scene: &Scene, units: &Units) -> Result<Option<(Units, f64)>> {
     let Some(checkpoint) = &scene.checkpoint else {
         return Ok(None);
     };
-    let identity: SceneDigest = checkpoint.value(SCENE)?;
-    (identity.require_same(&SceneDigest::of(scene))).map_err(|error| checkpoint.locate(error))?;
+    SceneDigest::require_same(checkpoint, scene)?;
     let (saved, tick): (Units, f64) = checkpoint.value(SCALES)?;
     let ratios = [
         saved.length / units.length,
@@ -287,7 +253,7 @@ fn saved_scales(scene: &Scene, units: &Units) -> Result<Option<(Units, f64)>> {
         saved.mass / units.mass,
         tick * f64::from(TICKS_PER_STEP),
     ];
-    let is_near = |ratio: &f64| (1.0 / SCALE_DRIFT..=SCALE_DRIFT).contains(ratio);
+    let is_near = |&ratio: &f64| is_within(ratio, SCALE_DRIFT);
     match ratios.iter().all(is_near) && is_in_range(units.point(saved.origin)) {
         true => Ok(Some((saved, tick))),
         false => Err(checkpoint.locate(changed_scene("its sizes, masses or speeds differ"))),

@@ -55,10 +55,8 @@ fn hinge_mobility<'a>(ends: impl Iterator<Item = (&'a BodyProperties, DVec3)>, a
     // impulse at the pin.
     let (mut turning, mut parting, mut pin) = (0.0, DVec3::ZERO, DMat3::ZERO);
     for (properties, lever) in ends {
-        let (own, swept) = (
-            properties.start.rotation.inverse() * axis,
-            axis.cross(lever),
-        );
+        let own = properties.start.rotation.inverse() * axis;
+        let swept = axis.cross(lever);
         let turns = properties.moments.dot(own * own).recip();
 
         turning += turns;

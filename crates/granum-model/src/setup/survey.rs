@@ -149,10 +149,8 @@ fn overlap_across_ranks(scene: &Scene) -> Result<InitialOverlap> {
         ranks.agree_on_least(overlap, Error::last_grain)
     };
     let pack = |g: &Grain| {
-        (
-            (g.position(), g.radius()),
-            (GrainId(g.number()), g.is_fixed()),
-        )
+        let id = GrainId(g.number());
+        ((g.position(), g.radius()), (id, g.is_fixed()))
     };
     let mut near = ranks.distribute_by_position(scene.grains().iter().map(pack).collect(), ball);
     // A heap must be refused first, since all of it would be sent as ghosts.
@@ -184,11 +182,8 @@ fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<InitialOverlap> {
                 )
                 .for_grains([GrainId(first), GrainId(second)]));
             }
-            deepest.note(
-                (grain.radius() + other.radius() - distance) / smaller,
-                grain,
-                None,
-            );
+            let depth = grain.radius() + other.radius() - distance;
+            deepest.note(depth / smaller, grain, None);
         }
         if others.count() > MOST_OVERLAPS {
             return Err(Error::input(
@@ -212,14 +207,16 @@ fn wall_overlap(
     units: &Units,
 ) -> Result<InitialOverlap> {
     let mut obstacles = start.obstacles(units);
-    obstacles.iter_mut().for_each(Obstacle::open);
+    for obstacle in &mut obstacles {
+        obstacle.compiled.open();
+    }
     let mut deepest = InitialOverlap::default();
     for grain in spheres {
         let id = grain.number();
         let center = start.cell.wrap(units.point(grain.position()));
         let radius = grain.radius() / units.length;
-        let meets = |owner| !grain.is_fixed() || matches!(owner, ObstacleOwner::Body(_));
-        for obstacle in obstacles.iter().filter(|obstacle| meets(obstacle.owner)) {
+        let meets = |obstacle: &&Obstacle| !grain.is_fixed() || obstacle.owner.is_body();
+        for obstacle in obstacles.iter().filter(meets) {
             let Some((distance, _)) = obstacle.distance(center, radius) else {
                 continue;
             };
@@ -236,17 +233,10 @@ fn wall_overlap(
                 return Err(Error::input(message, help).for_grains([GrainId(id)]));
             }
             let overlap = f64::from(!grain.is_fixed()) * (1.0 - distance / radius);
-            deepest.note(overlap, grain, Some(name_of(scene, obstacle.owner)));
+            deepest.note(overlap, grain, Some(obstacle.owner.name(scene)));
         }
     }
     Ok(deepest)
-}
-
-fn name_of(scene: &Scene, obstacle: ObstacleOwner) -> &str {
-    match obstacle {
-        ObstacleOwner::Body(body) => scene.bodies()[body].name(),
-        ObstacleOwner::Wall(wall) => scene.walls()[wall].name(),
-    }
 }
 
 /// The words for a centre that lies in this obstacle, and the help for that error.
@@ -268,65 +258,5 @@ fn describe_interior(scene: &Scene, obstacle: ObstacleOwner) -> (String, &'stati
             "move the grain or the wall; a drum, a bin and a mesh are hollow",
         ),
     };
-    (format!("{place} {:?}", name_of(scene, obstacle)), help)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Material, Wall};
-
-    fn scene_of(spheres: impl IntoIterator<Item = ([f64; 3], f64)>) -> Scene {
-        let mut scene = Scene::new();
-        let glass = Material::new("glass", 0.4).with_density(3000.0);
-        let glass = scene.add_material(glass).unwrap();
-        for (center, radius) in spheres {
-            let grain = Grain::sphere(center, radius, glass);
-            scene.add_grain(grain).unwrap();
-        }
-        scene
-    }
-
-    fn walled(mut scene: Scene, shape: Shape) -> Scene {
-        let wall = Wall::new("wall", shape, MaterialId(0));
-        scene.add_wall(wall).unwrap();
-        scene
-    }
-
-    #[test]
-    fn overlap_is_a_share_of_the_smaller_radius_despite_an_outlier() {
-        let spheres = [([0.0; 3], 1.0), ([20.75, 0.0, 0.0], 20.0), ([1e6; 3], 1.0)];
-        let survey = scene_of(spheres).survey().unwrap();
-        assert_eq!(survey.initial_overlap, 0.25);
-        assert_eq!((survey.radius_min, survey.radius_max), (1.0, 20.0));
-        assert_eq!(survey.bounds[0], DVec3::new(-1.0, -20.0, -20.0));
-        assert!((survey.mass / (4000.0 * std::f64::consts::PI * 8002.0) - 1.0).abs() < 1e-12);
-    }
-
-    #[test]
-    fn a_bin_ends_at_its_rim() {
-        let overlap = |center| {
-            let scene = walled(scene_of([(center, 1.0)]), Shape::bin([0.0; 3], [8.0; 3]));
-            scene.survey().unwrap().initial_overlap
-        };
-        assert_eq!(overlap([0.5, 4.0, 4.0]), 0.5);
-        assert_eq!(overlap([0.5, 4.0, 9.0]), 0.0);
-    }
-
-    #[test]
-    fn a_centre_behind_a_plane_is_refused() {
-        let scene = scene_of([([0.0, 0.0, 5.0], 1.0), ([0.0, 0.0, -0.1], 1.0)]);
-        let scene = walled(scene, Shape::plane([0.0; 3], DVec3::Z));
-        assert_eq!(scene.survey().unwrap_err().grains(), [GrainId(1)]);
-    }
-
-    #[test]
-    fn heaps_are_refused_without_comparing_every_pair() {
-        let identical = scene_of((0..1_000_000).map(|_| ([1.0; 3], 0.01)));
-        let error = identical.survey().unwrap_err();
-        assert_eq!(error.grains(), [GrainId(0), GrainId(1)]);
-
-        let crowded = scene_of((0..1_000_000).map(|i| ([1e-5 * f64::from(i), 0.0, 0.0], 5.0)));
-        assert!(crowded.survey().unwrap_err().help().contains("metres"));
-    }
+    (format!("{place} {:?}", obstacle.name(scene)), help)
 }

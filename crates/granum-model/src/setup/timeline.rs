@@ -96,12 +96,8 @@ impl Timeline {
     }
 
     pub fn next_event(&self) -> u64 {
-        self.first_ahead(
-            self.firing_times
-                .iter()
-                .flatten()
-                .map(|&firing_time| self.ticks(firing_time)),
-        )
+        let known = self.firing_times.iter().flatten();
+        self.first_ahead(known.map(|&seconds| self.ticks(seconds)))
     }
 
     /// When an event fired, in s. None if it has not, or is of another scene.

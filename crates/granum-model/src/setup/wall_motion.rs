@@ -104,14 +104,13 @@ impl WallMotion {
     /// Whether the wall exists and its geometry moves.
     #[inline]
     pub fn moves(&self) -> bool {
-        let rates = [
-            self.velocity,
-            self.sway.amplitude,
-            self.keyed.spin,
-            self.rock.amplitude,
-            self.steady.spin,
-        ];
-        self.present && (self.piston.is_some() || rates != [DVec3::ZERO; 5])
+        let slides = [self.velocity, self.sway.amplitude] != [DVec3::ZERO; 2];
+        self.present && (self.piston.is_some() || slides || self.turns())
+    }
+
+    #[inline]
+    pub(super) fn turns(&self) -> bool {
+        [self.keyed.spin, self.rock.amplitude, self.steady.spin] != [DVec3::ZERO; 3]
     }
 }
 

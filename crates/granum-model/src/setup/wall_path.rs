@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use glam::{DQuat, DVec3};
+use granum_geometry::tolerances::MAX_TURN;
 use granum_geometry::{Pose, corners, extent};
 
 use super::wall_motion::{Turning, WallMotion, Wave};
@@ -12,8 +13,6 @@ use crate::{Keyframe, Moment, Motion, Oscillation, TimeWindow, Wall};
 pub const FASTEST_SWEEP: f64 = 1e6;
 /// The fewest steps in a period of an oscillation.
 pub const STEPS_PER_PERIOD: f64 = 32.0;
-/// The most that a wall turns in a step, in rad.
-const TURN_PER_STEP: f64 = 0.05;
 
 /// A wall's prescribed motion, and the pose from which it starts.
 #[derive(Clone, Debug)]
@@ -82,20 +81,12 @@ impl WallPath {
             })
         };
         let at_pose = Keyframe::new(0.0, DVec3::ZERO, DQuat::IDENTITY);
-        let last = passed
-            .checked_sub(1)
-            .map_or(at_pose, |n| motion.keyframes[n]);
-        let next = motion
-            .keyframes
-            .get(passed)
-            .filter(|next| next.time > last.time);
-        let (velocity, spin) = next.map_or((DVec3::ZERO, DVec3::ZERO), |next| {
+        let last = motion.keyframes[..passed].last().unwrap_or(&at_pose);
+        let next = (motion.keyframes.get(passed)).filter(|next| next.time > last.time);
+        let [velocity, spin] = next.map_or([DVec3::ZERO; 2], |next| {
             let turn = rotation_vector(next.rotation * last.rotation.inverse());
-            let seconds = next.time - last.time;
-            (
-                (next.displacement - last.displacement) / seconds,
-                turn / seconds,
-            )
+            [next.displacement - last.displacement, turn]
+                .map(|change| change / (next.time - last.time))
         });
         let since = time - last.time;
         WallMotion {
@@ -123,30 +114,23 @@ impl WallPath {
     }
 
     pub fn pace(&self, movement: &WallMotion) -> MotionBounds {
-        let WallMotion {
-            sway,
-            rock,
-            keyed,
-            steady,
-            ..
-        } = *movement;
+        let (sway, rock, spin) = (movement.sway, movement.rock, movement.steady.spin);
         let arms = match self.extent {
             Some(extent) => extent.map(|corner| movement.rotation_at(0.0) * (corner - self.center)),
             None => self
                 .grains
                 .map(|corner| corner - self.center - movement.pivot),
         };
-        let unsteady = rock.amplitude.length() * rock.rate + keyed.spin.length();
-        let turning = unsteady + steady.spin.length();
+        let unsteady = rock.amplitude.length() * rock.rate + movement.keyed.spin.length();
+        let turning = unsteady + spin.length();
         let rim = |arm: &DVec3| match unsteady > 0.0 {
             true => turning * arm.length(),
-            false => steady.spin.cross(*arm).length(),
+            false => spin.cross(*arm).length(),
         };
         let sliding = movement.velocity.length() + sway.amplitude.length() * sway.rate;
         MotionBounds {
             speed: sliding + self.belt_speed + arms.iter().map(rim).fold(0.0, f64::max),
-            step_rate: (STEPS_PER_PERIOD * sway.rate.max(rock.rate) / TAU)
-                .max(turning / TURN_PER_STEP),
+            step_rate: (STEPS_PER_PERIOD * sway.rate.max(rock.rate) / TAU).max(turning / MAX_TURN),
         }
     }
 
@@ -154,9 +138,8 @@ impl WallPath {
     pub fn top_pace(&self) -> MotionBounds {
         let keyframes = &self.motion.keyframes;
         let starts = std::iter::once(0.0).chain(keyframes.iter().map(|keyframe| keyframe.time));
-        let paces = starts
-            .enumerate()
-            .map(|(passed, time)| self.pace(&self.movement(time, passed)));
+        let movements = (starts.enumerate()).map(|(passed, time)| self.movement(time, passed));
+        let paces = movements.map(|movement| self.pace(&movement));
         paces.fold(MotionBounds::default(), MotionBounds::max)
     }
 
@@ -188,34 +171,17 @@ impl WallPath {
     /// Places to which the centre of rotation comes; none if the wall never moves.
     pub fn center_positions(&self) -> impl Iterator<Item = DVec3> {
         let motion = &self.motion;
-        let moves = *motion
-            != Motion {
-                window: motion.window,
-                ..Motion::default()
-            };
-        (motion
-            .keyframes
-            .iter()
-            .map(|keyframe| keyframe.displacement))
-        .chain(motion.oscillation.map(|oscillation| oscillation.amplitude))
-        .chain(moves.then_some(DVec3::ZERO))
-        .map(|displacement| self.center + displacement)
+        let still = Motion {
+            window: motion.window,
+            ..Motion::default()
+        };
+        let keyed = motion.keyframes.iter().map(|key| key.displacement);
+        keyed
+            .chain(motion.oscillation.map(|oscillation| oscillation.amplitude))
+            .chain((*motion != still).then_some(DVec3::ZERO))
+            .map(|displacement| self.center + displacement)
     }
-}
 
-/// The rotation vector of the shorter way. Unlike `to_scaled_axis`, it keeps the smallest angles.
-fn rotation_vector(turn: DQuat) -> DVec3 {
-    let turn = if turn.w < 0.0 { -turn } else { turn };
-    turn.xyz().normalize_or_zero() * 2.0 * turn.xyz().length().atan2(turn.w)
-}
-
-// A program may have replaced the motion.
-granum_base::carried!(WallPath {
-    values: pose, center, motion, extent;
-    rebuilt: belt_speed, grains;
-});
-
-impl WallPath {
     /// Whether what a checkpoint restored could be a wall's path in `scene`.
     pub fn is_sound(&self, scene: &crate::Scene) -> bool {
         let TimeWindow { from, until } = self.motion.window;
@@ -234,3 +200,15 @@ impl WallPath {
             && self.center.is_finite()
     }
 }
+
+/// The rotation vector of the shorter way. Unlike `to_scaled_axis`, it keeps the smallest angles.
+fn rotation_vector(turn: DQuat) -> DVec3 {
+    let turn = if turn.w < 0.0 { -turn } else { turn };
+    turn.xyz().normalize_or_zero() * 2.0 * turn.xyz().length().atan2(turn.w)
+}
+
+// A program may have replaced the motion.
+granum_base::carried!(WallPath {
+    values: pose, center, motion, extent;
+    rebuilt: belt_speed, grains;
+});

@@ -43,10 +43,8 @@ pub struct WallState {
 impl WallState {
     /// `grains` are the lowest and highest corner of where grains start, in m.
     pub fn new(wall: &Wall, scene: &Scene, units: &Units, grains: [DVec3; 2]) -> Self {
-        let (compiled, path) = (
-            CompiledShape::of_wall(wall.shape(), wall.pose(), units),
-            WallPath::new(wall, grains),
-        );
+        let compiled = CompiledShape::of_wall(wall.shape(), wall.pose(), units);
+        let path = WallPath::new(wall, grains);
         let start = path.start();
         let up = (-scene.gravity()).normalize_or(DVec3::Z);
         let [velocity, up] = [wall.surface_velocity / units.speed(), up]
@@ -156,10 +154,8 @@ impl WallState {
         let keyframe = (motion.keyframes.get(self.keyframes_passed(timeline)))
             .filter(|_| self.is_moving(timeline))
             .map_or(NEVER, |next| {
-                timeline
-                    .span(motion.window)
-                    .start
-                    .saturating_add(timeline.ticks(next.time))
+                let start = timeline.span(motion.window).start;
+                start.saturating_add(timeline.ticks(next.time))
             });
         timeline.first_ahead([
             timeline.next_edge(self.window),
@@ -177,11 +173,8 @@ impl WallState {
         gravity: DVec3,
     ) -> (WallMotion, MotionBounds) {
         self.travel += std::mem::take(&mut self.piston[0]);
-        let (path, frame, movement) = (
-            &self.path,
-            self.compiled.frame,
-            self.movement(timeline, units),
-        );
+        let (path, frame) = (&self.path, self.compiled.frame);
+        let movement = self.movement(timeline, units);
         let placement = path.pose.rotation * frame.rotation;
         let arm = path.pose.transform_point(frame.position) - path.center;
         let wave = |wave: Wave, unit: f64| Wave {
@@ -220,29 +213,16 @@ impl WallState {
         self.lever = DVec3::ZERO;
         // Without rotation the pivot can lie on the geometry. That avoids the difference of two
         // long vectors in f32.
-        if [
-            wall_motion.keyed.spin,
-            wall_motion.rock.amplitude,
-            wall_motion.steady.spin,
-        ] == [DVec3::ZERO; 3]
-        {
+        if !wall_motion.turns() {
             let lever = wall_motion.rotation_at(0.0) * std::mem::take(&mut wall_motion.arm);
             wall_motion.pivot += lever;
-            self.lever = if self.torque_center.is_none() {
-                lever
-            } else {
-                DVec3::ZERO
-            };
+            if self.torque_center.is_none() {
+                self.lever = lever;
+            }
         }
         self.is_present = wall_motion.present;
-        (
-            wall_motion,
-            if wall_motion.present {
-                path.pace(&movement)
-            } else {
-                MotionBounds::default()
-            },
-        )
+        let pace = wall_motion.present.then(|| path.pace(&movement));
+        (wall_motion, pace.unwrap_or_default())
     }
 
     /// The path that replaces all motion by a sweep to `target`, or with no `seconds` by a jump.

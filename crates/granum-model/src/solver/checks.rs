@@ -36,13 +36,9 @@ impl Solver {
     }
 
     fn check_accuracy(&self) -> Result<()> {
-        require(
-            "max_overlap",
-            self.max_overlap,
-            (1e-5..=0.5).contains(&self.max_overlap),
-            "from 0.00001 to 0.5",
-            "give a share of the radius: 0.01 is 1%",
-        )?;
+        let (share, help) = (self.max_overlap, "give a share of the radius: 0.01 is 1%");
+        let is_usable = (1e-5..=0.5).contains(&share);
+        require("max_overlap", share, is_usable, "from 0.00001 to 0.5", help)?;
         if let Some(step) = self.time_step {
             let help = "give seconds, or leave the step to the solver";
             require_positive("time_step", step, help)?;
@@ -68,31 +64,23 @@ impl Solver {
                     format!("choose the method \"pgj\", \"pgs\" or \"ssor\", or remove {key}");
                 return Err(Error::input(message, help).for_key(key));
             }
-            require(
-                key,
-                factor,
-                factor > 0.0 && factor <= most,
-                &format!("above 0 and at most {most}"),
-                "the published values are omega = 0.2 for pgj and 1 for pgs, and lambda = 0.8 to 1",
-            )?;
+            let help =
+                "the published values are omega = 0.2 for pgj and 1 for pgs, and lambda = 0.8 to 1";
+            require_factor(key, factor, most, help)?;
         }
         Ok(())
     }
 
     fn check_stabilisation(&self) -> Result<()> {
         match self.stabilisation {
-            Stabilisation::Scaling(kappa) => require(
-                "kappa",
-                kappa,
-                kappa > 0.0 && kappa <= 1.0,
-                "above 0 and at most 1",
-                "give the share of an overlap that one step removes",
-            ),
-            Stabilisation::Clamping(speed) => require_positive(
-                "recovery_speed",
-                speed,
-                "give the top speed at which overlaps open, in m/s",
-            ),
+            Stabilisation::Scaling(kappa) => {
+                let help = "give the share of an overlap that one step removes";
+                require_factor("kappa", kappa, 1.0, help)
+            }
+            Stabilisation::Clamping(speed) => {
+                let help = "give the top speed at which overlaps open, in m/s";
+                require_positive("recovery_speed", speed, help)
+            }
             Stabilisation::Automatic | Stabilisation::Post => Ok(()),
         }
     }
@@ -150,4 +138,9 @@ impl Solver {
         }
         Ok(())
     }
+}
+
+fn require_factor(key: &'static str, value: f64, most: f64, help: &str) -> Result<()> {
+    let rule = format!("above 0 and at most {most}");
+    require(key, value, value > 0.0 && value <= most, &rule, help)
 }
