@@ -4,8 +4,7 @@
 use glam::DVec3;
 
 use crate::monitor::{Iterate, Monitor};
-use crate::vector;
-use crate::{Problem, Status};
+use crate::{Problem, Status, vector};
 
 pub(crate) fn run(monitor: &mut Monitor, mut iterate: Iterate) -> Status {
     let problem = monitor.problem;

@@ -86,10 +86,9 @@ impl Block {
 
     /// One in each of the block's rows, zero in its padding.
     pub(crate) fn mask(&self) -> DVec3 {
-        if self.rows() == 3 {
-            DVec3::ONE
-        } else {
-            DVec3::X
+        match self {
+            Self::Frictional { .. } => DVec3::ONE,
+            _ => DVec3::X,
         }
     }
 
@@ -128,18 +127,12 @@ impl Set {
         match self {
             Self::Interval { low, high } => {
                 // Unlike `max` and `min`, this lets a NaN through to be noticed.
-                let x = impulse.x;
-                DVec3::new(
-                    if x < low {
-                        low
-                    } else if x > high {
-                        high
-                    } else {
-                        x
-                    },
-                    0.0,
-                    0.0,
-                )
+                let x = match impulse.x {
+                    x if x < low => low,
+                    x if x > high => high,
+                    x => x,
+                };
+                DVec3::new(x, 0.0, 0.0)
             }
             Self::Cone { friction } => {
                 // In this order the cases cover μ = 0 and never divide by zero.

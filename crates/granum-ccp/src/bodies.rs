@@ -131,10 +131,7 @@ impl BodyProblem {
             by_block.push_row(&mut row);
             free.push(velocity);
         }
-        let blocks = constraints
-            .iter()
-            .map(|constraint| constraint.block)
-            .collect();
+        let blocks = constraints.iter().map(|rows| rows.block).collect();
         let factored = FactoredProblem::new(blocks, by_block, nodes.len(), free)?;
         Ok(Self {
             nodes,
@@ -160,20 +157,12 @@ impl BodyProblem {
                 momenta[node] += part * impulse;
             }
         }
-        let velocity = |index: usize| {
-            let Node {
-                root,
-                free_velocity,
-            } = self.nodes[index];
-            free_velocity + root * (root.transpose() * momenta[index])
+        let velocity = |node: usize| self.nodes[node].velocity_after(momenta[node]);
+        let twist = |body| Twist {
+            linear: velocity(2 * body),
+            angular: velocity(2 * body + 1),
         };
-        let bodies = 0..self.nodes.len() / 2;
-        bodies
-            .map(|body| Twist {
-                linear: velocity(2 * body),
-                angular: velocity(2 * body + 1),
-            })
-            .collect()
+        (0..self.nodes.len() / 2).map(twist).collect()
     }
 
     /// The same problem with a mass matrix, as a file wants it.
@@ -215,9 +204,11 @@ impl BodyProblem {
 
 impl Node {
     fn rank(&self) -> usize {
-        (0..3)
-            .filter(|&column| self.root.col(column) != DVec3::ZERO)
-            .count()
+        (0..3).filter(|&k| self.root.col(k) != DVec3::ZERO).count()
+    }
+
+    fn velocity_after(&self, momentum: DVec3) -> DVec3 {
+        self.free_velocity + self.root * (self.root.transpose() * momentum)
     }
 }
 

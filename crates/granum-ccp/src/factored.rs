@@ -71,12 +71,8 @@ impl Problem for FactoredProblem {
     }
 
     fn diagonal(&self, block: usize) -> DMat3 {
-        let rigid: DMat3 = self
-            .by_block
-            .row(block)
-            .map(|(_, z)| *z * z.transpose())
-            .sum();
-        rigid + self.compliance(block)
+        let terms = self.by_block.row(block).map(|(_, z)| *z * z.transpose());
+        terms.sum::<DMat3>() + self.compliance(block)
     }
 
     fn apply(&self, impulses: &[DVec3], carry: &mut Vec<DVec3>, product: &mut [DVec3]) {
@@ -103,11 +99,8 @@ impl Problem for FactoredProblem {
 
     fn assemble(&self, limit: usize) -> Option<BlockMatrix> {
         // Every two blocks on one node are coupled, so one crowded body can settle the matter.
-        let nodes = 0..self.by_node.rows();
-        let crowd = nodes
-            .map(|node| self.by_node.row(node).len())
-            .max()
-            .unwrap_or(0);
+        let crowds = (0..self.by_node.rows()).map(|node| self.by_node.row(node).len());
+        let crowd = crowds.max().unwrap_or(0);
         if crowd.saturating_mul(crowd) > limit {
             return None;
         }

@@ -5,8 +5,7 @@ use glam::DVec3;
 
 use crate::monitor::{Iterate, Monitor};
 use crate::small::largest_eigenvalue;
-use crate::vector;
-use crate::{Method, Order, Status};
+use crate::{Method, Order, Status, vector};
 
 /// The cap on λ·step·eigmax(N_ii). A block on its own diverges from 2 on.
 const STEP_CAP: f64 = 1.8;
@@ -28,12 +27,10 @@ pub(crate) fn run(monitor: &mut Monitor, mut iterate: Iterate) -> Status {
     let mut order = Order::Forward;
     let mut next = iterate.clone();
     loop {
-        let update = |i: usize, impulse: DVec3, velocity: DVec3| {
-            let velocity = if settings.coulomb {
-                blocks[i].shifted(velocity)
-            } else {
-                velocity
-            };
+        let update = |i: usize, impulse: DVec3, mut velocity: DVec3| {
+            if settings.coulomb {
+                velocity = blocks[i].shifted(velocity);
+            }
             lambda * blocks[i].project(impulse - steps[i] * velocity) + (1.0 - lambda) * impulse
         };
         if settings.method == Method::Pgj {
@@ -57,10 +54,9 @@ pub(crate) fn run(monitor: &mut Monitor, mut iterate: Iterate) -> Status {
         if gain.is_finite() && curvature / 2.0 <= SAFE_SHARE * gain {
             std::mem::swap(&mut iterate, &mut next);
             if settings.method == Method::Ssor {
-                order = if order == Order::Forward {
-                    Order::Backward
-                } else {
-                    Order::Forward
+                order = match order {
+                    Order::Forward => Order::Backward,
+                    Order::Backward => Order::Forward,
                 };
             }
         } else {

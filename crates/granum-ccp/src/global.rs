@@ -45,9 +45,8 @@ impl GlobalForm {
                 for entry in run {
                     dense[entry.row - range.start] += entry.value;
                 }
-                for ((column, value), momentum) in
-                    range.clone().zip(factor.divide(dense)).zip(&momenta)
-                {
+                let divided = range.clone().zip(factor.divide(dense));
+                for ((column, value), momentum) in divided.zip(&momenta) {
                     free[row / 3][row % 3] += value * momentum;
                     if value != 0.0 {
                         transposed.push(Entry { row, column, value });
@@ -56,32 +55,23 @@ impl GlobalForm {
             }
         }
         let by_block = BlockMatrix::from_entries(self.blocks.len(), transposed);
-        FactoredProblem::new(
-            self.blocks.clone(),
-            by_block,
-            self.momenta.len().div_ceil(3),
-            free,
-        )
+        let nodes = self.momenta.len().div_ceil(3);
+        FactoredProblem::new(self.blocks.clone(), by_block, nodes, free)
     }
 
     fn check_entries(&self) -> Result<()> {
-        let freedoms = self.momenta.len();
+        let (freedoms, blocks) = (self.momenta.len(), self.blocks.len());
         let is_sound = |entry: &Entry| entry.row < freedoms && entry.value.is_finite();
-        let in_mass = self
-            .mass
-            .iter()
-            .find(|entry| !is_sound(entry) || entry.column >= freedoms);
-        let in_jacobian = self
-            .jacobian
-            .iter()
-            .find(|entry| !is_sound(entry) || !is_row(&self.blocks, entry.column));
+        let fits_mass = |entry: &Entry| is_sound(entry) && entry.column < freedoms;
+        let fits_jacobian = |entry: &Entry| is_sound(entry) && is_row(&self.blocks, entry.column);
+        let in_mass = self.mass.iter().find(|entry| !fits_mass(entry));
+        let in_jacobian = self.jacobian.iter().find(|entry| !fits_jacobian(entry));
         for (name, found) in [("mass matrix", in_mass), ("Jacobian", in_jacobian)] {
             if let Some(Entry { row, column, value }) = found {
                 return Err(Error::new(
                     format!("the {name} has {value} at row {row}, column {column}"),
                     format!(
-                        "entries must be finite and fit {freedoms} degrees of freedom and {} blocks",
-                        self.blocks.len()
+                        "entries must be finite and fit {freedoms} degrees of freedom and {blocks} blocks"
                     ),
                 ));
             }

@@ -17,32 +17,26 @@ impl MatrixProblem {
     /// The problem u = Wγ + `free`, where row k of block i is row 3i + k of W. N is the symmetric
     /// part of W, since other codes write matrices that are not quite symmetric.
     pub fn new(blocks: Vec<Block>, entries: &[Entry], free: Vec<DVec3>) -> Result<Self> {
-        let free = checked_velocities(&blocks, free)?;
-        let mut symmetric = Vec::with_capacity(2 * entries.len() + blocks.len());
+        let (free, count) = (checked_velocities(&blocks, free)?, blocks.len());
+        let mut symmetric = Vec::with_capacity(2 * entries.len() + count);
         for &Entry { row, column, value } in entries {
             if !(is_row(&blocks, row) && is_row(&blocks, column) && value.is_finite()) {
                 return Err(Error::new(
                     format!("the Delassus matrix has {value} at row {row}, column {column}"),
-                    format!(
-                        "entries must be finite and lie in the rows of the {} blocks",
-                        blocks.len()
-                    ),
+                    format!("entries must be finite and lie in the rows of the {count} blocks"),
                 ));
             }
             let value = value / 2.0;
-            symmetric.push(Entry { row, column, value });
-            symmetric.push(Entry {
-                row: column,
-                column: row,
-                value,
-            });
+            for (row, column) in [(row, column), (column, row)] {
+                symmetric.push(Entry { row, column, value });
+            }
         }
         symmetric.extend(blocks.iter().enumerate().map(|(index, block)| Entry {
             row: 3 * index,
             column: 3 * index,
             value: block.compliance(),
         }));
-        let matrix = BlockMatrix::from_entries(blocks.len(), symmetric);
+        let matrix = BlockMatrix::from_entries(count, symmetric);
         let problem = Self {
             blocks,
             matrix,

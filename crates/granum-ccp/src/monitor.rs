@@ -5,8 +5,7 @@ use std::time::Instant;
 use glam::DVec3;
 
 use crate::contradiction::{self, ScaledProblem};
-use crate::vector;
-use crate::{Outcome, Problem, Progress, Settings, Status};
+use crate::{Outcome, Problem, Progress, Settings, Status, vector};
 
 /// A first-order method looks for a contradiction once in this many iterations.
 const SEARCH_INTERVAL: usize = 32;
@@ -43,6 +42,12 @@ impl Iterate {
         problem.apply(&self.impulses, &mut self.carry, &mut self.velocities);
         let free = problem.free_velocities();
         vector::update(&mut self.velocities, |i, velocity| *velocity += free[i]);
+    }
+
+    /// ½γᵀNγ + rᵀγ.
+    pub fn objective(&self, problem: &dyn Problem) -> f64 {
+        let (impulses, free) = (&self.impulses, problem.free_velocities());
+        (problem.dot(impulses, &self.velocities) + problem.dot(impulses, free)) / 2.0
     }
 }
 
@@ -106,11 +111,8 @@ impl<'a> Monitor<'a> {
             // Polishing so seldom takes a bounded share of the whole solve.
             Some(_) => Some(count / 8),
             None if !count.is_multiple_of(SEARCH_INTERVAL) => None,
-            None => Some(if count.is_power_of_two() {
-                count / 8
-            } else {
-                0
-            }),
+            None if count.is_power_of_two() => Some(count / 8),
+            None => Some(0),
         };
         if sweeps.is_some_and(|sweeps| self.finds_contradiction(iterate, sweeps)) {
             return Some(Status::Infeasible);
@@ -139,21 +141,14 @@ impl<'a> Monitor<'a> {
     }
 
     pub fn is_out_of_time(&self) -> bool {
-        self.settings
-            .time_limit
-            .is_some_and(|limit| self.began.elapsed() >= limit)
+        let limit = self.settings.time_limit;
+        limit.is_some_and(|limit| self.began.elapsed() >= limit)
     }
 
     pub fn finish(self, status: Status) -> Outcome {
-        let (problem, residual) = (self.problem, self.kept.1 / self.scale());
-        let Iterate {
-            impulses,
-            velocities,
-            ..
-        } = Iterate::new(self.problem, self.kept.0);
-        let objective = (problem.dot(&impulses, &velocities)
-            + problem.dot(&impulses, self.problem.free_velocities()))
-            / 2.0;
+        let residual = self.kept.1 / self.scale();
+        let end = Iterate::new(self.problem, self.kept.0);
+        let objective = end.objective(self.problem);
         let is_fit = match status {
             Status::Converged => true,
             Status::OutOfIterations | Status::OutOfTime => !self.settings.method.is_interior(),
@@ -161,7 +156,7 @@ impl<'a> Monitor<'a> {
         };
         Outcome {
             status,
-            impulses: is_fit.then_some(impulses),
+            impulses: is_fit.then_some(end.impulses),
             iterations: self.history.len(),
             inner_iterations: self.inner_iterations,
             residual,

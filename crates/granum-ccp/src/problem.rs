@@ -75,15 +75,10 @@ impl dyn Problem + '_ {
 
 /// Checks the blocks and their free velocities, and clears the padding of the latter.
 pub(crate) fn checked_velocities(blocks: &[Block], mut free: Vec<DVec3>) -> Result<Vec<DVec3>> {
-    if blocks.len() != free.len() {
-        return Err(Error::new(
-            format!(
-                "there are {} blocks but {} free velocities",
-                blocks.len(),
-                free.len()
-            ),
-            "give one for each block",
-        ));
+    let (needed, given) = (blocks.len(), free.len());
+    if needed != given {
+        let message = format!("there are {needed} blocks but {given} free velocities");
+        return Err(Error::new(message, "give one for each block"));
     }
     for (index, (block, velocity)) in blocks.iter().zip(&mut free).enumerate() {
         block.check(index)?;
@@ -102,12 +97,10 @@ pub(crate) fn checked_velocities(blocks: &[Block], mut free: Vec<DVec3>) -> Resu
 pub(crate) fn check_diagonal(problem: &dyn Problem) -> Result<()> {
     for index in 0..problem.blocks().len() {
         let block = problem.diagonal(index);
-        if !block.is_finite() || block.diagonal().min_element() < 0.0 {
+        let diagonal = block.diagonal();
+        if !block.is_finite() || diagonal.min_element() < 0.0 {
             return Err(Error::new(
-                format!(
-                    "the Delassus matrix has {} on the diagonal of block {index}",
-                    block.diagonal()
-                ),
+                format!("the Delassus matrix has {diagonal} on the diagonal of block {index}"),
                 "it must be finite and positive semidefinite",
             ));
         }
@@ -117,7 +110,5 @@ pub(crate) fn check_diagonal(problem: &dyn Problem) -> Result<()> {
 
 /// Whether `row`, counted with three to a block, is a row of `blocks` and not padding.
 pub(crate) fn is_row(blocks: &[Block], row: usize) -> bool {
-    blocks
-        .get(row / 3)
-        .is_some_and(|block| row % 3 < block.rows())
+    row % 3 < blocks.get(row / 3).map_or(0, Block::rows)
 }

@@ -66,19 +66,12 @@ impl FromStr for Method {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Self::ALL
-            .into_iter()
-            .chain([Self::Lemke])
-            .find(|method| method.name() == name)
-            .ok_or_else(|| {
-                Error::new(
-                    format!("`{name}` is not a solver of the cone problem"),
-                    format!(
-                        "choose one of {}, lemke",
-                        Self::ALL.map(Self::name).join(", ")
-                    ),
-                )
-            })
+        let mut methods = Self::ALL.into_iter().chain([Self::Lemke]);
+        methods.find(|method| method.name() == name).ok_or_else(|| {
+            let names = Self::ALL.map(Self::name).join(", ");
+            let message = format!("`{name}` is not a solver of the cone problem");
+            Error::new(message, format!("choose one of {names}, lemke"))
+        })
     }
 }
 
@@ -134,22 +127,13 @@ impl Settings {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        let scale = self.speed_scale.unwrap_or(1.0);
+        let (tolerance, scale) = (self.tolerance, self.speed_scale.unwrap_or(1.0));
+        let is_share = self.lambda > 0.0 && self.lambda <= 1.0;
         for (name, value, sound, range) in [
-            (
-                "tolerance",
-                self.tolerance,
-                self.tolerance >= 0.0,
-                "at least 0",
-            ),
+            ("tolerance", tolerance, tolerance >= 0.0, "at least 0"),
             ("speed scale", scale, scale > 0.0, "above 0"),
             ("omega", self.omega, self.omega > 0.0, "above 0"),
-            (
-                "lambda",
-                self.lambda,
-                self.lambda > 0.0 && self.lambda <= 1.0,
-                "above 0 and at most 1",
-            ),
+            ("lambda", self.lambda, is_share, "above 0 and at most 1"),
         ] {
             if !(sound && value.is_finite()) {
                 return Err(Error::new(
@@ -159,11 +143,9 @@ impl Settings {
             }
         }
         if self.coulomb && !(self.method.is_fixed_point() || self.method == Method::Lemke) {
+            let name = self.method.name();
             return Err(Error::new(
-                format!(
-                    "{} cannot solve for exact Coulomb friction",
-                    self.method.name()
-                ),
+                format!("{name} cannot solve for exact Coulomb friction"),
                 "use pgs, ssor or pgj, or the relaxed friction law",
             ));
         }

@@ -20,13 +20,10 @@ pub fn solve(
     settings.check()?;
     let blocks = problem.blocks();
     let mut start = warm_start.map_or_else(|| vec![DVec3::ZERO; blocks.len()], <[_]>::to_vec);
-    if start.len() != blocks.len() {
+    let (given, needed) = (start.len(), blocks.len());
+    if given != needed {
         return Err(Error::new(
-            format!(
-                "the warm start has {} impulses for {} blocks",
-                start.len(),
-                blocks.len()
-            ),
+            format!("the warm start has {given} impulses for {needed} blocks"),
             "give one for each block, with zero for those that are new",
         ));
     }

@@ -72,10 +72,8 @@ impl BlockMatrix {
     /// The blocks of a row, each with its column.
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, &DMat3)> {
         let range = self.starts[row]..self.starts[row + 1];
-        self.columns[range.clone()]
-            .iter()
-            .copied()
-            .zip(&self.values[range])
+        let columns = self.columns[range.clone()].iter().copied();
+        columns.zip(&self.values[range])
     }
 
     /// One block of the product with `vector`.

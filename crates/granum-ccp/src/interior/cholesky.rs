@@ -35,11 +35,9 @@ impl Cholesky {
     /// Assembles Ā = SNS and finds the pattern of its factor, which no iteration changes.
     pub fn new(problem: &dyn Problem, scales: &[DVec3]) -> Result<Self> {
         let too_large = |why: String| {
+            let blocks = scales.len();
             Error::new(
-                format!(
-                    "a problem of {} blocks is too large for ipm-direct: {why}",
-                    scales.len()
-                ),
+                format!("a problem of {blocks} blocks is too large for ipm-direct: {why}"),
                 "use ipm or apgd, whose memory is linear in the contacts",
             )
         };
@@ -62,13 +60,9 @@ impl Cholesky {
         drop(matrix);
 
         let pattern = SymbolicSparseColMatRef::new_checked(size, size, &starts, None, &rows);
-        let symbolic = factorize_symbolic_cholesky(
-            pattern,
-            Side::Upper,
-            SymmetricOrdering::Amd,
-            Default::default(),
-        )
-        .map_err(|error| too_large(format!("ordering it failed with {error}")))?;
+        let amd = SymmetricOrdering::Amd;
+        let symbolic = factorize_symbolic_cholesky(pattern, Side::Upper, amd, Default::default())
+            .map_err(|error| too_large(format!("ordering it failed with {error}")))?;
         let entries = symbolic.len_val();
         let no_room = || too_large(format!("its factor needs {:.1} GB", entries as f64 * 8e-9));
         let mut factor = Vec::new();

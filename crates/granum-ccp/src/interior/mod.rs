@@ -13,8 +13,7 @@ use barrier::{Barrier, Point};
 use newton::Newton;
 
 use crate::monitor::{Iterate, Monitor};
-use crate::vector;
-use crate::{Result, Status};
+use crate::{Result, Status, vector};
 
 /// The share that a step takes of the way to the boundary.
 const STEP_SHARE: f64 = 0.9;
@@ -35,10 +34,8 @@ pub(crate) fn run(monitor: &mut Monitor, mut iterate: Iterate) -> Result<Status>
     let cones = problem.sum(|i| barriers[i].cones() as f64).max(1.0);
     let mut newton = Newton::new(monitor, &barriers)?;
     // Interior, but y is not yet Āx + r̄. The mismatch shrinks by 1 − θ in every step.
-    let mut points: Vec<_> = barriers
-        .iter()
-        .map(|barrier| barrier.start(monitor.free_speed))
-        .collect();
+    let start = |barrier: &Barrier| barrier.start(monitor.free_speed);
+    let mut points: Vec<_> = barriers.iter().map(start).collect();
     let mut directions = vec![Point::default(); count];
     let follow = |iterate: &mut Iterate, points: &[Point]| {
         vector::update(&mut iterate.impulses, |i, impulse| {

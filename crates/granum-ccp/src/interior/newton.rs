@@ -9,8 +9,7 @@ use super::barrier::Barrier;
 use super::cholesky::Cholesky;
 use crate::monitor::Monitor;
 use crate::small::definite_inverse;
-use crate::vector;
-use crate::{Method, Result, Status};
+use crate::{Method, Result, Status, vector};
 
 /// The fall of the preconditioned residual that ends a solve. With 1e-2, or with the plain norm,
 /// the outer iteration stalls on hard problems.
@@ -58,14 +57,9 @@ impl Newton {
 
     /// Finds the step, or says why there is none.
     pub fn solve(&mut self, monitor: &mut Monitor) -> Option<Status> {
-        let Self {
-            scalings,
-            residual,
-            step,
-            scales,
-            preconditioner,
-        } = self;
-        let problem = monitor.problem;
+        let (problem, scalings, scales) = (monitor.problem, &self.scalings, &self.scales);
+        let (residual, step) = (&mut self.residual, &mut self.step);
+        let preconditioner = &mut self.preconditioner;
         match preconditioner {
             Preconditioner::Blocks(inverses) => vector::update(inverses, |i, inverse| {
                 let scale = DMat3::from_diagonal(scales[i]);

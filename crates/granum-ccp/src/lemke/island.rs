@@ -108,10 +108,13 @@ impl Island {
         self.whole.len()
     }
 
+    pub fn bilateral(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.is_bilateral())
+    }
+
     /// Takes the largest diagonal entry each time, so that the redundant rows are left to the end.
     fn eliminate(&mut self) {
-        let bilateral = self.members.iter().filter(|member| member.is_bilateral());
-        let mut waiting: Vec<usize> = bilateral.map(|member| member.rows.start).collect();
+        let mut waiting: Vec<usize> = self.bilateral().map(|member| member.rows.start).collect();
         let mut left: Vec<usize> = (0..self.size()).collect();
         let rows = &mut self.reduced;
         while let Some(pivot) = (waiting.iter().copied())
@@ -141,10 +144,8 @@ impl Island {
 
     /// Nγ + r, by the rows as they were given.
     pub fn velocities(&self, impulses: &[f64]) -> Vec<f64> {
-        self.whole
-            .iter()
-            .map(|row| velocity(row, impulses))
-            .collect()
+        let rows = self.whole.iter();
+        rows.map(|row| velocity(row, impulses)).collect()
     }
 
     /// Writes scaled impulses into the problem's vector.

@@ -35,21 +35,14 @@ pub(crate) fn solve(problem: &dyn Problem, settings: &Settings) -> Result<Outcom
         .ok_or_else(|| too_large(format!("N has over {MAX_STORED} blocks")))?;
     let groups = island::groups(&matrix);
     let unknowns = |group: &Vec<usize>| group.iter().map(|&i| pyramid.unknowns(&blocks[i])).sum();
-    if let Some(count) = groups
-        .iter()
-        .map(unknowns)
-        .max()
-        .filter(|&n: &usize| n > MAX_UNKNOWNS)
-    {
-        return Err(too_large(format!(
-            "{count} unknowns hang together, over {MAX_UNKNOWNS}"
-        )));
+    let most: usize = groups.iter().map(unknowns).max().unwrap_or(0);
+    if most > MAX_UNKNOWNS {
+        let cause = format!("{most} unknowns hang together, over {MAX_UNKNOWNS}");
+        return Err(too_large(cause));
     }
 
-    let fastest = free
-        .iter()
-        .map(|r| r.abs().max_element())
-        .fold(0.0, f64::max);
+    let speeds = free.iter().map(|r| r.abs().max_element());
+    let fastest = speeds.fold(0.0, f64::max);
     let mut run = Run {
         settings,
         scale: (settings.speed_scale).unwrap_or(if fastest > 0.0 { fastest } else { 1.0 }),
@@ -78,8 +71,7 @@ pub(crate) fn solve(problem: &dyn Problem, settings: &Settings) -> Result<Outcom
         inner_iterations: 0,
         residual,
         residual_speed: residual * run.scale,
-        objective: (problem.dot(&end.impulses, &end.velocities) + problem.dot(&end.impulses, free))
-            / 2.0,
+        objective: end.objective(problem),
         // Short of its end, the path of pivots solves another problem.
         impulses: (status == Status::Converged).then_some(end.impulses),
         history: run.history,

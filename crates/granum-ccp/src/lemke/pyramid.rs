@@ -23,18 +23,14 @@ impl Pyramid {
     pub fn new(settings: &Settings) -> Result<Self> {
         let (count, ratio) = (settings.friction_directions, settings.friction_anisotropy);
         if !(count.is_multiple_of(2) && (2..=MAX_DIRECTIONS).contains(&count)) {
+            let message = format!("there are {count} friction directions");
             let help = format!("give an even number from 2 to {MAX_DIRECTIONS}; 8 is usual");
-            return Err(Error::new(
-                format!("there are {count} friction directions"),
-                help,
-            ));
+            return Err(Error::new(message, help));
         }
         if !(ratio > 0.0 && ratio.is_finite()) {
+            let message = format!("the friction anisotropy is {ratio}");
             let help = "it must be finite and above 0; 1 is isotropic";
-            return Err(Error::new(
-                format!("the friction anisotropy is {ratio}"),
-                help,
-            ));
+            return Err(Error::new(message, help));
         }
         // Exact opposites, so that rounding leaves no direction of slip without friction.
         let pairs = (0..count / 2).flat_map(|j| {
@@ -96,19 +92,15 @@ impl<'a> Lcp<'a> {
                 Set::Interval { low, high } => lcp.add_interval(member, low, high),
             }
         }
-        let free: Vec<f64> = island
-            .reduced
-            .iter()
-            .map(|r| velocity(r, &lcp.base))
-            .collect();
+        let rows = island.reduced.iter();
+        let free: Vec<f64> = rows.map(|row| velocity(row, &lcp.base)).collect();
         let p = lcp.unknowns.iter().map(|(unknown, _)| match *unknown {
             Unknown::Impulse { along, .. } => project(along, &free),
             Unknown::Slip { allowance, .. } => allowance,
         });
         let p: Vec<f64> = p.collect();
         // What the elimination cancels leaves rounding in p, so the eliminated rows count too.
-        let bilateral = island.members.iter().filter(|m| m.is_bilateral());
-        let demands = bilateral.map(|member| free[member.rows.start].abs());
+        let demands = island.bilateral().map(|m| free[m.rows.start].abs());
         lcp.unit = demands.chain(p.iter().map(|p| -p)).fold(lcp.unit, f64::max);
         lcp.p = p.iter().map(|p| (p / lcp.unit).min(f64::MAX)).collect();
         lcp
@@ -189,25 +181,22 @@ impl<'a> Lcp<'a> {
     /// The largest |min(z, w)|, or velocity of a bilateral row. It trusts no elimination or pivot.
     pub fn residual_speed(&self, z: &[f64]) -> f64 {
         let velocities = self.island.velocities(&self.impulses(z));
-        let misses = self
-            .unknowns
-            .iter()
-            .enumerate()
-            .map(|(i, &(unknown, root))| {
-                let w = match unknown {
-                    Unknown::Impulse { along, slip } => {
-                        project(along, &velocities) + slip.map_or(0.0, |slip| self.unit * z[slip])
-                    }
-                    Unknown::Slip { allowance, .. } => {
-                        let terms = z.iter().enumerate().map(|(j, z)| self.entry(i, j) * z);
-                        allowance + self.unit * terms.sum::<f64>()
-                    }
-                };
-                // A huge impulse swallows its error in rounding, and must not pass for a solution.
-                let own = self.unit * z[i];
-                (own.min(w).abs() + f64::EPSILON * own) / root
-            });
-        let bilateral = self.island.members.iter().filter(|m| m.is_bilateral());
+        let unknowns = self.unknowns.iter().enumerate();
+        let misses = unknowns.map(|(i, &(unknown, root))| {
+            let w = match unknown {
+                Unknown::Impulse { along, slip } => {
+                    project(along, &velocities) + slip.map_or(0.0, |slip| self.unit * z[slip])
+                }
+                Unknown::Slip { allowance, .. } => {
+                    let terms = z.iter().enumerate().map(|(j, z)| self.entry(i, j) * z);
+                    allowance + self.unit * terms.sum::<f64>()
+                }
+            };
+            // A huge impulse swallows its error in rounding, and must not pass for a solution.
+            let own = self.unit * z[i];
+            (own.min(w).abs() + f64::EPSILON * own) / root
+        });
+        let bilateral = self.island.bilateral();
         let slips = bilateral.map(|member| velocities[member.rows.start].abs() / member.root);
         match velocities.iter().chain(z).all(|value| value.is_finite()) {
             true => misses.chain(slips).fold(0.0, f64::max),
