@@ -7,6 +7,15 @@ use granum_ccp::{
 
 pub const RIGID: Block = Block::Bilateral { compliance: 0.0 };
 pub const PUSHING: Block = Block::Unilateral { compliance: 0.0 };
+pub const GRIPPING: Block = Block::Frictional { friction: 0.5 };
+
+pub fn bounded(low: f64, high: f64, compliance: f64) -> Block {
+    Block::Bounded {
+        low,
+        high,
+        compliance,
+    }
+}
 
 pub fn solve_with(
     problem: &dyn Problem,
@@ -48,20 +57,8 @@ pub fn along_x(
 
 /// Unit masses stacked along x on the ground, all falling at unit speed.
 pub fn column(count: usize) -> BodyProblem {
-    let contact = |body: usize| {
-        along_x(
-            Block::Frictional { friction: 0.5 },
-            1.0,
-            body,
-            body.checked_sub(1),
-            0.0,
-        )
-    };
-    BodyProblem::new(
-        &vec![particle(1.0, -DVec3::X); count],
-        (0..count).map(contact).collect(),
-    )
-    .unwrap()
+    let contacts = (0..count).map(|body| along_x(GRIPPING, 1.0, body, body.checked_sub(1), 0.0));
+    BodyProblem::new(&vec![particle(1.0, -DVec3::X); count], contacts.collect()).unwrap()
 }
 
 /// SplitMix64.
@@ -108,11 +105,7 @@ impl Random {
 
     fn block(&mut self) -> Block {
         let (size, compliance) = (self.between(0.05, 1.0), self.between(-0.5, 0.5).max(0.0));
-        let bounded = |low, high| Block::Bounded {
-            low,
-            high,
-            compliance,
-        };
+        let bounded = |low, high| bounded(low, high, compliance);
         match self.below(14) {
             0 => RIGID,
             1 => Block::Bilateral { compliance },
@@ -132,10 +125,7 @@ impl Random {
 pub fn random_rows(seed: u64, bodies: usize, rows: usize) -> (Vec<Body>, Vec<Constraint>) {
     let mut random = Random(seed);
     let bodies: Vec<_> = (0..bodies).map(|_| random.body()).collect();
-    let allowed: Vec<_> = bodies
-        .iter()
-        .map(|body| pushed(body, random.twist()))
-        .collect();
+    let allowed: Vec<_> = bodies.iter().map(|b| pushed(b, random.twist())).collect();
     let mut constraints = Vec::new();
     for index in 0..rows {
         let (block, frame) = (random.block(), random.frame());

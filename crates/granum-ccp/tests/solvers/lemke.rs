@@ -6,17 +6,7 @@ use granum_ccp::{
     Status, Twist, solve,
 };
 
-const HOLDS: Block = Block::Bilateral { compliance: 0.0 };
-const PUSHES: Block = Block::Unilateral { compliance: 0.0 };
-
-fn bounded(low: f64, high: f64) -> Block {
-    let compliance = 0.0;
-    Block::Bounded {
-        low,
-        high,
-        compliance,
-    }
-}
+use crate::common::{PUSHING, RIGID, bounded, solve_with};
 
 /// Scalar rows on a point of unit mass at rest, each with its direction and offset.
 fn on_point(rows: &[(Block, [f64; 3], f64)]) -> (Outcome, Option<DVec3>) {
@@ -30,7 +20,7 @@ fn on_point(rows: &[(Block, [f64; 3], f64)]) -> (Outcome, Option<DVec3>) {
     }
     let (blocks, free) = rows.iter().map(|row| (row.0, row.2 * DVec3::X)).unzip();
     let problem = MatrixProblem::new(blocks, &entries, free).unwrap();
-    let outcome = solve(&problem, &Settings::new(Method::Lemke), None).unwrap();
+    let outcome = solve_with(&problem, Method::Lemke, |_| {});
     let velocity = outcome.impulses.as_ref().map(|impulses| {
         let pushes = rows.iter().zip(impulses);
         pushes.map(|(row, size)| size.x * DVec3::from(row.1)).sum()
@@ -68,64 +58,36 @@ fn tower(masses: &[f64], friction: f64, slide: DVec3) -> BodyProblem {
 #[test]
 fn tied_redundant_and_bounded_rows_give_the_known_velocity() {
     let (x, y, xy) = ([1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 1.0, 0.0]);
-    let endless = f64::INFINITY;
-    let cases: [(&[_], _); 9] = [
-        (&[(PUSHES, x, 1.0)], [0.0, 0.0]),
-        (&[(PUSHES, x, -1.0); 5], [1.0, 0.0]),
-        // The third row is met exactly, and needs no impulse.
-        (
-            &[(PUSHES, x, -1.0), (PUSHES, y, -1.0), (PUSHES, xy, -2.0)],
-            [1.0, 1.0],
-        ),
-        (
-            &[
-                (PUSHES, x, -1.0),
-                (PUSHES, [-1.0, 0.0, 0.0], 1.0),
-                (PUSHES, y, 0.0),
-            ],
-            [1.0, 0.0],
-        ),
-        (
-            &[
-                (HOLDS, x, 1.0),
-                (HOLDS, y, -3.0),
-                (HOLDS, xy, -2.0),
-                (PUSHES, x, 1.0),
-            ],
-            [-1.0, 3.0],
-        ),
-        (
-            &[(HOLDS, xy, 0.0), (HOLDS, xy, 0.0), (PUSHES, x, -2.0)],
-            [2.0, -2.0],
-        ),
-        (
-            &[(bounded(-1.0, 2.0), x, -5.0), (bounded(-1.0, 2.0), y, 0.5)],
-            [2.0, -0.5],
-        ),
-        (
-            &[
-                (bounded(3.0, 3.0), x, 9.0),
-                (bounded(-endless, -1.0), y, 0.5),
-            ],
-            [3.0, -1.0],
-        ),
-        (
-            &[(bounded(1.0, 4.0), xy, -9.0), (HOLDS, y, 0.0)],
-            [4.0, 0.0],
-        ),
-    ];
-    for (rows, [x, y]) in cases {
+    let (against_x, endless) = ([-1.0, 0.0, 0.0], f64::INFINITY);
+    let check = |rows: &[_], [x, y]: [f64; 2]| {
         let (outcome, velocity) = on_point(rows);
         assert_eq!(outcome.status, Status::Converged, "{rows:?}");
         let miss = velocity.unwrap().distance(DVec3::new(x, y, 0.0));
         assert!(miss < 1e-12, "{rows:?} gave {velocity:?}");
-    }
+    };
+    let push = |along, offset| (PUSHING, along, offset);
+    let hold = |along, offset| (RIGID, along, offset);
+    let within = |low, high, along, offset| (bounded(low, high, 0.0), along, offset);
+    check(&[push(x, 1.0)], [0.0, 0.0]);
+    check(&[push(x, -1.0); 5], [1.0, 0.0]);
+    // The third row is met exactly, and needs no impulse.
+    check(&[push(x, -1.0), push(y, -1.0), push(xy, -2.0)], [1.0, 1.0]);
+    let tight = [push(x, -1.0), push(against_x, 1.0), push(y, 0.0)];
+    check(&tight, [1.0, 0.0]);
+    let redundant = [hold(x, 1.0), hold(y, -3.0), hold(xy, -2.0), push(x, 1.0)];
+    check(&redundant, [-1.0, 3.0]);
+    check(&[hold(xy, 0.0), hold(xy, 0.0), push(x, -2.0)], [2.0, -2.0]);
+    let boxed = [within(-1.0, 2.0, x, -5.0), within(-1.0, 2.0, y, 0.5)];
+    check(&boxed, [2.0, -0.5]);
+    let forced = [within(3.0, 3.0, x, 9.0), within(-endless, -1.0, y, 0.5)];
+    check(&forced, [3.0, -1.0]);
+    check(&[within(1.0, 4.0, xy, -9.0), hold(y, 0.0)], [4.0, 0.0]);
 }
 
 #[test]
 fn rows_in_conflict_give_no_impulses() {
     let (right, left) = ([1.0, 0.0, 0.0], [-1.0, 0.0, 0.0]);
-    for [first, second] in [[PUSHES, PUSHES], [HOLDS, PUSHES], [HOLDS, HOLDS]] {
+    for [first, second] in [[PUSHING, PUSHING], [RIGID, PUSHING], [RIGID, RIGID]] {
         let (outcome, velocity) = on_point(&[(first, right, -1.0), (second, left, 0.5)]);
         assert_eq!((outcome.status, velocity), (Status::Infeasible, None));
     }
@@ -141,10 +103,10 @@ fn towers_on_redundant_corners_stick_or_slide_without_lifting() {
                 (0.2, 1.0, 0.8),
                 (0.0, 1.0, 1.0),
             ] {
-                let mut settings = Settings::new(Method::Lemke);
-                settings.friction_directions = directions;
                 let problem = tower(masses, friction, speed * DVec3::X);
-                let outcome = solve(&problem, &settings, None).unwrap();
+                let outcome = solve_with(&problem, Method::Lemke, |settings| {
+                    settings.friction_directions = directions
+                });
                 let case = format!("{masses:?}, {directions}, {friction}, {speed}");
                 assert_eq!(outcome.status, Status::Converged, "{case}");
                 assert_eq!(outcome.history.len(), outcome.iterations);
@@ -170,15 +132,12 @@ fn pivots_cut_short_give_no_impulses() {
 #[test]
 fn sizes_and_pyramids_that_it_cannot_take_are_refused() {
     let mut settings = Settings::new(Method::Lemke);
-    let error = solve(&tower(&[1.0; 76], 0.2, DVec3::ZERO), &settings, None).unwrap_err();
-    assert!(
-        error.message.contains("3040") && error.help.contains("ipm"),
-        "{error}"
-    );
-    settings.friction_directions = 7;
-    let error = solve(&tower(&[1.0], 0.2, DVec3::ZERO), &settings, None).unwrap_err();
-    assert!(
-        error.message.contains('7') && error.help.contains("even"),
-        "{error}"
-    );
+    let usual = settings.friction_directions;
+    for (cubes, directions, message, help) in [(76, usual, "3040", "ipm"), (1, 7, "7", "even")] {
+        settings.friction_directions = directions;
+        let problem = tower(&vec![1.0; cubes], 0.2, DVec3::ZERO);
+        let error = solve(&problem, &settings, None).unwrap_err();
+        assert!(error.message.contains(message), "{error}");
+        assert!(error.help.contains(help), "{error}");
+    }
 }

@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 use granum_ccp::{Block, BodyProblem, Entry, MatrixProblem, Method, Settings, Status, solve};
 
-use crate::common::{PUSHING, along_x, column, particle, solve_with};
+use crate::common::*;
 
 #[test]
 fn each_contact_of_a_column_carries_what_is_above_it_at_any_scale() {
@@ -16,10 +16,8 @@ fn each_contact_of_a_column_carries_what_is_above_it_at_any_scale() {
             assert_eq!(outcome.history.last().unwrap().residual, outcome.residual);
             for (index, impulse) in outcome.impulses.unwrap().into_iter().enumerate() {
                 let load = DVec3::X * (8 - index) as f64;
-                assert!(
-                    (impulse / mass / speed).abs_diff_eq(load, 1e-4),
-                    "{method:?}: {impulse}"
-                );
+                let found = impulse / mass / speed;
+                assert!(found.abs_diff_eq(load, 1e-4), "{method:?}: {impulse}");
             }
         }
     }
@@ -31,12 +29,8 @@ fn the_first_sweeps_are_those_of_the_papers() {
         let outcome = solve_with(&column(2), method, |settings| {
             (settings.max_iterations, settings.omega, settings.lambda) = (sweeps, 0.5, 0.5);
         });
-        outcome
-            .impulses
-            .unwrap()
-            .iter()
-            .map(|impulse| impulse.x)
-            .collect::<Vec<_>>()
+        let impulses = outcome.impulses.unwrap();
+        impulses.iter().map(|impulse| impulse.x).collect::<Vec<_>>()
     };
     // N = [[1, -1], [-1, 2]] and r = (-1, 0), so the steps λωη are 1/4 and 1/8.
     assert_eq!(after(Method::Pgj, 1), [0.25, 0.0]);
@@ -52,14 +46,8 @@ fn jacobi_halves_an_omega_that_diverges() {
     let problem = BodyProblem::new(&[particle(1.0, -DVec3::X)], rows).unwrap();
     let outcome = solve_with(&problem, Method::Pgj, |settings| settings.omega = 1.0);
     assert_eq!(outcome.status, Status::Converged);
-    assert_eq!(
-        outcome
-            .history
-            .iter()
-            .take_while(|progress| progress.residual == 1.0)
-            .count(),
-        3
-    );
+    let undone = outcome.history.iter().take_while(|p| p.residual == 1.0);
+    assert_eq!(undone.count(), 3);
 }
 
 #[test]
@@ -70,8 +58,7 @@ fn the_step_cap_spares_a_lopsided_contact_the_safeguard() {
         column: row,
         value,
     });
-    let blocks = vec![Block::Frictional { friction: 0.5 }];
-    let problem = MatrixProblem::new(blocks, &entries, vec![-DVec3::X]).unwrap();
+    let problem = MatrixProblem::new(vec![GRIPPING], &entries, vec![-DVec3::X]).unwrap();
     for method in [Method::Pgs, Method::Ssor] {
         for step_cap in [true, false] {
             let outcome = solve_with(&problem, method, |settings| settings.step_cap = step_cap);
@@ -83,7 +70,7 @@ fn the_step_cap_spares_a_lopsided_contact_the_safeguard() {
 
 #[test]
 fn a_sliding_contact_lifts_off_unless_friction_is_exact() {
-    let contact = along_x(Block::Frictional { friction: 0.5 }, 1.0, 0, None, 0.0);
+    let contact = along_x(GRIPPING, 1.0, 0, None, 0.0);
     let problem =
         BodyProblem::new(&[particle(1.0, DVec3::new(-1.0, 1.5, 0.0))], vec![contact]).unwrap();
     let relaxed = Method::ALL.map(|method| (method, false, DVec3::new(0.4, 0.8, 0.0)));
@@ -91,11 +78,8 @@ fn a_sliding_contact_lifts_off_unless_friction_is_exact() {
     for (method, coulomb, expected) in relaxed.into_iter().chain(exact) {
         let outcome = solve_with(&problem, method, |settings| settings.coulomb = coulomb);
         assert_eq!(outcome.status, Status::Converged);
-        let velocity = problem.body_velocities(&outcome.impulses.unwrap())[0].linear;
-        assert!(
-            velocity.abs_diff_eq(expected, 1e-5),
-            "{method:?}: {velocity}"
-        );
+        let found = problem.body_velocities(&outcome.impulses.unwrap())[0].linear;
+        assert!(found.abs_diff_eq(expected, 1e-5), "{method:?}: {found}");
     }
 }
 
@@ -106,19 +90,12 @@ fn a_warm_start_saves_iterations() {
         let settings = Settings::new(method);
         let cold = solve(&problem, &settings, None).unwrap();
         let solution = cold.impulses.unwrap();
-        assert_eq!(
-            solve(&problem, &settings, Some(&solution))
-                .unwrap()
-                .iterations,
-            0
-        );
+        let from = |start: &[DVec3]| solve(&problem, &settings, Some(start)).unwrap().iterations;
+        assert_eq!(from(&solution), 0);
         if !method.is_interior() {
             let near: Vec<_> = solution.iter().map(|impulse| impulse * 1.0001).collect();
-            let warm = solve(&problem, &settings, Some(&near)).unwrap();
-            assert!(
-                (1..cold.iterations * 2 / 3).contains(&warm.iterations),
-                "{method:?}"
-            );
+            let fewer = 1..cold.iterations * 2 / 3;
+            assert!(fewer.contains(&from(&near)), "{method:?}");
         }
     }
 }
@@ -130,73 +107,40 @@ fn momentum_beats_plain_sweeps_on_a_tall_column() {
 }
 
 #[test]
-fn unusable_input_is_named() {
-    let problem = column(2);
-    let refusal = |method, change: fn(&mut Settings), start: Option<&[DVec3]>| {
+fn unusable_settings_and_warm_starts_are_named() {
+    let refuses = |method, change: fn(&mut Settings), start: Option<&[DVec3]>, words: &str| {
         let mut settings = Settings::new(method);
         change(&mut settings);
-        solve(&problem, &settings, start).unwrap_err().message
+        let error = solve(&column(2), &settings, start).unwrap_err();
+        assert!(error.message.contains(words), "{error}");
     };
-    let build = |body, row| BodyProblem::new(&[body], vec![row]).unwrap_err().message;
-    let (ball, row) = (particle(1.0, DVec3::ZERO), |block| {
-        along_x(block, 1.0, 0, None, 0.0)
-    });
-    let mut skewed = ball;
+    let setting = |method, change, words| refuses(method, change, None, words);
+    setting(Method::Pgs, |s| s.omega = 0.0, "omega is 0");
+    setting(Method::Pgs, |s| s.lambda = 1.5, "lambda is 1.5");
+    setting(Method::Ipm, |s| s.tolerance = f64::NAN, "tolerance is NaN");
+    let inexact = "apgd cannot solve for exact";
+    setting(Method::Apgd, |s| s.coulomb = true, inexact);
+    let start = |start: &[DVec3], words| refuses(Method::Pgs, |_| {}, Some(start), words);
+    start(&[DVec3::ZERO], "1 impulses for 2 blocks");
+    start(&[DVec3::NAN; 2], "warm start of block 0");
+}
+
+#[test]
+fn unusable_bodies_and_rows_are_named() {
+    let row = |block| along_x(block, 1.0, 0, None, 0.0);
+    let [ball, negative, mut skewed] = [1.0, -1.0, 1.0].map(|mass| particle(mass, DVec3::ZERO));
     skewed.inverse_inertia = DMat3::from_rotation_z(0.5);
-    for (message, expected) in [
-        (refusal(Method::Pgs, |s| s.omega = 0.0, None), "omega is 0"),
-        (
-            refusal(Method::Pgs, |s| s.lambda = 1.5, None),
-            "lambda is 1.5",
-        ),
-        (
-            refusal(Method::Ipm, |s| s.tolerance = f64::NAN, None),
-            "tolerance is NaN",
-        ),
-        (
-            refusal(Method::Apgd, |s| s.coulomb = true, None),
-            "apgd cannot solve for exact",
-        ),
-        (
-            refusal(Method::Pgs, |_| {}, Some(&[DVec3::ZERO])),
-            "1 impulses for 2 blocks",
-        ),
-        (
-            refusal(Method::Pgs, |_| {}, Some(&[DVec3::NAN; 2])),
-            "warm start of block 0",
-        ),
-        (
-            build(particle(-1.0, DVec3::ZERO), row(PUSHING)),
-            "body 0 has the inverse mass",
-        ),
-        (
-            build(skewed, row(PUSHING)),
-            "body 0 has the inverse inertia",
-        ),
-        (
-            build(ball, row(Block::Frictional { friction: -0.1 })),
-            "friction: -0.1",
-        ),
-        (
-            build(
-                ball,
-                row(Block::Bounded {
-                    low: 2.0,
-                    high: 1.0,
-                    compliance: 0.0,
-                }),
-            ),
-            "low: 2.0",
-        ),
-        (
-            build(ball, along_x(PUSHING, 1.0, 3, None, 0.0)),
-            "acts on body 3",
-        ),
-        (
-            build(ball, along_x(PUSHING, 1.0, 0, None, f64::NAN)),
-            "free velocity of block 0",
-        ),
+    let slippery = Block::Frictional { friction: -0.1 };
+    let not_finite = along_x(PUSHING, 1.0, 0, None, f64::NAN);
+    for (body, row, words) in [
+        (negative, row(PUSHING), "body 0 has the inverse mass"),
+        (skewed, row(PUSHING), "body 0 has the inverse inertia"),
+        (ball, row(slippery), "friction: -0.1"),
+        (ball, row(bounded(2.0, 1.0, 0.0)), "low: 2.0"),
+        (ball, along_x(PUSHING, 1.0, 3, None, 0.0), "acts on body 3"),
+        (ball, not_finite, "free velocity of block 0"),
     ] {
-        assert!(message.contains(expected), "{message}");
+        let error = BodyProblem::new(&[body], vec![row]).unwrap_err();
+        assert!(error.message.contains(words), "{error}");
     }
 }

@@ -38,19 +38,14 @@ impl Dense {
                 momenta[end.body].angular += impulse * end.angular.col(k);
             }
         }
-        self.bodies
-            .iter()
-            .zip(momenta)
-            .map(|(body, momentum)| pushed(body, momentum))
-            .collect()
+        let after = |(body, momentum)| pushed(body, momentum);
+        self.bodies.iter().zip(momenta).map(after).collect()
     }
 
     fn row_velocities(&self, impulses: &[f64]) -> Vec<f64> {
         let velocities = self.body_velocities(impulses);
-        self.rows
-            .iter()
-            .map(|&(i, k)| row_velocity(&self.constraints[i], &velocities)[k])
-            .collect()
+        let of_row = |&(i, k): &(usize, usize)| row_velocity(&self.constraints[i], &velocities)[k];
+        self.rows.iter().map(of_row).collect()
     }
 
     fn unit(&self, row: usize, value: f64) -> Vec<f64> {
@@ -63,11 +58,8 @@ impl Dense {
     fn matrix(&self) -> Vec<Vec<f64>> {
         let free = self.row_velocities(&[]);
         let response = |row| {
-            self.row_velocities(&self.unit(row, 1.0))
-                .into_iter()
-                .zip(&free)
-                .map(|(u, r)| u - r)
-                .collect()
+            let velocities = self.row_velocities(&self.unit(row, 1.0));
+            velocities.iter().zip(&free).map(|(u, r)| u - r).collect()
         };
         (0..self.rows.len()).map(response).collect()
     }
@@ -75,12 +67,8 @@ impl Dense {
     fn as_matrix_problem(&self) -> MatrixProblem {
         let mut free = vec![DVec3::ZERO; self.constraints.len()];
         let mut entries = Vec::new();
-        for ((&(i, k), values), velocity) in self
-            .rows
-            .iter()
-            .zip(self.matrix())
-            .zip(self.row_velocities(&[]))
-        {
+        let rows = self.rows.iter().zip(self.matrix());
+        for ((&(i, k), values), velocity) in rows.zip(self.row_velocities(&[])) {
             free[i][k] = velocity;
             let entry = |(&(j, l), value)| Entry {
                 row: 3 * i + k,
@@ -99,12 +87,10 @@ impl Dense {
         let (mut matrix, mut a, mut b, mut cones) = (self.matrix(), vec![], vec![], vec![]);
         let mut add = |cone, parts: &[(usize, f64, f64)]| {
             cones.push(cone);
-            a.extend(
-                parts
-                    .iter()
-                    .map(|&(row, factor, _)| self.unit(row, -factor)),
-            );
-            b.extend(parts.iter().map(|&(_, _, constant)| constant));
+            for &(row, factor, constant) in parts {
+                a.push(self.unit(row, -factor));
+                b.push(constant);
+            }
         };
         for (row, &(i, _)) in self.rows.iter().enumerate().filter(|(_, (_, k))| *k == 0) {
             let tangents = [(row + 1, 1.0, 0.0), (row + 2, 1.0, 0.0)];
@@ -168,27 +154,15 @@ fn every_method_agrees_with_clarabel_in_every_form() {
                     settings.tolerance = 1e-7;
                     settings.max_iterations *= 10;
                 });
-                assert_eq!(
-                    outcome.status,
-                    Status::Converged,
-                    "{case}: {}",
-                    outcome.residual
-                );
-                assert!(
-                    (outcome.objective / objective - 1.0).abs() < 1e-5,
-                    "{case}: {} for {objective}",
-                    outcome.objective
-                );
+                let (residual, reached) = (outcome.residual, outcome.objective);
+                assert_eq!(outcome.status, Status::Converged, "{case}: {residual}");
+                let miss = (reached / objective - 1.0).abs();
+                assert!(miss < 1e-5, "{case}: {reached} for {objective}");
                 let found = on_bodies.body_velocities(&outcome.impulses.unwrap());
                 for (found, expected) in found.iter().zip(&expected) {
-                    let errors = [
-                        found.linear - expected.linear,
-                        found.angular - expected.angular,
-                    ];
-                    assert!(
-                        errors.iter().all(|error| error.length() < 1e-4),
-                        "{case}: {errors:?}"
-                    );
+                    let linear = found.linear.distance(expected.linear);
+                    let angular = found.angular.distance(expected.angular);
+                    assert!(linear < 1e-4 && angular < 1e-4, "{case}: {found:?}");
                 }
             }
         }

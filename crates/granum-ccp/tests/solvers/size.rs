@@ -1,47 +1,30 @@
 //! Large problems: memory is linear in the contacts, and threads change no bit.
 
 use glam::DVec3;
-use granum_ccp::{Block, BodyProblem, Method, Settings, solve};
+use granum_ccp::{BodyProblem, Method, Settings, solve};
 use rayon::ThreadPoolBuilder;
 
-use crate::common::{along_x, particle, random_rows, solve_with};
+use crate::common::{GRIPPING, along_x, particle, random_rows, solve_with};
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build()
-        .unwrap()
-        .install(work)
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.unwrap().install(work)
 }
 
 /// Grains on one movable tray, so that N is dense.
 fn tray(grains: usize) -> BodyProblem {
     let mut bodies = vec![particle(1.0, -DVec3::X); grains + 1];
     bodies[0] = particle(10.0, DVec3::ZERO);
-    let contact = |grain| {
-        along_x(
-            Block::Frictional { friction: 0.5 },
-            1.0,
-            grain,
-            Some(0),
-            0.0,
-        )
-    };
+    let contact = |grain| along_x(GRIPPING, 1.0, grain, Some(0), 0.0);
     BodyProblem::new(&bodies, (1..=grains).map(contact).collect()).unwrap()
 }
 
 #[test]
 fn the_matrix_free_methods_need_memory_linear_in_the_contacts() {
-    for method in Method::ALL
-        .into_iter()
-        .filter(|&method| method != Method::IpmDirect)
-    {
+    for method in Method::ALL.into_iter().filter(|&m| m != Method::IpmDirect) {
         let [small, large] = [1 << 10, 1 << 14].map(|contacts| {
-            let work = || {
-                drop(solve_with(&tray(contacts), method, |settings| {
-                    settings.max_iterations = 3
-                }))
-            };
+            let briefly = |settings: &mut Settings| settings.max_iterations = 3;
+            let work = || drop(solve_with(&tray(contacts), method, briefly));
             on_threads(1, || allocation_counter::measure(work).bytes_max as usize) / contacts
         });
         assert!(
@@ -54,10 +37,8 @@ fn the_matrix_free_methods_need_memory_linear_in_the_contacts() {
 #[test]
 fn the_direct_method_refuses_a_matrix_that_is_too_large() {
     let error = solve(&tray(4000), &Settings::new(Method::IpmDirect), None).unwrap_err();
-    assert!(
-        error.message.contains("4000 blocks") && error.help.contains("use ipm"),
-        "{error}"
-    );
+    assert!(error.message.contains("4000 blocks"), "{error}");
+    assert!(error.help.contains("use ipm"), "{error}");
 }
 
 #[test]
@@ -69,11 +50,7 @@ fn the_number_of_threads_changes_no_bit() {
             let outcome = on_threads(threads, || {
                 solve_with(&problem, method, |settings| settings.max_iterations = 4)
             });
-            let residuals: Vec<_> = outcome
-                .history
-                .iter()
-                .map(|progress| progress.residual)
-                .collect();
+            let residuals: Vec<_> = outcome.history.iter().map(|p| p.residual).collect();
             (outcome.impulses, outcome.objective, residuals)
         });
         assert_eq!(one.2.len(), 4);
