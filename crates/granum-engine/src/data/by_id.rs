@@ -90,15 +90,10 @@ mod tests {
                 table.remove(id - 300);
             }
         }
-        let held: Vec<_> = table.iter().map(|(id, _)| id).collect();
-        assert!(
-            held.into_iter()
-                .eq([0].into_iter().chain(999_700..1_000_000))
-        );
-        assert_eq!(
-            [5, 999_999].map(|id| table.get(id)),
-            [None, Some(999_999.0)]
-        );
+        let held = table.iter().map(|(id, _)| id);
+        assert!(held.eq([0].into_iter().chain(999_700..1_000_000)));
+        assert_eq!(table.get(5), None);
+        assert_eq!(table.get(999_999), Some(999_999.0));
         assert_eq!(table.ids(), 1_000_000);
         assert!(table.bytes() < 50_000, "{}", table.bytes());
     }

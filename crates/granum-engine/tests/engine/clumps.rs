@@ -3,8 +3,9 @@
 use std::f64::consts::PI;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_engine::CompiledScene;
 use granum_model::*;
+
+use crate::common::*;
 
 const LUMP: [([f64; 3], f64); 4] = [
     ([0.3, 0.1, 0.0], 1.0),
@@ -19,10 +20,9 @@ const ROD: [([f64; 3], f64); 3] = [
 ];
 
 fn scene_with(spheres: &[([f64; 3], f64)]) -> (Scene, ClumpId, MaterialId) {
-    let mut scene = Scene::new();
-    let rock = scene.add_material(Material::new("rock", 0.4).with_density(2500.0));
-    let clump = scene.add_clump(Clump::new("lump", spheres.iter().copied()).unwrap());
-    (scene, clump.unwrap(), rock.unwrap())
+    let (mut scene, glass) = empty();
+    let clump = scene.add(Clump::new("lump", spheres.iter().copied()).unwrap());
+    (scene, clump, glass)
 }
 
 /// The integrals of 1, z, z² and x² over a ball about height `c`, from z = `from` to `to`.
@@ -51,28 +51,20 @@ fn two_spheres_have_the_closed_form_at_any_overlap_and_in_any_direction() {
         let [volume, z, zz, xx] = [0, 1, 2, 3].map(|n| a[n] + b[n]);
         let (z, xx) = (z / volume, xx / volume);
         let across = xx + zz / volume - z * z;
-        for axis in [DVec3::X, DVec3::Z, DVec3::new(2.0, -3.0, 6.0) / 7.0] {
+        for axis in [X, Z, DVec3::new(2.0, -3.0, 6.0) / 7.0] {
             let (origin, size) = (DVec3::new(5.0, -7.0, 3.0), 1e-3);
             let spheres = [(origin + size * d * axis, size * r), (origin, size)];
             let clump = Clump::new("pair", spheres).unwrap();
-            let turn = DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Z, axis));
+            let turn = DMat3::from_quat(DQuat::from_rotation_arc(Z, axis));
             let inertia =
                 turn * DMat3::from_diagonal([across, across, 2.0 * xx].into()) * turn.transpose();
             let case = format!("radius {r} at {d} along {axis}");
-            assert!(
-                (clump.volume() / size.powi(3) / volume - 1.0).abs() < 1e-4,
-                "{case}"
-            );
-            assert!(
-                ((clump.center_of_mass() - origin) / size).abs_diff_eq(z * axis, 1e-4),
-                "{case}"
-            );
-            assert!(
-                clump
-                    .inertia(size.powi(-2))
-                    .abs_diff_eq(inertia, 1e-4 * across),
-                "{case}"
-            );
+            let share = clump.volume() / size.powi(3) / volume;
+            assert!((share - 1.0).abs() < 1e-4, "{case}");
+            let center = (clump.center_of_mass() - origin) / size;
+            assert!(center.abs_diff_eq(z * axis, 1e-4), "{case}");
+            let found = clump.inertia(size.powi(-2));
+            assert!(found.abs_diff_eq(inertia, 1e-4 * across), "{case}");
         }
     }
 }
@@ -89,19 +81,15 @@ fn what_is_covered_several_times_counts_once() {
     assert!((ball.radius() - 1.0).abs() < 1e-4 && ball.center_of_mass().length() < 1e-4);
     assert!(ball.inertia(1.0).abs_diff_eq(0.4 * DMat3::IDENTITY, 1e-4));
 
-    let row = Clump::new("row", (0..64).map(|n| (0.1 * f64::from(n) * DVec3::X, 1.0))).unwrap();
+    let row = Clump::new("row", (0..64).map(|n| (0.1 * f64::from(n) * X, 1.0))).unwrap();
     let volume = 4.0 / 3.0 * PI + 63.0 * slab(0.0, 1.0, -0.05, 0.05)[0];
-    assert!(
-        (row.volume() / volume - 1.0).abs() < 1e-4,
-        "{}",
-        row.volume() / volume
-    );
+    let share = row.volume() / volume;
+    assert!((share - 1.0).abs() < 1e-4, "{share}");
 }
 
 /// The most by which the members' kinetic energy exceeds the clump's, by power iteration.
 fn energy_ratio(spheres: &[([f64; 3], f64)]) -> f64 {
-    let compiled = CompiledScene::new(&scene_with(spheres).0).unwrap();
-    let template = &compiled.templates[0];
+    let template = &compiled(&scene_with(spheres).0).templates[0];
     let (mut velocity, mut spin, mut ratio) = (DVec3::new(0.3, 0.5, 0.7), DVec3::ONE, 0.0);
     for _ in 0..20_000 {
         let (mut momentum, mut moment) = (DVec3::ZERO, DVec3::ZERO);
@@ -127,10 +115,8 @@ fn the_members_masses_are_the_largest_that_do_not_overshoot() {
     ];
     for spheres in [&LUMP[..], &ROD, &apart, &crowded_tip, &apart[1..]] {
         let ratio = energy_ratio(spheres);
-        assert!(
-            (1.0 - 1e-4..1.0 + 1e-9).contains(&ratio),
-            "{ratio} for {spheres:?}"
-        );
+        let allowed = 1.0 - 1e-4..1.0 + 1e-9;
+        assert!(allowed.contains(&ratio), "{ratio} for {spheres:?}");
     }
 }
 
@@ -139,17 +125,13 @@ fn a_fill_turns_clumps_at_random_and_overlaps_nothing() {
     let (mut scene, rod, rock) = scene_with(&ROD);
     let side = 0.2;
     let cell = Periodic::new([true, true, false], [0.0; 3], [side; 3]);
-    scene.set_periodic(cell).unwrap();
+    scene.add(cell);
     let boulder = Grain::clump([side / 2.0; 3], 0.02, rod, rock);
-    scene.add_grain(boulder).unwrap();
-    let (region, sizes) = (
-        Region::cuboid([0.0; 3], [side; 3]),
-        Sizes::uniform_radius(0.009, 0.011),
-    );
+    scene.add(boulder);
+    let region = Region::cuboid([0.0; 3], [side; 3]);
+    let sizes = Sizes::uniform_radius(0.009, 0.011);
     // A solid fraction of 0.37, which random tries alone do not reach.
-    scene
-        .fill(&Fill::count(700, region, sizes, rock).with_clump(rod))
-        .unwrap();
+    scene.add(&Fill::count(700, region, sizes, rock).with_clump(rod));
 
     let members = |grain: &Grain| scene.spheres_of(grain).collect::<Vec<_>>();
     let grains: Vec<_> = scene.grains().iter().map(members).collect();
@@ -164,11 +146,10 @@ fn a_fill_turns_clumps_at_random_and_overlaps_nothing() {
         }
     }
     assert_eq!(scene.survey().unwrap().initial_overlap, 0.0);
-    let axes = scene.grains().iter().map(|g| g.orientation() * DVec3::X);
+    let axes = scene.grains().iter().map(|g| g.orientation() * X);
     let (mean, squares): (DVec3, DVec3) = (axes.clone().sum(), axes.map(|a| a * a).sum());
-    assert!(
-        (mean / 701.0).length() < 0.08 && (squares / 701.0).abs_diff_eq(DVec3::ONE / 3.0, 0.04)
-    );
+    assert!((mean / 701.0).length() < 0.08);
+    assert_within(squares / 701.0, DVec3::ONE / 3.0, 0.04);
 }
 
 #[test]
@@ -176,27 +157,21 @@ fn the_survey_measures_members_and_names_grains() {
     let (mut scene, rod, rock) = scene_with(&ROD);
     let own = scene.clumps()[0].radius();
     let upright = DQuat::from_rotation_y(PI / 2.0);
-    scene
-        .add_grain(Grain::clump([0.0; 3], own, rod, rock))
-        .unwrap();
+    scene.add(Grain::clump([0.0; 3], own, rod, rock));
     let above = Grain::clump([1.0, 0.0, 2.75], own, rod, rock).with_orientation(upright);
-    scene.add_grain(above).unwrap();
+    scene.add(above);
     let survey = scene.survey().unwrap();
     assert!((survey.initial_overlap - 0.25).abs() < 1e-3);
     assert!(survey.bounds[1].abs_diff_eq(DVec3::new(2.0, 1.0, 4.75), 1e-3));
 
     let mut short = scene.clone();
-    short
-        .set_periodic(Periodic::new([true; 3], [0.0; 3], [11.9; 3]))
-        .unwrap();
+    short.add(Periodic::new([true; 3], [0.0; 3], [11.9; 3]));
     assert!(short.survey().unwrap_err().message().contains("1.200e1 m"));
 
-    let lid = Shape::plane([0.0, 0.0, 3.5], -DVec3::Z);
-    scene.add_wall(Wall::new("lid", lid, rock)).unwrap();
-    assert_eq!(
-        scene.survey().unwrap_err().grains(),
-        [scene.grains()[1].id().unwrap()]
-    );
+    let lid = Shape::plane([0.0, 0.0, 3.5], -Z);
+    scene.add(Wall::new("lid", lid, rock));
+    let error = scene.survey().unwrap_err();
+    assert_eq!(error.grains(), [scene.grains()[1].id().unwrap()]);
 }
 
 #[test]
@@ -205,7 +180,7 @@ fn a_clump_of_another_scene_or_a_taken_name_is_refused() {
     let namesake = scene.add_clump(Clump::new("lump", LUMP).unwrap());
     assert!(namesake.unwrap_err().message().contains("exists already"));
     let mut other = Scene::new();
-    let rock = other.add_material(scene.materials()[0].clone()).unwrap();
+    let rock = other.add(scene.materials()[0].clone());
     let foreign = other.add_grain(Grain::clump([0.0; 3], 1.0, clump, rock));
     assert!(foreign.unwrap_err().message().contains("clump 0"));
     let error = Clump::new("hole", [([0.0; 3], 1.0), ([f64::NAN; 3], 1.0)]).unwrap_err();

@@ -3,11 +3,11 @@
 use std::f64::consts::PI;
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_engine::CompiledScene;
 use granum_model::*;
 
+use crate::common::{Accepts, O, X, Y, Z, assert_within, compiled, cube_faces, inverted};
+
 const DENSITY: f64 = 1000.0;
-const O: DVec3 = DVec3::ZERO;
 
 /// `body` gets a material of `DENSITY`, one three times as dense, and one without a density.
 fn scene_of(body: impl FnOnce([MaterialId; 3]) -> Body) -> (Scene, MassProperties) {
@@ -17,8 +17,8 @@ fn scene_of(body: impl FnOnce([MaterialId; 3]) -> Body) -> (Scene, MassPropertie
         Material::new("heavy", 0.5).with_density(3.0 * DENSITY),
         Material::new("bare", 0.5),
     ];
-    let materials = materials.map(|material| scene.add_material(material).unwrap());
-    let id = scene.add_body(body(materials)).unwrap();
+    let materials = materials.map(|material| scene.add(material));
+    let id = scene.add(body(materials));
     let properties = scene.mass_properties(id).unwrap();
     (scene, properties)
 }
@@ -31,10 +31,8 @@ fn of_shape(shape: Shape) -> MassProperties {
 fn assert_is(found: MassProperties, mass: f64, center: DVec3, inertia: DMat3) {
     assert!((found.mass / mass - 1.0).abs() < 1e-12, "{found:?}");
     assert!(found.center_of_mass.abs_diff_eq(center, 1e-12), "{found:?}");
-    assert!(
-        found.inertia.abs_diff_eq(inertia, 1e-11 * mass),
-        "{found:?} has not {inertia}"
-    );
+    let has_inertia = found.inertia.abs_diff_eq(inertia, 1e-11 * mass);
+    assert!(has_inertia, "{found:?} has not {inertia}");
 }
 
 fn diagonal(x: f64, y: f64, z: f64) -> DMat3 {
@@ -60,7 +58,7 @@ fn brick_inertia() -> DMat3 {
 
 #[test]
 fn round_solids() {
-    let (center, axis) = (DVec3::new(1.0, 2.0, 3.0), 7.0 * (skew() * DVec3::Z));
+    let (center, axis) = (DVec3::new(1.0, 2.0, 3.0), 7.0 * (skew() * Z));
     let (r, h) = (0.5, 3.0);
     let ball = DENSITY * 4.0 / 3.0 * PI * r * r * r;
     let found = of_shape(Shape::sphere(center, r));
@@ -69,12 +67,8 @@ fn round_solids() {
     let tube = DENSITY * PI * r * r * h;
     let (across, along) = (tube * (3.0 * r * r + h * h) / 12.0, tube * r * r / 2.0);
     let found = of_shape(Shape::cylinder(center, axis, r, h));
-    assert_is(
-        found,
-        tube,
-        center,
-        turned(diagonal(across, across, along), skew()),
-    );
+    let inertia = diagonal(across, across, along);
+    assert_is(found, tube, center, turned(inertia, skew()));
 
     // A half ball has 83/320 m r² about its centroid, which is 3r/8 above its flat side.
     let across = across + ball * (83.0 / 320.0 * r * r + (h / 2.0 + 3.0 * r / 8.0).powi(2));
@@ -85,29 +79,14 @@ fn round_solids() {
 
 #[test]
 fn a_corner_of_a_cube_as_a_hull_and_as_a_mesh_of_either_winding() {
-    let hull = Shape::hull([O, DVec3::X, DVec3::Y, DVec3::Z]).unwrap();
+    let hull = Shape::hull([O, X, Y, Z]).unwrap();
     let mesh = hull.to_mesh().unwrap();
-    let inverted = Mesh::new(mesh.triangles().iter().map(|&[a, b, c]| [a, c, b])).unwrap();
+    let inverted = Mesh::new(inverted(mesh.triangles())).unwrap();
     let inertia = DMat3::from_cols_array(&[6.0, 1.0, 1.0, 1.0, 6.0, 1.0, 1.0, 1.0, 6.0]);
+    let inertia = inertia * (DENSITY / 480.0);
     for shape in [hull, Shape::mesh(mesh), Shape::mesh(inverted)] {
-        assert_is(
-            of_shape(shape),
-            DENSITY / 6.0,
-            DVec3::splat(0.25),
-            inertia * (DENSITY / 480.0),
-        );
+        assert_is(of_shape(shape), DENSITY / 6.0, DVec3::splat(0.25), inertia);
     }
-}
-
-type Triangles = Vec<[DVec3; 3]>;
-
-fn cube(center: DVec3, side: f64) -> Triangles {
-    let cube = Shape::cuboid(center - side / 2.0, center + side / 2.0);
-    cube.to_mesh().unwrap().triangles().to_vec()
-}
-
-fn inverted(triangles: &[[DVec3; 3]]) -> Triangles {
-    triangles.iter().map(|&[a, b, c]| [a, c, b]).collect()
 }
 
 fn of_triangles(parts: &[&[[DVec3; 3]]]) -> MassProperties {
@@ -116,7 +95,7 @@ fn of_triangles(parts: &[&[[DVec3; 3]]]) -> MassProperties {
 
 #[test]
 fn a_cavity_in_a_mesh_weighs_nothing_however_it_is_wound() {
-    let [outer, cavity, core] = [2.0, 1.0, 0.5].map(|side| cube(O, side));
+    let [outer, cavity, core] = [2.0, 1.0, 0.5].map(|side| cube_faces(O, side));
     let inertia = |fifth_powers: f64| DMat3::IDENTITY * (DENSITY * fifth_powers / 6.0);
     for cavity in [&cavity, &inverted(&cavity)] {
         let found = of_triangles(&[cavity, &outer]);
@@ -128,9 +107,9 @@ fn a_cavity_in_a_mesh_weighs_nothing_however_it_is_wound() {
 
 #[test]
 fn faces_count_once_however_often_and_whichever_way_they_are_given() {
-    let faces = cube(O, 2.0);
+    let faces = cube_faces(O, 2.0);
     let other_diagonals = faces.as_chunks().0.iter();
-    let other_diagonals: Triangles =
+    let other_diagonals: Vec<_> =
         (other_diagonals.flat_map(|&[[a, b, c], [_, _, d]]| [[a, b, d], [b, c, d]])).collect();
     let cases: [&[&[_]]; 7] = [
         &[&faces, &faces, &faces],
@@ -149,16 +128,14 @@ fn faces_count_once_however_often_and_whichever_way_they_are_given() {
 
 #[test]
 fn solids_of_one_mesh_add_up_apart_or_touching() {
-    let first = cube(O, 1.0);
+    let first = cube_faces(O, 1.0);
     // They share nothing, a face, an edge, and some of their volume.
     for [x, y] in [[3.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.7, 0.2]] {
         let center = DVec3::new(x, y, 0.0);
-        for second in [cube(center, 1.0), inverted(&cube(center, 1.0))] {
+        for second in [cube_faces(center, 1.0), inverted(&cube_faces(center, 1.0))] {
             let found = of_triangles(&[&first, &second]);
-            assert!(
-                (found.mass / DENSITY - 2.0).abs() < 1e-12,
-                "{center}: {found:?}"
-            );
+            let volume = found.mass / DENSITY;
+            assert!((volume - 2.0).abs() < 1e-12, "{center}: {found:?}");
             assert!(found.center_of_mass.abs_diff_eq(center / 2.0, 1e-12));
         }
     }
@@ -177,7 +154,7 @@ fn parts_add_up_with_their_densities_and_poses() {
     let shift = 6000.0 * 9.0 + 18_000.0;
     let inertia =
         brick_inertia() + diagonal(10.0, 13.0, 5.0) * 1500.0 + diagonal(0.0, shift, shift);
-    assert_is(found, 24_000.0, 3.0 * DVec3::X, inertia);
+    assert_is(found, 24_000.0, 3.0 * X, inertia);
 }
 
 #[test]
@@ -191,9 +168,9 @@ fn given_values_replace_computed_ones() {
     let (_, found) = scene_of(|[light, ..]| {
         Body::new("body", brick(), light)
             .with_inertia(given)
-            .with_center_of_mass(DVec3::Y)
+            .with_center_of_mass(Y)
     });
-    assert_is(found, 6000.0, DVec3::Y, given);
+    assert_is(found, 6000.0, Y, given);
     let (_, found) = scene_of(|[.., bare]| {
         Body::new("body", Shape::External, bare)
             .with_mass(5.0)
@@ -206,26 +183,18 @@ fn given_values_replace_computed_ones() {
 fn a_backend_gets_the_principal_axes_of_the_placed_body() {
     let pose = Pose::new([5.0, 6.0, 7.0], DQuat::from_rotation_x(1.0));
     let (scene, _) = scene_of(|[light, ..]| {
-        let part = BodyPart::new(brick(), light).with_pose(Pose::new(DVec3::Y, skew()));
+        let part = BodyPart::new(brick(), light).with_pose(Pose::new(Y, skew()));
         Body::compound("body", [part]).with_pose(pose)
     });
-    let CompiledScene {
-        machinery,
-        host,
-        params,
-        ..
-    } = CompiledScene::new(&scene).unwrap();
-    let (units, mass, state) = (host.units, machinery.masses[0], machinery.states[0]);
+    let compiled = compiled(&scene);
+    let (units, machinery) = (compiled.host.units, compiled.machinery);
+    let (mass, state) = (machinery.masses[0], machinery.states[0]);
     let moments = mass.inertia * units.mass * units.length.powi(2);
     let found = turned(DMat3::from_diagonal(moments), state.orientation);
     assert!(found.abs_diff_eq(turned(brick_inertia(), pose.rotation * skew()), 1e-9));
-    assert!(
-        units
-            .metres(state.position)
-            .abs_diff_eq(pose.transform_point(DVec3::Y), 1e-12)
-    );
+    assert_within(units.metres(state.position), pose.transform_point(Y), 1e-12);
     assert!((units.mass / mass.inverse_mass - 6000.0).abs() < 1e-9);
     // Without grains the body sets the scale, by its half-thickness.
-    assert!((params.radius * units.length - 0.5).abs() < 1e-12);
+    assert!((compiled.params.radius * units.length - 0.5).abs() < 1e-12);
     assert_eq!(mass.reach, 0.0, "it can touch nothing");
 }

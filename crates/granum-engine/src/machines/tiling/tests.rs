@@ -39,10 +39,8 @@ fn checked(bodies: u32, joints: &[[u32; 2]], contacts: &[[u32; 2]]) -> Linkage {
         assert!(!last_colours.contains(&None), "a copy has no link");
         copy += tile.copies;
     }
-    assert_eq!(
-        (link as usize, copy as usize),
-        (ends.len(), linkage.copies.len())
-    );
+    assert_eq!(link as usize, ends.len());
+    assert_eq!(copy as usize, linkage.copies.len());
     let mut items: Vec<_> = linkage.links.iter().map(|link| link.item).collect();
     items.sort_unstable();
     assert!(items.into_iter().eq(0..link));
@@ -51,10 +49,8 @@ fn checked(bodies: u32, joints: &[[u32; 2]], contacts: &[[u32; 2]]) -> Linkage {
     by_body.sort_by_key(|&copy| linkage.copies[copy as usize]);
     assert_eq!(linkage.copies_by_body, by_body);
     let start = |body| by_body.partition_point(|&c| linkage.copies[c as usize] < body) as u32;
-    assert_eq!(
-        linkage.copy_starts,
-        (0..=bodies).map(start).collect::<Vec<_>>()
-    );
+    let starts: Vec<_> = (0..=bodies).map(start).collect();
+    assert_eq!(linkage.copy_starts, starts);
     linkage
 }
 
@@ -79,21 +75,13 @@ fn random_graphs_keep_every_promise() {
         let bodies = 2 + draw(0, [6, 60, 900][seed as usize % 3]);
         let link = |n: u32| {
             let [first, second] = [3, 4].map(|k| draw(2 * u64::from(n) + k, bodies));
-            [
-                first,
-                if second == first || n.is_multiple_of(7) {
-                    NONE
-                } else {
-                    second
-                },
-            ]
+            let is_on_wall = second == first || n.is_multiple_of(7);
+            [first, if is_on_wall { NONE } else { second }]
         };
         let links: Vec<_> = (0..draw(1, 3000)).map(link).collect();
         let (joints, contacts) = links.split_at(links.len().min(draw(2, bodies) as usize));
-        assert_eq!(
-            checked(bodies, joints, contacts),
-            checked(bodies, joints, contacts)
-        );
+        let build = || checked(bodies, joints, contacts);
+        assert_eq!(build(), build());
     }
 }
 

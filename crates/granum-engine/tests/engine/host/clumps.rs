@@ -4,20 +4,19 @@ use std::f64::consts::PI;
 
 use glam::{DMat3, DQuat, DVec3};
 use granum_base::NONE;
-use granum_engine::World;
-use granum_engine::{ContactLoad, WALL_KEY};
+use granum_engine::{WALL_KEY, World};
 use granum_model::*;
 
-use super::fake::Fake;
-use super::{DENSITY, assert_near, empty, weightless};
+use super::fake::{Fake, load};
+use crate::common::*;
 
 const RADIUS: f64 = 0.01;
 
 /// Three touching spheres in a row along x, whose centre is the second's.
 fn add_row(scene: &mut Scene) -> (ClumpId, f64) {
     let spheres = [0.0, 2.0, 4.0].map(|x| ([x * RADIUS, 0.3, 0.0], RADIUS));
-    let row = scene.add_clump(Clump::new("row", spheres).unwrap());
-    (row.unwrap(), RADIUS * 3f64.cbrt())
+    let row = scene.add(Clump::new("row", spheres).unwrap());
+    (row, RADIUS * 3f64.cbrt())
 }
 
 #[test]
@@ -29,63 +28,45 @@ fn members_move_rigidly_across_a_straining_cell_and_read_back_as_one_grain() {
         ([0.8, -0.6, 0.5], 0.5),
     ];
     let lump = Clump::new("lump", given).unwrap();
-    let id = scene.add_clump(lump.clone()).unwrap();
+    let id = scene.add(lump.clone());
     let rate = DVec3::new(-0.5, 0.25, 0.0);
     let cell = Periodic::new([true; 3], [-1.0; 3], [1.0; 3]).with_strain_rate(rate);
-    scene.set_periodic(cell).unwrap();
-    let (center, turn) = (
-        DVec3::new(0.999, 0.2, 0.0),
-        DQuat::from_scaled_axis(DVec3::ONE),
-    );
+    scene.add(cell);
+    let center = DVec3::new(0.999, 0.2, 0.0);
+    let turn = DQuat::from_scaled_axis(DVec3::ONE);
     let (velocity, spin) = (DVec3::new(0.1, 0.2, 0.3), DVec3::new(3.0, -1.0, 2.0));
     let grain = Grain::clump(center, 0.1, id, glass).with_orientation(turn);
-    scene
-        .add_grain(Grain::sphere([0.0; 3], 0.1, glass))
-        .unwrap();
-    scene
-        .add_grain(grain.with_velocity(velocity).with_angular_velocity(spin))
-        .unwrap();
+    scene.add(Grain::sphere([0.0; 3], 0.1, glass));
+    scene.add(grain.with_velocity(velocity).with_angular_velocity(spin));
 
     let mut world = Fake::new(&scene);
     let (problem, units, scale) = (&world.compiled, world.units(), 0.1 / lump.radius());
     let ids: Vec<_> = problem.spheres.iter().map(|s| (s.id, s.template)).collect();
-    assert_eq!(
-        (problem.stride, ids),
-        (4, vec![(0, NONE), (4, 0), (5, 0), (6, 0)])
-    );
+    assert_eq!(problem.stride, 4);
+    assert_eq!(ids, [(0, NONE), (4, 0), (5, 0), (6, 0)]);
     let typical = (0.1 * scale.powi(3) * 0.7 * 0.5).powf(0.25);
     assert_near(problem.params.radius * units.length, typical, 1e-12);
-    let members = problem.spheres[1..]
-        .iter()
-        .zip(&problem.templates[0].members);
+    let members = std::iter::zip(&problem.spheres[1..], &problem.templates[0].members);
     for ((sphere, member), (place, radius)) in members.zip(given) {
         let arm = turn * (DVec3::from(place) - lump.center_of_mass()) * scale;
         let wrapped = center + arm - 2.0 * ((center + arm) / 2.0).round();
         assert!(units.metres(sphere.position).abs_diff_eq(wrapped, 1e-12));
-        assert!(
-            (sphere.orientation * member.center * radius * scale / member.radius)
-                .abs_diff_eq(arm, 1e-12)
-        );
+        let found = sphere.orientation * member.center * radius * scale / member.radius;
+        assert_within(found, arm, 1e-12);
         let expected = velocity + spin.cross(arm) - rate * arm;
         assert!((sphere.velocity * units.speed()).abs_diff_eq(expected, 1e-12));
         assert!((sphere.spin * units.speed()).abs_diff_eq(radius * scale * spin, 1e-12));
-        assert_near(
-            units.mass / sphere.inverse_mass,
-            member.mass_share * scene.mass(&grain),
-            1e-9,
-        );
+        let mass = member.mass_share * scene.mass(&grain);
+        assert_near(units.mass / sphere.inverse_mass, mass, 1e-9);
     }
 
     let [_, read] = world.grains().unwrap()[..] else {
         panic!("the world has two grains");
     };
-    assert_eq!(
-        (read.id(), read.clump_id(), read.radius()),
-        (scene.grains()[1].id(), Some(id), 0.1)
-    );
-    assert!(
-        read.position().abs_diff_eq(center, 1e-12) && read.orientation().abs_diff_eq(turn, 1e-12)
-    );
+    assert_eq!(read.id(), scene.grains()[1].id());
+    assert_eq!((read.clump_id(), read.radius()), (Some(id), 0.1));
+    assert_within(read.position(), center, 1e-12);
+    assert!(read.orientation().abs_diff_eq(turn, 1e-12));
     assert!(read.velocity().abs_diff_eq(velocity + rate * center, 1e-12));
     assert!(read.angular_velocity().abs_diff_eq(spin, 1e-12));
 }
@@ -94,18 +75,13 @@ fn members_move_rigidly_across_a_straining_cell_and_read_back_as_one_grain() {
 fn contacts_act_on_members_and_are_listed_and_measured_by_grain() {
     let (mut scene, glass) = weightless();
     let (row, own) = add_row(&mut scene);
-    let wall = scene
-        .add_wall(Wall::new("wall", Shape::External, glass))
-        .unwrap();
-    let [left, right] = [0.0, 6.0 * RADIUS].map(|x| {
-        scene
-            .add_grain(Grain::clump([x, 0.0, 0.0], own, row, glass))
-            .unwrap()
-    });
+    let wall = scene.add(Wall::new("wall", Shape::External, glass));
+    let [left, right] =
+        [0.0, 6.0 * RADIUS].map(|x| scene.add(Grain::clump([x, 0.0, 0.0], own, row, glass)));
     let mut world = Fake::new(&scene);
     let supplied = [
-        Contact::against(right, wall, -DVec3::X, 0.0),
-        Contact::between(right, left, DVec3::X, 0.0),
+        Contact::against(right, wall, -X, 0.0),
+        Contact::between(right, left, X, 0.0),
     ];
     world.set_contacts(&supplied).unwrap();
     let pairs: Vec<_> = world.supplied.iter().map(|c| (c.grain, c.other)).collect();
@@ -113,20 +89,9 @@ fn contacts_act_on_members_and_are_listed_and_measured_by_grain() {
 
     // A force of 1 N passes along both rows, from wall to wall.
     let unit = world.step().unwrap().seconds() / world.units().impulse();
-    let load = |(grain, key, normal): (u32, u32, DVec3)| ContactLoad {
-        grain,
-        key,
-        normal,
-        gap: 0.0,
-        impulse: unit * normal,
-    };
-    world.loads = [
-        (6, WALL_KEY, -DVec3::X),
-        (4, 2, DVec3::X),
-        (0, WALL_KEY, DVec3::X),
-    ]
-    .map(load)
-    .into();
+    let push = |(grain, key, normal): (u32, u32, DVec3)| load(grain, key, normal, unit * normal);
+    let pushes = [(6, WALL_KEY, -X), (4, 2, X), (0, WALL_KEY, X)];
+    world.loads = pushes.map(push).into();
     let contacts = world.contacts().unwrap();
     let expected = [
         (left, Partner::Grain(right), 3.0),
@@ -136,22 +101,18 @@ fn contacts_act_on_members_and_are_listed_and_measured_by_grain() {
     assert_eq!(contacts.len(), 3);
     for (contact, (grain, partner, x)) in contacts.iter().zip(expected) {
         assert_eq!((contact.grain, contact.partner), (grain, partner));
-        assert!(contact.point.abs_diff_eq(x * RADIUS * DVec3::X, 1e-12));
+        assert!(contact.point.abs_diff_eq(x * RADIUS * X, 1e-12));
     }
 
     // Regions of one square radius × 4 across: all of both rows, and only the last sphere.
     for (from, to) in [(-3.0, 9.0), (7.1, 9.1)] {
-        let corners = [[from, -1.0, -1.0], [to, 1.0, 1.0]].map(|c| RADIUS * DVec3::from(c));
-        let bulk = world
-            .measure(&Region::cuboid(corners[0], corners[1]))
-            .unwrap();
+        let [low, high] = [[from, -1.0, -1.0], [to, 1.0, 1.0]].map(|c| RADIUS * DVec3::from(c));
+        let bulk = world.measure(&Region::cuboid(low, high)).unwrap();
         assert_near(bulk.solid_fraction, PI / 6.0, 0.005);
         assert_near(bulk.coordination_number, 2.0, 1e-12);
         let stress = bulk.stress * 4.0 * RADIUS * RADIUS;
-        assert!(
-            stress.abs_diff_eq(DMat3::from_diagonal(DVec3::X), 0.01),
-            "{stress}"
-        );
+        let expected = DMat3::from_diagonal(X);
+        assert!(stress.abs_diff_eq(expected, 0.01), "{stress}");
     }
 }
 
@@ -162,35 +123,26 @@ fn inserted_clumps_overlap_nothing_and_return_with_their_shape() {
     let inlet = Region::cuboid([0.0, 0.0, 0.3], [0.15, 0.15, 0.45]);
     let feed =
         |name| Inserter::new(name, inlet.clone(), Sizes::radius(own), glass).with_total_count(40);
-    let rows = scene.add_inserter(feed("rows").with_clump(row)).unwrap();
-    let beads = scene.add_inserter(feed("beads")).unwrap();
-    let outlet = Sink::new("outlet", Region::half_space([0.0; 3], -DVec3::Z));
-    let outlet = scene.add_sink(outlet.with_return_to(beads)).unwrap();
+    let rows = scene.add(feed("rows").with_clump(row));
+    let beads = scene.add(feed("beads"));
+    let outlet = Sink::new("outlet", Region::half_space([0.0; 3], -Z));
+    let outlet = scene.add(outlet.with_return_to(beads));
     let mut world = Fake::new(&scene);
     world.advance(2.0).unwrap();
 
     let removed = world.removed_by(outlet).unwrap();
     assert!(removed.grains > 160 && world.inserted_by(rows).unwrap().grains == 40);
-    assert_near(
-        removed.mass,
-        removed.grains as f64 * DENSITY * 4.0 * PI * RADIUS.powi(3),
-        1e-9,
-    );
+    let mass = removed.grains as f64 * DENSITY * 4.0 * PI * RADIUS.powi(3);
+    assert_near(removed.mass, mass, 1e-9);
     let grains = world.grains().unwrap();
     assert_eq!(grains.len() as u64, world.mass_balance().present.grains);
     assert!(grains.iter().all(|grain| grain.id().unwrap().index() < 80));
     let (clumps, spheres): (Vec<Grain>, Vec<_>) =
         grains.iter().partition(|g| g.clump_id().is_some());
-    assert_eq!(
-        world.compiled.spheres.len(),
-        3 * clumps.len() + spheres.len()
-    );
-    assert!(
-        clumps.len() > 10
-            && clumps
-                .windows(2)
-                .all(|c| c[0].orientation() != c[1].orientation())
-    );
+    let held = world.compiled.spheres.len();
+    assert_eq!(held, 3 * clumps.len() + spheres.len());
+    let differ = |pair: &[Grain]| pair[0].orientation() != pair[1].orientation();
+    assert!(clumps.len() > 10 && clumps.windows(2).all(differ));
     let mut members = clumps.iter().flat_map(|clump| scene.spheres_of(clump));
     assert!(members.all(|(center, _)| (RADIUS..0.15 - RADIUS).contains(&center.x)));
 }

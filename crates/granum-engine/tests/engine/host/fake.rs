@@ -1,8 +1,7 @@
 //! A backend without contacts, which keeps the rest of the contract.
 
 use glam::DVec3;
-use granum_base::Result;
-use granum_base::{Cell, Units};
+use granum_base::{Cell, Result, Units};
 use granum_engine::params::TICKS_PER_STEP;
 use granum_engine::*;
 use granum_geometry::Geometry;
@@ -10,6 +9,17 @@ use granum_model::Scene;
 use granum_model::setup::WallMotion;
 
 use super::rig::Rig;
+
+/// The load of a contact whose gap is zero.
+pub fn load(grain: u32, key: u32, normal: DVec3, impulse: DVec3) -> ContactLoad {
+    ContactLoad {
+        grain,
+        key,
+        normal,
+        gap: 0.0,
+        impulse,
+    }
+}
 
 pub struct Fake {
     pub compiled: CompiledScene,
@@ -85,22 +95,12 @@ impl Fake {
         };
         self.steps.push(ticks);
         let floor = self.units().point(DVec3::splat(self.floor)).z;
-        let CompiledScene {
-            params,
-            spheres,
-            boundaries,
-            gates,
-            stride,
-            ..
-        } = &mut self.compiled;
+        let (params, boundaries) = (&self.compiled.params, &self.compiled.boundaries);
         let step = f64::from(ticks) * params.tick;
-        let (before, cell) = (
-            boundaries.cell.after(self.clock),
-            boundaries.cell.after(self.clock + step),
-        );
+        let [before, cell] = [self.clock, self.clock + step].map(|t| boundaries.cell.after(t));
         self.clock += step;
         let mut sink = None;
-        spheres.retain_mut(|sphere| {
+        self.compiled.spheres.retain_mut(|sphere| {
             if sphere.inverse_mass == 0.0 {
                 return true;
             }
@@ -110,18 +110,15 @@ impl Fake {
             }
             let travel =
                 step * (sphere.velocity + before.strain_rate() * (sphere.position - cell.center));
-            for (gate, passed) in gates.iter().zip(&mut self.passed) {
+            for (gate, passed) in self.compiled.gates.iter().zip(&mut self.passed) {
                 let places = [sphere.position, sphere.position + travel];
                 *passed += gate.passage(places, &[before, cell]) / sphere.inverse_mass;
             }
             sphere.position += travel;
             // The first member of a clump stands in for its centre, and the others follow it.
-            if sphere.id % *stride == 0 {
+            if sphere.id % self.compiled.stride == 0 {
                 let center = cell.wrap(sphere.position);
-                sink = boundaries
-                    .sinks
-                    .iter()
-                    .position(|zone| zone.contains(center));
+                sink = boundaries.sinks.iter().position(|z| z.contains(center));
                 self.departed.extend(sink.map(|sink| Departure {
                     id: sphere.id,
                     sink: sink as u32,
@@ -135,31 +132,21 @@ impl Fake {
             *travel += step * (*speed + gain / 2.0);
             *speed += gain;
         }
-        let top_speed = spheres
-            .iter()
-            .map(|b| b.velocity.length())
-            .fold(0.0, f64::max);
+        let speeds = self.compiled.spheres.iter().map(|s| s.velocity.length());
+        let top_speed = speeds.fold(0.0, f64::max);
         self.rig.step(&mut self.compiled, step, self.clock);
         let [impulse, point] = self.push;
         let load = |(wall, wall_motion): (usize, &WallMotion)| {
-            [
-                impulse,
-                (point - wall_motion.torque_center.unwrap_or(self.pivot(wall))).cross(impulse),
-            ]
+            let center = wall_motion.torque_center.unwrap_or(self.pivot(wall));
+            [impulse, (point - center).cross(impulse)]
         };
+        let wall_motions = self.compiled.boundaries.wall_motions.iter();
         StepRecord {
             ticks,
             span: step,
             converged: true,
             top_speed,
-            wall_impulses: self
-                .compiled
-                .boundaries
-                .wall_motions
-                .iter()
-                .enumerate()
-                .map(load)
-                .collect(),
+            wall_impulses: wall_motions.enumerate().map(load).collect(),
             pistons: self.pistons.clone(),
             body_impulses: vec![self.rig.of_grains; self.compiled.machinery.states.len()],
             joints: self.rig.joints.clone(),
@@ -207,20 +194,12 @@ impl Backend for Fake {
 
     fn spheres_within(&mut self, low: DVec3, high: DVec3) -> Result<Vec<Sphere>> {
         let (cell, middle) = (self.cell(), low.midpoint(high));
-        let meets = |b: &&Sphere| {
-            cell.shortest(b.position - middle)
-                .abs()
-                .cmple(high - middle + b.radius)
-                .all()
+        let meets = |sphere: &&Sphere| {
+            let offset = cell.shortest(sphere.position - middle).abs();
+            offset.cmple(high - middle + sphere.radius).all()
         };
-        Ok(self.shuffled(
-            self.compiled
-                .spheres
-                .iter()
-                .filter(meets)
-                .copied()
-                .collect(),
-        ))
+        let near = self.compiled.spheres.iter().filter(meets);
+        Ok(self.shuffled(near.copied().collect()))
     }
 
     fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()> {
@@ -235,12 +214,8 @@ impl Backend for Fake {
     fn add(&mut self, spheres: &[Sphere]) -> Result<()> {
         let cell = self.cell();
         for sphere in spheres {
-            for other in self
-                .compiled
-                .spheres
-                .iter()
-                .take_while(|_| self.checks_overlap)
-            {
+            let others = self.compiled.spheres.iter();
+            for other in others.take_while(|_| self.checks_overlap) {
                 let distance = cell.shortest(sphere.position - other.position).length();
                 let are_one = sphere.id ^ other.id < self.compiled.stride;
                 assert!(sphere.id != other.id);
@@ -293,10 +268,8 @@ impl Backend for Fake {
             impulse: self.rig.impulse,
             ..ContactHistory::default()
         };
-        Ok(vec![
-            history;
-            self.compiled.machinery.linkage.contacts.len()
-        ])
+        let contacts = &self.compiled.machinery.linkage.contacts;
+        Ok(vec![history; contacts.len()])
     }
 
     fn device_name(&self) -> String {

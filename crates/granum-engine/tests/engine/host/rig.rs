@@ -29,11 +29,9 @@ impl Rig {
 
     /// A step that ends at `clock`.
     pub fn step(&mut self, compiled: &mut CompiledScene, step: f64, clock: f64) {
-        let Machinery {
-            states, linkage, ..
-        } = &mut compiled.machinery;
-        assert!(std::mem::take(&mut self.is_fresh) || linkage.contacts.is_empty());
-        for state in states {
+        let machinery = &mut compiled.machinery;
+        assert!(std::mem::take(&mut self.is_fresh) || machinery.linkage.contacts.is_empty());
+        for state in &mut machinery.states {
             state.position += step * state.velocity;
             state.orientation *= DQuat::from_scaled_axis(step * state.spin);
         }

@@ -7,18 +7,13 @@ use glam::{DQuat, DVec3};
 use granum_engine::CompiledScene;
 use granum_model::*;
 
+use crate::common::*;
+
 const NAN: DVec3 = DVec3::NAN;
-const O: DVec3 = DVec3::ZERO;
-const Z: DVec3 = DVec3::Z;
 
 fn base() -> (Scene, MaterialId) {
-    let mut scene = Scene::new();
-    let glass = scene
-        .add_material(Material::new("glass", 0.4).with_density(2500.0))
-        .unwrap();
-    scene
-        .add_grain(Grain::sphere([0.0, 0.0, 5.0], 0.01, glass))
-        .unwrap();
+    let (mut scene, glass) = empty();
+    scene.add(Grain::sphere([0.0, 0.0, 5.0], 0.01, glass));
     (scene, glass)
 }
 
@@ -27,17 +22,14 @@ fn unit() -> Region {
 }
 
 fn feed(glass: MaterialId) -> Inserter {
-    Inserter::new("feed", unit(), Sizes::radius(0.01), glass)
+    feed_in(unit(), glass)
 }
 
 #[track_caller]
 fn assert_refused<T>(key: &str, outcome: Result<T>) {
     let error = outcome.err().expect(key);
-    assert_eq!(
-        (error.key(), error.kind()),
-        (Some(key), ErrorKind::Input),
-        "{error}"
-    );
+    assert_eq!(error.key(), Some(key), "{error}");
+    assert_eq!(error.kind(), ErrorKind::Input, "{error}");
 }
 
 #[test]
@@ -61,21 +53,17 @@ fn bad_walls() {
     ];
     let (still, skewed) = (DQuat::IDENTITY, DQuat::IDENTITY * 2.0);
     let keyed = |keyframes: &[Keyframe]| Motion::new().with_keyframes(keyframes.to_vec());
+    let shaken = |oscillation| Motion::new().with_oscillation(oscillation);
+    let rocked = |oscillation| Motion::new().with_angular_oscillation(oscillation);
     let motions = [
         ("velocity", Motion::new().with_velocity(NAN)),
         ("angular_velocity", Motion::new().with_angular_velocity(NAN)),
         ("center", Motion::new().with_center(NAN)),
-        (
-            "amplitude",
-            Motion::new().with_oscillation(Oscillation::new(NAN, 1.0)),
-        ),
-        (
-            "frequency",
-            Motion::new().with_angular_oscillation(Oscillation::new(Z, 0.0)),
-        ),
+        ("amplitude", shaken(Oscillation::new(NAN, 1.0))),
+        ("frequency", rocked(Oscillation::new(Z, 0.0))),
         (
             "phase",
-            Motion::new().with_oscillation(Oscillation::new(Z, 1.0).with_phase(f64::NAN)),
+            shaken(Oscillation::new(Z, 1.0).with_phase(f64::NAN)),
         ),
         ("time", keyed(&[Keyframe::new(-1.0, O, still)])),
         ("time", keyed(&[Keyframe::new(1.0, O, still); 2])),
@@ -85,9 +73,7 @@ fn bad_walls() {
         ("mass", Motion::new().with_piston(Z, 0.0)),
         ("from", Motion::new().with_from(-1.0)),
     ];
-    let foreign = Scene::new()
-        .add_event(Event::new("e", When::time(1.0)))
-        .unwrap();
+    let foreign = Scene::new().add(Event::new("e", When::time(1.0)));
     let floor = || Wall::new("floor", Shape::plane(O, Z), glass);
     let walls = [
         ("name", Wall::new("a.b", Shape::External, glass)),
@@ -134,11 +120,9 @@ fn bad_sizes_and_regions() {
     ] {
         assert_refused(key, scene.fill(&Fill::count(1, unit(), sizes, glass)));
     }
-    assert_refused(
-        "mass",
-        scene.fill(&Fill::mass(-1.0, unit(), Sizes::radius(0.1), glass)),
-    );
-    let countless = scene.fill(&Fill::mass(1e300, unit(), Sizes::radius(0.1), glass));
+    let by_mass = |mass| Fill::mass(mass, unit(), Sizes::radius(0.1), glass);
+    assert_refused("mass", scene.fill(&by_mass(-1.0)));
+    let countless = scene.fill(&by_mass(1e300));
     assert_eq!(countless.unwrap_err().kind(), ErrorKind::TooLarge);
     for (key, region) in [
         ("max", Region::cuboid(Z, O)),
@@ -148,54 +132,39 @@ fn bad_sizes_and_regions() {
     ] {
         assert_refused(key, scene.add_sink(Sink::new("out", region)));
     }
-    assert_refused(
-        "region",
-        scene.add_probe(Probe::bulk("bed", Region::half_space(O, Z))),
-    );
-    assert_refused(
-        "radius",
-        scene.add_probe(Probe::flow("gate", O, Z, Some(0.0))),
-    );
+    for (key, probe) in [
+        ("region", Probe::bulk("bed", Region::half_space(O, Z))),
+        ("radius", Probe::flow("gate", O, Z, Some(0.0))),
+    ] {
+        assert_refused(key, scene.add_probe(probe));
+    }
     assert_refused("max", scene.set_domain(O, Z));
     assert_refused("axes", scene.set_periodic(Periodic::new([false; 3], O, Z)));
     assert_refused("max", scene.set_periodic(Periodic::new([true; 3], O, Z)));
     let cell = Periodic::new([false, false, true], O, Z);
-    assert_refused(
-        "strain_rate",
-        scene.set_periodic(cell.with_strain_rate(DVec3::X)),
-    );
+    assert_refused("strain_rate", scene.set_periodic(cell.with_strain_rate(X)));
 }
 
 #[test]
 fn bad_feeding_and_events() {
     let (mut scene, glass) = base();
+    let locked = feed(glass).with_locked_rotation(true);
     for (key, inserter) in [
         ("mass_rate", feed(glass).with_mass_rate(0.0)),
         ("count_rate", feed(glass).with_count_rate(f64::INFINITY)),
         ("total_mass", feed(glass).with_total_mass(-1.0)),
         ("total_count", feed(glass).with_total_count(0)),
         ("velocity", feed(glass).with_velocity(NAN)),
-        (
-            "angular_velocity",
-            feed(glass)
-                .with_angular_velocity(Z)
-                .with_locked_rotation(true),
-        ),
+        ("angular_velocity", locked.with_angular_velocity(Z)),
     ] {
         assert_refused(key, scene.add_inserter(inserter));
     }
-    assert_refused(
-        "velocity",
-        scene.add_grain(
-            Grain::sphere(O, 0.01, glass)
-                .with_fixed(true)
-                .with_velocity(Z),
-        ),
-    );
-    let inserter = scene.add_inserter(feed(glass)).unwrap();
+    let fixed = Grain::sphere(O, 0.01, glass).with_fixed(true);
+    assert_refused("velocity", scene.add_grain(fixed.with_velocity(Z)));
+    let inserter = scene.add(feed(glass));
     let sink = Sink::new("out", unit()).with_return_to(inserter);
     assert_refused("return_to", Scene::new().add_sink(sink.clone()));
-    let sink = scene.add_sink(sink).unwrap();
+    let sink = scene.add(sink);
     assert_refused("name", scene.add_sink(Sink::new("feed", unit())));
     assert_refused("name", scene.add_probe(Probe::bulk("out", unit())));
 
@@ -209,23 +178,16 @@ fn bad_feeding_and_events() {
     ] {
         assert_refused(key, scene.add_event(event));
     }
-    assert_refused(
-        "inserter",
-        Scene::new().add_event(event(When::finished(inserter))),
-    );
-    assert_refused(
-        "sink",
-        Scene::new().add_event(event(When::removed(sink, 1.0))),
-    );
-    let first = scene.add_event(event(When::time(1.0))).unwrap();
+    let in_other_scene = |when| Scene::new().add_event(event(when));
+    assert_refused("inserter", in_other_scene(When::finished(inserter)));
+    assert_refused("sink", in_other_scene(When::removed(sink, 1.0)));
+    let first = scene.add(event(When::time(1.0)));
     assert_refused("name", scene.add_event(event(When::time(2.0))));
     let second = Event::new("second", When::time(0.0)).with_after(first);
     assert_refused("after", Scene::new().add_event(second.clone()));
-    let second = scene.add_event(second).unwrap();
-    assert_refused(
-        "after",
-        scene.replace_event(first, event(When::time(0.0)).with_after(second)),
-    );
+    let second = scene.add(second);
+    let circular = event(When::time(0.0)).with_after(second);
+    assert_refused("after", scene.replace_event(first, circular));
 }
 
 #[test]
@@ -234,60 +196,42 @@ fn a_pair_replaces_only_what_it_gives_of_the_smaller_values() {
     let ore = Material::new("ore", 0.7)
         .with_rolling_friction(0.2)
         .with_adhesion_energy(2.0);
-    assert_refused(
-        "twisting_friction",
-        scene.add_material(ore.clone().with_twisting_friction(-1.0)),
-    );
-    let ore = scene.add_material(ore).unwrap();
+    let negative = ore.clone().with_twisting_friction(-1.0);
+    assert_refused("twisting_friction", scene.add_material(negative));
+    let ore = scene.add(ore);
     let pair = MaterialPair::new(ore, glass);
-    assert_refused(
-        "restitution",
-        scene.add_material_pair(pair.with_restitution(2.0)),
-    );
-    assert_refused(
-        "adhesion_energy",
-        scene.add_material_pair(pair.with_adhesion_energy(-1.0)),
-    );
-    scene
-        .add_material_pair(pair.with_rolling_friction(0.5))
-        .unwrap();
-    assert_refused(
-        "materials",
-        scene.add_material_pair(MaterialPair::new(glass, ore)),
-    );
-    let CompiledScene { surfaces, host, .. } = CompiledScene::new(&scene).unwrap();
-    let table: Vec<_> = surfaces
-        .iter()
-        .map(|s| (s.friction, s.rolling_friction))
-        .collect();
+    for (key, pair) in [
+        ("restitution", pair.with_restitution(2.0)),
+        ("adhesion_energy", pair.with_adhesion_energy(-1.0)),
+    ] {
+        assert_refused(key, scene.add_material_pair(pair));
+    }
+    scene.add(pair.with_rolling_friction(0.5));
+    let reversed = MaterialPair::new(glass, ore);
+    assert_refused("materials", scene.add_material_pair(reversed));
+    let CompiledScene { surfaces, host, .. } = compiled(&scene);
+    let frictions = surfaces.iter().map(|s| (s.friction, s.rolling_friction));
+    let table: Vec<_> = frictions.collect();
     assert_eq!(table, [(0.4, 0.0), (0.4, 0.5), (0.4, 0.5), (0.7, 0.2)]);
     let pull = surfaces[3].adhesion * host.units.mass / host.units.time.powi(2);
-    assert_eq!(
-        (surfaces[1].adhesion, pull),
-        (0.0, 3.0 * std::f64::consts::PI)
-    );
+    assert_eq!(surfaces[1].adhesion, 0.0);
+    assert_eq!(pull, 3.0 * std::f64::consts::PI);
 }
 
 #[test]
 fn the_survey_sees_solids_images_and_fixed_grains() {
     let surveyed = |grains: [(f64, bool); 2], shape: Shape| {
         let (mut scene, glass) = base();
-        scene
-            .set_periodic(Periodic::new([true, false, false], O, DVec3::X))
-            .unwrap();
-        scene.add_wall(Wall::new("wall", shape, glass)).unwrap();
+        scene.add(Periodic::new([true, false, false], O, X));
+        scene.add(Wall::new("wall", shape, glass));
         for (x, fixed) in grains {
-            scene
-                .add_grain(Grain::sphere(x * DVec3::X, 0.125, glass).with_fixed(fixed))
-                .unwrap();
+            scene.add(Grain::sphere(x * X, 0.125, glass).with_fixed(fixed));
         }
         scene.survey().map(|survey| survey.initial_overlap)
     };
     let block = || Shape::cuboid([-1.0; 3], [2.0; 3]);
-    assert_eq!(
-        surveyed([(0.0625, false), (0.875, true)], Shape::External),
-        Ok(0.5)
-    );
+    let by_an_image = surveyed([(0.0625, false), (0.875, true)], Shape::External);
+    assert_eq!(by_an_image, Ok(0.5));
     assert_eq!(surveyed([(0.5, true), (0.5, true)], block()), Ok(0.0));
     let inside = surveyed([(0.1, true), (0.5, false)], block()).unwrap_err();
     assert!(inside.message().contains("inside the solid") && inside.grains()[0].index() == 2);

@@ -5,16 +5,10 @@ use super::*;
 /// Shapes that offer a wide, level seat at z = 0 around the origin. The last two are endless.
 fn seats() -> Vec<Shape> {
     let (low, high) = (DVec3::new(-2.0, -2.0, -1.0), DVec3::new(2.0, 2.0, 0.0));
+    let (left, right) = (2.0 * (Y - X), 2.0 * (X - Y));
     vec![
         Shape::cuboid(low, high),
-        Shape::hull([
-            low.with_z(0.0),
-            high,
-            2.0 * (X - Y),
-            2.0 * (Y - X),
-            -2.0 * Z,
-        ])
-        .unwrap(),
+        Shape::hull([low.with_z(0.0), high, right, left, -2.0 * Z]).unwrap(),
         Shape::cylinder(-Z, Z, 2.0, 2.0),
         Shape::drum(-Z, Z, 2.0, 2.0),
         Shape::drum(Z, Z, 2.0, 2.0),
@@ -52,10 +46,8 @@ fn check(upper: &Shape, lower: &Shape, height: f64, gap: f64, seed: u64) {
         assert!(!contacts.is_empty(), "{what}");
         let found = deepest(&contacts);
         assert!((found.gap - gap).abs() < 2e-5, "{what}: {found:?}");
-        assert!(
-            found.normal.distance(side * (turn * Z)) < 2e-3,
-            "{what}: {found:?}"
-        );
+        let normal = side * (turn * Z);
+        assert!(found.normal.distance(normal) < 2e-3, "{what}: {found:?}");
         let point = below.local(rig.states[0].position + found.levers[0]);
         assert!(point.z.abs() < gap.abs() + 2e-5, "{what}: {point}");
     }
@@ -83,11 +75,8 @@ fn solids_and_flat_bottoms_stand_on_round_and_pointed_tops() {
         Shape::drum(-0.5 * Z, X, 0.5, 2.0),
     ];
     let is_open = |shape: &Shape| matches!(shape, Shape::Funnel { .. } | Shape::Orifice { .. });
-    for (seed, upper) in (0..)
-        .step_by(5)
-        .zip(standing())
-        .filter(|(_, shape)| !is_open(shape))
-    {
+    let seeded = (0..).step_by(5).zip(standing());
+    for (seed, upper) in seeded.filter(|(_, shape)| !is_open(shape)) {
         for (lower, seed) in tops.iter().zip(seed..) {
             for gap in [5e-3, 0.0, -2e-4] {
                 check(&upper, lower, 0.5, gap, seed);
@@ -154,10 +143,8 @@ fn a_leaning_wheel_touches_at_the_lowest_point_of_its_rim() {
             let height = radius * lean.sin() + half * lean.cos();
             let found = deepest(&Rig::on(&wheel, Pose::new(height * Z, rotation), &wall).find());
             let lever = DVec3::new(0.0, half * lean.sin() - radius * lean.cos(), -height);
-            assert!(
-                found.levers[0].distance(lever) < 1e-9,
-                "{wall:?} {lean}: {found:?}"
-            );
+            let miss = found.levers[0].distance(lever);
+            assert!(miss < 1e-9, "{wall:?} {lean}: {found:?}");
             assert!(found.gap.abs() < 1e-9, "{wall:?} {lean}: {found:?}");
         }
     }
@@ -188,36 +175,25 @@ fn parallel_rollers_touch_at_both_ends_of_their_common_length() {
         let contacts = Rig::on(&rollers[upper], Pose::at([0.5, 0.6, 0.8]), &rollers[lower]).find();
         let mut ends: Vec<f64> = contacts.iter().map(|c| c.levers[0].x).collect();
         ends.sort_by(f64::total_cmp);
-        assert!(
-            ends.len() == 2 && (ends[0] + 1.0).abs() + (ends[1] - 0.5).abs() < 1e-9,
-            "{ends:?}"
-        );
+        assert_eq!(ends.len(), 2, "{ends:?}");
+        let miss = (ends[0] + 1.0).abs() + (ends[1] - 0.5).abs();
+        assert!(miss < 1e-9, "{ends:?}");
     }
 }
 
 #[test]
 fn a_falling_box_about_to_tip_has_the_corners_of_its_face() {
     let tilt = 0.05f64;
-    let pose = Pose::new(
-        0.5 * (tilt.sin() + tilt.cos()) * Z,
-        DQuat::from_rotation_y(tilt),
-    );
-    for shape in [cube(), Shape::bin([-0.5; 3], [0.5; 3])] {
+    for shape in [cube(), open_cube()] {
         for wall in seats() {
-            let mut rig = Rig::on(&shape, pose, &wall);
+            let mut rig = Rig::on(&shape, on_edge(tilt), &wall);
             rig.states[0].spin = -3.0 * Y;
             let contacts = rig.find();
-            let count = |gap: f64| {
-                contacts
-                    .iter()
-                    .filter(|c| (c.gap - gap).abs() < 1e-9)
-                    .count()
-            };
-            assert_eq!(
-                [count(0.0), count(tilt.sin())],
-                [2, 2],
-                "{shape:?} on {wall:?}: {contacts:?}"
-            );
+            let counts = [0.0, tilt.sin()].map(|gap| {
+                let has_gap = |c: &&RigidContact| (c.gap - gap).abs() < 1e-9;
+                contacts.iter().filter(has_gap).count()
+            });
+            assert_eq!(counts, [2, 2], "{shape:?} on {wall:?}: {contacts:?}");
         }
     }
 }
@@ -226,11 +202,8 @@ fn a_falling_box_about_to_tip_has_the_corners_of_its_face() {
 fn a_tumbling_prism_keeps_all_corners_of_its_face() {
     let corner =
         |n: u32| DQuat::from_rotation_z(TAU * f64::from(n) / 6.0) * X + Z * f64::from(n / 6);
-    let mut rig = Rig::on(
-        &Shape::hull((0..12).map(corner)).unwrap(),
-        Pose::default(),
-        &floor(),
-    );
+    let prism = Shape::hull((0..12).map(corner)).unwrap();
+    let mut rig = Rig::on(&prism, Pose::default(), &floor());
     assert_eq!(rig.find().len(), 4);
     rig.states[0].spin = 3.0 * Y;
     assert_eq!(rig.find().len(), 6);
@@ -253,11 +226,8 @@ fn a_box_that_rocks_on_a_low_roof_has_corners_over_both_slopes() {
 #[test]
 fn a_ring_that_slaps_down_has_a_point_on_its_far_side() {
     let (ring, tilt) = (Shape::orifice(ORIGIN, Z, 0.2, Some(1.0)), 0.03f64);
-    let mut rig = Rig::on(
-        &ring,
-        Pose::new(0.5 * tilt.sin() * Z, DQuat::from_rotation_y(tilt)),
-        &floor(),
-    );
+    let pose = Pose::new(0.5 * tilt.sin() * Z, DQuat::from_rotation_y(tilt));
+    let mut rig = Rig::on(&ring, pose, &floor());
     rig.states[0].spin = -4.0 * Y;
     assert!(rig.find().iter().any(|c| c.levers[0].x < -0.3));
 }
@@ -267,19 +237,15 @@ fn deep_overlaps_give_finite_contacts() {
     let shapes = standing();
     let is_solid = |n: usize| n < 7;
     for (a, b) in (0..shapes.len()).flat_map(|a| (0..shapes.len()).map(move |b| (a, b))) {
-        let mut rig = Rig::new(
-            &[(&shapes[a], Pose::default()), (&shapes[b], Pose::default())],
-            &[],
-        );
+        let mut rig = Rig::new(&[a, b].map(|n| (&shapes[n], Pose::default())), &[]);
         for seed in 0..3 {
             let contacts = rig.find();
             for found in &contacts {
                 assert!(found.normal.is_normalized() && (found.levers[0] * found.gap).is_finite());
             }
-            assert!(
-                !(is_solid(a) && is_solid(b)) || deepest(&contacts).gap < -0.1,
-                "{a} {b} {seed}"
-            );
+            if is_solid(a) && is_solid(b) {
+                assert!(deepest(&contacts).gap < -0.1, "{a} {b} {seed}");
+            }
             rig.states[0] = state(Pose::new(0.1 * in_cube(seed, 9), any_rotation(seed, 0)));
         }
         rig.states[0].position.x = f64::NAN;
@@ -290,25 +256,13 @@ fn deep_overlaps_give_finite_contacts() {
 #[test]
 fn half_thicknesses_do_not_depend_on_how_a_solid_lies() {
     let plank = Shape::cuboid(ORIGIN, [3.0, 2.0, 0.2]);
-    let turned = plank
-        .to_mesh()
-        .unwrap()
-        .points()
-        .map(|p| any_rotation(1, 0) * p)
-        .collect::<Vec<_>>();
-    for shape in [
-        plank,
-        Shape::hull(turned).unwrap(),
-        Shape::cylinder(X, Y, 1.0, 0.2),
-        ground(1, |_| 0.0),
-    ] {
-        assert!(
-            (half_thickness(&shape).unwrap() - 0.1).abs() < 1e-12,
-            "{shape:?}"
-        );
+    let mesh = plank.to_mesh().unwrap();
+    let turned = Shape::hull(mesh.points().map(|p| any_rotation(1, 0) * p)).unwrap();
+    let disc = Shape::cylinder(X, Y, 1.0, 0.2);
+    for shape in [plank, turned, disc, ground(1, |_| 0.0)] {
+        let found = half_thickness(&shape).unwrap();
+        assert!((found - 0.1).abs() < 1e-12, "{shape:?}");
     }
-    assert_eq!(
-        [floor(), Shape::External].map(|shape| half_thickness(&shape)),
-        [None; 2]
-    );
+    assert_eq!(half_thickness(&floor()), None);
+    assert_eq!(half_thickness(&Shape::External), None);
 }

@@ -8,11 +8,10 @@ use std::f64::consts::TAU;
 
 use glam::DQuat;
 use granum_base::random::{in_cube, uniform};
-use granum_geometry::Mesh;
+use granum_geometry::narrow_phase::highest;
+use granum_geometry::{Mesh, Shape, half_thickness};
 
 use super::*;
-use granum_geometry::narrow_phase::highest;
-use granum_geometry::{Shape, half_thickness};
 
 const X: DVec3 = DVec3::X;
 const Y: DVec3 = DVec3::Y;
@@ -60,16 +59,13 @@ impl Rig {
 
     /// For a step of 0.01 s without gravity.
     fn find(&mut self) -> Vec<RigidContact> {
-        self.collider
-            .find(&self.states, &self.walls, 0.0, 0.01, &|_, _| true)
-            .0
+        let (states, walls) = (&self.states, &self.walls);
+        self.collider.find(states, walls, 0.0, 0.01, &|_, _| true).0
     }
 }
 
 fn deepest(contacts: &[RigidContact]) -> RigidContact {
-    highest(contacts, |contact| -contact.gap)
-        .copied()
-        .expect("no contact")
+    *highest(contacts, |contact| -contact.gap).expect("no contact")
 }
 
 fn any_rotation(seed: u64, counter: u64) -> DQuat {
@@ -79,6 +75,16 @@ fn any_rotation(seed: u64, counter: u64) -> DQuat {
 
 fn cube() -> Shape {
     Shape::cuboid([-0.5; 3], [0.5; 3])
+}
+
+fn open_cube() -> Shape {
+    Shape::bin([-0.5; 3], [0.5; 3])
+}
+
+/// The pose of a cube that is tipped by this angle, with one edge on the floor.
+fn on_edge(tilt: f64) -> Pose {
+    let height = 0.5 * (tilt.sin() + tilt.cos());
+    Pose::new(height * Z, DQuat::from_rotation_y(tilt))
 }
 
 fn floor() -> Shape {
@@ -95,12 +101,8 @@ fn ground(cells: u32, height: impl Fn(f64) -> f64) -> Shape {
         let [x, y] = [i, j].map(|n| 4.0 * f64::from(n) / f64::from(cells) - 2.0);
         DVec3::new(x, y, height(x))
     };
-    let cell = |n| (n / cells, n % cells);
-    quads(
-        (0..cells * cells)
-            .map(cell)
-            .map(|(i, j)| [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)].map(point)),
-    )
+    let corners = (0..cells * cells).map(|n| (n / cells, n % cells));
+    quads(corners.map(|(i, j)| [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)].map(point)))
 }
 
 /// A closed, tapered cup. Its foot is at z = -0.5 and the floor within at z = -0.4.
@@ -140,7 +142,7 @@ fn standing() -> Vec<Shape> {
         cup(),
         Shape::drum(ORIGIN, X, 0.5, 0.8),
         Shape::funnel(-0.5 * Z, Z, 0.4, 1.0, 0.8, 0.2),
-        Shape::bin([-0.5; 3], [0.5; 3]),
+        open_cube(),
         Shape::orifice(-0.5 * Z, Z, 0.2, Some(1.0)),
     ]
 }

@@ -10,23 +10,15 @@ fn nothing_catches_on_the_inner_edges_of_a_flat_mesh_from_either_side() {
             let turn = DQuat::from_rotation_x(if side > 0.0 { 0.0 } else { TAU / 2.0 });
             let mut rig = Rig::on(&shape, Pose::default(), &wall);
             for (n, gap) in (0..12).zip([1e-3, 0.0, -2e-4].into_iter().cycle()) {
-                let place = DVec3::new(
-                    0.037 * f64::from(n),
-                    0.011 * f64::from(n),
-                    side * (0.5 + gap),
-                );
+                let [x, y] = [0.037, 0.011].map(|stride| stride * f64::from(n));
+                let place = DVec3::new(x, y, side * (0.5 + gap));
                 rig.states[0] = state(Pose::new(place, turn));
                 rig.states[0].velocity = 3.0 * X;
                 let contacts = rig.find();
-                assert!(
-                    (deepest(&contacts).gap - gap).abs() < 1e-6,
-                    "{shape:?} {n}: {contacts:?}"
-                );
                 let is_level = |c: &RigidContact| c.normal.distance(side * Z) < 1e-9;
-                assert!(
-                    contacts.len() <= 4 && contacts.iter().all(is_level),
-                    "{shape:?} {n}: {contacts:?}"
-                );
+                let has_gap = (deepest(&contacts).gap - gap).abs() < 1e-6;
+                let is_seated = has_gap && contacts.len() <= 4 && contacts.iter().all(is_level);
+                assert!(is_seated, "{shape:?} {n}: {contacts:?}");
             }
         }
     }
@@ -49,30 +41,17 @@ fn a_box_slides_from_one_slab_onto_the_next_but_stops_at_a_kerb() {
 #[test]
 fn a_ramp_is_seen_before_it_is_reached() {
     let slope = 0.2f64;
-    let (ramp, normal) = (
-        ground(8, |x| slope * x.max(0.0)),
-        (Z - slope * X).normalize(),
-    );
-    let cases = [
-        (cube(), 0.1 * -normal.x),
-        (
-            Shape::sphere(ORIGIN, 0.5),
-            0.6 * -normal.x + 0.5 * normal.z - 0.5,
-        ),
-    ];
-    for (shape, gap) in cases {
+    let ramp = ground(8, |x| slope * x.max(0.0));
+    let normal = (Z - slope * X).normalize();
+    let ball_gap = 0.6 * -normal.x + 0.5 * normal.z - 0.5;
+    let ball = Shape::sphere(ORIGIN, 0.5);
+    for (shape, gap) in [(cube(), 0.1 * -normal.x), (ball, ball_gap)] {
         let mut rig = Rig::on(&shape, Pose::at([-0.6, 0.1, 0.5]), &ramp);
         rig.states[0].velocity = 15.0 * X;
-        let contacts = rig.find();
-        let ahead: Vec<_> = contacts
-            .iter()
-            .copied()
-            .filter(|c| c.normal.distance(Z) > 1e-9)
-            .collect();
-        assert!(
-            ahead.iter().all(|c| c.normal.distance(normal) < 1e-9),
-            "{ahead:?}"
-        );
+        let mut ahead = rig.find();
+        ahead.retain(|c| c.normal.distance(Z) > 1e-9);
+        let is_on_ramp = |c: &RigidContact| c.normal.distance(normal) < 1e-9;
+        assert!(ahead.iter().all(is_on_ramp), "{ahead:?}");
         assert!((deepest(&ahead).gap - gap).abs() < 1e-9, "{gap}: {ahead:?}");
     }
 }
@@ -80,23 +59,14 @@ fn a_ramp_is_seen_before_it_is_reached() {
 #[test]
 fn a_ball_lies_in_a_cup_and_in_the_corner_of_a_bin() {
     let ball = Shape::sphere(ORIGIN, 0.2);
-    let contacts = Rig::new(
-        &[(&ball, Pose::at(-0.2 * Z)), (&cup(), Pose::default())],
-        &[],
-    )
-    .find();
+    let bodies = [(&ball, Pose::at(-0.2 * Z)), (&cup(), Pose::default())];
+    let contacts = Rig::new(&bodies, &[]).find();
     assert!(contacts.len() == 1 && contacts[0].gap.abs() < 1e-12 && contacts[0].normal == Z);
 
     let contacts = Rig::on(&ball, Pose::at([0.2; 3]), &Shape::bin(ORIGIN, [1.0; 3])).find();
     assert!(contacts.len() == 3 && contacts.iter().all(|c| c.gap.abs() < 1e-12));
-    assert!(
-        contacts
-            .iter()
-            .map(|c| c.normal)
-            .sum::<DVec3>()
-            .distance(DVec3::ONE)
-            < 1e-12
-    );
+    let normals: DVec3 = contacts.iter().map(|c| c.normal).sum();
+    assert!(normals.distance(DVec3::ONE) < 1e-12);
 }
 
 #[test]
@@ -110,15 +80,13 @@ fn shapes_lie_in_a_drum_at_their_exact_heights() {
         (Shape::capsule(ORIGIN, X, 0.5, 3.0), 2.0, 2),
         (Shape::cylinder(ORIGIN, Z, 0.5, 1.0), on_chord, 2),
         (cube(), on_chord, 4),
-        (Shape::bin([-0.5; 3], [0.5; 3]), on_chord, 4),
+        (open_cube(), on_chord, 4),
     ];
     for (shape, depth, count) in cases {
         let turn = DQuat::from_rotation_y(uniform(count as u64, 0));
         let contacts = Rig::on(&shape, Pose::new(turn * Z * -depth, turn), &drum).find();
-        assert!(
-            contacts.len() == count && contacts.iter().all(|c| c.gap.abs() < 1e-9),
-            "{shape:?}: {contacts:?}"
-        );
+        let touch = contacts.iter().all(|c| c.gap.abs() < 1e-9);
+        assert!(contacts.len() == count && touch, "{shape:?}: {contacts:?}");
     }
 }
 
@@ -126,20 +94,14 @@ fn shapes_lie_in_a_drum_at_their_exact_heights() {
 fn a_ball_is_seated_all_round_in_a_funnel_and_in_a_hole() {
     let ball = Shape::sphere(ORIGIN, 0.5);
     let cone = Shape::funnel(0.1 * Z, Z, 0.2, 4.0, 1.9, 0.0);
-    for (wall, height) in [
-        (cone, 0.5f64.sqrt()),
-        (Shape::orifice(ORIGIN, Z, 0.6, None), 0.4),
-    ] {
+    let hole = Shape::orifice(ORIGIN, Z, 0.6, None);
+    for (wall, height) in [(cone, 0.5f64.sqrt()), (hole, 0.4)] {
         let contacts = Rig::on(&ball, Pose::at(height * Z), &wall).find();
         assert!(contacts.len() <= 32, "{}", contacts.len());
         assert!(deepest(&contacts).gap.abs() < 1e-3 * 0.5);
         for way in [X, -X, Y, -Y] {
-            assert!(
-                contacts
-                    .iter()
-                    .any(|c| c.gap < 1e-3 && c.normal.dot(way) > 0.4),
-                "{contacts:?}"
-            );
+            let holds = |c: &RigidContact| c.gap < 1e-3 && c.normal.dot(way) > 0.4;
+            assert!(contacts.iter().any(holds), "{contacts:?}");
         }
     }
 }
@@ -154,9 +116,7 @@ fn every_shape_meets_the_inside_of_a_wide_funnel() {
         let contacts = rig.find();
         // A foot that is up to 1 m wide bridges up to 1/160 m of the curve.
         let found = deepest(&contacts);
-        assert!(
-            (0.0032..0.0101).contains(&found.gap) && found.normal.x < -0.999,
-            "{shape:?}: {found:?}"
-        );
+        let bridges = (0.0032..0.0101).contains(&found.gap);
+        assert!(bridges && found.normal.x < -0.999, "{shape:?}: {found:?}");
     }
 }

@@ -14,26 +14,20 @@ fn load(contacts: &[RigidContact]) -> Vec<ContactHistory> {
 #[test]
 fn histories_stay_with_their_points_while_a_twisted_stack_trembles() {
     let pose = |n: u32| {
-        Pose::new(
-            Z * (0.5 + f64::from(n)),
-            DQuat::from_rotation_z(f64::from(n) * TAU / 8.0),
-        )
+        let twist = DQuat::from_rotation_z(f64::from(n) * TAU / 8.0);
+        Pose::new(Z * (0.5 + f64::from(n)), twist)
     };
     let (shape, wall) = (cube(), ground(7, |_| 0.0));
-    let mut rig = Rig::new(
-        &[0, 1, 2].map(|n| (&shape, pose(n))),
-        &[(&wall, Pose::default())],
-    );
+    let stack = [0, 1, 2].map(|n| (&shape, pose(n)));
+    let mut rig = Rig::new(&stack, &[(&wall, Pose::default())]);
     let first = rig.find();
     assert_eq!(first.len(), 12);
     rig.collider.remember(&load(&first));
     for step in 0..30 {
         for (n, body) in (0..).zip(&mut rig.states) {
             let noise = 1e-4 * (in_cube(step, n.into()) - 0.5);
-            *body = state(Pose::new(
-                pose(n).position + noise,
-                DQuat::from_scaled_axis(noise) * pose(n).rotation,
-            ));
+            let rotation = DQuat::from_scaled_axis(noise) * pose(n).rotation;
+            *body = state(Pose::new(pose(n).position + noise, rotation));
         }
         let contacts = rig.find();
         assert_eq!(contacts.len(), 12);
@@ -41,11 +35,8 @@ fn histories_stay_with_their_points_while_a_twisted_stack_trembles() {
             let is_same = |c: &&RigidContact| {
                 c.bodies == old.bodies && c.levers[0].distance(old.levers[0]) < 1e-3
             };
-            assert_eq!(
-                contacts.iter().find(is_same).map(|c| c.history),
-                Some(history),
-                "step {step}"
-            );
+            let kept = contacts.iter().find(is_same).map(|c| c.history);
+            assert_eq!(kept, Some(history), "step {step}");
         }
     }
 }
@@ -55,11 +46,7 @@ fn impulses_keep_their_sum_as_points_come_and_go() {
     let mut rig = Rig::on(&cube(), Pose::at(0.5 * Z), &floor());
     let flat = rig.find();
     rig.collider.remember(&load(&flat));
-    let tipped = Pose::new(
-        0.5 * (0.3f64.sin() + 0.3f64.cos()) * Z,
-        DQuat::from_rotation_y(0.3),
-    );
-    for (pose, count) in [(tipped, 2), (Pose::at(0.5 * Z), 4)] {
+    for (pose, count) in [(on_edge(0.3), 2), (Pose::at(0.5 * Z), 4)] {
         rig.states[0] = state(pose);
         let contacts = rig.find();
         let sum: DVec3 = contacts.iter().map(|c| c.history.impulse).sum();
@@ -92,14 +79,8 @@ fn a_compound_meets_a_moved_wall_in_internal_units() {
         vec![solid(&Shape::External)],
         vec![ball(-1.0, 0), ball(2.0, 1)],
     ];
-    let mut collider = Collider::new(
-        &bodies,
-        &[solid(&cube()), solid(&floor())],
-        &units,
-        2,
-        &surfaces,
-    )
-    .unwrap();
+    let build = |bodies: &[_], walls: &[_]| Collider::new(bodies, walls, &units, 2, &surfaces);
+    let mut collider = build(&bodies, &[solid(&cube()), solid(&floor())]).unwrap();
     let mut states = [state(Pose::at(units.point(1.6 * Z))); 2];
     (states[1].velocity, states[1].spin) = (3.0 * Y, 0.1 * Z);
     let walls = [None, Some((Pose::at(Z), 0.0))];
@@ -109,19 +90,13 @@ fn a_compound_meets_a_moved_wall_in_internal_units() {
     assert!((leeways[1] - (2.0 * 0.1 * (3.0 + 0.1 * 10.0 + 1.0) + 0.04 * 2.0)).abs() < 1e-12);
     assert_eq!(contacts.len(), 2);
     for (found, (x, friction)) in contacts.iter().zip([(-4.0, 0.1), (8.0, 0.2)]) {
-        assert_eq!(
-            (found.bodies, found.wall, found.friction, found.thickness),
-            ([1, NONE], 1, friction, 2.0)
-        );
+        assert_eq!((found.bodies, found.wall), ([1, NONE], 1));
+        assert_eq!((found.friction, found.thickness), (friction, 2.0));
         assert!(found.levers[0].distance(x * X - 2.0 * Z) + (found.gap - 0.4).abs() < 1e-12);
     }
-    assert_eq!(
-        collider
-            .find(&states, &walls, 10.0, 0.1, &|a, b| (a, b) != (1, 3))
-            .0,
-        []
-    );
-    assert!(Collider::new(&[vec![solid(&floor())]], &[], &units, 2, &surfaces).is_err());
+    let (filtered, _) = collider.find(&states, &walls, 10.0, 0.1, &|a, b| (a, b) != (1, 3));
+    assert_eq!(filtered, []);
+    assert!(build(&[vec![solid(&floor())]], &[]).is_err());
 }
 
 #[test]
