@@ -47,9 +47,7 @@ pub trait World: sealed::Sealed + Send {
 
     /// Refuses an `end`, in s, that `advance_toward` would refuse. For granum's own crates.
     #[doc(hidden)]
-    fn require_reachable(&self, _end: f64) -> Result<()> {
-        Ok(())
-    }
+    fn require_reachable(&self, end: f64) -> Result<()>;
 
     /// The simulated time in s.
     fn time(&self) -> f64;
@@ -195,7 +193,7 @@ impl<E: Backend> World for E {
 
     fn set_body_load(&mut self, body: BodyId, force: DVec3, torque: DVec3) -> Result<()> {
         let host = self.host_mut();
-        (host.machines.bodies).set_load(body, force, torque, &host.units)?;
+        (host.machines.bodies).set_load(body, [force, torque], &host.units)?;
         host.schedule.renew_soon();
         Ok(())
     }

@@ -86,12 +86,7 @@ impl State {
     }
 
     fn history_fits(&self, compiled: &CompiledScene) -> bool {
-        let SolverHistory {
-            contacts,
-            joints,
-            step,
-            supplied,
-        } = &self.history;
+        let (contacts, supplied) = (&self.history.contacts, &self.history.supplied);
         let walls = compiled.walls.len() + compiled.machinery.parts.len();
         let names_its_sides = |contact: &SuppliedContact| {
             self.has(contact.grain)
@@ -105,9 +100,9 @@ impl State {
         let steps = 0.0..=1.001 * compiled.params.longest_step();
         contacts.is_sorted_by_key(|contact| contact.owner)
             && contacts.iter().all(|contact| self.has(contact.owner))
-            && joints.len() == compiled.machinery.couplings.len()
+            && self.history.joints.len() == compiled.machinery.couplings.len()
             && supplied.is_sorted_by_key(|contact| contact.grain)
             && supplied.iter().all(names_its_sides)
-            && steps.contains(&step.previous_step)
+            && steps.contains(&self.history.step.previous_step)
     }
 }

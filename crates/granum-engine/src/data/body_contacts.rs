@@ -57,17 +57,6 @@ pub struct ContactShape {
     pub rim_roll: DVec3,
 }
 
-impl ContactShape {
-    /// That of two materials whose shapes have this reduced `radius`, away from any drum or rim.
-    pub(crate) fn of(surface: &Surface, radius: f64) -> Self {
-        Self {
-            rolling: surface.rolling_friction * radius,
-            twisting: surface.twisting_friction * radius,
-            ..Self::default()
-        }
-    }
-}
-
 /// The circle on which the centre of curvature of something that slides in a drum goes round.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Orbit {

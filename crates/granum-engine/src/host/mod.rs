@@ -1,6 +1,5 @@
 //! The host's side of a run. Nothing here calls a backend.
 
-mod last_step;
 mod locations;
 mod notices;
 mod report;

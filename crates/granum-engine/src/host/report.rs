@@ -3,7 +3,7 @@
 use glam::DVec3;
 use granum_model::Report;
 
-use super::locations::Locator;
+use super::locations::{add_deepest_contact, add_incidents};
 use super::state::HostState;
 use crate::data::{ContactHistory, StepRecord, impulse_in_si};
 use crate::machines::StepLinks;
@@ -52,7 +52,7 @@ pub(crate) fn record_step(host: &mut HostState, record: &StepRecord) -> Report {
 
     report.notes.initial = report.initial_overlap.and(notices.initial_location.take());
     report.notes.nips.pause = NIP_PAUSE * params.rest_step * units.time;
-    locator(host).add_incidents(start, &record.incidents, &host.grain_table, &mut report);
+    add_incidents(host, start, &record.incidents, &mut report);
     report
 }
 
@@ -64,14 +64,5 @@ pub(crate) fn record_body_contacts(
     report: &mut Report,
 ) {
     (host.machines.contacts).record_step(links, histories, report);
-    locator(host).add_deepest_contact(&host.machines.contacts.last, report);
-}
-
-fn locator(host: &HostState) -> Locator<'_> {
-    Locator {
-        cell: host.cell(),
-        units: &host.units,
-        names: &host.names,
-        bodies: &host.machines.bodies,
-    }
+    add_deepest_contact(host, report);
 }

@@ -7,8 +7,6 @@ use granum_base::{Cell, Ranks, Result, Units};
 use granum_model::setup::{InitialEquipment, Scales, Timeline};
 use granum_model::{InitialOverlap, Scene, SceneDigest};
 
-use super::last_step::LastStep;
-use super::locations::EquipmentNames;
 use super::notices::Notices;
 use super::schedule::Schedule;
 use crate::data::{BUILD, BoundaryConditions, Profile, RigidContact};
@@ -37,7 +35,9 @@ pub struct HostState {
     pub(crate) equipment: Equipment,
     pub(crate) machines: Machines,
     pub(crate) notices: Notices,
-    pub(crate) names: EquipmentNames,
+    /// By id, to name them in reports.
+    pub(super) wall_names: Vec<String>,
+    pub(super) body_names: Vec<String>,
     /// Identifies the scene and the build in a checkpoint.
     pub(crate) digest: Arc<SceneDigest>,
 }
@@ -73,7 +73,8 @@ impl HostState {
             equipment,
             machines,
             notices: Notices::new(overlap),
-            names: EquipmentNames::of(scene),
+            wall_names: scene.walls().iter().map(|w| w.name().into()).collect(),
+            body_names: scene.bodies().iter().map(|b| b.name().into()).collect(),
             digest: Arc::new(digest),
         })
     }
@@ -119,5 +120,29 @@ impl HostState {
 // The order is part of the checkpoint format.
 granum_base::carried!(HostState {
     parts: schedule, last_step, notices, timeline, equipment, machines, grain_table, inserters;
-    rebuilt: units, profile, params, gravity, share, names, digest;
+    rebuilt: units, profile, params, gravity, share, wall_names, body_names, digest;
+});
+
+/// What reading a world needs to know of its last step.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LastStep {
+    /// The grains whose contacts in that step no longer count, since an inserter has returned them.
+    /// Several ranks also list those that have left, of which their tables keep no entry.
+    pub displaced: Vec<u32>,
+    /// The time over which its impulses acted; 0 if they are not known.
+    pub span: f64,
+    /// When it ended, in s: the time of the ticks, or the time asked for if it landed on one.
+    pub end: f64,
+}
+
+impl LastStep {
+    /// The mean force in N of one of its impulses.
+    pub fn force(&self, impulse: DVec3, units: &Units) -> DVec3 {
+        impulse * units.impulse() / (self.span * units.time)
+    }
+}
+
+granum_base::carried!(LastStep {
+    values: displaced, span, end;
+    rebuilt: ;
 });

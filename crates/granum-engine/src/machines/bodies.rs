@@ -69,12 +69,8 @@ impl Bodies {
             spin: start.rotation.inverse() * body.angular_velocity * units.time,
             lag: 0.0,
         };
-        scene
-            .bodies()
-            .iter()
-            .zip(&self.properties)
-            .map(state)
-            .collect()
+        let bodies = scene.bodies().iter().zip(&self.properties);
+        bodies.map(state).collect()
     }
 
     /// `gravity` is in m/s².
@@ -101,17 +97,11 @@ impl Bodies {
     }
 
     /// Sets a body's force and torque, in SI, for the next boundary conditions.
-    pub fn set_load(
-        &mut self,
-        body: BodyId,
-        force: DVec3,
-        torque: DVec3,
-        units: &Units,
-    ) -> Result<()> {
+    pub fn set_load(&mut self, body: BodyId, load: [DVec3; 2], units: &Units) -> Result<()> {
         body.among(&self.next_loads)?;
-        require_load(force, torque)?;
-        check_load(&format!("body {}", body.0), [force, torque], units)?;
-        self.next_loads[body.index()] = [force, torque];
+        require_load(load[0], load[1])?;
+        check_load(&format!("body {}", body.0), load, units)?;
+        self.next_loads[body.index()] = load;
         Ok(())
     }
 

@@ -81,9 +81,7 @@ impl Joints {
         units: &Units,
         params: &SolverParams,
     ) -> Result<()> {
-        let LiveJoint {
-            joint, coordinate, ..
-        } = id.among(&self.list)?;
+        let live @ LiveJoint { joint, .. } = id.among(&self.list)?;
         if let Some(motor) = &motor {
             joint.require_coordinate("a motor")?;
             if freedom(joint) == Freedom::Rod {
@@ -95,7 +93,7 @@ impl Joints {
             }
             motor.validate()?;
             let (step, radius) = (params.longest_step(), params.radius);
-            check_motor(joint, motor, coordinate, units, step, radius)?;
+            check_motor(joint, motor, &live.coordinate, units, step, radius)?;
         }
         self.list[id.index()].motor = motor.map(|motor| ActiveMotor { motor, since });
         Ok(())

@@ -34,9 +34,7 @@ impl ActiveMotor {
         let end = target.keyframes.get(passed).map_or(NEVER, |next| {
             self.since.saturating_add(timeline.ticks(lap + next.0))
         });
-        (
-            TargetSegment::new(&self.motor, timeline.seconds(elapsed) - lap, passed),
-            end,
-        )
+        let time = timeline.seconds(elapsed) - lap;
+        (TargetSegment::new(&self.motor, time, passed), end)
     }
 }

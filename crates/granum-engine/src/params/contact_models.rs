@@ -110,26 +110,6 @@ pub(crate) fn surface_table(scene: &Scene, sides: Sides, units: &Units) -> Resul
     Ok(scene.contact_table(sides)?.iter().map(surface).collect())
 }
 
-/// What a scene's contact models mean for the solver as a whole.
-pub(super) struct ModelTraits {
-    /// Whether any contact bounces.
-    pub bounces: bool,
-    /// Whether any contact yields at a crushing force.
-    pub crushes: bool,
-    /// Whether all contact forces grow in proportion to the load. Adhesion does not.
-    pub scale_with_load: bool,
-}
-
-impl ModelTraits {
-    pub fn of(surfaces: &[Surface]) -> Self {
-        Self {
-            bounces: surfaces.iter().any(|surface| surface.restitution > 0.0),
-            crushes: surfaces.iter().any(Surface::crushes),
-            scale_with_load: !surfaces.iter().any(Surface::adheres),
-        }
-    }
-}
-
 /// Refuses to save the steps of a world that solves something other than a cone problem.
 pub fn check_saving(method: Method, resists_rolling: bool) -> Result<()> {
     let (what, help) = match (method, resists_rolling) {
@@ -150,8 +130,6 @@ pub fn check_saving(method: Method, resists_rolling: bool) -> Result<()> {
 /// The same for the worlds that `scene` will make.
 pub fn check_saving_of(scene: &Scene) -> Result<()> {
     let surfaces = surface_table(scene, Sides::GrainAndWall, &Units::SI)?;
-    check_saving(
-        scene.solver().method(),
-        surfaces.iter().any(Surface::resists_rolling),
-    )
+    let resists_rolling = surfaces.iter().any(Surface::resists_rolling);
+    check_saving(scene.solver().method(), resists_rolling)
 }

@@ -6,7 +6,7 @@ use granum_model::{
     FrictionLaw, LemkeVariant, Method, RestitutionLaw, Scene, Scheme, Stabilisation,
 };
 
-use super::contact_models::{ModelTraits, Surface};
+use super::contact_models::Surface;
 use super::defaults::{MethodDefaults, has_high_mass_ratio, is_weakly_damped};
 use super::stages::{MAX_OWN_TRAVEL, SHORTEST_STEP};
 
@@ -171,11 +171,10 @@ impl SolverParams {
             Some(_) => usual.most_when_asked,
             None => usual.most_iterations,
         });
-        let (models, tight_overlap) = (
-            ModelTraits::of(surfaces),
-            solver.max_overlap().min(USUAL_OVERLAP),
-        );
-        let rescales = method == Method::Auto && models.scale_with_load;
+        let tight_overlap = solver.max_overlap().min(USUAL_OVERLAP);
+        let bounces = surfaces.iter().any(|surface| surface.restitution > 0.0);
+        // Rescaling needs all contact forces to grow in proportion to the load. Adhesion does not.
+        let rescales = method == Method::Auto && !surfaces.iter().any(Surface::adheres);
         Self {
             gravity: scene.gravity() * units.time / units.speed(),
             radius: radius / units.length,
@@ -187,8 +186,8 @@ impl SolverParams {
             overlap_limit: GUARD_SHARE * solver.max_overlap(),
             max_overlap: solver.max_overlap(),
             rest_overlap: REST_OVERLAP * tight_overlap,
-            has_impacts: solver.restitution_law() == RestitutionLaw::Automatic && models.bounces,
-            crushes: models.crushes,
+            has_impacts: solver.restitution_law() == RestitutionLaw::Automatic && bounces,
+            crushes: surfaces.iter().any(Surface::crushes),
             slop: 0.1 * tight_overlap,
             method,
             scheme: solver.scheme(),

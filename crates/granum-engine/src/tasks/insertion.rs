@@ -1,13 +1,13 @@
 //! The host task of bringing an inserter's batch into a backend, clear of all that is there.
 
+use granum_base::Result;
 use granum_base::checks::too_large;
-use granum_base::{Cell, Result, Units};
 use granum_geometry::Pose;
 use granum_model::{Packing, most_grains, typical_radius};
 
 use crate::backend::Backend;
 use crate::data::Sphere;
-use crate::grains::{GrainTable, InserterState};
+use crate::grains::InserterState;
 use crate::host::HostState;
 
 /// Collective: inserts the batch that is due of the inserter with this `number`.
@@ -18,14 +18,8 @@ pub(super) fn insert_batch(backend: &mut impl Backend, number: usize) -> Result<
     let places = find_places(backend, number)?;
 
     let host = backend.host();
-    let (inserter, share) = (&host.inserters[number], host.share.clone());
-    let mut spheres = spheres_at(
-        inserter,
-        &places,
-        &host.grain_table,
-        &host.cell(),
-        &host.units,
-    )?;
+    let mut spheres = spheres_at(host, &host.inserters[number], &places)?;
+    let share = host.share.clone();
     if !spheres.is_empty() {
         spheres.retain(|sphere| share.owns(sphere.position));
         share.ranks.agree(backend.add(&spheres))?;
@@ -36,11 +30,8 @@ pub(super) fn insert_batch(backend: &mut impl Backend, number: usize) -> Result<
     let (inserter, grains) = (&mut host.inserters[number], &mut host.grain_table);
     for (candidate, place) in inserter.placed(&places) {
         let id = candidate.id.unwrap_or(grains.entries.ids);
-        grains.arrive(
-            (id, candidate.entry),
-            Some(number),
-            share.owns(place.position),
-        );
+        let is_owned = share.owns(place.position);
+        grains.arrive((id, candidate.entry), Some(number), is_owned);
         host.last_step.displaced.extend(candidate.id);
     }
     inserter.finish(&places, grains, &host.timeline);
@@ -84,12 +75,11 @@ fn find_places(backend: &mut impl Backend, number: usize) -> Result<Vec<Option<P
 
 /// The spheres of those grains of an inserter's batch that have `places`.
 fn spheres_at(
+    host: &HostState,
     inserter: &InserterState,
     places: &[Option<Pose>],
-    grains: &GrainTable,
-    cell: &Cell,
-    units: &Units,
 ) -> Result<Vec<Sphere>> {
+    let (grains, units, cell) = (&host.grain_table, &host.units, host.cell());
     let (name, spec) = (inserter.settings.name(), &inserter.settings.spec);
     let most = most_grains(&grains.clumps);
     let (mut new_ids, mut spheres) = (grains.entries.ids..most as u32, Vec::new());
@@ -106,7 +96,7 @@ fn spheres_at(
         if !grain.has_locked_rotation() {
             grain = grain.with_angular_velocity(spec.angular_velocity);
         }
-        grains.split((id, &grain, place.position), units, cell, &mut spheres);
+        grains.split((id, &grain, place.position), units, &cell, &mut spheres);
     }
     Ok(spheres)
 }

@@ -2,7 +2,6 @@
 //! program's commands and readings.
 
 mod insertion;
-
 pub(crate) mod readings;
 mod stepping;
 mod supplied;

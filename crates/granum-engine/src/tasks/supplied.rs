@@ -151,12 +151,7 @@ fn normal_and_gap(contact: &Contact, units: &Units) -> Result<(DVec3, f64)> {
     require_direction("normal", contact.normal)?;
     let gap = contact.gap / units.length;
     let (needed, help) = ("finite and within the scene", "give it in metres");
-    require(
-        "gap",
-        contact.gap,
-        gap.abs() <= POSITION_RANGE,
-        needed,
-        help,
-    )?;
+    let is_within = gap.abs() <= POSITION_RANGE;
+    require("gap", contact.gap, is_within, needed, help)?;
     Ok((contact.normal.normalize(), gap))
 }

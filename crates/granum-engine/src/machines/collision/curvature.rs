@@ -154,7 +154,8 @@ impl ShapePair<'_> {
             first.rolling_radius(),
             second.rolling_radius().filter(|_| !self.is_on_wall),
         ];
-        let reduced = radii.into_iter().flatten().reduce(|a, b| a * b / (a + b));
+        let radii = radii.into_iter().flatten();
+        let reduced = radii.reduce(|a, b| a * b / (a + b)).unwrap_or(0.0);
         let orbit = |drum: &Side<'_>, radius: f64, centers: [DVec3; 2]| Orbit {
             tangent: drum.axis().cross(spot.normal).normalize(),
             radius,
@@ -173,12 +174,13 @@ impl ShapePair<'_> {
             false => [first.rim(&second, tolerance), second.rim(&first, tolerance)],
         };
         ContactShape {
+            rolling: self.surface.rolling_friction * reduced,
+            twisting: self.surface.twisting_friction * reduced,
             orbit: in_first.or(in_second),
             rims,
             rim_roll: (first.rim_roll(&second, tolerance))
                 .or_else(|| second.rim_roll(&first, tolerance))
                 .unwrap_or_default(),
-            ..ContactShape::of(&self.surface, reduced.unwrap_or(0.0))
         }
     }
 }

@@ -71,10 +71,8 @@ struct Placement {
 impl Placement {
     /// None unless it is finite, so that no such number reaches parry.
     fn new(pose: Pose, leeway: f64, sway: f64) -> Option<Self> {
-        let frame = DAffine3::from_rotation_translation(
-            pose.rotation / pose.rotation.length(),
-            pose.position,
-        );
+        let rotation = pose.rotation / pose.rotation.length();
+        let frame = DAffine3::from_rotation_translation(rotation, pose.position);
         (frame.is_finite() && leeway.is_finite()).then_some(Self {
             frame,
             leeway,
@@ -193,11 +191,10 @@ impl Collider {
             let offset = other.frame.translation - own.frame.translation;
             for spot in &chosen {
                 contacts.push(self.contact(&pair, offset, spot));
-                let history = ContactHistory::default();
                 cache.push(CachedContact {
                     parts: numbers,
                     spot: spot.turned(&back),
-                    history,
+                    history: ContactHistory::default(),
                 });
             }
             let (new, found) = (&cache[first..], &mut contacts[first..]);
