@@ -8,7 +8,7 @@ use granum_io::SceneFile;
 use granum_io::results::write_file;
 use granum_model::{Error, Event, Report, Result};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use crate::run_state::RunState;
 
@@ -36,6 +36,39 @@ pub struct Summary {
     pub(crate) stepping_seconds: f64,
     input_warnings: Vec<String>,
     pub(crate) closing_warnings: Vec<String>,
+}
+
+/// The keys of `summary.json`, in order and in SI units.
+#[derive(Serialize)]
+struct SummaryFile {
+    status: Status,
+    error: Option<String>,
+    version: &'static str,
+    backend: &'static str,
+    adapter: String,
+    ranks: usize,
+    grains: u64,
+    bodies: usize,
+    joints: usize,
+    time: f64,
+    steps: u64,
+    iterations: u64,
+    stepping_seconds: f64,
+    initial_overlap: f64,
+    peak_overlap: f64,
+    peak_joint_error: f64,
+    residual: f64,
+    nips: usize,
+    accuracy_met: bool,
+    warnings: Vec<String>,
+    events: Map<String, Value>,
+    mass_inserted: f64,
+    mass_removed: f64,
+    mass_escaped: f64,
+    mass_present: f64,
+    grains_inserted: u64,
+    grains_removed: u64,
+    grains_escaped: u64,
 }
 
 impl Summary {
@@ -100,7 +133,7 @@ impl Summary {
         }
     }
 
-    /// Collective: writes `summary.json`, whose values are in SI units.
+    /// Collective.
     pub(crate) fn write(
         &self,
         path: &Path,
@@ -112,37 +145,43 @@ impl Summary {
         let ranks = file.scene().ranks();
         let balance = world.mass_balance();
         let portable = |message: &str| file.portable(message, path.parent().unwrap_or(path));
-        let summary = json!({
-            "status": self.status,
-            "error": error.map(|error| portable(&error.to_string())),
-            "version": env!("CARGO_PKG_VERSION"),
-            "backend": world.backend(),
-            "adapter": world.adapter(),
-            "ranks": ranks.count(),
-            "grains": balance.present.grains,
-            "bodies": file.scene().bodies().len(),
-            "joints": file.scene().joints().len(),
-            "time": self.time,
-            "steps": report.steps(),
-            "iterations": report.iterations(),
-            "stepping_seconds": self.stepping_seconds,
-            "initial_overlap": survey.initial_overlap,
-            "peak_overlap": report.peak_overlap(),
-            "peak_joint_error": report.peak_joint_error(),
-            "residual": report.residual(),
-            "nips": report.nips().len(),
-            "accuracy_met": report.accuracy_met() && self.status != Status::Failed,
-            "warnings": Value::from_iter(self.warnings().iter().map(|warning| portable(warning))),
-            "events": Value::from_iter(event_times(file, world)),
-            "mass_inserted": balance.inserted.mass,
-            "mass_removed": balance.removed.mass,
-            "mass_escaped": balance.escaped.mass,
-            "mass_present": balance.present.mass,
-            "grains_inserted": balance.inserted.grains,
-            "grains_removed": balance.removed.grains,
-            "grains_escaped": balance.escaped.grains,
-        });
-        ranks.on_first(|| write_file(path, |out| writeln!(out, "{summary:#}")))
+        let events = event_times(file, world).map(|(name, time)| (name.into(), time.into()));
+        let summary = SummaryFile {
+            status: self.status,
+            error: error.map(|error| portable(&error.to_string())),
+            version: env!("CARGO_PKG_VERSION"),
+            backend: world.backend(),
+            adapter: world.adapter(),
+            ranks: ranks.count(),
+            grains: balance.present.grains,
+            bodies: file.scene().bodies().len(),
+            joints: file.scene().joints().len(),
+            time: self.time,
+            steps: report.steps(),
+            iterations: report.iterations(),
+            stepping_seconds: self.stepping_seconds,
+            initial_overlap: survey.initial_overlap,
+            peak_overlap: report.peak_overlap(),
+            peak_joint_error: report.peak_joint_error(),
+            residual: report.residual(),
+            nips: report.nips().len(),
+            accuracy_met: report.accuracy_met() && self.status != Status::Failed,
+            warnings: Vec::from_iter(self.warnings().iter().map(|warning| portable(warning))),
+            events: events.collect(),
+            mass_inserted: balance.inserted.mass,
+            mass_removed: balance.removed.mass,
+            mass_escaped: balance.escaped.mass,
+            mass_present: balance.present.mass,
+            grains_inserted: balance.inserted.grains,
+            grains_removed: balance.removed.grains,
+            grains_escaped: balance.escaped.grains,
+        };
+        ranks.on_first(|| {
+            write_file(path, |out| {
+                serde_json::to_writer_pretty(&mut *out, &summary)?;
+                writeln!(out)
+            })
+        })
     }
 }
 
@@ -152,7 +191,11 @@ fn event_times<'a>(
     world: &dyn World,
 ) -> impl Iterator<Item = (&'a str, Option<f64>)> {
     let scene = file.scene();
-    let time = move |name| world.event_time(scene.event_id(name)?);
     let names = scene.events().iter().map(Event::name);
-    names.map(move |name| (name, time(name)))
+    names.map(move |name| {
+        (
+            name,
+            scene.event_id(name).and_then(|id| world.event_time(id)),
+        )
+    })
 }

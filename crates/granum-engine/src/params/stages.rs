@@ -191,7 +191,8 @@ shared_constants! { NIPS:
 
 // Clumps, bodies, joints and the contacts of bodies.
 shared_constants! { MACHINES:
-    /// A clump turns by at most this many radians in a step, for the same reason.
+    /// A clump turns by at most this many radians in a step, since its members' contacts are built
+    /// for straight paths.
     MAX_CLUMP_TURN: f64 = 0.1;
     /// A step is halved if a body or clump turns this many times as far as its limit. The step was
     /// chosen before the solve, so some excess is usual.
