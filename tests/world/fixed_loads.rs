@@ -32,6 +32,17 @@ pub fn nests() -> Scene {
     scene
 }
 
+#[test]
+fn a_checkpoint_refuses_a_scene_with_other_groups() {
+    let mut scene = nests();
+    let checkpoint = CpuWorld::new(&scene).unwrap().checkpoint().unwrap();
+    scene.clone().resume_from(&checkpoint).unwrap();
+    let peg = scene.grains()[5].id().unwrap();
+    scene.add_fixed_group("peg", peg..=peg).unwrap();
+    let error = scene.resume_from(&checkpoint).unwrap_err();
+    assert!(error.message().contains("first grains differs"), "{error}");
+}
+
 pub fn assert_nests_carry_their_balls(scene: &Scene, world: &mut dyn World) {
     world.advance(0.1).unwrap();
     let (report, weight) = (world.advance(0.1).unwrap(), MASS * G);

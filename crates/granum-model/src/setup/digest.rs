@@ -104,7 +104,7 @@ impl SceneDigest {
             add(format!("the body {:?}", body.name()), digest);
         }
         add("a pair of materials".into(), Digest::of(&scene.pairs));
-        let grains = sum_of_grains(scene);
+        let grains = (sum_of_grains(scene), &scene.fixed_groups);
         add("the list of first grains".into(), Digest::of(&grains));
         Self {
             build: MODEL_BUILD.into(),
