@@ -2,6 +2,9 @@
 
 // Dispatches are DISPATCH_WIDTH workgroups wide, since one dimension ends at 65535. The last line
 // may reach past the work. `num_workgroups` is never read: it is 0 in an indirect call on DX12.
+//
+// A kernel that returns before a barrier takes the two built-ins as separate parameters. WGSL judges
+// a struct as a whole, so a branch on `thread.group` would not count as uniform.
 struct Thread {
     @builtin(workgroup_id) group: vec3u,
     @builtin(local_invocation_index) lane: u32,

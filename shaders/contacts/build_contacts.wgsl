@@ -209,13 +209,14 @@ fn build_contact(tile: u32, number: u32) -> vec2f {
 
 // One workgroup per tile.
 @compute @workgroup_size(GPU_TILE)
-fn build_contacts(thread: Thread) {
-    let number = group_number(thread.group);
+fn build_contacts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group_id);
     if number >= plan.tiles { return; }
+    let thread = Thread(group_id, lane);
     let tile = load_tile(number);
     var free_speed2 = 0.0;
     var load = 0.0;
-    for (var row = tile.first_row + thread.lane; row < tile.end_row; row += GPU_TILE) {
+    for (var row = tile.first_row + lane; row < tile.end_row; row += GPU_TILE) {
         let measures = build_contact(number, row);
         free_speed2 = max(free_speed2, measures.x);
         load += measures.y;

@@ -34,15 +34,16 @@ var<workgroup> foreign_count: atomic<u32>;
 // Enters the foreign grains in an open-addressed set, the tile's part of `foreign_table`, and
 // reserves their copies. Where those lie is arbitrary, and changes no sum.
 @compute @workgroup_size(GPU_TILE)
-fn find_foreign_grains(thread: Thread) {
-    let tile = group_number(thread.group);
+fn find_foreign_grains(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let tile = group_number(group_id);
     if tile >= plan.tiles { return; }
+    let thread = Thread(group_id, lane);
     let first = pairs_of(tile * GPU_TILE).x;
     let end = pairs_of((tile + 1u) * GPU_TILE).x;
-    for (var entry = first + thread.lane; entry < end; entry += GPU_TILE) {
+    for (var entry = first + lane; entry < end; entry += GPU_TILE) {
         exchange_foreign_table(entry, NONE);
     }
-    if thread.lane == 0u {
+    if lane == 0u {
         atomicStore(&foreign_count, 0u);
     }
     storageBarrier();
@@ -67,7 +68,7 @@ fn find_foreign_grains(thread: Thread) {
         store_foreign_head(thread_number(thread), NONE);
     }
     workgroupBarrier();
-    if thread.lane == 0u {
+    if lane == 0u {
         let count = atomicLoad(&foreign_count);
         store_tile(tile, Tile(first, end, atomicAdd(&tally[TALLY_FOREIGN_COPIES], count), count));
     }
@@ -76,15 +77,15 @@ fn find_foreign_grains(thread: Thread) {
 
 // Numbers the tile's foreign copies, leaves each number in the table, and chains each to its grain.
 @compute @workgroup_size(GPU_TILE)
-fn link_foreign_copies(thread: Thread) {
-    let number = group_number(thread.group);
+fn link_foreign_copies(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group_id);
     if number >= plan.tiles { return; }
-    if thread.lane == 0u {
+    if lane == 0u {
         atomicStore(&foreign_count, 0u);
     }
     workgroupBarrier();
     let tile = load_tile(number);
-    for (var entry = tile.first_row + thread.lane; entry < tile.end_row; entry += GPU_TILE) {
+    for (var entry = tile.first_row + lane; entry < tile.end_row; entry += GPU_TILE) {
         let grain = load_foreign_table(entry);
         if grain == NONE { continue; }
         let rank = atomicAdd(&foreign_count, 1u);
@@ -186,10 +187,10 @@ fn assign_colour(colour: u32, lane: u32, other: u32) {
 
 // Colours the pairs, and gives each its row: by colour, then by owner.
 @compute @workgroup_size(GPU_TILE)
-fn colour_pairs(thread: Thread) {
-    let number = group_number(thread.group);
+fn colour_pairs(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group_id);
     if number >= plan.tiles { return; }
-    let lane = thread.lane;
+    let thread = Thread(group_id, lane);
     for (var i = lane; i < MASKS; i += GPU_TILE) {
         taken[i] = 0u;
         atomicStore(&claims[i], 0u);

@@ -114,6 +114,12 @@ fn begin_step() {
     begin_attempt(needs_search());
 }
 
+// The last kernel of every submission, by which the host learns that none was cut short.
+@compute @workgroup_size(1)
+fn count_submission() {
+    finished_submissions++;
+}
+
 // Moves the clock, and begins the step's record.
 fn end_main_pass() {
     control.previous_step = step_length();

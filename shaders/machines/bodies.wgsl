@@ -121,17 +121,17 @@ fn sum_stripes(lane: u32, value: Twist) -> Twist {
 
 // Averages a body's copies, and predicts the next sweep's start. One workgroup per body.
 @compute @workgroup_size(STRIPES)
-fn reconcile_bodies(thread: Thread) {
-    let number = group_number(thread.group);
+fn reconcile_bodies(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group_id);
     if number >= uniforms.bodies { return; }
     let copies = load_body_copies(number);
     let solving = is_solving() && plan.kind != PASS_SEPARATION;
     var changes = Twist();
-    for (var n = copies.first + thread.lane; n < copies.end && solving; n += STRIPES) {
+    for (var n = copies.first + lane; n < copies.end && solving; n += STRIPES) {
         changes = plus(changes, 1.0, load_copy_change(load_copy_by_body(n)));
     }
-    changes = sum_stripes(thread.lane, changes);
-    if thread.lane != 0u || !solving { return; }
+    changes = sum_stripes(lane, changes);
+    if lane != 0u || !solving { return; }
 
     var state = load_solver_body(number);
     let share = 1.0 / f32(max(copies.end - copies.first, 1u));

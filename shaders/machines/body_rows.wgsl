@@ -56,13 +56,13 @@ fn take_vector(first: u32) -> vec3f {
 
 // Gives each body the sum of its stripes. One workgroup per body.
 @compute @workgroup_size(STRIPES)
-fn push_bodies(thread: Thread) {
-    let number = group_number(thread.group);
+fn push_bodies(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group_id);
     if number >= uniforms.bodies { return; }
-    let first = stripe_sum(number, thread.lane);
-    stripe_copies[thread.lane] = take_sum(first + 6u);
-    let push = sum_stripes(thread.lane, Twist(take_vector(first), take_vector(first + 3u)));
-    if thread.lane != 0u || !is_solving() { return; }
+    let first = stripe_sum(number, lane);
+    stripe_copies[lane] = take_sum(first + 6u);
+    let push = sum_stripes(lane, Twist(take_vector(first), take_vector(first + 3u)));
+    if lane != 0u || !is_solving() { return; }
     var state = load_solver_body(number);
     state.push = push;
     for (var stripe = 0u; stripe < STRIPES; stripe++) {

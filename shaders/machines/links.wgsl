@@ -142,17 +142,17 @@ fn plan_batch(number: u32) -> LinkBatch {
 
 // One workgroup per tile of links.
 @compute @workgroup_size(LINK_THREADS)
-fn sweep_links(thread: Thread) {
-    let number = group_number(thread.group);
+fn sweep_links(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group_id);
     if number >= uniforms.link_tiles { return; }
-    if thread.lane < LINK_COLOURS {
-        link_colour_ends[thread.lane] = load_link_colour_end(number * LINK_COLOURS + thread.lane);
+    if lane < LINK_COLOURS {
+        link_colour_ends[lane] = load_link_colour_end(number * LINK_COLOURS + lane);
     }
-    if thread.lane == 0u {
+    if lane == 0u {
         shared_batch = plan_batch(number);
     }
     let batch = workgroupUniformLoad(&shared_batch);
-    for (var slot = thread.lane; slot < batch.tile.copies; slot += LINK_THREADS) {
+    for (var slot = lane; slot < batch.tile.copies; slot += LINK_THREADS) {
         let body = load_copy_body(batch.tile.first_copy + slot);
         link_slots[slot] = end_of(body, start_of_body(load_solver_body(body)));
     }
@@ -166,7 +166,7 @@ fn sweep_links(thread: Thread) {
         // Only the last pass says how settled the links are.
         change = 0.0;
         for (var colour = 0u; colour < batch.tile.colours; colour++) {
-            for (var n = first + thread.lane; n < link_colour_ends[colour]; n += LINK_THREADS) {
+            for (var n = first + lane; n < link_colour_ends[colour]; n += LINK_THREADS) {
                 change = max(change, sweep_link(load_link(n), batch, link_pass));
             }
             first = link_colour_ends[colour];
@@ -174,18 +174,18 @@ fn sweep_links(thread: Thread) {
         }
     }
 
-    for (var slot = thread.lane; slot < batch.tile.copies; slot += LINK_THREADS) {
+    for (var slot = lane; slot < batch.tile.copies; slot += LINK_THREADS) {
         let start = start_of_body(load_solver_body(load_copy_body(batch.tile.first_copy + slot)));
         store_copy_change(batch.tile.first_copy + slot, plus(link_slots[slot].motion, -1.0, start));
     }
     raise_real(TALLY_CHANGE, change);
     if JACOBI {
-        link_sums[thread.lane] = update_sums;
+        link_sums[lane] = update_sums;
         workgroupBarrier();
-        if thread.lane == 0u {
+        if lane == 0u {
             var sums = vec2f();
-            for (var lane = 0u; lane < LINK_THREADS; lane++) {
-                sums += link_sums[lane];
+            for (var other = 0u; other < LINK_THREADS; other++) {
+                sums += link_sums[other];
             }
             store_partial(plan.tiles + groups_for(uniforms.bodies) + number, vec4f(sums, 0.0, 0.0));
         }

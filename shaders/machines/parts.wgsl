@@ -60,12 +60,13 @@ fn tile_corner(first: u32) -> vec3i {
 
 // Sets a bit for each part that the tile's grains may meet. One workgroup per tile.
 @compute @workgroup_size(GPU_TILE)
-fn cull_parts(thread: Thread) {
-    let tile = group_number(thread.group);
+fn cull_parts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let tile = group_number(group_id);
     if tile >= plan.tiles { return; }
+    let thread = Thread(group_id, lane);
     let place = load_place(min(thread_number(thread), plan.grains - 1u));
-    if thread.lane < 6u {
-        atomicStore(&tile_bounds[thread.lane], place.anchor[thread.lane % 3u]);
+    if lane < 6u {
+        atomicStore(&tile_bounds[lane], place.anchor[lane % 3u]);
     }
     workgroupBarrier();
     // The guard traces grains up to half a cell beyond their skins.
@@ -75,7 +76,7 @@ fn cull_parts(thread: Thread) {
         atomicMax(&tile_bounds[3u + axis], place.anchor[axis] + reach);
     }
     workgroupBarrier();
-    for (var word = thread.lane; word < near_words(); word += GPU_TILE) {
+    for (var word = lane; word < near_words(); word += GPU_TILE) {
         var bits = 0u;
         for (var part = 32u * word; part < min(32u * word + 32u, uniforms.parts); part++) {
             let frame = load_part_frame(part);

@@ -37,10 +37,11 @@ var<workgroup> touched_groups: atomic<u32>;
 
 // One workgroup per tile.
 @compute @workgroup_size(GPU_TILE)
-fn sum_fixed_loads(thread: Thread) {
-    let tile = group_number(thread.group);
+fn sum_fixed_loads(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let tile = group_number(group_id);
     if tile >= plan.tiles { return; }
-    if thread.lane == 0u {
+    let thread = Thread(group_id, lane);
+    if lane == 0u {
         atomicStore(&touched_groups, 0u);
     }
     workgroupBarrier();
@@ -57,9 +58,9 @@ fn sum_fixed_loads(thread: Thread) {
     for (var group = 0u; group < uniforms.fixed_groups; group++) {
         var load = WallLoad();
         if extractBits(touched, group, 1u) != 0u {
-            load = sum_loads(thread.lane, load_on_group(owner, group));
+            load = sum_loads(lane, load_on_group(owner, group));
         }
-        if thread.lane == 0u {
+        if lane == 0u {
             store_tile_load((uniforms.walls + group) * plan.tiles + tile, load);
         }
     }

@@ -81,11 +81,12 @@ var<workgroup> touched_walls: array<atomic<u32>, MAX_WALLS / 32u>;
 
 // One workgroup per tile.
 @compute @workgroup_size(GPU_TILE)
-fn sum_tile_loads(thread: Thread) {
-    let tile = group_number(thread.group);
+fn sum_tile_loads(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let tile = group_number(group_id);
     if tile >= plan.tiles { return; }
-    if thread.lane < MAX_WALLS / 32u {
-        atomicStore(&touched_walls[thread.lane], 0u);
+    let thread = Thread(group_id, lane);
+    if lane < MAX_WALLS / 32u {
+        atomicStore(&touched_walls[lane], 0u);
     }
     workgroupBarrier();
     let pairs = pairs_of(thread_number(thread));
@@ -102,9 +103,9 @@ fn sum_tile_loads(thread: Thread) {
         for (var wall = first; wall < min(first + 32u, uniforms.walls); wall++) {
             var load = WallLoad();
             if extractBits(touched, wall - first, 1u) != 0u {
-                load = sum_loads(thread.lane, load_on_wall(thread_number(thread), wall));
+                load = sum_loads(lane, load_on_wall(thread_number(thread), wall));
             }
-            if thread.lane == 0u {
+            if lane == 0u {
                 store_tile_load(wall * plan.tiles + tile, load);
             }
         }

@@ -55,12 +55,13 @@ fn kick_on(index: u32) -> f32 {
 
 // Finds how the impulses grow, when a comparison is due. One workgroup per tile.
 @compute @workgroup_size(GPU_TILE)
-fn weigh_growth(thread: Thread) {
-    let number = group_number(thread.group);
+fn weigh_growth(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group_id);
     if number >= plan.tiles { return; }
+    let thread = Thread(group_id, lane);
     let tile = load_tile(number);
     var sums = earlier_tile_sum(thread);
-    for (var n = tile.first_row + thread.lane; n < select(0u, tile.end_row, is_nip_test_due()); n += GPU_TILE) {
+    for (var n = tile.first_row + lane; n < select(0u, tile.end_row, is_nip_test_due()); n += GPU_TILE) {
         let row = load_row(n);
         let impulse = load_impulse(n);
         let growth = dot(impulse.current - impulse.previous, row.normal);

@@ -66,20 +66,20 @@ fn check_contact(tile: u32, number: u32) -> vec3f {
 
 // One workgroup per tile.
 @compute @workgroup_size(GPU_TILE)
-fn check_contacts(thread: Thread) {
-    let number = group_number(thread.group);
+fn check_contacts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group_id);
     if number >= plan.tiles { return; }
     let tile = load_tile(number);
     var sums = vec3f();
-    for (var row = tile.first_row + thread.lane; row < tile.end_row; row += GPU_TILE) {
+    for (var row = tile.first_row + lane; row < tile.end_row; row += GPU_TILE) {
         sums += check_contact(number, row);
     }
     raise_together(TALLY_RESIDUAL, sqrt(worst_residual2));
     if worst_residual2 > 0.0 {
         note_worst_residual(worst_grain, worst_residual2);
     }
-    let total = workgroup_sum(thread.lane, vec4f(sums, 0.0));
-    if thread.lane == 0u {
+    let total = workgroup_sum(lane, vec4f(sums, 0.0));
+    if lane == 0u {
         // An f32 counts a tile's contacts exactly, but not a large bed's.
         atomicAdd(&tally[TALLY_LOADED], u32(total.x));
         store_partial(number, total);

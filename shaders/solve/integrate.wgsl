@@ -97,8 +97,9 @@ fn note_speed(grain: Grain, place: Place) -> vec4f {
 
 // One thread per grain.
 @compute @workgroup_size(GPU_TILE)
-fn move_grains(thread: Thread) {
-    if group_number(thread.group) >= plan.tiles { return; }
+fn move_grains(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    if group_number(group_id) >= plan.tiles { return; }
+    let thread = Thread(group_id, lane);
     let index = thread_number(thread);
     var sums = vec4f();
     if index < plan.grains {

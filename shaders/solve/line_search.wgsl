@@ -55,8 +55,9 @@ fn accelerate(slope: f32) -> f32 {
 
 // Adds up the changes of each grain's copies, and sums their energy. One thread per grain.
 @compute @workgroup_size(GPU_TILE)
-fn add_copies(thread: Thread) {
-    if group_number(thread.group) >= plan.tiles { return; }
+fn add_copies(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    if group_number(group_id) >= plan.tiles { return; }
+    let thread = Thread(group_id, lane);
     var sums = earlier_tile_sum(thread);
     if atomicLoad(&tally[TALLY_SWEPT]) != 0u {
         var energy = reconcile_piston(thread_number(thread), 1.0, false);

@@ -243,25 +243,25 @@ fn sweep_tile(lane: u32, warming: bool) -> f32 {
 }
 
 @compute @workgroup_size(SWEEP_THREADS)
-fn sweep(thread: Thread) {
-    let tile = group_number(thread.group);
+fn sweep(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let tile = group_number(group_id);
     let done = atomicLoad(&tally[TALLY_SWEEPS]);
     let paused = atomicLoad(&tally[TALLY_PAUSED]) != 0u;
-    if tile == 0u && thread.lane == 0u {
+    if tile == 0u && lane == 0u {
         atomicStore(&tally[TALLY_SWEPT], select(done + 1u, 0u, paused));
     }
     if tile >= plan.tiles { return; }
-    plan_tile(thread.lane, tile, paused, momentum(done));
-    raise_together(TALLY_CHANGE, sweep_tile(thread.lane, false));
+    plan_tile(lane, tile, paused, momentum(done));
+    raise_together(TALLY_CHANGE, sweep_tile(lane, false));
     if JACOBI {
         // The copies are stored, so their memory can hold each lane's sums.
         workgroupBarrier();
-        slot_spins[thread.lane] = vec4f(update_sums, 0.0, 0.0);
+        slot_spins[lane] = vec4f(update_sums, 0.0, 0.0);
         workgroupBarrier();
-        if thread.lane == 0u {
+        if lane == 0u {
             var sums = vec4f();
-            for (var lane = 0u; lane < SWEEP_THREADS; lane++) {
-                sums += slot_spins[lane];
+            for (var other = 0u; other < SWEEP_THREADS; other++) {
+                sums += slot_spins[other];
             }
             store_sweep_sum(tile, sums);
         }

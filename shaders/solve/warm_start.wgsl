@@ -2,18 +2,19 @@
 // CPU twin: `solve/warm_start.rs`.
 
 @compute @workgroup_size(SWEEP_THREADS)
-fn warm_start(thread: Thread) {
-    let tile = group_number(thread.group);
+fn warm_start(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let tile = group_number(group_id);
     if tile >= plan.tiles { return; }
-    plan_tile(thread.lane, tile, false, 0.0);
-    sweep_tile(thread.lane, true);
+    plan_tile(lane, tile, false, 0.0);
+    sweep_tile(lane, true);
 }
 
 // Also sums the energy of the warm start, beside the load that `build_contacts` left. Their ratio
 // gives the load depth.
 @compute @workgroup_size(GPU_TILE)
-fn reconcile_warm_start(thread: Thread) {
-    if group_number(thread.group) >= plan.tiles { return; }
+fn reconcile_warm_start(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    if group_number(group_id) >= plan.tiles { return; }
+    let thread = Thread(group_id, lane);
     var sums = earlier_tile_sum(thread);
     if thread_number(thread) < plan.grains {
         sums.y = reconcile_grain(thread_number(thread), 0.0).x;
@@ -25,12 +26,13 @@ fn reconcile_warm_start(thread: Thread) {
 // Adds the sums that `best_factor` needs: the work of the normal impulses on the parting speeds,
 // and twice what updating each contact would gain. One workgroup per tile.
 @compute @workgroup_size(GPU_TILE)
-fn weigh_warm_start(thread: Thread) {
-    let number = group_number(thread.group);
+fn weigh_warm_start(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group_id);
     if number >= plan.tiles || plan.weighing == 0u { return; }
+    let thread = Thread(group_id, lane);
     let tile = load_tile(number);
     var sums = earlier_tile_sum(thread);
-    for (var n = tile.first_row + thread.lane; n < tile.end_row; n += GPU_TILE) {
+    for (var n = tile.first_row + lane; n < tile.end_row; n += GPU_TILE) {
         let row = load_row(n);
         let motions = ContactMotions(
             load_motion(number * GPU_TILE + owner_slot(row)), motion_of(load_pair(row.pair).other),

@@ -30,7 +30,8 @@ impl Gpu {
         Self::open_in_turn(None, 0)
     }
 
-    /// Opens the first adapter whose name contains `name`, in any letter case.
+    /// Opens the first adapter whose name contains `name`, in any letter case. An index
+    /// into [`adapters`](Self::adapters), such as `"1"`, tells two cards of one name apart.
     pub fn open_named(name: &str) -> Result<Self> {
         Self::open_in_turn(Some(name), 0)
     }

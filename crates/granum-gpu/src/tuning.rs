@@ -15,6 +15,9 @@ pub struct Tuning {
     pub slots: u32,
     /// Whether to use subgroup operations, if the adapter has them.
     pub subgroups: bool,
+    /// Whether to mark as `@coherent` the arrays through which threads pass values, if the adapter can.
+    /// Vulkan and DX12 need that. Metal before version 3.2 cannot, and its barriers suffice.
+    pub coherent: bool,
     /// Whether `uniforms` and `plan` lie in uniform buffers, if the driver can be trusted with those.
     /// Otherwise they take two more storage buffers.
     pub uniform_buffers: bool,
@@ -33,6 +36,7 @@ impl Default for Tuning {
             binding_bytes: i32::MAX as u64,
             slots: SLOTS,
             subgroups: true,
+            coherent: true,
             uniform_buffers: true,
             pairs_per_grain: 4.0,
             headroom: 0.2,
@@ -47,6 +51,7 @@ impl Tuning {
         self.slots = self.slots.clamp(GPU_TILE, SLOTS);
         self.binding_bytes = self.binding_bytes.min(device.adapter.max_binding_bytes());
         self.subgroups &= device.has(wgpu::Features::SUBGROUP);
+        self.coherent &= device.has(wgpu::Features::MEMORY_DECORATION_COHERENT);
         // The lavapipe of Mesa 22 may compile a kernel anew at every dispatch, for the values of the
         // uniforms on which it branches, and never frees the result.
         self.uniform_buffers &= !device.adapter.driver().starts_with("llvmpipe Mesa 22");

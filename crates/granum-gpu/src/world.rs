@@ -1,6 +1,7 @@
 //! `GpuWorld`, which answers the engine's calls with uploads, steps and downloads.
 
 use std::fmt;
+use std::time::Instant;
 
 use glam::DVec3;
 use granum_base::{Error, Halo, POSITION_RANGE, Result};
@@ -99,8 +100,10 @@ impl GpuWorld {
         let (rounds, sweeps) = self.forecast.batch(state, ticks);
         state.send_uniforms()?;
         if profile.level == ProfileLevel::Counts {
+            let start = Instant::now();
             step::run_batch(state, rounds, sweeps);
             download::read_log(state, records)?;
+            self.forecast.note_time(&records[known..], start.elapsed());
         } else {
             step::run_phase_watched(state, sweeps, profile, records)?;
         }

@@ -32,6 +32,12 @@ impl Adapter {
         self.info.device_type != wgpu::DeviceType::Cpu
     }
 
+    /// False for a graphics card with memory of its own.
+    pub fn uses_host_memory(&self) -> bool {
+        use wgpu::DeviceType::{Cpu, IntegratedGpu};
+        matches!(self.info.device_type, Cpu | IntegratedGpu)
+    }
+
     /// The most bytes in one storage binding. Longer arrays are split over several.
     pub fn max_binding_bytes(&self) -> u64 {
         (self.limits.max_storage_buffer_binding_size).min(self.limits.max_buffer_size)
@@ -44,9 +50,15 @@ impl Adapter {
 }
 
 /// The adapter for a process whose `turn` it is among those of one machine. The candidates are the
-/// best whose name contains `name`, and all others of its kind.
+/// best whose name contains `name`, and all others of its kind. A `name` that is the index of an
+/// adapter stands for that one alone.
 pub fn choose(name: Option<&str>, turn: usize) -> Result<(Adapter, wgpu::Adapter)> {
-    let (mut matching, others): (Vec<_>, Vec<_>) = candidates()
+    let mut all = candidates();
+    let index = name.and_then(|name| name.parse::<usize>().ok());
+    if let Some(index) = index.filter(|&index| index < all.len()) {
+        return Ok(all.swap_remove(index));
+    }
+    let (mut matching, others): (Vec<_>, Vec<_>) = all
         .into_iter()
         .partition(|(adapter, _)| is_named(adapter, name.unwrap_or_default()));
     // Another API would list the same cards again.
@@ -60,7 +72,7 @@ pub fn choose(name: Option<&str>, turn: usize) -> Result<(Adapter, wgpu::Adapter
         Some(name) => Error::new(
             ErrorKind::NoAdapter,
             format!("no adapter's name contains {name:?}"),
-            format!("give part of one of {names:?}, or use the CPU backend"),
+            format!("give part of one of {names:?} or its index from 0, or use the CPU backend"),
         ),
         None => Error::new(
             ErrorKind::NoAdapter,
@@ -80,6 +92,8 @@ pub fn candidates() -> Vec<(Adapter, wgpu::Adapter)> {
     // The control kernels keep indirect counts in range, and the check would triple their cost.
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();
+    // Past its budget, DX12 would page buffers out to the host in silence.
+    descriptor.memory_budget_thresholds.for_resource_creation = Some(100);
     let descriptor = descriptor.with_env();
     let backends = descriptor.backends;
     let handles = block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));

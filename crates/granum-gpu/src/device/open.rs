@@ -16,19 +16,26 @@ pub const STORAGE: BufferUsages = BufferUsages::STORAGE
     .union(BufferUsages::COPY_SRC)
     .union(BufferUsages::COPY_DST);
 
+/// Copied to the end of every download. A download that was cut short has zeros there.
+const END_MARK: [u8; 4] = *b"done";
+
 /// An open adapter and its queue. Clones refer to the same device.
 #[derive(Clone)]
 pub struct Device {
     pub adapter: Adapter,
     pub handle: wgpu::Device,
     pub queue: wgpu::Queue,
+    /// Holds the [`END_MARK`].
+    pub end_mark: wgpu::Buffer,
     /// The first thing that went wrong with the device. Nothing it does afterwards is trusted.
     failure: Arc<OnceLock<String>>,
 }
 
 impl Device {
     pub fn open((adapter, found): (Adapter, wgpu::Adapter)) -> Result<Self> {
-        let optional = wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SUBGROUP;
+        let optional = wgpu::Features::TIMESTAMP_QUERY
+            | wgpu::Features::SUBGROUP
+            | wgpu::Features::MEMORY_DECORATION_COHERENT;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("granum"),
             required_features: found.features() & optional,
@@ -45,10 +52,18 @@ impl Device {
         handle.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             faulty.get_or_init(|| error.to_string());
         }));
+        let end_mark = handle.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("end mark"),
+            size: END_MARK.len() as u64,
+            usage: STORAGE,
+            mapped_at_creation: false,
+        });
+        queue.write_buffer(&end_mark, 0, &END_MARK);
         Ok(Self {
             adapter,
             handle,
             queue,
+            end_mark,
             failure,
         })
     }
@@ -67,6 +82,13 @@ impl Device {
     pub fn failed(&self, cause: impl fmt::Display) -> Error {
         let first = self.failure.get_or_init(|| cause.to_string());
         device_error(&self.adapter, first)
+    }
+
+    /// The error for work that the system has stopped. Under Metal, wgpu reports such work as done.
+    pub fn aborted(&self) -> Error {
+        self.failed(
+            "the system stopped some of its work, as it may when the GPU is busy for too long",
+        )
     }
 
     pub fn too_large(&self, why: &str) -> Error {
@@ -123,13 +145,14 @@ impl Device {
 
     /// Copies these byte ranges, end to end, to the host. Waits for all work submitted.
     pub fn download(&self, parts: &[(&wgpu::Buffer, Range<u64>)]) -> Result<Vec<u8>> {
+        let parts = [parts, &[whole(&self.end_mark)]].concat();
         let size = parts.iter().map(|(_, bytes)| bytes.end - bytes.start).sum();
         let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
         let staging = self.buffer("download", size, usage)?;
         let (sender, receiver) = std::sync::mpsc::channel();
         self.submit(|encoder| {
             let mut offset = 0;
-            for (buffer, bytes) in parts {
+            for (buffer, bytes) in &parts {
                 let size = bytes.end - bytes.start;
                 encoder.copy_buffer_to_buffer(buffer, bytes.start, &staging, offset, size);
                 offset += size;
@@ -144,7 +167,9 @@ impl Device {
         let mapped = receiver.recv().map_err(|cause| self.failed(cause))?;
         mapped.map_err(|cause| self.failed(cause))?;
         let view = staging.get_mapped_range(..);
-        Ok(view.map_err(|cause| self.failed(cause))?.to_vec())
+        let view = view.map_err(|cause| self.failed(cause))?;
+        let bytes = view.strip_suffix(&END_MARK).ok_or_else(|| self.aborted())?;
+        Ok(bytes.to_vec())
     }
 }
 

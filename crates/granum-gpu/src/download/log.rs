@@ -7,7 +7,7 @@ use glam::DVec3;
 use granum_base::Result;
 use granum_engine::{self as engine, IncidentKind, StepRecord};
 
-use crate::device::{decode, whole};
+use crate::device::{decode, decode_first, whole};
 use crate::protocol::structs::{Incident, JointRecord, LoggedStep, Twist, WallLoad, xyz};
 use crate::protocol::{Array, LOG_LENGTH, SmallBuffer, Status, Tally};
 use crate::state::{Buffers, DeviceState};
@@ -41,17 +41,24 @@ fn add_incidents(state: &mut DeviceState, first: u32, records: &mut [StepRecord]
 /// Fetches the status and the logs that every scene has in one readback.
 fn read_steps(state: &mut DeviceState, records: &mut Vec<StepRecord>) -> Result<()> {
     let (buffers, uniforms) = (&state.buffers, &state.uniforms);
-    let mut parts = vec![(buffers.small(SmallBuffer::Tally), 0..Status::BYTES as u64)];
+    let mut parts = vec![
+        (buffers.small(SmallBuffer::Finished), 0..4),
+        (buffers.small(SmallBuffer::Tally), 0..Status::BYTES as u64),
+    ];
     let pages = [Array::Log, Array::WallLog].map(|array| buffers.pages(array));
     parts.extend(pages.into_iter().flatten().map(whole));
     let bytes = buffers.device.download(&parts)?;
+    let (finished, bytes) = bytes.split_at(4);
+    if decode_first::<u32>(finished) != state.submissions {
+        return Err(buffers.device.aborted());
+    }
     let log_bytes = Array::Log.bytes(&buffers.capacity) as usize;
     let (log, loads) = bytes[Status::BYTES..].split_at(log_bytes);
     let log: Vec<LoggedStep> = decode(log).collect();
     let loads: Vec<WallLoad> = decode(loads).collect();
 
     let first = state.status.get(Tally::Steps);
-    state.status = Status::decode(&bytes);
+    state.status = Status::decode(bytes);
     let (walls, groups) = (uniforms.walls as usize, uniforms.fixed_groups as usize);
     let (on_walls, on_groups) = loads.split_at(LOG_LENGTH as usize * walls);
     for step in 0..state.status.get(Tally::Steps).wrapping_sub(first) {

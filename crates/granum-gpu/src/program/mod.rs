@@ -10,5 +10,7 @@ pub use cache::PipelineCache;
 pub use compile::Program;
 #[cfg(test)]
 pub use compile::{MOST_BINDINGS, bindings_of};
+#[cfg(test)]
+pub use source::EXTENSIONS;
 pub use source::Resource;
 pub use variant::Variant;

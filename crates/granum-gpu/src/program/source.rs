@@ -8,6 +8,10 @@ use crate::protocol::{Array, SmallBuffer};
 /// Starts the line before each file, so that a fault's place can be found.
 const FILE_MARK: &str = "// file: ";
 
+/// What the module uses where the adapter has it.
+pub const EXTENSIONS: Capabilities =
+    Capabilities::SUBGROUP.union(Capabilities::MEMORY_DECORATION_COHERENT);
+
 /// The buffer that a binding stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resource {
@@ -36,12 +40,12 @@ impl Source {
         self.resources.push(resource);
     }
 
-    /// Parses and validates the module, allowing only core WebGPU and subgroups.
+    /// Parses and validates the module, allowing only core WebGPU and the [`EXTENSIONS`].
     pub fn analyse(&self) -> Result<(naga::Module, ModuleInfo)> {
         let module = naga::front::wgsl::parse_str(&self.text).map_err(|error| {
             self.fault(error.location(&self.text), error.emit_to_string(&self.text))
         })?;
-        let info = Validator::new(ValidationFlags::all(), Capabilities::SUBGROUP)
+        let info = Validator::new(ValidationFlags::all(), EXTENSIONS)
             .validate(&module)
             .map_err(|error| {
                 self.fault(error.location(&self.text), error.emit_to_string(&self.text))

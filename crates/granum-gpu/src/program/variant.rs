@@ -37,6 +37,7 @@ pub struct Variant {
     pub binding_bytes: u64,
     slots: u32,
     subgroups: bool,
+    coherent: bool,
     uniform_buffers: bool,
 }
 
@@ -49,6 +50,7 @@ impl Variant {
             binding_bytes: tuning.binding_bytes,
             slots: tuning.slots,
             subgroups: tuning.subgroups,
+            coherent: tuning.coherent,
             uniform_buffers: tuning.uniform_buffers,
         }
     }
@@ -105,6 +107,12 @@ impl Variant {
             (SmallBuffer::Control, READ_WRITE, "control", "StepControl"),
             (SmallBuffer::Tally, READ_WRITE, "tally", &tally),
             (SmallBuffer::Launches, READ_WRITE, "launches", &launches),
+            (
+                SmallBuffer::Finished,
+                READ_WRITE,
+                "finished_submissions",
+                "u32",
+            ),
         ] {
             source.bind(Resource::Small(buffer), space, &format!("{name}: {kind}"));
         }
@@ -158,6 +166,9 @@ impl Variant {
         for page in 0..pages {
             let declaration = format!("{name}{page}: array<{element}>");
             let resource = Resource::Page(array, page as usize);
+            if self.coherent && array.is_shared_by_threads() {
+                source.text += "@coherent ";
+            }
             source.bind(resource, READ_WRITE, &declaration);
         }
         for (signature, body) in functions {

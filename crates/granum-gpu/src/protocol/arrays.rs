@@ -25,6 +25,8 @@ numbered! {
         Tally,
         /// The workgroups of each phase and domain, for indirect dispatches.
         Launches,
+        /// The count of submissions that the device has run to their end.
+        Finished,
     }
 }
 
@@ -217,6 +219,11 @@ impl Array {
     pub fn is_atomic(self) -> bool {
         use Array::{Choice, Counter, ForeignHead, ForeignTable, Sum};
         matches!(self, Counter | ForeignTable | ForeignHead | Sum | Choice)
+    }
+
+    /// Whether a kernel's threads pass values to each other through it, across a `storageBarrier`.
+    pub fn is_shared_by_threads(self) -> bool {
+        matches!(self, Self::CopyMotion | Self::ForeignTable)
     }
 
     /// The array whose buffers it uses. The two never hold different things at the same time.

@@ -30,7 +30,7 @@ kernels! {
     true => [
         BeginStep, PlanGrid, BeginCount, AdmitPairs, AdmitCopies, EndSearch, BeginCollisions,
         EndCollisionRound, BeginSweeps, EndSweeps, Judge, EndPass,
-        PlaceWalls, Sweep, LogWallLoads, GatherWithin,
+        PlaceWalls, Sweep, LogWallLoads, GatherWithin, CountSubmission,
     ];
     has.grains => [
         RememberContacts, SizeSkins, EmptyBuckets, CountBuckets, EnterBuckets, RankGrains,

@@ -23,7 +23,7 @@ impl Buffers {
     pub fn new(device: &Device, binding_bytes: u64) -> Result<Self> {
         let create = |name: &SmallBuffer| {
             let usage = match name {
-                SmallBuffer::Control | SmallBuffer::Tally => STORAGE,
+                SmallBuffer::Control | SmallBuffer::Tally | SmallBuffer::Finished => STORAGE,
                 SmallBuffer::Launches => STORAGE | BufferUsages::INDIRECT,
                 _ => STORAGE | BufferUsages::UNIFORM,
             };

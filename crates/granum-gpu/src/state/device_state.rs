@@ -24,6 +24,8 @@ pub struct DeviceState {
     pub waiting_incidents: Vec<Incident>,
     /// The dispatches recorded so far.
     pub dispatches: u64,
+    /// The submissions of kernels so far; it wraps.
+    pub submissions: u32,
 }
 
 impl DeviceState {
@@ -42,6 +44,7 @@ impl DeviceState {
             status: Status::decode(&[]),
             waiting_incidents: Vec::new(),
             dispatches: 0,
+            submissions: 0,
         })
     }
 

@@ -1,5 +1,7 @@
 //! Gives the device many steps at a time, so that it seldom waits for the host.
 
+use std::time::Duration;
+
 use granum_base::{Error, ErrorKind, Result};
 use granum_engine::params::{LINK_COST, TICKS_PER_STEP};
 use granum_engine::{StepRecord, crowded, diverged};
@@ -9,8 +11,13 @@ use super::stages::{Repeats, record_step};
 use crate::protocol::{Fault, LOG_LENGTH, Phase, Status, Tally};
 use crate::state::{DeviceState, with_grain_count};
 
-/// Contact-updates in one submission. Even a weak GPU does them long before a watchdog's 2 s.
-const UPDATES_PER_ROUND: u64 = 100_000_000;
+/// The time of one submission on hardware, in s. macOS stops one that takes a few tenths of a
+/// second, and Windows resets the GPU after 2 s.
+const ROUND_SECONDS: f64 = 0.05;
+/// The contact-updates in a second that are assumed until a batch has been timed: those of a weak GPU.
+const FIRST_UPDATE_RATE: f64 = 2e8;
+/// Contact-updates in one submission of a software driver, which nothing stops.
+const SOFTWARE_UPDATES_PER_ROUND: f64 = 1e8;
 /// Contact-updates in a batch, after which a long call can report progress or grow the arrays.
 const UPDATES_PER_BATCH: u64 = 4_000_000_000;
 /// A batch has room for at least this many steps, so that even the largest bed seldom waits.
@@ -25,6 +32,8 @@ const MOST_PAIRS: u32 = 1 << 29;
 pub struct Forecast {
     ticks: u32,
     sweeps: u32,
+    /// Contact-updates in a second.
+    update_rate: f64,
 }
 
 impl Forecast {
@@ -32,7 +41,27 @@ impl Forecast {
         Self {
             ticks: TICKS_PER_STEP,
             sweeps,
+            update_rate: FIRST_UPDATE_RATE,
         }
+    }
+
+    /// Takes the device's speed from the `time` of a batch. All of that counts as the sweeps' time,
+    /// which errs towards short submissions.
+    pub fn note_time(&mut self, records: &[StepRecord], time: Duration) {
+        let updates: f64 = records.iter().map(|record| record.contact_updates).sum();
+        if updates > 0.0 {
+            self.update_rate = updates / time.as_secs_f64();
+        }
+    }
+
+    /// The most sweeps in a round, if each has so many contact-`updates`.
+    fn most_sweeps(&self, updates: u64, is_hardware: bool) -> u64 {
+        // A round records half as many sweeps again, for the guard.
+        let budget = match is_hardware {
+            true => self.update_rate * ROUND_SECONDS / 1.5,
+            false => SOFTWARE_UPDATES_PER_ROUND,
+        };
+        (budget as u64 / updates).clamp(1, MOST_SWEEPS_PER_ROUND)
     }
 
     /// Follows the last few `records`, or a solve that has outlasted its batch.
@@ -53,7 +82,7 @@ impl Forecast {
         let pairs = state.status.get(Tally::Pairs).max(state.stored_grains());
         let links = uniforms.joints + uniforms.body_contacts;
         let updates = (u64::from(pairs) + u64::from(LINK_COST) * u64::from(links)).max(1);
-        let most_sweeps = (UPDATES_PER_ROUND / updates).clamp(1, MOST_SWEEPS_PER_ROUND);
+        let most_sweeps = self.most_sweeps(updates, state.gpu.adapter().is_hardware());
         let passes = 1 + uniforms.projects + uniforms.rattles;
         let rounds_per_step = u64::max(u64::from(self.sweeps).div_ceil(most_sweeps), passes.into());
         let sweeps = u64::from(self.sweeps + 1).min(most_sweeps);
@@ -113,4 +142,27 @@ fn grow_awaited(state: &mut DeviceState) -> Result<()> {
         Tally::Pairs => capacity.pairs = tuning.with_headroom(needed),
         _ => capacity.foreign_copies = tuning.with_headroom(needed),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slower_gpu_gets_fewer_sweeps_in_a_submission() {
+        let step = StepRecord {
+            contact_updates: 3.1e8,
+            ..StepRecord::default()
+        };
+        let sweeps = [0.1, 1.0, 100.0].map(|seconds| {
+            let mut forecast = Forecast::new(10);
+            forecast.note_time(
+                std::slice::from_ref(&step),
+                Duration::from_secs_f64(seconds),
+            );
+            forecast.most_sweeps(1_000_000, true)
+        });
+        // With the guard's 50% more, 103 sweeps take 0.05 s at the first speed.
+        assert_eq!(sweeps, [103, 10, 1]);
+    }
 }

@@ -15,7 +15,12 @@ pub struct Recorder<'a> {
 /// Submits what `record` puts in one compute pass, without waiting.
 pub fn submit(state: &mut DeviceState, record: impl FnOnce(&mut Recorder<'_>)) {
     let gpu = state.gpu.clone();
-    (gpu.device()).submit(|encoder| record(&mut Recorder::new(state, encoder, None)));
+    state.submissions = state.submissions.wrapping_add(1);
+    gpu.device().submit(|encoder| {
+        let mut recorder = Recorder::new(state, encoder, None);
+        record(&mut recorder);
+        recorder.dispatch(Kernel::CountSubmission, 1);
+    });
 }
 
 impl<'a> Recorder<'a> {

@@ -2,11 +2,13 @@
 
 use granum_base::ErrorKind;
 use granum_base::ranks::on_threads;
-use granum_engine::World;
-use granum_model::{Grain, Material, Scene};
+use granum_engine::{CompiledScene, World};
+use granum_model::{Body, Grain, Joint, Material, Motor, Scene, Shape};
 
+use crate::device::{decode, whole};
 use crate::program::MOST_BINDINGS;
-use crate::{Gpu, GpuWorld, Tuning, tuned};
+use crate::protocol::Array;
+use crate::{Gpu, GpuWorld, Tuning, download, step, tuned, upload};
 
 fn row_of(grains: u32) -> Scene {
     let mut scene = Scene::new();
@@ -46,6 +48,53 @@ fn a_lost_device_is_an_error_value() {
         assert!(error.message().contains(gpu.adapter().name()), "{error}");
     }
     assert_eq!(world.time(), time);
+}
+
+#[test]
+fn a_download_that_was_cut_short_is_an_error() {
+    let gpu = Gpu::open().unwrap();
+    let device = gpu.device();
+    assert_eq!(device.download(&[]).unwrap(), []);
+    device.queue.write_buffer(&device.end_mark, 0, &[0; 4]);
+    let error = device.download(&[]).unwrap_err();
+    assert!(error.message().contains("the system stopped"), "{error}");
+}
+
+#[test]
+fn a_submission_that_was_cut_short_is_an_error() {
+    let (gpu, scene) = (
+        Gpu::open().unwrap(),
+        CompiledScene::new(&row_of(3)).unwrap(),
+    );
+    let (mut state, _) = upload::load_scene(&gpu, &scene, false, Tuning::default()).unwrap();
+    step::submit(&mut state, |_| {});
+    download::read_log(&mut state, &mut Vec::new()).unwrap();
+    // As if the device had not reached the end of one more.
+    state.submissions += 1;
+    let error = download::read_log(&mut state, &mut Vec::new()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Device);
+    assert!(error.message().contains("the system stopped"), "{error}");
+}
+
+#[test]
+fn a_joint_and_a_motor_without_limits_send_no_infinity() {
+    let mut scene = row_of(1);
+    let glass = scene.material_id("glass").unwrap();
+    let ball = Body::new("ball", Shape::sphere([0.0, 0.0, 1.0], 0.1), glass);
+    let ball = scene.add_body(ball).unwrap();
+    let hinge = Joint::revolute("hinge", ball, None, [0.0, 0.0, 1.0], [0.0, 1.0, 0.0]);
+    scene
+        .add_joint(hinge.with_motor(Motor::speed(1.0)))
+        .unwrap();
+    let (gpu, scene) = (Gpu::open().unwrap(), CompiledScene::new(&scene).unwrap());
+    let (state, _) = upload::load_scene(&gpu, &scene, false, Tuning::default()).unwrap();
+    assert!(!state.buffers.pages(Array::Coupling).is_empty());
+    for &array in Array::ALL {
+        for page in state.buffers.pages(array) {
+            let bytes = gpu.device().download(&[whole(page)]).unwrap();
+            assert!(!decode(&bytes).any(f32::is_infinite), "{array:?}");
+        }
+    }
 }
 
 #[test]
@@ -95,6 +144,18 @@ fn a_device_that_fails_on_one_rank_is_an_error_on_all() {
             assert_eq!(error.kind(), ErrorKind::Device, "{error}");
             assert_eq!(error.message(), outcomes[1].1[0].message());
         }
+    }
+}
+
+#[test]
+fn an_adapter_is_chosen_by_its_index() {
+    for (index, adapter) in Gpu::adapters().iter().enumerate() {
+        let gpu = Gpu::open_named(&index.to_string()).unwrap();
+        let opened = gpu.adapter();
+        assert_eq!(
+            (opened.name(), opened.api()),
+            (adapter.name(), adapter.api())
+        );
     }
 }
 

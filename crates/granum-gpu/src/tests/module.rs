@@ -1,13 +1,16 @@
 //! The module is portable, and agrees with the host about every layout. No adapter is needed.
 
 use std::collections::BTreeSet;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
+use granum_shaders::SOURCES;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Module, ShaderStage, TypeInner};
 
 use crate::Tuning;
-use crate::program::{Resource, Variant, bindings_of};
+use crate::program::{EXTENSIONS, Resource, Variant, bindings_of};
 use crate::protocol::{
     Array, Capacity, Features, Kernel, Phase, models, snake_case, structs, uniform_layout,
 };
@@ -18,20 +21,24 @@ fn features(all_features: bool) -> Features {
     Features::chosen(|name| all_features || name == "HAS_GRAINS")
 }
 
-fn variant(binding_bytes: u64, features: Features) -> Variant {
-    let capacity = Capacity {
+fn capacity(features: Features) -> Capacity {
+    Capacity {
         features,
         grains: 100_000,
         pairs: 400_000,
         foreign_copies: 100_000,
         ..Capacity::default()
-    };
+    }
+}
+
+fn variant(binding_bytes: u64, features: Features) -> Variant {
     let tuning = Tuning {
         binding_bytes,
         subgroups: features == self::features(true),
+        coherent: features == self::features(true),
         ..Tuning::default()
     };
-    Variant::new(&capacity, &tuning)
+    Variant::new(&capacity(features), &tuning)
 }
 
 fn analysed(binding_bytes: u64, features: Features) -> (Module, ModuleInfo) {
@@ -47,10 +54,7 @@ fn unpaged() -> (Module, ModuleInfo) {
 #[test]
 fn every_kernel_translates_to_spirv_msl_and_hlsl() {
     let (paged, _) = analysed(1 << 20, features(false));
-    for (whole, capabilities) in [
-        (unpaged().0, Capabilities::SUBGROUP),
-        (paged, Capabilities::empty()),
-    ] {
+    for (whole, capabilities) in [(unpaged().0, EXTENSIONS), (paged, Capabilities::empty())] {
         for index in 0..whole.entry_points.len() {
             let mut module = whole.clone();
             module.entry_points = vec![module.entry_points.swap_remove(index)];
@@ -82,6 +86,57 @@ fn each_feature_alone_translates_to_msl_and_hlsl() {
     }
 }
 
+/// Tint, unlike naga, checks that every barrier is reached by all threads of a workgroup.
+#[test]
+#[ignore = "needs Node.js and Tint, which .ci/run installs"]
+fn tint_accepts_the_module() {
+    // Tint wants a directive for subgroups that naga refuses, and does not know `@coherent`.
+    let core = Tuning {
+        subgroups: false,
+        coherent: false,
+        ..Tuning::default()
+    };
+    for features in [features(false), features(true)] {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/tint/check.mjs");
+        let mut tint = Command::new("node")
+            .arg(script)
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let text = Variant::new(&capacity(features), &core).source().text;
+        tint.stdin
+            .take()
+            .unwrap()
+            .write_all(text.as_bytes())
+            .unwrap();
+        assert!(tint.wait().unwrap().success(), "{features:?}");
+    }
+}
+
+#[test]
+fn what_threads_share_across_a_storage_barrier_is_coherent() {
+    let (module, _) = unpaged();
+    let shared = [
+        "foreign_table_page0",
+        "foreign_table_atomic0",
+        "copy_motion_page0",
+    ];
+    assert_eq!(coherent_variables(&module), shared);
+    // A further barrier needs its array in `Array::is_shared_by_threads`.
+    let barriers = SOURCES
+        .iter()
+        .map(|(_, text)| text.matches("storageBarrier()").count());
+    assert_eq!(barriers.sum::<usize>(), 2);
+}
+
+fn coherent_variables(module: &Module) -> Vec<&str> {
+    let variables = module.global_variables.iter().map(|(_, variable)| variable);
+    let coherent = variables.filter(|variable| !variable.memory_decorations.is_empty());
+    coherent
+        .filter_map(|variable| variable.name.as_deref())
+        .collect()
+}
+
 /// Drops all that the module's entry points do not use, and validates the rest.
 fn compact(module: &mut Module, capabilities: Capabilities) -> ModuleInfo {
     naga::compact::compact(module, naga::compact::KeepUnused::No);
@@ -90,8 +145,9 @@ fn compact(module: &mut Module, capabilities: Capabilities) -> ModuleInfo {
 }
 
 fn assert_translates_to_msl_and_hlsl(module: &Module, info: &ModuleInfo) {
+    let is_coherent = !coherent_variables(module).is_empty();
     let options = msl::Options {
-        lang_version: (2, 1),
+        lang_version: if is_coherent { (3, 2) } else { (2, 1) },
         ..Default::default()
     };
     let (metal, of_metal) = msl::write_string(module, info, &options, &Default::default()).unwrap();
@@ -202,7 +258,8 @@ fn a_step_records_every_kernel_that_a_world_alone_needs() {
     };
     for &kernel in Kernel::ALL {
         let is_needed = kernel.is_used(&alone(false)) || kernel.is_used(&alone(true));
-        let is_of_step = is_needed && kernel != Kernel::GatherWithin;
+        let is_of_step =
+            is_needed && ![Kernel::GatherWithin, Kernel::CountSubmission].contains(&kernel);
         assert_eq!(recorded.contains(&kernel), is_of_step, "{kernel:?}");
     }
 }
