@@ -8,7 +8,7 @@ use crate::console::{self, Outcome};
 
 pub(crate) fn list() -> Outcome {
     let adapters = Gpu::adapters();
-    for adapter in &adapters {
+    for (index, adapter) in adapters.iter().enumerate() {
         let kind = if adapter.is_hardware() {
             "hardware"
         } else {
@@ -16,6 +16,7 @@ pub(crate) fn list() -> Outcome {
         };
         console::print(adapter.name())?;
         console::print_rows(&[
+            ("  index", index.to_string()),
             ("  kind", format!("{kind}, through {}", adapter.api())),
             ("  driver", adapter.driver().into()),
             (

@@ -29,7 +29,7 @@ pub(crate) struct Options {
     /// Where to simulate
     #[arg(long, value_enum, default_value = "auto")]
     backend: BackendChoice,
-    /// The GPU adapter to use, by a part of its name in `granum adapters`
+    /// The GPU adapter to use, by its index or a part of its name in `granum adapters`
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
     /// Threads of the CPU backend, on each rank [default: one for each core]
@@ -37,13 +37,20 @@ pub(crate) struct Options {
     threads: Option<usize>,
 }
 
-pub(crate) enum Device {
-    Cpu { threads: Option<usize> },
+/// Where a world runs. The Python package starts its worlds through this too.
+pub enum Device {
+    /// The CPU backend.
+    Cpu {
+        /// `None` for one on each core.
+        threads: Option<usize>,
+    },
+    /// An open adapter.
     Gpu(Box<Gpu>),
 }
 
 /// A world whose work can be counted and timed.
-pub(crate) trait Profiled: World {
+pub trait Profiled: World {
+    /// The counts and times so far.
     fn profile(&mut self) -> &mut Profile;
 
     /// The ghost grains of this rank.
@@ -76,23 +83,35 @@ pub(crate) fn silence_display_probe() {
 }
 
 /// The adapter that `auto` takes among `adapters`, which come best first.
-pub(crate) fn automatic(adapters: &[Adapter]) -> Option<&Adapter> {
+pub fn automatic(adapters: &[Adapter]) -> Option<&Adapter> {
     adapters.first().filter(|best| best.is_hardware())
 }
 
 impl Options {
-    /// Opens a device that can run `file`.
-    pub fn open_for(&self, file: &SceneFile) -> Result<Device> {
-        match (file.runs_on_gpu(), self.backend, &self.adapter) {
-            (Ok(()), ..) | (_, BackendChoice::Cpu, _) => self.open(),
-            (Err(reason), BackendChoice::Auto, None) => {
-                console::say(format_args!("{}, so the CPU is used", reason.message()));
-                Ok(Device::Cpu {
-                    threads: self.threads,
-                })
-            }
-            (Err(reason), ..) => Err(file.locate(reason)),
+    /// Starts `scene`, which is that of `file` or continues it. Returns the world and its description.
+    pub fn start(&self, file: &SceneFile, scene: &Scene) -> Result<(Box<dyn Profiled>, String)> {
+        let runs_here = match self.backend {
+            BackendChoice::Cpu => Ok(()),
+            _ => file.runs_on_gpu(),
+        };
+        let device = runs_here.and_then(|()| self.open());
+        if let Ok(Device::Gpu(gpu)) = &device
+            && gpu.adapter().api() == "dx12"
+        {
+            console::say(
+                "compiling for the GPU, which takes a minute if dxcompiler.dll is not on the path",
+            );
         }
+        let is_automatic = self.backend == BackendChoice::Auto && self.adapter.is_none();
+        let cpu = is_automatic.then_some(Device::Cpu {
+            threads: self.threads,
+        });
+        let started = start_on_first(device, cpu, scene).map_err(|error| file.locate(error))?;
+        if let Some(notice) = &started.notice {
+            console::say(notice);
+        }
+        let description = started.device.describe(&*started.world);
+        Ok((started.world, description))
     }
 
     pub fn open(&self) -> Result<Device> {
@@ -145,6 +164,40 @@ impl Options {
     }
 }
 
+/// A world, and the device that it was started on.
+pub struct Started {
+    /// At its first step.
+    pub world: Box<dyn Profiled>,
+    device: Device,
+    /// Why the CPU is used, if it was the second choice.
+    pub notice: Option<String>,
+}
+
+/// Starts `scene` on the `first` device. If that is a GPU that could not be opened or cannot hold
+/// the scene, it starts on the `cpu`, if one is given.
+pub fn start_on_first(
+    first: Result<Device>,
+    cpu: Option<Device>,
+    scene: &Scene,
+) -> Result<Started> {
+    let start = |device: Device, notice| {
+        let world = device.start(scene)?;
+        Ok(Started {
+            world,
+            device,
+            notice,
+        })
+    };
+    let cpu = cpu.filter(|_| !matches!(first, Ok(Device::Cpu { .. })));
+    match (first.and_then(|device| start(device, None)), cpu) {
+        (Err(reason), Some(cpu)) => start(
+            cpu,
+            Some(format!("{}, so the CPU is used", reason.message())),
+        ),
+        (outcome, _) => outcome,
+    }
+}
+
 impl Device {
     /// Whether this is a GPU adapter that runs on the CPU.
     pub fn is_software(&self) -> bool {
@@ -159,11 +212,15 @@ impl Device {
     fn host_bytes(&self, grains: usize) -> u64 {
         match self {
             Self::Cpu { .. } => granum_cpu::estimate_bytes(grains),
-            _ if self.is_software() => granum_gpu::estimate_bytes(grains),
-            _ => grains as u64 * granum_io::HOST_BYTES_PER_GRAIN,
+            Self::Gpu(gpu) => {
+                let shares = gpu.adapter().uses_host_memory();
+                let arrays = u64::from(shares) * granum_gpu::estimate_bytes(grains);
+                grains as u64 * granum_io::HOST_BYTES_PER_GRAIN + arrays
+            }
         }
     }
 
+    /// Starts `scene`, unless it needs more memory than the host has.
     pub fn start(&self, scene: &Scene) -> Result<Box<dyn Profiled>> {
         let spheres = scene.sphere_count();
         let bytes = self.host_bytes(spheres) + equipment_bytes(scene);
@@ -192,5 +249,34 @@ impl Device {
             count => format!("{count} ranks of "),
         };
         format!("{ranks}{} ({}{kind})", world.backend(), world.adapter())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use granum_model::{Grain, Material, Method, Solver};
+
+    use super::*;
+
+    #[test]
+    fn only_the_automatic_choice_takes_the_cpu_for_a_gpu_that_fails() {
+        let mut scene = Scene::new();
+        let glass = scene.add_material(Material::new("glass", 0.4).with_density(2500.0));
+        scene
+            .add_grain(Grain::sphere([0.0; 3], 0.01, glass.unwrap()))
+            .unwrap();
+        scene
+            .set_solver(Solver::new().with_method(Method::Ipm))
+            .unwrap();
+        // The first fails to open, and the second to start the scene.
+        for (name, cause) in [(Some("abacus"), "abacus"), (None, "ipm")] {
+            let gpu = || Ok(Device::Gpu(Box::new(Gpu::open_in_turn(name, 0)?)));
+            let cpu = Device::Cpu { threads: Some(1) };
+            let started = start_on_first(gpu(), Some(cpu), &scene).unwrap();
+            assert_eq!(started.world.backend(), "cpu");
+            assert!(started.notice.unwrap().contains(cause));
+            let refusal = start_on_first(gpu(), None, &scene).err().unwrap();
+            assert!(refusal.message().contains(cause), "{refusal}");
+        }
     }
 }

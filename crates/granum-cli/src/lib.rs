@@ -1,7 +1,7 @@
 //! The commands `granum` and `granum-bench`: arguments in, exit code out. Not API.
 
 mod adapters;
-mod backend;
+pub mod backend;
 pub mod bench;
 mod check;
 pub mod command;

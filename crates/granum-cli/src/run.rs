@@ -59,13 +59,11 @@ pub(crate) fn run(options: &Options) -> Outcome {
     } else {
         (Run::new(&file, &out)?, None)
     };
-    let device = options.backend.open_for(&file)?;
-    let world = device.start(resumed.as_ref().unwrap_or(file.scene()));
-    let mut world = world.map_err(|e| file.locate(e))?;
+    let scene = resumed.as_ref().unwrap_or(file.scene());
+    let (mut world, device) = options.backend.start(&file, scene)?;
     // It holds the whole checkpoint.
     drop(resumed);
     let grains = world.mass_balance().present.grains;
-    let device = device.describe(&*world);
 
     let more = if file.scene().inserters().is_empty() {
         ""

@@ -12,10 +12,10 @@ from ._scene import Scene
 Backend = Literal["auto", "gpu", "cpu"]
 
 
-def open_device(
+def choose_device(
     scene: Scene, backend: Backend, adapter: str | None, threads: int | None
 ) -> _native.Device:
-    """Open a device that can run `scene`, and say so if `auto` takes the CPU."""
+    """Say where `scene` is to run. Starting it warns if `auto` takes the CPU."""
     if not isinstance(scene, Scene):
         raise InputError(
             f"scene is {scene!r:.80}, but it must be a granum.Scene",
@@ -30,9 +30,9 @@ def open_device(
         )
     if backend != "cpu":
         silence_display_probe()
-    device = _native.Device(scene._native, backend, adapter, threads)
-    warn([device.notice] if device.notice else [], depth=2)
-    return device
+    return _native.Device(
+        backend, adapter, threads, lambda notice: warn([notice], depth=2)
+    )
 
 
 def silence_display_probe() -> None:

@@ -1,4 +1,5 @@
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias, final
 
@@ -32,10 +33,12 @@ class Scene:
 @final
 class Device:
     def __new__(
-        cls, scene: Scene, backend: str, adapter: str | None, threads: int | None
+        cls,
+        backend: str,
+        adapter: str | None,
+        threads: int | None,
+        notify: Callable[[str], None],
     ) -> Self: ...
-    @property
-    def notice(self) -> str | None: ...
 
 @final
 class Report:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
-from ._device import Backend, open_device
+from ._device import Backend, choose_device
 from ._errors import InputError, warn
 from ._scene import Scene, StrPath
 
@@ -33,7 +33,7 @@ def run(
     """
     if overwrite and resume:
         raise InputError("both overwrite and resume are given", "remove one of them")
-    device = open_device(scene, backend, adapter, threads)
+    device = choose_device(scene, backend, adapter, threads)
     warn(_native.run(scene._native, device, out, overwrite, resume))
     summary: dict[str, Any] = json.loads(Path(out, "summary.json").read_bytes())
     return summary

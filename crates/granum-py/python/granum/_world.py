@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _native, _toml
 from ._arrays import Floats, number, numbers
-from ._device import Backend, open_device
+from ._device import Backend, choose_device
 from ._errors import InputError
 from ._picture import Picture
 from ._pose import Pose
@@ -45,7 +45,7 @@ class World:
         threads: int | None = None,
         checkpoint: StrPath | None = None,
     ) -> None:
-        device = open_device(scene, backend, adapter, threads)
+        device = choose_device(scene, backend, adapter, threads)
         self._scene = scene._native
         self._native = _native.World(self._scene, device, checkpoint)
 
