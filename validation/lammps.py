@@ -170,6 +170,12 @@ class Translation:
             x, y, z = shape["center"]
             size = words(x, y, shape["hole_diameter"] / 2, 10, z, z + 1e-6)
             form = f"cone z {size} open 1 open 2"
+        elif shape["type"] == "funnel" and axis_of(shape["axis"]) == 2:
+            if shape["outlet_diameter"] != shape["top_diameter"]:
+                raise Failure(f"the funnel {name} is not a straight tube")
+            x, y, z = shape["center"]
+            size = words(x, y, shape["top_diameter"] / 2, z, z + shape["height"])
+            form = f"cylinder z {size} open 1 open 2"
         elif shape["type"] == "plane":
             form = f"plane {words(shape['point'], shape['normal'])}"
         else:
@@ -221,7 +227,8 @@ class Translation:
             if wall in self.pistons:
                 force = ["0"] * 3
                 force[index] = f"v_{name}_force"
-                yield f"variable {name}_force equal {line[index]}-c_{name}"
+                weight = wall["motion"]["piston"]["mass"] * self.scene["gravity"][index]
+                yield f"variable {name}_force equal {line[index] + weight}-c_{name}"
                 yield f"group {name} id {self.atom_of(wall)}"
                 yield f"fix {name}_force {name} addforce {' '.join(force)}"
 
@@ -322,7 +329,8 @@ class Lammps:
     ) -> Run:
         """Run a scene with other values of its `keys`, and the grains of `start` if given."""
         keys = keys or {}
-        placed = self.lab.run(scene, {**keys, "duration": INSTANT}, loose=True)
+        instant = {**keys, "duration": INSTANT}
+        placed = self.lab.run(scene, instant, start=start, loose=True)
         path = placed.folder / "scene.resolved.toml"
         resolved = tomllib.loads(path.read_text("utf-8"))
         written = tomllib.loads(scene.read_text("utf-8"))

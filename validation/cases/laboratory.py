@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..lab import DIAMETER, ROOT, SCENES, Array, Lab, Run
+from ..lab import DIAMETER, ROOT, SCENES, Array, Keys, Lab, Run
 from ..lammps import Lammps
 from ..sheet import Sheet, figure
 from .shapes import slope
@@ -78,30 +78,72 @@ def hopper(lab: Lab, sheet: Sheet) -> None:
     panel.add(time, gone, "C0-", "granum")
 
 
+# The area of the shear cell in m², its stress in Pa, and its speed in m/s.
+CELL_AREA, NORMAL_STRESS, SHEAR_SPEED = np.pi / 4 * 0.143**2, 3100, 1e-3
+LID_HEIGHT = 0.0462
+LOWER_HALF = ("base", "lower_ring", "lower_face")
+
+
+def shear_curve(run: Run, start: float) -> tuple[Array, Array]:
+    """Return the travel in mm, and the shear stress over the normal one, from the time `start`."""
+    force = np.sum([run.rows(f"{wall}.fx", start) for wall in LOWER_HALF], axis=0)
+    travel = 1e3 * SHEAR_SPEED * (run.rows("time", start) - start)
+    return travel, force / (NORMAL_STRESS * CELL_AREA)
+
+
 def shear(lab: Lab, sheet: Sheet) -> None:
-    area, density = np.pi / 4 * 0.143**2, 2550
-    lid_height, starts, speed = 0.0462, 2.0, 1e-3
-    run = lab.run(SCENES / "measured-shear.toml")
-    stress, measured = points("shear", "friction")[:, 0]
-    upper = ("upper_face", "upper_ring", "lid")
-    friction = -np.sum([run.rows(f"{name}.fx", starts) for name in upper], axis=0) / (
-        stress * area
-    )
-    travel = speed * (run.rows("time", starts) - starts)
-    sheet.near(
-        "Shear over normal stress, from 4 to 7.5 mm",
-        friction[travel > 0.004].mean(),
-        measured,
-        0.05,
-    )
-    height = lid_height - run.rows("lid.travel", 0, starts)[-1]
-    porosity = 1 - run.summary["mass_present"] / (density * area * height)
+    scene, measured = SCENES / "measured-shear.toml", points("shear", "friction")[1, 0]
+    seeds: list[Keys] = [{"inserters.rain.seed": seed} for seed in lab.seeds(3)]
+    panel = sheet.panel("travel (mm)", "shear over normal stress")
+    panel.add([4, 7.5], [measured] * 2, "C3-", "measured")
+
+    def strengths(runs: list[Run], start: float, style: str, name: str) -> Array:
+        """Return each run's mean from 4 mm on, and plot the mean curve."""
+        travels, curves = zip(*(shear_curve(run, start) for run in runs))
+        alike = [np.interp(travels[0], *curve) for curve in zip(travels, curves)]
+        panel.add(travels[0], np.mean(alike, axis=0), style, name)
+        return np.mean(alike, axis=1, where=travels[0] > 4)
+
+    runs = [lab.run(scene, keys) for keys in seeds]
+    ours = strengths(runs, 2.0, "C0-", "granum")
+    sheet.near("Shear over normal stress, from 4 to 7.5 mm", ours, measured, 0.05)
+    heights = LID_HEIGHT - np.array([run.rows("lid.travel", 0, 2)[-1] for run in runs])
+    solid = np.array([run.summary["mass_present"] for run in runs]) / 2550
+    porosity = 1 - solid / (CELL_AREA * heights)
     sheet.report(
         "Porosity before shear", porosity, figure(MEASURED["shear"]["porosity"])
     )
-    panel = sheet.panel("travel (mm)", "shear over normal stress")
-    panel.add([4, 7.5], [measured] * 2, "C3-", "measured")
-    panel.add(1e3 * travel, friction, "C0-", "granum")
+
+    # LAMMPS has no meshes, so both programs shear the same beds between rough planes.
+    def plane(height: float, up: int) -> Keys:
+        shape = {"type": "plane", "point": [0, 0, height], "normal": [0, 0, up]}
+        return {"material": "rough", "shape": shape}
+
+    piston = {"piston": {"force": [0, 0, -0.5], "mass": 4.49}}
+    sliding = {"velocity": [-SHEAR_SPEED, 0, 0], "from": 0.5}
+    planes: Keys = {
+        "duration": 8.0,
+        "inserters": [],
+        "sinks": [],
+        "materials.rough": {"friction": 1.0},
+        "material_pairs": [{"materials": ["glass", "rough"], "friction": 0.5}],
+        "walls.base": {"name": "base", **plane(0, 1), "motion": sliding},
+        "walls.lid": {"name": "lid", **plane(LID_HEIGHT, -1), "motion": piston},
+        "walls.lower_ring.motion": sliding,
+        "walls.lower_face.motion": sliding,
+    }
+    filling: Keys = {"duration": 1.5, "walls.base.shape": plane(0, 1)["shape"]}
+    beds = [lab.run(scene, {**keys, **filling}) for keys in seeds]
+    # The lid closes a contact of this stiffness by about 0.4% of a radius.
+    ours, peer = (
+        strengths([solver.run(scene, planes, start=bed) for bed in beds], 0.5, *curve)
+        for solver, curve in [
+            (lab, ("C0:", "granum, between planes")),
+            (Lammps(lab, 1e4), ("C1--", "LAMMPS, between planes")),
+        ]
+    )
+    sheet.report("Between rough planes, in LAMMPS", peer)
+    sheet.near("Between rough planes, against LAMMPS", ours, peer.mean(), 0.05)
 
 
 class DrumFlow:

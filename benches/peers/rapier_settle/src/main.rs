@@ -20,7 +20,7 @@ fn settings() -> IntegrationParameters {
     let stiffness = |hertz| SpringCoefficients::new(hertz, 30.0);
     IntegrationParameters {
         dt: 1.0 / STEPS as f32,
-        num_solver_iterations: 14,
+        num_solver_iterations: 15,
         max_ccd_substeps: 0,
         contact_softness: stiffness(800.0),
         static_contact_softness: stiffness(1600.0),
