@@ -102,7 +102,7 @@ def shear(lab: Lab, sheet: Sheet) -> None:
         travels, curves = zip(*(shear_curve(run, start) for run in runs))
         alike = [np.interp(travels[0], *curve) for curve in zip(travels, curves)]
         panel.add(travels[0], np.mean(alike, axis=0), style, name)
-        return np.mean(alike, axis=1, where=travels[0] > 4)
+        return np.array([curve[travels[0] > 4].mean() for curve in alike])
 
     runs = [lab.run(scene, keys) for keys in seeds]
     ours = strengths(runs, 2.0, "C0-", "granum")
@@ -134,14 +134,11 @@ def shear(lab: Lab, sheet: Sheet) -> None:
     }
     filling: Keys = {"duration": 1.5, "walls.base.shape": plane(0, 1)["shape"]}
     beds = [lab.run(scene, {**keys, **filling}) for keys in seeds]
+    runs = [lab.run(scene, planes, start=bed) for bed in beds]
+    ours = strengths(runs, 0.5, "C0:", "granum, between planes")
     # The lid closes a contact of this stiffness by about 0.4% of a radius.
-    ours, peer = (
-        strengths([solver.run(scene, planes, start=bed) for bed in beds], 0.5, *curve)
-        for solver, curve in [
-            (lab, ("C0:", "granum, between planes")),
-            (Lammps(lab, 1e4), ("C1--", "LAMMPS, between planes")),
-        ]
-    )
+    runs = [Lammps(lab, 1e4).run(scene, planes, start=bed) for bed in beds]
+    peer = strengths(runs, 0.5, "C1--", "LAMMPS, between planes")
     sheet.report("Between rough planes, in LAMMPS", peer)
     sheet.near("Between rough planes, against LAMMPS", ours, peer.mean(), 0.05)
 
