@@ -50,6 +50,7 @@ fn size_skins(thread: Thread) {
 fn count_buckets(thread: Thread) {
     let index = thread_number(thread);
     if index >= plan.grains { return; }
+    store_id_head(index, NONE);
     var entry = SortEntry(GrainRecord(load_place(index), load_grain(index)), vec3f(), NONE);
     if plan.widening != 0u {
         entry.solved_velocity = load_motion(index).velocity;
@@ -91,6 +92,9 @@ fn rank_grains(thread: Thread) {
     // Ranks have no `index_of`, since it would grow with the whole bed.
     if ON_RANKS {
         move_halo_slot(thread_number(thread), index);
+        if is_member(entry.record.grain) {
+            enter_id(id, index);
+        }
     } else {
         store_index_of(id, index);
     }

@@ -47,6 +47,7 @@ struct Uniforms {
     rattles: u32,
     projects: u32,           // whether a step ends with post-stabilisation
     newton: u32,             // whether contacts bounce by Newton's law within the solve
+    poisson: u32,            // whether they bounce by Poisson's law, in two passes before it
     kappa: f32,              // 0 unless the stabilisation is by scaling or clamping
     recovery_speed: f32,
     relaxed: u32,
@@ -75,7 +76,8 @@ struct Uniforms {
     sent: u32,               // the grains that other ranks hold as ghosts, as of the last search
     ghosts: u32,             // the grains of other ranks that this one holds
     present: u32,            // the grains that have not left, with the ghosts
-    all_grains: f32,         // of all ranks
+    all_grains: f32,         // these two of all ranks
+    all_contacts: f32,
     max_overlap: f32,
     rest_overlap: f32,
     nip_release: f32,

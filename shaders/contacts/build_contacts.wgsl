@@ -170,6 +170,10 @@ fn build_contact(owner: ContactOwner, position: u32) -> vec2f {
     );
 
     impulse.current *= plan.carry;
+    if is_expanding() {
+        let compressed = load_swept(number, plan.compressed_turn).current;
+        impulse.current = expanded(compressed, row.normal, nonzero, restitution_between(sides.materials));
+    }
     row.bias = bias_by_models(contact, impulse);
     if cuts {
         // Along the normal of the end, the gap is negative without any overlap.

@@ -47,8 +47,8 @@ fn plan_gaps() {
     next_plan.recovery_speed = select(POSITION_RANGE, uniforms.recovery_speed, kind == PASS_MAIN);
     next_plan.slop = select(f32(kind == PASS_SEPARATION) * uniforms.slop, uniforms.rest_overlap, is_usual);
     next_plan.tolerated = f32(is_usual) * uniforms.overlap_limit;
-    next_plan.closed = select(0.0, uniforms.slop, kind == PASS_RATTLE);
-    next_plan.clearance = select(0.0, CLEARANCE * top_speed(), kind == PASS_RATTLE);
+    next_plan.closed = select(0.0, uniforms.slop, takes_no_time(kind));
+    next_plan.clearance = select(0.0, CLEARANCE * top_speed(), takes_no_time(kind));
 }
 
 fn begin_attempt(search: bool) {
@@ -59,7 +59,7 @@ fn begin_attempt(search: bool) {
     next_plan.kind = kind;
     next_plan.separating = u32(separates(kind));
     next_plan.step = step;
-    next_plan.travel = select(step, 0.0, kind == PASS_RATTLE);
+    next_plan.travel = select(step, 0.0, takes_no_time(kind));
     next_plan.span = times.x;
     next_plan.lag = times.y;
     next_plan.horizon = max(step, control.previous_step);
@@ -75,6 +75,7 @@ fn begin_attempt(search: bool) {
     next_plan.usual_force = max(control.usual_force, next_plan.acceleration_scale);
     next_plan.least_bounce = LEAST_BOUNCE * top_speed();
     next_plan.warm_scale = 1.0;
+    next_plan.compressed_turn = NONE;
     control.nip_test.is_suspect = control.jammed;
     let is_quiet = control.flow_speed < RESCALE_SPEED * speed_scale()
         && control.nipped == 0u

@@ -42,20 +42,22 @@ fn enter(wanted: u32) {
     atomicStore(&tally[TALLY_PHASE], next);
 }
 
-// The sum of the first `count` that kernels have left, for lane 0. On ranks the host has made the
-// first the sum of all.
-fn sum_partials(lane: u32, count: u32) -> vec4f {
+// The sum of what kernels have left for so many `tiles`, and of so many `more` after those, for lane 0.
+// On ranks the host has made the first tile's the sum of all, and the order must not depend on their
+// number.
+fn sum_partials(lane: u32, tiles: u32, more: u32) -> vec4f {
+    let summed = select(tiles, min(tiles, 1u), ON_RANKS);
     var sum = vec4f();
-    for (var part = lane; part < select(count, min(count, 1u), ON_RANKS); part += GPU_TILE) {
-        sum += load_partial(part);
+    for (var part = lane; part < summed + more; part += GPU_TILE) {
+        sum += load_partial(select(tiles + part - summed, part, part < summed));
     }
     return workgroup_sum(lane, sum);
 }
 
 // The sum over the tiles and bodies, if the current phase is the one that left it.
 fn sum_tiles(lane: u32, leaving_phase: u32) -> vec4f {
-    let count = next_plan.tiles + groups_for(uniforms.bodies);
-    return sum_partials(lane, select(0u, count, phase() == leaving_phase));
+    let has_left = u32(phase() == leaving_phase);
+    return sum_partials(lane, has_left * next_plan.tiles, has_left * groups_for(uniforms.bodies));
 }
 
 // The ticks until `time`, up to 2³¹.
@@ -101,27 +103,27 @@ fn take_host_changes() {
 fn begin_pass() -> bool {
     if phase() == PHASE_NEW {
         control.separation_passes = uniforms.overlapping * SEPARATION_PASSES;
-        control.kind = select(PASS_MAIN, PASS_SEPARATION, uniforms.overlapping != 0u);
+        control.kind = select(first_pass(), PASS_SEPARATION, uniforms.overlapping != 0u);
         control.wanted = uniforms.rest_step;
         enter(PHASE_READY);
     }
     let log_is_full = atomicLoad(&tally[TALLY_STEPS]) - uniforms.steps_read >= LOG_LENGTH
         || atomicLoad(&tally[TALLY_INCIDENTS]) > uniforms.incident_capacity / 2u;
-    let pauses = (ticks_until(uniforms.pause) == 0u || log_is_full) && !is_extra(control.kind);
+    let pauses = (ticks_until(uniforms.pause) == 0u || log_is_full) && begins_step(control.kind);
     if phase() != PHASE_READY || pauses { return false; }
     take_host_changes();
     control.halvings = 0u;
     control.extra_searches = 0u;
     control.nip_redos = 0u;
     next_plan.nip_growth = 0.0;
-    if !is_extra(control.kind) {
+    if begins_step(control.kind) {
         control.ticks = choose_ticks();
     }
     begin_attempt(needs_search());
     return true;
 }
 
-// Moves the clock, and begins the step's record.
+// Moves the clock, and enters the main pass in the step's record.
 fn end_main_pass() {
     control.previous_step = step_length();
     control.flow_speed = control.next_flow_speed;
@@ -130,7 +132,6 @@ fn end_main_pass() {
     control.record.ticks = control.ticks;
     control.record.span = next_plan.span;
     control.record.contacts = control.latest.contacts;
-    control.record.converged = 1u;
 }
 
 // Takes in what `integrate` measured. After a step's last pass it logs the step.
@@ -146,7 +147,7 @@ fn end_pass(sums: vec4f) {
     if control.kind == PASS_SEPARATION {
         control.separation_passes--;
         if control.latest.overlap <= uniforms.overlap_limit / 2.0 || control.separation_passes == 0u {
-            control.kind = PASS_MAIN;
+            control.kind = first_pass();
         }
         control.impulse_span = 0.0;
         return;
@@ -164,12 +165,14 @@ fn end_pass(sums: vec4f) {
         control.record.top_speed = top_speed;
         control.record.kinetic_energy = sums.x;
     }
+    control.record.converged |= u32(begins_step(control.kind));
     control.record.converged &= control.latest.converged;
     control.record.residual = max(control.record.residual, control.latest.residual);
     control.record.overlap = max(control.record.overlap, control.latest.overlap);
 
     control.kind = pass_after(control.kind);
-    if control.kind == PASS_MAIN {
+    if begins_step(control.kind) {
+        atomicStore(&tally[TALLY_HAS_BACKUP], 0u);
         store_log(next_plan.log_entry, control.record);
         atomicAdd(&tally[TALLY_STEPS], 1u);
         control.record = LoggedStep();

@@ -111,5 +111,9 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
         atomicStore(&tally[TALLY_MAIN_SWEEPS], sweeps);
     }
     next_plan.log_entry = atomicLoad(&tally[TALLY_STEPS]) % LOG_LENGTH;
-    enter(PHASE_INTEGRATE);
+    if HAS_EXTRA_PASSES && control.kind == PASS_COMPRESSION {
+        begin_expansion();
+    } else {
+        enter(PHASE_INTEGRATE);
+    }
 }

@@ -7,24 +7,59 @@ fn separates(kind: u32) -> bool {
 
 // Whether a pass must leave the main solve its warm start.
 fn is_extra(kind: u32) -> bool {
-    return HAS_EXTRA_PASSES && kind > PASS_MAIN;
+    return HAS_EXTRA_PASSES && kind != PASS_SEPARATION && kind != PASS_MAIN;
 }
 
-// Whether the current pass changes only velocities, and takes no time.
+// Whether a pass changes only velocities.
+fn takes_no_time(kind: u32) -> bool {
+    return is_extra(kind) && kind != PASS_PROJECTION;
+}
+
+// The same for the current pass.
 fn is_instant() -> bool {
-    return HAS_EXTRA_PASSES && plan.kind == PASS_RATTLE;
+    return takes_no_time(plan.kind);
 }
 
-// The pass that follows in the same step, or else the main one of the next.
+fn first_pass() -> u32 {
+    return select(PASS_MAIN, PASS_COMPRESSION, HAS_EXTRA_PASSES && uniforms.poisson != 0u);
+}
+
+// Whether the clock may pause before a pass.
+fn begins_step(kind: u32) -> bool {
+    return kind <= first_pass();
+}
+
+// Whether the current pass adds its impulses to those that earlier ones of the step have logged.
+fn adds_to_log() -> bool {
+    return HAS_EXTRA_PASSES && !begins_step(plan.kind);
+}
+
+// The pass that follows in the same step, or else the first of the next.
 fn pass_after(kind: u32) -> u32 {
+    if kind < PASS_MAIN { return kind + 1u; }
     if kind == PASS_MAIN && uniforms.projects != 0u { return PASS_PROJECTION; }
-    return select(PASS_MAIN, PASS_RATTLE, kind != PASS_RATTLE && uniforms.rattles != 0u);
+    return select(first_pass(), PASS_RATTLE, kind != PASS_RATTLE && uniforms.rattles != 0u);
+}
+
+// Ends the compression of Poisson's law. The contacts are built again with enlarged impulses, and
+// those are applied as a warm start with no sweep after it. The solve left them in `compressed_turn`,
+// which is NONE at any other time.
+fn begin_expansion() {
+    next_plan.compressed_turn = next_plan.newest;
+    next_plan.newest = 0u;
+    next_plan.carry = 1.0;
+    next_plan.link_carry = 1.0;
+    enter(PHASE_BUILD_CONTACTS);
+}
+
+fn is_expanding() -> bool {
+    return HAS_EXTRA_PASSES && plan.compressed_turn != NONE;
 }
 
 // The impulse after an extra pass, from the one that was `kept` during it. RATTLE's `own` counts as
 // part of the step's.
 fn restored_impulse(kept: vec3f, own: vec3f) -> vec3f {
-    return kept + f32(is_instant()) * own;
+    return kept + f32(plan.kind == PASS_RATTLE) * own;
 }
 
 // Gives a row its impulse and torque back at the end of an extra pass. `fill_row` has saved them.

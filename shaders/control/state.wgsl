@@ -102,6 +102,7 @@ struct StepPlan {
     unsettled: u32,
     weighing: u32,           // whether the best factor on the warm start is yet to be found
     newest: u32,             // the turn of the current impulses and copies, outside the sweeps
+    compressed_turn: u32,    // see `begin_expansion`
 }
 
 // What one committed step did.

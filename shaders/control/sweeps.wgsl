@@ -36,7 +36,7 @@ fn least_sweeps(depth: f32, is_calm: bool) -> u32 {
 // does is in proportion to it, the first sweep scales it instead: see SWEEP_RESCALES.
 @compute @workgroup_size(GPU_TILE)
 fn begin_sweeps(@builtin(local_invocation_index) lane: u32) {
-    let of_grains = sum_partials(lane, select(0u, next_plan.tiles, phase() == PHASE_BUILD_CONTACTS));
+    let of_grains = sum_partials(lane, select(0u, next_plan.tiles, phase() == PHASE_BUILD_CONTACTS), 0u);
     let of_machines = sum_machine_energies(lane);
     if lane != 0u || phase() != PHASE_BUILD_CONTACTS { return; }
     let sums = of_grains + vec4f(0.0, of_machines.y, 0.0, 0.0);
@@ -48,6 +48,10 @@ fn begin_sweeps(@builtin(local_invocation_index) lane: u32) {
     control.nip_test.is_suspect |= u32(factor > NIP_RESCALE);
     control.copies_moved = f32(take(TALLY_COPIES_MOVED));
     atomicStore(&tally[TALLY_COPIES], 0u);
+    if HAS_EXTRA_PASSES && next_plan.compressed_turn != NONE {
+        enter(PHASE_INTEGRATE);
+        return;
+    }
     if abs(factor - 1.0) > RESCALE_BAND {
         if !SWEEP_RESCALES {
             next_plan.carry = factor;

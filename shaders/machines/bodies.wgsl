@@ -207,7 +207,7 @@ fn move_body(number: u32) -> f32 {
     store_body(number, body);
     if uniforms.parts > 0u {
         let entry = plan.log_entry * uniforms.bodies + number;
-        store_body_log(entry, plus(state.push, f32(is_instant()), load_body_log(entry)));
+        store_body_log(entry, plus(state.push, f32(adds_to_log()), load_body_log(entry)));
     }
 
     let speed = select(speed_of_body(body, motion), 0.0, has_fallen(body));

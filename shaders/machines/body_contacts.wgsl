@@ -132,7 +132,13 @@ fn build_body_contact(number: u32) {
     contact.inverse_mass = body.inverse_mass + other.inverse_mass;
     contact.gains = gains_for(point_response(ends), contact.normal);
     build_body_models(&contact, &impulse, ends);
-    store_saved_contact(number, vec4f(impulse.current, 0.0));
+    if is_expanding() {
+        let restitution = body_restitution(contact);
+        impulse.current = expanded(impulse.current, contact.normal, 1.0 / contact.gains.x, restitution);
+    } else {
+        let instant = f32(adds_to_log()) * load_saved_contact(number).instant;
+        store_saved_contact(number, SavedContact(impulse.current, instant));
+    }
     impulse.current *= plan.link_carry;
     impulse.previous = impulse.current;
     store_body_contact(number, contact);
@@ -235,7 +241,7 @@ fn check_body_contact(number: u32, ends: LinkEnds) {
     let unseen = plan.travel * plan.travel * sinking_of(contact, ends, outcome.velocity);
     raise(TALLY_OVERSHOT, u32(unseen > max(room, tolerance)));
     raise(TALLY_OVERSHOT, u32(plan.travel * outcome.step_rate > TURN_EXCESS));
-    if is_loaded(number) {
+    if is_loaded(number) && counts_machines() {
         atomicAdd(&tally[TALLY_LOADED], 1u);
     }
 }
@@ -245,10 +251,13 @@ fn record_body_contact(number: u32, ends: LinkEnds) {
     var contact = load_body_contact(number);
     var impulse = load_body_impulse(number);
     let outcome = outcome_of(number, ends);
+    let saved = load_saved_contact(number);
     if is_extra(plan.kind) {
-        impulse.current = restored_impulse(load_saved_contact(number).xyz, impulse.current);
+        store_saved_contact(number, SavedContact(saved.impulse, saved.instant + impulse.current));
+        impulse.current = restored_impulse(saved.impulse, impulse.current);
     } else {
         impulse.rebound = next_body_state(contact, impulse, outcome);
+        impulse.current += saved.instant;
     }
     contact.gap += plan.travel * outcome.opening;
     store_body_contact(number, contact);

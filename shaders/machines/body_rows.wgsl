@@ -54,19 +54,38 @@ fn take_vector(first: u32) -> vec3f {
     return vec3f(take_sum(first), take_sum(first + 1u), take_sum(first + 2u));
 }
 
-// Gives each body the sum of its stripes. One workgroup per body.
+// What the grains do to a body.
+struct BodyPush {
+    linear: vec3f,
+    copies: f32,             // that the warm start has counted
+    angular: vec3f,
+    spare: f32,
+}
+
+fn apply_push(number: u32, push: BodyPush) {
+    var state = load_solver_body(number);
+    state.push = Twist(push.linear, push.angular);
+    state.row_copies += push.copies;
+    store_solver_body(number, state);
+}
+
+// Gives each body the sum of its stripes. On ranks the host first adds those of the others.
+// One workgroup per body.
 @compute @workgroup_size(STRIPES)
 fn push_bodies(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
     let number = group_number(group_id);
     if number >= uniforms.bodies { return; }
     let first = stripe_sum(number, lane);
     stripe_copies[lane] = take_sum(first + 6u);
-    let push = sum_stripes(lane, Twist(take_vector(first), take_vector(first + 3u)));
+    let sum = sum_stripes(lane, Twist(take_vector(first), take_vector(first + 3u)));
     if lane != 0u || !is_solving() { return; }
-    var state = load_solver_body(number);
-    state.push = push;
+    var push = BodyPush(sum.linear, 0.0, sum.angular, 0.0);
     for (var stripe = 0u; stripe < STRIPES; stripe++) {
-        state.row_copies += stripe_copies[stripe];
+        push.copies += stripe_copies[stripe];
     }
-    store_solver_body(number, state);
+    if ON_RANKS {
+        store_halo_push(number, push);
+    } else {
+        apply_push(number, push);
+    }
 }

@@ -2,7 +2,7 @@
 //
 // The search and the sweeps see only the members, each a sphere with a part of the clump's mass.
 // After a sweep the clump takes what they gained as impulses, and gives them its rigid motion. The
-// thread of the first member does that for all.
+// thread of the first member does that for all. Every rank that holds a clump holds all of it.
 
 fn is_member(grain: Grain) -> bool {
     return HAS_CLUMPS && (grain.flags % LOCKED) / MAX_MATERIALS != 0u;
@@ -23,6 +23,22 @@ fn leads_clump(grain: Grain) -> bool {
     return is_bound(grain) && is_first(grain) && !is_gone(grain);
 }
 
+fn template_number(member: Grain) -> u32 {
+    return (member.flags % LOCKED) / MAX_MATERIALS - 1u;
+}
+
+// The number of spheres in a sphere's grain.
+fn member_count(grain: Grain) -> u32 {
+    if !is_member(grain) { return 1u; }
+    return load_template(template_number(grain)).members;
+}
+
+// The index of a clump's member `n`.
+fn member_index(first: Grain, n: u32) -> u32 {
+    if ON_RANKS { return index_by_id(first.id + n); }
+    return load_index_of(first.id + n);
+}
+
 struct Clump {
     first_member: u32,
     members: u32,
@@ -33,7 +49,7 @@ struct Clump {
 }
 
 fn clump_of(first: Grain, place: Place) -> Clump {
-    let number = (first.flags % LOCKED) / MAX_MATERIALS - 1u;
+    let number = template_number(first);
     let shape = load_template(number);
     let member = load_member(number * MAX_MEMBERS);
     let size = place.radius / member.radius;
@@ -72,12 +88,12 @@ fn center_of(grain: Grain, place: Place, velocity: vec3f, spin: vec3f) -> GrainC
 }
 
 // Gives the members the rigid motion that their impulses in the last sweep add, and predicts the
-// next with momentum `beta`. Returns its `change_energy`.
+// next with momentum `beta`. Returns its `change_energy`, which only its own rank counts.
 fn bind_clump(first: Grain, place: Place, beta: f32) -> vec2f {
     let clump = clump_of(first, place);
     var kick = Twist();
     for (var n = 0u; n < clump.members; n++) {
-        let index = load_index_of(first.id + n);
+        let index = member_index(first, n);
         let member = load_member(clump.first_member + n);
         let gained = mean_change(index, load_predicted(index));
         let moment = gained.angular * (clump.size * member.radius / SPIN_RATIO);
@@ -87,7 +103,7 @@ fn bind_clump(first: Grain, place: Place, beta: f32) -> vec2f {
     let gained = motion_change(mobility_of(1.0, turns / clump.inertia, clump.orientation), kick);
 
     for (var n = 0u; n < clump.members; n++) {
-        let index = load_index_of(first.id + n);
+        let index = member_index(first, n);
         let added = motion_at(gained, arm_of(clump, n));
         let radius = clump.size * load_member(clump.first_member + n).radius;
         let motion = load_motion(index);
@@ -98,7 +114,8 @@ fn bind_clump(first: Grain, place: Place, beta: f32) -> vec2f {
         );
         settle_motion(index, motion, change, beta);
     }
-    let motion = load_motion(load_index_of(first.id));
+    if is_ghost(first) { return vec2f(); }
+    let motion = load_motion(member_index(first, 0u));
     let speed2 = squared(motion.velocity) + squared(motion.spin);
     return change_energy(twist_dot(kick, gained), speed2, clump.inverse_mass);
 }
@@ -128,10 +145,10 @@ fn move_clumps(thread: Thread) {
         kept = Twist(center.motion.linear, rotated(after.orientation, tumbled));
     }
     let travel = plan.travel * (center.motion.linear + flow_at(center.point));
-    let gone = departs(first.id, Point(center.point.anchor, center.point.offset + travel));
+    let gone = !is_ghost(first) && departs(first.id, Point(center.point.anchor, center.point.offset + travel));
 
     for (var n = 0u; n < before.members; n++) {
-        let index = load_index_of(first.id + n);
+        let index = member_index(first, n);
         var grain = load_grain(index);
         let own = load_place(index);
         let point = point_of(own, grain.moved);

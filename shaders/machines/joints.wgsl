@@ -33,7 +33,9 @@ fn build_rows(number: u32, joint: Joint, pose: JointPose, directions: Directions
 fn carry_impulse(number: u32, turn: mat3x3f) {
     var stored = load_joint_impulse(number);
     stored.current = Twist(turn * stored.current.linear, turn * stored.current.angular);
-    store_saved_joint(number, stored);
+    if !is_expanding() {
+        store_saved_joint(number, stored);
+    }
     let impulse = scaled(plan.link_carry, stored.current);
     let actuation = plan.link_carry * stored.actuation;
     store_joint_impulse(number, JointImpulse(impulse, impulse, actuation, actuation));
@@ -188,9 +190,9 @@ fn record_joint(number: u32, ends: LinkEnds) {
         speed = twist_dot(row_direction(row), plus(relative_motion(ends), 1.0, joint.bias));
     }
     let record = JointRecord(
-        impulse.current.linear + f32(is_instant()) * earlier.impulse,
-        impulse.actuation.y + f32(is_instant()) * earlier.effort,
-        impulse.current.angular + f32(is_instant()) * earlier.moment,
+        impulse.current.linear + f32(adds_to_log()) * earlier.impulse,
+        impulse.actuation.y + f32(adds_to_log()) * earlier.effort,
+        impulse.current.angular + f32(adds_to_log()) * earlier.moment,
         joint.coordinate + plan.travel * speed,
         joint.error,
         speed,

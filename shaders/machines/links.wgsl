@@ -135,7 +135,8 @@ fn plan_batch(number: u32) -> LinkBatch {
     if is_warming() { return LinkBatch(tile, 1u, 1u, 0.0, 0.0); }
     let sweep = atomicLoad(&tally[TALLY_SWEPT]) - 1u;
     let work = f32(LINK_COST) * f32(link_count());
-    let share = work / (work + f32(atomicLoad(&tally[TALLY_CONTACTS])));
+    let contacts = select(f32(atomicLoad(&tally[TALLY_CONTACTS])), uniforms.all_contacts, ON_RANKS);
+    let share = work / (work + contacts);
     let early = EARLY_TIGHTNESS * share * exp2(-min(f32(sweep) / EARLY_SWEEPS, 64.0));
     return LinkBatch(tile, select(LINK_PASSES, 1u, JACOBI), 0u, momentum(sweep), early);
 }

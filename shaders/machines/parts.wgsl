@@ -47,17 +47,6 @@ fn near_words() -> u32 {
     return (uniforms.parts + 31u) / 32u;
 }
 
-// The lowest whole coordinates of a tile's envelopes, then the highest.
-var<workgroup> tile_bounds: array<atomic<i32>, 6>;
-
-fn tile_corner(first: u32) -> vec3i {
-    return vec3i(
-        atomicLoad(&tile_bounds[first]),
-        atomicLoad(&tile_bounds[first + 1u]),
-        atomicLoad(&tile_bounds[first + 2u]),
-    );
-}
-
 // Sets a bit for each part that the tile's grains may meet. One workgroup per tile.
 @compute @workgroup_size(GPU_TILE)
 fn cull_parts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -68,24 +57,19 @@ fn cull_parts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_
     let place = load_place(index);
     let grain = load_grain(index);
     let anchor = moved_by(point_of(place, vec3f()), grain.moved).anchor;
-    if lane < 6u {
-        atomicStore(&tile_bounds[lane], anchor[lane % 3u]);
-    }
+    empty_tile_box(lane);
     workgroupBarrier();
     // The guard traces a grain that leaves its envelope for no longer a way than this.
     let traced = MAX_TRACED_CELLS * f32(plan.cell) - 2.0 * place.radius;
     let reach = i32(place.radius + max(envelope_of(place, grain), traced)) + 3;
-    for (var axis = 0u; axis < 3u; axis++) {
-        atomicMin(&tile_bounds[axis], anchor[axis] - reach);
-        atomicMax(&tile_bounds[3u + axis], anchor[axis] + reach);
-    }
+    widen_tile_box(anchor, reach);
     workgroupBarrier();
     for (var word = lane; word < near_words(); word += GPU_TILE) {
         var bits = 0u;
         for (var part = 32u * word; part < min(32u * word + 32u, uniforms.parts); part++) {
             let frame = load_part_frame(part);
             let origin = frame.anchor + vec3i(frame.offset);
-            let nearest = Point(clamp(origin, tile_corner(0u), tile_corner(3u)), vec3f());
+            let nearest = Point(clamp(origin, tile_corner(0u), tile_corner(1u)), vec3f());
             let rates = length(frame.angular_velocity) + length(strain_rate());
             let travel = length(carried(frame, nearest)) + 2.0 * plan.step * rates * frame.reach;
             bits |= u32(may_reach(frame, nearest, travel)) << (part % 32u);

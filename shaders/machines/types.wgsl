@@ -174,6 +174,12 @@ struct BodyImpulse {
     spare: u32,
 }
 
+// What a `BodyContact` keeps during an extra pass.
+struct SavedContact {
+    impulse: vec3f,          // the warm start of the main pass
+    instant: vec3f,          // of the passes before the main one, which count as part of the step's
+}
+
 struct Link {
     item: u32,
     first_slot: u32,

@@ -70,9 +70,9 @@ fn total_load(lane: u32, number: u32) -> WallLoad {
     return sum_loads(lane, load);
 }
 
-// What an `entry` of the log becomes with a pass's `load`. RATTLE's adds to that of the main pass.
+// What an `entry` of the log becomes with a pass's `load`.
 fn logged_load(entry: u32, load: WallLoad) -> WallLoad {
-    if !is_instant() { return load; }
+    if !adds_to_log() { return load; }
     let earlier = load_wall_log(entry);
     return WallLoad(load.linear + earlier.linear, load.angular + earlier.angular);
 }

@@ -66,14 +66,28 @@ fn bounces(approach: Approach, lift: f32) -> bool {
 }
 
 // Lowers the `allowed` closing speed of a contact that has to part: at its `rebound`, or by
-// Newton's law in the same step.
+// Newton's law in the same step. The compression of Poisson's law stops it.
 fn with_rebound(approach: Approach, allowed: f32, lift: f32, rebound: f32) -> f32 {
     let before = closing_before(approach);
     let strikes = bounces(approach, lift) & (approach.gap <= before * plan.step);
     let is_main = plan.kind == PASS_MAIN;
     if is_main & (uniforms.newton != 0u) & strikes { return -approach.restitution * before; }
+    if HAS_EXTRA_PASSES & (plan.kind == PASS_COMPRESSION) & strikes { return 0.0; }
     let parting = min(approach.fall * plan.step / 2.0 - rebound, 0.0);
     return select(allowed, min(allowed, parting), is_main & (rebound > 0.0));
+}
+
+// Poisson's law: the `impulse` of compression plus the restitution times its normal part. An impulse
+// that stopped only a creep, with this `mobility`, stays as it is.
+fn expanded(impulse: vec3f, normal: vec3f, mobility: f32, restitution: f32) -> vec3f {
+    let normal_impulse = dot(impulse, normal);
+    let has_struck = normal_impulse * mobility > BOUNCE_SPEED * plan.speed_scale;
+    return impulse + f32(has_struck) * restitution * normal_impulse * normal;
+}
+
+// Whether an impact lands in one solve and parts in the next.
+fn parts_later() -> bool {
+    return uniforms.newton + uniforms.poisson == 0u;
 }
 
 // The `allowed` closing speed of a grain's contact, once its impact is taken into account.
@@ -169,7 +183,7 @@ fn rebound_by_law(
 // Whether the contacts of bodies store their impacts in the current solve. That law is not linear,
 // so under the published methods they keep a parting speed instead.
 fn stores_impacts() -> bool {
-    return !JACOBI & (uniforms.newton == 0u) & (plan.kind == PASS_MAIN);
+    return !JACOBI & parts_later() & (plan.kind == PASS_MAIN);
 }
 
 fn body_restitution(contact: BodyContact) -> f32 {
@@ -187,7 +201,7 @@ fn build_body_impact(built: ptr<function, BodyContact>, impulse: ptr<function, B
     (*built).recoil = recoil_of(approach, contact.first_parting, has_landed(rebound));
     let allowed = allowed_closing(contact.gap, contact.thickness);
     (*built).bias = with_rebound(approach, allowed, 0.0, select(rebound, NOT_LANDED, stores_impacts()));
-    let next = landing(approach, 0.0, f32(uniforms.newton == 0u) * approach.restitution);
+    let next = landing(approach, 0.0, f32(parts_later()) * approach.restitution);
     (*impulse).next_rebound = select(next, NOT_LANDED, has_landed(rebound));
 }
 

@@ -5,15 +5,13 @@
 // next each shared grain has a halo slot, by which the host knows it. First come the slots of the
 // grains that are sent to other ranks, then those of the ghosts.
 
-// What the host needs of a grain to choose which to send to other ranks. The reach is 0 if the
-// grain has left. For a ghost it is negative, and the anchor holds the id.
-struct GrainBounds {
-    anchor: vec3i,
-    reach: f32,
-}
-
 fn halo_slots() -> u32 {
     return uniforms.sent + uniforms.ghosts;
+}
+
+// All ranks hold the machines. In a sum over the ranks only the first counts them.
+fn counts_machines() -> bool {
+    return !ON_RANKS || uniforms.rank == 0u;
 }
 
 // Whether other ranks hold a grain too.
@@ -24,24 +22,6 @@ fn is_shared(grain: u32) -> bool {
 // The same as `is_ghost`, for kernels that do not bind the grains.
 fn has_ghost_slot(grain: u32) -> bool {
     return is_shared(grain) && load_halo_slot(grain) >= uniforms.sent;
-}
-
-// Tells the host where the grains are, once the skins are sized. It marks the ghosts as gone, until
-// `unpack_ghosts` renews them. One thread per grain.
-@compute @workgroup_size(GPU_TILE)
-fn pack_bounds(thread: Thread) {
-    let index = thread_number(thread);
-    if index >= plan.grains { return; }
-    let place = load_place(index);
-    var grain = load_grain(index);
-    var bounds = GrainBounds(place.anchor, select(reach_of(place), 0.0, is_gone(grain)));
-    if is_ghost(grain) {
-        bounds = GrainBounds(vec3i(i32(grain.id)), -1.0);
-        grain.flags |= GONE;
-        store_grain(index, grain);
-    }
-    store_grain_bounds(index, bounds);
-    store_unsorted_halo_slot(index, NONE);
 }
 
 // One thread per grain that is sent.
@@ -113,4 +93,12 @@ fn shared_change(grain: u32) -> Twist {
     let first = 3u * load_halo_slot(grain);
     let middle = load_halo_value(first + 1u);
     return Twist(vec3f(load_halo_value(first), middle.x), vec3f(middle.y, load_halo_value(first + 2u)));
+}
+
+// Gives each body what the grains of all ranks do to it. One thread per body.
+@compute @workgroup_size(GPU_TILE)
+fn unpack_pushes(thread: Thread) {
+    if thread_number(thread) < uniforms.bodies {
+        apply_push(thread_number(thread), load_halo_push(thread_number(thread)));
+    }
 }

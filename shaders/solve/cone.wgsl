@@ -1,5 +1,5 @@
 // The update of one contact between solid spheres: a step against its velocity, and the projection
-// on the friction cone. CPU twin: `cone.rs`.
+// on the friction cone. CPU twin: `cone.rs` in granum-base.
 
 // The velocity of the owner's surface against the other's.
 fn contact_velocity(owner: Motion, other: Motion, normal: vec3f) -> vec3f {

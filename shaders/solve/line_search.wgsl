@@ -92,8 +92,8 @@ fn speed2_of(body: Body, motion: Twist) -> f32 {
 @compute @workgroup_size(GPU_TILE)
 fn search_line(@builtin(local_invocation_index) lane: u32) {
     let swept = atomicLoad(&tally[TALLY_SWEPT]);
-    let parts = plan.tiles + groups_for(uniforms.bodies) + uniforms.link_tiles;
-    let sums = sum_partials(lane, select(parts, 0u, swept == 0u));
+    let machines = groups_for(uniforms.bodies) + uniforms.link_tiles;
+    let sums = sum_partials(lane, min(swept, 1u) * plan.tiles, min(swept, 1u) * machines);
     if lane != 0u || swept == 0u { return; }
     let accelerated = uniforms.accelerated != 0u;
     let allowed = sums.x * select(2.0 * 0.999 / uniforms.lambda, 1.0, accelerated) + sums.w;

@@ -15,7 +15,7 @@ fn part_of(motion: Motion, parts: f32) -> Motion {
 
 // The motion from which the changes of a grain's copies count, if its solved motion is `solved`.
 fn baseline(grain: u32, solved: Motion) -> Motion {
-    if JACOBI { return load_predicted(grain); }
+    if JACOBI || (HAS_CLUMPS && is_bound(load_grain(grain))) { return load_predicted(grain); }
     return solved;
 }
 

@@ -212,7 +212,6 @@ fn reconcile_piston(wall: u32, beta: f32, warming: bool) -> vec2f {
     if warming {
         next_frames[wall].copy_mobility = take_sum(push_sum(wall) + 1u) * inverse_mass;
     }
-    // All ranks hold the piston, and the first counts it.
-    let counts = inverse_mass > 0.0 && (!ON_RANKS || uniforms.rank == 0u);
+    let counts = inverse_mass > 0.0 && counts_machines();
     return f32(counts) * change_energy(change * change, speed * speed, inverse_mass);
 }

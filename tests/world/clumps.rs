@@ -7,7 +7,7 @@ use granum::{
 use crate::common::*;
 
 /// Three unequal spheres in a bend, whose principal moments all differ.
-fn add_pebble(scene: &mut Scene) -> ClumpId {
+pub fn add_pebble(scene: &mut Scene) -> ClumpId {
     let spheres = [
         ([0.0, 0.0, 0.0], R),
         ([1.2 * R, 0.0, 0.0], 0.8 * R),

@@ -40,7 +40,7 @@ fn a_body_of_100_kg_rests_on_grains_of_10_g_without_readbacks() {
 }
 
 /// A driven flail that flies into a loose cloud of grains.
-fn flail_and_cloud() -> Scene {
+pub fn flail_and_cloud() -> Scene {
     let (mut scene, rough) = scene_with(Material::new("rough", 0.4).with_rolling_friction(0.1));
     scene.set_gravity(DVec3::ZERO).unwrap();
     let cloud = Region::cuboid([0.04, -0.08, -0.05], [0.16, 0.08, 0.05]);
@@ -56,17 +56,17 @@ fn flail_and_cloud() -> Scene {
 }
 
 /// The momentum of the grains, then the linear and angular momentum of everything.
-fn momenta(scene: &Scene, world: &mut dyn Watched) -> [DVec3; 3] {
+pub fn momenta(scene: &Scene, bodies: Vec<BodyState>, grains: &[Grain]) -> [DVec3; 3] {
     let [mut linear, mut angular] = [DVec3::ZERO; 2];
-    for grain in world.grains().unwrap() {
-        let mass = scene.mass(&grain);
+    for grain in grains {
+        let mass = scene.mass(grain);
         linear += mass * grain.velocity();
         angular += mass
             * (grain.position().cross(grain.velocity())
                 + 0.4 * grain.radius().powi(2) * grain.angular_velocity());
     }
     let of_grains = linear;
-    for (state, body) in world.bodies().unwrap().iter().zip(scene.bodies()) {
+    for (state, body) in bodies.iter().zip(scene.bodies()) {
         let mass = body_mass(scene, body.name());
         linear += mass * state.velocity;
         angular += state.angular_momentum + mass * state.center_of_mass.cross(state.velocity);
@@ -78,9 +78,9 @@ fn momenta(scene: &Scene, world: &mut dyn Watched) -> [DVec3; 3] {
 fn momentum_is_kept_between_a_mechanism_and_the_grains_that_it_strikes() {
     let scene = flail_and_cloud();
     for mut world in both(&scene) {
-        let [_, linear, angular] = momenta(&scene, &mut *world);
+        let [_, linear, angular] = momenta(&scene, world.bodies().unwrap(), scene.grains());
         world.advance_without_warnings(0.12);
-        let after = momenta(&scene, &mut *world);
+        let after = momenta(&scene, world.bodies().unwrap(), &world.grains().unwrap());
         assert!(after[0].x > 0.2 * linear.x);
         assert_close(after[1], linear, 1e-4 * linear.length());
         // Against the momentum at the lever of the flail's tip.

@@ -1,8 +1,8 @@
 //! SHAKE and RATTLE, the stabilisations and the laws of restitution.
 
 use granum::{
-    Body, CpuWorld, DVec3, GpuWorld, Joint, Method, RestitutionLaw, Scene, Scheme, Shape, Solver,
-    Stabilisation, World,
+    Body, DMat3, DVec3, ErrorKind, Joint, Method, RestitutionLaw, Scene, Scheme, Shape, Solver,
+    Stabilisation,
 };
 
 use crate::common::*;
@@ -89,10 +89,7 @@ fn newtons_and_poissons_law_rebound_alike_from_one_contact() {
             ball_over_floor(as_body, 0.5, 2.5 * STEP, 1.0, solver)
         };
         let poisson = scene(RestitutionLaw::Poisson);
-        let refusal = GpuWorld::on(gpu(), &poisson).unwrap_err();
-        assert!(refusal.to_string().contains("CPU"), "{refusal}");
-        let on_cpu: Box<dyn Watched> = Box::new(CpuWorld::new(&poisson).unwrap());
-        for mut world in both(&scene(RestitutionLaw::Newton)).chain([on_cpu]) {
+        for mut world in both(&scene(RestitutionLaw::Newton)).chain(both(&poisson)) {
             world.advance(STEP).unwrap();
             let report = world.advance(4.0 * STEP).unwrap();
             assert_near(flight(&mut *world)[1], 0.5, 1e-3);
@@ -113,10 +110,63 @@ fn poissons_law_rebounds_from_the_impulse_that_a_row_of_balls_shares() {
         .with_restitution_law(RestitutionLaw::Poisson)
         .with_time_step(STEP)
         .with_tolerance(1e-5);
-    let mut world = CpuWorld::new(&with_solver(scene, solver)).unwrap();
-    world.step().unwrap();
-    for (grain, speed) in world.grains().unwrap().iter().zip([-1.0, 2.0, 2.0]) {
-        assert_within(grain.velocity().x, speed / 3.0, 1e-4);
+    for mut world in both(&with_solver(scene, solver)) {
+        world.step().unwrap();
+        for (grain, speed) in world.grains().unwrap().iter().zip([-1.0, 2.0, 2.0]) {
+            assert_within(grain.velocity().x, speed / 3.0, 1e-4);
+        }
+    }
+}
+
+#[test]
+fn poissons_law_rebounds_from_a_hinged_arm_and_loads_its_joint() {
+    // At the ball's lever the arm has the ball's own mass, so an elastic blow trades their speeds.
+    let (mut scene, glass) = weightless(0.0, 1.0);
+    let arm = Body::new("arm", Shape::sphere(DVec3::ZERO, R), glass).with_mass(0.5 * MASS);
+    let arm = scene.add(arm.with_inertia(0.5 * MASS * 0.01 * DMat3::IDENTITY));
+    let hinge = scene.add(Joint::revolute(
+        "hinge",
+        arm,
+        None,
+        0.1 * DVec3::Y,
+        DVec3::Z,
+    ));
+    add_ball(&mut scene, glass, -(2.0 * R + 1e-5) * DVec3::X, DVec3::X);
+    let solver = Solver::new().with_restitution_law(RestitutionLaw::Poisson);
+    let solver = solver.with_time_step(1e-5).with_tolerance(1e-6);
+    for mut world in both(&with_solver(scene, solver)) {
+        world.step().unwrap();
+        let report = world.step().unwrap();
+        assert_within(world.grain(0).velocity().x, 0.0, 1e-3);
+        assert_within(world.bodies().unwrap()[0].velocity.x, 1.0, 1e-3);
+        assert_near(1e-5 * report.body_load(arm).force.x, MASS, 1e-3);
+        assert_near(1e-5 * report.joint_load(hinge).force.x, -0.5 * MASS, 1e-3);
+    }
+}
+
+#[test]
+fn a_step_that_diverges_after_its_impacts_is_taken_back() {
+    for as_body in [false, true] {
+        // Gravity along the floor soon throws the ball out of range, in a step's main pass.
+        let (speed, step) = (0.05, 0.02);
+        let scene = |gap| {
+            let mut scene = ball_over_floor(as_body, 0.0, gap, speed, Solver::new());
+            scene.set_gravity([2e5, 0.0, 0.0]).unwrap();
+            let solver = Solver::new().with_restitution_law(RestitutionLaw::Poisson);
+            with_solver(scene, solver.with_time_step(step))
+        };
+        for start in Backends::Both.starts() {
+            let mut world = start(&scene(0.1));
+            world.advance(1.0).unwrap_err();
+            // So this one lands just as the step begins that fails.
+            let last_time = world.time();
+            let mut world = start(&scene(speed * last_time));
+            assert_eq!(world.advance(1.0).unwrap_err().kind(), ErrorKind::Diverged);
+            let [gap, rise] = flight(&mut *world);
+            assert_eq!(world.time(), last_time);
+            assert_within(gap, 0.0, 1e-6);
+            assert_near(rise, -speed, 1e-3);
+        }
     }
 }
 

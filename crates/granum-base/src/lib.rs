@@ -1,11 +1,12 @@
-//! What every part of granum uses: errors, ids, units, random numbers, SIMD lanes, the checkpoint
-//! codec, and the collective operations of ranks.
+//! What every part of granum uses: errors, ids, units, random numbers, SIMD lanes, the projection
+//! on a friction cone, the checkpoint codec, and the collective operations of ranks.
 //!
 //! Programs use the `granum` crate, which re-exports the public part. The rest is not API.
 
 mod cell;
 pub mod checks;
 mod codec;
+pub mod cone;
 mod error;
 mod ids;
 pub mod lanes;

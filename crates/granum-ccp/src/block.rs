@@ -43,11 +43,21 @@ pub enum Block {
     },
 }
 
-/// The set of a block's impulses. An interval bounds the first row, and [`Block::radius`] the others.
+/// The set of a block's impulses.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Set {
-    Interval { low: f64, high: f64 },
-    Cone { friction: f64 },
+    Interval {
+        low: f64,
+        high: f64,
+    },
+    Cone {
+        friction: f64,
+    },
+    /// About the first row, and to each side of zero.
+    Cylinder {
+        half_length: f64,
+        radius: f64,
+    },
 }
 
 impl Block {
@@ -73,27 +83,14 @@ impl Block {
     pub fn bounds(&self) -> Option<(f64, f64)> {
         match self.set() {
             Set::Interval { low, high } => Some((low, high)),
+            Set::Cylinder { half_length, .. } => Some((-half_length, half_length)),
             Set::Cone { .. } => None,
         }
     }
 
     /// The allowed impulse that is nearest to `impulse`.
     pub fn project(&self, impulse: DVec3) -> DVec3 {
-        let projected = self.set().project(impulse);
-        match *self {
-            Self::Rolling { rolling, .. } => {
-                projected + impulse.with_x(0.0).clamp_length_max(rolling)
-            }
-            _ => projected,
-        }
-    }
-
-    /// The ‖γ_t‖ that is allowed whatever the first row's impulse.
-    pub(crate) fn radius(&self) -> f64 {
-        match *self {
-            Self::Rolling { rolling, .. } => rolling,
-            _ => 0.0,
-        }
+        self.set().project(impulse)
     }
 
     pub(crate) fn set(&self) -> Set {
@@ -101,7 +98,15 @@ impl Block {
             Self::Bilateral { .. } => (f64::NEG_INFINITY, f64::INFINITY),
             Self::Unilateral { .. } => (0.0, f64::INFINITY),
             Self::Bounded { low, high, .. } => (low, high),
-            Self::Rolling { twisting, .. } => (-twisting, twisting),
+            Self::Rolling {
+                twisting: half_length,
+                rolling: radius,
+            } => {
+                return Set::Cylinder {
+                    half_length,
+                    radius,
+                };
+            }
             Self::Frictional { friction } => return Set::Cone { friction },
         };
         Set::Interval { low, high }
@@ -129,12 +134,18 @@ impl Block {
         let is_size = |value: f64| value >= 0.0 && value.is_finite();
         let (sound, help) = match self.set() {
             Set::Cone { friction } => (is_size(friction), "friction must be finite and at least 0"),
+            Set::Cylinder {
+                half_length,
+                radius,
+            } => (
+                half_length >= 0.0 && is_size(radius),
+                "the limits must be at least 0, and that of rolling finite",
+            ),
             Set::Interval { low, high } => (
                 low <= high
                     && low < f64::INFINITY
                     && high > f64::NEG_INFINITY
-                    && is_size(self.compliance())
-                    && is_size(self.radius()),
+                    && is_size(self.compliance()),
                 "the bounds must enclose a finite impulse, and the compliance be finite and at least 0",
             ),
         };
@@ -157,6 +168,14 @@ impl Set {
                     x => x,
                 };
                 DVec3::new(x, 0.0, 0.0)
+            }
+            Self::Cylinder {
+                half_length,
+                radius,
+            } => {
+                let (low, high) = (-half_length, half_length);
+                let across = impulse.with_x(0.0).clamp_length_max(radius);
+                Self::Interval { low, high }.project(impulse) + across
             }
             Self::Cone { friction } => {
                 // In this order the cases cover μ = 0 and never divide by zero.

@@ -74,6 +74,10 @@ fn directions(scaled: &ScaledProblem, block: usize) -> Set {
             low: endless(low),
             high: endless(high),
         },
+        Set::Cylinder { half_length, .. } => Set::Cylinder {
+            half_length: endless(half_length),
+            radius: 0.0,
+        },
         // Coulomb's law asks only that the normal velocity is not negative.
         Set::Cone { .. } if scaled.settings.coulomb => Set::Cone { friction: 0.0 },
         cone => cone,

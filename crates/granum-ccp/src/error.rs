@@ -10,6 +10,8 @@ pub struct Error {
     pub message: String,
     /// The way out.
     pub help: String,
+    /// Whether the problem is sound, but too large for the method.
+    pub is_too_large: bool,
 }
 
 /// The result of building a problem or starting a solve.
@@ -20,6 +22,14 @@ impl Error {
         Self {
             message: message.into(),
             help: help.into(),
+            is_too_large: false,
+        }
+    }
+
+    pub(crate) fn too_large(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self {
+            is_too_large: true,
+            ..Self::new(message, help)
         }
     }
 }

@@ -25,9 +25,11 @@ pub(crate) fn optimality_error(
 fn primal_excess(block: Block, impulse: DVec3) -> f64 {
     match block.set() {
         Set::Cone { friction } => (impulse.yz().length() - friction * impulse.x).max(-impulse.x),
-        Set::Interval { low, high } => (low - impulse.x)
-            .max(impulse.x - high)
-            .max(impulse.yz().length() - block.radius()),
+        Set::Interval { low, high } => (low - impulse.x).max(impulse.x - high),
+        Set::Cylinder {
+            half_length,
+            radius,
+        } => (impulse.x.abs() - half_length).max(impulse.yz().length() - radius),
     }
 }
 
@@ -37,13 +39,19 @@ fn dual_excess(block: Block, velocity: DVec3) -> f64 {
     match block.set() {
         Set::Cone { friction } => friction * velocity.yz().length() - velocity.x,
         Set::Interval { low, high } => asks(high, -velocity.x).max(asks(low, velocity.x)),
+        Set::Cylinder { half_length, .. } => asks(half_length, velocity.x.abs()),
     }
 }
 
 /// γᵀu, with a bounded impulse counted from the bound that its velocity drives it to.
 fn gap(block: Block, impulse: DVec3, velocity: DVec3) -> f64 {
-    let Set::Interval { low, high } = block.set() else {
-        return impulse.dot(velocity);
+    let (low, high, radius) = match block.set() {
+        Set::Cone { .. } => return impulse.dot(velocity),
+        Set::Interval { low, high } => (low, high, 0.0),
+        Set::Cylinder {
+            half_length,
+            radius,
+        } => (-half_length, half_length, radius),
     };
     let bounds = if velocity.x > 0.0 {
         [low, high]
@@ -51,6 +59,6 @@ fn gap(block: Block, impulse: DVec3, velocity: DVec3) -> f64 {
         [high, low]
     };
     let bound = bounds.into_iter().find(|bound| bound.is_finite());
-    let across = impulse.yz().dot(velocity.yz()) + block.radius() * velocity.yz().length();
+    let across = impulse.yz().dot(velocity.yz()) + radius * velocity.yz().length();
     across + bound.map_or(0.0, |bound| (impulse.x - bound) * velocity.x)
 }

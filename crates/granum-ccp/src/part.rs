@@ -7,8 +7,7 @@ use glam::{DMat3, DVec3};
 
 use crate::{Block, BlockMatrix, BodyProblem, Order, Peers, Problem, Update};
 
-/// One process's blocks. It serves PGJ, APGD and the matrix-free interior point method, without a
-/// time limit.
+/// One process's blocks. It serves PGJ, APGD and the interior point methods, without a time limit.
 pub struct Part<'a> {
     /// With every body that its blocks act on.
     pub own: &'a BodyProblem,

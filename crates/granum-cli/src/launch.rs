@@ -2,6 +2,8 @@
 
 #[cfg(feature = "mpi")]
 mod mpi;
+#[cfg(feature = "mumps")]
+mod mumps;
 
 use std::env;
 use std::process::ExitCode;

@@ -1,6 +1,7 @@
 //! The commands under `mpirun`, with one to four ranks on this machine.
 //!
-//! Ranks wait for each other by polling, so these tests want the cores to themselves.
+//! Ranks wait for each other by polling, so these tests want the cores to themselves. `MPIRUN` names
+//! another launcher, such as `mpirun.mpich` for a build with `MPICC=mpicc.mpich`.
 
 #[allow(dead_code, reason = "most of it serves the tests without MPI")]
 #[path = "commands/common/mod.rs"]
@@ -16,10 +17,16 @@ const BENCH: &str = env!("CARGO_BIN_EXE_granum-bench");
 
 /// Starts a program with these arguments on each number of ranks. A hang ends as a failure.
 fn mpirun(work: &WorkFolder, programs: &[(usize, &str, &str)]) -> CommandOutput {
-    let mut command = Command::new("mpirun");
-    let flags =
-        "--allow-run-as-root --oversubscribe --timeout 240 --mca pml ob1 --mca btl self,vader";
-    command.current_dir(work.path("")).args(flags.split(' '));
+    let mut command = Command::new(std::env::var_os("MPIRUN").unwrap_or("mpirun".into()));
+    // Unlike flags, these suit both Open MPI and MPICH.
+    command.current_dir(work.path("")).envs([
+        ("MPIEXEC_TIMEOUT", "240"),
+        ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
+        ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+        ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+        ("OMPI_MCA_pml", "ob1"),
+        ("OMPI_MCA_btl", "self,vader"),
+    ]);
     for (index, &(ranks, program, arguments)) in programs.iter().enumerate() {
         command.args((index > 0).then_some(":"));
         command.args(["-n", &ranks.to_string(), program]);
@@ -84,6 +91,27 @@ fn a_tight_run_gives_the_serial_results_and_resumes_on_other_ranks() {
             assert!((a - b).abs() < 1e-4, "{first} and {then} ranks: {a}, {b}");
         }
     }
+}
+
+#[cfg(feature = "mumps")]
+#[test]
+fn ranks_share_the_factorisation_of_the_direct_method() {
+    let solver = "[solver]\nmethod = 'ipm-direct'\ntolerance = 1e-6\ntime_step = 0.002";
+    let work = WorkFolder::new(&format!("{BEADS}\n{solver}"));
+    let [serial, shared] = [1, 3].map(|ranks| {
+        run(&work, ranks, "--overwrite --set duration=0.04").done();
+        let iterations = number(&work.summary(), "iterations");
+        (
+            work.columns("final.csv", ["id", "vx", "vy", "vz"]),
+            iterations,
+        )
+    });
+    assert_eq!(serial.0.len(), shared.0.len());
+    for (a, b) in serial.0.iter().flatten().zip(shared.0.iter().flatten()) {
+        assert!((a - b).abs() < 1e-4, "{a}, {b}");
+    }
+    assert!(serial.1 > 100.0);
+    assert_near(shared.1, serial.1, 0.1);
 }
 
 #[test]

@@ -55,6 +55,7 @@ impl<T: Real> Simulation<T> {
         let SimulationState { grains, grid, .. } = &mut self.state;
         grid.plan(&grains.proxies, self.setup.params.radius);
         grid.order_by_bucket(&mut grains.proxies);
+        grains.list_members();
         Ok(())
     }
 }

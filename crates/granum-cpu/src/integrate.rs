@@ -41,10 +41,6 @@ pub fn integrate<T: Real>(
     move_supplied(attempt.travel, &mut s.contacts);
     let (clumps, walls) = (&s.contacts.clumps, &s.machines.walls);
     let (mut totals, mut leaving) = clumps.advance(attempt, walls, &mut s.grains);
-    if attempt.pass != Pass::Separation {
-        let of_bodies = (s.machines.bodies.iter_mut()).map(|body| body.advance(attempt));
-        totals = totals.and(of_bodies.fold(MotionTotals::default(), MotionTotals::and));
-    }
     for (of_tile, gone) in move_grains(setup, attempt, findings, s) {
         totals = totals.and(of_tile);
         leaving.extend(gone);
@@ -52,6 +48,10 @@ pub fn integrate<T: Real>(
     totals.any_left = !leaving.is_empty();
     let escapes = remove_grains(setup, &leaving, s);
     let mut totals = setup.ranks.fold(totals, MotionTotals::and);
+    if attempt.pass != Pass::Separation {
+        let of_bodies = (s.machines.bodies.iter_mut()).map(|body| body.advance(attempt));
+        totals = totals.and(of_bodies.fold(MotionTotals::default(), MotionTotals::and));
+    }
     totals.turn_rate = totals.turn_rate.max(turn_rate);
     if totals.any_left {
         record.incidents.extend(setup.ranks.gather(escapes));

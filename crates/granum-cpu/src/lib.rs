@@ -5,7 +5,6 @@ mod assembly;
 mod broad_phase;
 mod checkpoint;
 mod clock;
-mod cone;
 mod contacts;
 mod control;
 mod grains;

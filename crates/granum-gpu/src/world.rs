@@ -55,7 +55,7 @@ pub fn tuned(gpu: &Gpu, scene: &Scene, tuning: Tuning) -> Result<GpuWorld> {
     let mut compiled = CompiledScene::new(scene)?;
     let resumption = compiled.resume(scene, exact::layout)?;
     let (ranks, spheres) = (scene.ranks(), &compiled.spheres);
-    let join = || RankState::join(ranks, gpu.adapter());
+    let join = || RankState::join(ranks, gpu.adapter(), &compiled.templates);
     let mut rank = ranks.are_several().then(join).transpose()?;
     if let Some(rank) = &mut rank {
         rank.note_added(spheres, &compiled.params);
@@ -175,7 +175,7 @@ impl GpuWorld {
         }
         profile::update_totals(profile, state);
         self.forecast.update(&steps, &state.status);
-        step::resume(state)
+        step::resume(state).or_else(|error| step::take_back_step(state).and(Err(error)))
     }
 
     /// Collective: runs one step as one of several ranks, and pools its record.
@@ -184,7 +184,11 @@ impl GpuWorld {
         let outcome = self.change(step);
         // A failed step has left its error in `failure`.
         self.failure = rank.conclude(self.check()).err();
-        self.check()?;
+        if let Err(error) = self.check() {
+            // A lost device can take nothing back, and the first error says more.
+            self.read(step::take_back_step).ok();
+            return Err(error);
+        }
         let (mut records, ranks, profile) = (outcome?, rank.halo.ranks(), &mut self.host.profile);
         let steps = std::mem::take(&mut self.state.logged_steps);
         for (record, step) in records.iter_mut().zip(&steps) {

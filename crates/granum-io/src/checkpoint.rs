@@ -7,16 +7,19 @@ use std::path::Path;
 use granum_base::Ranks;
 use granum_model::{Checkpoint, CheckpointStream, Error, Result, Sections};
 
-use crate::results::{replace_file, together};
+use crate::results::{replace_file, replace_file_together};
 
 /// Writes a checkpoint to a file, whole or not at all. An earlier one there is replaced only once
 /// the new one is on the disk.
 pub fn write_checkpoint(path: impl AsRef<Path>, checkpoint: &Checkpoint) -> Result<()> {
-    let path = path.as_ref();
-    let content = |out: &mut dyn Write| checkpoint.write_to(out);
-    together(checkpoint.ranks(), content, |content| {
-        replace_file(path, |out| content(out))
-    })
+    let (path, ranks) = (path.as_ref(), checkpoint.ranks());
+    if !ranks.are_several() {
+        return replace_file(path, |out| checkpoint.write_to(out));
+    }
+    let parts = checkpoint.stretch();
+    let write = &mut |out: &mut dyn Write| parts.iter().try_for_each(|part| out.write_all(part));
+    let length = parts.iter().map(|part| part.len()).sum();
+    replace_file_together(ranks, path, (length, write))
 }
 
 /// Collective: the same for the sections that `content` makes. In one process they go to the disk as

@@ -134,6 +134,15 @@ impl<'a> Lines<'a> {
         }
     }
 
+    /// Goes on with `source`, which is the part of the same file after so many `lines`.
+    pub fn jump(&mut self, source: impl Read + 'static, lines: u64) {
+        *self = Self {
+            count: lines,
+            reached: self.reached + lines,
+            ..Self::new(self.path, source, self.as_text)
+        };
+    }
+
     /// Line `number` of this file, as errors name it.
     pub fn place(&self, number: u64) -> String {
         format!("{}:{number}", self.path.display())

@@ -127,7 +127,7 @@ pub(crate) fn frames_of(run: &Path) -> Result<Vec<Entry>> {
 pub(crate) fn frame_bytes(entry: &Entry) -> Result<u64> {
     let blocks = Blocks::read(&entry.path)?;
     let walls = blocks.walls.into_iter().map(|wall| wall.file);
-    let names = walls.chain([blocks.grains, blocks.bodies]).flatten();
+    let names = walls.chain(blocks.grains).chain([blocks.bodies]).flatten();
     let files = names.flat_map(|name| entry.path.with_file_name(name).metadata());
     Ok(files.map(|file| file.len()).sum())
 }

@@ -29,13 +29,17 @@ impl Frame {
     pub fn read(entry: &Entry, style: &Style) -> Result<Self> {
         let blocks = Blocks::read(&entry.path)?;
         let read = |name: &String| PolyData::read(&entry.path.with_file_name(name));
+        let read_pieces = |pieces: &[Option<String>]| {
+            let names = pieces.iter().flatten();
+            PolyData::read_pieces(names.map(|name| entry.path.with_file_name(name)))
+        };
         let lacking = |what| lacks(&entry.path, what);
         let names = Vec::from_iter(blocks.walls.iter().map(|wall| wall.name.as_str()));
         if let Some(name) = style.hidden.iter().find(|n| !names.contains(&n.as_str())) {
             let message = format!("--hide names the unknown wall {name:?}");
             return Err(Error::input(message, suggest(name, &names, "walls")));
         }
-        let grains = read(blocks.grains.as_ref().ok_or_else(|| lacking("grains"))?)?;
+        let grains = read_pieces(&blocks.grains)?.ok_or_else(|| lacking("grains"))?;
         let needs_forces = style.chains || style.color == ColorBy::Force;
         if needs_forces && grains.scalars("contact_force").is_none() {
             return Err(Error::input(
@@ -58,8 +62,7 @@ impl Frame {
             }
         }
         let bodies = blocks.bodies.as_ref().map(read).transpose()?;
-        let contacts = blocks.contacts.as_ref().filter(|_| style.chains);
-        let contacts = contacts.map(read).transpose()?;
+        let contacts = read_pieces(if style.chains { &blocks.contacts } else { &[] })?;
         Ok(Self {
             time: entry.time,
             centers: grains.points,

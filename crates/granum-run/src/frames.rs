@@ -1,6 +1,7 @@
 //! The frames of a run: taken between steps, and written by a thread while stepping goes on.
 //!
-//! Several ranks write them between steps, since only one thread may talk to the others. All that is
+//! Each rank has such a thread for its own piece. Only the thread that steps may talk to other ranks, so
+//! it writes the dump, which they share, and lists a frame once all pieces are written. All that is
 //! public here is collective.
 
 mod contacts;
@@ -83,42 +84,46 @@ impl<'a> Frames<'a> {
             return Ok(());
         };
         let (number, with_contacts) = (self.times.len(), self.file.frame_contacts());
-        let snapshot = Snapshot::take(self.file, equipment, world, number, with_contacts)?;
+        let mut snapshot = Snapshot::take(self.file, equipment, world, number, with_contacts)?;
+        let (folder, frames) = (self.folder.clone(), self.folder.join(FOLDER));
+        if self.ranks().are_several() {
+            snapshot.write_dump(&frames)?;
+        }
         self.times.push(world.time());
-        let count = self.times.len();
-        let times = (count - self.listed > count / INDEX_LAG).then(|| self.times.clone());
-        self.listed = times.as_ref().map_or(self.listed, Vec::len);
-        let (folder, ranks) = (self.folder.clone(), self.ranks().clone());
+        let times = (!self.ranks().are_several()).then(|| self.due_for_index());
         let write = move || {
             snapshot.write(&folder.join(FOLDER))?;
-            ranks.on_first(|| times.map_or(Ok(()), |times| write_index(&folder, &times)))
+            (times.flatten()).map_or(Ok(()), |times| write_index(&folder, &times))
         };
-        if self.ranks().are_several() {
-            return self.book(write());
-        }
         let writer = thread::Builder::new().name("frames".into()).spawn(write);
-        self.writer = Some(writer.map_err(|cause| unwritable(&self.folder.join(FOLDER), &cause))?);
+        let writer = writer.map_err(|cause| unwritable(&frames, &cause));
+        let writer = self.ranks().agree(writer);
+        self.writer = Some(writer.inspect_err(|_| _ = self.times.pop())?);
         Ok(())
     }
 
-    /// Gives the writer's error, if it has met one. It does not wait.
+    /// The times of all frames, if the index is to be written now.
+    fn due_for_index(&mut self) -> Option<Vec<f64>> {
+        let count = self.times.len();
+        (count - self.listed > count / INDEX_LAG).then(|| {
+            self.listed = count;
+            self.times.clone()
+        })
+    }
+
+    /// Gives a writer's error, if one has met it. It does not wait.
     pub fn check(&mut self) -> Result<()> {
-        match self.writer.as_ref().is_some_and(JoinHandle::is_finished) {
-            true => self.wait(),
-            false => Ok(()),
+        match &self.writer {
+            Some(writer) if !self.ranks().any(!writer.is_finished()) => self.wait(),
+            _ => Ok(()),
         }
     }
 
     /// Waits until all frames handed over are written and listed, and returns their count.
     pub fn flush(&mut self) -> Result<usize> {
-        let flushed = self.flush_own();
-        self.ranks().agree(flushed)
-    }
-
-    fn flush_own(&mut self) -> Result<usize> {
         self.wait()?;
-        if self.listed != self.times.len() && self.ranks().is_first() {
-            write_index(&self.folder, &self.times)?;
+        if self.listed != self.times.len() {
+            (self.ranks()).on_first(|| write_index(&self.folder, &self.times))?;
         }
         self.listed = self.times.len();
         Ok(self.listed)
@@ -128,32 +133,40 @@ impl<'a> Frames<'a> {
         self.file.scene().ranks()
     }
 
+    /// Waits for the last frame's writers.
     fn wait(&mut self) -> Result<()> {
         let Some(writer) = self.writer.take() else {
             return Ok(());
         };
-        let written = writer.join().unwrap_or_else(|_| {
-            let message = "the writer of frames died";
-            let help = "set output.frame_interval = 0, and report this as a bug";
-            Err(Error::new(ErrorKind::Output, message, help))
-        });
-        self.book(written)
-    }
-
-    /// Takes note of how the last frame was `written`.
-    fn book(&mut self, written: Result<()>) -> Result<()> {
-        if written.is_err() {
-            // The index must not list it.
-            self.times.pop();
+        let ranks = self.file.scene().ranks();
+        // The index must not list a frame that has failed.
+        (ranks.agree(outcome_of(writer))).inspect_err(|_| _ = self.times.pop())?;
+        match ranks.are_several().then(|| self.due_for_index()).flatten() {
+            Some(times) => ranks.on_first(|| write_index(&self.folder, &times)),
+            None => Ok(()),
         }
-        written
     }
 }
 
+fn outcome_of(writer: JoinHandle<Result<()>>) -> Result<()> {
+    writer.join().unwrap_or_else(|_| {
+        let message = "the writer of frames died";
+        let help = "set output.frame_interval = 0, and report this as a bug";
+        Err(Error::new(ErrorKind::Output, message, help))
+    })
+}
+
 impl Drop for Frames<'_> {
-    /// A run that fails keeps its frames. It has an error to report already.
+    /// A run that fails keeps its frames, and has an error to report already. The other ranks may not
+    /// have come here, so one of several cannot tell whether the last frame is whole.
     fn drop(&mut self) {
-        self.flush_own().ok();
+        let is_alone = !self.ranks().are_several();
+        if (self.writer.take()).is_some_and(|writer| outcome_of(writer).is_err() || !is_alone) {
+            self.times.pop();
+        }
+        if self.listed != self.times.len() && self.ranks().is_first() {
+            write_index(&self.folder, &self.times).ok();
+        }
     }
 }
 

@@ -77,7 +77,8 @@ impl<'a> Outputs<'a> {
         self.frames.check()
     }
 
-    /// Waits for the frames, and says how much there is. Only the first rank knows the bytes.
+    /// Waits for the frames, and says how much there is. Only the first rank knows the bytes of
+    /// the series.
     pub fn flush(&mut self) -> Result<WrittenOutput> {
         Ok(WrittenOutput {
             series: self.series.as_ref().map_or(0, Series::bytes),

@@ -1,6 +1,6 @@
 //! The run loop: step, write a row, report progress.
 //!
-//! For a scene that ranks share, all of it is collective, and only the first touches the folder.
+//! For a scene that ranks share, all of it is collective, and only the first manages the folder.
 
 use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;

@@ -23,11 +23,17 @@ pub fn scene(ranks: Ranks, grains: usize, method: Method) -> Result<Scene> {
         let solver = Solver::new().with_method(method);
         scene.set_solver(solver.with_time_step(TIME_STEP).with_tolerance(TOLERANCE))?;
     }
+    fill_box(&mut scene, grains, FLOOR_PER_GRAIN, HEIGHT)?;
+    Ok(scene)
+}
+
+/// Adds a box of this `height` in m, with so many m² of square floor for each of its `grains`.
+pub(crate) fn fill_box(scene: &mut Scene, grains: usize, floor: f64, height: f64) -> Result<()> {
     let glass = scene.add_material(Material::new("glass", 0.4).with_density(2500.0))?;
-    let side = (FLOOR_PER_GRAIN * grains as f64).sqrt().max(4.0 * RADIUS);
-    let rim = DVec3::new(side, side, HEIGHT);
+    let side = (floor * grains as f64).sqrt().max(4.0 * RADIUS);
+    let rim = DVec3::new(side, side, height);
     scene.add_wall(Wall::new("box", Shape::bin(DVec3::ZERO, rim), glass))?;
     let region = Region::cuboid(DVec3::ZERO, rim);
     scene.fill(&Fill::count(grains, region, Sizes::radius(RADIUS), glass))?;
-    Ok(scene)
+    Ok(())
 }

@@ -1,8 +1,10 @@
 //! The collective operations, which combine values in the order of the ranks.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::factorisation::Factoriser;
 use super::transport::{FirstRanks, Transport};
 use crate::{Error, Result, Stored, decoded, encoded};
 
@@ -48,9 +50,9 @@ impl Ranks {
         }
     }
 
-    /// The bytes that this rank has sent to single others.
-    pub fn bytes_sent(&self) -> u64 {
-        (self.0.as_ref()).map_or(0, |transport| transport.bytes_sent())
+    /// The bytes that this rank has sent to single others, and those that it has received from them.
+    pub fn traffic(&self) -> [u64; 2] {
+        (self.0.as_ref()).map_or([0; 2], |transport| transport.traffic().bytes())
     }
 
     /// Collective: every rank's `value`, by rank. All must be stored in equally many bytes.
@@ -65,12 +67,38 @@ impl Ranks {
     }
 
     /// Collective: those values combined in the order of the ranks, so that all get the same bits.
-    pub fn fold<T: Stored>(&self, value: T, combine: impl FnMut(T, T) -> T) -> T {
-        if !self.are_several() {
+    /// Runs of ranks are joined two by two, so a rank's work grows only as the logarithm of their count.
+    pub fn fold<T: Stored>(&self, value: T, mut combine: impl FnMut(T, T) -> T) -> T {
+        let Some(transport) = &self.0 else {
             return value;
+        };
+        let (rank, runs) = (transport.rank(), 1 << transport.count().ilog2());
+        // To leave a power of two, the first runs have two ranks, of which the even one goes on.
+        let doubled = transport.count() - runs;
+        let mut own = encoded(&value);
+        let mut theirs = vec![0; own.len()];
+        if rank < 2 * doubled && rank % 2 == 1 {
+            transport.swap(&[(rank - 1, &own)], &mut [(rank - 1, &mut theirs)]);
+            return from_rank(&theirs);
         }
-        let all = self.each(value).into_iter();
-        all.reduce(combine).expect("there is a rank")
+        let mut join = |low: &[u8], high: &[u8]| encoded(&combine(from_rank(low), from_rank(high)));
+        if rank < 2 * doubled {
+            transport.swap(&[], &mut [(rank + 1, &mut theirs)]);
+            own = join(&own, &theirs);
+        }
+        let run = rank - doubled.min(rank / 2);
+        for other in (0..runs.ilog2()).map(|bit| run ^ (1 << bit)) {
+            let partner = other + doubled.min(other);
+            transport.swap(&[(partner, &own)], &mut [(partner, &mut theirs)]);
+            own = match run < other {
+                true => join(&own, &theirs),
+                false => join(&theirs, &own),
+            };
+        }
+        if rank < 2 * doubled {
+            transport.swap(&[(rank + 1, &own)], &mut []);
+        }
+        from_rank(&own)
     }
 
     /// Collective: the sum of every rank's value.
@@ -99,6 +127,45 @@ impl Ranks {
     /// Collective: the sum of one count.
     pub fn total(&self, count: usize) -> usize {
         self.fold(count, |a, b| a + b)
+    }
+
+    /// Collective: the sum of one count over the lower ranks, and over all.
+    pub fn before_and_total(&self, count: usize) -> [usize; 2] {
+        let counts = self.each(count);
+        [&counts[..self.rank()], &counts].map(|some| some.iter().sum())
+    }
+
+    /// This rank's part of a `length` that all share evenly, in their order.
+    pub fn stretch_of(&self, length: u64) -> Range<u64> {
+        let cut = |rank: usize| (u128::from(length) * rank as u128 / self.count() as u128) as u64;
+        cut(self.rank())..cut(self.rank() + 1)
+    }
+
+    /// Collective: cuts the keys of all ranks into equal shares, and returns the first key of each
+    /// share but the first. The `keys` of this rank are rising.
+    pub fn cuts(&self, keys: &[u64]) -> Vec<u64> {
+        let (total, mut cuts) = (self.total(keys.len()), vec![0; self.count() - 1]);
+        let highest = self.fold(keys.last().copied().unwrap_or(0), u64::max);
+        // Each cut becomes, bit by bit, the highest key with no more than its share below it.
+        for bit in (0..u64::BITS - highest.leading_zeros())
+            .rev()
+            .map(|n| 1 << n)
+        {
+            let below = |cut: &u64| keys.partition_point(|&key| key < cut | bit) as u64;
+            let mut counts: Vec<u64> = cuts.iter().map(below).collect();
+            self.add_up(&mut counts);
+            for ((cut, count), shares) in cuts.iter_mut().zip(counts).zip(1..) {
+                if count as usize <= total * shares / self.count() {
+                    *cut |= bit;
+                }
+            }
+        }
+        cuts
+    }
+
+    /// The solver that factorises a matrix over all ranks, if this build has one.
+    pub fn factoriser(&self) -> Option<&dyn Factoriser> {
+        self.0.as_ref()?.factoriser()
     }
 
     /// Collective: the largest value, and NaN if any is.
@@ -229,5 +296,23 @@ impl fmt::Debug for Ranks {
 impl PartialEq for Ranks {
     fn eq(&self, other: &Self) -> bool {
         (self.rank(), self.count()) == (other.rank(), other.count())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ranks::on_threads;
+
+    #[test]
+    fn a_fold_takes_every_rank_once_and_in_order() {
+        for count in 1..=11 {
+            // A value is the first and the last rank of a run.
+            let join = |[first, last]: [usize; 2], [next, end]: [usize; 2]| {
+                assert_eq!(last + 1, next);
+                [first, end]
+            };
+            let runs = on_threads(count, |ranks| ranks.fold([ranks.rank(); 2], join));
+            assert_eq!(runs, vec![[0, count - 1]; count]);
+        }
     }
 }

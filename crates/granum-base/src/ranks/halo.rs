@@ -3,11 +3,13 @@
 //! A contact between two ranks belongs to the lower, which keeps a copy of the other grain: a
 //! *ghost*. A ghost has no contacts with walls or other ghosts, and counts in no total.
 
-use std::ops::{AddAssign, Range};
+use std::collections::HashMap;
+use std::ops::AddAssign;
 
 use bytemuck::Pod;
 use glam::DVec3;
 
+use super::boxes::{Cluster, EMPTY, Extent, Tree, around, meet, widened};
 use super::collectives::Ranks;
 use crate::{Cell, Stored};
 
@@ -15,8 +17,6 @@ use crate::{Cell, Stored};
 const CLUSTER: usize = 16;
 /// A cluster's box is at most this many times as wide as the reach of its first grain.
 const CLUSTER_WIDTH: f64 = 8.0;
-/// The clusters in a leaf of the tree.
-const LEAF: usize = 4;
 
 /// A grain's sphere, widened by its skin.
 #[derive(Clone, Copy, Debug)]
@@ -32,10 +32,6 @@ impl Ball {
         [self.center - self.reach, self.center + self.reach]
     }
 }
-
-/// The lowest and the highest corner.
-type Extent = [DVec3; 2];
-pub(super) const EMPTY: Extent = [DVec3::MAX, DVec3::MIN];
 
 /// Per other rank, by rising rank: indices into a backend's arrays, in an order that both share.
 type Lists = Vec<(usize, Vec<u32>)>;
@@ -65,12 +61,14 @@ impl Halo {
         &self.ranks
     }
 
-    /// Collective: chooses which of `count` grains to export. `ball` gives those that this rank
-    /// owns. It is quickest if neighbours have near indices.
-    ///
-    /// A grain is exported if it comes within a margin of a lower rank's grain. The margin is the
-    /// cell of the finest grid, whose grains reach no farther than `finest`. So the guard finds all
-    /// that a grain can meet beyond its skin.
+    /// Collective: the margin within which grains become ghosts, if this rank's balls have at most
+    /// this `reach`. It is the cell of the finest grid, whose grains reach no farther than `finest`.
+    /// So the guard finds all that a grain can meet beyond its skin.
+    pub fn margin(&self, reach: f64, finest: f64) -> f64 {
+        (2.0 * self.ranks.largest(reach).min(finest)).ceil()
+    }
+
+    /// Collective: [`lend_within`](Self::lend_within) the [`margin`](Self::margin) of these balls.
     pub fn lend(
         &mut self,
         count: usize,
@@ -78,12 +76,23 @@ impl Halo {
         finest: f64,
         cell: &Cell,
     ) {
-        let (mut clusters, reach) = clusters(count, &ball);
+        let reaches = (0..count).filter_map(&ball).map(|ball| ball.reach);
+        let margin = self.margin(reaches.fold(0.0, f64::max), finest);
+        self.lend_within(count, ball, margin, cell);
+    }
+
+    /// Collective: chooses for export those of `count` grains that come within `margin` of a lower
+    /// rank's. `ball` gives those that this rank owns. It is quickest if neighbours have near indices.
+    pub fn lend_within(
+        &mut self,
+        count: usize,
+        ball: impl Fn(usize) -> Option<Ball>,
+        margin: f64,
+        cell: &Cell,
+    ) {
+        let mut clusters = clusters(count, &ball);
         let own = clusters.iter().map(|c| c.extent).fold(EMPTY, around);
-        let (extents, reaches): (Vec<Extent>, Vec<f64>) =
-            self.ranks.each((own, reach)).into_iter().unzip();
-        let margin = (2.0 * reaches.into_iter().fold(0.0, f64::max).min(finest)).ceil();
-        let widened = |[low, high]: Extent| [low - margin, high + margin];
+        let (extents, widened) = (self.ranks.each(own), |extent| widened(extent, margin));
 
         let higher = extents.iter().enumerate().skip(self.ranks.rank() + 1);
         let near = higher.filter(|(_, other)| meet(&widened(own), other, cell));
@@ -113,6 +122,30 @@ impl Halo {
             (!exported.is_empty()).then_some((*rank, exported))
         };
         self.exported = requests.iter().filter_map(answer).collect();
+    }
+
+    /// Exports with each member of a clump all its others, so that a ghost can be kept rigid.
+    /// `clump_of` gives the id of the clump for those of `count` spheres that are this rank's members.
+    pub fn export_whole_clumps(&mut self, count: usize, clump_of: impl Fn(usize) -> Option<u32>) {
+        let exported = self.exported.iter().flat_map(|(_, list)| list);
+        let clumps = exported.filter_map(|&index| clump_of(index as usize));
+        let mut members: HashMap<u32, Vec<u32>> = clumps.map(|id| (id, Vec::new())).collect();
+        if members.is_empty() {
+            return;
+        }
+        for index in 0..count {
+            if let Some(own) = clump_of(index).and_then(|id| members.get_mut(&id)) {
+                own.push(index as u32);
+            }
+        }
+        for (_, list) in &mut self.exported {
+            let mut clumps = Vec::from_iter(list.iter().filter_map(|&n| clump_of(n as usize)));
+            clumps.sort_unstable();
+            clumps.dedup();
+            list.extend(clumps.iter().flat_map(|id| &members[id]));
+            list.sort_unstable();
+            list.dedup();
+        }
     }
 
     /// Collective: sends the id and the state that `describe` gives of each exported grain.
@@ -211,27 +244,10 @@ impl Halo {
     }
 }
 
-pub(super) fn around([a, b]: Extent, [c, d]: Extent) -> Extent {
-    [a.min(c), b.max(d)]
-}
-
-/// Whether two boxes meet, also by a periodic image.
-#[inline]
-fn meet([a, b]: &Extent, [c, d]: &Extent, cell: &Cell) -> bool {
-    let distance = cell.shortest((a + b - c - d) / 2.0).abs();
-    distance.cmple((b - a + d - c) / 2.0).all()
-}
-
-struct Cluster {
-    extent: Extent,
-    indices: Range<usize>,
-}
-
-/// Groups the grains into clusters. Also returns the longest reach.
-fn clusters(count: usize, ball: impl Fn(usize) -> Option<Ball>) -> (Vec<Cluster>, f64) {
-    let (mut clusters, mut width, mut reach) = (Vec::<Cluster>::new(), 0.0, 0.0f64);
+/// Groups the grains into clusters.
+fn clusters(count: usize, ball: impl Fn(usize) -> Option<Ball>) -> Vec<Cluster> {
+    let (mut clusters, mut width) = (Vec::<Cluster>::new(), 0.0);
     for (index, ball) in (0..count).filter_map(|index| Some((index, ball(index)?))) {
-        reach = reach.max(ball.reach);
         if let Some(last) = clusters.last_mut() {
             let extent @ [low, high] = around(last.extent, ball.extent());
             if last.indices.len() < CLUSTER && (high - low).max_element() <= width {
@@ -245,48 +261,5 @@ fn clusters(count: usize, ball: impl Fn(usize) -> Option<Ball>) -> (Vec<Cluster>
             indices: index..index + 1,
         });
     }
-    (clusters, reach)
-}
-
-/// A hierarchy of boxes over clusters, split at the median.
-struct Tree<'a> {
-    extent: Extent,
-    halves: Option<Box<[Tree<'a>; 2]>>,
-    /// Only a leaf has any.
-    clusters: &'a [Cluster],
-}
-
-impl<'a> Tree<'a> {
-    fn of(clusters: &'a mut [Cluster]) -> Self {
-        let extent @ [low, high] = clusters.iter().map(|c| c.extent).fold(EMPTY, around);
-        let (halves, clusters) = if clusters.len() <= LEAF {
-            (None, &*clusters)
-        } else {
-            let (axis, middle) = ((high - low).max_position(), clusters.len() / 2);
-            let height = |cluster: &Cluster| cluster.extent[0][axis];
-            clusters.select_nth_unstable_by(middle, |a, b| height(a).total_cmp(&height(b)));
-            let halves = <[_; 2]>::from(clusters.split_at_mut(middle)).map(Self::of);
-            (Some(Box::new(halves)), &[][..])
-        };
-        Self {
-            extent,
-            halves,
-            clusters,
-        }
-    }
-
-    /// Visits the indices of each cluster that meets `wanted`.
-    fn visit(&self, wanted: &Extent, cell: &Cell, visit: &mut impl FnMut(usize)) {
-        if !meet(&self.extent, wanted, cell) {
-            return;
-        }
-        for half in self.halves.iter().flat_map(|halves| halves.iter()) {
-            half.visit(wanted, cell, visit);
-        }
-        for cluster in self.clusters {
-            if meet(&cluster.extent, wanted, cell) {
-                cluster.indices.clone().for_each(&mut *visit);
-            }
-        }
-    }
+    clusters
 }

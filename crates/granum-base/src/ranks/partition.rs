@@ -3,8 +3,8 @@
 
 use glam::DVec3;
 
+use super::boxes::{EMPTY, around};
 use super::collectives::Ranks;
-use super::halo::{EMPTY, around};
 
 /// The bits of a Morton key for each axis.
 const BITS: u32 = 21;
@@ -28,22 +28,11 @@ impl Partition {
         let mut partition = Self {
             low,
             scale: f64::from(1u32 << BITS) / side,
-            cuts: vec![0; ranks.count() - 1],
+            cuts: Vec::new(),
         };
         let mut keys: Vec<u64> = points.map(|point| partition.key(point)).collect();
         keys.sort_unstable();
-        let total = ranks.total(keys.len());
-        // Each cut becomes, bit by bit, the highest key with no more than its share below it.
-        for bit in (0..3 * BITS).rev().map(|place| 1 << place) {
-            let below = |cut: &u64| keys.partition_point(|&key| key < cut | bit) as u64;
-            let mut counts: Vec<u64> = partition.cuts.iter().map(below).collect();
-            ranks.add_up(&mut counts);
-            for ((cut, count), shares) in partition.cuts.iter_mut().zip(counts).zip(1..) {
-                if count as usize <= total * shares / ranks.count() {
-                    *cut |= bit;
-                }
-            }
-        }
+        partition.cuts = ranks.cuts(&keys);
         partition
     }
 

@@ -1,11 +1,10 @@
 //! Ranks that are threads of one process, so that tests of shared runs need no MPI.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 
 use super::collectives::Ranks;
-use super::transport::Transport;
+use super::transport::{Traffic, Transport};
 
 const RANK_LOST: &str = "another rank has ended, or is in another collective";
 
@@ -14,7 +13,7 @@ struct Channels {
     /// Senders and receivers are both indexed by the other rank.
     senders: Vec<Sender<Vec<u8>>>,
     receivers: Mutex<Vec<Receiver<Vec<u8>>>>,
-    bytes_sent: AtomicU64,
+    traffic: Traffic,
 }
 
 /// Runs `work` as each of `count` ranks, and returns their results.
@@ -40,7 +39,7 @@ pub fn on_threads<R: Send>(count: usize, work: impl Fn(Ranks) -> R + Sync) -> Ve
                 rank,
                 senders,
                 receivers,
-                bytes_sent: AtomicU64::new(0),
+                traffic: Traffic::default(),
             };
             scope.spawn(move || work(Ranks::new(Arc::new(channels))))
         };
@@ -61,8 +60,8 @@ impl Transport for Channels {
     }
 
     fn swap(&self, sent: &[(usize, &[u8])], received: &mut [(usize, &mut [u8])]) {
+        self.traffic.count(sent, received);
         for &(to, bytes) in sent {
-            (self.bytes_sent).fetch_add(bytes.len() as u64, Ordering::Relaxed);
             self.senders[to].send(bytes.to_vec()).expect(RANK_LOST);
         }
         for (from, bytes) in received {
@@ -74,7 +73,7 @@ impl Transport for Channels {
         }
     }
 
-    fn bytes_sent(&self) -> u64 {
-        self.bytes_sent.load(Ordering::Relaxed)
+    fn traffic(&self) -> &Traffic {
+        &self.traffic
     }
 }

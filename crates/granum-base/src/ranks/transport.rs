@@ -1,8 +1,30 @@
 //! How bytes travel between ranks.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::factorisation::Factoriser;
+
+/// Counts the bytes of a rank's messages.
+#[derive(Default)]
+pub struct Traffic([AtomicU64; 2]);
+
+impl Traffic {
+    /// Adds those of one [`Transport::swap`].
+    pub fn count(&self, sent: &[(usize, &[u8])], received: &[(usize, &mut [u8])]) {
+        let sent = sent.iter().map(|(_, bytes)| bytes.len() as u64).sum();
+        let received = received.iter().map(|(_, bytes)| bytes.len() as u64).sum();
+        self.0[0].fetch_add(sent, Ordering::Relaxed);
+        self.0[1].fetch_add(received, Ordering::Relaxed);
+    }
+
+    /// Sent, and received.
+    pub(super) fn bytes(&self) -> [u64; 2] {
+        self.0.each_ref().map(|sum| sum.load(Ordering::Relaxed))
+    }
+}
 
 /// Sends messages between ranks. A transport that fails must end all their processes, as MPI does.
 ///
@@ -18,8 +40,13 @@ pub trait Transport: Send + Sync {
     /// Only the ranks named take part.
     fn swap(&self, sent: &[(usize, &[u8])], received: &mut [(usize, &mut [u8])]);
 
-    /// The bytes that this rank has sent by `swap`.
-    fn bytes_sent(&self) -> u64;
+    /// What has gone through `swap`.
+    fn traffic(&self) -> &Traffic;
+
+    /// The solver that factorises a matrix over these ranks, if there is one.
+    fn factoriser(&self) -> Option<&dyn Factoriser> {
+        None
+    }
 
     /// Fills `all` with every rank's `part`, by rank. The parts are equally long, and not empty.
     fn all_gather(&self, part: &[u8], all: &mut [u8]) {
@@ -63,7 +90,7 @@ impl Transport for FirstRanks {
         self.0.swap(sent, received);
     }
 
-    fn bytes_sent(&self) -> u64 {
-        self.0.bytes_sent()
+    fn traffic(&self) -> &Traffic {
+        self.0.traffic()
     }
 }

@@ -47,10 +47,10 @@ enum Kind {
 
 impl Barrier {
     pub fn new(block: &Block, mass: f64) -> Self {
-        let kind = match block.set() {
-            Set::Cone { friction } => Kind::Cone { friction },
-            Set::Interval { low, high } if low == high => Kind::Fixed { impulse: low },
-            Set::Interval { low, high } => Kind::Interval { low, high },
+        let kind = match (block.set(), block.bounds().unwrap_or_default()) {
+            (Set::Cone { friction }, _) => Kind::Cone { friction },
+            (_, (low, high)) if low == high => Kind::Fixed { impulse: low },
+            (_, (low, high)) => Kind::Interval { low, high },
         };
         Self { kind, mass }
     }

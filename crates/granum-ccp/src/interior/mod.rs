@@ -6,11 +6,16 @@
 //! μ = 0. Each iteration takes one Newton step towards the central path x∘y = α, and lowers α.
 
 mod barrier;
+mod block_system;
+mod body_space;
 mod cholesky;
+mod contact_space;
 mod newton;
 
 use barrier::{Barrier, Point};
 use newton::Newton;
+
+pub(crate) use cholesky::LocalCholesky;
 
 use crate::monitor::{Iterate, Monitor};
 use crate::{Method, Result, Status, vector};
@@ -47,7 +52,7 @@ pub(crate) fn run(monitor: &mut Monitor, mut iterate: Iterate) -> Result<Status>
     let settings = monitor.settings;
     let is_rough = settings.method == Method::Ipm && settings.tolerance >= ROUGH_TOLERANCE;
     let reduction = if is_rough { ROUGH_REDUCTION } else { REDUCTION };
-    let mut newton = Newton::new(monitor, &barriers)?;
+    let mut newton = Newton::new(monitor, &barriers, iterate.carry.len())?;
     // Interior, but y is not yet Āx + r̄. The mismatch shrinks by 1 − θ in every step.
     let start = |barrier: &Barrier| barrier.start(monitor.free_speed);
     let mut points: Vec<_> = barriers.iter().map(start).collect();
@@ -84,6 +89,9 @@ pub(crate) fn run(monitor: &mut Monitor, mut iterate: Iterate) -> Result<Status>
             *side =
                 barriers[i].target(&points[i], alpha) - barriers[i].scale() * iterate.velocities[i];
         });
+        if !newton.precondition(problem)? {
+            return Ok(monitor.explain_failure(&iterate));
+        }
         match newton.solve(monitor, reduction) {
             Some(Status::NumericalFailure) => return Ok(monitor.explain_failure(&iterate)),
             Some(status) => return Ok(status),

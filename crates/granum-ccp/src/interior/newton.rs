@@ -1,20 +1,21 @@
 //! The Newton system (Ā + P)Δx = b, solved by preconditioned conjugate gradients.
 //!
-//! The matrix-free method preconditions with the diagonal blocks. The direct one uses the Cholesky
+//! The matrix-free method preconditions with the diagonal blocks. The direct one uses a Cholesky
 //! factor, so it takes one iteration unless rounding has spoilt the factor, which more then mend.
 
 use glam::{DMat3, DVec3};
 
 use super::barrier::Barrier;
-use super::cholesky::Cholesky;
+use super::body_space::BodySpace;
+use super::contact_space::ContactSpace;
 use crate::monitor::Monitor;
 use crate::small::definite_inverse;
-use crate::{Method, Result, Status, vector};
+use crate::{Method, Problem, Result, Status, vector};
 
 /// The most iterations of one solve. The outer iteration goes on from an inexact step.
 const MOST_ITERATIONS: usize = 20_000;
 
-pub(super) struct Newton {
+pub(super) struct Newton<'a> {
     /// P with any regularisation, set by the caller.
     pub scalings: Vec<DMat3>,
     /// b, set by the caller and used up by the solve.
@@ -23,22 +24,28 @@ pub(super) struct Newton {
     pub step: Vec<DVec3>,
     /// The diagonal of S.
     scales: Vec<DVec3>,
-    preconditioner: Preconditioner,
+    preconditioner: Preconditioner<'a>,
 }
 
-enum Preconditioner {
+enum Preconditioner<'a> {
     /// (Ā_ii + P_i)⁻¹.
     Blocks(Vec<DMat3>),
-    Factor(Box<Cholesky>),
+    Bodies(Box<BodySpace<'a>>),
+    Contacts(ContactSpace),
 }
 
-impl Newton {
-    pub fn new(monitor: &Monitor, barriers: &[Barrier]) -> Result<Self> {
-        let count = barriers.len();
+impl<'a> Newton<'a> {
+    /// `nodes` is the length of the problem's carry.
+    pub fn new(monitor: &Monitor<'a>, barriers: &[Barrier], nodes: usize) -> Result<Self> {
+        let (problem, count) = (monitor.problem, barriers.len());
         let scales: Vec<_> = barriers.iter().map(Barrier::scale).collect();
-        let preconditioner = match monitor.settings.method {
-            Method::IpmDirect => {
-                Preconditioner::Factor(Box::new(Cholesky::new(monitor.problem, &scales)?))
+        let preconditioner = match (monitor.settings.method, problem.factor()) {
+            (Method::IpmDirect, Some(by_block)) => {
+                let bodies = BodySpace::new(problem, (by_block, nodes), barriers)?;
+                Preconditioner::Bodies(Box::new(bodies))
+            }
+            (Method::IpmDirect, None) => {
+                Preconditioner::Contacts(ContactSpace::new(problem, &scales)?)
             }
             _ => Preconditioner::Blocks(vec![DMat3::ZERO; count]),
         };
@@ -51,23 +58,28 @@ impl Newton {
         })
     }
 
+    /// Prepares the preconditioner for the `scalings`, and says whether that worked.
+    pub fn precondition(&mut self, problem: &dyn Problem) -> Result<bool> {
+        let (scalings, scales) = (&self.scalings, &self.scales);
+        match &mut self.preconditioner {
+            Preconditioner::Blocks(inverses) => {
+                vector::update(inverses, |i, inverse| {
+                    let scale = DMat3::from_diagonal(scales[i]);
+                    *inverse = definite_inverse(scale * problem.diagonal(i) * scale + scalings[i]);
+                });
+                Ok(true)
+            }
+            Preconditioner::Bodies(bodies) => bodies.factorise(scalings),
+            Preconditioner::Contacts(contacts) => contacts.factorise(scalings),
+        }
+    }
+
     /// Finds the step, or says why there is none. The preconditioned residual must fall by the
     /// `reduction`; with the plain norm the outer iteration stalls on hard problems.
     pub fn solve(&mut self, monitor: &mut Monitor, reduction: f64) -> Option<Status> {
         let (problem, scalings, scales) = (monitor.problem, &self.scalings, &self.scales);
         let (residual, step) = (&mut self.residual, &mut self.step);
         let preconditioner = &mut self.preconditioner;
-        match preconditioner {
-            Preconditioner::Blocks(inverses) => vector::update(inverses, |i, inverse| {
-                let scale = DMat3::from_diagonal(scales[i]);
-                *inverse = definite_inverse(scale * problem.diagonal(i) * scale + scalings[i]);
-            }),
-            Preconditioner::Factor(factor) => {
-                if !factor.factorise(scalings) {
-                    return Some(Status::NumericalFailure);
-                }
-            }
-        }
         let zeros = vec![DVec3::ZERO; step.len()];
         let (mut search, mut product, mut work) = (zeros.clone(), zeros.clone(), zeros);
         let mut carry = Vec::new();
@@ -104,7 +116,8 @@ impl Newton {
             let length = size / problem.dot(&search, &product);
             if !(length > 0.0 && length.is_finite()) {
                 // Rounding has made the matrix indefinite. The step so far is the best there is.
-                return (iteration == 0 && size != 0.0).then_some(Status::NumericalFailure);
+                let is_solved = (0.0..=goal).contains(&size);
+                return (iteration == 0 && !is_solved).then_some(Status::NumericalFailure);
             }
             vector::update(step, |i, value| *value += length * search[i]);
             vector::update(residual, |i, value| *value -= length * product[i]);
@@ -123,13 +136,14 @@ impl Newton {
     }
 }
 
-impl Preconditioner {
+impl Preconditioner<'_> {
     fn apply(&mut self, residual: &[DVec3], result: &mut [DVec3]) {
         match self {
             Self::Blocks(inverses) => {
                 vector::update(result, |i, value| *value = inverses[i] * residual[i])
             }
-            Self::Factor(factor) => factor.solve(residual, result),
+            Self::Bodies(bodies) => bodies.solve(residual, result),
+            Self::Contacts(contacts) => contacts.solve(residual, result),
         }
     }
 }

@@ -90,6 +90,8 @@ impl<'a> Lcp<'a> {
             match member.set {
                 Set::Cone { friction } => lcp.add_contact(member, friction, pyramid),
                 Set::Interval { low, high } => lcp.add_interval(member, low, high),
+                // `solve` refuses rolling friction for this method.
+                Set::Cylinder { .. } => {}
             }
         }
         let rows = island.reduced.iter();

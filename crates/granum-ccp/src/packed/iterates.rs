@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::coupling::Node;
 use super::pass::{PassSums, Proposal, pass_tile};
 use super::tile::{BlockStarts, Roles, Tile};
+use crate::peers::shares_of_nodes;
 use crate::schedule::Schedule;
 use crate::vector::{self, by_chunk};
 use crate::{Order, Peers};
@@ -39,8 +40,6 @@ impl<'a> Iterates<'a> {
         let Schedule { rounds, tiles } = Schedule::new(starts.by_block, carry.len());
         let tiles = tiles.into_par_iter().map(|tile| Tile::new(tile, starts));
         let tiles: Vec<Tile> = tiles.collect();
-        let mut holders = vec![DVec3::ONE; carry.len()];
-        peers.sum_bodies(holders.as_chunks_mut().0);
         Self {
             peers,
             coulomb,
@@ -50,8 +49,8 @@ impl<'a> Iterates<'a> {
             copies: NodeCopies::new(&tiles, carry.len()),
             tiles,
             roles: Roles::default(),
+            shares: shares_of_nodes(peers, carry.len()),
             carries: [carry.clone(), carry.clone(), carry],
-            shares: holders.iter().map(|count| count.x.recip()).collect(),
         }
     }
 

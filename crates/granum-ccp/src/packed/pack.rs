@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use granum_base::cone::{EightContacts, held_share, projected_normal};
 use granum_base::lanes::{LANES, Lanes, Vectors, load, splat};
 
 use super::coupling::{Coupling, Node, Wide, Wide3};
@@ -49,9 +50,13 @@ impl Pack {
     }
 
     pub fn set_block(&mut self, lane: usize, block: Block) {
-        let (low, high) = match block.set() {
+        let (low, high, radius) = match block.set() {
             Set::Cone { friction } => return self.friction[lane] = friction,
-            Set::Interval { low, high } => (low, high),
+            Set::Interval { low, high } => (low, high, 0.0),
+            Set::Cylinder {
+                half_length,
+                radius,
+            } => (-half_length, half_length, radius),
         };
         let limits = self.limits.get_or_insert_with(|| {
             Box::new(Limits {
@@ -62,7 +67,7 @@ impl Pack {
             })
         });
         (limits.low[lane], limits.high[lane]) = (low, high);
-        (limits.radius[lane], limits.compliance[lane]) = (block.radius(), block.compliance());
+        (limits.radius[lane], limits.compliance[lane]) = (radius, block.compliance());
     }
 
     /// The sets of lanes that a sweep in this `order` can update at once, as bits.
@@ -114,16 +119,15 @@ impl Pack {
     #[inline(always)]
     pub fn project<S: Simd>(&self, simd: S, impulse: Wide3<S>) -> Wide3<S> {
         let (friction, size) = (load(simd, &self.friction), tangential_size(impulse));
-        let on_cone = friction.mul_add(size, impulse.x) / friction.mul_add(friction, 1.0);
-        let normal = impulse.x.max(on_cone);
-        let (normal, radius) = match &self.limits {
-            Some(limits) => {
-                let normal = (normal.max(load(simd, &limits.low))).min(load(simd, &limits.high));
-                (normal, friction.mul_add(normal, load(simd, &limits.radius)))
-            }
-            None => (normal.max(0.0), friction * normal.max(0.0)),
-        };
-        let held = (radius / size.max(f64::MIN_POSITIVE)).min(1.0);
+        let numbers = EightContacts::<S, f64>::new(simd);
+        let mut normal = projected_normal(numbers, [impulse.x, size], friction, Some(friction));
+        let size = size.max(f64::MIN_POSITIVE);
+        let mut held = held_share(numbers, [normal, size], friction);
+        if let Some(limits) = &self.limits {
+            let within = (impulse.x.max(load(simd, &limits.low))).min(load(simd, &limits.high));
+            normal = friction.simd_gt(0.0).select(normal, within);
+            held = held.max((load(simd, &limits.radius) / size).min(1.0));
+        }
         Wide3::new(normal, held * impulse.y, held * impulse.z)
     }
 

@@ -30,11 +30,23 @@ fn the_matrix_free_methods_need_memory_linear_in_the_contacts() {
     }
 }
 
+/// All 4000 contacts share the tray, so the Delassus matrix is dense.
 #[test]
-fn the_direct_method_refuses_a_matrix_that_is_too_large() {
-    let error = solve(&tray_problem(4000), &Settings::new(Method::IpmDirect), None).unwrap_err();
-    assert!(error.message.contains("4000 blocks"), "{error}");
-    assert!(error.help.contains("use ipm"), "{error}");
+fn the_direct_method_never_forms_the_matrix_of_a_body_with_many_contacts() {
+    let problem = tray_problem(4000);
+    let work = || {
+        let outcome = solve(&problem, &Settings::new(Method::IpmDirect), None).unwrap();
+        // An inelastic collision of 4000 kg at 1 m/s with 10 kg.
+        let total: f64 = outcome
+            .impulses
+            .unwrap()
+            .iter()
+            .map(|impulse| impulse.x)
+            .sum();
+        assert!((total * 4010.0 / 40_000.0 - 1.0).abs() < 1e-3, "{total}");
+    };
+    let bytes = on_threads(1, || allocation_counter::measure(work).bytes_max);
+    assert!(bytes < 4000 * 5000, "{bytes}");
 }
 
 #[test]

@@ -70,6 +70,10 @@ pub(super) struct Options {
     /// The seconds that each method gets on each pile of solvers
     #[arg(long, value_name = "S", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..))]
     pub budget: u64,
+    /// In solvers, the sediment of De and others with this many spheres, in place of the piles
+    #[arg(long, value_name = "N", conflicts_with = "grains")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_GRAINS as u64))]
+    pub sediment: Option<usize>,
     /// The residual at which a solve of solvers ends
     #[arg(long, value_name = "T")]
     pub tolerance: Option<f64>,

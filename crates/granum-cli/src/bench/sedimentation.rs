@@ -99,14 +99,14 @@ impl Trial {
     ) -> Result<Self> {
         ranks.agree(device.require_memory(grains / ranks.count()))?;
         let mut world = device.start(&scene(ranks.clone(), grains, method)?)?;
-        let (start, sent_before) = (Instant::now(), ranks.bytes_sent());
+        let (start, sent_before) = (Instant::now(), ranks.traffic()[0]);
         let (mut report, mut ghosts) = (Report::default(), 0);
         while steps.map_or(world.time() < DURATION, |steps| report.steps() < steps) {
             report.merge(&world.step()?);
             ghosts += world.ghosts();
         }
         let seconds = start.elapsed().as_secs_f64();
-        let sent = ranks.bytes_sent() - sent_before;
+        let sent = ranks.traffic()[0] - sent_before;
         let profile = world.profile().clone();
         Ok(Self {
             ranks: ranks.count(),

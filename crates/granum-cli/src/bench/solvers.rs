@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use granum_engine::{ProfileLevel, Stage, World};
 use granum_io::fclib::refusal;
-use granum_model::{Method, Result, Scene};
+use granum_model::{ErrorKind, Method, Result, Scene};
 use granum_run::solvers::{Pile, Trial, write_histories};
 use granum_run::step_problem;
 use serde_json::json;
@@ -21,7 +21,7 @@ pub(super) fn bench(options: &Options) -> Outcome {
     if options.steps.is_some() || options.final_state.is_some() {
         console::say("--steps and --final are not used in solvers");
     }
-    device.require_memory(options.grains.unwrap_or(0))?;
+    device.require_memory(options.sediment.or(options.grains).unwrap_or(0))?;
     let start = |scene: &Scene| -> Result<Box<dyn World>> { Ok(device.start(scene)?) };
     let named = options.methods.iter().map(|name| name.parse());
     let mut methods: Vec<granum_ccp::Method> = named.collect::<Result<_, _>>().map_err(refusal)?;
@@ -29,7 +29,11 @@ pub(super) fn bench(options: &Options) -> Outcome {
         methods.extend(granum_ccp::Method::ALL);
     }
     let mut trials = Vec::new();
-    for pile in Pile::chosen(options.grains)? {
+    let piles = match options.sediment {
+        Some(grains) => vec![Pile::sediment(grains)?],
+        None => Pile::chosen(options.grains)?,
+    };
+    for pile in piles {
         console::say(format_args!("{}: settling", pile.name));
         let settled = pile.settled(&start)?;
         let (_, problem) = step_problem(&mut *start(&settled)?)?;
@@ -46,7 +50,7 @@ pub(super) fn bench(options: &Options) -> Outcome {
                     trials.push(trial);
                 }
                 // A pile that is too large for one method still compares the others.
-                Err(error) if method == granum_ccp::Method::IpmDirect => console::warn(error),
+                Err(error) if error.kind() == ErrorKind::TooLarge => console::warn(error),
                 Err(error) => return Err(error.into()),
             }
         }

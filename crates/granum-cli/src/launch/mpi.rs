@@ -2,12 +2,11 @@
 
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use granum_base::Ranks;
-use granum_base::ranks::Transport;
+use granum_base::ranks::{Traffic, Transport};
 use granum_model::{Error, Result};
 use mpi::Threading;
 use mpi::collective::SystemOperation;
@@ -33,7 +32,7 @@ const POLL: Duration = Duration::from_millis(2);
 struct World {
     rank: usize,
     count: usize,
-    bytes_sent: AtomicU64,
+    traffic: Traffic,
 }
 
 impl Transport for World {
@@ -48,6 +47,7 @@ impl Transport for World {
     fn swap(&self, sent: &[(usize, &[u8])], received: &mut [(usize, &mut [u8])]) {
         let world = SimpleCommunicator::world();
         let process = |rank: usize| world.process_at_rank(rank as i32);
+        self.traffic.count(sent, received);
         scope(|scope| {
             let mut requests = Vec::new();
             for (from, bytes) in received {
@@ -55,7 +55,6 @@ impl Transport for World {
                 requests.extend(bytes.chunks_mut(PIECE).map(receive));
             }
             for &(to, bytes) in sent {
-                (self.bytes_sent).fetch_add(bytes.len() as u64, Ordering::Relaxed);
                 let send = |piece| process(to).immediate_send(scope, piece);
                 requests.extend(bytes.chunks(PIECE).map(send));
             }
@@ -63,8 +62,13 @@ impl Transport for World {
         });
     }
 
-    fn bytes_sent(&self) -> u64 {
-        self.bytes_sent.load(Ordering::Relaxed)
+    fn traffic(&self) -> &Traffic {
+        &self.traffic
+    }
+
+    #[cfg(feature = "mumps")]
+    fn factoriser(&self) -> Option<&dyn granum_base::ranks::Factoriser> {
+        Some(&super::mumps::Mumps)
     }
 
     fn all_gather(&self, part: &[u8], all: &mut [u8]) {
@@ -110,12 +114,11 @@ impl Session {
                 "start granum with the mpirun of the MPI library that it was built with",
             ));
         }
-        let bytes_sent = AtomicU64::new(0);
         Ok(Self {
             ranks: Ranks::new(Arc::new(World {
                 rank,
                 count,
-                bytes_sent,
+                traffic: Traffic::default(),
             })),
             alarm: world.duplicate(),
             _universe: universe,

@@ -72,10 +72,10 @@ fn frames_hold_the_state_and_leave_the_motion_alone() {
     let all = frames(&work);
     assert_eq!((all.len(), all[0].0, all[4].0), (5, 0.0, 0.15));
     assert!((1..4).all(|n| (0.0..0.01).contains(&(all[n].0 + 1e-6 - 0.04 * n as f64))));
-    assert_eq!(all[0].1.contacts, None, "no step has loaded any");
+    assert_eq!(all[0].1.contacts, [None], "no step has loaded any");
 
     let last = &all[4].1;
-    let grains = part(&work, &last.grains);
+    let grains = part(&work, &last.grains[0]);
     let rows = work.columns("final.csv", ["x", "y", "z", "id", "radius", "vz", "wx"]);
     assert_eq!(grains.points.len(), rows.len());
     for (n, &[x, y, z, id, radius, vz, wx]) in rows.iter().enumerate() {
@@ -87,7 +87,7 @@ fn frames_hold_the_state_and_leave_the_motion_alone() {
     }
     let single =
         |file, name| Vec::from_iter(work.columns(file, [name]).iter().map(|v| v[0] as f32));
-    let contacts = part(&work, &last.contacts);
+    let contacts = part(&work, &last.contacts[0]);
     let forces = contacts.vectors("force").unwrap().iter().map(|f| f[2]);
     assert_eq!(Vec::from_iter(forces), single("contacts.csv", "fz"));
     let bin = part(&work, &last.walls[0].file);
@@ -143,7 +143,7 @@ fn frames_show_clumps_bodies_and_walls_where_they_stand() {
     );
     let all = frames(&work);
     let (first, last) = (&all[0].1, &all[2].1);
-    let members = part(&work, &last.grains);
+    let members = part(&work, &last.grains[0]);
     assert_eq!(members.whole("id").unwrap(), [0, 0]);
     assert!((members.points[0].distance(members.points[1]) - 0.02).abs() < 1e-6);
     let [vx, vy, _] = members.vectors("velocity").unwrap()[0];
@@ -185,10 +185,10 @@ fn a_contact_across_a_periodic_face_is_short_and_a_still_wall_is_written_once() 
         "",
     );
     let all = frames(&work);
-    let contacts = part(&work, &all[1].1.contacts);
+    let contacts = part(&work, &all[1].1.contacts[0]);
     assert!((contacts.points[0].distance(contacts.points[1]) - 0.2).abs() < 1e-3);
     let force = contacts.scalars("normal_force").unwrap()[0];
-    let grains = part(&work, &all[1].1.grains);
+    let grains = part(&work, &all[1].1.grains[0]);
     assert!(force > 0.0 && grains.scalars("contact_force").unwrap() == [force; 2]);
     assert_eq!(all[1].1.walls[0].file.as_deref(), Some("wall0_000000.vtp"));
 }

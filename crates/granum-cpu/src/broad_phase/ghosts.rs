@@ -1,12 +1,12 @@
 //! The ghosts of one of several ranks: copies of other ranks' grains that its own may touch.
 //!
 //! Ghosts are sorted, tiled and moved like any grain. Between ranks a grain's mass is split as it
-//! is between tiles.
+//! is between tiles. A clump is a ghost as a whole, and every rank that holds it keeps it rigid.
 
 use std::collections::HashMap;
 
-use granum_base::Cell;
 use granum_base::ranks::Ball;
+use granum_base::{Cell, NONE};
 use granum_engine::params::FINEST_REACH;
 use granum_engine::{SolverParams, Sphere};
 
@@ -22,6 +22,10 @@ pub fn exchange_ghosts(params: &SolverParams, cell: &Cell, grains: &mut Grains) 
     };
     let finest = FINEST_REACH * params.radius;
     (grains.halo).lend(proxies.len(), ball, finest, cell);
+    (grains.halo).export_whole_clumps(proxies.len(), |index| {
+        let is_member = spheres[index].template != NONE && proxies[index].role == Role::Own;
+        is_member.then(|| proxies[index].id / grains.stride)
+    });
 
     let ghosts = (proxies.iter().enumerate()).filter(|(_, proxy)| proxy.role == Role::Ghost);
     let mut slots: HashMap<u32, usize> = ghosts.map(|(index, p)| (p.id, index)).collect();

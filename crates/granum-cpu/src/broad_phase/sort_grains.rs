@@ -48,6 +48,7 @@ pub fn sort_grains<T: Real>(
     grains.former.clear();
     grains.former.extend(order.iter().map(former));
     permute(grains, order);
+    grains.list_members();
     if setup.ranks.are_several() {
         renumber_halo(grains);
     }

@@ -62,7 +62,7 @@ pub fn build_contacts<T: Real>(
         scales
     });
     let scales: Vec<[f64; 2]> = scales.collect();
-    machines.add_body_mobility(tiles, attempt);
+    machines.add_body_mobility(&setup.ranks, tiles, attempt);
     let join = |[a, b]: [f64; 2], [c, d]: [f64; 2]| [a.max(c), b + d];
     let [free_speed, stored_load] =
         (setup.ranks).fold(scales.into_iter().fold([0.0; 2], join), join);

@@ -3,6 +3,8 @@
 //! The search and the sweeps see only the members, each a sphere with a part of the clump's mass.
 //! After a sweep the clump takes what they gained as impulses, and gives them its rigid motion.
 
+use std::ops::Range;
+
 use glam::{DQuat, DVec3};
 use granum_base::{Cell, NONE};
 use granum_engine::Sphere;
@@ -11,7 +13,7 @@ use granum_model::Template;
 use rayon::prelude::*;
 
 use crate::control::{Attempt, MotionTotals};
-use crate::grains::{Grains, free_motion};
+use crate::grains::{Grains, Role, free_motion};
 use crate::machines::Walls;
 use crate::rigid::{Mobility, Twist, rotation, spin_after, tumble};
 use crate::rows::{GrainMotion, SPIN_RATIO};
@@ -27,10 +29,12 @@ pub struct Clumps {
     memberships: Vec<(u32, DVec3)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Clump {
     /// The index of its first member.
     lead: usize,
+    /// Its part of `Grains::members`.
+    members: Range<usize>,
     /// Its template's scale.
     size: f64,
     /// Its mobility for a unit of mass.
@@ -114,17 +118,24 @@ impl Clumps {
         let mut memberships = vec![(NONE, DVec3::ZERO); grains.spheres.len()];
         for (index, lead) in grains.spheres.iter().enumerate() {
             let template = grains.templates.get(lead.template as usize);
-            let leads = grains.is_lead(lead) && lead.inverse_mass > 0.0 && grains.is_present(index);
+            let is_here = grains.proxies[index].role != Role::Gone;
+            let leads = grains.is_lead(lead) && lead.inverse_mass > 0.0 && is_here;
             let Some(template) = template.filter(|_| leads) else {
                 continue;
             };
             let size = lead.radius / template.members[0].radius;
-            for (index, member) in grains.members_of(lead).zip(&template.members) {
-                memberships[index] = (clumps.len() as u32, lead.orientation * member.center * size);
+            let members = grains.members_of(lead);
+            for (&index, member) in grains.members[members.clone()]
+                .iter()
+                .zip(&template.members)
+            {
+                let arm = lead.orientation * member.center * size;
+                memberships[index as usize] = (clumps.len() as u32, arm);
             }
             let inverse_moments = f64::from(lead.turns) / (template.inertia * size * size);
             clumps.push(Clump {
                 lead: index,
+                members,
                 size,
                 mobility: Mobility::new(1.0, inverse_moments, lead.orientation),
                 gained: Twist::default(),
@@ -169,7 +180,8 @@ impl Clumps {
         });
     }
 
-    /// Moves each clump as a whole. Returns their totals, and each member in a sink with its sink.
+    /// Moves each clump as a whole. Returns the totals of this rank's own, and each of their
+    /// members in a sink with its sink.
     pub fn advance(
         &self,
         attempt: &Attempt,
@@ -181,8 +193,9 @@ impl Clumps {
         let clumps = self.clumps.par_iter().with_min_len(256);
         let moves = clumps.map(|clump| clump.plan_move(grains, &cell, attempt));
         let moves: Vec<MovedClump> = moves.collect();
-        for (clump, moved) in self.clumps.iter().zip(&moves) {
-            let members = grains.members_of(&grains.spheres[clump.lead]);
+        let all = self.clumps.iter().zip(&moves);
+        for (clump, moved) in all.filter(|(clump, _)| grains.is_present(clump.lead)) {
+            let members = clump.members(grains);
             match walls.sink_at(moved.center.position, attempt) {
                 Some(sink) => leaving.extend(members.map(|index| (index, sink))),
                 None => totals = totals.and(moved.totals),
@@ -209,6 +222,11 @@ impl Clumps {
 }
 
 impl Clump {
+    /// The indices of its members.
+    fn members<'a>(&self, grains: &'a Grains) -> impl Iterator<Item = usize> + use<'a> {
+        (grains.members[self.members.clone()].iter()).map(|&index| index as usize)
+    }
+
     /// The impulse that its members got in the last sweep, for a unit of its mass.
     fn last_kick<T: Real>(
         &self,
@@ -219,7 +237,7 @@ impl Clump {
     ) -> Twist {
         let lead = &grains.spheres[self.lead];
         let members = &grains.templates[lead.template as usize].members;
-        let kicks = grains.members_of(lead).zip(members).map(|(index, member)| {
+        let kicks = self.members(grains).zip(members).map(|(index, member)| {
             let (sphere, after) = (&grains.spheres[index], &solved[index]);
             let (_, arm) = memberships[index];
             let before = member_motion::<T>(sphere, self.predicted.at(arm), 1.0, attempt);

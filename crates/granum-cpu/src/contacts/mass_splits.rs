@@ -44,7 +44,10 @@ pub fn count_copies<T: Real>(setup: &Setup, grains: &Grains, tiles: &mut [Tile<T
             .for_each(|tile| tile.sharing.with_ranks = false);
         for index in grains.halo.shared() {
             let tile = &mut tiles[index / size];
-            (tile.sharing.with_ranks, tile.splits[index % size].copies) = (true, copies[index][0]);
+            // Of a grain that nothing touches only the owner has a copy.
+            let is_idle_ghost = copies[index][0] < one && !grains.is_present(index);
+            tile.splits[index % size].copies = if is_idle_ghost { one } else { copies[index][0] };
+            tile.sharing.with_ranks = true;
         }
     }
     tiles.par_iter_mut().for_each(|tile| {

@@ -1,5 +1,7 @@
 //! The arrays over all spheres. A clump has one entry for each of its members.
 
+use std::ops::Range;
+
 use glam::DVec3;
 use granum_base::{Cell, Halo, NONE};
 use granum_engine::{CompiledScene, Sphere};
@@ -26,6 +28,8 @@ pub struct Grains {
     pub has_gaps: bool,
     /// Empty on several ranks, where it would grow with the whole bed.
     pub index_of: IndexById,
+    /// The indices of the clumps' members, by id, as of the last search.
+    pub members: Vec<u32>,
     /// The shapes of the clumps.
     pub templates: Vec<Template>,
     /// The number of sphere ids that one grain takes.
@@ -36,7 +40,7 @@ pub struct Grains {
 
 granum_base::carried!(Grains {
     values: spheres, proxies, has_gaps, index_of;
-    rebuilt: balls, former, templates, stride, halo;
+    rebuilt: balls, former, members, templates, stride, halo;
 });
 
 impl Grains {
@@ -49,6 +53,7 @@ impl Grains {
             former: Vec::new(),
             has_gaps: false,
             index_of: IndexById::new(),
+            members: Vec::new(),
             templates: compiled.templates,
             stride: compiled.stride,
         }
@@ -107,11 +112,23 @@ impl Grains {
         sphere.id.is_multiple_of(self.stride)
     }
 
-    /// The indices of the members of the clump whose first member is `lead`.
-    pub fn members_of(&self, lead: &Sphere) -> impl Iterator<Item = usize> + use<'_> {
-        let count = self.templates[lead.template as usize].members.len();
-        let ids = (lead.id..).take(count);
-        ids.map(|id| self.index_of.get(id) as usize)
+    /// Lists the `members` anew, once the spheres have their order.
+    pub fn list_members(&mut self) {
+        self.members.clear();
+        if self.templates.is_empty() {
+            return;
+        }
+        let all = self.proxies.iter().zip(&self.spheres).zip(0..);
+        let members =
+            all.filter(|((p, sphere), _)| p.role != Role::Gone && sphere.template != NONE);
+        self.members.extend(members.map(|(_, index)| index));
+        (self.members).sort_unstable_by_key(|&index| self.proxies[index as usize].id);
+    }
+
+    /// Where in `members` lie those of the clump whose first member is `lead`.
+    pub fn members_of(&self, lead: &Sphere) -> Range<usize> {
+        let first = (self.members).partition_point(|&n| self.proxies[n as usize].id < lead.id);
+        first..first + self.templates[lead.template as usize].members.len()
     }
 
     pub fn bytes(&self) -> usize {
@@ -120,6 +137,7 @@ impl Grains {
             + bytes(&self.spheres)
             + bytes(&self.proxies)
             + bytes(&self.former)
+            + bytes(&self.members)
             + self.index_of.bytes()
     }
 }

@@ -30,8 +30,6 @@ pub struct RigidBody {
     free: Twist,
     /// The impulse of the grains.
     pub push: Twist,
-    /// The number of copies that the grains' contacts hold of it.
-    pub copies: f64,
     /// What the links add to its motion.
     linked: Twist,
     /// The same with momentum added.

@@ -2,8 +2,11 @@
 //!
 //! To a grain a body is a wall, whose velocity changes from sweep to sweep. Each such contact has a
 //! copy of the body to itself, so none waits for another.
+//!
+//! Every rank holds all bodies. They get the sum of all ranks' impulses, and so move alike on each.
 
 use glam::DVec3;
+use granum_base::Ranks;
 use granum_engine::Sphere;
 use granum_engine::params::ENVELOPE_MARGIN;
 
@@ -34,18 +37,28 @@ pub fn body_row(
 }
 
 impl Machines {
-    /// Counts each body's copies, and lowers the gains of their contacts by the mobility of one.
-    pub fn add_body_mobility<T: Real>(&mut self, tiles: &mut [Tile<T>], attempt: &Attempt) {
-        self.bodies.iter_mut().for_each(|body| body.copies = 0.0);
+    /// Collective: counts each body's copies, and lowers the gains of their contacts by the
+    /// mobility of one.
+    pub fn add_body_mobility<T: Real>(
+        &mut self,
+        ranks: &Ranks,
+        tiles: &mut [Tile<T>],
+        attempt: &Attempt,
+    ) {
+        if self.parts.is_empty() {
+            return;
+        }
+        let mut copies = vec![0.0; self.bodies.len()];
         for tile in &*tiles {
             for contact in &tile.body_rows {
-                self.bodies[contact.body].copies += tile.models.copies_of_partner();
+                copies[contact.body] += tile.models.copies_of_partner();
             }
         }
+        ranks.sum_each(&mut copies);
         for tile in tiles {
             for contact in &tile.body_rows {
                 let ((pack, lane), body) = (split(contact.row), &self.bodies[contact.body]);
-                let copy = body.mobility.split(body.copies);
+                let copy = body.mobility.split(copies[contact.body]);
                 tile.rows.packs[pack].add_mobility(lane, copy.most_at(contact.lever));
                 (tile.models).add_partner_mobility(contact.row, &copy, attempt);
             }
@@ -72,20 +85,24 @@ impl Machines {
         }
     }
 
-    /// Sums the grains' impulses on each body.
-    pub fn push_bodies<T: Real>(&mut self, tiles: &[Tile<T>]) {
+    /// Collective: sums the grains' impulses on each body.
+    pub fn push_bodies<T: Real>(&mut self, ranks: &Ranks, tiles: &[Tile<T>]) {
         if self.parts.is_empty() {
             return;
         }
-        for body in &mut self.bodies {
-            body.push = Twist::default();
-        }
+        let mut pushes = vec![[DVec3::ZERO; 2]; self.bodies.len()];
         for tile in tiles {
             for contact in &tile.body_rows {
                 let torque = tile.models.torque(contact.row);
                 let on_grain = Twist::new(tile.net_impulse(contact.row), torque);
-                self.bodies[contact.body].push += on_grain.applied_at(contact.lever) * -1.0;
+                let Twist { linear, angular } = on_grain.applied_at(contact.lever);
+                pushes[contact.body][0] -= linear;
+                pushes[contact.body][1] -= angular;
             }
+        }
+        ranks.sum_each(bytemuck::cast_slice_mut(&mut pushes));
+        for (body, [linear, angular]) in self.bodies.iter_mut().zip(pushes) {
+            body.push = Twist::new(linear, angular);
         }
     }
 

@@ -10,10 +10,10 @@ use super::orbit::DrumOrbit;
 use super::rim::RimContact;
 use super::wall_frame::{PistonMotion, WallFrame};
 use crate::assembly::GeneralContact;
-use crate::cone::{OneContact, held_share, projected_normal};
 use crate::control::{Attempt, GuardFindings, Pass};
 use crate::models::{BodyApproach, BodyContactModels, expanded};
 use crate::rigid::{BodyPair, Twist, contact_gains};
+use granum_base::cone::{OneContact, held_share, projected_normal};
 
 /// What a sweep needs of a body's contact with another body or with a wall.
 #[derive(Clone, Copy)]

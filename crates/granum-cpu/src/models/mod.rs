@@ -4,11 +4,13 @@
 //! add one, give it a list in [`ContactModels`] and a line in each hook that concerns it.
 
 mod adhesion;
+mod body_hooks;
 mod hooks;
 mod impact;
 mod nips;
 mod rolling;
 
-pub use hooks::{BodyContactModels, ContactModels, ModelsInUse, NormalLaw, allows_collisions};
+pub use body_hooks::BodyContactModels;
+pub use hooks::{ContactModels, ModelsInUse, NormalLaw, allows_collisions};
 pub use impact::{BodyApproach, CollidingPair, Flight, bounce_speed2, bounces, expanded};
 pub use nips::{NipRows, is_capped, is_held, is_nipped, mark_wedge};

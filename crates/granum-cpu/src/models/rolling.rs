@@ -9,10 +9,10 @@ use granum_engine::{RigidContact, Surface};
 
 use super::impact::{CollidingPair, CollisionOutcome};
 use crate::assembly::GeneralTorque;
-use crate::cone::{EightContacts, held_share};
 use crate::control::Attempt;
 use crate::rigid::{BodyPair, Twist, contact_gains};
 use crate::rows::{ContactPack, ContactSides, GrainMotion, lower_gain, push, spin_mobility};
+use granum_base::cone::{EightContacts, held_share};
 use granum_base::lanes::{LANES, Lanes, Real, TINY, Vectors, Wide, Wide3, load, splat};
 
 /// The rolling and twisting friction of a pack's eight contacts.

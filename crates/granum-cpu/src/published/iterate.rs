@@ -5,8 +5,9 @@ use granum_ccp::{BodyProblem, Settings, Status};
 use granum_engine::{SolverParams, Stage, StepRecord, diverged};
 use granum_model::Method;
 
-use super::outcome::{StepProblem, unsolved_error};
+use super::outcome::unsolved_error;
 use super::problem::{adopt_impulses, assemble};
+use super::step_problem::StepProblem;
 use crate::clock::StageClock;
 use crate::contacts::build_contacts;
 use crate::control::{Attempt, GuardFindings, Pass, StepControl};

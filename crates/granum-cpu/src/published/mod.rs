@@ -7,5 +7,7 @@
 mod iterate;
 mod outcome;
 mod problem;
+mod shared_bodies;
+mod step_problem;
 
 pub use iterate::{problem_in_si, settings_of, solve};

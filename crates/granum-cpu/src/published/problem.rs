@@ -1,9 +1,9 @@
 //! States an attempt as general rows, and takes the solved impulses back.
 
 use glam::DVec3;
-use granum_base::{Halo, NONE};
-use granum_ccp::Peers;
+use granum_base::NONE;
 
+use super::shared_bodies::SharedBodies;
 use crate::assembly::{Assembly, GeneralContact, Mover, RowLayout};
 use crate::contacts::MassCenter;
 use crate::contacts::start_copies;
@@ -16,7 +16,8 @@ use crate::simulation::SimulationState;
 use crate::tile::{Tile, TileContact};
 use granum_base::lanes::Real;
 
-/// The attempt as it was built, with the grains in this `order` of their spheres.
+/// Collective: the attempt as it was built, with the grains in this `order` of their spheres. The
+/// first rank has the links.
 pub fn assemble<T: Real>(
     s: &SimulationState<T>,
     order: impl Iterator<Item = usize>,
@@ -26,20 +27,30 @@ pub fn assemble<T: Real>(
     for tile in &s.contacts.tiles {
         add_contacts(&mut assembly, &movers, &s.grains, free, tile);
     }
-    (s.machines.links).add_rows(&mut assembly, &movers.bodies, &movers.pistons);
-    let mut halo = s.grains.halo.clone();
-    halo.renumber(|sphere| movers.spheres[sphere].0.body);
-    let pistons = movers.pistons.iter().filter_map(|piston| (*piston)?.body);
+    let (grains, mut halo) = (&s.grains, s.grains.halo.clone());
+    if halo.ranks().is_first() {
+        (s.machines.links).add_rows(&mut assembly, &movers.bodies, &movers.pistons);
+    }
+    let body_of = |index: usize| {
+        let (mover, _) = movers.spheres[index];
+        mover
+            .body
+            .filter(|_| grains.is_lead(&grains.spheres[index]))
+    };
+    halo.renumber(body_of);
+    let ghosts = grains.halo.shared().filter(|&n| !grains.is_present(n));
+    let machines = movers.pistons.iter().flatten().chain(&movers.bodies);
     let shared = SharedBodies {
         halo,
-        pistons: pistons.collect(),
+        ghosts: ghosts.filter_map(body_of).collect(),
+        machines: machines.filter_map(|mover| mover.body).collect(),
     };
     assembly.apply_pushes(&shared);
     (assembly, shared)
 }
 
-/// Stores a solution's `impulses`, and restores the `free` motions, so that `warm_start` can apply
-/// them.
+/// Collective: stores a solution's `impulses`, and restores the `free` motions, so that `warm_start`
+/// can apply them.
 pub fn adopt_impulses<T: Real>(
     setup: &Setup,
     layout: &RowLayout,
@@ -58,7 +69,15 @@ pub fn adopt_impulses<T: Real>(
             }
         }
     }
-    (s.machines.links).adopt_impulses(&mut of_contacts, &mut layout.scalar_impulses(impulses));
+    let of_links = of_contacts.map(|impulse| [impulse.linear, impulse.angular]);
+    let of_links = setup.ranks.gather(of_links.collect()).into_iter();
+    let scalars = setup
+        .ranks
+        .gather(layout.scalar_impulses(impulses).collect());
+    (s.machines.links).adopt_impulses(
+        &mut of_links.map(|[linear, angular]| Twist::new(linear, angular)),
+        &mut scalars.into_iter(),
+    );
     s.contacts.motions.solved.copy_from_slice(free);
     start_copies(setup, free, &mut s.contacts.tiles);
     s.contacts.clumps.list(&s.grains);
@@ -71,32 +90,6 @@ struct MoverTable {
     /// For each wall.
     pistons: Vec<Option<Mover>>,
     bodies: Vec<Mover>,
-}
-
-/// The bodies of a problem that other ranks hold too.
-pub struct SharedBodies {
-    /// With the numbers of bodies for indices.
-    halo: Halo,
-    /// All ranks hold these.
-    pistons: Vec<usize>,
-}
-
-impl Peers for SharedBodies {
-    fn sum(&self, value: f64) -> f64 {
-        self.halo.ranks().sum(value)
-    }
-
-    fn largest(&self, value: f64) -> f64 {
-        self.halo.ranks().largest(value)
-    }
-
-    fn sum_bodies(&self, bodies: &mut [[DVec3; 2]]) {
-        self.halo.sum(bodies, |vectors| vectors);
-        for &piston in &self.pistons {
-            let numbers = bytemuck::cast_slice_mut(&mut bodies[piston]);
-            self.halo.ranks().sum_each(numbers);
-        }
-    }
 }
 
 /// Adds the grains, in this `order` of their spheres, then the pistons, then the bodies.

@@ -70,8 +70,8 @@ pub fn guard<T: Real>(
             || machines.part_overran(step, params.radius),
         ..check_links(params, step, machines)
     };
-    let own = findings.into_iter().fold(of_machines, GuardFindings::and);
-    let all = setup.ranks.fold(own, GuardFindings::and);
+    let own = (findings.into_iter()).fold(GuardFindings::default(), GuardFindings::and);
+    let all = setup.ranks.fold(own, GuardFindings::and).and(of_machines);
     (!all.diverged).then_some(all).ok_or_else(diverged)
 }
 

@@ -48,7 +48,7 @@ pub fn reconcile<T: Real>(
     }
     (contacts.clumps).make_rigid(setup, attempt, beta, grains, tiles, solved);
     share_copies(setup, tiles);
-    machines.push_bodies(tiles);
+    machines.push_bodies(&setup.ranks, tiles);
 }
 
 /// The grains of one tile.

@@ -8,7 +8,6 @@ use granum_engine::params::{CALM_SWEEPS, MAX_MOMENTUM, MOMENTUM_CYCLE};
 use rayon::prelude::*;
 
 use super::reconcile::reconcile;
-use crate::cone::{EightContacts, held_share, projected_normal};
 use crate::contacts::Contacts;
 use crate::control::Attempt;
 use crate::grains::Grains;
@@ -17,6 +16,7 @@ use crate::models::NormalLaw;
 use crate::rows::{ContactPack, RUN};
 use crate::setup::Setup;
 use crate::tile::Tile;
+use granum_base::cone::{EightContacts, held_share, projected_normal};
 use granum_base::lanes::{Real, TINY, Vectors, Wide, Wide3, largest, load, prefetch, splat};
 
 /// Collective: makes sweep `number` of a solve, and returns the largest change of a contact's
@@ -38,7 +38,8 @@ pub fn sweep<T: Real>(
     });
     let of_grains = changes.reduce(|| 0.0, f64::max);
     reconcile(setup, attempt, next_beta, grains, machines, contacts);
-    let (of_grains, pairs) = (setup.ranks.largest(of_grains), contacts.active_count());
+    let join = |(a, b): (f64, usize), (c, d): (f64, usize)| (a.max(c), b + d);
+    let (of_grains, pairs) = (setup.ranks).fold((of_grains, contacts.active_count()), join);
     let of_links = sweep_links(params, number, pairs, betas, machines);
     machines.reconcile_pistons(&setup.ranks, &contacts.tiles, next_beta);
     of_grains.max(of_links)

@@ -98,6 +98,8 @@ pub struct Profile {
     pub sweep_bytes: f64,
     /// Times the host waited for the device in order to step.
     pub readbacks: u64,
+    /// On the GPU of one of several ranks, the bytes that it has handed to the host for the others.
+    pub exchanged_bytes: u64,
     /// The most bytes that the backend's arrays have held.
     pub peak_bytes: u64,
     /// Wall time in s, in the order of [`Stage::ALL`].

@@ -122,12 +122,13 @@ impl GrainEntries {
         starts.iter().zip(ends).map(|(&a, &b)| a..b).collect()
     }
 
-    /// The number of grains that it holds, if it is one of several ranks.
-    pub fn share_size(&self) -> usize {
-        match &self.owned {
-            Owned::All(_) => 0,
-            Owned::Share(share) => share.len(),
-        }
+    /// The entries that it holds, in any order, if it is one of several ranks.
+    pub fn share(&self) -> impl Iterator<Item = &GrainEntry> {
+        let share = match &self.owned {
+            Owned::All(_) => None,
+            Owned::Share(share) => Some(share.values()),
+        };
+        share.into_iter().flatten()
     }
 
     fn owned(&self, id: u32) -> Option<GrainEntry> {

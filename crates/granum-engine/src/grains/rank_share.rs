@@ -1,14 +1,16 @@
 //! Which grains a rank owns, and how they are dealt out anew.
 //!
 //! A grain keeps its rank until the next deal, wherever it flows. So a contact keeps its rank too,
-//! and a backend never has to hand over its history in the middle of a step.
+//! and a backend never has to hand over its history in the middle of a step. A clump has one rank
+//! for all its members.
 
 use glam::DVec3;
 use granum_base::ranks::{Ball, Partition};
-use granum_base::{Cell, Halo, Ranks};
+use granum_base::{Cell, Halo, NONE, Ranks};
 use granum_model::setup::{NEVER, Scales, Timeline};
 
-use super::entries::{GrainEntries, GrainEntry};
+use super::entries::GrainEntry;
+use super::table::GrainTable;
 use crate::data::{ContactMemory, LocalGrains, Sphere};
 use crate::params::{ENVELOPE_MARGIN, FINEST_REACH};
 
@@ -18,6 +20,16 @@ const BALANCE_INTERVAL: f64 = 16.0;
 const IMBALANCE: f64 = 1.05;
 /// They are also dealt anew when flow has mixed the shares so that the ghosts grew by this factor.
 const GHOST_GROWTH: f64 = 1.25;
+
+/// A grain on its way to another rank.
+struct Migrant {
+    members: Vec<Sphere>,
+    entry: GrainEntry,
+    /// Those that its members own.
+    contacts: Vec<ContactMemory>,
+}
+
+granum_base::stored! { Migrant { members, entry, contacts } }
 
 /// One rank's part in the division of the grains.
 #[derive(Clone, Debug)]
@@ -49,11 +61,11 @@ impl RankShare {
         self.partition.rank_of(position) == self.ranks.rank()
     }
 
-    /// Collective: whether the shares can stay as they are, if this rank has so many `grains` and
+    /// Collective: whether the shares can stay as they are, if this rank has so many `spheres` and
     /// `ghosts`. It plans the next check from the tick `now`.
-    pub fn check_balance(&mut self, grains: usize, ghosts: usize, now: u64) -> bool {
+    pub fn check_balance(&mut self, spheres: usize, ghosts: usize, now: u64) -> bool {
         self.due = now.saturating_add(self.interval);
-        let (counts, ghosts) = (self.ranks.each(grains), self.ranks.total(ghosts));
+        let (counts, ghosts) = (self.ranks.each(spheres), self.ranks.total(ghosts));
         let mean = counts.iter().sum::<usize>() as f64 / counts.len() as f64;
         let is_even = |&count: &usize| count as f64 <= IMBALANCE * mean + 1.0;
         let is_unmixed = |before: usize| ghosts as f64 <= GHOST_GROWTH * before as f64;
@@ -65,39 +77,55 @@ impl RankShare {
     pub fn migrate(
         &mut self,
         mut held: LocalGrains,
-        entries: &mut GrainEntries,
+        table: &mut GrainTable,
         cell: &Cell,
     ) -> LocalGrains {
         held.tidy();
-        let center = |sphere: &Sphere| cell.wrap(sphere.position);
-        self.partition = Partition::balanced(&self.ranks, held.spheres.iter().map(center));
+        let stride = table.stride;
+        let are_one = move |a: &Sphere, b: &Sphere| (a.id ^ b.id) < stride;
+        let place = |members: &[Sphere]| cell.wrap(members[0].position);
+        // A clump weighs as much in the balance as its members.
+        let places = (held.spheres.chunk_by(are_one))
+            .flat_map(|members| std::iter::repeat_n(place(members), members.len()));
+        self.partition = Partition::balanced(&self.ranks, places);
 
-        let mut leaving: Vec<((Sphere, GrainEntry), Vec<ContactMemory>)> = Vec::new();
-        held.spheres.retain(|sphere| {
-            let stays = self.owns(center(sphere));
-            if !stays {
-                let history = contacts_of(&held.contacts, sphere.id);
-                let entry = entries.entry(sphere.id);
-                entries.depart(sphere.id, entry, false);
-                leaving.push(((*sphere, entry), history));
+        let mut leaving: Vec<Migrant> = Vec::new();
+        for members in held.spheres.chunk_by(are_one) {
+            if !self.owns(place(members)) {
+                let id = table.owner(members[0].id);
+                let entry = table.entries.entry(id);
+                table.entries.depart(id, entry, false);
+                let owned = |member: &Sphere| contacts_of(&held.contacts, member.id);
+                leaving.push(Migrant {
+                    members: members.to_vec(),
+                    entry,
+                    contacts: members.iter().flat_map(owned).collect(),
+                });
             }
-            stays
-        });
-        held.contacts.retain(|contact| entries.holds(contact.owner));
-        let rank_of = |((sphere, _), _): &((Sphere, _), _)| self.partition.rank_of(center(sphere));
-        for ((sphere, entry), history) in self.ranks.route(leaving, rank_of) {
-            entries.arrive(sphere.id, entry, true);
-            held.spheres.push(sphere);
-            held.contacts.extend(history);
+        }
+        held.spheres.retain(|sphere| table.holds_sphere(sphere.id));
+        (held.contacts).retain(|contact| table.holds_sphere(contact.owner));
+        let rank_of = |grain: &Migrant| self.partition.rank_of(place(&grain.members));
+        for grain in self.ranks.route(leaving, rank_of) {
+            let id = table.owner(grain.members[0].id);
+            table.entries.arrive(id, grain.entry, true);
+            held.spheres.extend(grain.members);
+            held.contacts.extend(grain.contacts);
         }
         held.contacts.sort_by_key(|contact| contact.owner);
-        (held.spheres).sort_by_cached_key(|sphere| self.partition.key(center(sphere)));
+        (held.spheres).sort_by_cached_key(|sphere| self.partition.key(cell.wrap(sphere.position)));
         held
     }
 
     /// Collective: adds the ghosts that the history of the contacts needs, and sorts all by id.
     /// An envelope covers the travel in `step`, and `radius` is the mean.
-    pub fn add_ghosts(&mut self, held: &mut LocalGrains, cell: &Cell, step: f64, radius: f64) {
+    pub fn add_ghosts(
+        &mut self,
+        held: &mut LocalGrains,
+        table: &GrainTable,
+        cell: &Cell,
+        [step, radius]: [f64; 2],
+    ) {
         let ball = |sphere: &Sphere| Ball {
             center: cell.wrap(sphere.position),
             reach: (1.0 + ENVELOPE_MARGIN) * sphere.radius + step * sphere.velocity.length(),
@@ -105,6 +133,9 @@ impl RankShare {
         let (mut halo, mut ghosts) = (Halo::new(self.ranks.clone()), Vec::new());
         let (spheres, finest) = (&held.spheres, FINEST_REACH * radius);
         halo.lend(spheres.len(), |n| Some(ball(&spheres[n])), finest, cell);
+        halo.export_whole_clumps(spheres.len(), |n| {
+            (spheres[n].template != NONE).then(|| table.owner(spheres[n].id))
+        });
         let describe = |index: usize| {
             let sphere = spheres[index];
             (sphere.id, (sphere, contacts_of(&held.contacts, sphere.id)))

@@ -183,13 +183,22 @@ impl GrainTable {
             && self.inserted.grains == self.removed.grains + self.escaped.grains + present as u64
     }
 
+    fn member_count(&self, entry: &GrainEntry) -> usize {
+        let clump = entry.clump.map(|number| &self.clumps[usize::from(number)]);
+        clump.map_or(1, |clump| clump.template().members.len())
+    }
+
+    /// The number of spheres that it holds, if it is one of several ranks.
+    pub fn spheres_in_share(&self) -> usize {
+        (self.entries.share().map(|entry| self.member_count(entry))).sum()
+    }
+
     /// The id, template and material of each sphere that this rank's backend must hold, by id.
     pub fn present_spheres(&self) -> impl Iterator<Item = [u32; 3]> {
         let present = self.entries.held().into_iter();
         present.flat_map(|id| {
             let entry = self.entries.entry(id);
-            let clump = entry.clump.map(|number| &self.clumps[usize::from(number)]);
-            let members = clump.map_or(1, |clump| clump.template().members.len() as u32);
+            let members = self.member_count(&entry) as u32;
             let (first, template) = (id * self.stride, entry.clump.map_or(NONE, u32::from));
             (first..first + members).map(move |id| [id, template, entry.material.0])
         })

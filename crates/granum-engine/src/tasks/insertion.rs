@@ -18,10 +18,9 @@ pub(super) fn insert_batch(backend: &mut impl Backend, number: usize) -> Result<
     let places = find_places(backend, number)?;
 
     let host = backend.host();
-    let mut spheres = spheres_at(host, &host.inserters[number], &places)?;
+    let spheres = spheres_at(host, &host.inserters[number], &places)?;
     let share = host.share.clone();
-    if !spheres.is_empty() {
-        spheres.retain(|sphere| share.owns(sphere.position));
+    if places.iter().any(Option::is_some) {
         share.ranks.agree(backend.add(&spheres))?;
         backend.host_mut().timeline.disturb();
     }
@@ -73,7 +72,7 @@ fn find_places(backend: &mut impl Backend, number: usize) -> Result<Vec<Option<P
     Ok(inserter.place(&mut packing, clumps, units))
 }
 
-/// The spheres of those grains of an inserter's batch that have `places`.
+/// The spheres of those grains of an inserter's batch that have `places` on this rank.
 fn spheres_at(
     host: &HostState,
     inserter: &InserterState,
@@ -90,6 +89,9 @@ fn spheres_at(
                 "return grains from a sink, which keeps their ids, or shorten the run",
             )
         })?;
+        if !host.share.owns(place.position) {
+            continue;
+        }
         let mut grain = (candidate.entry.grain(units.origin))
             .with_orientation(place.rotation)
             .with_velocity(spec.velocity);

@@ -195,8 +195,8 @@ fn renew_boundaries(backend: &mut impl Backend) -> Result<()> {
 fn rebalance(backend: &mut impl Backend) -> Result<()> {
     let ghosts = backend.halo().map_or(0, Halo::ghosts);
     let host = backend.host_mut();
-    let grains = host.grain_table.entries.share_size();
-    if host.share.check_balance(grains, ghosts, host.timeline.now) {
+    let spheres = host.grain_table.spheres_in_share();
+    if host.share.check_balance(spheres, ghosts, host.timeline.now) {
         return Ok(());
     }
     let ranks = host.ranks().clone();
@@ -204,8 +204,8 @@ fn rebalance(backend: &mut impl Backend) -> Result<()> {
     let host = backend.host_mut();
     let (cell, params) = (host.cell(), &host.params);
     let step = params.rest_step.min(host.last_step.span.max(0.0) * 2.0);
-    let mut grains = (host.share).migrate(leaving, &mut host.grain_table.entries, &cell);
-    (host.share).add_ghosts(&mut grains, &cell, step, params.radius);
+    let mut grains = (host.share).migrate(leaving, &mut host.grain_table, &cell);
+    (host.share).add_ghosts(&mut grains, &host.grain_table, &cell, [step, params.radius]);
     host.profile.rebalances += 1;
     ranks.agree(backend.move_in(grains))
 }

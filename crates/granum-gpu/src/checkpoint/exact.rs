@@ -40,6 +40,9 @@ fn kept_arrays() -> impl Iterator<Item = Array> {
         Origin,
         WallContact,
         Slot,
+        BackupGrain,
+        BackupBody,
+        BackupSum,
     ];
     let is_kept = move |&array: &Array| {
         let holds_others = array.members().next().is_some();

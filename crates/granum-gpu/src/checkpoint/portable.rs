@@ -7,7 +7,7 @@ use granum_engine::{self as engine, BoundaryConditions, SolverHistory, StepHisto
 use crate::protocol::structs::{
     SUM_UNIT, StepControl, StepPlan, SuppliedContact, sum_words, tick_words,
 };
-use crate::protocol::{Array, Pass, Phase, SmallBuffer, Tally};
+use crate::protocol::{Array, Phase, SmallBuffer, Tally};
 use crate::state::{Buffers, DeviceState};
 use crate::upload::WallShape;
 use crate::{download, upload};
@@ -62,7 +62,7 @@ pub fn restore(
         .filter_map(|wall_motion| wall_motion.piston);
     let control = StepControl {
         now: tick_words(now),
-        kind: Pass::Main as u32,
+        kind: state.uniforms.first_pass() as u32,
         jammed: step.jammed.into(),
         wanted: step.wanted as f32,
         previous_step: step.previous_step as f32,

@@ -177,9 +177,18 @@ arrays! {
     /// The residual after each sweep of the last step's main solve.
     History: f32, 4, [n(capacity.history)] in WordPool;
 
-    /// For these eight see `ranks/halo.wgsl`.
-    GrainBounds: GrainBounds, 16, [grains] if has.ranks;
-    /// The grains on their way between ranks.
+    /// For these three see `control/step_backup.wgsl`.
+    BackupGrain: GrainRecord, 112, [grains] if has.extra_passes;
+    BackupBody: Body, 96, [bodies] if has.extra_passes && has.bodies;
+    BackupSum: u32, 4, [3 * n(capacity.sums)] if has.extra_passes && has.sums;
+
+    /// For these two see `ranks/border.wgsl`.
+    TileBounds: TileBounds, 32, [tiles] if has.ranks;
+    BorderSphere: BorderSphere, 32, [grains] if has.ranks;
+    /// For these two see `ranks/id_table.wgsl`.
+    IdHead: u32, 4, [grains] if has.ranks && has.clumps;
+    IdNext: u32, 4, [grains] in WordPool if has.ranks && has.clumps;
+    /// The grains on their way between ranks. From here on see `ranks/halo.wgsl`.
     HaloRecord: GrainRecord, 112, [grains] if has.ranks;
     /// Per grain its halo slot or `NONE`, before the sort and after it.
     UnsortedHaloSlot: u32, 4, [grains] if has.ranks;
@@ -191,6 +200,8 @@ arrays! {
     HaloFlight: HaloFlight, 64, [n(capacity.halo_slots)] if has.ranks && has.collisions;
     /// Per halo slot, up to six numbers that the host adds up over the ranks.
     HaloValue: vec2f, 8, [3 * n(capacity.halo_slots)] if has.ranks;
+    /// Per body, the same for what the grains do to it.
+    HaloPush: BodyPush, 32, [bodies] if has.ranks && has.parts;
 
     Template: ClumpTemplate, 16, [n(capacity.templates)] in ScenePool if has.clumps;
     Member: ClumpMember, 32, [n(capacity.templates) * n(MAX_MEMBERS)] in ScenePool if has.clumps;
@@ -220,7 +231,7 @@ arrays! {
     BodyImpulse: BodyImpulse, 64, [contacts] if has.bodies;
     /// These two are to links what `SavedImpulse` is to rows.
     SavedJoint: JointImpulse, 96, [joints] if has.bodies && has.extra_passes;
-    SavedContact: vec4f, 16, [contacts] if has.bodies && has.extra_passes;
+    SavedContact: SavedContact, 32, [contacts] if has.bodies && has.extra_passes;
     Link: Link, 12, [joints + contacts] if has.bodies;
     LinkTile: LinkTile, 16, [link_tiles] if has.bodies;
     /// Per tile of links, where each colour's links end.
@@ -239,8 +250,8 @@ pub const TORQUE_ARRAY: Array = Array::Rolling;
 impl Array {
     /// Whether kernels also reach it through atomic operations.
     pub fn is_atomic(self) -> bool {
-        use Array::{Choice, Counter, ForeignHead, Sum};
-        matches!(self, Counter | ForeignHead | Sum | Choice)
+        use Array::{Choice, Counter, ForeignHead, IdHead, Sum};
+        matches!(self, Counter | ForeignHead | IdHead | Sum | Choice)
     }
 
     /// Whether a kernel's threads pass values to each other through it, across a `storageBarrier`.
@@ -251,7 +262,7 @@ impl Array {
     /// The array whose buffers it uses. The two never hold different things at the same time.
     pub fn alias_of(self) -> Option<Self> {
         match self {
-            Self::SortEntry | Self::GrainBounds | Self::HaloRecord => Some(Self::RowWord),
+            Self::SortEntry | Self::BorderSphere | Self::HaloRecord => Some(Self::RowWord),
             Self::BucketId => Some(Self::Pair),
             Self::UnsortedHaloSlot => Some(Self::ForeignHead),
             Self::Gathered | Self::CopyMotion => Some(Self::Memory),

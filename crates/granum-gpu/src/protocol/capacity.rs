@@ -62,7 +62,7 @@ features! {
     fixed_grains = HAS_FIXED,
     /// Gauss-Jacobi or accelerated gradient descent.
     jacobi = JACOBI,
-    /// Post-stabilisation or RATTLE.
+    /// Poisson's law, post-stabilisation or RATTLE.
     extra_passes = HAS_EXTRA_PASSES,
     clumps = HAS_CLUMPS,
     bodies = HAS_BODIES,

@@ -98,7 +98,7 @@ numbered! {
     }
 
     /// The solves of a step, in their order. Twin of the CPU's `Pass`.
-    Pass { Separation, Main, Projection, Rattle }
+    Pass { Separation, Compression, Expansion, Main, Projection, Rattle }
 
     /// What the workgroups of a kernel are counted by.
     Domain {
@@ -129,7 +129,10 @@ numbered! {
         Grains, Added,
         /// Not yet collected by the host, and those of the current step.
         Departures, Leaving,
-        /// What `gather_within` and the last search have found.
+        /// In a step of several passes that has moved something: 1, and then `Grains` and
+        /// `Departures` as it began. See `control/step_backup.wgsl`.
+        HasBackup, BackupGrains, BackupDepartures,
+        /// What `gather_within` or `pack_border`, and the last search, have found.
         Gathered, Pairs,
         /// How much of their arrays the current attempt takes.
         WallContacts, Contacts, ForeignCopies, Copies,

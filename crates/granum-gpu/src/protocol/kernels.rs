@@ -53,8 +53,10 @@ kernels! {
         ApplyLoads, BuildLinks, SweepLinks, ReconcileBodies, WeighBodies, CheckLinks, CheckBodies,
         RecordLinks, MoveBodies,
     ];
+    has.extra_passes => [BackUpStep];
+    has.ranks && has.parts => [UnpackPushes];
     has.ranks => [
-        PackBounds, PackGrains, UnpackGhosts, AdmitGhosts, PackCopies,
+        BoundTiles, PackBorder, PackGrains, UnpackGhosts, AdmitGhosts, PackCopies,
         PackChanges, PackFlights, UnpackFlights,
     ];
 }
@@ -73,6 +75,7 @@ impl Kernel {
             Self::NoteOrigins | Self::CountPassages => uniforms.gates == 0,
             Self::SumFixedLoads | Self::LogFixedLoads => uniforms.fixed_groups == 0,
             Self::MarkWalls => uniforms.first_body_sum == uniforms.first_map_sum(),
+            Self::BackUpStep => uniforms.passes() == 1,
             _ => false,
         }
     }

@@ -39,7 +39,8 @@ element_structs! {
         moved: Vec3, envelope: f32, id: u32, flags: u32, memories: [u32; 2],
     }
     GrainRecord { place: Place, grain: Grain }
-    GrainBounds { anchor: IVec3, reach: f32 }
+    TileBounds { low: IVec3, grains: u32, high: IVec3, reach: f32 }
+    BorderSphere { anchor: IVec3, reach: f32, id: u32, index: u32, members: u32, spare: u32 }
     Motion { velocity: Vec3, inverse_mass: f32, spin: Vec3, spin_mobility: f32 }
     Node {
         origin: Vec3, link: u32, along: [f32; 4], inward: [f32; 4], across: [f32; 4],
@@ -138,7 +139,7 @@ element_structs! {
         bucket_bits: u32, link_carry: f32, warm_scale: f32, tolerated: f32, acceleration_scale: f32,
         usual_force: f32, least_bounce: f32, collision_round: u32, laws_act: u32, nip_test_due: u32,
         last_growth: f32, nip_growth: f32, nipped: u32, wedge_breaks: u32, deepest: u32,
-        unsettled: u32, weighing: u32, newest: u32,
+        unsettled: u32, weighing: u32, newest: u32, compressed_turn: [u32; 4],
     }
     Link { item: u32, first_slot: u32, second_slot: u32 }
     LinkTile { first_link: u32, first_copy: u32, copies: u32, colours: u32 }

@@ -6,6 +6,8 @@ use granum_base::{Cell, POSITION_RANGE};
 use granum_engine::CompiledScene;
 use granum_model::{MAX_FIXED_GROUPS, Method, RestitutionLaw, Scheme, Stabilisation};
 
+use super::constants::Pass;
+
 macro_rules! uniform_struct {
     ($name:ident { $($field:ident: $kind:ty),* $(,)? }) => {
         #[derive(Clone, Debug, Default, ShaderType)]
@@ -30,14 +32,14 @@ uniform_struct! {
         lambda: f32, tolerance: f32, settled_change: f32, sweeps_per_depth: f32,
         sweeps_per_root_depth: f32, gives_relief: u32, bed_mass: f32,
         shortest_retry: f32, added_speed: f32, min_sweeps: u32, max_sweeps: u32, fixed_step: u32,
-        accelerated: u32, euler: u32, rattles: u32, projects: u32, newton: u32, kappa: f32,
+        accelerated: u32, euler: u32, rattles: u32, projects: u32, newton: u32, poisson: u32, kappa: f32,
         recovery_speed: f32, relaxed: u32, rescales: u32, long_solve: u32, overlapping: u32,
         added: u32, walls: u32, supplied: u32,
         supplied_version: u32, pair_capacity: u32, contact_capacity: u32,
         wall_contact_capacity: u32, foreign_capacity: u32, history_length: u32, stride: u32, bodies: u32,
         parts: u32, joints: u32, body_contacts: u32, link_tiles: u32, first_body_sum: u32,
         steps_read: u32, two: u32, rank: u32, sent: u32, ghosts: u32, present: u32, all_grains: f32,
-        max_overlap: f32, rest_overlap: f32, nip_release: f32, wedge_force: f32, driven: u32,
+        all_contacts: f32,        max_overlap: f32, rest_overlap: f32, nip_release: f32, wedge_force: f32, driven: u32,
         may_stall: u32, has_escape: u32, incident_capacity: u32, fixed_groups: u32,
         fixed_ids: [UVec4; MAX_FIXED_GROUPS],
     }
@@ -83,6 +85,7 @@ impl Uniforms {
             rattles: (params.scheme == Scheme::Rattle).into(),
             projects: (params.stabilisation == Stabilisation::Post).into(),
             newton: (params.restitution_law == RestitutionLaw::Newton).into(),
+            poisson: (params.restitution_law == RestitutionLaw::Poisson).into(),
             kappa: kappa as f32,
             recovery_speed: recovery_speed as f32,
             relaxed: params.relaxed.into(),
@@ -109,6 +112,19 @@ impl Uniforms {
     /// The sums of the wall maps follow one for each gate and two for each wall.
     pub fn first_map_sum(&self) -> u32 {
         self.gates + 2 * self.walls
+    }
+
+    /// The solves of a step.
+    pub fn passes(&self) -> u32 {
+        1 + 2 * self.poisson + self.projects + self.rattles
+    }
+
+    /// Twin of `first_pass` in `control/scheme.wgsl`.
+    pub fn first_pass(&self) -> Pass {
+        match self.poisson {
+            0 => Pass::Main,
+            _ => Pass::Compression,
+        }
     }
 
     pub fn halo_slots(&self) -> u32 {

@@ -91,10 +91,10 @@ impl<'a> RankStep<'a> {
         let Fetched { status, plan, .. } = &fetched;
         let [phase, swept] = [Tally::Phase, Tally::Swept].map(|word| status.get(word));
         let pooled = self.rank.vote(Ok(Vote {
-            failed: false,
             progress: [phase, swept, plan.step.to_bits()],
             maxima: MAXIMA.map(|word| status.get(word)),
             loaded: status.get(Tally::Loaded),
+            ..Vote::default()
         }))?;
         let result = combine(&mut self.rank.halo, &fetched);
 
@@ -105,6 +105,11 @@ impl<'a> RankStep<'a> {
         status.set(Tally::Loaded, pooled.loaded);
         (self.state.buffers).write_small(SmallBuffer::Tally, &status.0);
         Ok(result)
+    }
+
+    /// One word of the tally, once all that is queued has run.
+    pub fn read(&mut self, word: Tally) -> Result<u32> {
+        self.fetch([]).map(|fetched| fetched.status.get(word))
     }
 
     fn fetch<const N: usize>(&mut self, wanted: [(Array, Range<u64>); N]) -> Result<Fetched<N>> {
@@ -120,6 +125,7 @@ impl<'a> RankStep<'a> {
         }
         let bytes = buffers.device.download(&parts)?;
         self.profile.readbacks += 1;
+        self.profile.exchanged_bytes += bytes.len() as u64;
 
         let mut rest = &bytes[..];
         let mut next = |size: usize| rest.split_off(..size).unwrap_or_default();

@@ -1,15 +1,14 @@
 //! The exchanges between a rank's kernels. All are collective. Twin of `shaders/ranks/halo.wgsl`.
 
-use std::collections::HashMap;
 use std::ops::AddAssign;
 
-use granum_base::ranks::Ball;
-use granum_base::{Halo, Result};
-use granum_engine::params::{FINEST_REACH, GPU_TILE};
+use granum_base::Result;
+use granum_engine::params::GPU_TILE;
 
+use super::border::{Border, find_border};
 use super::exchange::RankStep;
 use crate::device::decode;
-use crate::protocol::structs::{GrainBounds, GrainRecord, HaloFlight, sum_of, sum_words};
+use crate::protocol::structs::{GrainRecord, HaloFlight, sum_of, sum_words};
 use crate::protocol::{Array, Kernel, Phase, Tally};
 use crate::state::DeviceState;
 use crate::upload::reserve_grains;
@@ -20,13 +19,15 @@ type GrainWords = [u32; size_of::<GrainRecord>() / 4];
 /// Replaces the ghosts, once the skins are sized.
 pub fn renew_ghosts(step: &mut RankStep<'_>) -> Result<()> {
     let stored = step.state.stored_grains();
-    step.dispatch(Kernel::PackBounds, stored);
-    let (bounds, mut halo_grains) = choose_sent(step)?;
+    let Border {
+        own,
+        sent: mut halo_grains,
+        ghosts: before,
+    } = find_border(step)?;
     let sent = halo_grains.len() as u32;
     set_halo_slots(step.state, &halo_grains, sent)?;
     step.dispatch(Kernel::PackGrains, sent);
 
-    let own = bounds.iter().filter_map(GrainBounds::ball).count();
     let mut arrivals: Vec<GrainRecord> = Vec::new();
     let all = step.exchange([(Array::HaloRecord, 0..sent.into())], |halo, fetched| {
         let records: Vec<GrainRecord> = decode(&fetched.arrays[0]).collect();
@@ -35,13 +36,10 @@ pub fn renew_ghosts(step: &mut RankStep<'_>) -> Result<()> {
             arrivals.push(bytemuck::cast(words));
             records.len() + arrivals.len() - 1
         });
-        halo.ranks().total(own)
+        halo.ranks().total(own as usize)
     })?;
 
     // A ghost that stays keeps its index, and with that the history of its contacts.
-    let before: HashMap<u32, u32> = (bounds.iter().zip(0..))
-        .filter_map(|(bounds, index)| Some((bounds.ghost_id()?, index)))
-        .collect();
     let mut end = stored;
     for arrival in &arrivals {
         let index = before.get(&arrival.grain.id).copied().unwrap_or(end);
@@ -50,31 +48,13 @@ pub fn renew_ghosts(step: &mut RankStep<'_>) -> Result<()> {
     }
     let (state, ghosts) = (&mut *step.state, arrivals.len() as u32);
     reserve_grains(state, end, 0)?;
-    (state.uniforms.stored, state.uniforms.present) = (end, own as u32 + ghosts);
+    (state.uniforms.stored, state.uniforms.present) = (end, own + ghosts);
     state.uniforms.all_grains = all as f32;
     set_halo_slots(state, &halo_grains, sent)?;
     state.buffers.fill(Array::HaloRecord, arrivals)?;
     step.dispatch(Kernel::UnpackGhosts, ghosts);
     step.dispatch(Kernel::AdmitGhosts, 1);
     Ok(())
-}
-
-/// Begins a new halo. Returns the bounds of all grains, and the indices of those to be sent.
-fn choose_sent(step: &mut RankStep<'_>) -> Result<(Vec<GrainBounds>, Vec<u32>)> {
-    let (cell, radius) = (step.state.uniforms.cell(), step.state.uniforms.radius);
-    let wanted = (Array::GrainBounds, 0..step.state.stored_grains().into());
-    step.exchange([wanted], |halo, fetched| {
-        let bounds: Vec<GrainBounds> = decode(&fetched.arrays[0]).collect();
-        let (finest, time) = (FINEST_REACH * f64::from(radius), fetched.plan.time.into());
-        let ball = |index: usize| bounds[index].ball();
-        *halo = Halo::new(halo.ranks().clone());
-        halo.lend(bounds.len(), ball, finest, &cell.after(time));
-        let mut sent: Vec<u32> = halo.shared().map(|index| index as u32).collect();
-        sent.sort_unstable();
-        sent.dedup();
-        halo.renumber(|index| sent.binary_search(&(index as u32)).ok());
-        (bounds, sent)
-    })
 }
 
 /// Gives halo slots to the grains at these `indices`. The first are `sent`, and the rest are ghosts.
@@ -87,15 +67,19 @@ fn set_halo_slots(state: &mut DeviceState, indices: &[u32], sent: u32) -> Result
     (state.buffers).fill(Array::HaloGrain, indices.iter().copied())
 }
 
-/// Counts each shared grain's copies on all ranks.
+/// Counts each shared grain's copies, and all contacts, on all ranks.
 pub fn count_copies(step: &mut RankStep<'_>) -> Result<()> {
     let slots = step.state.uniforms.halo_slots();
     step.dispatch(Kernel::PackCopies, slots);
-    let counts = step.exchange([(Array::HaloCopies, 0..slots.into())], |halo, fetched| {
+    let wanted = (Array::HaloCopies, 0..slots.into());
+    let (counts, contacts) = step.exchange([wanted], |halo, fetched| {
         let mut counts: Vec<f32> = decode(&fetched.arrays[0]).collect();
         halo.sum(&mut counts, std::array::from_mut);
-        counts
+        let contacts = fetched.status.get(Tally::Contacts);
+        (counts, halo.ranks().sum(contacts.into()))
     })?;
+    step.state.uniforms.all_contacts = contacts as f32;
+    step.state.send_uniforms()?;
     step.state.buffers.fill(Array::HaloCopies, counts)
 }
 
@@ -113,35 +97,50 @@ pub fn share_flights(step: &mut RankStep<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Adds up what the warm start or a sweep has done to the shared grains and the pistons. Returns
-/// false if there was no sweep, since the stopping rule had been met.
+/// Adds up what the warm start or a sweep has done to the shared grains, the pistons and the bodies.
+/// Returns false if there was no sweep, since the stopping rule had been met.
 pub fn sum_changes(step: &mut RankStep<'_>) -> Result<bool> {
     let uniforms = &step.state.uniforms;
-    let has_pistons = step.state.buffers.capacity.features.pistons;
+    let has = step.state.buffers.capacity.features;
+    let bodies = uniforms.bodies * u32::from(has.parts);
     let (slots, first_push) = (uniforms.halo_slots(), 3 * u64::from(uniforms.gates));
-    let pushes = first_push..first_push + 6 * u64::from(uniforms.walls * u32::from(has_pistons));
+    let pushes = first_push..first_push + 6 * u64::from(uniforms.walls * u32::from(has.pistons));
     step.dispatch(Kernel::PackChanges, slots);
     let values = (Array::HaloValue, 0..3 * u64::from(slots));
-    let sums = step.exchange([values, (Array::Sum, pushes)], |halo, fetched| {
-        if fetched.status.phase() == Phase::Sweep && fetched.status.get(Tally::Swept) == 0 {
-            return None;
-        }
-        let mut changes: Vec<[f32; 6]> = decode(&fetched.arrays[0]).collect();
-        halo.sum(&mut changes, |change| change);
-        let mut pushes: Vec<[u32; 3]> = decode(&fetched.arrays[1]).collect();
-        if has_pistons {
-            let add = |(a, b)| sum_words(sum_of(a) + sum_of(b));
-            pushes = (halo.ranks()).fold(pushes, |a, b| a.into_iter().zip(b).map(add).collect());
-        }
-        Some((changes, pushes))
-    })?;
-    let Some((changes, pushes)) = sums else {
+    let on_bodies = (Array::HaloPush, 0..bodies.into());
+    let sums = step.exchange(
+        [values, (Array::Sum, pushes), on_bodies],
+        |halo, fetched| {
+            if fetched.status.phase() == Phase::Sweep && fetched.status.get(Tally::Swept) == 0 {
+                return None;
+            }
+            let mut changes: Vec<[f32; 6]> = decode(&fetched.arrays[0]).collect();
+            halo.sum(&mut changes, |change| change);
+            let mut pushes: Vec<[u32; 3]> = decode(&fetched.arrays[1]).collect();
+            if has.pistons {
+                let add = |(a, b)| sum_words(sum_of(a) + sum_of(b));
+                pushes =
+                    (halo.ranks()).fold(pushes, |a, b| a.into_iter().zip(b).map(add).collect());
+            }
+            let mut on_bodies: Vec<f64> =
+                decode::<f32>(&fetched.arrays[2]).map(f64::from).collect();
+            halo.ranks().sum_each(&mut on_bodies);
+            Some((changes, pushes, on_bodies))
+        },
+    )?;
+    let Some((changes, pushes, on_bodies)) = sums else {
         return Ok(false);
     };
     let buffers = &step.state.buffers;
     let values = changes.as_flattened().as_chunks::<2>().0;
     buffers.fill(Array::HaloValue, values.iter().copied())?;
     buffers.upload(Array::Sum, first_push, pushes.into_flattened())?;
+    let on_bodies = on_bodies.as_chunks::<8>().0.iter();
+    buffers.fill(
+        Array::HaloPush,
+        on_bodies.map(|sums| sums.map(|n| n as f32)),
+    )?;
+    step.dispatch(Kernel::UnpackPushes, bodies);
     Ok(true)
 }
 
@@ -167,20 +166,5 @@ impl AddAssign for HaloFlight {
             self.flight = other.flight;
         }
         self.choice = std::array::from_fn(|word| self.choice[word].max(other.choice[word]));
-    }
-}
-
-impl GrainBounds {
-    /// For a grain that this rank owns, a ball whose box holds its skin, whatever the fraction of its
-    /// place.
-    fn ball(&self) -> Option<Ball> {
-        (self.reach > 0.0).then(|| Ball {
-            center: self.anchor.as_dvec3() + 0.5,
-            reach: f64::from(self.reach) + 0.5,
-        })
-    }
-
-    fn ghost_id(&self) -> Option<u32> {
-        (self.reach < 0.0).then_some(self.anchor.x as u32)
     }
 }

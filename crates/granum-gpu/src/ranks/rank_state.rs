@@ -5,6 +5,7 @@
 
 use granum_base::{Error, ErrorKind, Halo, NONE, Ranks, Result, stored};
 use granum_engine::{SolverParams, Sphere};
+use granum_model::Template;
 
 use crate::device::Adapter;
 use crate::protocol::Tally::{self, *};
@@ -26,16 +27,20 @@ pub struct Vote {
     pub failed: bool,
     /// The phase, the sweep and the length of the step, on which all must agree.
     pub progress: [u32; 3],
+    /// Whether two ranks have not.
+    pub disagrees: bool,
     pub maxima: [u32; MAXIMA.len()],
     /// The loaded contacts. It is 0 except in the guard.
     pub loaded: u32,
 }
 
-stored! { Vote { failed, progress, maxima, loaded } }
+stored! { Vote { failed, progress, disagrees, maxima, loaded } }
 
 impl Vote {
     fn and(self, other: Self) -> Self {
         Self {
+            failed: self.failed || other.failed,
+            disagrees: self.disagrees || other.disagrees || self.progress != other.progress,
             maxima: std::array::from_fn(|word| self.maxima[word].max(other.maxima[word])),
             loaded: self.loaded.saturating_add(other.loaded),
             ..self
@@ -47,6 +52,8 @@ impl Vote {
 pub struct RankState {
     /// Its indices are halo slots: see `ranks/halo.wgsl`.
     pub halo: Halo,
+    /// The most that any clump is wide, in radii of one of its members; 0 without clumps.
+    pub clump_width: f64,
     /// If any rank has added grains since the last step, the pace speed of the fastest.
     pub added_speed: Option<f32>,
     /// Whether a vote in the current step has told all ranks of a failure.
@@ -55,7 +62,7 @@ pub struct RankState {
 
 impl RankState {
     /// Collective. It refuses unlike devices, which round differently and would choose different steps.
-    pub fn join(ranks: &Ranks, adapter: &Adapter) -> Result<Self> {
+    pub fn join(ranks: &Ranks, adapter: &Adapter, templates: &[Template]) -> Result<Self> {
         let own = format!("{} ({})", adapter.name(), adapter.driver());
         let first = ranks.gather(Vec::from_iter(ranks.is_first().then(|| own.clone())));
         let unlike = first.iter().find(|&first| *first != own).map(|first| {
@@ -67,6 +74,7 @@ impl RankState {
         ranks.agree(unlike.map_or(Ok(()), Err))?;
         Ok(Self {
             halo: Halo::new(ranks.clone()),
+            clump_width: templates.iter().map(width_of).fold(0.0, f64::max),
             added_speed: None,
             failure_is_known: false,
         })
@@ -85,17 +93,17 @@ impl RankState {
             ..Vote::default()
         };
         let ranks = self.halo.ranks();
-        let all = ranks.each(*own.as_ref().unwrap_or(&failure));
-        let pooled = if all.iter().any(|vote| vote.failed) {
+        let all = ranks.fold(*own.as_ref().unwrap_or(&failure), Vote::and);
+        let pooled = if all.failed {
             ranks.agree(own)
-        } else if all.iter().any(|vote| vote.progress != all[0].progress) {
+        } else if all.disagrees {
             Err(Error::new(
                 ErrorKind::Device,
                 "the devices of the ranks have taken different paths through a step",
                 "use the CPU backend, and please report this",
             ))
         } else {
-            Ok(all.into_iter().fold(Vote::default(), Vote::and))
+            Ok(all)
         };
         self.failure_is_known = pooled.is_err();
         pooled
@@ -114,4 +122,11 @@ impl RankState {
         self.failure_is_known = false;
         pooled.map(drop)
     }
+}
+
+/// In radii of its smallest member.
+fn width_of(template: &Template) -> f64 {
+    let members = template.members.iter();
+    let reaches = (members.clone()).map(|member| member.center.length() + member.radius);
+    2.0 * reaches.fold(0.0, f64::max) / members.map(|m| m.radius).fold(f64::MAX, f64::min)
 }

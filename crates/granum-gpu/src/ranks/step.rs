@@ -47,7 +47,7 @@ enum Exchange {
     Flights,
     /// How many copies the shared grains have.
     Copies,
-    /// What the warm start or a sweep has done to the shared grains.
+    /// What the warm start or a sweep has done to the shared grains and the machines.
     Changes,
     /// The sums that the line search needs.
     LineSearchSums,
@@ -59,7 +59,8 @@ fn exchange_after(kernel: Kernel) -> Option<Exchange> {
         SizeSkins => Some(Exchange::Ghosts),
         PredictCollisions | ChooseCollisions | Collide => Some(Exchange::Flights),
         BuildContacts => Some(Exchange::Copies),
-        WarmStart | Sweep => Some(Exchange::Changes),
+        // It follows the warm start and each sweep.
+        PushBodies => Some(Exchange::Changes),
         AddCopies => Some(Exchange::LineSearchSums),
         _ => None,
     }

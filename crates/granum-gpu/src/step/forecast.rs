@@ -147,10 +147,12 @@ impl Forecast {
         let links = uniforms.joints + uniforms.body_contacts;
         let updates = (u64::from(contacts) + u64::from(LINK_COST) * u64::from(links)).max(1);
         let most_sweeps = self.most_sweeps(updates, state.gpu.adapter().is_hardware());
-        let passes = 1 + uniforms.projects + uniforms.rattles;
+        let passes = uniforms.passes();
         let (sweeps, checks, later_sweeps) = self.sweeps_and_checks(passes, most_sweeps as u32);
 
-        let rounds_per_step = u64::max(u64::from(self.sweeps).div_ceil(most_sweeps), passes.into());
+        // Poisson's law applies the impulses of compression again, in a round of their own.
+        let least_rounds = u64::from(passes + uniforms.poisson);
+        let rounds_per_step = (u64::from(self.sweeps).div_ceil(most_sweeps)).max(least_rounds);
         let affordable = UPDATES_PER_BATCH / (updates * u64::from(sweeps.max(1)) * rounds_per_step);
         let most_steps = affordable.clamp(LEAST_STEPS_PER_BATCH, (LOG_LENGTH / 2).into());
         let steps = ticks.div_ceil(self.ticks.into()).min(most_steps);

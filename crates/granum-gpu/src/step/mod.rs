@@ -1,11 +1,13 @@
 //! Records the kernels of a step, runs them, and lets the device go on when it waits.
 
+mod backup;
 mod batch;
 mod forecast;
 mod recorder;
 pub mod stages;
 mod watch;
 
+pub use backup::take_back_step;
 pub use batch::{resume, run_round};
 pub use forecast::Forecast;
 pub use recorder::submit;

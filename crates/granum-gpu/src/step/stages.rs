@@ -125,6 +125,7 @@ stages! {
     }
     INTEGRATE as Integrate {
         Integrate => [
+            BackUpStep: Tiles,
             MeasureTile: Tiles, SumFixedLoads: Tiles, LogFixedLoads: Single, NoteOrigins: Tiles,
             MarkWalls: Tiles, RecordLinks: Links, MoveBodies: Bodies, MoveClumps: Tiles,
             Integrate: Tiles, CountPassages: Tiles,

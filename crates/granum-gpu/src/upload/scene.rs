@@ -56,7 +56,7 @@ pub fn lay_out(scene: &CompiledScene, fixed_grains: bool, tuning: Tuning) -> Sce
         grains: grains > 0,
         frictions: (scene.surfaces.windows(2)).any(|two| two[0].friction != two[1].friction),
         jacobi: scene.params.jacobi,
-        extra_passes: uniforms.rattles + uniforms.projects > 0,
+        extra_passes: uniforms.passes() > 1,
         clumps: capacity.templates > 0,
         bodies: capacity.bodies > 0,
         parts: capacity.parts > 0,

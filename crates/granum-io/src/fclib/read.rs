@@ -5,7 +5,7 @@ use std::path::Path;
 
 use glam::DVec3;
 use granum_ccp::{Block, Entry, GlobalForm, MatrixProblem, Problem};
-use granum_model::{Error, Result};
+use granum_model::{Error, ErrorKind, Result};
 
 use super::matrix;
 use super::source::{Source, inconsistent};
@@ -145,5 +145,9 @@ fn add_scalar_rows(
 
 /// A refusal by the solvers, as one of granum's errors.
 pub fn refusal(error: granum_ccp::Error) -> Error {
-    Error::input(error.message, error.help)
+    let kind = match error.is_too_large {
+        true => ErrorKind::TooLarge,
+        false => ErrorKind::Input,
+    };
+    Error::new(kind, error.message, error.help)
 }

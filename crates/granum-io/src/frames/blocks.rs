@@ -14,14 +14,14 @@ const KIND: &str = "vtkMultiBlockDataSet";
 /// its place, so that a viewer keeps its settings.
 #[derive(Clone, Debug, Default)]
 pub struct Blocks {
-    /// Every frame has it.
-    pub grains: Option<String>,
+    /// A piece for each rank. Every frame has a file for at least one.
+    pub grains: Vec<Option<String>>,
     /// In the order of their ids.
     pub walls: Vec<WallBlock>,
     /// If the scene has any.
     pub bodies: Option<String>,
-    /// If the scene asks for them, and there are any.
-    pub contacts: Option<String>,
+    /// A piece for each rank, if the scene asks for them.
+    pub contacts: Vec<Option<String>>,
 }
 
 /// A wall in a frame.
@@ -43,12 +43,21 @@ impl Blocks {
 
     fn list(&self, out: &mut impl Write) -> io::Result<()> {
         let parts = [
-            ("grains", &self.grains),
-            ("bodies", &self.bodies),
+            ("grains", &self.grains[..]),
+            ("bodies", std::slice::from_ref(&self.bodies)),
             ("contacts", &self.contacts),
         ];
-        for (index, (name, file)) in parts.into_iter().enumerate() {
-            list_part(out, index, name, file.as_deref(), false)?;
+        for (index, (name, pieces)) in parts.into_iter().enumerate() {
+            if pieces.len() <= 1 {
+                let file = pieces.first().and_then(Option::as_deref);
+                list_part(out, index, name, file, false)?;
+                continue;
+            }
+            writeln!(out, r#"<Piece index="{index}" name="{name}">"#)?;
+            for (rank, file) in pieces.iter().enumerate() {
+                list_part(out, rank, name, file.as_deref(), false)?;
+            }
+            writeln!(out, "</Piece>")?;
         }
         writeln!(out, r#"<Block index="{}" name="walls">"#, parts.len())?;
         for (index, wall) in self.walls.iter().enumerate() {
@@ -69,9 +78,9 @@ impl Blocks {
                     file,
                     is_plane: tag.get("plane").is_some(),
                 }),
-                ("DataSet", "grains") => blocks.grains = file,
+                ("DataSet", "grains") => blocks.grains.push(file),
                 ("DataSet", "bodies") => blocks.bodies = file,
-                ("DataSet", "contacts") => blocks.contacts = file,
+                ("DataSet", "contacts") => blocks.contacts.push(file),
                 _ => {}
             }
             Ok(())

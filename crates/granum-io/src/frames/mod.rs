@@ -1,7 +1,7 @@
 //! The frames of a run: VTK XML in `frames/`, and their times in `frames.pvd`.
 //!
-//! A frame is a `.vtm` file that names a `.vtp` file for each of its parts. It is written after
-//! them, and the index after it, so whatever a reader finds listed is whole.
+//! A frame is a `.vtm` file that names a `.vtp` file for each of its parts, and for each rank's piece
+//! of the grains and the contacts. The index is written last, so whatever a reader finds listed is whole.
 
 mod blocks;
 mod dump;

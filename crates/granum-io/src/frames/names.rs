@@ -39,6 +39,16 @@ impl FrameFile {
             Self::Dump => format!("grains_{frame:06}.dump"),
         }
     }
+
+    /// The name of one rank's piece of it.
+    pub fn piece_name(self, frame: usize, rank: usize) -> String {
+        self.name(frame).replacen('_', &format!("{rank}_"), 1)
+    }
+
+    /// The name of the file that joins its pieces.
+    pub fn list_name(self, frame: usize) -> String {
+        self.name(frame).replace(".vtp", ".pvtp")
+    }
 }
 
 /// The files in `frames/` of the output folder that a run could have written, even in part, each
@@ -55,9 +65,12 @@ fn frame_of(name: &str) -> Option<usize> {
     let name = unfinished(name).unwrap_or(name);
     let (kind, rest) = name.split_once('_')?;
     let frame = rest.split_once('.')?.0.parse().ok()?;
-    let wall = kind.strip_prefix("wall").and_then(|n| n.parse().ok());
-    let files = [Blocks, Grains, Bodies, Contacts, Dump].into_iter();
-    (files.chain(wall.map(Wall)))
-        .any(|file| file.name(frame) == name)
-        .then_some(frame)
+    let number = kind.trim_start_matches(char::is_alphabetic).parse().ok();
+    let whole = [Blocks, Grains, Bodies, Contacts, Dump].into_iter();
+    let whole = whole.chain(number.map(Wall)).map(|file| file.name(frame));
+    let shared = [Grains, Contacts].into_iter().flat_map(|file| {
+        let piece = number.map(|rank| file.piece_name(frame, rank));
+        piece.into_iter().chain([file.list_name(frame)])
+    });
+    (whole.chain(shared).any(|known| known == name)).then_some(frame)
 }

@@ -1,6 +1,6 @@
 //! Reading back the `.vtp` files that granum writes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytemuck::{Pod, cast_slice_mut};
@@ -22,6 +22,44 @@ impl PolyData {
         })?;
         data.check().map_err(|flaw| damaged(path, &flaw))?;
         Ok(data)
+    }
+
+    /// Reads the pieces that ranks have written, as one. None if there is none.
+    pub fn read_pieces(paths: impl IntoIterator<Item = PathBuf>) -> Result<Option<Self>> {
+        let mut whole: Option<Self> = None;
+        for path in paths {
+            let piece = Self::read(&path)?;
+            match &mut whole {
+                None => whole = Some(piece),
+                Some(whole) => (whole.append(piece))
+                    .ok_or_else(|| damaged(&path, "its arrays differ from the first piece's"))?,
+            }
+        }
+        Ok(whole)
+    }
+
+    /// None unless the `piece` has the same kind of cells, and the same arrays.
+    fn append(&mut self, piece: Self) -> Option<()> {
+        let first = self.points.len() as u32;
+        self.points.extend(piece.points);
+        match (&mut self.cells, piece.cells) {
+            (Cells::Vertices, Cells::Vertices) => {}
+            (Cells::Lines(lines), Cells::Lines(more)) => {
+                lines.extend(more.iter().map(|ends| ends.map(|end| first + end)));
+            }
+            _ => return None,
+        }
+        let mut arrays = piece.point_data.into_iter().chain(piece.cell_data);
+        for array in self.point_data.iter_mut().chain(&mut self.cell_data) {
+            let more = arrays.next().filter(|more| more.name == array.name)?;
+            match (&mut array.values, more.values) {
+                (Values::Whole(values), Values::Whole(more)) => values.extend(more),
+                (Values::Scalars(values), Values::Scalars(more)) => values.extend(more),
+                (Values::Vectors(values), Values::Vectors(more)) => values.extend(more),
+                _ => return None,
+            }
+        }
+        Some(())
     }
 
     fn take(&mut self, section: &str, tag: &Tag, content: &str) -> Result<(), FormatError> {

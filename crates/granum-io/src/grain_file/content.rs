@@ -15,6 +15,9 @@ const ROWS_PER_CHECK: usize = 1 << 16;
 
 /// The different types, material names or clump names in one file.
 const MAX_LABELS: usize = 1024;
+/// What errors call those two kinds of label.
+const MATERIALS: &str = "types or materials";
+const CLUMPS: &str = "clumps";
 
 /// What the scene says about how to read a file.
 #[derive(Debug, Default)]
@@ -51,6 +54,8 @@ pub(crate) struct GrainFile {
     /// The name of the file's units, if its unit of time is not the second.
     pub other_time: Option<String>,
     pub(super) columns: Columns,
+    /// The rows that every rank has read, if this one has then gone on with a stretch of its own.
+    pub(super) common_rows: Option<usize>,
     /// What the file gives outside its rows, as a data file does velocities.
     pub(super) elsewhere: &'static [Quantity],
 }
@@ -78,8 +83,28 @@ impl GrainFile {
         line: u64,
         ranks: &Ranks,
     ) -> Result<()> {
-        let is_kept = self.lines.len() % ranks.count() == ranks.rank();
-        self.push_if(is_kept, cells, line)
+        let is_in_turn = self.lines.len() % ranks.count() == ranks.rank();
+        self.push_if(is_in_turn || self.common_rows.is_some(), cells, line)
+    }
+
+    /// Collective: numbers the rows and the labels of all ranks' stretches as one reader would have.
+    pub(super) fn join_stretches(&mut self, ranks: &Ranks) -> Result<()> {
+        let common = self.common_rows.unwrap_or(0);
+        let [before, later] = ranks.before_and_total(self.lines.len() - common);
+        require_count((common + later) as u64)?;
+        self.lines.join_from(common, before, ranks);
+        let labels = join_labels(&mut self.labels, MATERIALS, ranks)?;
+        let clumps = join_labels(&mut self.clumps, CLUMPS, ranks)?;
+        for row in &mut self.rows {
+            if row.number as usize >= common {
+                row.number += before as u32;
+            }
+            (row.label, row.clump) = (
+                labels[usize::from(row.label)],
+                clumps[usize::from(row.clump)],
+            );
+        }
+        Ok(())
     }
 
     /// A row that is not kept is still checked and counted.
@@ -91,8 +116,8 @@ impl GrainFile {
     ) -> Result<()> {
         require_count(self.lines.len() as u64 + 1)?;
         let (mut row, [material, clump]) = self.columns.row(cells, line)?;
-        row.label = label(&mut self.labels, material, line, "types or materials")?;
-        row.clump = label(&mut self.clumps, clump, line, "clumps")?;
+        row.label = label(&mut self.labels, material, line, MATERIALS)?;
+        row.clump = label(&mut self.clumps, clump, line, CLUMPS)?;
         row.number = self.lines.len() as u32;
         self.lines.push(line);
         self.rows.extend(is_kept.then_some(row));
@@ -165,6 +190,17 @@ fn label(labels: &mut Vec<Label>, text: &str, line: u64, what: &str) -> Result<u
     let text = text.to_owned();
     labels.push(Label { text, line });
     Ok(labels.len() as u16 - 1)
+}
+
+/// Collective: replaces `labels` by those of all ranks, and returns the new index of each old one.
+fn join_labels(labels: &mut Vec<Label>, what: &str, ranks: &Ranks) -> Result<Vec<u16>> {
+    let own = Vec::from_iter(labels.drain(..).map(|label| (label.text, label.line)));
+    for (text, line) in ranks.gather(own.clone()) {
+        label(labels, &text, line, what)?;
+    }
+    (own.iter()
+        .map(|(text, line)| label(labels, text, *line, what)))
+    .collect()
 }
 
 /// Reads the number of atoms that a header promises. Nothing is allocated on its word.

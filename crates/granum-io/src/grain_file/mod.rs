@@ -12,6 +12,7 @@ mod ending;
 mod heading;
 mod quantity;
 mod share;
+mod stretch;
 mod table;
 mod thousands;
 mod unit_names;
@@ -29,6 +30,7 @@ pub(crate) use columns::Row;
 pub(crate) use content::{GrainFile, Options};
 pub(crate) use quantity::Quantity;
 pub(crate) use share::RowLines;
+use stretch::Stretch;
 
 const MAX_MIB: u64 = 16 << 10;
 /// The format, and a table's header, show within this many lines that are not blank.
@@ -51,6 +53,7 @@ enum Format {
 pub(crate) fn read(path: &Path, options: &Options) -> Result<GrainFile> {
     let ranks = &options.ranks;
     let source = ranks.agree(open(path))?;
+    let stretch = Stretch::of(path, ranks)?;
     let (file, reached) = match vtk::recognise(source.get_ref().0.get_ref()) {
         true => {
             let file = check_keys(path, options, Format::Vtk);
@@ -58,10 +61,15 @@ pub(crate) fn read(path: &Path, options: &Options) -> Result<GrainFile> {
         }
         false => {
             let mut lines = Lines::new(path, source, AS_TEXT);
-            (read_lines(&mut lines, path, options), lines.reached())
+            let file = read_lines(&mut lines, path, options, stretch);
+            (file, lines.reached())
         }
     };
-    let file = ranks.agree_on_least(file, |_| reached)?;
+    let mut file = ranks.agree_on_least(file, |_| reached)?;
+    if !ranks.any(file.common_rows.is_none()) {
+        let joined = file.join_stretches(ranks);
+        joined.map_err(|error| error.at(path.display().to_string()))?;
+    }
     let [fewest, most] = [usize::min, usize::max].map(|pick| ranks.fold(file.lines.len(), pick));
     if fewest != most {
         let path = path.display();
@@ -92,7 +100,12 @@ fn check_keys(path: &Path, options: &Options, format: Format) -> Result<()> {
     Err(Error::input(message, format!("remove {key}")).for_key(key))
 }
 
-fn read_lines(lines: &mut Lines, path: &Path, options: &Options) -> Result<GrainFile> {
+fn read_lines(
+    lines: &mut Lines,
+    path: &Path,
+    options: &Options,
+    stretch: Option<Stretch>,
+) -> Result<GrainFile> {
     let head = lines.peek(HEAD_LINES)?;
     if head.is_empty() {
         return Err(Error::input(
@@ -114,6 +127,6 @@ fn read_lines(lines: &mut Lines, path: &Path, options: &Options) -> Result<Grain
         Format::Dump => dump::read(lines, options),
         Format::Data => data::read(lines, options),
         Format::Xyz => xyz::read(lines, options),
-        _ => table::read(lines, &head, options),
+        _ => table::read(lines, &head, options, stretch),
     }
 }

@@ -1,4 +1,4 @@
-//! What a rank keeps of a grain file. Each reads all of it, but holds only some rows.
+//! What a rank keeps of a grain file. It holds only some rows, but knows the line of each.
 
 use std::path::Path;
 
@@ -27,6 +27,21 @@ impl RowLines {
             _ => self.runs.push((row, line, 0)),
         }
         self.count += 1;
+    }
+
+    /// Collective: replaces the rows from `common` on by those of all ranks. So many of those come
+    /// `before` this rank's.
+    pub fn join_from(&mut self, common: usize, before: usize, ranks: &Ranks) {
+        let mut own = Self::default();
+        (common..self.count)
+            .filter_map(|row| self.get(row))
+            .for_each(|line| own.push(line));
+        let runs = own.runs.iter();
+        let runs = runs.map(|&(first, start, step)| (common + before + first, (start, step)));
+        let runs = ranks.gather(runs.collect()).into_iter();
+        self.runs.retain(|&(first, ..)| first < common);
+        (self.runs).extend(runs.map(|(first, (start, step))| (first, start, step)));
+        self.count = common + ranks.total(own.count);
     }
 
     /// A `line` of the file at `path`, as errors name it.

@@ -9,6 +9,7 @@ use super::content::{GrainFile, Options};
 use super::ending::Ending;
 use super::heading;
 use super::quantity::Quantity;
+use super::stretch::Stretch;
 use super::thousands::NumberMarks;
 use super::unit_names::{split_unit, units_row};
 use super::units::check_units;
@@ -20,7 +21,14 @@ const MAX_ROW_LINES: usize = 16;
 /// A cell that says one of these marks a row of statistics.
 const TOTALS: [&str; 5] = ["total", "totals", "sum", "mean", "average"];
 
-pub(super) fn read(lines: &mut Lines, head: &[Line], options: &Options) -> Result<GrainFile> {
+/// Every rank reads the `head`, which shows how the numbers are written. With a `stretch` it then
+/// reads only that.
+pub(super) fn read(
+    lines: &mut Lines,
+    head: &[Line],
+    options: &Options,
+    mut stretch: Option<Stretch>,
+) -> Result<GrainFile> {
     let heading = heading::find(lines, head, &options.columns)?;
     let (names, place) = (&heading.names, lines.place(heading.line));
     let at_names = |error: Error| match options.columns.is_empty() {
@@ -50,7 +58,16 @@ pub(super) fn read(lines: &mut Lines, head: &[Line], options: &Options) -> Resul
         names: &options.names,
     };
     let (mut ending, mut marks, mut skipped) = (Ending::default(), NumberMarks::default(), None);
-    while let Some(line) = next_row(lines, heading.first_row, &rows, &mut skipped)? {
+    let (mut first_row, head_end) = (heading.first_row, head.last().map_or(0, |line| line.number));
+    while let Some(line) = next_row(lines, first_row, &rows, &mut skipped)? {
+        if line.number > head_end
+            && marks.is_settled
+            && let Some(stretch) = stretch.take()
+        {
+            stretch.enter(lines)?;
+            (first_row, file.common_rows) = (line.number, Some(file.lines.len()));
+            continue;
+        }
         let cells = split(rows.without_note(&line.text), heading.separator);
         if cells.iter().all(|cell| cell.is_empty()) {
             continue;

@@ -10,7 +10,7 @@ use crate::text::Lines;
 #[derive(Default)]
 pub(super) struct NumberMarks {
     /// Whether a number that is read has shown the decimal mark, which all such must share.
-    is_settled: bool,
+    pub is_settled: bool,
     /// Whether some other number has it as its decimal mark.
     is_decimal: [bool; 2],
     /// The first number that is read and in which it could mark thousands, and its line.

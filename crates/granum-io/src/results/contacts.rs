@@ -1,7 +1,7 @@
 //! `contacts.csv`: the loaded contacts at chosen times.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::DVec3;
 use granum_base::Ranks;
@@ -9,14 +9,18 @@ use granum_model::{BodyContact, BodyId, ContactForce, Partner, Result, Scene};
 
 use super::cells::{text_cell, write_numbers};
 use super::growing_file::GrowingFile;
-use super::together::{together, write_by_id};
+use super::together::{write_by_id, write_stretches};
+use super::whole_file::unwritable;
 
 const HEADER: &str = "time,grain,other,wall,x,y,z,nx,ny,nz,fx,fy,fz,gap,body,other_body";
 
 /// An open `contacts.csv`. Opening it and adding to it are collective over the scene's ranks.
 #[derive(Debug)]
 pub struct ContactLists {
-    /// Only the first rank has it.
+    path: PathBuf,
+    /// Its length so far.
+    bytes: u64,
+    /// None on several ranks, which each open it for their own rows.
     file: Option<GrowingFile>,
     ranks: Ranks,
     names: NameCells,
@@ -42,12 +46,18 @@ impl ContactLists {
             _ => GrowingFile::reopen(path, bytes),
         });
         let file = ranks.agree(file.transpose())?;
-        Ok(Self { file, ranks, names })
+        Ok(Self {
+            path: path.to_owned(),
+            bytes: ranks.fold(file.as_ref().map_or(0, GrowingFile::bytes), u64::max),
+            file: file.filter(|_| !ranks.are_several()),
+            ranks,
+            names,
+        })
     }
 
-    /// Its length so far, on the first rank.
+    /// Its length so far.
     pub fn bytes(&self) -> u64 {
-        self.file.as_ref().map_or(0, GrowingFile::bytes)
+        self.bytes
     }
 
     /// Adds a row for each contact of a grain at `time`, in s, and then for those without one.
@@ -57,9 +67,10 @@ impl ContactLists {
         of_grains: &[ContactForce],
         of_bodies: &[BodyContact],
     ) -> Result<()> {
-        let Self { file, ranks, names } = self;
+        let (ranks, names) = (&self.ranks, &self.names);
+        let is_last = ranks.rank() + 1 == ranks.count();
         let rows = |mut out: &mut dyn Write| {
-            let ids = of_grains.iter().map(|contact| contact.grain.index() as u32);
+            let ids = of_grains.iter().map(|contact| contact.grain.index() as u64);
             write_by_id(ranks, out, ids, |row, out| {
                 let contact = &of_grains[row];
                 write!(out, "{time:?},{},", contact.grain.index())?;
@@ -70,7 +81,7 @@ impl ContactLists {
                 let vectors = [contact.point, contact.normal, contact.force];
                 end_row(out, wall, vectors, contact.gap, [body, ""])
             })?;
-            for contact in of_bodies {
+            for contact in of_bodies.iter().filter(|_| is_last) {
                 write!(out, "{time:?},,")?;
                 let [wall, other] = names.of(contact.partner);
                 let vectors = [contact.point, contact.normal, contact.force];
@@ -79,9 +90,16 @@ impl ContactLists {
             }
             Ok(())
         };
-        together(ranks, rows, |rows| {
-            (file.iter_mut()).try_for_each(|file| file.append(|out| rows(out)))
-        })
+        if let Some(file) = &mut self.file {
+            file.append(|out| rows(out))?;
+            self.bytes = file.bytes();
+            return Ok(());
+        }
+        let (path, mut text) = (self.path.as_path(), Vec::new());
+        rows(&mut text).map_err(|cause| unwritable(path, &cause))?;
+        let write = &mut |out: &mut dyn Write| out.write_all(&text);
+        self.bytes = write_stretches(ranks, [path; 2], self.bytes, (text.len(), write))?;
+        Ok(())
     }
 }
 

@@ -9,6 +9,8 @@ use granum_model::{Grain, GrainId, Result, Scene};
 use super::cells::{text_cell, write_numbers};
 use super::together::{write_by_id, write_file_together};
 
+const HEADER: &str = "id,x,y,z,radius,vx,vy,vz,wx,wy,wz,material,qw,qx,qy,qz,locked_rotation,fixed";
+
 /// Writes one row for each of `grains`, which are in the order of their ids. Only a scene
 /// with clumps has the last column, `clump`.
 pub fn write_grains(path: &Path, grains: &[Grain], scene: &Scene) -> Result<()> {
@@ -28,7 +30,7 @@ pub fn write_shared_grains(
     let last_heading = if clumps.is_empty() { "" } else { ",clump" };
     let last_comma = if clumps.is_empty() { "" } else { "," };
     let write_rows = |out: &mut dyn Write, grains: &[Grain]| {
-        let id = |row: usize| grains[row].id().map_or(row, GrainId::index) as u32;
+        let id = |row: usize| grains[row].id().map_or(row, GrainId::index) as u64;
         write_by_id(ranks, out, (0..grains.len()).map(id), |row, out| {
             let grain = &grains[row];
             write!(out, "{}", id(row))?;
@@ -47,10 +49,9 @@ pub fn write_shared_grains(
     };
     let mut read = Ok(());
     let written = write_file_together(ranks, path, |out| {
-        writeln!(
-            out,
-            "id,x,y,z,radius,vx,vy,vz,wx,wy,wz,material,qw,qx,qy,qz,locked_rotation,fixed{last_heading}"
-        )?;
+        if ranks.is_first() {
+            writeln!(out, "{HEADER}{last_heading}")?;
+        }
         parts.into_iter().try_for_each(|part| match part {
             Ok(grains) => write_rows(out, grains.as_ref()),
             Err(error) => {

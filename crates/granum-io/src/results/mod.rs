@@ -16,7 +16,7 @@ pub use final_state::{write_grains, write_shared_grains};
 pub use growing_file::require_rows;
 pub use nips::write_nips;
 pub use series::{Series, SeriesRow};
-pub(crate) use together::{together, write_by_id, write_file_together};
+pub(crate) use together::{replace_file_together, write_by_id, write_file_together};
 pub use wall_maps::write_wall_maps;
 pub(crate) use whole_file::replace_file;
 pub use whole_file::{unfinished, unwritable, write_file};

@@ -3,14 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::SystemTime;
 
 use granum_base::Ranks;
 use granum_model::{Checkpoint, Result};
 
-use crate::results::{unwritable, write_file};
+use crate::results::{replace_file_together, unwritable, write_file};
 use crate::write_checkpoint;
 
 /// The scene as it ran, within an output folder.
@@ -43,6 +43,22 @@ struct Input {
 fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
     let facts = fs::metadata(path).ok()?;
     Some((facts.len(), facts.modified().ok()?))
+}
+
+/// Collective: copies a file of this `length`, each rank a stretch of it.
+fn copy_file(source: &Path, copy: &Path, length: u64, ranks: &Ranks) -> Result<()> {
+    if !ranks.are_several() {
+        return write_file(copy, |out| {
+            io::copy(&mut File::open(source)?, out).map(drop)
+        });
+    }
+    let own = ranks.stretch_of(length);
+    let write = &mut |out: &mut dyn Write| {
+        let mut file = File::open(source)?;
+        file.seek(SeekFrom::Start(own.start))?;
+        io::copy(&mut file.take(own.end - own.start), out).map(drop)
+    };
+    replace_file_together(ranks, copy, ((own.end - own.start) as usize, write))
 }
 
 /// From the output folder.
@@ -79,29 +95,26 @@ impl Inputs {
     /// are not there yet. It returns a warning for each that could not be kept.
     pub fn write(&self, folder: &Path, text: &str, ranks: &Ranks) -> Result<Vec<String>> {
         let (copies, origin) = (folder.join(COPIES), folder.join(origin_copy()));
-        let mut warnings = Vec::new();
-        ranks.on_first(|| {
-            if self.copies().next().is_some() {
-                fs::create_dir_all(&copies).map_err(|cause| unwritable(&copies, &cause))?;
+        if self.copies().next().is_some() {
+            ranks.on_first(|| fs::create_dir_all(&copies).map_err(|e| unwritable(&copies, &e)))?;
+        }
+        let (mut files, mut warnings) = (Vec::from_iter(&self.files), Vec::new());
+        // The machines of ranks may have them in different folders.
+        files.sort_by_key(|(_, input)| &input.copy);
+        for (source, input) in files {
+            let copy = folder.join(&input.copy);
+            if !ranks.any(ranks.is_first() && !copy.exists()) {
+                continue;
+            } else if !ranks.any(stamp(source) != input.stamp) {
+                copy_file(source, &copy, input.stamp.map_or(0, |stamp| stamp.0), ranks)?;
+            } else {
+                warnings.push(format!(
+                    "{} could not be kept, since the file changed after it was read; put it there \
+                     before you run {RESOLVED}",
+                    input.copy
+                ));
             }
-            for (source, input) in &self.files {
-                let copy = folder.join(&input.copy);
-                if copy.exists() {
-                    continue;
-                } else if stamp(source) == input.stamp {
-                    write_file(&copy, |out| {
-                        io::copy(&mut File::open(source)?, out).map(drop)
-                    })?;
-                } else {
-                    warnings.push(format!(
-                        "{} could not be kept, since the file changed after it was read; put it \
-                         there before you run {RESOLVED}",
-                        input.copy
-                    ));
-                }
-            }
-            Ok(())
-        })?;
+        }
         if let Some(grains) = &self.origin
             && ranks.any(ranks.is_first() && !origin.exists())
         {
@@ -110,7 +123,7 @@ impl Inputs {
         ranks.on_first(|| {
             write_file(&folder.join(RESOLVED), |out| out.write_all(text.as_bytes()))
         })?;
-        Ok(ranks.gather(warnings))
+        Ok(warnings)
     }
 
     /// A `message` without the absolute folders of the scene's files and of the `results`, which

@@ -39,7 +39,7 @@ pub(super) const KEYS: Keys = keys! {
     recovery_speed: POSITIVE =>
         "For the stabilisation clamping: the top speed at which overlaps open, in m/s.";
     restitution_law: word(|| words(&RESTITUTION_LAWS)).or("automatic") =>
-        "With automatic, spheres collide one by one before the solve. poisson needs the CPU.";
+        "With automatic, spheres collide one by one before the solve.";
     friction_directions: COUNT.at_least(2.0).at_most(256.0).even().or("8") =>
         "For lemke: the edges of the friction pyramid.";
     friction_anisotropy: POSITIVE.or("1") =>

@@ -84,7 +84,7 @@ fn frame() -> Vec<(&'static str, Vec<u8>)> {
     };
     data.write(&surface).unwrap();
     let parts = Blocks {
-        grains: Some("a.vtp".into()),
+        grains: vec![Some("a.vtp".into()), None],
         ..Blocks::default()
     };
     parts.write(&blocks).unwrap();

@@ -57,10 +57,9 @@ fn a_setting_that_cannot_be_honoured_is_refused_with_its_line() {
 fn a_file_knows_whether_the_gpu_can_run_it() {
     let runs = |keys| with_solver(keys).unwrap().runs_on_gpu();
     runs("method = 'apgd', scheme = 'rattle', stabilisation = 'post'").unwrap();
-    for keys in ["method = 'pgs'", "restitution_law = 'poisson'"] {
-        let error = runs(keys).unwrap_err();
-        assert!(error.message().contains("only on the CPU"));
-    }
+    runs("restitution_law = 'poisson'").unwrap();
+    let error = runs("method = 'pgs'").unwrap_err();
+    assert!(error.message().contains("only on the CPU"));
     let scene = "format = 1\nduration = 1\noutput.problem_times = [0]\n";
     let saving = load_text(scene, &[]);
     assert!(saving.unwrap().runs_on_gpu().is_err());

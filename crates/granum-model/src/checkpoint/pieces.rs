@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use crc32fast::Hasher;
-use granum_base::{Bytes, Error, ErrorKind, Ranks, Result, Stored, decoded};
+use granum_base::{Error, ErrorKind, Ranks, Result, Stored, decoded};
 
 use super::file::Checkpoint;
 use super::format::{
@@ -43,39 +43,32 @@ impl Checkpoint {
 
     /// Writes the bytes of a checkpoint file.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
-        // Collective: the first rank writes the file, taking one piece of another at a time. The
-        // others write nothing. A failure of `out` is returned only when all are through.
-        let ranks = &self.ranks;
-        let own = self.sections.iter();
+        (self.stretch().iter()).try_for_each(|part| out.write_all(part))
+    }
+
+    /// Collective: this rank's stretch of the file, in parts. The first has the header and the
+    /// sections that all share, and the last has the checksum.
+    #[doc(hidden)]
+    pub fn stretch(&self) -> Vec<Cow<'_, [u8]>> {
+        let (ranks, own) = (&self.ranks, self.sections.iter());
         let own = own.filter(|(name, _)| ranks.is_first() || continued(name).is_some());
-        let own = own.map(|(name, (bytes, range))| {
+        let parts = own.flat_map(|(name, (bytes, range))| {
             let head = section_head(name, range.len());
             [Cow::from(head), Cow::from(&bytes[range.clone()])]
         });
-        let own: Vec<_> = own.collect();
-        let length = ranks.total(own.iter().flatten().map(|part| part.len()).sum());
-        let (mut hasher, mut outcome) = (Hasher::new(), Ok(()));
-        let mut write = |part: &[u8]| {
-            if ranks.is_first() && outcome.is_ok() {
-                hasher.update(part);
-                outcome = out.write_all(part);
-            }
-        };
-        let length = HEADER_BYTES + length + CHECKSUM_BYTES;
-        write(&header(length));
-        own.iter().flatten().for_each(|part| write(part));
-        for (rank, count) in ranks.each(own.len()).into_iter().enumerate().skip(1) {
-            for number in 0..count {
-                let piece = own.get(number).filter(|_| rank == ranks.rank());
-                for (_, Bytes(piece)) in ranks.deliver(piece.map(|p| (0, Bytes(p.concat())))) {
-                    write(&piece);
-                }
-            }
+        let mut parts: Vec<_> = parts.collect();
+        let length_of = |parts: &[Cow<[u8]>]| parts.iter().map(|part| part.len()).sum();
+        let length = HEADER_BYTES + ranks.total(length_of(&parts)) + CHECKSUM_BYTES;
+        if ranks.is_first() {
+            parts.insert(0, header(length).into());
         }
-        match outcome {
-            Ok(()) if ranks.is_first() => out.write_all(&hasher.finalize().to_le_bytes()),
-            outcome => outcome,
+        let mut hasher = Hasher::new();
+        parts.iter().for_each(|part| hasher.update(part));
+        let checksum = joined_checksum(ranks, hasher.finalize(), length_of(&parts) as u64);
+        if ranks.rank() + 1 == ranks.count() {
+            parts.push(checksum.to_le_bytes().to_vec().into());
         }
+        parts
     }
 
     /// Collective: this rank's share of a file whose header has given its `length`. For granum's
@@ -88,16 +81,10 @@ impl Checkpoint {
     ) -> Result<Self> {
         let end = length - CHECKSUM_BYTES as u64;
         // Each rank checks a stretch of the file.
-        let [from, to] = [0, 1].map(|next| {
-            (u128::from(end) * (ranks.rank() + next) as u128 / ranks.count() as u128) as u64
-        });
-        let checked = checksums(file, from..to, end).map_err(&unreadable);
+        let stretch = ranks.stretch_of(end);
+        let checked = checksums(file, stretch.clone(), end).map_err(&unreadable);
         let (own, stated) = ranks.agree(checked)?;
-        let mut whole = Hasher::new();
-        for (sum, length) in ranks.each((own, to - from)) {
-            whole.combine(&Hasher::new_with_initial_len(sum, length));
-        }
-        if ranks.any(whole.finalize() != stated) {
+        if ranks.any(joined_checksum(ranks, own, stretch.end - stretch.start) != stated) {
             return Err(wrong_checksum());
         }
         let mut checkpoint = Self::empty(0.0, ranks);
@@ -111,6 +98,16 @@ impl Checkpoint {
         checkpoint.time = checkpoint.value(TIME)?;
         Ok(checkpoint)
     }
+}
+
+/// Collective: the checksum of a file, from that of this rank's stretch of this `length`.
+fn joined_checksum(ranks: &Ranks, own: u32, length: u64) -> u32 {
+    let join = |(first, before): (u32, u64), (second, after): (u32, u64)| {
+        let mut both = Hasher::new_with_initial_len(first, before);
+        both.combine(&Hasher::new_with_initial_len(second, after));
+        (both.finalize(), before + after)
+    };
+    ranks.fold((own, length), join).0
 }
 
 /// The checksum of a `stretch` of the file, and the one that the file states at its `end`.

@@ -260,24 +260,19 @@ fn saved_scales(scene: &Scene, units: &Units) -> Result<Option<(Units, f64)>> {
     }
 }
 
-/// Refuses what several ranks cannot share yet.
+/// Refuses what several ranks cannot share.
 pub fn require_shareable(scene: &Scene) -> Result<()> {
-    let count = scene.ranks().count();
-    let method = scene.solver().method();
-    let is_global = matches!(
-        method,
-        Method::Auto | Method::Pgj | Method::Apgd | Method::Ipm
-    );
-    let (what, name, help) = match (scene.joints(), scene.bodies(), scene.clumps()) {
-        _ if count == 1 => return Ok(()),
-        ([joint, ..], ..) => ("joint", joint.name(), "drive walls by their motion"),
-        (_, [body, ..], _) => ("body", body.name(), "make it a wall"),
-        (.., [clump, ..]) => ("clump", clump.name(), "use spheres with rolling_friction"),
-        _ if !is_global => ("method", method.name(), "choose auto, pgj, apgd or ipm"),
-        _ => return Ok(()),
+    let (ranks, method) = (scene.ranks(), scene.solver().method());
+    let help = match method {
+        _ if !ranks.are_several() => return Ok(()),
+        Method::Auto | Method::Pgj | Method::Apgd | Method::Ipm => return Ok(()),
+        Method::IpmDirect if ranks.factoriser().is_some() => return Ok(()),
+        Method::IpmDirect => "build granum with `--features mumps`, or choose ipm",
+        _ => "choose auto, pgj, apgd or ipm",
     };
+    let (count, name) = (ranks.count(), method.name());
     Err(Error::input(
-        format!("{count} ranks cannot share the {what} {name:?}"),
+        format!("{count} ranks cannot share the method {name:?}"),
         format!("run the scene in one process, or {help}"),
     ))
 }

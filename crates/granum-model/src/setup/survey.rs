@@ -93,7 +93,7 @@ pub fn survey_from(
     let (ranks, spheres) = (scene.ranks(), loose_spheres(scene));
     let between_grains = match ranks.are_several() {
         false => grain_overlap(scene, &spheres)?,
-        true => overlap_across_ranks(scene)?,
+        true => overlap_across_ranks(scene, &spheres)?,
     };
     let with_walls = wall_overlap(scene, &spheres, start, units);
     let with_walls = ranks.agree_on_least(with_walls, Error::last_grain)?;
@@ -151,7 +151,7 @@ fn loose_spheres(scene: &Scene) -> Cow<'_, [Grain]> {
 
 /// Collective: [`grain_overlap`] of all ranks' grains. Any rank may hold any grain, so copies are
 /// first dealt out by place.
-fn overlap_across_ranks(scene: &Scene) -> Result<InitialOverlap> {
+fn overlap_across_ranks(scene: &Scene, spheres: &[Grain]) -> Result<InitialOverlap> {
     let (ranks, cell) = (scene.ranks(), first_cell(scene, &Units::SI));
     // A centre, a radius, an id and whether it is fixed: a quarter of a grain's bytes.
     type PackedSphere = ((DVec3, f64), (GrainId, bool));
@@ -170,7 +170,7 @@ fn overlap_across_ranks(scene: &Scene) -> Result<InitialOverlap> {
         let id = GrainId(g.number());
         ((g.position(), g.radius()), (id, g.is_fixed()))
     };
-    let mut near = ranks.distribute_by_position(scene.grains().iter().map(pack).collect(), ball);
+    let mut near = ranks.distribute_by_position(spheres.iter().map(pack).collect(), ball);
     // A heap must be refused first, since all of it would be sent as ghosts.
     deepest(&near)?;
     ranks.append_ghosts(&mut near, ball, &cell);
@@ -242,7 +242,8 @@ fn wall_overlap(
             if distance < -COINCIDENT * radius {
                 let (place, help) = describe_interior(scene, obstacle.owner);
                 let position = grain.position().to_array();
-                let message = match scene.grains().get(id as usize).and_then(Grain::clump_id) {
+                let whole = scene.grains().iter().find(|whole| whole.number() == id);
+                let message = match whole.and_then(Grain::clump_id) {
                     None => format!("grain {id}, at {position:?}, has its centre {place}"),
                     Some(_) => {
                         format!("grain {id} has a sphere's centre, at {position:?}, {place}")

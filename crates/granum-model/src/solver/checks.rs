@@ -14,17 +14,12 @@ impl Solver {
     /// Refuses settings that only the CPU backend has.
     #[doc(hidden)]
     pub fn runs_on_gpu(&self) -> Result<()> {
-        let (key, word) = match (self.method, self.restitution_law) {
-            (Method::Auto | Method::Pgj | Method::Apgd, RestitutionLaw::Poisson) => {
-                ("restitution_law", "poisson")
-            }
-            (Method::Auto | Method::Pgj | Method::Apgd, _) => return Ok(()),
-            (method, _) => ("method", method.name()),
-        };
-        let message = format!("the {key} {word:?} runs only on the CPU");
-        let help = "use --backend cpu or CpuWorld; the GPU has the methods auto, pgj and apgd, \
-                    without Poisson's restitution";
-        Err(Error::input(message, help).for_key(key))
+        if matches!(self.method, Method::Auto | Method::Pgj | Method::Apgd) {
+            return Ok(());
+        }
+        let message = format!("the method {:?} runs only on the CPU", self.method.name());
+        let help = "use --backend cpu or CpuWorld; the GPU has the methods auto, pgj and apgd";
+        Err(Error::input(message, help).for_key("method"))
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

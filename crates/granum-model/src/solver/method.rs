@@ -92,7 +92,7 @@ pub enum RestitutionLaw {
     Automatic,
     /// A contact that would close within the step parts at once, at that share of its speed.
     Newton,
-    /// That share of the impulse of compression is given again. CPU only.
+    /// That share of the impulse of compression is given again.
     Poisson,
 }
 

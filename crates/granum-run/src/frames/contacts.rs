@@ -68,15 +68,20 @@ pub(super) fn network(
             *end = center - whole_periods(center - *start);
         }
     }
-    links.extend(world.body_contacts().iter().filter_map(|contact| {
-        let body = bodies.get(contact.body.index())?;
-        Some(Link {
-            ends: [body.center_of_mass, contact.point],
-            ids: [-1; 2],
-            force: contact.force,
-            normal: contact.normal,
-        })
-    }));
+    let of_bodies = world.body_contacts().into_iter();
+    links.extend(
+        of_bodies
+            .filter(|_| ranks.is_first())
+            .filter_map(|contact| {
+                let body = bodies.get(contact.body.index())?;
+                Some(Link {
+                    ends: [body.center_of_mass, contact.point],
+                    ids: [-1; 2],
+                    force: contact.force,
+                    normal: contact.normal,
+                })
+            }),
+    );
     let in_turn = (0..links.len() as u32).map(|n| [2 * n, 2 * n + 1]);
     let lines = PolyData {
         points: links.iter().flat_map(|link| link.ends).collect(),

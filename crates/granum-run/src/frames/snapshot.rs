@@ -18,7 +18,7 @@ pub(super) struct Snapshot {
     time: f64,
     /// This rank's share, as are the `contacts`.
     grains: PolyData,
-    contacts: Option<PolyData>,
+    contacts: PolyData,
     /// The other files to write, with their names.
     parts: Vec<(String, PolyData)>,
     blocks: Blocks,
@@ -39,28 +39,28 @@ impl Snapshot {
         let scene = file.scene();
         let periodic = scene.periodic().map_or([false; 3], |cell| cell.axes());
         let (ranks, mut parts, mut blocks) = (scene.ranks(), Vec::new(), Blocks::default());
-        // OVITO would take an empty file for the grains.
-        let is_filled = |data: &PolyData| ranks.any(!data.points.is_empty());
         let mut spheres = grains::spheres(scene, world)?;
         let bounds = around(equipment.bounds, &spheres.points);
         let mut bounds = ranks.fold(bounds, |all, own| around(all, &own));
-        let (mut states, mut contacts) = (Vec::new(), None);
+        let (mut states, mut contacts) = (Vec::new(), PolyData::default());
         // Reading the bodies would make the host wait for a GPU.
         if !scene.bodies().is_empty() {
             states = world.bodies()?;
             let bodies = equipment.bodies(&states);
             bounds = around(bounds, &bodies.points);
-            blocks.bodies = is_filled(&bodies).then(|| FrameFile::Bodies.name(number));
+            blocks.bodies = (!bodies.points.is_empty()).then(|| FrameFile::Bodies.name(number));
             parts.extend(blocks.bodies.clone().zip(Some(bodies)));
         }
         if with_contacts {
             let grains = world.grains()?;
             let (lines, loads) = contacts::network(world, &grains, &states, periodic, ranks)?;
             grains::add_loads(&mut spheres, &loads);
-            contacts = Some(lines).filter(is_filled);
-            blocks.contacts = contacts.as_ref().map(|_| FrameFile::Contacts.name(number));
+            blocks.contacts = pieces(FrameFile::Contacts, number, !lines.points.is_empty(), ranks);
+            contacts = lines;
         }
-        blocks.grains = Some(FrameFile::Grains.name(number));
+        let has_grains = !spheres.points.is_empty();
+        let stands_in = !ranks.any(has_grains) && ranks.is_first();
+        blocks.grains = pieces(FrameFile::Grains, number, has_grains || stands_in, ranks);
         blocks.walls = equipment.walls(file, world, (number, bounds), &mut parts)?;
         let cell = world.periodic_cell().unwrap_or(bounds);
         let corners = [0, 1].map(|end| DVec3::select(periodic.into(), cell[end], bounds[end]));
@@ -77,23 +77,56 @@ impl Snapshot {
         })
     }
 
-    /// Collective: writes into the folder of the frames.
-    pub fn write(&self, folder: &Path) -> Result<()> {
-        let (ranks, grains) = (&self.ranks, &self.grains);
-        let path = |kind: FrameFile| folder.join(kind.name(self.number));
-        grains.write_shared(&path(FrameFile::Grains), ranks, "id")?;
-        if let Some(contacts) = &self.contacts {
-            contacts.write_shared(&path(FrameFile::Contacts), ranks, "id1")?;
-        }
-        if let Some(cell) = &self.dump {
-            let (path, when) = (path(FrameFile::Dump), (self.number, self.time));
-            write_dump(&path, when, grains, cell, self.has_clumps, ranks)?;
-        }
-        ranks.on_first(|| {
-            for (name, data) in &self.parts {
+    /// Collective: writes the dump into the folder of the frames, if one is still due.
+    pub fn write_dump(&mut self, folder: &Path) -> Result<()> {
+        let Some(cell) = self.dump.take() else {
+            return Ok(());
+        };
+        let (path, when) = (FrameFile::Dump.name(self.number), (self.number, self.time));
+        let (grains, ranks) = (&self.grains, &self.ranks);
+        write_dump(
+            &folder.join(path),
+            when,
+            grains,
+            &cell,
+            self.has_clumps,
+            ranks,
+        )
+    }
+
+    /// Writes this rank's files into the folder of the frames. One of several must have written the
+    /// dump, and then talks to no other.
+    pub fn write(mut self, folder: &Path) -> Result<()> {
+        self.write_dump(folder)?;
+        let (ranks, blocks) = (&self.ranks, &self.blocks);
+        for (kind, data, pieces) in [
+            (FrameFile::Grains, &self.grains, &blocks.grains),
+            (FrameFile::Contacts, &self.contacts, &blocks.contacts),
+        ] {
+            if let Some(Some(name)) = pieces.get(ranks.rank()) {
                 data.write(&folder.join(name))?;
             }
-            self.blocks.write(&path(FrameFile::Blocks))
-        })
+            if ranks.are_several() && ranks.is_first() && pieces.iter().any(Option::is_some) {
+                data.write_list(&folder.join(kind.list_name(self.number)), pieces)?;
+            }
+        }
+        if !ranks.is_first() {
+            return Ok(());
+        }
+        for (name, data) in &self.parts {
+            data.write(&folder.join(name))?;
+        }
+        blocks.write(&folder.join(FrameFile::Blocks.name(self.number)))
     }
+}
+
+/// Collective: the name of the file of each rank that `has_piece`. OVITO would take an empty file for
+/// the grains, so a rank with nothing to show has none.
+fn pieces(kind: FrameFile, frame: usize, has_piece: bool, ranks: &Ranks) -> Vec<Option<String>> {
+    let name = |rank| match ranks.are_several() {
+        true => kind.piece_name(frame, rank),
+        false => kind.name(frame),
+    };
+    let all = ranks.each(has_piece).into_iter().enumerate();
+    all.map(|(rank, has)| has.then(|| name(rank))).collect()
 }

@@ -7,7 +7,7 @@ use granum_model::{
     Fill, Grain, Material, Method, Region, Result, Scene, Shape, Sizes, Solver, Stabilisation, Wall,
 };
 
-use crate::settle;
+use crate::{sedimentation, settle};
 
 /// Lattices of 2,048, 5,040 and 10,192 spheres: the piles of Kleinert, Simeon and Dressler.
 const LATTICES: [[usize; 3]; 3] = [[16, 16, 8], [20, 21, 12], [26, 28, 14]];
@@ -27,6 +27,8 @@ pub struct Pile {
     seconds: f64,
     /// Whether they are then kept from rotating.
     locks: bool,
+    /// The step of the problem in s, if a paper gives it.
+    step: Option<f64>,
 }
 
 impl Pile {
@@ -40,6 +42,17 @@ impl Pile {
         let published = LATTICES.into_iter().find(is_asked);
         let lattice = published.unwrap_or(settle::lattice(grains));
         Ok(vec![Self::of_lattice(lattice)?])
+    }
+
+    /// What is left of the sedimentation on which De and others compare their solvers. They do not
+    /// say which step they measured.
+    pub fn sediment(grains: usize) -> Result<Self> {
+        let mut full = Scene::new();
+        sedimentation::fill_box(&mut full, grains, 0.04e-3, 0.5)?;
+        Ok(Self {
+            step: Some(1e-3),
+            ..Self::new("sediment", &full, settle::DURATION)?
+        })
     }
 
     /// The spheres of `settle`. They may roll until they rest, or they would stay in columns.
@@ -77,6 +90,7 @@ impl Pile {
             grains,
             seconds,
             locks: false,
+            step: None,
         })
     }
 
@@ -95,7 +109,7 @@ impl Pile {
         // The skin of a grain at rest is its margin plus gh², and a pair has two.
         let radius = grains.iter().map(Grain::radius).sum::<f64>() / grains.len() as f64;
         let fall = (CONTACT_RANGE / 2.0 - ENVELOPE_MARGIN) * radius;
-        let step = (fall / resting.gravity().length()).sqrt();
+        let step = (self.step).unwrap_or((fall / resting.gravity().length()).sqrt());
         // Post-stabilisation keeps overlaps out of the problem, so that it is sure to be feasible.
         let solver = Solver::new().with_method(Method::Apgd).with_time_step(step);
         resting.set_solver(solver.with_stabilisation(Stabilisation::Post))?;

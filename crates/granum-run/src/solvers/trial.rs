@@ -172,15 +172,19 @@ fn work(iterations: usize, inner: usize, seconds: f64) -> String {
 /// Writes a CSV line for every iteration of every trial.
 pub fn write_histories(path: &Path, trials: &[Trial]) -> Result<()> {
     write_file(path, |out| {
-        out.write_all(b"method,blocks,iteration,inner_iterations,seconds,residual\n")?;
+        out.write_all(
+            b"method,blocks,iteration,inner_iterations,seconds,residual,optimality_error\n",
+        )?;
         for trial in trials {
             let (method, blocks) = (trial.settings.method.name(), trial.blocks);
             for (progress, iteration) in trial.outcome.history.iter().zip(1usize..) {
                 let (inner, seconds) = (progress.inner_iterations, progress.elapsed.as_secs_f64());
+                let error = progress.optimality_error.map(|error| format!("{error:?}"));
                 writeln!(
                     out,
-                    "{method},{blocks},{iteration},{inner},{seconds:?},{:?}",
-                    progress.residual
+                    "{method},{blocks},{iteration},{inner},{seconds:?},{:?},{}",
+                    progress.residual,
+                    error.unwrap_or_default()
                 )?;
             }
         }

@@ -11,7 +11,7 @@ use granum_base::Ranks;
 use granum_base::ranks::on_threads;
 use granum_cpu::CpuWorld;
 use granum_engine::World;
-use granum_io::frames::{Cells, PolyData, frame_files};
+use granum_io::frames::{Blocks, Cells, PolyData, frame_files};
 use granum_io::{SceneFile, read_checkpoint_share};
 use granum_model::{ErrorKind, Grain, Result};
 use granum_run::{Run, Status, Summary};
@@ -153,11 +153,30 @@ impl WorkFolder {
         text.lines().skip(1).map(row).collect()
     }
 
+    /// Its grains and contacts.
+    fn frame(&self, number: usize) -> (PolyData, Option<PolyData>) {
+        let blocks = Blocks::read(&self.out(&format!("frames/frame_{number:06}.vtm"))).unwrap();
+        let [grains, contacts] = [blocks.grains, blocks.contacts].map(|pieces| {
+            let names = pieces.into_iter().flatten();
+            PolyData::read_pieces(names.map(|name| self.out("frames").join(name))).unwrap()
+        });
+        (grains.unwrap(), contacts)
+    }
+
     fn files(&self) -> BTreeSet<String> {
         let top = fs::read_dir(self.out("")).unwrap();
         let paths = (top.map(|entry| entry.unwrap().path()))
             .chain(frame_files(&self.out("")).map(|(_, path)| path));
-        (paths.map(|path| path.file_name().unwrap().display().to_string())).collect()
+        let names = paths.map(|path| path.file_name().unwrap().display().to_string());
+        // Ranks write a frame's grains and contacts in pieces, which a `.pvtp` file lists.
+        let is_piece = |name: &String| {
+            let part = name.split('_').next().unwrap();
+            !part.starts_with("wall") && part.ends_with(|end: char| end.is_ascii_digit())
+        };
+        (names
+            .filter(|name| !is_piece(name))
+            .map(|name| name.replace(".pvtp", ".vtp")))
+        .collect()
     }
 }
 
@@ -183,13 +202,12 @@ fn three_ranks_write_the_files_of_one_process() {
         work
     });
     assert_eq!(serial.files(), shared.files());
-    for name in [
-        "grains_000000.vtp",
-        "grains_000000.dump",
-        "frame_000001.vtm",
-    ] {
-        let name = format!("frames/{name}");
-        assert!(serial.bytes(&name) == shared.bytes(&name), "{name}");
+    let dump = "frames/grains_000000.dump";
+    assert!(serial.bytes(dump) == shared.bytes(dump));
+    let [whole, pieces] = [&serial, &shared].map(|work| work.frame(0).0);
+    assert_eq!(pieces.points.len(), 60);
+    for (&id, &point) in pieces.whole("id").unwrap().iter().zip(&pieces.points) {
+        assert_eq!(point, whole.points[id as usize]);
     }
     for name in ["final.csv", "series.csv", "wall_maps.csv"] {
         assert_alike(&serial, &shared, name, 1e-3);
@@ -202,22 +220,31 @@ fn three_ranks_write_the_files_of_one_process() {
     let listed = pairs(&shared);
     assert_eq!((listed.len(), &listed), (120, &pairs(&serial)));
 
-    let read = |name| PolyData::read(&shared.out(&format!("frames/{name}_000001.vtp"))).unwrap();
-    let (grains, lines) = (read("grains"), read("contacts"));
+    let (grains, lines) = shared.frame(1);
+    let lines = lines.unwrap();
     let in_turn = (0..120).map(|line| [2 * line, 2 * line + 1]);
     assert_eq!(lines.cells, Cells::Lines(in_turn.collect()));
+    let place_of = |id| {
+        grains
+            .whole("id")
+            .unwrap()
+            .iter()
+            .position(|&own| own == id)
+    };
     let mut loads = [0.0; 60];
-    for (line, &[first, second]) in listed.iter().enumerate() {
+    let mut drawn = Vec::new();
+    for line in 0..120 {
         let ids = ["id1", "id2"].map(|name| lines.whole(name).unwrap()[line]);
-        assert_eq!(ids, [first, second]);
         let [start, end] = [0, 1].map(|end| lines.points[2 * line + end]);
-        assert_eq!(start, grains.points[first as usize]);
-        let length = if second < 0 { 0.01 } else { 0.02 };
+        assert_eq!(start, grains.points[place_of(ids[0]).unwrap()]);
+        let length = if ids[1] < 0 { 0.01 } else { 0.02 };
         assert!((start.distance(end) - length).abs() < 1e-5, "{ids:?}");
-        for id in ids.into_iter().filter(|&id| id >= 0) {
-            loads[id as usize] += lines.scalars("normal_force").unwrap()[line];
+        for place in ids.into_iter().filter_map(place_of) {
+            loads[place] += lines.scalars("normal_force").unwrap()[line];
         }
+        drawn.push(ids);
     }
+    assert_eq!(BTreeSet::from_iter(drawn), BTreeSet::from_iter(listed));
     for (sum, stated) in loads.iter().zip(grains.scalars("contact_force").unwrap()) {
         assert!((sum / stated - 1.0).abs() < 1e-5, "{sum} {stated}");
     }
@@ -312,7 +339,7 @@ fn a_checkpoint_keeps_the_impulses_of_contacts_between_ranks() {
 }
 
 #[test]
-fn every_rank_gets_the_error_of_a_file_that_only_the_first_writes() {
+fn every_rank_gets_the_error_of_a_file_that_one_cannot_write() {
     // One cannot be opened, and the other fails half-way.
     let obstacles: &[fn(PathBuf) -> std::io::Result<()>] = &[
         fs::create_dir,
@@ -323,8 +350,9 @@ fn every_rank_gets_the_error_of_a_file_that_only_the_first_writes() {
         "checkpoint",
         "summary.json",
         "frames.pvd",
-        "frames/grains_000001.vtp",
-        "frames/contacts_000001.vtp",
+        "frames/grains1_000001.vtp",
+        "frames/grains_000001.pvtp",
+        "frames/contacts0_000001.vtp",
         "frames/grains_000001.dump",
         "frames/frame_000001.vtm",
         "final.csv",
@@ -382,8 +410,34 @@ fn a_large_frame_is_left_out_of_the_report_of_several_ranks() {
     work.run(2, Start::Anew, brief).unwrap();
     let page = || String::from_utf8(work.bytes("report.html")).unwrap();
     assert!(page().contains("image/gif"));
-    let frame = fs::File::create(work.out("frames/grains_000001.vtp")).unwrap();
+    let frame = fs::File::create(work.out("frames/grains0_000001.vtp")).unwrap();
     frame.set_len(5_000_000).unwrap();
     granum_render::write_report(&work.out("")).unwrap();
     assert!(page().contains("a whole frame of 5.0 MB") && !page().contains("image/gif"));
+}
+
+/// A row of beads on a floor, with 2000 for each rank. It is read, stepped and written in every form.
+#[test]
+fn what_the_first_rank_sends_and_holds_is_bound_by_its_share() {
+    let scene = BED
+        .replace("periodic =", "# periodic =")
+        .replace("[1, 1, 0]", "[99, 1, 0]");
+    let [two, four, eight] = [2, 4, 8].map(|count| {
+        let work = WorkFolder::new(&scene, [500 * count, 4, 1], |n| 0.02 * n + 0.01);
+        let costs = on_threads(count as usize, |ranks| {
+            let run = || drop(work.run_on(&ranks, (Start::Anew, ""), go_on).unwrap());
+            let held = allocation_counter::measure(run).bytes_max;
+            // A rank's part of a file is in the order of ids. Of that part, one in `count` grains is
+            // its own and need not travel.
+            let travelling = |bytes| bytes * u64::from(count) / u64::from(count - 1);
+            let [sent, received] = ranks.traffic().map(travelling);
+            [sent, received, held]
+        });
+        costs[0]
+    });
+    for more in [four, eight] {
+        for (among_two, among_more) in two.into_iter().zip(more) {
+            assert!(among_more < among_two * 11 / 10, "{two:?} {more:?}");
+        }
+    }
 }

@@ -27,8 +27,13 @@ shape = { type = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }
 /// Returns the serial outcome, once three ranks have had the same.
 #[track_caller]
 fn load_alike(grains: &str) -> Result<SceneFile> {
+    load_scene_alike(&format!("{HEAD}{WALLED}"), grains)
+}
+
+#[track_caller]
+fn load_scene_alike(scene: &str, grains: &str) -> Result<SceneFile> {
     let folder = TempDir::new().unwrap();
-    let serial = load_in(&folder, format!("{HEAD}{WALLED}"), grains, &[]);
+    let serial = load_in(&folder, scene, grains, &[]);
     let start = |file: &SceneFile| {
         let CompiledScene { host, params, .. } = CompiledScene::new(file.scene()).unwrap();
         (host.units, params.radius as f32, params.rest_step as f32)
@@ -64,13 +69,17 @@ fn load_alike(grains: &str) -> Result<SceneFile> {
 
 /// A row of 60 beads with a comment after every seventh, where `odd` ones replace the usual.
 fn table(odd: &[(usize, &str)]) -> String {
+    table_of(60, odd)
+}
+
+fn table_of(count: usize, odd: &[(usize, &str)]) -> String {
     let row = |n: usize| {
         let usual = format!("{},0,0.5,0.01,2500", 0.03 * n as f64);
         let replaced = odd.iter().find(|odd| odd.0 == n);
         let row = replaced.map_or(&*usual, |odd| odd.1);
         format!("{row}\n{}", if n % 7 == 6 { "# more\n" } else { "" })
     };
-    let rows = String::from_iter((0..60).map(row));
+    let rows = String::from_iter((0..count).map(row));
     format!("x,y,z,radius,density\n{rows}")
 }
 
@@ -99,6 +108,77 @@ fn the_first_fault_in_a_table_is_named_with_its_line() {
     let dense = table(&[(20, "9,0,1,0.01,3000"), (21, "8,0,1,0.01,4000")]);
     let file = load_alike(&dense).unwrap();
     assert!(file.warnings()[0].contains(":24: the file gives a density of 3000"));
+}
+
+/// Past its first lines, each rank reads only a stretch of a table.
+#[test]
+fn a_long_table_reads_alike_however_it_was_saved() {
+    let clean = table_of(3000, &[]);
+    let expected = load_alike(&clean).unwrap();
+    assert_eq!(expected.scene().grains().len(), 3001);
+    let noted = clean.replace("density\n", "density,note\n");
+    for text in [
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('\n', "\n\n"),
+        clean.replace(',', ";").replace('.', ","),
+        clean.trim_end().to_owned(),
+        format!("\u{feff}Beads in a row\n\n{clean}"),
+        noted.replace("2500\n", "2500,\"round, clear\"\n"),
+        noted.replace("2500\n", "2500,\"round\nclear\"\n"),
+    ] {
+        let file = load_alike(&text).unwrap();
+        assert!(
+            file.scene().grains() == expected.scene().grains(),
+            "{}",
+            &text[..80]
+        );
+    }
+}
+
+#[test]
+fn the_first_fault_in_a_long_table_is_named_with_its_line() {
+    for (row, odd) in [
+        (1500, "9,1,one,0.01,2500"),
+        (1500, "9,1,-1,0.01,2500"),
+        (2800, "9,1"),
+        (300, "9,1,1,-0.01,2500"),
+    ] {
+        let text = table_of(3000, &[(row, odd), (2999, odd)]);
+        let error = load_alike(&text).unwrap_err();
+        let line = format!(":{}", 2 + row + row / 7);
+        assert!(error.to_string().contains(&line), "{error}");
+    }
+    let dense = table_of(
+        3000,
+        &[(1500, "9,1,1,0.01,3000"), (2900, "8,1,1,0.01,4000")],
+    );
+    let file = load_alike(&dense).unwrap();
+    assert!(file.warnings()[0].contains(":1716: the file gives a density of 3000"));
+}
+
+#[test]
+fn ranks_agree_on_the_materials_that_a_long_table_names() {
+    let name = |n| {
+        if n == 1400 || n > 2950 {
+            "steel"
+        } else {
+            "glass"
+        }
+    };
+    let rows = (0..3000).map(|n| format!("{n},0,0.5,0.01,{}\n", name(n)));
+    let text = format!("x,y,z,radius,material\n{}", String::from_iter(rows));
+    let scene = format!("{HEAD}[[grains]]\nfile = 'grains.txt'\n");
+    let file = load_scene_alike(&scene, &text).unwrap();
+    let steel = file.scene().material_id("steel").unwrap();
+    let of_steel = file
+        .scene()
+        .grains()
+        .iter()
+        .filter(|grain| grain.material() == steel);
+    assert_eq!(of_steel.count(), 50);
+    let error = load_scene_alike(&scene, &text.replace("steel", "stool")).unwrap_err();
+    assert!(error.to_string().contains(":1402"), "{error}");
 }
 
 #[test]

@@ -9,14 +9,18 @@ use std::ops::{Div, Mul};
 
 use fearless_simd::prelude::*;
 
-use granum_base::lanes::{Real, Wide, splat};
+use crate::lanes::{Real, Wide, splat};
 
 /// The numbers in which a projection is made.
 pub trait Arithmetic: Copy {
+    /// One value for each contact.
     type Number: Copy + Mul<Output = Self::Number> + Div<Output = Self::Number>;
 
+    /// The same `value` for each contact.
     fn constant(self, value: f64) -> Self::Number;
+    /// The larger.
     fn max(a: Self::Number, b: Self::Number) -> Self::Number;
+    /// The smaller.
     fn min(a: Self::Number, b: Self::Number) -> Self::Number;
     /// `a * b + c`.
     fn mul_add(a: Self::Number, b: Self::Number, c: Self::Number) -> Self::Number;
@@ -58,18 +62,22 @@ pub struct OneContact;
 impl Arithmetic for OneContact {
     type Number = f64;
 
+    #[inline]
     fn constant(self, value: f64) -> f64 {
         value
     }
 
+    #[inline]
     fn max(a: f64, b: f64) -> f64 {
         a.max(b)
     }
 
+    #[inline]
     fn min(a: f64, b: f64) -> f64 {
         a.min(b)
     }
 
+    #[inline]
     fn mul_add(a: f64, b: f64, c: f64) -> f64 {
         a * b + c
     }
@@ -80,6 +88,7 @@ impl Arithmetic for OneContact {
 pub struct EightContacts<S, T>(S, PhantomData<T>);
 
 impl<S: Simd, T: Real> EightContacts<S, T> {
+    /// For this instruction set.
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         Self(simd, PhantomData)

@@ -1,9 +1,11 @@
 //! A world that several ranks share, against the same world alone. The ranks are threads here.
 
+mod machines;
+
 use std::collections::BTreeSet;
 
 use granum::{
-    Body, CpuWorld, DVec3, FrictionLaw, Grain, Inserter, Material, Method, Motion, Periodic, Probe,
+    CpuWorld, DVec3, FrictionLaw, Grain, Inserter, Material, Method, Motion, Periodic, Probe,
     Region, Scene, Scheme, Shape, Sink, Sizes, Solver, Stabilisation, Wall,
 };
 use granum_base::ranks::on_threads;
@@ -405,15 +407,13 @@ fn a_grain_that_diverges_on_one_rank_stops_all_at_the_same_step() {
 
 #[test]
 fn what_ranks_cannot_share_is_refused_by_name() {
-    let (mut machine, glass) = scene_of(0.4, 0.0);
-    let ball = Body::new("wrecker", Shape::sphere(DVec3::ZERO, 0.1), glass);
-    machine.add(ball);
-    let swept = with_solver(agitated_bed(2, 1), Solver::new().with_method(Method::Pgs));
-    for (scene, name) in [(machine, "body \"wrecker\""), (swept, "method \"pgs\"")] {
+    for method in [Method::Pgs, Method::Ssor, Method::Lemke, Method::IpmDirect] {
+        let scene = with_solver(agitated_bed(2, 1), Solver::new().with_method(method));
         for error in on_threads(2, |ranks| {
             CpuWorld::new(&scene.share_of(ranks)).unwrap_err()
         }) {
-            assert_eq!(error.message(), format!("2 ranks cannot share the {name}"));
+            let expected = format!("2 ranks cannot share the method \"{}\"", method.name());
+            assert!(error.message().starts_with(&expected), "{error}");
         }
     }
 }
