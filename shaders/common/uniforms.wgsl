@@ -67,7 +67,11 @@ struct Uniforms {
     bodies: u32,
     parts: u32,
     joints: u32,
-    body_contacts: u32,
+    body_contacts: u32,      // those that the host has found
+    finds_body_contacts: u32, // whether the device finds them instead
+    body_contact_capacity: u32,
+    shapes: u32,
+    shape_pairs: u32,
     link_tiles: u32,
     first_body_sum: u32,     // see `stripe_sum`
     steps_read: u32,         // the steps whose records the host has

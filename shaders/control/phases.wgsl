@@ -16,8 +16,11 @@ fn groups_in(domain: u32) -> u32 {
         case DOMAIN_BODIES: { return groups_for(uniforms.bodies); }
         case DOMAIN_EACH_BODY: { return uniforms.bodies; }
         case DOMAIN_PARTS: { return groups_for(uniforms.parts); }
-        case DOMAIN_LINKS: { return groups_for(uniforms.joints + uniforms.body_contacts); }
+        case DOMAIN_LINKS: { return groups_for(uniforms.joints + next_plan.body_contacts); }
         case DOMAIN_LINK_TILES: { return uniforms.link_tiles; }
+        case DOMAIN_EACH_OWNER: { return uniforms.bodies + uniforms.walls; }
+        case DOMAIN_SHAPES: { return groups_for(uniforms.shapes); }
+        case DOMAIN_SHAPE_PAIRS: { return groups_for(uniforms.shape_pairs); }
         default: { return 1u; }
     }
 }
@@ -119,6 +122,7 @@ fn begin_pass() -> bool {
     if begins_step(control.kind) {
         control.ticks = choose_ticks();
     }
+    plan_body_contacts();
     begin_attempt(needs_search());
     return true;
 }

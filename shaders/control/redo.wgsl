@@ -110,6 +110,8 @@ fn judge(@builtin(local_invocation_index) lane: u32) {
         follow_usual_force(sums.y / f32(max(control.latest.contacts, 1u)) / next_plan.span);
         atomicStore(&tally[TALLY_MAIN_SWEEPS], sweeps);
     }
+    let is_faulty = control.latest.overlap > uniforms.max_overlap || is_exact == 0u;
+    next_plan.is_faulty = u32(is_faulty && control.kind != PASS_SEPARATION);
     next_plan.log_entry = atomicLoad(&tally[TALLY_STEPS]) % LOG_LENGTH;
     if HAS_EXTRA_PASSES && control.kind == PASS_COMPRESSION {
         begin_expansion();

@@ -67,7 +67,22 @@ fn admit_pairs() {
     begin_activation(true);
 }
 
+// The contacts of bodies are found once in a step. They cover as long a one as the fastest thing allows.
+fn plan_body_contacts() {
+    if !FINDS_BODY_CONTACTS { return; }
+    next_plan.seeks_body_contacts = uniforms.finds_body_contacts * u32(control.kind == first_pass());
+    let longest = f32(TICKS_PER_STEP) * uniforms.tick;
+    let allowed = MAX_TRAVEL * uniforms.radius / max(control.pace_speed, TINY);
+    let expected = max(min(allowed, longest), step_length());
+    next_plan.contact_step = select(expected, longest, uniforms.fixed_step != 0u);
+    next_plan.pace_speed = control.pace_speed;
+}
+
 fn begin_activation(is_prepared: bool) {
+    if FINDS_BODY_CONTACTS && next_plan.seeks_body_contacts != 0u {
+        atomicStore(&tally[TALLY_BODY_CONTACTS], 0u);
+        atomicStore(&tally[TALLY_DEEPEST_PAIR], 0u);
+    }
     next_plan.is_prepared = u32(is_prepared);
     atomicStore(&tally[TALLY_WALL_CONTACTS], 0u);
     atomicStore(&tally[TALLY_CONTACTS], 0u);
@@ -78,15 +93,20 @@ fn begin_activation(is_prepared: bool) {
 fn contacts_fit() -> bool {
     return atomicLoad(&tally[TALLY_WALL_CONTACTS]) <= uniforms.wall_contact_capacity
         && atomicLoad(&tally[TALLY_CONTACTS]) <= uniforms.contact_capacity
-        && atomicLoad(&tally[TALLY_FOREIGN_COPIES]) <= uniforms.foreign_capacity;
+        && atomicLoad(&tally[TALLY_FOREIGN_COPIES]) <= uniforms.foreign_capacity
+        && atomicLoad(&tally[TALLY_BODY_CONTACTS]) <= uniforms.body_contact_capacity
+        && atomicLoad(&tally[TALLY_SHAPES_MOVED]) == 0u;
 }
 
-// Goes on to the solve, unless the active contacts do not fit.
+// Goes on to the solve, unless the active contacts do not fit, or the pairs of shapes must be listed anew.
 @compute @workgroup_size(1)
 fn admit_contacts() {
     if phase() != PHASE_ACTIVATE_CONTACTS { return; }
     next_plan.newest = 0u;
     next_plan.collision_round = 0u;
+    let found = atomicLoad(&tally[TALLY_BODY_CONTACTS]);
+    next_plan.body_contacts = select(uniforms.body_contacts, found, uniforms.finds_body_contacts != 0u);
+    next_plan.seeks_body_contacts *= u32(!contacts_fit());
     let solve = select(PHASE_BUILD_CONTACTS, PHASE_COLLIDE, HAS_COLLISIONS && control.kind == PASS_MAIN);
     enter(select(PHASE_AWAIT_CONTACTS, solve, contacts_fit()));
 }

@@ -103,6 +103,11 @@ struct StepPlan {
     weighing: u32,           // whether the best factor on the warm start is yet to be found
     newest: u32,             // the turn of the current impulses and copies, outside the sweeps
     compressed_turn: u32,    // see `begin_expansion`
+    body_contacts: u32,
+    seeks_body_contacts: u32, // whether they are yet to be found for this step
+    contact_step: f32,       // the time that they must cover
+    pace_speed: f32,         // of the fastest grain or body
+    is_faulty: u32,          // whether the solve that is committed has overlapped or not converged
 }
 
 // What one committed step did.

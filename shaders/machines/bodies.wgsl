@@ -134,7 +134,7 @@ fn reconcile_bodies(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invoc
     if lane != 0u || !solving { return; }
 
     var state = load_solver_body(number);
-    let share = 1.0 / f32(max(copies.end - copies.first, 1u));
+    let share = 1.0 / f32(max(copies.used, 1u));
     let beta = f32(!is_warming()) * select(momentum(atomicLoad(&tally[TALLY_SWEPT])), 1.0, JACOBI);
     let solved = plus(start_of_body(state), share, changes);
     let linked = plus(state.linked_ahead, share, changes);
@@ -205,10 +205,8 @@ fn move_body(number: u32) -> f32 {
     body.velocity = motion.linear;
     body.lag = lag_after(body.lag, motion.linear - state.free.linear, state.acceleration);
     store_body(number, body);
-    if uniforms.parts > 0u {
-        let entry = plan.log_entry * uniforms.bodies + number;
-        store_body_log(entry, plus(state.push, f32(adds_to_log()), load_body_log(entry)));
-    }
+    let entry = plan.log_entry * uniforms.bodies + number;
+    store_body_log(entry, plus(state.push, f32(adds_to_log()), load_body_log(entry)));
 
     let speed = select(speed_of_body(body, motion), 0.0, has_fallen(body));
     raise_real(TALLY_TOP_SPEED, speed);

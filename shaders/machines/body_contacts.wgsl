@@ -219,11 +219,14 @@ fn outcome_of(number: u32, ends: LinkEnds) -> ContactOutcome {
 fn sinking_of(contact: BodyContact, ends: LinkEnds, velocity: vec3f) -> f32 {
     let first = ends.first.motion.angular;
     let second = ends.second.motion.angular;
-    // Either body may bear the face, which turns into the way of what slides on it.
-    let axis = cross(velocity, contact.normal);
+    // The gap of a ball or a capsule follows its centre of curvature, however it spins.
+    let centers = f32(contact.orbit_radius == 0.0) * contact.centers;
+    let passing = velocity + cross(centers.x * first - centers.y * second, contact.normal);
+    // Either body may bear the face, which turns into the way of what passes over it.
+    let axis = cross(passing, contact.normal);
     let digs = max(dot(first, axis), dot(second, axis));
-    let inward = cross(first, cross(first, ends.first_lever))
-        - cross(second, cross(second, ends.second_lever));
+    let inward = cross(first, cross(first, ends.first_lever + centers.x * contact.normal))
+        - cross(second, cross(second, ends.second_lever + centers.y * contact.normal));
     // In a drum the sag has allowed for the arcs of both points.
     let arcs = f32(contact.orbit_radius == 0.0) * -dot(inward, contact.normal) / 2.0;
     let spin = first - second - contact.wall_spin;

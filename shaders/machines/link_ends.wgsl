@@ -18,8 +18,7 @@ struct LinkEnds {
 // A copy of a body, or of a wall for NONE, with this motion.
 fn end_of(body: u32, motion: Twist) -> LinkEnd {
     if body == NONE { return LinkEnd(); }
-    let copies = load_body_copies(body);
-    return LinkEnd(motion, split(load_solver_body(body).mobility, f32(copies.end - copies.first)));
+    return LinkEnd(motion, split(load_solver_body(body).mobility, f32(load_body_copies(body).used)));
 }
 
 // The motion of the first end against the second, at the link.

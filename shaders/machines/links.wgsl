@@ -4,7 +4,7 @@
 const LINK_THREADS = 64u;
 
 fn link_count() -> u32 {
-    return select(uniforms.joints + uniforms.body_contacts, 0u, plan.kind == PASS_SEPARATION);
+    return select(uniforms.joints + plan.body_contacts, 0u, plan.kind == PASS_SEPARATION);
 }
 
 fn with_levers(item: u32, first: LinkEnd, second: LinkEnd) -> LinkEnds {
@@ -93,11 +93,11 @@ fn end_in_slot(slot: u32) -> LinkEnd {
     return link_slots[slot];
 }
 
-// Updates a link, or in the warm start applies its stored impulse. Returns the change of its speed
-// as the stopping rule counts it.
-fn sweep_link(link: Link, batch: LinkBatch, link_pass: LinkPass) -> f32 {
+// Updates a joint or contact of a link, or in the warm start applies its stored impulse. Returns the
+// change of its speed as the stopping rule counts it.
+fn sweep_item(item: u32, link: Link, batch: LinkBatch, link_pass: LinkPass) -> f32 {
     let warming = batch.warming != 0u;
-    var ends = with_levers(link.item, link_slots[link.first_slot], end_in_slot(link.second_slot));
+    var ends = with_levers(item, link_slots[link.first_slot], end_in_slot(link.second_slot));
     var unseen = LinkEnds();
     if JACOBI {
         unseen.first.motion = plus(ends.first.motion, -1.0, seen_in(batch, link.first_slot));
@@ -105,19 +105,19 @@ fn sweep_link(link: Link, batch: LinkBatch, link_pass: LinkPass) -> f32 {
         ends.first.motion = seen_in(batch, link.first_slot);
         ends.second.motion = seen_in(batch, link.second_slot);
     }
-    let is_joint = link.item < uniforms.joints;
+    let is_joint = item < uniforms.joints;
     var change2 = 0.0;
     if is_joint && warming {
-        ends = applied(ends, load_joint_impulse(link.item).current);
+        ends = applied(ends, load_joint_impulse(item).current);
     } else if warming {
-        ends = applied(ends, Twist(load_body_impulse(link.item - uniforms.joints).current, vec3f()));
+        ends = applied(ends, Twist(load_body_impulse(item - uniforms.joints).current, vec3f()));
     } else if is_joint {
-        change2 = sweep_joint(link.item, link_pass, &ends);
+        change2 = sweep_joint(item, link_pass, &ends);
     } else {
-        change2 = sweep_body_contact(link.item - uniforms.joints, link_pass, &ends);
+        change2 = sweep_body_contact(item - uniforms.joints, link_pass, &ends);
     }
     if HAS_PISTONS && !is_joint && link_pass.is_last {
-        push_piston(link.item - uniforms.joints, warming);
+        push_piston(item - uniforms.joints, warming);
     }
     link_slots[link.first_slot].motion = plus(ends.first.motion, 1.0, unseen.first.motion);
     if link.second_slot != NONE {
@@ -125,6 +125,17 @@ fn sweep_link(link: Link, batch: LinkBatch, link_pass: LinkPass) -> f32 {
     }
     let tightness = batch.early + select(CONTACT_TIGHTNESS, JOINT_TIGHTNESS, is_joint);
     return sqrt(change2) * select(tightness, 1.0, uniforms.tolerance > 0.0);
+}
+
+fn sweep_link(link: Link, batch: LinkBatch, link_pass: LinkPass) -> f32 {
+    var change = 0.0;
+    for (var listed = link.item; listed < link.end_item; listed++) {
+        let items = items_of(listed);
+        for (var item = items.x; item < items.y; item++) {
+            change = max(change, sweep_item(item, link, batch, link_pass));
+        }
+    }
+    return change;
 }
 
 fn plan_batch(number: u32) -> LinkBatch {

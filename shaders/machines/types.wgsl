@@ -36,6 +36,7 @@ struct BodyCopies {
     first: u32,              // where they start and end in `copy_by_body`
     end: u32,
     leeway: f32,             // how far it may move before its contacts no longer hold
+    used: u32,               // those that have a joint or a contact, and so share its mass
 }
 
 struct Part {
@@ -132,7 +133,7 @@ struct JointRecord {
     slip: f32,
 }
 
-// A contact of a body with another or with a wall. The host fills it up to `centers`.
+// A contact of a body with another or with a wall. Whoever finds it fills it up to `centers`.
 struct BodyContact {
     first_lever: vec3f,
     first_body: u32,
@@ -147,10 +148,10 @@ struct BodyContact {
     rim_roll: vec3f,
     wall: u32,
     model_parameters: vec3f, // only the files in `models/` read them
-    recoil: f32,             // see `recoil_of`; the host leaves it 0
-    tangent: vec3f,          // these three are of its orbit; without one the radius is 0
+    recoil: f32,             // see `recoil_of`; it is found as 0
+    tangent: vec3f,          // these two are of its orbit; without one the radius is 0
     orbit_radius: f32,
-    centers: vec2f,
+    centers: vec2f,          // along the normal, to each side's centre of curvature
     gains: vec2f,            // the normal and the tangential impulse for a unit of speed
     drift: vec3f,            // the velocity of a wall's surface, without a piston's
     bias: f32,               // the closing speed that is allowed
@@ -171,7 +172,7 @@ struct BodyImpulse {
     torque: vec3f,           // the angular impulse of the contact models
     piston_speed: f32,       // of its own copy of a piston
     previous_torque: vec3f,
-    spare: u32,
+    first_gap: f32,          // of a contact that was found here, as the step began
 }
 
 // What a `BodyContact` keeps during an extra pass.
@@ -180,8 +181,10 @@ struct SavedContact {
     instant: vec3f,          // of the passes before the main one, which count as part of the step's
 }
 
+// A joint, a contact from the host, or the pairs of shapes of two owners. Those two count on from the joints.
 struct Link {
     item: u32,
+    end_item: u32,
     first_slot: u32,
     second_slot: u32,
 }

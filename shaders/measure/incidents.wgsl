@@ -53,14 +53,17 @@ fn hardest_wall(grain: u32, apart_from: u32) -> u32 {
 }
 
 // Appends an incident to the log, unless that is full.
-fn log_incident(kind: u32, index: u32, walls: vec2u, size: u32) {
-    let grain = load_grain(index);
-    let point = point_of(load_place(index), grain.moved);
+fn append_incident(kind: u32, point: Point, id: u32, walls: vec2u, size: u32) {
     let step = atomicLoad(&tally[TALLY_STEPS]);
     let entry = atomicAdd(&tally[TALLY_INCIDENTS], 1u);
     if entry < uniforms.incident_capacity {
-        store_incident(entry, Incident(point.anchor, kind, point.offset, grain.id, walls, size, step));
+        store_incident(entry, Incident(point.anchor, kind, point.offset, id, walls, size, step));
     }
+}
+
+fn log_incident(kind: u32, index: u32, walls: vec2u, size: u32) {
+    let grain = load_grain(index);
+    append_incident(kind, point_of(load_place(index), grain.moved), grain.id, walls, size);
 }
 
 // Before the grain moves.
@@ -93,4 +96,20 @@ fn log_escape(index: u32, place: Place, grain: Grain) {
     if sink_at(point_of(place, grain.moved)) == uniforms.sinks - 1u {
         log_incident(INCIDENT_ESCAPE, index, vec2u(NONE), 0u);
     }
+}
+
+// Grades a pair of shapes by a contact's overlap, in half-thicknesses, as the step begins.
+fn note_deepest_pair(number: u32, overlap: f32) {
+    let grade = 8.0 + 2.0 * log2(max(overlap / uniforms.max_overlap, TINY));
+    note_worst(TALLY_DEEPEST_PAIR, number, max(grade, 1.0));
+}
+
+// If a solve has overlapped or not converged, and this `pair` had the deepest contact of bodies.
+fn log_deepest_pair(number: u32, pair: ShapePair) {
+    let deepest = atomicLoad(&tally[TALLY_DEEPEST_PAIR]);
+    if plan.is_faulty == 0u || deepest == 0u || deepest % (1u << GRADE_SHIFT) != number { return; }
+    let owners = vec2u(load_collision_shape(pair.first).owner, load_collision_shape(pair.second).owner);
+    let home = load_placement(owners.x);
+    let point = Point(home.anchor, home.offset + load_body_contact(pair.contacts.x).first_lever);
+    append_incident(INCIDENT_BODY_CONTACT, point, NONE, owners, 0u);
 }

@@ -141,7 +141,13 @@ fn update_model_state(tile: u32, number: u32) {
     }
 }
 
-// The rest are the same for a contact between bodies. Here the models set its bias and torque gain.
+// The rest are the same for a contact between bodies. This one takes its materials' restitution, rolling
+// friction and twisting friction, and the `radius` on which it rolls.
+fn body_model_parameters(surface: vec3f, radius: f32) -> vec3f {
+    return vec3f(surface.x, radius * surface.yz);
+}
+
+// Here the models set its bias and torque gain.
 fn build_body_models(
     contact: ptr<function, BodyContact>, impulse: ptr<function, BodyImpulse>, ends: LinkEnds,
 ) {

@@ -186,6 +186,12 @@ fn stores_impacts() -> bool {
     return !JACOBI & parts_later() & (plan.kind == PASS_MAIN);
 }
 
+// The rebound of two contacts together. Stored energies add, and parting speeds do not.
+fn combined_rebound(first: f32, second: f32) -> f32 {
+    let adds = stores_impacts() && min(first, second) >= 0.0;
+    return select(max(first, second), length(vec2f(first, second)), adds);
+}
+
 fn body_restitution(contact: BodyContact) -> f32 {
     return contact.model_parameters.x;
 }

@@ -23,6 +23,7 @@ mod materials;
 mod meshes;
 mod methods;
 mod motion;
+mod narrow_phase;
 mod nips;
 mod omitted_properties;
 mod pairs;

@@ -131,16 +131,16 @@ fn poissons_law_rebounds_from_a_hinged_arm_and_loads_its_joint() {
         0.1 * DVec3::Y,
         DVec3::Z,
     ));
-    add_ball(&mut scene, glass, -(2.0 * R + 1e-5) * DVec3::X, DVec3::X);
+    add_ball(&mut scene, glass, -2.0 * R * DVec3::X, DVec3::X);
     let solver = Solver::new().with_restitution_law(RestitutionLaw::Poisson);
     let solver = solver.with_time_step(1e-5).with_tolerance(1e-6);
     for mut world in both(&with_solver(scene, solver)) {
-        world.step().unwrap();
         let report = world.step().unwrap();
         assert_within(world.grain(0).velocity().x, 0.0, 1e-3);
         assert_within(world.bodies().unwrap()[0].velocity.x, 1.0, 1e-3);
-        assert_near(1e-5 * report.body_load(arm).force.x, MASS, 1e-3);
-        assert_near(1e-5 * report.joint_load(hinge).force.x, -0.5 * MASS, 1e-3);
+        // The forces of a first step act for half of it.
+        assert_near(5e-6 * report.body_load(arm).force.x, MASS, 1e-3);
+        assert_near(5e-6 * report.joint_load(hinge).force.x, -0.5 * MASS, 1e-3);
     }
 }
 

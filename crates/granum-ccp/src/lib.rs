@@ -11,6 +11,7 @@
 mod apgd;
 mod block;
 mod bodies;
+mod cholesky;
 mod contradiction;
 mod error;
 mod factored;

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use granum_base::ranks::Factoriser;
 
-use crate::interior::LocalCholesky;
+use crate::cholesky::LocalCholesky;
 
 /// The processes that hold a problem's blocks. All must make the same calls.
 pub trait Peers: Sync {

@@ -114,6 +114,26 @@ fn ranks_share_the_factorisation_of_the_direct_method() {
     assert_near(shared.1, serial.1, 0.1);
 }
 
+/// A short pass of the example's wheel over a third of its bed.
+#[test]
+fn a_wheel_resumes_on_other_ranks_and_the_floor_carries_it() {
+    let work = WorkFolder::new("");
+    work.granum("new wheel .").done();
+    std::fs::rename(work.path("wheel.toml"), work.path("scene.toml")).unwrap();
+    let small = "--set grains.bed.mass=3.9 --set grains.bed.region.max=[0.3,0.065,0.1] \
+                 --set periodic.max=[0.3,0.065,0]";
+    run(&work, 2, &format!("{small} --set duration=0.15")).done();
+    run(&work, 3, &format!("{small} --resume --set duration=0.25")).done();
+    run(&work, 1, &format!("{small} --resume --set duration=0.35")).done();
+    let rows = work.columns("series.csv", ["time", "rail.position", "floor.fz"]);
+    for &[time, position, _] in &rows {
+        assert!((position - 0.2 * time).abs() < 1e-4, "{time} {position}");
+    }
+    // Gravity's impulse has gone into the floor, but for the little that still sinks.
+    let mean = rows[1..].iter().map(|row| -row[2]).sum::<f64>() / (rows.len() - 1) as f64;
+    assert_near(mean, (3.9 + 5.0) * 9.81, 0.05);
+}
+
 #[test]
 fn two_grains_collide_among_four_ranks() {
     let work = WorkFolder::new(

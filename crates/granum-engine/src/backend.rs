@@ -11,6 +11,7 @@ use crate::data::{
     problems_need_cpu,
 };
 use crate::host::HostState;
+use crate::machines::FoundContacts;
 
 /// A backend. Implementing this gives it [`World`](crate::World).
 ///
@@ -97,6 +98,11 @@ pub trait Backend: Send {
     /// What the last step left of each contact of the linkage.
     fn contact_histories(&mut self) -> Result<Vec<ContactHistory>> {
         Ok(Vec::new())
+    }
+
+    /// The last step's contacts of bodies, if it found them [itself](HostState::take_shape_lister).
+    fn found_body_contacts(&self) -> Result<Option<FoundContacts>> {
+        Ok(None)
     }
 
     /// The residuals of the last step's main solve, one value an iteration.

@@ -32,6 +32,9 @@ pub use checkpoint::{Resumption, State};
 pub use compiled_scene::CompiledScene;
 pub use data::*;
 pub use host::HostState;
-pub use machines::BodyContactFinder;
+pub use machines::{
+    BodyContactFinder, CachedContact, FoundContacts, OwnerMotion, Reach, ShapeList, ShapeLister,
+    Size,
+};
 pub use params::{SolverParams, Surface, check_saving, check_saving_of};
 pub use world::World;

@@ -231,7 +231,10 @@ impl<E: Backend> World for E {
 
     fn body_contacts(&self) -> Vec<BodyContact> {
         let host @ HostState { units, .. } = self.host();
-        (host.machines.contacts).loaded(units, |impulse| host.last_step.force(impulse, units))
+        // A lost device has none to give, and the next call that can fail says so.
+        let found = self.found_body_contacts().ok().flatten();
+        (host.machines.contacts)
+            .loaded(found, units, |impulse| host.last_step.force(impulse, units))
     }
 
     fn set_contacts(&mut self, contacts: &[Contact]) -> Result<()> {

@@ -8,8 +8,9 @@ use granum_base::{Error, Halo, POSITION_RANGE, Result, Spool};
 use granum_engine::params::GPU_TILE;
 use granum_engine::{
     BOUNDARIES_STEPS, Backend, BackendCheckpoint, BoundaryConditions, CompiledScene,
-    ContactHistory, ContactLoad, ContactMemory, Departure, Goal, HostState, Linkage, LocalGrains,
-    Lookahead, ProfileLevel, RigidState, SolverParams, Sphere, StepRecord, SuppliedContact,
+    ContactHistory, ContactLoad, ContactMemory, Departure, FoundContacts, Goal, HostState, Linkage,
+    LocalGrains, Lookahead, ProfileLevel, RigidState, SolverParams, Sphere, StepRecord,
+    SuppliedContact,
 };
 use granum_model::Scene;
 
@@ -61,8 +62,10 @@ pub fn tuned(gpu: &Gpu, scene: &Scene, tuning: Tuning) -> Result<GpuWorld> {
         rank.note_added(spheres, &compiled.params);
     }
     let fixed_grains = ranks.any(spheres.iter().any(|sphere| sphere.inverse_mass == 0.0));
+    let lister = compiled.host.take_shape_lister();
+    let spheres = &compiled.spheres;
     let loaded = gpu.device().guarded(|| {
-        let (mut state, shapes) = upload::load_scene(gpu, &compiled, fixed_grains, tuning)?;
+        let (mut state, shapes) = upload::load_scene(gpu, &compiled, lister, fixed_grains, tuning)?;
         if let Some(resumption) = &resumption {
             let (now, boundaries) = (compiled.host.ticks(), &compiled.boundaries);
             match resumption.exact {
@@ -99,6 +102,18 @@ impl GpuWorld {
     /// Starts `scene` on an open adapter.
     pub fn on(gpu: &Gpu, scene: &Scene) -> Result<Self> {
         tuned(gpu, scene, Tuning::default())
+    }
+
+    /// Has the device find the contacts of bodies again, or at last, if the host leaves them to it.
+    /// An error waits in `failure` for the step, where all ranks learn of it.
+    fn take_over_body_contacts(&mut self) {
+        if self.state.lister.is_none() || self.state.uniforms.finds_body_contacts != 0 {
+            return;
+        }
+        _ = self.change(|world| match world.host.memories_to_continue() {
+            Some(memories) => step::take_over_body_contacts(&mut world.state, memories),
+            None => Ok(()),
+        });
     }
 
     /// Tells the device how far it may step.
@@ -168,14 +183,15 @@ impl GpuWorld {
         } else {
             step::run_phase_watched(state, batch.repeats.sweeps, profile, records)?;
         }
-        profile.readbacks += 1;
+        let resumed = step::resume(state);
+        profile.readbacks += 1 + std::mem::take(&mut state.uncounted_readbacks);
         let steps = std::mem::take(&mut state.logged_steps);
         for step in &steps {
             profile::add_sweep_bytes(profile, state, step, 1.0);
         }
         profile::update_totals(profile, state);
         self.forecast.update(&steps, &state.status);
-        step::resume(state).or_else(|error| step::take_back_step(state).and(Err(error)))
+        resumed.or_else(|error| step::take_back_step(state).and(Err(error)))
     }
 
     /// Collective: runs one step as one of several ranks, and pools its record.
@@ -249,6 +265,7 @@ impl Backend for GpuWorld {
     }
 
     fn run(&mut self, goal: Goal, records: &mut Vec<StepRecord>) -> Result<()> {
+        self.take_over_body_contacts();
         self.aim_at(goal);
         let Some(mut rank) = self.rank.take() else {
             let ticks = goal.pause - self.host.ticks();
@@ -273,6 +290,7 @@ impl Backend for GpuWorld {
                 self.backlog.is_mid_step = false;
                 return self.run(goal, records);
             }
+            self.take_over_body_contacts();
             let filled = self.change(|world| world.fill_backlog(goal.end, lookahead));
             // Otherwise an error waits in `failure` until the steps before it have been handed on.
             if self.backlog.is_empty() {
@@ -365,6 +383,10 @@ impl Backend for GpuWorld {
     fn contact_histories(&mut self) -> Result<Vec<ContactHistory>> {
         self.host.profile.readbacks += 1;
         self.read(|state| download::contact_histories(&state.buffers, state.uniforms.body_contacts))
+    }
+
+    fn found_body_contacts(&self) -> Result<Option<FoundContacts>> {
+        self.inspect(download::found_contacts)
     }
 
     fn residual_history(&mut self) -> Result<Vec<f64>> {

@@ -62,9 +62,9 @@ impl Scene {
         Ok(())
     }
 
-    /// Whether a body can collide with another or with a wall. For granum's own crates.
+    /// Whether a GPU must leave the contacts of bodies to the host. For granum's own crates.
     #[doc(hidden)]
     pub fn has_host_pairs(&self) -> bool {
-        CollisionFilter::new(self).is_ok_and(|filter| filter.has_pairs())
+        CollisionFilter::new(self).is_ok_and(|filter| filter.has_sheet_pairs(self))
     }
 }

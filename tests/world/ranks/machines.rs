@@ -113,7 +113,7 @@ fn a_tight_solve_of_clumps_under_a_machine_gives_the_serial_motion_and_effort() 
 fn ranks_keep_the_momentum_of_a_mechanism_and_the_grains_that_it_strikes() {
     let scene = flail_and_cloud();
     let [_, linear, angular] = momenta(&scene, CPU(&scene).bodies().unwrap(), scene.grains());
-    for start in Backends::Both.starts() {
+    for start in Backends::GpuInLongRuns("a further set of kernels").starts() {
         let (report, (bodies, grains)) = outcome((&scene, start), 3, 0.12);
         assert_eq!(report.warnings(), []);
         let after = momenta(&scene, bodies, &grains);
@@ -131,7 +131,7 @@ fn clumps_under_a_machine_resume_on_other_ranks_with_their_impulses() {
     let solver = Solver::new().with_method(Method::Pgj).with_time_step(2e-3);
     let scene = tamped_bed(Material::new("plain", 0.4));
     let scene = with_solver(scene, solver.with_max_iterations(30));
-    for start in Backends::Both.starts() {
+    for start in Backends::GpuInLongRuns("two further sets of kernels").starts() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("checkpoint");
         let mut states = [3, 2, 1, 3].into_iter().enumerate().map(|(leg, count)| {
@@ -208,4 +208,38 @@ fn a_gpu_exchanges_no_more_for_a_longer_bed_with_the_same_border() {
     // All the grains that the longer bed adds would take 16 bytes each.
     let added = 16 * 16 * (1024 - 256);
     assert!(short > 0 && long < short + added / 10, "{short} {long}");
+}
+
+#[test]
+fn the_highest_ids_collide_across_ranks() {
+    // With its 64 members, this kind makes the ids of the spheres 64 times those of their grains.
+    let members = Vec::from_iter((0..64).map(|n| ([0.1 * R * f64::from(n), 0.0, 0.0], R)));
+    let (mut scene, glass) = weightless(0.0, 0.0);
+    add_clump(&mut scene, "rod", &members);
+    let last = (1 << 25) - 1;
+    for start in Backends::Both.starts() {
+        let shares = on_threads(8, |ranks| {
+            let mut share = scene.share_of(ranks.clone());
+            share.reserve_grains(last + 1).unwrap();
+            for (id, x, speed) in [(last - 1, 0.0, 1.0), (last, 2.5 * R, 0.0)] {
+                let ball = Grain::sphere(x * DVec3::X, R, glass).with_velocity(speed * DVec3::X);
+                if id % 8 == ranks.rank() {
+                    share.hold_grain(id, ball).unwrap();
+                }
+            }
+            let mut world = start(&share);
+            world.advance(0.01).unwrap();
+            world.grains().unwrap()
+        });
+        let grains = all_grains(shares);
+        assert!(
+            grains
+                .iter()
+                .map(|grain| grain.id().unwrap().index())
+                .eq(last - 1..=last)
+        );
+        grains
+            .iter()
+            .for_each(|grain| assert_near(grain.velocity().x, 0.5, 1e-3));
+    }
 }

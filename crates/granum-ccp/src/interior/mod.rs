@@ -8,14 +8,11 @@
 mod barrier;
 mod block_system;
 mod body_space;
-mod cholesky;
 mod contact_space;
 mod newton;
 
 use barrier::{Barrier, Point};
 use newton::Newton;
-
-pub(crate) use cholesky::LocalCholesky;
 
 use crate::monitor::{Iterate, Monitor};
 use crate::{Method, Result, Status, vector};

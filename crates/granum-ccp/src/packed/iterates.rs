@@ -122,7 +122,12 @@ impl<'a> Iterates<'a> {
             for (seen, &node) in tile.seen.iter_mut().zip(&tile.nodes) {
                 *seen = Node::new(current[node]);
             }
-            if let Proposal::Accelerated { beta, .. } = proposal {
+            if let Proposal::Accelerated {
+                beta,
+                is_retry: true,
+                ..
+            } = proposal
+            {
                 for (ahead, &node) in tile.ahead.iter_mut().zip(&tile.nodes) {
                     *ahead = Node::new(current[node] + beta * (current[node] - previous[node]));
                 }

@@ -58,11 +58,12 @@ fn relax(monitor: &mut Monitor, iterates: &mut Iterates) -> Status {
 /// APGD.
 fn accelerate(monitor: &mut Monitor, iterates: &mut Iterates) -> Status {
     let (mut search, mut beta) = (LineSearch::new(monitor), 0.0);
-    let proposal = |beta, search: &LineSearch| Proposal::Accelerated {
+    let proposal = |beta, search: &LineSearch, is_retry| Proposal::Accelerated {
         beta,
         lipschitz: search.lipschitz,
+        is_retry,
     };
-    let mut sums = iterates.pass(proposal(beta, &search));
+    let mut sums = iterates.pass(proposal(beta, &search, false));
     loop {
         monitor.inner_iterations += 1;
         let is_accepted = sums.curvature <= sums.gain;
@@ -72,7 +73,7 @@ fn accelerate(monitor: &mut Monitor, iterates: &mut Iterates) -> Status {
         } else if !search.shorten() {
             return Status::NumericalFailure;
         }
-        sums = iterates.pass(proposal(beta, &search));
+        sums = iterates.pass(proposal(beta, &search, !is_accepted));
         if is_accepted && let Some(status) = record(monitor, iterates, sums.residual) {
             return status;
         }

@@ -17,7 +17,11 @@ pub(super) enum Proposal {
     /// left them, and get each step's change.
     Seidel(Relaxation, Order),
     /// As Jacobi, but from a point ahead of the iterate by the momentum `beta`.
-    Accelerated { beta: f64, lipschitz: f64 },
+    Accelerated {
+        beta: f64,
+        lipschitz: f64,
+        is_retry: bool,
+    },
 }
 
 /// γ′ = λΠ(γ − `share` × step × u) + (1 − λ)γ.
@@ -87,6 +91,9 @@ pub(super) fn pass_tile<S: Simd>(
         tile.pushed.fill(Node::default());
     }
     let has_momentum = matches!(proposal, Proposal::Accelerated { .. });
+    if has_momentum {
+        tile.velocities.resize(tile.packs.len(), Default::default());
+    }
     for number in order.indices(tile.packs.len()) {
         tile.prefetch(simd, number, order, roles, has_momentum);
         let pack = &tile.packs[number];
@@ -104,10 +111,20 @@ pub(super) fn pass_tile<S: Simd>(
                 next = relaxation.update(simd, pack, impulse, velocity);
                 sums.note_change(simd, pack, next - impulse, relaxation.step(simd, pack));
             }
-            Proposal::Accelerated { beta, lipschitz } => {
+            Proposal::Accelerated {
+                beta,
+                lipschitz,
+                is_retry,
+            } => {
                 let before = tile.impulses[roles.previous][number].load(simd);
                 let start = impulse.ahead(simd, before, beta);
-                let gradient = pack.velocity(simd, couplings, &tile.ahead, start);
+                // The gradient is affine, so it extrapolates as the impulse does. A first try at a step
+                // uses up the earlier velocity.
+                let gradient = match is_retry {
+                    true => pack.velocity(simd, couplings, &tile.ahead, start),
+                    false => velocity.ahead(simd, tile.velocities[number].load(simd), beta),
+                };
+                tile.velocities[number].store(velocity);
                 let step = splat::<S, f64>(simd, lipschitz.recip());
                 next = pack.project(simd, start.plus(-step, gradient));
                 sums.note_change(simd, pack, next - start, step);

@@ -59,11 +59,13 @@ pub(super) struct Tile {
     pub nodes: Vec<usize>,
     /// By slot: Zγ of the current iterate.
     pub seen: Vec<Node>,
-    /// By slot: the same of the point from which APGD steps.
+    /// By slot: the same of the point from which APGD steps, if it must step from there again.
     pub ahead: Vec<Node>,
     /// By slot: what the last pass made of the nodes.
     pub pushed: Vec<Node>,
     pub impulses: [PackVectors; IMPULSE_ARRAYS],
+    /// Of the iterate from which APGD last stepped. Other methods leave it empty.
+    pub velocities: PackVectors,
 }
 
 impl Tile {
@@ -104,6 +106,7 @@ impl Tile {
             ahead: vec![Node::default(); spare + 1],
             pushed: vec![Node::default(); spare + 1],
             impulses: std::array::from_fn(|_| impulses.clone()),
+            velocities: Vec::new(),
         }
     }
 
@@ -134,6 +137,7 @@ impl Tile {
             prefetch(simd, &self.impulses[roles.proposed][soon]);
             if has_momentum {
                 prefetch(simd, &self.impulses[roles.previous][soon]);
+                prefetch(simd, &self.velocities[soon]);
             }
         }
     }

@@ -29,6 +29,8 @@ pub(super) struct Timing {
     pub report: Report,
     /// How far the first body went along x in those steps, in m.
     pub distance: f64,
+    /// How often the host waited for a GPU in those steps.
+    readbacks: u64,
 }
 
 impl Timing {
@@ -38,8 +40,10 @@ impl Timing {
         let mut measure = || {
             (0..WARM_UP_STEPS).try_for_each(|_| world.step().map(drop))?;
             let (before, start) = (world.bodies()?, Instant::now());
+            let earlier_readbacks = world.profile().readbacks;
             let report = world.advance(seconds)?;
             let seconds = start.elapsed().as_secs_f64();
+            let readbacks = world.profile().readbacks - earlier_readbacks;
             let ends = world.bodies()?.into_iter().zip(before).next();
             Ok(Self {
                 backend: world.backend(),
@@ -47,6 +51,7 @@ impl Timing {
                 is_software: device.is_software(),
                 seconds,
                 report,
+                readbacks,
                 distance: ends.map_or(0.0, |(b, a)| b.center_of_mass.x - a.center_of_mass.x),
             })
         };
@@ -85,6 +90,7 @@ impl Timing {
             "iterations": report.iterations(),
             "stepping_seconds": self.seconds,
             "ms_per_step": self.ms_per_step(),
+            "readbacks_per_step": (self.backend == "gpu").then(|| self.readbacks as f64 / report.steps() as f64),
             "distance": self.distance,
             "peak_joint_error": report.peak_joint_error(),
             "peak_overlap": report.peak_overlap(),

@@ -43,8 +43,8 @@ pub(super) fn as_rows(scene: &Scene) -> Vec<(&'static str, String)> {
     let mut rows = abridged("body", bodies.collect());
     rows.extend(abridged("joint", joints.collect()));
     let pairs = match scene.has_host_pairs() {
-        true => "bodies can touch each other or walls, so a GPU reads back in every step",
-        false => "none, so a GPU steps without reading back",
+        true => "a mesh can touch another mesh or a drum, so a GPU reads back in every step",
+        false => "none, so a GPU finds all contacts itself",
     };
     rows.push(("host pairs", pairs.into()));
     rows

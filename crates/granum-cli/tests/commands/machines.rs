@@ -119,16 +119,21 @@ fn check_weighs_bodies_and_tells_whether_the_host_finds_contacts() {
     assert_near(moment, 10.0 * (1.0 + 0.01) / 12.0, 1e-12);
     let hinge = json!({ "name": "hinge", "type": "revolute", "bodies": ["beam"], "motor": true });
     assert_eq!(found["joints"], json!([hinge]));
-    assert_eq!(found["host_pairs"], true);
+    assert_eq!(found["host_pairs"], false);
     let text = work.granum("check scene.toml").done().out;
     let words = ["beam (box): 10 kg", "beam to the world", "oak on oak"];
     assert_contains(&text, &words);
 
-    for (example, has_pairs) in [("wheel", false), ("excavator", false), ("walker", true)] {
-        work.granum(&format!("new {example} .")).done();
-        let found = work.granum(&format!("check {example}.toml --json")).json();
-        assert_eq!(found["host_pairs"], has_pairs, "{example}");
-    }
+    let bin = "shape = { type = 'bin', min = [-2, -2, -2], max = [2, 2, 2] }";
+    let cup = "shape = { type = 'bin', min = [0, 1, 0], max = [0.2, 1.2, 0.2] }";
+    let work = WorkFolder::new(&format!(
+        "{BEAM}\n[[walls]]\nname = 'bin'\nmaterial = 'oak'\n{bin}
+         [[bodies]]\nname = 'cup'\nmaterial = 'oak'\nmass = 1\ninertia = [0.01, 0.01, 0.01]\n{cup}"
+    ));
+    assert_eq!(
+        work.granum("check scene.toml --json").json()["host_pairs"],
+        true
+    );
 }
 
 #[test]
@@ -140,13 +145,15 @@ fn every_forklift_of_a_fleet_works_as_one_alone_does() {
     assert_eq!(five["published"], Value::Null);
     let counts = ["bodies", "joints", "steps"].map(|key| number(&five, key));
     assert_eq!(counts, [40.0, 30.0, 100.0]);
-    for figures in [one, five] {
+    let on_gpu = bench("forklifts --trucks 5 --backend gpu --json").json();
+    assert!(number(&on_gpu, "readbacks_per_step") <= 0.1, "{on_gpu}");
+    for figures in [one, five, on_gpu] {
         // The drive reaches 0.8 m/s evenly in 0.5 s, and the time runs from 0.01 to 0.51 s.
         assert_near(number(&figures, "distance"), 0.208, 0.1);
         assert!(number(&figures, "peak_joint_error") < 1e-4, "{figures}");
         assert_eq!(figures["accuracy_met"], true, "{figures}");
     }
-    let ended = bench("forklifts --trucks 1 --steps 5 --backend gpu").done();
+    let ended = bench("forklifts --trucks 1 --steps 5 --backend cpu").done();
     assert_contains(&ended.out, &["the mean of 5 steps", "Tasora", "0.22 + 0.1"]);
     assert_eq!(bench("forklifts --trucks 0").code, Some(2));
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use granum_base::{NONE, Stored};
 use granum_engine::ById;
-use granum_model::MAX_GRAINS;
+use granum_model::MAX_IDS;
 
 /// Each index is kept plus one, so that an empty slot takes no more room.
 #[derive(Clone)]
@@ -53,7 +53,7 @@ impl Stored for IndexById {
         let (ids, pairs): (u32, Vec<(u32, u32)>) = Stored::get(input)?;
         let mut indices = Self(ById::new(ids));
         for (id, index) in pairs {
-            (id < ids && ids as usize <= MAX_GRAINS).then(|| indices.set(id, index))?;
+            (id < ids && ids as usize <= MAX_IDS).then(|| indices.set(id, index))?;
         }
         Some(indices)
     }

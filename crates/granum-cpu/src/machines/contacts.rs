@@ -179,10 +179,14 @@ impl RigidContactRows {
     /// How far the two shapes may sink into each other as they turn, over the square of the time.
     fn sinking(&self, contact: &RigidContact, ends: &BodyPair<'_>) -> f64 {
         let spins = [0, 1].map(|n| ends.ends[n].motion.angular);
-        // Either body may bear the face, which turns into the way of what slides on it.
-        let axis = self.velocity(ends).cross(self.normal);
+        // The gap of a ball or a capsule follows its centre of curvature, however it spins.
+        let inward = contact.shape.centers.map(|center| center * self.normal);
+        let velocity = self.velocity(ends) + spins[0].cross(inward[0]) - spins[1].cross(inward[1]);
+        // Either body may bear the face, which turns into the way of what passes over it.
+        let axis = velocity.cross(self.normal);
         let digs = spins[0].dot(axis).max(spins[1].dot(axis));
-        let [first, second] = [0, 1].map(|n| spins[n].cross(spins[n].cross(ends.levers[n])));
+        let [first, second] =
+            [0, 1].map(|n| spins[n].cross(spins[n].cross(ends.levers[n] + inward[n])));
         // In a drum the sag has allowed for the arcs of both points.
         let arcs = f64::from(self.orbit.is_none()) * (second - first).dot(self.normal) / 2.0;
         let spin = spins[0] - spins[1] - self.drift.angular;

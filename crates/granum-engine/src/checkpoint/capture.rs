@@ -8,6 +8,7 @@ use super::pieces::save_state;
 use super::state::State;
 use crate::backend::Backend;
 use crate::data::Layout;
+use crate::tasks::fetch_body_contacts;
 
 /// Collective. On one of several ranks `out` gets the grains of that rank.
 pub(crate) fn capture(backend: &mut impl Backend, out: &mut dyn Sections) -> Result<()> {
@@ -35,6 +36,7 @@ pub(crate) fn capture(backend: &mut impl Backend, out: &mut dyn Sections) -> Res
 /// The state without the grains and their contacts, and the layout of the exact section.
 fn read(backend: &mut impl Backend) -> Result<(State, Layout)> {
     let backend_checkpoint = backend.backend_checkpoint()?;
+    fetch_body_contacts(backend)?;
     let (mut history, grains) = (backend_checkpoint.history, &backend.host().grain_table);
     let is_here = |id: u32| id == NONE || grains.holds_sphere(id);
     (history.supplied).retain(|contact| is_here(contact.grain) && is_here(contact.other));

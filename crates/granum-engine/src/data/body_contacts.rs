@@ -49,6 +49,9 @@ pub struct ContactShape {
     pub twisting: f64,
     /// If one side lies on the inside of a drum's shell.
     pub orbit: Option<Orbit>,
+    /// Along the normal, from the point of contact to the core of each side that is a ball or a
+    /// capsule. Zeros in an orbit.
+    pub centers: [f64; 2],
     /// For each side. If the two turn against each other by the angle θ, a point of that side that
     /// has no contact may sink by |θ × rim|² more than this one.
     pub rims: [DVec3; 2],

@@ -92,16 +92,20 @@ pub enum IncidentKind {
     Unsettled,
     /// It left the domain.
     Escape,
+    /// It is no grain's, but the deepest contact of bodies in a step that overlapped or did not settle.
+    /// Its `walls` are two bodies, or a body and a wall counted on from the bodies.
+    BodyContact,
 }
 
 impl IncidentKind {
     /// In the order of their numbers.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Nip,
         Self::Crush,
         Self::Overlap,
         Self::Unsettled,
         Self::Escape,
+        Self::BodyContact,
     ];
 }
 

@@ -127,7 +127,7 @@ impl GrainTable {
         }
     }
 
-    fn present(&self) -> MassCount {
+    pub fn present(&self) -> MassCount {
         self.inserted.minus(self.removed).minus(self.escaped)
     }
 
@@ -167,7 +167,7 @@ impl GrainTable {
 
     /// Whether the run could have given out this many ids.
     pub fn could_have_given(&self, ids: u32) -> bool {
-        ids as usize <= granum_model::most_grains(&self.clumps)
+        ids as usize <= granum_model::most_ids(&self.clumps)
             && u64::from(ids) <= self.inserted.grains
     }
 

@@ -18,6 +18,12 @@ pub(super) fn add_incidents(
     let locate = |kind| {
         let of_kind = incidents.iter().filter(|found| found.kind == kind);
         let worst = of_kind.max_by(|a, b| a.size.total_cmp(&b.size).then(b.sphere.cmp(&a.sphere)));
+        let of_bodies = || {
+            incidents
+                .iter()
+                .find(|found| found.kind == IncidentKind::BodyContact)
+        };
+        let worst = worst.or_else(|| of_bodies().filter(|_| kind != IncidentKind::Escape));
         Location::new(
             time,
             worst.map(|incident| metres(host, incident.position)),
@@ -68,6 +74,16 @@ fn metres(host: &HostState, point: DVec3) -> DVec3 {
 /// The names of the walls and bodies in an incident.
 fn equipment(host: &HostState, incident: &Incident) -> Vec<String> {
     let (walls, bodies) = (&host.wall_names, &host.machines.bodies);
+    if incident.kind == IncidentKind::BodyContact {
+        let name = |owner: u32| {
+            host.body_names
+                .iter()
+                .chain(walls)
+                .nth(owner as usize)
+                .cloned()
+        };
+        return incident.walls.into_iter().filter_map(name).collect();
+    }
     let numbers = incident.walls.iter().filter(|&&wall| wall != NONE);
     let names = numbers.filter_map(|&n| match bodies.wall_or_body(n, walls.len()) {
         Partner::Body(body) => host.body_names.get(body.index()),

@@ -12,7 +12,7 @@ use super::schedule::Schedule;
 use crate::data::{BUILD, BoundaryConditions, Lookahead, Profile, RigidContact};
 use crate::equipment::Equipment;
 use crate::grains::{GrainTable, InserterState, RankShare};
-use crate::machines::{BodyContactFinder, Machines};
+use crate::machines::{BodyContactFinder, CachedContact, Machines, ShapeLister};
 use crate::params::SolverParams;
 
 /// What the host keeps for any backend.
@@ -96,6 +96,18 @@ impl HostState {
     /// in its step records, and hands them to [`HostState::set_found_contacts`].
     pub fn take_contact_finder(&mut self) -> BodyContactFinder {
         self.machines.contacts.take_finder()
+    }
+
+    /// Leaves it to the backend to find the contacts of bodies, in every step that gets no
+    /// [linkage](crate::Backend::link). None if there are none to find, or only the host can.
+    pub fn take_shape_lister(&mut self) -> Option<ShapeLister> {
+        (self.machines.contacts).take_lister(&self.machines.joints.couplings)
+    }
+
+    /// What such a backend starts from, unless the next step gets a linkage.
+    pub fn memories_to_continue(&self) -> Option<&[CachedContact]> {
+        let contacts = &self.machines.contacts;
+        (!contacts.are_due()).then(|| contacts.memories())
     }
 
     /// Takes the last step's contacts of bodies, with their impulses and points.

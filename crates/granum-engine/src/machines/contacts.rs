@@ -1,4 +1,5 @@
-//! The contacts of bodies with each other and with walls, which the host finds before every step.
+//! The contacts of bodies with each other and with walls, which the host finds before every step
+//! unless the backend does.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -9,10 +10,12 @@ use granum_geometry::{Pose, Shape};
 use granum_model::setup::{BodyProperties, CollisionFilter, Scales, WallState};
 use granum_model::{Body, BodyContact, Partner, Report, Scene, Sides, Wall};
 
-use super::collision::{Collider, OptionalCollider};
+use super::collision::{CachedContact, Collider, OptionalCollider, ShapeLister};
 use super::contact_finder::BodyContactFinder;
 use super::pinned::PinnedContact;
-use crate::data::{ContactHistory, Linkage, Mass, RigidContact, RigidState, impulse_in_si};
+use crate::data::{
+    ContactHistory, Coupling, Linkage, Mass, RigidContact, RigidState, impulse_in_si,
+};
 use crate::params::{SolverParams, Surface, surface_table};
 
 #[derive(Clone, Debug)]
@@ -27,6 +30,19 @@ pub(crate) struct BodyContacts {
     pub last: Vec<(RigidContact, DVec3)>,
     /// The same for contacts that the backend found with a [`BodyContactFinder`].
     pub found_by_backend: Vec<(RigidContact, DVec3)>,
+    /// Whether the scene has pairs of shapes that only the host can collide.
+    has_sheet_pairs: bool,
+    /// Whether the backend has a [`ShapeLister`], and so finds the contacts while none is supplied.
+    is_listed: bool,
+}
+
+/// What the last step left of the contacts that a backend has found from a [`ShapeLister`]'s lists.
+#[derive(Clone, Debug)]
+pub struct FoundContacts {
+    /// Sorted by their shapes.
+    pub memories: Vec<CachedContact>,
+    /// Of the bodies and then the walls, as that step began.
+    pub poses: Vec<Pose>,
 }
 
 /// The links of a step that is under way. Points are in internal coordinates, as it began.
@@ -57,6 +73,8 @@ impl BodyContacts {
             collider.0 = Some(plain.with_params(params));
         }
         Ok(Self {
+            has_sheet_pairs: filter.has_sheet_pairs(scene),
+            is_listed: false,
             finder: BodyContactFinder {
                 collider,
                 filter,
@@ -77,7 +95,41 @@ impl BodyContacts {
 
     /// Whether the next step needs a linkage of its own, if only to end the last one's contacts.
     pub fn are_due(&self) -> bool {
-        self.finder.collider.0.is_some() || !self.supplied.is_empty() || !self.last.is_empty()
+        let has_own = self.finder.collider.0.is_some() || !self.last.is_empty();
+        !self.supplied.is_empty() || (has_own && !self.is_listed)
+    }
+
+    /// Leaves the search to the backend, if there is one to make and a list can serve it.
+    pub fn take_lister(&mut self, couplings: &[Coupling]) -> Option<ShapeLister> {
+        let BodyContactFinder {
+            collider,
+            shapes,
+            filter,
+            ..
+        } = &self.finder;
+        let collider = collider.0.as_ref().filter(|_| !self.has_sheet_pairs)?;
+        self.is_listed = true;
+        Some(ShapeLister::new(collider, shapes, filter, couplings))
+    }
+
+    /// What the host last knew of the contacts that were found.
+    pub fn memories(&self) -> &[CachedContact] {
+        (self.finder.collider.0.as_ref()).map_or(&[], Collider::memories)
+    }
+
+    /// Takes over from a backend, as if the host had found the last step's contacts.
+    pub fn take_found(&mut self, found: FoundContacts) {
+        self.last = self.contacts_of(&found);
+        if let Some(collider) = &mut self.finder.collider.0 {
+            collider.set_memories(found.memories);
+        }
+    }
+
+    fn contacts_of(&self, found: &FoundContacts) -> Vec<(RigidContact, DVec3)> {
+        let memories = (self.finder.collider.0.iter()).flat_map(|collider| {
+            (found.memories.iter()).map(|memory| collider.remembered(memory, &found.poses))
+        });
+        memories.collect()
     }
 
     /// The speed of the fastest point of any body that can collide and bounds the step.
@@ -149,9 +201,16 @@ impl BodyContacts {
         (self.last, self.found_by_backend) = Default::default();
     }
 
-    /// The contacts that carried load in the last step, in SI. `force` converts an impulse of it.
-    pub fn loaded(&self, units: &Units, force: impl Fn(DVec3) -> DVec3) -> Vec<BodyContact> {
-        let last = self.last.iter().chain(&self.found_by_backend);
+    /// The contacts that carried load in the last step, in SI. The backend may have `found` them.
+    /// `force` converts an impulse of that step.
+    pub fn loaded(
+        &self,
+        found: Option<FoundContacts>,
+        units: &Units,
+        force: impl Fn(DVec3) -> DVec3,
+    ) -> Vec<BodyContact> {
+        let found = found.map(|found| self.contacts_of(&found));
+        let last = (found.as_ref().unwrap_or(&self.last).iter()).chain(&self.found_by_backend);
         let loaded = last.filter(|(contact, _)| contact.history.impulse != DVec3::ZERO);
         let contacts = loaded.map(|&(contact, point)| {
             let (body, partner, side) = match contact.bodies {
@@ -224,5 +283,5 @@ fn colliding_shapes(
 granum_base::carried!(BodyContacts {
     values: supplied, last, found_by_backend;
     parts: finder;
-    rebuilt: surfaces, materials;
+    rebuilt: surfaces, materials, has_sheet_pairs, is_listed;
 });

@@ -23,7 +23,9 @@ use contacts::BodyContacts;
 use joints::Joints;
 
 pub(crate) use bodies::Bodies;
+pub use collision::{CachedContact, OwnerMotion, Reach, ShapeList, ShapeLister, Size};
 pub use contact_finder::BodyContactFinder;
+pub use contacts::FoundContacts;
 pub(crate) use contacts::StepLinks;
 pub(crate) use pinned::PinnedContact;
 

@@ -22,15 +22,24 @@ impl Linkage {
         contacts: Vec<RigidContact>,
         leeways: Vec<f64>,
     ) -> Self {
-        let graph = Graph::new(bodies, couplings, &contacts);
-        let mut linkage = Tiler::new(&graph).run();
-        let copies = linkage.copies.iter().copied().zip(0..);
-        (linkage.copy_starts, linkage.copies_by_body) = group(bodies, copies);
+        let order = Self::between(bodies, couplings, contacts.iter().map(|c| c.bodies));
         Self {
             contacts,
             leeways,
-            ..linkage
+            ..order
         }
+    }
+
+    /// Only the order, of the joints and of further links between these `ends`.
+    pub(crate) fn between(
+        bodies: usize,
+        couplings: &[Coupling],
+        ends: impl Iterator<Item = [u32; 2]>,
+    ) -> Self {
+        let mut linkage = Tiler::new(&Graph::new(bodies, couplings, ends)).run();
+        let copies = linkage.copies.iter().copied().zip(0..);
+        (linkage.copy_starts, linkage.copies_by_body) = group(bodies, copies);
+        linkage
     }
 }
 
@@ -62,9 +71,9 @@ struct Graph {
 }
 
 impl Graph {
-    fn new(bodies: usize, couplings: &[Coupling], contacts: &[RigidContact]) -> Self {
+    fn new(bodies: usize, couplings: &[Coupling], others: impl Iterator<Item = [u32; 2]>) -> Self {
         let joints = couplings.iter().map(|coupling| coupling.bodies);
-        let ends: Vec<_> = joints.chain(contacts.iter().map(|c| c.bodies)).collect();
+        let ends: Vec<_> = joints.chain(others).collect();
         let entries = (ends.iter().zip(0..)).flat_map(|(ends, item)| ends.map(|body| (body, item)));
         let (starts, items) = group(bodies, entries.filter(|&(body, _)| body != NONE));
         Self {

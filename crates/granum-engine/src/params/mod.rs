@@ -17,11 +17,15 @@ macro_rules! shared_constants {
     };
 }
 
+mod body_contacts;
 mod contact_models;
 mod defaults;
 mod solver;
 mod stages;
 
+use granum_geometry::narrow_phase::constants::*;
+
+pub use body_contacts::*;
 pub use contact_models::*;
 pub use granum_base::UNLIMITED;
 pub use granum_geometry::tolerances::{
@@ -41,9 +45,26 @@ const IMPORTED: &[(&str, &str, f64)] = listed!(
     MAX_MEMBERS: u32, MAX_TEMPLATES: u32, TICKS_PER_STEP: u32
 );
 
+const NARROW_PHASE: &[(&str, &str, f64)] = listed!(
+    SNAP: f64, RING_CORNERS: u32, UPRIGHT: f64, LEVEL: f64,
+    NEXT_FACE: f64, MAX_NEXT_FACES: u32, OBLIQUE: f64, SAME_LINE: f64,
+    TUMBLING: f64, SAME_PLACE: f64, FLUSH: f64, EXCESS_DEPTH: f64,
+    LIFT: f64, SHALLOW: f64, MAX_LIFTS: u32, RIM_REFINEMENTS: u32,
+    PATCH_POINTS: u32, TUMBLING_POINTS: u32, THIN_POINTS: u32, PATCH_ANGLE: f64,
+    PATCH_WIDENINGS: u32, FEW_PATCHES: u32, PERSISTENCE: f64, CORNER_BONUS: f64,
+    AS_DEEP: f64, RISE: f64, DISTINCT: f64, UNMOVED: f64
+);
+
 /// The name, Rust type and value of every constant that the shaders share.
 pub fn constants() -> impl Iterator<Item = &'static (&'static str, &'static str, f64)> {
     let stages = [STEP_LENGTH, BROAD_PHASE, CONTACTS, SOLVE, GUARD, PASSES];
-    let others = [NIPS, MACHINES, CONTACT_MODELS, IMPORTED];
+    let others = [
+        NIPS,
+        MACHINES,
+        BODY_CONTACTS,
+        CONTACT_MODELS,
+        IMPORTED,
+        NARROW_PHASE,
+    ];
     stages.into_iter().chain(others).flatten()
 }

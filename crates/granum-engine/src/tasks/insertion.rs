@@ -3,7 +3,7 @@
 use granum_base::Result;
 use granum_base::checks::too_large;
 use granum_geometry::Pose;
-use granum_model::{Packing, most_grains, typical_radius};
+use granum_model::{Packing, most_grains, most_ids, typical_radius};
 
 use crate::backend::Backend;
 use crate::data::Sphere;
@@ -80,7 +80,18 @@ fn spheres_at(
 ) -> Result<Vec<Sphere>> {
     let (grains, units, cell) = (&host.grain_table, &host.units, host.cell());
     let (name, spec) = (inserter.settings.name(), &inserter.settings.spec);
-    let most = most_grains(&grains.clumps);
+    let (most, room) = (
+        most_ids(&grains.clumps),
+        most_grains(&grains.clumps, host.ranks()),
+    );
+    if grains.present().grains as usize + inserter.placed(places).count() > room {
+        return Err(too_large(
+            format!(
+                "the inserter {name:?} would bring the run beyond the {room} grains that it holds at a time"
+            ),
+            "remove grains with a sink, or use more ranks",
+        ));
+    }
     let (mut new_ids, mut spheres) = (grains.entries.ids..most as u32, Vec::new());
     for (candidate, place) in inserter.placed(places) {
         let id = candidate.id.or_else(|| new_ids.next()).ok_or_else(|| {

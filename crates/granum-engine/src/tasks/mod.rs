@@ -6,5 +6,5 @@ pub(crate) mod readings;
 mod stepping;
 mod supplied;
 
-pub(crate) use stepping::{advance, goal, move_wall, run_to};
+pub(crate) use stepping::{advance, fetch_body_contacts, goal, move_wall, run_to};
 pub(crate) use supplied::set_contacts;

@@ -123,12 +123,21 @@ fn lookahead_within(host: &HostState, leg: Goal) -> Lookahead {
 
 /// Gives the backend the joints and the contacts of bodies for its next step.
 fn link(backend: &mut impl Backend) -> Result<StepLinks> {
+    fetch_body_contacts(backend)?;
     let states = backend.bodies()?;
     let host = backend.host_mut();
     let (walls, timeline) = (&host.equipment.walls, &host.timeline);
     let links = (host.machines).find_links(&states, walls, timeline, &host.units, &host.params);
     backend.link(&links.linkage)?;
     Ok(links)
+}
+
+/// Brings the host's contacts of bodies up to date, if the backend has been finding them.
+pub(crate) fn fetch_body_contacts(backend: &mut impl Backend) -> Result<()> {
+    if let Some(found) = backend.found_body_contacts()? {
+        backend.host_mut().machines.contacts.take_found(found);
+    }
+    Ok(())
 }
 
 fn do_host_tasks(backend: &mut impl Backend) -> Result<()> {

@@ -15,11 +15,11 @@ use super::piece::{ConvexPiece, Core};
 use super::points::{from_parry, highest, to_parry};
 
 /// The distance to which cores are lifted, in half-thicknesses.
-const CLEARANCE: f64 = 0.01;
+pub const LIFT: f64 = 0.01;
 /// A guess along which they overlap by more half-thicknesses than this is not trusted.
-const SHALLOW: f64 = 0.02;
+pub const SHALLOW: f64 = 0.02;
 /// The most rounds of lifting. A good guess needs only one.
-const MAX_LIFTS: usize = 6;
+pub const MAX_LIFTS: usize = 6;
 /// The cosine between a guess and its improvement above which it has settled.
 const SETTLED: f64 = 1.0 - 1e-8;
 
@@ -78,7 +78,7 @@ pub(super) fn closest(
         if distance > within {
             return None;
         }
-        let lift = (CLEARANCE * thickness - distance).max(0.0) * normal;
+        let lift = (LIFT * thickness - distance).max(0.0) * normal;
         let mut lifted = *pieces;
         lifted[0].frame.translation += lift;
         let Some(([first, second], better)) = query(&lifted, normal) else {

@@ -5,7 +5,7 @@ use granum_base::stored;
 
 /// A normal within this angle of a face's, in rad, is replaced by the face's. GJK is no more
 /// accurate on round shapes.
-pub(super) const SNAP: f64 = 1.5e-3;
+pub const SNAP: f64 = 1.5e-3;
 /// The cosine of that angle.
 pub const SNAP_COSINE: f64 = 1.0 - SNAP * SNAP / 2.0;
 

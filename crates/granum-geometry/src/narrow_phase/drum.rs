@@ -8,7 +8,7 @@ use super::piece::{ConvexPiece, Core, RING, RING_CORNERS};
 
 /// The rounds that find a rim's outermost point. Each shrinks the error by about the ratio of the
 /// two radii.
-const RIM_REFINEMENTS: usize = 24;
+pub const RIM_REFINEMENTS: usize = 24;
 
 /// The space within a drum.
 pub(super) struct DrumInterior {

@@ -17,11 +17,11 @@ const RING_GROWTH: f64 = 16.0;
 #[derive(Debug)]
 pub struct FacetMesh {
     pub vertices: Vec<DVec3>,
-    facets: Vec<[u32; 3]>,
+    pub facets: Vec<[u32; 3]>,
     /// Per facet and edge, the far vertex of a facet across that edge, or `NONE` at a rim.
-    opposite_vertices: Vec<[u32; 3]>,
+    pub opposite_vertices: Vec<[u32; 3]>,
     /// Every edge in both directions, sorted.
-    half_edges: Vec<[u32; 2]>,
+    pub half_edges: Vec<[u32; 2]>,
     tree: Tree,
 }
 
@@ -168,16 +168,22 @@ impl FacetMesh {
         pairs
     }
 
-    fn children(&self, node: usize) -> Option<[usize; 2]> {
+    /// The boxes of its tree, each followed by those within it. There are none without facets.
+    pub fn nodes(&self) -> usize {
+        (2 * self.facets.len()).saturating_sub(1)
+    }
+
+    /// None for a leaf.
+    pub fn children(&self, node: usize) -> Option<[usize; 2]> {
         let link = self.tree.nodes()[node].link;
         (link < LEAF).then_some([node + 1, link as usize])
     }
 
-    fn facet(&self, leaf: usize) -> u32 {
+    pub fn facet(&self, leaf: usize) -> u32 {
         self.tree.nodes()[leaf].link - LEAF
     }
 
-    fn bounds(&self, node: usize) -> OrientedBox {
+    pub fn bounds(&self, node: usize) -> OrientedBox {
         let node = &self.tree.nodes()[node];
         let axes = DMat3::from_cols(node.axes[0], node.axes[1], node.axes[2]);
         let (mut center, mut half) = (node.origin, node.size);

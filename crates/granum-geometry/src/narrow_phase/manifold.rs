@@ -13,19 +13,19 @@ use super::piece::{ConvexPiece, Core, LEVEL};
 use super::polytope::Face;
 
 /// A direction whose cosine with a face's normal is below this has little to do with the face.
-const OBLIQUE: f64 = 0.5;
+pub const OBLIQUE: f64 = 0.5;
 /// The least cosine between the normals at the ends of a line contact and at its closest point.
-const SAME_LINE: f64 = 0.95;
+pub const SAME_LINE: f64 = 0.95;
 
 // The next four are in half-thicknesses.
 /// Bodies count as tumbling if their turning moves a point by more than this in a step.
-const TUMBLING: f64 = 0.01;
+pub const TUMBLING: f64 = 0.01;
 /// Points this close count as the same.
-const SAME_PLACE: f64 = 1e-4;
+pub const SAME_PLACE: f64 = 1e-4;
 /// A piece within this of a face's plane slides onto the face instead of striking its edge.
-const FLUSH: f64 = 0.005;
+pub const FLUSH: f64 = 0.005;
 /// How much deeper a point may lie under a facet than the pieces overlap.
-const EXCESS_DEPTH: f64 = 0.1;
+pub const EXCESS_DEPTH: f64 = 0.1;
 
 /// The contact points of a pair of shapes, as they are found.
 #[derive(Debug, Default)]
@@ -108,9 +108,9 @@ impl Manifold {
         };
         let first = self.points.len();
         if snapped.is_none() && pieces.iter().any(|piece| piece.radius() > 0.0) {
-            self.add_ridges(pieces, near.normal);
+            self.add_ridges(pieces, near);
         }
-        if cosines[reference] > OBLIQUE && self.points.len() == first {
+        if cosines[reference] > OBLIQUE {
             let points = reference_face.over(&faces[reference], self.margin, self.thickness);
             self.add_over(&reference_face, points);
             if self.is_tumbling() {
@@ -279,8 +279,12 @@ impl Manifold {
     }
 
     /// Adds the two ends of a line contact, such as that of a lying cylinder.
-    fn add_ridges(&mut self, pieces: &[ConvexPiece<'_>; 2], normal: DVec3) {
-        let (Some(own), Some([start, end])) = (pieces[0].ridge(-normal), pieces[1].ridge(normal))
+    fn add_ridges(&mut self, pieces: &[ConvexPiece<'_>; 2], near: &ClosestPoints) {
+        // Measured from another line, a cylinder would bulge beyond its end as a capsule does.
+        let reference = usize::from(!matches!(pieces[0].core, Core::Cylinder { .. }));
+        let (incident, normal) = (&pieces[1 - reference], near.outward(reference));
+        let (Some(own), Some([start, end])) =
+            (incident.ridge(-normal), pieces[reference].ridge(normal))
         else {
             return;
         };
@@ -290,10 +294,15 @@ impl Manifold {
         for point in ends {
             let (direction, distance) = (point - start).reject_from(along).normalize_and_length();
             if distance > 0.0 && direction.dot(normal) > SAME_LINE {
-                self.add(ContactPoint {
-                    point: point - pieces[0].radius() * direction,
+                let contact = ContactPoint {
+                    point: point - incident.radius() * direction,
                     normal: direction,
                     gap: distance - pieces[0].radius() - pieces[1].radius(),
+                };
+                self.add(if reference == 1 {
+                    contact
+                } else {
+                    contact.flipped()
                 });
             }
         }

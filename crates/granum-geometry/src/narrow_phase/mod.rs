@@ -17,10 +17,25 @@ mod polytope;
 mod reduction;
 mod shapes;
 
-pub use boxes::overlapping_boxes;
+pub use boxes::{OrientedBox, overlapping_boxes};
 pub use contact_point::{ContactPoint, SNAP_COSINE};
+pub use facet_mesh::FacetMesh;
 pub use manifold::Manifold;
 pub use pairs::PlacedShape;
 pub use points::highest;
+pub use polytope::Polytope;
 pub use reduction::reduce;
 pub use shapes::{CollisionShape, PosedShape, ShapeCache, ShapeKind};
+
+/// What the twin of this module in `shaders/narrow_phase/` shares with it.
+pub mod constants {
+    pub use super::closest::{LIFT, MAX_LIFTS, SHALLOW};
+    pub use super::contact_point::SNAP;
+    pub use super::drum::RIM_REFINEMENTS;
+    pub use super::manifold::{EXCESS_DEPTH, FLUSH, OBLIQUE, SAME_LINE, SAME_PLACE, TUMBLING};
+    pub use super::piece::{LEVEL, MAX_NEXT_FACES, NEXT_FACE, RING_CORNERS, UPRIGHT};
+    pub use super::reduction::{
+        AS_DEEP, CORNER_BONUS, DISTINCT, FEW_PATCHES, PATCH_ANGLE, PATCH_POINTS, PATCH_WIDENINGS,
+        PERSISTENCE, RISE, THIN_POINTS, TUMBLING_POINTS, UNMOVED,
+    };
+}

@@ -11,20 +11,20 @@ use super::polytope::{Face, Polytope};
 use crate::mesh::area_vector;
 
 /// The corners of the polygon that stands for a cylinder's end.
-pub(super) const RING_CORNERS: usize = 16;
+pub const RING_CORNERS: usize = 16;
 /// Those corners, on the unit circle.
 pub(super) static RING: LazyLock<[DVec2; RING_CORNERS]> = LazyLock::new(|| {
     std::array::from_fn(|n| DVec2::from_angle(TAU * n as f64 / RING_CORNERS as f64))
 });
 /// A cylinder that leans less than this, in radians, stands on its end and has no lowest point.
-const UPRIGHT: f64 = 2e-4;
+pub const UPRIGHT: f64 = 2e-4;
 /// A line or face whose slope is below this may lie along another.
-pub(super) const LEVEL: f64 = 0.1;
+pub const LEVEL: f64 = 0.1;
 
 /// The least cosine between the normal of a contact and that of a face that may take it over.
-const NEXT_FACE: f64 = 0.93;
+pub const NEXT_FACE: f64 = 0.93;
 /// The most such faces that are tried. Finer hulls have more, but they differ little.
-const MAX_NEXT_FACES: usize = 3;
+pub const MAX_NEXT_FACES: usize = 3;
 
 /// A piece without its rounding, in its own axes.
 #[derive(Clone, Copy, Debug)]

@@ -9,30 +9,32 @@ use super::points::{highest, mean};
 use crate::tolerances::MAX_TURN;
 
 /// The points kept of a patch. Four carry a face.
-const PATCH_POINTS: usize = 4;
+pub const PATCH_POINTS: usize = 4;
 /// A tumbling body may come down on any corner of a patch, so more are kept for it.
-const TUMBLING_POINTS: usize = 8;
+pub const TUMBLING_POINTS: usize = 8;
 /// A thin tumbling body gets more points still.
-const THIN_POINTS: usize = 16;
-/// Contacts whose normals are within the first of these angles, in radians, form a patch. The wider
-/// ones are for shapes that would else have more than `FEW_PATCHES`, as a ball in a funnel does.
-const PATCH_ANGLES: [f64; 6] = [0.02, 0.04, 0.08, 0.16, 0.32, 0.64];
-const FEW_PATCHES: usize = 8;
+pub const THIN_POINTS: usize = 16;
+/// Contacts whose normals are within this angle, in radians, form a patch.
+pub const PATCH_ANGLE: f64 = 0.02;
+/// So many angles are tried, each twice the last, for shapes that would else have more than
+/// `FEW_PATCHES`, as a ball in a funnel does.
+pub const PATCH_WIDENINGS: u32 = 6;
+pub const FEW_PATCHES: usize = 8;
 /// A contact that was chosen in the last step yields only to one this many times as good.
-const PERSISTENCE: f64 = 1.5;
+pub const PERSISTENCE: f64 = 1.5;
 /// This share of a contact's distance from those chosen makes an edge's ends better than its middle.
-const CORNER_BONUS: f64 = 0.01;
+pub const CORNER_BONUS: f64 = 0.01;
 
 // The rest are in half-thicknesses.
 
 /// A contact within this of the deepest is as deep.
-const AS_DEEP: f64 = 5e-4;
+pub const AS_DEEP: f64 = 5e-4;
 /// At rest, a contact this much higher than the deepest must be twice as far out to be chosen.
-const RISE: f64 = 5e-3;
+pub const RISE: f64 = 5e-3;
 /// A contact must lie this far outside those chosen.
-const DISTINCT: f64 = 5e-3;
+pub const DISTINCT: f64 = 5e-3;
 /// A contact within this of one of the last step is the same.
-const UNMOVED: f64 = 0.02;
+pub const UNMOVED: f64 = 0.02;
 
 /// Replaces `chosen` by the best of a manifold's contacts. `last` are those of the step before.
 /// Returns the angle by which thin shapes may tip before one of the others sinks by `tolerance`. It is
@@ -49,8 +51,9 @@ pub fn reduce(
     let is_enough = |&angle: &f64| {
         contacts.len() <= FEW_PATCHES || patches(contacts, angle).nth(FEW_PATCHES).is_none()
     };
-    let widest = PATCH_ANGLES[PATCH_ANGLES.len() - 1];
-    let angle = PATCH_ANGLES.into_iter().find(is_enough).unwrap_or(widest);
+    let widened = |times: u32| PATCH_ANGLE * f64::from(1 << times);
+    let angle = (0..PATCH_WIDENINGS).map(widened).find(is_enough);
+    let angle = angle.unwrap_or(widened(PATCH_WIDENINGS - 1));
     patches(contacts, angle)
         .map(|patch| choose(&patch, last, manifold, tolerance, chosen))
         .fold(f64::INFINITY, f64::min)

@@ -44,9 +44,20 @@ fn kept_arrays() -> impl Iterator<Item = Array> {
         BackupBody,
         BackupSum,
     ];
+    let of_scene = [
+        Node,
+        CollisionShape,
+        ShapeVertex,
+        ShapeFace,
+        Facet,
+        FacetNode,
+    ];
     let is_kept = move |&array: &Array| {
         let holds_others = array.members().next().is_some();
-        array != Node && !of_step.contains(&array) && array.alias_of().is_none() && !holds_others
+        !of_scene.contains(&array)
+            && !of_step.contains(&array)
+            && array.alias_of().is_none()
+            && !holds_others
     };
     Array::ALL.iter().copied().filter(is_kept)
 }
@@ -88,12 +99,32 @@ impl<'a> Image<'a> {
             let has = n.features;
             (
                 [n.walls, n.fixed_groups, n.nodes, n.sums, n.templates],
-                [n.bodies, n.parts, n.joints],
+                [
+                    n.bodies,
+                    n.parts,
+                    n.joints,
+                    n.shapes,
+                    n.shape_vertices,
+                    n.shape_faces,
+                    n.facets,
+                    n.facet_nodes,
+                ],
                 [has.frictions, has.meshes, has.revolved],
                 [uniforms.walls, uniforms.gates, uniforms.stride],
-                [uniforms.bodies, uniforms.parts, uniforms.joints],
+                [
+                    uniforms.bodies,
+                    uniforms.parts,
+                    uniforms.joints,
+                    uniforms.shapes,
+                ],
                 [has.jacobi, has.extra_passes, has.collisions],
-                [has.clumps, has.bodies, has.parts, has.ranks],
+                [
+                    has.clumps,
+                    has.bodies,
+                    has.parts,
+                    has.ranks,
+                    has.body_search,
+                ],
             )
         };
         let is_within =
@@ -104,6 +135,7 @@ impl<'a> Image<'a> {
             && capacity.link_tiles <= 1 << 24
             && capacity.history <= HISTORY_LENGTH
             && uniforms.body_contacts <= capacity.body_contacts
+            && uniforms.shape_pairs <= capacity.shape_pairs
             && uniforms.sinks as usize == sinks
             && (self.small.iter()).all(|bytes| is_within(bytes, SMALL_BUFFER_BYTES))
             && (kept_arrays().zip(&self.arrays))

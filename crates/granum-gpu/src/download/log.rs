@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
 use glam::DVec3;
 use granum_base::Result;
 use granum_engine::{self as engine, IncidentKind, StepRecord};
 
 use crate::device::{decode, decode_first};
 use crate::protocol::structs::{Incident, JointRecord, LoggedStep, Twist, WallLoad, xyz};
-use crate::protocol::{Array, LOG_LENGTH, SmallBuffer, Status, Tally};
-use crate::state::{Buffers, DeviceState};
+use crate::protocol::{Array, LOG_LENGTH, SmallBuffer, Status, Tally, Uniforms};
+use crate::state::{Buffers, DeviceState, Span};
 
 /// Waits for the work submitted, updates the status, and appends the steps that were committed since
 /// the last call.
@@ -26,8 +25,7 @@ pub fn read_log_with(
 ) -> Result<Vec<u8>> {
     let (first, known) = (state.status.get(Tally::Steps), records.len());
     let more = read_steps(state, records, more)?;
-    add_incidents(state, first, &mut records[known..])?;
-    add_machines(state, first, &mut records[known..]).map(|()| more)
+    add_incidents(state, first, &mut records[known..]).map(|()| more)
 }
 
 /// Empties the log of incidents. The `records` are of the steps from the number `first` on.
@@ -35,6 +33,7 @@ fn add_incidents(state: &mut DeviceState, first: u32, records: &mut [StepRecord]
     let count = (state.status.get(Tally::Incidents)).min(state.buffers.capacity.incidents());
     if count > 0 {
         let logged: Vec<Incident> = state.buffers.download_first(Array::Incident, count)?;
+        state.uncounted_readbacks += 1;
         state.waiting_incidents.extend(logged);
         state.reset(Tally::Incidents);
     }
@@ -47,7 +46,7 @@ fn add_incidents(state: &mut DeviceState, first: u32, records: &mut [StepRecord]
     Ok(())
 }
 
-/// Fetches the status and the logs that every scene has in one readback.
+/// Fetches the status and the logs of the steps in one readback.
 fn read_steps(
     state: &mut DeviceState,
     records: &mut Vec<StepRecord>,
@@ -60,9 +59,19 @@ fn read_steps(
     ];
     let logs = [Array::Log, Array::WallLog].map(|array| buffers.spans(array, &(0..u64::MAX)));
     parts.extend(logs.into_iter().flatten());
+    // No submission commits more than one step.
+    let first = state.status.get(Tally::Steps);
+    let most = LOG_LENGTH.min(state.submissions.wrapping_sub(state.submissions_read));
+    let rings = [
+        (Array::BodyLog, uniforms.bodies),
+        (Array::JointLog, uniforms.joints),
+    ];
+    let rings = rings.map(|(log, width)| ring_spans(buffers, log, first, most, width));
+    let [body_bytes, joint_bytes] = rings.each_ref().map(|spans| bytes_of(spans));
+    parts.extend(rings.into_iter().flatten());
     let mut more = buffers.device.download(&[&parts[..], more].concat())?;
-    let length: u64 = parts.iter().map(|(_, bytes)| bytes.end - bytes.start).sum();
-    let bytes = Vec::from_iter(more.drain(..length as usize));
+    let bytes = Vec::from_iter(more.drain(..bytes_of(&parts)));
+    let (bytes, machines) = bytes.split_at(bytes.len() - body_bytes - joint_bytes);
     let (finished, bytes) = bytes.split_at(4);
     if decode_first::<u32>(finished) != state.submissions {
         return Err(buffers.device.aborted());
@@ -72,8 +81,8 @@ fn read_steps(
     let log: Vec<LoggedStep> = decode(log).collect();
     let loads: Vec<WallLoad> = decode(loads).collect();
 
-    let first = state.status.get(Tally::Steps);
-    state.status = Status::decode(bytes);
+    let known = records.len();
+    (state.status, state.submissions_read) = (Status::decode(bytes), state.submissions);
     let (walls, groups) = (uniforms.walls as usize, uniforms.fixed_groups as usize);
     let (on_walls, on_groups) = loads.split_at(LOG_LENGTH as usize * walls);
     for step in 0..state.status.get(Tally::Steps).wrapping_sub(first) {
@@ -83,6 +92,11 @@ fn read_steps(
         records.push(record_of(&log[entry], on_walls, on_groups));
         state.logged_steps.push(log[entry]);
     }
+    add_machines(
+        uniforms,
+        machines.split_at(body_bytes).into(),
+        &mut records[known..],
+    );
     Ok(more)
 }
 
@@ -110,31 +124,44 @@ fn record_of(step: &LoggedStep, on_walls: &[WallLoad], on_groups: &[WallLoad]) -
     }
 }
 
-/// Adds what bodies and joints did to the `records` of the steps from the number `first` on.
-fn add_machines(state: &DeviceState, first: u32, records: &mut [StepRecord]) -> Result<()> {
-    let (buffers, uniforms) = (&state.buffers, &state.uniforms);
+/// Adds what bodies and joints did to the `records`, from the bytes of their two logs.
+fn add_machines(
+    uniforms: &Uniforms,
+    [of_bodies, of_joints]: [&[u8]; 2],
+    records: &mut [StepRecord],
+) {
     let (bodies, joints) = (uniforms.bodies as usize, uniforms.joints as usize);
-    let start = u64::from(first % LOG_LENGTH);
-    let entries = start..start + records.len() as u64;
-    let pushes: Vec<Twist> = read_ring(buffers, Array::BodyLog, &entries, bodies as u64)?;
-    let actions: Vec<JointRecord> = read_ring(buffers, Array::JointLog, &entries, joints as u64)?;
-    let vectors = |push: &Twist| [push.linear, push.angular].map(xyz);
-    for (step, record) in records.iter_mut().enumerate() {
-        let pushes = pushes.iter().skip(step * bodies).take(bodies);
-        record.body_impulses = pushes.map(vectors).collect();
+    let (mut pushes, mut actions) = (decode::<Twist>(of_bodies), decode::<JointRecord>(of_joints));
+    for record in records {
+        let own = pushes.by_ref().take(bodies);
+        record.body_impulses = own
+            .map(|push| [push.linear, push.angular].map(xyz))
+            .collect();
         record.body_impulses.resize(bodies, [DVec3::ZERO; 2]);
-        let actions = actions.iter().skip(step * joints).take(joints);
-        record.joints = actions.map(engine::JointRecord::from).collect();
+        record.joints = actions
+            .by_ref()
+            .take(joints)
+            .map(|action| (&action).into())
+            .collect();
     }
-    Ok(())
 }
 
-/// Some entries of a log that has `width` elements for each. Past its end they start again at 0.
-fn read_ring<T: Pod>(from: &Buffers, log: Array, steps: &Range<u64>, width: u64) -> Result<Vec<T>> {
-    let (start, end, length) = (steps.start, steps.end, u64::from(LOG_LENGTH));
-    let mut elements = from.download(log, start * width..end.min(length) * width)?;
-    elements.extend(from.download::<T>(log, 0..end.saturating_sub(length) * width)?);
-    Ok(elements)
+/// So many `steps` from the `first` on, of a log that has `width` elements for each. Past its end they
+/// start again at 0.
+fn ring_spans(buffers: &Buffers, log: Array, first: u32, steps: u32, width: u32) -> Vec<Span<'_>> {
+    let [first, steps, width, length] = [first, steps, width, LOG_LENGTH].map(u64::from);
+    let (start, end) = (first % length, first % length + steps);
+    let entries = [start..end.min(length), 0..end.saturating_sub(length)];
+    let spans =
+        entries.map(|entries| buffers.spans(log, &(entries.start * width..entries.end * width)));
+    spans.concat()
+}
+
+fn bytes_of(spans: &[Span<'_>]) -> usize {
+    spans
+        .iter()
+        .map(|(_, bytes)| (bytes.end - bytes.start) as usize)
+        .sum()
 }
 
 impl From<&JointRecord> for engine::JointRecord {

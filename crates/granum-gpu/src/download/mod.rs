@@ -13,4 +13,4 @@ pub use grains::{
     departures, gathered_spheres, own_spheres, spheres, sums, take_departures, visit_spheres,
 };
 pub use log::{read_log, read_log_with};
-pub use machines::{bodies, contact_histories, joint_memories};
+pub use machines::{bodies, contact_histories, found_contacts, joint_memories, owners_and_pairs};

@@ -76,6 +76,7 @@ arrays! {
         let (contacts, body_copies) = (n(capacity.body_contacts), n(capacity.body_copies));
         let (tiles, link_tiles) = (grains.div_ceil(n(GPU_TILE)), n(capacity.link_tiles));
         let (loaded, steps) = (walls + n(capacity.fixed_groups), n(LOG_LENGTH));
+        let (owners, shapes, shape_pairs) = (bodies + walls, n(capacity.shapes), n(capacity.shape_pairs));
         let foreign = n(capacity.foreign_copies);
         // A grain with foreign copies also keeps their mean, and all that in two runs.
         let copies = if has.reconciles() { grains + foreign } else { 2 * (grains + 2 * foreign) };
@@ -212,14 +213,14 @@ arrays! {
     NearPart: u32, 4, [tiles * parts.div_ceil(32)] if has.parts;
     /// Only the rows with walls and parts use theirs.
     BodyRow: BodyContactRow, 16, [rows] if has.parts;
-    /// Per entry of the log and body, the impulse of the grains.
-    BodyLog: Twist, 32, [steps * bodies] if has.parts;
+    /// Per entry of the log and body, the impulse of the grains and of the contacts that were found here.
+    BodyLog: Twist, 32, [steps * bodies] if has.parts || has.body_search;
 
     Body: Body, 96, [bodies] if has.bodies;
     /// Per body, the applied force and torque.
     Applied: Twist, 32, [bodies] if has.bodies;
     SolverBody: SolverBody, 336, [bodies] if has.bodies;
-    BodyCopies: BodyCopies, 12, [bodies] if has.bodies;
+    BodyCopies: BodyCopies, 16, [bodies] if has.bodies;
     Coupling: Coupling, 112, [joints] if has.bodies;
     Drive: Drive, 28, [joints] if has.bodies;
     Joint: Joint, 208, [joints] if has.bodies;
@@ -232,7 +233,7 @@ arrays! {
     /// These two are to links what `SavedImpulse` is to rows.
     SavedJoint: JointImpulse, 96, [joints] if has.bodies && has.extra_passes;
     SavedContact: SavedContact, 32, [contacts] if has.bodies && has.extra_passes;
-    Link: Link, 12, [joints + contacts] if has.bodies;
+    Link: Link, 16, [joints + contacts.max(shape_pairs)] in ScenePool if has.bodies;
     LinkTile: LinkTile, 16, [link_tiles] if has.bodies;
     /// Per tile of links, where each colour's links end.
     LinkColourEnd: u32, 4, [link_tiles * n(LINK_COLOURS)] if has.bodies;
@@ -242,6 +243,22 @@ arrays! {
     CopyChange: Twist, 32, [body_copies] if has.bodies;
     /// The numbers of those copies, body by body.
     CopyByBody: u32, 4, [body_copies] if has.bodies;
+
+    /// For these five see `narrow_phase/piece.wgsl`.
+    CollisionShape: CollisionShape, 112, [shapes] in ScenePool if has.body_search;
+    ShapeVertex: ShapeVertex, 16, [n(capacity.shape_vertices)] in ScenePool if has.body_search;
+    ShapeFace: ShapeFace, 32, [n(capacity.shape_faces)] in ScenePool if has.body_search;
+    Facet: Facet, 32, [n(capacity.facets)] in ScenePool if has.body_search;
+    FacetNode: FacetNode, 64, [n(capacity.facet_nodes)] in ScenePool if has.body_search;
+    /// From here on see `machines/shape_pairs.wgsl`.
+    Owner: Owner, 16, [owners] in ScenePool if has.body_search;
+    OwnerLink: OwnerLink, 16, [2 * (joints + shape_pairs)] in ScenePool if has.body_search;
+    Placement: Placement, 96, [owners] in ScenePool if has.body_search;
+    /// The same for the last whole step. It is zeros until the device has found contacts for one.
+    LastPlacement: Placement, 96, [owners] in ScenePool if has.body_search;
+    ListedBox: ListedBox, 48, [shapes] in ScenePool if has.body_search;
+    ShapePair: ShapePair, 48, [shape_pairs] in ScenePool if has.body_search;
+    BodyMemory: BodyMemory, 48, [contacts] in ScenePool if has.body_search;
 }
 
 /// The array of [`TorqueState`](super::models::TorqueState).

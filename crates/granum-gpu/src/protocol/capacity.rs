@@ -68,6 +68,8 @@ features! {
     bodies = HAS_BODIES,
     /// Whether grains can meet the bodies.
     parts = HAS_PARTS,
+    /// Whether the device can find the contacts of bodies with each other and with walls.
+    body_search = FINDS_BODY_CONTACTS,
     /// Whether the world is one of several ranks.
     ranks = ON_RANKS,
     /// Whether grains collide one by one before the solve.
@@ -114,6 +116,13 @@ pub struct Capacity {
     pub body_contacts: u32,
     pub body_copies: u32,
     pub link_tiles: u32,
+    /// These five are of the shapes with which bodies collide.
+    pub shapes: u32,
+    pub shape_vertices: u32,
+    pub shape_faces: u32,
+    pub facets: u32,
+    pub facet_nodes: u32,
+    pub shape_pairs: u32,
     pub halo_slots: u32,
     /// The sweeps whose residuals are kept.
     pub history: u32,
@@ -123,7 +132,8 @@ stored! {
     Capacity {
         features, grains, ids, pairs, contacts, wall_contacts, foreign_copies, walls, fixed_groups,
         nodes, zones, sums, supplied, templates, bodies, parts, joints, body_contacts, body_copies,
-        link_tiles, halo_slots, history
+        link_tiles, shapes, shape_vertices, shape_faces, facets, facet_nodes, shape_pairs, halo_slots,
+        history
     }
 }
 

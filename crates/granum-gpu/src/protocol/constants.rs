@@ -86,7 +86,7 @@ numbered! {
         AwaitPairs,
         /// It includes finding the contacts with walls.
         ActivateContacts,
-        /// The same as `AwaitPairs`, for the active contacts.
+        /// The same as `AwaitPairs`, for the active contacts. Or the pairs of shapes must be listed.
         AwaitContacts,
         Collide,
         /// It includes the warm start.
@@ -118,6 +118,11 @@ numbered! {
         Links,
         /// A workgroup for each tile of links.
         LinkTiles,
+        /// A workgroup for each body and each wall.
+        EachOwner,
+        /// A thread for each shape that bodies collide with, and for each listed pair of them.
+        Shapes,
+        ShapePairs,
     }
 
     /// The words of `tally`, where kernels count, keep maxima and pass results to each other.
@@ -136,6 +141,8 @@ numbered! {
         Gathered, Pairs,
         /// How much of their arrays the current attempt takes.
         WallContacts, Contacts, ForeignCopies, Copies,
+        /// The contacts that were found for the bodies, and whether a shape has left its listed box.
+        BodyContacts, ShapesMoved,
         /// The bounds of the grains.
         Reach, LowX, LowY, LowZ, HighX, HighY, HighZ,
         /// How early the first collision of a round is, and the rounds made in the latest attempt.
@@ -152,8 +159,8 @@ numbered! {
         MainSweeps,
         /// The findings of the guard.
         Residual, Overlap, TooDeep, MissedPair, MissedWall, Overshot, Loaded, Nipped, WedgeTooDeep,
-        /// The worst grains: see `measure/incidents.wgsl`.
-        Deepest, Unsettled,
+        /// The worst grains, and pair of shapes: see `measure/incidents.wgsl`.
+        Deepest, Unsettled, DeepestPair,
         /// Not yet collected by the host.
         Incidents,
         /// How impulses grow in a long solve: see `models/nips.wgsl`.
@@ -167,6 +174,9 @@ numbered! {
 
     /// The variants of `Geometry`, and a mesh that is a bin.
     Shape { Empty, Plane, Revolved, Mesh, Bin }
+
+    /// The variants of `ShapeKind`.
+    Solid { Round, Cylinder, Drum, Polytope, Sheet, Plane }
 
     /// The variants of `Zone`.
     ZoneKind { Cuboid, Outside, Cylinder, Sphere, HalfSpace }
@@ -207,7 +217,7 @@ pub fn constant_declarations(slots: u32) -> String {
     }
     declare_variants! {
         PHASE: Phase, PASS: Pass, DOMAIN: Domain, TALLY: Tally, FAULT: Fault, SHAPE: Shape,
-        ZONE: ZoneKind, INCIDENT: IncidentKind, FREEDOM: Freedom, COMMAND: Command
+        SOLID: Solid, ZONE: ZoneKind, INCIDENT: IncidentKind, FREEDOM: Freedom, COMMAND: Command
     }
     text
 }

@@ -53,6 +53,10 @@ kernels! {
         ApplyLoads, BuildLinks, SweepLinks, ReconcileBodies, WeighBodies, CheckLinks, CheckBodies,
         RecordLinks, MoveBodies,
     ];
+    has.body_search => [
+        PlaceOwners, CheckListedBoxes, FindBodyContacts, CountBodyCopies, RememberBodyContacts,
+        LogBodyContacts,
+    ];
     has.extra_passes => [BackUpStep];
     has.ranks && has.parts => [UnpackPushes];
     has.ranks => [
@@ -76,6 +80,12 @@ impl Kernel {
             Self::SumFixedLoads | Self::LogFixedLoads => uniforms.fixed_groups == 0,
             Self::MarkWalls => uniforms.first_body_sum == uniforms.first_map_sum(),
             Self::BackUpStep => uniforms.passes() == 1,
+            Self::PlaceOwners
+            | Self::CheckListedBoxes
+            | Self::FindBodyContacts
+            | Self::CountBodyCopies
+            | Self::RememberBodyContacts
+            | Self::LogBodyContacts => uniforms.finds_body_contacts == 0,
             _ => false,
         }
     }

@@ -67,6 +67,18 @@ pub fn body_contact_parameters(contact: &RigidContact) -> Vec3 {
     Vec3::from([contact.restitution, shape.rolling, shape.twisting].map(|value| value as f32))
 }
 
+/// The `surface` of a `ShapePair`.
+pub fn pair_surface(surface: &Surface) -> [f32; 4] {
+    let Surface {
+        friction,
+        restitution,
+        rolling_friction,
+        twisting_friction,
+        ..
+    } = *surface;
+    [friction, restitution, rolling_friction, twisting_friction].map(|value| value as f32)
+}
+
 element_structs! {
     Rolling {
         torque: Vec3, rolling: f32, previous: Vec3, twisting: f32, wall_spin: Vec3, gain: f32,

@@ -1,7 +1,7 @@
 //! The host's twins of the WGSL structs that it reads or writes. The WGSL explains their fields,
 //! and a test holds the layouts to it.
 
-use glam::{DVec3, IVec3, Quat, UVec2, UVec3, Vec3};
+use glam::{DMat3, DVec3, IVec3, Quat, UVec2, UVec3, Vec3};
 use granum_engine::{self as engine, Sphere};
 use granum_model::MAX_MATERIALS;
 
@@ -84,7 +84,7 @@ element_structs! {
         anchor: IVec3, inverse_mass: f32, offset: Vec3, reach: f32, orientation: [f32; 4],
         velocity: Vec3, lag: f32, spin: Vec3, pit: f32, inertia: Vec3, spare: u32,
     }
-    BodyCopies { first: u32, end: u32, leeway: f32 }
+    BodyCopies { first: u32, end: u32, leeway: f32, used: u32 }
     Part {
         origin: Vec3, body: u32, rotation: [f32; 4], shape: u32, first_node: u32, nodes: u32,
         rounding: f32, material: u32, reach: f32, spare: [u32; 2],
@@ -112,7 +112,7 @@ element_structs! {
     }
     BodyImpulse {
         current: Vec3, rebound: f32, previous: Vec3, next_rebound: f32,
-        torque: Vec3, piston_speed: f32, previous_torque: Vec3, spare: u32,
+        torque: Vec3, piston_speed: f32, previous_torque: Vec3, first_gap: f32,
     }
     Joint {
         recovery: Twist, bias: Twist, axes: [[f32; 4]; 3], first_lever: Vec3, held: u32,
@@ -139,10 +139,32 @@ element_structs! {
         bucket_bits: u32, link_carry: f32, warm_scale: f32, tolerated: f32, acceleration_scale: f32,
         usual_force: f32, least_bounce: f32, collision_round: u32, laws_act: u32, nip_test_due: u32,
         last_growth: f32, nip_growth: f32, nipped: u32, wedge_breaks: u32, deepest: u32,
-        unsettled: u32, weighing: u32, newest: u32, compressed_turn: [u32; 4],
+        unsettled: u32, weighing: u32, newest: u32, compressed_turn: u32, body_contacts: u32,
+        seeks_body_contacts: u32, contact_step: f32, pace_speed: f32, is_faulty: [u32; 3],
     }
-    Link { item: u32, first_slot: u32, second_slot: u32 }
+    Link { item: u32, end_item: u32, first_slot: u32, second_slot: u32 }
     LinkTile { first_link: u32, first_copy: u32, copies: u32, colours: u32 }
+    CollisionShape {
+        axes: [[f32; 4]; 3], origin: Vec3, owner: u32, half: Vec3, kind: u32,
+        center: Vec3, thickness: f32, first: u32, count: u32, first_face: u32, faces: u32,
+    }
+    ShapeVertex { position: Vec3, neighbours: u32 }
+    ShapeFace { normal: Vec3, first: u32, middle: Vec3, corners: u32 }
+    Facet { vertices: UVec3, unused: u32, opposites: UVec3, spare: u32 }
+    FacetNode {
+        center: Vec3, end: u32, along: Vec3, facet: u32, inward: Vec3, unused: u32, half: Vec3, spare: u32,
+    }
+    Owner { links: [u32; 2], reach: f32, thickness: f32 }
+    OwnerLink { item: u32, end_item: u32, copy: u32, spare: u32 }
+    Placement {
+        axes: [[f32; 4]; 3], anchor: IVec3, leeway: f32, offset: Vec3, sway: f32,
+        travel: Vec3, is_present: u32,
+    }
+    ListedBox { anchor: IVec3, reach: f32, offset: Vec3, height: f32, half: Vec3, spare: u32 }
+    ShapePair {
+        surface: [f32; 4], first: u32, second: u32, contacts: [u32; 2], memories: [u32; 2], spare: [u32; 2],
+    }
+    BodyMemory { point: Vec3, gap: f32, normal: Vec3, rebound: f32, impulse: Vec3, spare: u32 }
     ClumpTemplate { inertia: Vec3, members: u32 }
     ClumpMember { center: Vec3, radius: f32, mass_share: f32, unused: u32, spare: [u32; 2] }
 }
@@ -168,6 +190,11 @@ pub const SUM_UNIT: f64 = (1u64 << 32) as f64;
 /// A `vec4f` of a vector and a further number.
 pub fn vec4(vector: DVec3, number: f64) -> [f32; 4] {
     vector.extend(number).as_vec4().to_array()
+}
+
+/// A `mat3x3f`, whose columns are padded.
+pub fn columns(matrix: DMat3) -> [[f32; 4]; 3] {
+    [0, 1, 2].map(|column| vec4(matrix.col(column), 0.0))
 }
 
 /// The vector in a `vec4f`, or in a `vec3f` with its padding.

@@ -37,10 +37,11 @@ uniform_struct! {
         added: u32, walls: u32, supplied: u32,
         supplied_version: u32, pair_capacity: u32, contact_capacity: u32,
         wall_contact_capacity: u32, foreign_capacity: u32, history_length: u32, stride: u32, bodies: u32,
-        parts: u32, joints: u32, body_contacts: u32, link_tiles: u32, first_body_sum: u32,
+        parts: u32, joints: u32, body_contacts: u32, finds_body_contacts: u32,
+        body_contact_capacity: u32, shapes: u32, shape_pairs: u32, link_tiles: u32, first_body_sum: u32,
         steps_read: u32, two: u32, rank: u32, sent: u32, ghosts: u32, present: u32, all_grains: f32,
-        all_contacts: f32,        max_overlap: f32, rest_overlap: f32, nip_release: f32, wedge_force: f32, driven: u32,
-        may_stall: u32, has_escape: u32, incident_capacity: u32, fixed_groups: u32,
+        all_contacts: f32, max_overlap: f32, rest_overlap: f32, nip_release: f32, wedge_force: f32,
+        driven: u32, may_stall: u32, has_escape: u32, incident_capacity: u32, fixed_groups: u32,
         fixed_ids: [UVec4; MAX_FIXED_GROUPS],
     }
 }

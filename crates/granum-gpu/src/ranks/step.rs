@@ -31,8 +31,8 @@ pub fn step(
         step.dispatch(phase.control_kernel(), 1);
         step.flush();
         download::read_log(step.state, &mut records)?;
-        step.profile.readbacks += 1;
         resume(step.state)?;
+        step.profile.readbacks += 1 + std::mem::take(&mut step.state.uncounted_readbacks);
         let is_between_passes = phase == Phase::Integrate && records.is_empty();
         if step.state.status.phase() == Phase::Ready && !is_between_passes {
             take_snapshot(step.state, step.stage, step.profile)?;

@@ -1,6 +1,9 @@
 //! Keeps the buffers, the kernels that are bound to them, and the host's copies in step.
 
+use std::sync::Arc;
+
 use granum_base::{Error, ErrorKind, Result};
+use granum_engine::ShapeLister;
 
 use super::buffers::Buffers;
 use super::pipelines::Pipelines;
@@ -28,6 +31,12 @@ pub struct DeviceState {
     pub dispatches: u64,
     /// The kernels so far that may end a submission, and that the device counts too. It wraps.
     pub submissions: u32,
+    /// Those of them whose steps have been downloaded.
+    pub submissions_read: u32,
+    /// The waits for the device that the profile has yet to count.
+    pub uncounted_readbacks: u64,
+    /// If the device can find the contacts of bodies.
+    pub lister: Option<Arc<ShapeLister>>,
 }
 
 impl DeviceState {
@@ -48,6 +57,9 @@ impl DeviceState {
             logged_steps: Vec::new(),
             dispatches: 0,
             submissions: 0,
+            submissions_read: 0,
+            uncounted_readbacks: 0,
+            lister: None,
         })
     }
 
@@ -87,6 +99,7 @@ impl DeviceState {
             contact_capacity: capacity.contacts,
             wall_contact_capacity: capacity.wall_contacts,
             foreign_capacity: capacity.foreign_copies,
+            body_contact_capacity: capacity.body_contacts,
             incident_capacity: capacity.incidents(),
             history_length: capacity.history,
             ..self.uniforms.clone()

@@ -4,5 +4,5 @@ mod buffers;
 mod device_state;
 mod pipelines;
 
-pub use buffers::Buffers;
+pub use buffers::{Buffers, Span};
 pub use device_state::{DeviceState, with_grain_count};

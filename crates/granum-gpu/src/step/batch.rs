@@ -4,6 +4,7 @@ use granum_base::{Error, ErrorKind, Result};
 use granum_engine::{crowded, diverged};
 
 use super::recorder::submit;
+use super::shape_pairs::list_shape_pairs;
 use super::stages::{Repeats, record_search, record_step};
 use crate::protocol::{Fault, Phase, Tally};
 use crate::state::{DeviceState, with_grain_count};
@@ -50,7 +51,7 @@ pub fn resume(state: &mut DeviceState) -> Result<()> {
     }
 }
 
-/// Grows the arrays for which the device waits, if any.
+/// Grows the arrays for which the device waits, if any, and lists the pairs of shapes if it asks.
 fn grow_awaited(state: &mut DeviceState) -> Result<()> {
     if !matches!(
         state.status.phase(),
@@ -58,6 +59,10 @@ fn grow_awaited(state: &mut DeviceState) -> Result<()> {
     ) {
         return Ok(());
     }
+    if state.status.get(Tally::ShapesMoved) != 0 {
+        list_shape_pairs(state)?;
+    }
+    let body_contacts = state.status.get(Tally::BodyContacts);
     let words = [
         Tally::Pairs,
         Tally::Contacts,
@@ -75,5 +80,6 @@ fn grow_awaited(state: &mut DeviceState) -> Result<()> {
         capacity.contacts = tuning.enough(capacity.contacts, contacts);
         capacity.wall_contacts = tuning.enough(capacity.wall_contacts, wall_contacts);
         capacity.foreign_copies = tuning.enough(capacity.foreign_copies, foreign_copies);
+        capacity.body_contacts = tuning.enough(capacity.body_contacts, body_contacts);
     })
 }

@@ -144,7 +144,10 @@ impl Forecast {
     pub fn batch(&self, state: &DeviceState, ticks: u64) -> Batch {
         let (uniforms, has) = (&state.uniforms, state.buffers.capacity.features);
         let contacts = state.status.get(Tally::Contacts).max(state.stored_grains());
-        let links = uniforms.joints + uniforms.body_contacts;
+        let links = uniforms.joints
+            + uniforms
+                .body_contacts
+                .max(state.status.get(Tally::BodyContacts));
         let updates = (u64::from(contacts) + u64::from(LINK_COST) * u64::from(links)).max(1);
         let most_sweeps = self.most_sweeps(updates, state.gpu.adapter().is_hardware());
         let passes = uniforms.passes();

@@ -91,7 +91,11 @@ stages! {
         FindPairs => [FindPairs: Tiles]
     }
     FIND_WALL_CONTACTS as FindWallContacts {
-        ActivateContacts open => [PlaceParts: Parts, CullParts: Tiles, FindWallContacts: Tiles]
+        ActivateContacts open => [
+            PlaceParts: Parts, CullParts: Tiles, FindWallContacts: Tiles,
+            PlaceOwners: EachOwner, CheckListedBoxes: Shapes, FindBodyContacts: ShapePairs,
+            CountBodyCopies: Bodies,
+        ]
     }
     ACTIVATE_CONTACTS as ActivateContacts {
         ActivateContacts => [ActivateContacts: Tiles]
@@ -129,6 +133,7 @@ stages! {
             MeasureTile: Tiles, SumFixedLoads: Tiles, LogFixedLoads: Single, NoteOrigins: Tiles,
             MarkWalls: Tiles, RecordLinks: Links, MoveBodies: Bodies, MoveClumps: Tiles,
             Integrate: Tiles, CountPassages: Tiles,
+            RememberBodyContacts: ShapePairs, LogBodyContacts: EachOwner,
         ]
     }
 }

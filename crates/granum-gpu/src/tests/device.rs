@@ -68,7 +68,7 @@ fn a_submission_that_was_cut_short_is_an_error() {
         Gpu::open().unwrap(),
         CompiledScene::new(&row_of(3)).unwrap(),
     );
-    let (mut state, _) = upload::load_scene(&gpu, &scene, false, Tuning::default()).unwrap();
+    let (mut state, _) = upload::load_scene(&gpu, &scene, None, false, Tuning::default()).unwrap();
     step::submit(&mut state, |_| {});
     download::read_log(&mut state, &mut Vec::new()).unwrap();
     // As if the device had not reached the end of one more.
@@ -89,7 +89,7 @@ fn a_joint_and_a_motor_without_limits_send_no_infinity() {
         .add_joint(hinge.with_motor(Motor::speed(1.0)))
         .unwrap();
     let (gpu, scene) = (Gpu::open().unwrap(), CompiledScene::new(&scene).unwrap());
-    let (state, _) = upload::load_scene(&gpu, &scene, false, Tuning::default()).unwrap();
+    let (state, _) = upload::load_scene(&gpu, &scene, None, false, Tuning::default()).unwrap();
     assert!(!state.buffers.pages(Array::Coupling).is_empty());
     for &array in Array::ALL {
         for page in state.buffers.pages(array) {

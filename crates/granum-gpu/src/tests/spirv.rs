@@ -32,7 +32,7 @@ fn options() -> spv::Options<'static> {
 
 fn write_kernels(scene: &Scene, folder: &Path) {
     let (scene, tuning) = (CompiledScene::new(scene).unwrap(), Tuning::default());
-    let capacity = lay_out(&scene, false, tuning).capacity;
+    let capacity = lay_out(&scene, None, false, tuning).capacity;
     let (module, info) = Variant::new(&capacity, &tuning).source().analyse().unwrap();
     fs::create_dir_all(folder).unwrap();
     for kernel in Kernel::ALL

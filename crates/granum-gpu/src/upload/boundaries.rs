@@ -11,7 +11,7 @@ use granum_engine::{BoundaryConditions, Gate, SolverParams, WallData};
 use granum_model::setup::Wave;
 
 use super::shapes::{StoredGeometry, take};
-use crate::protocol::structs::{Drive, Twist, WallFrame, WallMotion, Zone, split, vec4};
+use crate::protocol::structs::{Drive, Twist, WallFrame, WallMotion, Zone, columns, split, vec4};
 use crate::protocol::{Array, Capacity, Shape, ZoneKind};
 use crate::state::DeviceState;
 
@@ -92,9 +92,8 @@ impl WallShape {
         };
         let (belt, repetition) = (motion.belt.turned(rotation), motion.repetition);
         // A matrix keeps a wall along the axes exact however far it reaches; a quaternion would not.
-        let columns = DMat3::from_quat(rotation).to_cols_array_2d();
         WallFrame {
-            rotation: columns.map(|[x, y, z]| [x as f32, y as f32, z as f32, 0.0]),
+            rotation: columns(DMat3::from_quat(rotation)),
             turn: Vec4::W.to_array(),
             anchor,
             shape: shape as u32,

@@ -83,39 +83,62 @@ pub fn load_templates(buffers: &Buffers, templates: &[granum_model::Template]) -
     Ok(())
 }
 
-/// Replaces the contacts of the bodies, and the tiles of all links.
+/// Gives the device the contacts that the host has found for the bodies, and the tiles of all links.
 pub fn link(state: &mut DeviceState, linkage: &Linkage) -> Result<()> {
+    let contacts = &linkage.contacts;
+    state.grow(|capacity, _| make_room(&mut capacity.body_contacts, contacts.len()))?;
+    (
+        state.uniforms.finds_body_contacts,
+        state.uniforms.body_contacts,
+    ) = (0, contacts.len() as u32);
+    let (buffers, histories) = (
+        &state.buffers,
+        contacts.iter().map(|contact| contact.history),
+    );
+    buffers.fill(Array::BodyContact, contacts.iter().map(BodyContact::from))?;
+    buffers.fill(Array::BodyImpulse, histories.map(BodyImpulse::from))?;
+    set_link_order(state, linkage, |item| [item, item + 1])
+}
+
+/// Growing means binding all arrays again, and the links may change in every step.
+fn make_room(capacity: &mut u32, needed: usize) {
+    if needed > *capacity as usize {
+        *capacity = needed.next_power_of_two() as u32;
+    }
+}
+
+/// Replaces the tiles of all links. `items` gives where the device's items for one of the linkage
+/// start and end.
+pub(super) fn set_link_order(
+    state: &mut DeviceState,
+    linkage: &Linkage,
+    items: impl Fn(u32) -> [u32; 2],
+) -> Result<()> {
     state.grow(|capacity, _| {
-        for (count, needed) in [
-            (&mut capacity.body_contacts, linkage.contacts.len()),
-            (&mut capacity.link_tiles, linkage.tiles.len()),
-            (&mut capacity.body_copies, linkage.copies.len()),
-        ] {
-            if needed > *count as usize {
-                // Growing means binding all arrays again, and the contacts change in every step.
-                *count = needed.next_power_of_two() as u32;
-            }
-        }
+        make_room(&mut capacity.link_tiles, linkage.tiles.len());
+        make_room(&mut capacity.body_copies, linkage.copies.len());
     })?;
-    state.uniforms.body_contacts = linkage.contacts.len() as u32;
     state.uniforms.link_tiles = linkage.tiles.len() as u32;
 
-    let (buffers, contacts, tiles) = (&state.buffers, &linkage.contacts, &linkage.tiles);
-    let histories = contacts.iter().map(|contact| contact.history);
-    let copies = linkage.copy_starts.windows(2).zip(&linkage.leeways);
+    let (buffers, tiles) = (&state.buffers, &linkage.tiles);
+    let leeways = linkage.leeways.iter().chain(std::iter::repeat(&UNBOUNDED));
+    let copies = linkage.copy_starts.windows(2).zip(leeways);
     let copies = copies.map(|(ends, &leeway)| BodyCopies {
         first: ends[0],
         end: ends[1],
         leeway: leeway.min(UNBOUNDED) as f32,
+        used: ends[1] - ends[0],
     });
-    let links = linkage.links.iter().map(|link| Link {
-        item: link.item,
-        first_slot: link.slots[0],
-        second_slot: link.slots[1],
+    let links = linkage.links.iter().map(|link| {
+        let ([item, end_item], [first_slot, second_slot]) = (items(link.item), link.slots);
+        Link {
+            item,
+            end_item,
+            first_slot,
+            second_slot,
+        }
     });
     let colour_ends = tiles.iter().flat_map(|tile| tile.colour_ends);
-    buffers.fill(Array::BodyContact, contacts.iter().map(BodyContact::from))?;
-    buffers.fill(Array::BodyImpulse, histories.map(BodyImpulse::from))?;
     buffers.fill(Array::BodyCopies, copies)?;
     buffers.fill(Array::Link, links)?;
     buffers.fill(Array::LinkTile, tiles.iter().map(LinkTile::from))?;
@@ -219,7 +242,8 @@ impl From<&engine::RigidContact> for BodyContact {
             rim_roll: shape.rim_roll.as_vec3(),
             tangent: orbit.tangent.as_vec3(),
             orbit_radius: orbit.radius as f32,
-            centers: orbit.centers.map(|center| center as f32),
+            centers: (shape.orbit.map_or(shape.centers, |orbit| orbit.centers))
+                .map(|center| center as f32),
             ..Self::zeroed()
         }
     }

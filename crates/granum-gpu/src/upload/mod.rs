@@ -1,9 +1,11 @@
 //! What the host puts on the device, from the engine's types.
 
 mod boundaries;
+mod collision_shapes;
 mod grains;
 mod machines;
 mod scene;
+mod shape_pairs;
 mod shapes;
 
 pub use boundaries::{WallShape, set_boundaries};
@@ -15,3 +17,4 @@ pub use machines::{link, set_joint_memories};
 #[cfg(test)]
 pub use scene::lay_out;
 pub use scene::load_scene;
+pub use shape_pairs::{set_owners, set_shape_list, set_shape_pairs};

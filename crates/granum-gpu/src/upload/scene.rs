@@ -1,11 +1,14 @@
 //! Sizes the arrays for a scene, and puts the scene on the device.
 
+use std::sync::Arc;
+
 use granum_base::Result;
-use granum_engine::CompiledScene;
 use granum_engine::params::GPU_TILE;
+use granum_engine::{CompiledScene, ShapeLister};
 use granum_geometry::Geometry;
 
 use super::boundaries::{WallShape, reserve_boundaries, set_boundaries};
+use super::collision_shapes::CollisionShapes;
 use super::grains::add_grains;
 use super::machines::{load_machinery, load_templates, reserve_parts};
 use super::shapes::{nodes_of, take};
@@ -25,10 +28,16 @@ pub struct SceneLayout<'a> {
     shapes: Vec<WallShape>,
     parts: Vec<Part>,
     part_geometries: Vec<&'a Geometry>,
+    collision_shapes: CollisionShapes,
 }
 
 /// `fixed_grains` says whether any rank has such.
-pub fn lay_out(scene: &CompiledScene, fixed_grains: bool, tuning: Tuning) -> SceneLayout<'_> {
+pub fn lay_out<'a>(
+    scene: &'a CompiledScene,
+    lister: Option<&ShapeLister>,
+    fixed_grains: bool,
+    tuning: Tuning,
+) -> SceneLayout<'a> {
     let (mut uniforms, ranks) = (Uniforms::new(scene), scene.host.ranks().are_several());
     // Even an empty rank has a tile.
     let grains = (scene.spheres.len() as u32).max(if ranks { GPU_TILE } else { 0 });
@@ -49,6 +58,9 @@ pub fn lay_out(scene: &CompiledScene, fixed_grains: bool, tuning: Tuning) -> Sce
     let reserve_wall = |wall| WallShape::reserve(wall, &mut capacity);
     let shapes: Vec<WallShape> = scene.walls.iter().map(reserve_wall).collect();
     let (parts, part_geometries) = reserve_parts(&scene.machinery, &mut capacity);
+    let collision_shapes = CollisionShapes::new(lister.map_or(&[], ShapeLister::shapes));
+    collision_shapes.reserve(&mut capacity);
+    uniforms.shapes = capacity.shapes;
     let body_sums = uniforms.bodies.min(uniforms.parts) * STRIPES * STRIPE_SUMS;
     uniforms.first_body_sum = take(&mut capacity.sums, body_sums as usize).start;
     capacity.features = Features {
@@ -60,6 +72,7 @@ pub fn lay_out(scene: &CompiledScene, fixed_grains: bool, tuning: Tuning) -> Sce
         clumps: capacity.templates > 0,
         bodies: capacity.bodies > 0,
         parts: capacity.parts > 0,
+        body_search: lister.is_some(),
         drift: capacity.parts > 0,
         sums: capacity.sums > 2 * uniforms.walls,
         fixed_grains,
@@ -72,6 +85,7 @@ pub fn lay_out(scene: &CompiledScene, fixed_grains: bool, tuning: Tuning) -> Sce
         (has.frictions, has.meshes, has.revolved) = (true, true, true);
         (has.drift, has.sums, has.fixed_grains) = (true, true, true);
         (has.periodic, has.extra_passes) = (true, true);
+        has.body_search = has.bodies;
     }
     capacity = tuning.with_pairs(capacity);
     reserve_boundaries(
@@ -86,6 +100,7 @@ pub fn lay_out(scene: &CompiledScene, fixed_grains: bool, tuning: Tuning) -> Sce
         shapes,
         parts,
         part_geometries,
+        collision_shapes,
     }
 }
 
@@ -93,13 +108,16 @@ pub fn lay_out(scene: &CompiledScene, fixed_grains: bool, tuning: Tuning) -> Sce
 pub fn load_scene(
     gpu: &Gpu,
     scene: &CompiledScene,
+    lister: Option<ShapeLister>,
     fixed_grains: bool,
     tuning: Tuning,
 ) -> Result<(DeviceState, Vec<WallShape>)> {
-    let layout = lay_out(scene, fixed_grains, tuning);
+    let layout = lay_out(scene, lister.as_ref(), fixed_grains, tuning);
     let (boundaries, params, shapes) = (&scene.boundaries, &scene.params, layout.shapes);
     let mut state = DeviceState::new(gpu, layout.uniforms, layout.capacity, tuning)?;
+    state.lister = lister.map(Arc::new);
     let buffers = &state.buffers;
+    layout.collision_shapes.load(buffers)?;
     let tables: [_; SURFACE_TABLES] = [SmallBuffer::Surfaces, SmallBuffer::MoreSurfaces];
     for (number, table) in tables.into_iter().enumerate() {
         buffers.write_small(table, &models::surface_table(scene, number));

@@ -1,7 +1,7 @@
 //! What a reader of any format is given, and the rows that it collects.
 
 use granum_base::Ranks;
-use granum_model::{Error, ErrorKind, MAX_GRAINS, Result};
+use granum_model::{Error, ErrorKind, MAX_GRAINS, Result, most_spheres};
 
 use super::columns::{Columns, Row};
 use super::quantity::Quantity;
@@ -91,7 +91,7 @@ impl GrainFile {
     pub(super) fn join_stretches(&mut self, ranks: &Ranks) -> Result<()> {
         let common = self.common_rows.unwrap_or(0);
         let [before, later] = ranks.before_and_total(self.lines.len() - common);
-        require_count((common + later) as u64)?;
+        require_count((common + later) as u64, most_spheres(ranks))?;
         self.lines.join_from(common, before, ranks);
         let labels = join_labels(&mut self.labels, MATERIALS, ranks)?;
         let clumps = join_labels(&mut self.clumps, CLUMPS, ranks)?;
@@ -114,7 +114,7 @@ impl GrainFile {
         cells: &[impl AsRef<str>],
         line: u64,
     ) -> Result<()> {
-        require_count(self.lines.len() as u64 + 1)?;
+        require_count(self.lines.len() as u64 + 1, MAX_GRAINS)?;
         let (mut row, [material, clump]) = self.columns.row(cells, line)?;
         row.label = label(&mut self.labels, material, line, MATERIALS)?;
         row.clump = label(&mut self.clumps, clump, line, CLUMPS)?;
@@ -211,14 +211,14 @@ pub(super) fn atom_count(text: &str) -> Result<usize> {
             "give a whole number",
         )
     })?;
-    require_count(count)?;
+    require_count(count, MAX_GRAINS)?;
     Ok(count as usize)
 }
 
-fn require_count(count: u64) -> Result<()> {
-    if count <= MAX_GRAINS as u64 {
+fn require_count(count: u64, most: usize) -> Result<()> {
+    if count <= most as u64 {
         return Ok(());
     }
-    let message = format!("the file has {count} grains, but a scene holds {MAX_GRAINS} at most");
+    let message = format!("the file has {count} grains, but a scene holds {most} at most");
     Err(Error::new(ErrorKind::TooLarge, message, "use fewer grains"))
 }

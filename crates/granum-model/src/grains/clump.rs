@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use glam::{DMat3, DQuat, DVec3};
 use granum_base::checks::{require, require_sphere};
-use granum_base::{Error, Result, random};
+use granum_base::{Error, Ranks, Result, random};
 use granum_geometry::{principal_axes, sphere_volume};
 
 use super::grain::Grain;
 use super::mass_shares::largest_shares;
 use super::sphere_union::union_moments;
-use crate::MAX_GRAINS;
+use crate::limits::{MAX_IDS, most_spheres};
 
 /// The most spheres in one clump.
 pub const MAX_MEMBERS: u32 = 64;
@@ -251,7 +251,12 @@ pub fn stride(clumps: &[Clump]) -> u32 {
     most.unwrap_or(1).next_power_of_two() as u32
 }
 
-/// The most grains that a scene with these clumps can number.
-pub fn most_grains(clumps: &[Clump]) -> usize {
-    MAX_GRAINS / stride(clumps) as usize
+/// The most grains that `ranks` hold at a time, in a scene with these clumps.
+pub fn most_grains(clumps: &[Clump], ranks: &Ranks) -> usize {
+    most_spheres(ranks) / stride(clumps) as usize
+}
+
+/// The most grains that a run with these clumps can number.
+pub fn most_ids(clumps: &[Clump]) -> usize {
+    MAX_IDS / stride(clumps) as usize
 }

@@ -29,7 +29,11 @@ pub(crate) fn place_fill<'a>(
 ) -> Result<(usize, impl Iterator<Item = (usize, Grain)> + use<'a>)> {
     let site = FillSite::new(scene, fill, cell)?;
     site.require_one_side()?;
-    let count = fill.wanted(&site.spec, scene.grain_count(), most_grains(scene.clumps()))?;
+    let count = fill.wanted(
+        &site.spec,
+        scene.grain_count(),
+        most_grains(scene.clumps(), scene.ranks()),
+    )?;
     let refuse = |placed, is_exact| {
         Err(fill.shortfall(&site.spec, site.body_in_the_way(), placed, is_exact))
     };

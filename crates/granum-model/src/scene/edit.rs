@@ -14,9 +14,9 @@ use crate::grains::index::GrainIndex;
 use crate::grains::spec::check_grain;
 use crate::limits::{MAX_BODIES, MAX_EVENTS, MAX_INSERTERS, MAX_JOINTS, push, require_room};
 use crate::{
-    Body, Clump, Event, Grain, Inserter, Joint, MAX_FIXED_GROUPS, MAX_GRAINS, MAX_MATERIALS,
-    MAX_PROBES, MAX_SINKS, MAX_TEMPLATES, MAX_WALLS, MassProperties, Material, MaterialPair,
-    Periodic, Probe, Sink, Solver, Wall,
+    Body, Clump, Event, Grain, Inserter, Joint, MAX_FIXED_GROUPS, MAX_MATERIALS, MAX_PROBES,
+    MAX_SINKS, MAX_TEMPLATES, MAX_WALLS, MassProperties, Material, MaterialPair, Periodic, Probe,
+    Sink, Solver, Wall, most_spheres,
 };
 
 impl Scene {
@@ -83,7 +83,7 @@ impl Scene {
     /// Adds a grain, whose material must have a density.
     pub fn add_grain(&mut self, grain: Grain) -> Result<GrainId> {
         check_grain(&grain, &self.materials, &self.clumps)?;
-        require_room(self.grain_count, MAX_GRAINS, "grains")?;
+        require_room(self.grain_count, most_spheres(&self.ranks), "grains")?;
         let id = GrainId(self.grain_count as u32);
         if self.grain_count % self.ranks.count() == self.ranks.rank() {
             self.grains.push(grain.with_id(id));
@@ -265,7 +265,11 @@ impl Scene {
     /// to `hold_grain` on one rank.
     pub fn reserve_grains(&mut self, count: usize) -> Result<usize> {
         let first = self.grain_count;
-        require_room((first + count).saturating_sub(1), MAX_GRAINS, "grains")?;
+        require_room(
+            (first + count).saturating_sub(1),
+            most_spheres(&self.ranks),
+            "grains",
+        )?;
         self.grains.reserve(count.div_ceil(self.ranks.count()));
         self.grain_count += count;
         Ok(first)

@@ -153,7 +153,35 @@ impl CollisionFilter {
         self.collides[number]
     }
 
+    /// Whether a shape without an inside, such as a mesh, can meet another such or a drum. A GPU leaves
+    /// the contacts of all bodies to the host then.
+    pub fn has_sheet_pairs(&self, scene: &Scene) -> bool {
+        let bodies = scene.bodies().iter().enumerate();
+        let of_bodies =
+            bodies.flat_map(|(n, body)| body.parts().iter().map(move |part| (n, part.shape())));
+        let of_walls = (scene.bodies().len()..).zip(scene.walls().iter().map(|wall| wall.shape()));
+        let is_drum = |shape: &Shape| matches!(shape, Shape::Drum { .. });
+        let hollow = (of_bodies.chain(of_walls))
+            .filter(|&(owner, shape)| self.collides[owner] && (is_sheet(shape) || is_drum(shape)));
+        let hollow: Vec<_> = hollow.collect();
+        let mut sheets = hollow.iter().filter(|(_, shape)| is_sheet(shape));
+        sheets.any(|&(owner, _)| {
+            hollow
+                .iter()
+                .any(|&(other, _)| self.may_touch(owner, other))
+        })
+    }
+
     pub fn has_pairs(&self) -> bool {
         self.collides.contains(&true)
     }
+}
+
+fn is_sheet(shape: &Shape) -> bool {
+    use Shape::*;
+    let is_round = matches!(
+        shape,
+        Sphere { .. } | Capsule { .. } | Cylinder { .. } | Drum { .. }
+    );
+    !is_round && !matches!(shape, Plane { .. } | Cuboid { .. } | Hull { .. } | External)
 }

@@ -55,7 +55,10 @@ pub(super) fn check_grains(
     units: &Units,
     mean_radius: f64,
 ) -> Result<()> {
-    let (count, most) = (scene.grain_count(), most_grains(scene.clumps()));
+    let (count, most) = (
+        scene.grain_count(),
+        most_grains(scene.clumps(), scene.ranks()),
+    );
     if count > most {
         let message = format!("the scene has {count} grains, but with its clumps it holds {most}");
         let help = "use fewer grains, or fewer spheres in the largest clump";

@@ -118,6 +118,7 @@ pub const FEATURES: &[Feature] = &[
         &[(BodyCentres, PLACE), (BodyTurns, TURN), (Effort("shoulder"), LOAD)]),
     plain("euler", &["solver.scheme='euler'"]),
     plain("rattle", &["solver.scheme='rattle'"]),
+    plain("poisson", &["solver.restitution_law='poisson'", "materials.glass.restitution=0.5"]),
     plain("scaling", &["solver.stabilisation='scaling'"]),
     plain("clamping", &["solver.stabilisation='clamping'", "solver.recovery_speed=0.1"]),
     plain("post", &["solver.stabilisation='post'"]),

@@ -3,16 +3,16 @@
 use granum_geometry::narrow_phase::{ContactPoint, highest};
 
 use crate::data::{ContactHistory, RigidContact};
-
-/// A contact is not continued by one whose normal has a lower cosine with its own.
-const SAME_SIDE: f64 = 0.7;
+use crate::params::SAME_SIDE;
 
 /// A contact of the last step, in its first body's axes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct CachedContact {
+pub struct CachedContact {
     /// The numbers of its two shapes, by which the cache is sorted.
     pub parts: [u32; 2],
+    /// As that step began.
     pub spot: ContactPoint,
+    /// As it ended.
     pub history: ContactHistory,
 }
 

@@ -4,22 +4,9 @@ use glam::DVec3;
 use granum_geometry::narrow_phase::{ContactPoint, PlacedShape, SNAP_COSINE, ShapeKind};
 
 use crate::data::{ContactShape, Orbit};
-use crate::params::Surface;
-
-/// The share of the allowed overlap that is left to points without a contact.
-pub(super) const UNLISTED_SHARE: f64 = 1.0 / 3.0;
-/// A cylinder rolls if the contact's normal leans from its axis by a sine above this.
-const ROLLING_LEAN: f64 = 0.01;
-/// Directions with a cosine above this are parallel.
-const PARALLEL: f64 = 0.999;
-/// What has less room in a drum than this share of its own radius is held, and does not go round.
-const LEAST_ORBIT: f64 = 0.02;
-/// The polygon that stands for a cylinder's end lies beyond this share of its radius.
-const ON_RIM: f64 = 0.98;
-/// A circle bulges by this share of its radius beyond four points on it.
-const BULGE: f64 = 0.3;
-/// A point of a rim within this angle of the lowest, in radians, stands for that one.
-const LOWEST: f64 = 0.05;
+use crate::params::{
+    BULGE, LEAST_ORBIT, LOWEST, ON_RIM, PARALLEL, ROLLING_LEAN, Surface, UNLISTED_SHARE,
+};
 
 /// One shape at a contact.
 struct Side<'a> {
@@ -173,10 +160,16 @@ impl ShapePair<'_> {
             ],
             false => [first.rim(&second, tolerance), second.rim(&first, tolerance)],
         };
+        let orbit = in_first.or(in_second);
+        let rounding = |side: &Side<'_>| match side.shape.figure.kind {
+            ShapeKind::Round { radius, .. } if orbit.is_none() => radius,
+            _ => 0.0,
+        };
         ContactShape {
+            centers: [rounding(&first), -rounding(&second)],
             rolling: self.surface.rolling_friction * reduced,
             twisting: self.surface.twisting_friction * reduced,
-            orbit: in_first.or(in_second),
+            orbit,
             rims,
             rim_roll: (first.rim_roll(&second, tolerance))
                 .or_else(|| second.rim_roll(&first, tolerance))

@@ -1,33 +1,35 @@
-//! The contacts of bodies with each other and with walls, found on the host before each step.
+//! The contacts of bodies with each other and with walls, as the host finds them before a step.
+//! Twin of `shaders/machines/find_body_contacts.wgsl`.
 //!
 //! Contacts are speculative: they list the points that may touch within the step. The narrow phase of
 //! `granum-geometry` finds them, `curvature` adds how the shapes bend there, and `cache` gives them the
 //! impulses of the last step.
 
+mod broad_phase;
 mod cache;
 mod curvature;
+mod listing;
 #[cfg(test)]
 mod tests;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 use granum_base::{Carried, Error, NONE, Result, Stored, Units};
 use granum_geometry::narrow_phase::{
-    CollisionShape, ContactPoint, Manifold, PlacedShape, PosedShape, ShapeCache, ShapeKind,
-    overlapping_boxes, reduce,
+    CollisionShape, ContactPoint, Manifold, PlacedShape, PosedShape, ShapeCache, reduce,
 };
 use granum_geometry::{Pose, farthest};
 
 use crate::data::{ContactHistory, RigidContact, RigidState};
-use crate::params::{SolverParams, Surface};
-use cache::{CachedContact, combined_rebound, inherit_histories, take_pair};
-use curvature::{ShapePair, UNLISTED_SHARE};
+use crate::params::{
+    RESTING_LEEWAY, SolverParams, Surface, THIN, TRAVEL_ALLOWANCE, UNLISTED_SHARE,
+};
+use broad_phase::candidates;
+use cache::{combined_rebound, inherit_histories, take_pair};
+use curvature::ShapePair;
 
-/// A leeway is this many times the travel that is expected in the step,
-const TRAVEL_ALLOWANCE: f64 = 2.0;
-/// and this many half-thicknesses, for a body that is pushed from rest.
-const RESTING_LEEWAY: f64 = 0.04;
-/// Two shapes are thin if both extend by more than this many half-thicknesses.
-const THIN: f64 = 8.0;
+pub use broad_phase::Reach;
+pub use cache::CachedContact;
+pub use listing::{OwnerMotion, ShapeList, ShapeLister};
 
 /// If a wall is present, the pose of its shape in m, and a bound on the speed of its surface.
 pub(super) type WallPose = Option<(Pose, f64)>;
@@ -51,12 +53,13 @@ pub(crate) struct Collider {
     cache: Vec<CachedContact>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Size {
+/// Of a body that has shapes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Size {
     /// From the body's centre to its farthest point.
-    reach: f64,
+    pub reach: f64,
     /// Half that of its thinnest part.
-    thickness: f64,
+    pub thickness: f64,
 }
 
 /// Where a body or wall is as a step begins, and how far it may travel in it.
@@ -168,7 +171,12 @@ impl Collider {
         let mut cache = Vec::with_capacity(self.cache.len());
         let mut remembered = self.cache.as_slice();
         let (mut manifold, mut last, mut chosen) = (Manifold::default(), Vec::new(), Vec::new());
-        for numbers in self.candidates(&placements, may_touch) {
+        let reach = |part: &CollisionShape| {
+            let Placement { frame, leeway, .. } = (*placements.get(part.owner)?)?;
+            Some(Reach::of(part, &frame, leeway))
+        };
+        let reaches = self.parts.iter().map(reach);
+        for numbers in candidates(&self.parts, reaches, self.sizes.len(), may_touch) {
             let parts = numbers.map(|number| &self.parts[number as usize]);
             let [Some(own), Some(other)] = parts.map(|part| placements[part.owner]) else {
                 continue;
@@ -182,7 +190,7 @@ impl Collider {
             let pair = ShapePair {
                 shapes,
                 is_on_wall: parts[1].owner >= self.sizes.len(),
-                surface: self.surfaces[parts[0].material * self.materials + parts[1].material],
+                surface: self.surface(parts),
                 overlap_limit,
                 tipping: reduce(&mut manifold, &last, tolerance, &mut chosen),
             };
@@ -190,7 +198,9 @@ impl Collider {
             let (first, back) = (contacts.len(), own.frame.matrix3.transpose());
             let offset = other.frame.translation - own.frame.translation;
             for spot in &chosen {
-                contacts.push(self.contact(&pair, offset, spot));
+                let mut contact = self.contact(parts, offset, spot);
+                contact.shape = pair.shape_at(spot, contact.levers[0]);
+                contacts.push(contact);
                 cache.push(CachedContact {
                     parts: numbers,
                     spot: spot.turned(&back),
@@ -231,50 +241,38 @@ impl Collider {
         speeds
     }
 
-    /// The pairs of shapes that may touch, sorted. The first of each is a body's.
-    fn candidates(
-        &self,
-        placements: &[Option<Placement>],
-        may_touch: &dyn Fn(usize, usize) -> bool,
-    ) -> Vec<[u32; 2]> {
-        let count = self.parts.len();
-        let (mut numbers, mut boxes) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let mut planes = Vec::new();
-        for (number, part) in self.parts.iter().enumerate() {
-            let Some(&Some(Placement { frame, leeway, .. })) = placements.get(part.owner) else {
-                continue;
-            };
-            let frame = frame * part.frame;
-            if let ShapeKind::Plane = part.kind {
-                let ceiling = frame.translation.dot(frame.z_axis) + leeway;
-                planes.push((number, frame.z_axis, ceiling));
-            } else {
-                numbers.push(number);
-                boxes.push(part.bounds.placed(&frame).aligned(leeway));
-            }
-        }
-        let mut pairs = Vec::new();
-        let mut consider = |first: usize, second: usize| {
-            let [a, b] = [first, second].map(|number| self.parts[number].owner);
-            if a != b && a < self.sizes.len() && may_touch(a, b) {
-                pairs.push([first as u32, second as u32]);
-            }
-        };
-        overlapping_boxes(&boxes, |a, b| consider(numbers[a], numbers[b]));
-        for (plane, normal, ceiling) in planes {
-            for (&number, &[low, high]) in numbers.iter().zip(&boxes) {
-                if (low * normal).min(high * normal).element_sum() <= ceiling {
-                    consider(number, plane);
-                }
-            }
-        }
-        pairs.sort_unstable();
-        pairs
+    /// What the last step left of its contacts.
+    pub fn memories(&self) -> &[CachedContact] {
+        &self.cache
     }
 
-    /// `offset` leads from the first owner's centre to the second's.
-    fn contact(&self, pair: &ShapePair<'_>, offset: DVec3, spot: &ContactPoint) -> RigidContact {
-        let ([first, second], surface) = (pair.shapes.map(|s| s.figure), pair.surface);
+    /// Takes the `memories` of a backend that has found the contacts itself.
+    pub fn set_memories(&mut self, memories: Vec<CachedContact>) {
+        self.cache = memories;
+    }
+
+    /// The contact that a memory is of, and its point. The step began with the owners at these `poses`.
+    pub fn remembered(&self, memory: &CachedContact, poses: &[Pose]) -> (RigidContact, DVec3) {
+        let parts = memory.parts.map(|number| &self.parts[number as usize]);
+        let [own, other] = parts.map(|part| poses[part.owner]);
+        let spot = memory.spot.turned(&DMat3::from_quat(own.rotation));
+        let mut contact = self.contact(parts, other.position - own.position, &spot);
+        contact.history = memory.history;
+        (contact, own.position + contact.levers[0])
+    }
+
+    fn surface(&self, [first, second]: [&CollisionShape; 2]) -> Surface {
+        self.surfaces[first.material * self.materials + second.material]
+    }
+
+    /// Without its shape. `offset` leads from the first owner's centre to the second's.
+    fn contact(
+        &self,
+        parts: [&CollisionShape; 2],
+        offset: DVec3,
+        spot: &ContactPoint,
+    ) -> RigidContact {
+        let ([first, second], surface) = (parts, self.surface(parts));
         let middle = spot.point - spot.gap / 2.0 * spot.normal;
         let (other, wall, levers) = match second.owner.checked_sub(self.sizes.len()) {
             Some(wall) => (NONE, wall as u32, [spot.point, DVec3::ZERO]),
@@ -287,7 +285,6 @@ impl Collider {
             normal: spot.normal,
             gap: spot.gap,
             thickness: first.thickness.min(second.thickness),
-            shape: pair.shape_at(spot, levers[0]),
             ..RigidContact::of(&surface)
         }
     }
