@@ -44,6 +44,7 @@ CASES: dict[str, Callable[[Lab, Sheet], None]] = {
     "trench": trench.trench,
     "trench-beds": trench.trench_beds,
     "trench-solvers": trench.trench_solvers,
+    "trench-ipm": trench.trench_by_interior_points,
     "trench-published": trench.published_trench,
     "sedimentation": experiments.sedimentation,
     "column": weak_spots.column,

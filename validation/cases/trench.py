@@ -6,7 +6,7 @@ import numpy as np
 
 from ..lab import Array, Keys, Lab, Run
 from ..lammps import Lammps
-from ..sheet import Sheet, figure
+from ..sheet import Panel, Sheet, figure
 
 # The time in which a bed settles, in s.
 SETTLED = 0.4
@@ -126,17 +126,21 @@ def trench_beds(lab: Lab, sheet: Sheet) -> None:
     panel.add(seeds, refined, "x", "converged")
 
 
-def trench_solvers(lab: Lab, sheet: Sheet) -> None:
-    scene = lab.example("trench", 6000)
-    bed = small_bed(lab, scene, 1)
-    (converged,) = drafts([lab.run(scene, {**SHORT_CUT, **REFINED}, start=bed)])
-    sheet.report("Converged draft, N", converged)
-
+def drafts_by_tolerance(
+    lab: Lab,
+    sheet: Sheet,
+    scene: Path,
+    bed: Run,
+    cut: Keys,
+    methods: dict[str, list[float]],
+) -> tuple[Panel, dict[str, float]]:
+    """List and plot the draft at each tolerance. Return the plot, and each method's last."""
+    tightest = {}
     panel = sheet.panel("tolerance", "mean draft (N)", log="xy")
     table = sheet.table(
         "Method", "Tolerance", "Mean draft, N", "Peak overlap, %", "Iterations a step"
     )
-    for method, tolerances in TOLERANCES.items():
+    for method, tolerances in methods.items():
         found = []
         for tolerance in tolerances:
             # With the guard out of the way, the tolerance alone ends a solve.
@@ -147,18 +151,36 @@ def trench_solvers(lab: Lab, sheet: Sheet) -> None:
                 "max_overlap": 0.5,
                 "max_iterations": 5000,
             }
-            run = lab.run(scene, {**SHORT_CUT, "solver": solver}, start=bed, loose=True)
+            run = lab.run(scene, {**cut, "solver": solver}, start=bed, loose=True)
             found.append(drafts([run])[0])
             summary = run.summary
             work = summary["iterations"] / summary["steps"]
-            table.append(
-                [
-                    f"`{method}`",
-                    *map(
-                        figure,
-                        (tolerance, found[-1], 100 * summary["peak_overlap"], work),
-                    ),
-                ]
-            )
+            figures = (tolerance, found[-1], 100 * summary["peak_overlap"], work)
+            table.append([f"`{method}`", *map(figure, figures)])
         panel.add(tolerances, found, "o-", method)
+        tightest[method] = found[-1]
+    return panel, tightest
+
+
+def trench_solvers(lab: Lab, sheet: Sheet) -> None:
+    scene = lab.example("trench", 6000)
+    bed = small_bed(lab, scene, 1)
+    (converged,) = drafts([lab.run(scene, {**SHORT_CUT, **REFINED}, start=bed)])
+    sheet.report("Converged draft, N", converged)
+    panel, _ = drafts_by_tolerance(lab, sheet, scene, bed, SHORT_CUT, TOLERANCES)
     panel.add([1e-4, 0.3], [converged] * 2, "k:", "converged, Coulomb")
+
+
+def trench_by_interior_points(lab: Lab, sheet: Sheet) -> None:
+    scene = lab.example("trench", 10_000)
+    bed = lab.run(scene, {"duration": SETTLED})
+    cut: Keys = {"walls.blade.motion.from": 0.0, "duration": 0.2}
+    methods = {"ipm": [0.3, 0.1, 0.03, 0.01], "apgd": [1e-3]}
+    sheet.report("Spheres", bed.summary["grains"])
+    _, tightest = drafts_by_tolerance(lab, sheet, scene, bed, cut, methods)
+    sheet.near_percent(
+        "Draft of `ipm` at 0.01 against `apgd` at 0.001, N",
+        tightest["ipm"],
+        tightest["apgd"],
+        10,
+    )
