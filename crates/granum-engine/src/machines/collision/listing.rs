@@ -108,19 +108,7 @@ impl ShapeLister {
     /// The list for these `owners`.
     pub fn list(&self, owners: &[OwnerMotion]) -> ShapeList {
         let bodies = self.collider.sizes.len();
-        let extent = |(body, own): (usize, &OwnerMotion)| {
-            let leeway = if self.size_of(body).thickness > 0.0 {
-                own.leeway
-            } else {
-                0.0
-            };
-            own.pose.position.length() + self.size_of(body).reach + leeway
-        };
-        let farthest = owners[..bodies]
-            .iter()
-            .enumerate()
-            .map(extent)
-            .fold(0.0, f64::max);
+        let farthest = self.farthest_reach(owners);
         let (mut rooms, mut cuts) = (vec![1.0; owners.len()], 0);
         let (reaches, pairs, links) = loop {
             let reach = |shape: &CollisionShape| {
@@ -151,6 +139,15 @@ impl ShapeLister {
             pairs,
             links,
         }
+    }
+
+    /// How far from the origin a body may touch something.
+    fn farthest_reach(&self, owners: &[OwnerMotion]) -> f64 {
+        let bodies = owners.iter().zip(&self.collider.sizes);
+        let reach = |(own, size): (&OwnerMotion, &Option<Size>)| {
+            size.map(|size| own.pose.position.length() + size.reach + own.leeway)
+        };
+        bodies.filter_map(reach).fold(0.0, f64::max)
     }
 
     /// `room` is the share that its owner gets of the usual. No body is beyond `farthest` from the origin.
