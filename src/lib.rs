@@ -38,4 +38,4 @@ pub use granum_model::{
     RestitutionLaw, Scene, Scheme, Sink, Sizes, Solver, Spring, Stabilisation, Survey, Tally,
     Target, TriangleLoad, Wall, Warning, When,
 };
-pub use granum_run::{Run, Status, Summary, save_step};
+pub use granum_run::{Mean, Run, Status, Summary, save_step};

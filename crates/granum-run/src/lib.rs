@@ -9,6 +9,7 @@ pub mod flow;
 mod folder;
 mod frames;
 mod manifest;
+mod means;
 mod outputs;
 mod problems;
 mod recorder;
@@ -23,6 +24,7 @@ pub mod solvers;
 mod summary;
 
 pub use frames::write_single_frame;
+pub use means::Mean;
 pub use problems::{save_step, step_problem};
 pub use recorder::Recorder;
 pub use run::{Ending, Run};

@@ -16,6 +16,7 @@ use crate::checkpoint_writer::CheckpointWriter;
 use crate::file_names;
 use crate::folder::{EarlierResults, Folder};
 use crate::manifest::Manifest;
+use crate::means::read_means;
 use crate::outputs::Outputs;
 use crate::run_state::RunState;
 use crate::schedule::Due;
@@ -130,8 +131,9 @@ impl<'a> Run<'a> {
 
         let stepped = self.step_to_end(world, start, &mut checkpoints, &mut summary, &mut progress);
         catch_up(world, file.duration());
-        let saved =
-            (self.save_nips(summary.report(), manifest.as_mut())).and(self.save_state(world));
+        let saved = (self.save_nips(summary.report(), manifest.as_mut()))
+            .and(self.save_state(world))
+            .and(self.add_means(&mut summary));
         let outcome =
             (stepped.and_then(|status| saved.map(|()| status))).map_err(|e| file.locate(e));
         summary.status = *outcome.as_ref().unwrap_or(&Status::Failed);
@@ -287,6 +289,16 @@ impl<'a> Run<'a> {
             write_nips(&self.folder.path.join(file_names::NIPS), report.nips())
         };
         (self.file.scene().ranks()).agree(manifest.map_or(Ok(()), write))
+    }
+
+    fn add_means(&self, summary: &mut Summary) -> Result<()> {
+        let series = self.folder.path.join(file_names::SERIES);
+        // A pipe in its place cannot be read back.
+        let read = || match series.is_file() {
+            true => read_means(&series, None).map(|means| summary.means = means),
+            false => Ok(()),
+        };
+        self.file.scene().ranks().on_first(read)
     }
 
     /// Writes the grains as they are now, and the wall maps.

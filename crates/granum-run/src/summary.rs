@@ -7,9 +7,10 @@ use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::write_file;
 use granum_model::{Error, Event, Report, Result};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use crate::means::Mean;
 use crate::run_state::RunState;
 
 /// Where a run stands.
@@ -36,11 +37,12 @@ pub struct Summary {
     pub(crate) stepping_seconds: f64,
     input_warnings: Vec<String>,
     pub(crate) closing_warnings: Vec<String>,
+    pub(crate) means: Vec<(String, Mean)>,
 }
 
 /// The keys of `summary.json`, in order and in SI units.
 #[derive(Serialize)]
-struct SummaryFile {
+struct SummaryFile<'a> {
     status: Status,
     error: Option<String>,
     version: &'static str,
@@ -69,6 +71,12 @@ struct SummaryFile {
     grains_inserted: u64,
     grains_removed: u64,
     grains_escaped: u64,
+    #[serde(serialize_with = "as_map")]
+    means: &'a [(String, Mean)],
+}
+
+fn as_map<S: Serializer>(means: &[(String, Mean)], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_map(means.iter().map(|(name, mean)| (name, mean)))
 }
 
 impl Summary {
@@ -80,6 +88,7 @@ impl Summary {
             stepping_seconds: 0.0,
             input_warnings: file.warnings().to_vec(),
             closing_warnings: Vec::new(),
+            means: Vec::new(),
         }
     }
 
@@ -106,6 +115,13 @@ impl Summary {
     /// The wall time without start-up and output, in s.
     pub fn stepping_seconds(&self) -> f64 {
         self.stepping_seconds
+    }
+
+    /// The mean of the column of `series.csv` that has this name, once the run has ended. Under MPI
+    /// only the first rank has it.
+    pub fn mean(&self, column: &str) -> Option<Mean> {
+        let found = self.means.iter().find(|(name, _)| name == column);
+        found.map(|&(_, mean)| mean)
     }
 
     /// The warnings of the scene file, then those of the steps, then the events that never fired.
@@ -175,6 +191,7 @@ impl Summary {
             grains_inserted: balance.inserted.grains,
             grains_removed: balance.removed.grains,
             grains_escaped: balance.escaped.grains,
+            means: &self.means,
         };
         ranks.on_first(|| {
             write_file(path, |out| {
