@@ -7,7 +7,7 @@ pub use experiments::Sizing;
 /// A scene and the files that it names.
 #[derive(Debug)]
 pub struct Example {
-    /// Also the stem of its scene file.
+    /// Also the stem of its scene file, if it has only one.
     pub name: &'static str,
     /// What it shows, in a line.
     pub about: &'static str,
@@ -19,8 +19,9 @@ pub struct Example {
 
 macro_rules! examples {
     (
-        $($name:literal $(with $mesh:literal)?: $about:literal,)*
+        $($name:literal $(with $($mesh:literal)and+)?: $about:literal,)*
         ; $($paper:literal sized by $sizing:ident: $shows:literal,)*
+        ; $($study:literal of [$($file:literal),*]: $finds:literal,)*
     ) => {
         /// The simplest first.
         pub const EXAMPLES: &[Example] = &[$(Example {
@@ -28,7 +29,7 @@ macro_rules! examples {
             about: $about,
             files: &[
                 (concat!($name, ".toml"), include_str!(concat!("scenes/", $name, ".toml"))),
-                $(($mesh, include_str!(concat!("scenes/", $mesh))),)?
+                $($(($mesh, include_str!(concat!("scenes/", $mesh))),)+)?
             ],
             sizing: None,
         },)* $(Example {
@@ -38,6 +39,11 @@ macro_rules! examples {
                 (concat!($paper, ".toml"), include_str!(concat!("experiments/", $paper, ".toml.in"))),
             ],
             sizing: Some(experiments::$sizing),
+        },)* $(Example {
+            name: $study,
+            about: $finds,
+            files: &[$(($file, include_str!(concat!($study, "/", $file))),)*],
+            sizing: None,
         },)*];
     };
 }
@@ -50,6 +56,11 @@ examples! {
     "chute" with "chute.obj": "A belt feeds ore into a transfer chute: sieve curve, wear map",
     "mixer" with "paddle.stl": "A paddle stirs two layers of granules: shaft torque, mixing, adhesion",
     "blade" with "blade.obj": "A dozer blade cuts through gravel: keyframes, draft, wear map",
+    "transfer" with "hood.obj" and "spoon.obj": "A hood and spoon pass ore between belts: throughput, spillage, wear",
+    "mill" with "shell.obj": "A slice of a ball mill: power against Bond's formula, impact energies",
+    "screen" with "deck.obj": "A vibrating screen sorts gravel: partition curve, residence times",
+    "triaxial": "A triaxial test in a periodic cell: a held stress, a change of friction",
+    "simple-shear": "Steady shear at a held pressure: the friction of a flowing bed",
     "rocks": "Convex rocks drop into a pile: rigid bodies, many copies of one",
     "forklift": "A forklift picks up a pallet and carries it: joints, motors, compound bodies",
     "walker": "A robot walks on six legs: twelve motors that repeat a gait",
@@ -61,4 +72,9 @@ examples! {
     "pebble-bed" sized by PEBBLE_BED: "Published: a reactor's pebbles drain and are refilled",
     "trench" sized by TRENCH: "Published: the draft force on a blade in spheres that cannot rotate",
     "sedimentation" sized by SEDIMENTATION: "Published: spheres fall from random places in a box",
+    ;
+    "calibration" of [
+        "repose.toml", "drum.toml", "draw-down.toml", "shear-cell.toml", "bulk-density.toml",
+        "ribs.obj", "study.toml"
+    ]: "Five laboratory rigs, and a study that fits two frictions to them",
 }

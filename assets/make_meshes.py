@@ -73,6 +73,56 @@ def bucket() -> list[Quad]:
     return loft([left, right]) + [(a, b, c, d) for a, b, c, d in (left, right)]
 
 
+def liner(
+    center: tuple[float, float], radius: float, angles: Sequence[float]
+) -> list[Quad]:
+    """Return a trough, 600 mm wide, whose bottom follows an arc about a line along y."""
+    profile = [(-380, 240), (-340, 120), *((y, 0) for y in spaced(-300, 300, 8))]
+    profile += [(340, 120), (380, 240)]
+    x, z = center
+    return loft(
+        [
+            [
+                (x + (radius - up) * cos(a), y, z + (radius - up) * sin(a))
+                for y, up in profile
+            ]
+            for a in map(radians, angles)
+        ]
+    )
+
+
+def hood() -> list[Quad]:
+    """Return the hood that turns the stream from a belt that ends at the origin downwards."""
+    return liner((-350, -800), 1100, spaced(55, -5, 12))
+
+
+def spoon() -> list[Quad]:
+    """Return the spoon below the hood, which curves from a slope of 80 degrees to 35."""
+    return liner((1780, -770), 1300, spaced(190, 235, 12))
+
+
+def shell() -> list[Quad]:
+    """Return a slice of a mill's shell about y, 3.6 m wide, with 24 lifters 80 mm high."""
+    # Within one pitch: the angle in degrees, and the radius.
+    lifter = [(0, 1800), (1, 1720), (3.5, 1720), (4.5, 1800), (9.75, 1800)]
+    ring = [(radians(15 * n + a), r) for n in range(24) for a, r in lifter]
+    ring.append(ring[0])
+    return loft([[(r * cos(a), y, r * sin(a)) for a, r in ring] for y in (-225, 225)])
+
+
+def deck() -> list[Quad]:
+    """Return a screen, 1.2 m by 200 mm, with square holes of 16 mm after a blank feed box."""
+
+    def plate(left: float, right: float, near: float, far: float) -> Quad:
+        return (left, near, 0), (right, near, 0), (right, far, 0), (left, far, 0)
+
+    quads = [plate(-200, 2, -100, 100)]
+    quads += [plate(x - 2, x + 2, -100, 100) for x in spaced(20, 1200, 59)]
+    quads += [plate(0, 1200, y - 2, y + 2) for y in spaced(-100, 100, 10)]
+    sides = [(1200, -100), (-200, -100), (-200, 100), (1200, 100)]
+    return quads + loft([[(x, y, z) for x, y in sides] for z in (0, 200)])
+
+
 def spell(point: Point, digits: int = 2) -> str:
     """Return the coordinates, rounded and without a negative zero."""
     return " ".join(f"{round(value, digits) + 0.0:g}" for value in point)
@@ -111,7 +161,10 @@ def obj(name: str, quads: Sequence[Quad]) -> Iterator[str]:
 
 
 def main() -> None:
-    meshes = (hopper, stl), (chute, obj), (paddle, stl), (blade, obj), (bucket, obj)
+    meshes = [(shape, stl) for shape in (hopper, paddle)]
+    meshes += [
+        (shape, obj) for shape in (chute, blade, bucket, hood, spoon, shell, deck)
+    ]
     for shape, form in meshes:
         path = Path(__file__).parent / "scenes" / f"{shape.__name__}.{form.__name__}"
         path.write_text("".join(f"{line}\n" for line in form(shape.__name__, shape())))

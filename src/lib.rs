@@ -28,14 +28,15 @@ pub use granum_base::{
 pub use granum_cpu::CpuWorld;
 pub use granum_engine::World;
 pub use granum_geometry::{Mesh, Pose, Shape};
-pub use granum_gpu::{Adapter, Gpu, GpuWorld};
+pub use granum_gpu::{Adapter, Gpu, GpuWorld, Positions, wgpu};
 pub use granum_io::{SceneFile, read_checkpoint, write_checkpoint};
 pub use granum_model::{
-    Body, BodyContact, BodyPart, BodyState, Bulk, Checkpoint, Clump, Contact, ContactForce,
-    ContactProperties, Event, Fill, FrictionLaw, Grain, Inserter, Joint, JointState, Keyframe,
-    LemkeVariant, Load, Location, MassBalance, MassProperties, Material, MaterialPair, Method,
-    Moment, Motion, Motor, Nip, Oscillation, Partner, Periodic, Probe, Region, Report,
-    RestitutionLaw, Scene, Scheme, Sink, Sizes, Solver, Spring, Stabilisation, Survey, Tally,
-    Target, TriangleLoad, Wall, Warning, When,
+    Body, BodyContact, BodyPart, BodyState, Bulk, Change, Checkpoint, Clump, Contact, ContactForce,
+    ContactProperties, Event, FieldCell, Fill, FrictionLaw, Grain, ImpactBin, Inserter, Joint,
+    JointState, Keyframe, LemkeVariant, Load, Location, Logger, MassBalance, MassProperties,
+    Material, MaterialPair, Method, Moment, Motion, Motor, Nip, Oscillation, Partner, Passage,
+    Periodic, Probe, Region, Report, RestitutionLaw, Scene, Scheme, Sink, Sizes, Solver, Spring,
+    Stabilisation, Survey, Tally, Target, TriangleLoad, Wall, WallBand, WallTractions, Warning,
+    When,
 };
 pub use granum_run::{Mean, Run, Status, Summary, save_step};

@@ -72,27 +72,39 @@ struct Images {
     first: vec3i,
     counts: vec3i,
     total: i32,
+    x: f32,                  // of the grain, from the centre of the cell
 }
 
 fn images_of(place: Place, span: i32) -> Images {
-    if !PERIODIC { return Images(vec3i(), vec3i(1), 1); }
+    if !PERIODIC { return Images(vec3i(), vec3i(1), 1, 0.0); }
     let whole = vec3i(whole_of(place));
     let periodic = uniforms.periodic != vec3u();
     let size = vec3i(cell_size());
-    let below = vec3i(periodic & (whole - size + span >= vec3i()));
-    let counts = 1 + below + vec3i(periodic & (whole + size - span <= vec3i(plan.grid_extent)));
-    return Images(-below, counts, counts.x * counts.y * counts.z);
+    // The images that have slid along x may reach any of the three.
+    let slid = vec3(cell_slide() != 0.0, false, false);
+    let below = vec3i(slid | (periodic & (whole - size + span >= vec3i())));
+    let counts = 1 + below + vec3i(slid | (periodic & (whole + size - span <= vec3i(plan.grid_extent))));
+    return Images(-below, counts, counts.x * counts.y * counts.z, from_cell_center(point_of(place, vec3f())).x);
 }
 
 fn image_number(images: Images, n: i32) -> vec3i {
-    return images.first
+    var image = images.first
         + vec3i(n, n / images.counts.x, n / images.counts.x / images.counts.y) % images.counts;
+    if PERIODIC && f32(image.z) * cell_slide() != 0.0 {
+        image.x -= i32(round((images.x + f32(image.z) * cell_slide()) / cell_size().x));
+    }
+    return image;
 }
 
 // The cells of `level` within `span` of an image of the grain at `place`.
 fn walk_around(place: Place, image: vec3i, span: i32, level: u32) -> CellWalk {
     let size = plan.cell << level;
-    let whole = vec3i(whole_of(place)) + image * vec3i(cell_size());
+    var whole = vec3i(whole_of(place));
+    if PERIODIC {
+        let shift = vec3f(image) * cell_size() + vec3f(f32(image.z) * cell_slide(), 0.0, 0.0);
+        // An image that has slid may lie beside the grid.
+        whole = clamp(whole + vec3i(shift), vec3i(-span), vec3i(plan.grid_extent) + span);
+    }
     let first = vec3u(max(whole - span, vec3i())) / size;
     let bits = level_bits(level);
     let code = spread(first, bits);

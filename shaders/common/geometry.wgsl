@@ -44,15 +44,20 @@ fn cell_size() -> vec3f {
     return select(vec3f(1.0), vec3f(uniforms.cell_whole) + cell_rest(), uniforms.periodic != vec3u());
 }
 
+// How far the next image along z has slid along x.
+fn cell_slide() -> f32 {
+    return uniforms.cell_slide + plan.time * uniforms.slide_speed;
+}
+
 // How many cells `offset` spans, to the nearest whole number.
 fn image_of(offset: vec3f) -> vec3i {
-    return vec3i(round(offset / cell_size())) * vec3i(uniforms.periodic);
+    let slid = offset - vec3f(round(offset.z / cell_size().z) * cell_slide(), 0.0, 0.0);
+    return vec3i(round(slid / cell_size())) * vec3i(uniforms.periodic);
 }
 
 fn shifted(point: Point, image: vec3i) -> Point {
-    return Point(
-        point.anchor + image * uniforms.cell_whole, point.offset + vec3f(image) * cell_rest(),
-    );
+    let rest = vec3f(image) * cell_rest() + vec3f(f32(image.z) * cell_slide(), 0.0, 0.0);
+    return Point(point.anchor + image * uniforms.cell_whole, point.offset + rest);
 }
 
 // The same as `seen_from`, but to the nearest periodic image of `point`.
@@ -76,16 +81,33 @@ fn wrapped(point: Point) -> Point {
 }
 
 fn is_straining() -> bool {
-    return PERIODIC && any(uniforms.cell_growth != vec3f());
+    return PERIODIC && any(vec4f(uniforms.cell_growth, uniforms.slide_speed) != vec4f());
 }
 
-fn strain_rate() -> vec3f {
+fn stretch_rate() -> vec3f {
     return select(uniforms.cell_growth / cell_size(), vec3f(), plan.separating != 0u);
+}
+
+// The growth of the even flow along x with z.
+fn shear_rate() -> f32 {
+    if !PERIODIC { return 0.0; }
+    let rate = (uniforms.slide_speed - stretch_rate().x * cell_slide()) / cell_size().z;
+    return select(rate, 0.0, plan.separating != 0u);
+}
+
+// The difference of the even flow across an `offset`.
+fn flow_across(offset: vec3f) -> vec3f {
+    return stretch_rate() * offset + vec3f(shear_rate() * offset.z, 0.0, 0.0);
+}
+
+// A `velocity` once the pass has moved its grain, which keeps its own speed as it rises into faster flow.
+fn against_flow(velocity: vec3f) -> vec3f {
+    return velocity - vec3f(plan.travel * shear_rate() * velocity.z, 0.0, 0.0);
 }
 
 // The even flow of a straining cell, relative to which velocities are held.
 fn flow_at(point: Point) -> vec3f {
-    return strain_rate() * from_cell_center(point);
+    return flow_across(from_cell_center(point));
 }
 
 // The vector from the centre of the skin `other` to that of `place`.
@@ -124,7 +146,7 @@ struct Zone {
     first_offset: vec3f,
     radius: f32,
     second_anchor: vec3i,
-    unused: u32,
+    logs: u32,               // whether it logs the grains
     second_offset: vec3f,
     spare: u32,
 }

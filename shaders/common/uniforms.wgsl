@@ -20,7 +20,7 @@ struct Uniforms {
     periodic: vec3u,
     gates: u32,
     box_center: vec3i,       // with `box_reach`, the box of `gather_within`
-    stored: u32,             // the grains in the arrays, for `gather_within` and `admit_ghosts`
+    stored: u32,             // the grains in the arrays, for the kernels between steps
     box_reach: vec3f,
     wall_tolerance: f32,
     rest_step: f32,
@@ -90,6 +90,17 @@ struct Uniforms {
     may_stall: u32,
     has_escape: u32,
     incident_capacity: u32,
+    cell_slide: f32,         // these two are the `slide` and `slide_speed` of the cell
+    slide_speed: f32,
+    first_meter: u32,        // this and the next four: see `measure/meters.wgsl`
+    has_virial: u32,
+    spectra: u32,
+    materials: u32,
+    lowest_energy: f32,
+    crossing_limit: u32,     // with more in the log, no step begins
+    crossing_capacity: u32,
+    origin: vec3f,           // these two are of the internal units, in m
+    length_unit: f32,
     fixed_groups: u32,
     fixed_ids: array<vec4u, MAX_FIXED_GROUPS>, // per group, where its ids start and end
 }

@@ -93,7 +93,7 @@ fn sides_of(owner: ContactOwner, partner: Partner, normal: vec3f) -> ContactSide
         sides.has_collided |= has_collided(partner.other);
         sides.bounces_in_solve |= is_bound(other);
         sides.drift =
-            Drift(select(vec3f(), -strain_rate() * sides.offset, partner.key < WALL_KEY), NONE);
+            Drift(select(vec3f(), -flow_across(sides.offset), partner.key < WALL_KEY), NONE);
     } else if HAS_DRIFT {
         sides.drift = wall_drift(
             partner.wall,

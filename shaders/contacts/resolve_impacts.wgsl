@@ -148,7 +148,7 @@ fn collision_of(index: u32, grain: Grain, place: Place, position: u32) -> Collis
         let near = load_place(partner.other);
         let other = load_grain(partner.other);
         collision.other = colliding_grain(partner.other, other, near);
-        collision.drift = -strain_rate() * between(place, near);
+        collision.drift = -flow_across(between(place, near));
         let start = between(place, near) + (grain.moved - other.moved);
         meet_grain(&collision, start, place.radius + near.radius);
     } else if partner.key < SUPPLIED_KEY {

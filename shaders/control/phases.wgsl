@@ -111,7 +111,8 @@ fn begin_pass() -> bool {
         enter(PHASE_READY);
     }
     let log_is_full = atomicLoad(&tally[TALLY_STEPS]) - uniforms.steps_read >= LOG_LENGTH
-        || atomicLoad(&tally[TALLY_INCIDENTS]) > uniforms.incident_capacity / 2u;
+        || atomicLoad(&tally[TALLY_INCIDENTS]) > uniforms.incident_capacity / 2u
+        || atomicLoad(&tally[TALLY_CROSSINGS]) > uniforms.crossing_limit;
     let pauses = (ticks_until(uniforms.pause) == 0u || log_is_full) && begins_step(control.kind);
     if phase() != PHASE_READY || pauses { return false; }
     take_host_changes();

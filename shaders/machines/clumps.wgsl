@@ -83,8 +83,17 @@ fn center_of(grain: Grain, place: Place, velocity: vec3f, spin: vec3f) -> GrainC
     }
     let clump = clump_of(grain, place);
     let arm = arm_of(clump, 0u);
-    let rigid = Twist(velocity + strain_rate() * arm, motion.angular);
+    let rigid = Twist(velocity + flow_across(arm), motion.angular);
     return GrainCenter(point_of(place, grain.moved - arm), motion_at(rigid, -arm), clump.inverse_mass);
+}
+
+// From the centre of its grain's mass to the sphere at `index`, and in `w` the whole grain's inverse mass.
+fn membership_of(index: u32) -> vec4f {
+    let grain = load_grain(index);
+    if !is_member(grain) { return vec4f(vec3f(), grain.inverse_mass); }
+    let member = load_member(template_number(grain) * MAX_MEMBERS + grain.id % uniforms.stride);
+    let arm = rotated(grain.orientation, load_place(index).radius / member.radius * member.center);
+    return vec4f(arm, grain.inverse_mass * member.mass_share);
 }
 
 // Gives the members the rigid motion that their impulses in the last sweep add, and predicts the
@@ -142,10 +151,11 @@ fn move_clumps(thread: Thread) {
         lag = lag_after(lag, held_back, plan.gravity);
         let spin = rotated(conjugate(before.orientation), center.motion.angular);
         let tumbled = spin_after(before.inertia, spin, plan.travel * tumble(before.inertia, spin));
-        kept = Twist(center.motion.linear, rotated(after.orientation, tumbled));
+        kept = Twist(against_flow(center.motion.linear), rotated(after.orientation, tumbled));
     }
     let travel = plan.travel * (center.motion.linear + flow_at(center.point));
-    let gone = !is_ghost(first) && departs(first.id, Point(center.point.anchor, center.point.offset + travel));
+    let end = Point(center.point.anchor, center.point.offset + travel);
+    let gone = !is_ghost(first) && departs(first.id, end, kept.linear + lag * plan.gravity);
 
     for (var n = 0u; n < before.members; n++) {
         let index = member_index(first, n);
@@ -155,9 +165,9 @@ fn move_clumps(thread: Thread) {
         let arms = mat2x3f(arm_of(before, n), arm_of(after, n));
         // Each member keeps to its own image of the cell, and drops its rounding error.
         let rounding = shortest_from(center.point.anchor, center.point.offset + arms[0], point);
-        let flow = flow_at(point) - strain_rate() * arms[0];
+        let flow = flow_at(point) - flow_across(arms[0]);
         grain.moved += plan.travel * (center.motion.linear + flow) + (arms[1] - arms[0]) - rounding;
-        grain.velocity = motion_at(kept, arms[1]).linear - strain_rate() * arms[1];
+        grain.velocity = motion_at(kept, arms[1]).linear - flow_across(arms[1]);
         grain.spin = own.radius * kept.angular;
         grain.orientation = after.orientation;
         grain.lag = lag;

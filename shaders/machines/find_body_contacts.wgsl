@@ -165,6 +165,18 @@ fn load_of_link(link: OwnerLink, owner: u32) -> Twist {
     return sum;
 }
 
+// The work of a wall's belt on the contacts of a link.
+fn belt_work(link: OwnerLink, wall: u32) -> f32 {
+    var work = 0.0;
+    for (var item = max(link.item, uniforms.joints); item < link.end_item; item++) {
+        let contacts = load_shape_pair(item - uniforms.joints).contacts;
+        for (var n = contacts.x; n < contacts.y; n++) {
+            work += dot(load_body_impulse(n).current, belt_velocity(frames[wall], load_body_contact(n).normal));
+        }
+    }
+    return work;
+}
+
 // Adds the contacts' impulses to those of the grains in the step's record. One workgroup per owner.
 @compute @workgroup_size(STRIPES)
 fn log_body_contacts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -172,10 +184,16 @@ fn log_body_contacts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invo
     if !ends_found_contacts() || number >= uniforms.bodies + uniforms.walls { return; }
     let links = load_owner(number).links;
     var sum = Twist();
+    var work = Twist();
     for (var n = links.x + lane; n < links.y; n += STRIPES) {
         sum = plus(sum, 1.0, load_of_link(load_owner_link(n), number));
+        if HAS_DRIFT && number >= uniforms.bodies {
+            work.linear.x += belt_work(load_owner_link(n), number - uniforms.bodies);
+        }
     }
     sum = sum_stripes(lane, sum);
+    workgroupBarrier();
+    work = sum_stripes(lane, work);
     if lane != 0u { return; }
     store_last_placement(number, load_placement(number));
     if number < uniforms.bodies {
@@ -187,5 +205,6 @@ fn log_body_contacts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invo
         load.linear += vec4f(sum.linear, 0.0);
         load.angular += vec4f(sum.angular, 0.0);
         store_wall_log(entry, load);
+        store_work_log(entry, load_work_log(entry) + work.linear.x);
     }
 }

@@ -70,7 +70,7 @@ fn cull_parts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocation_
             let frame = load_part_frame(part);
             let origin = frame.anchor + vec3i(frame.offset);
             let nearest = Point(clamp(origin, tile_corner(0u), tile_corner(1u)), vec3f());
-            let rates = length(frame.angular_velocity) + length(strain_rate());
+            let rates = length(frame.angular_velocity) + length(stretch_rate());
             let travel = length(carried(frame, nearest)) + 2.0 * plan.step * rates * frame.reach;
             bits |= u32(may_reach(frame, nearest, travel)) << (part % 32u);
         }

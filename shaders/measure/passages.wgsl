@@ -1,4 +1,33 @@
-// Counts the mass that passes the gates. CPU twin: `measure/passages.rs`.
+// Counts the mass that passes the gates, and logs the grains. CPU twin: `measure/passages.rs`.
+
+// A grain that passed a gate or entered a sink: see the engine's `Crossing`.
+struct Crossing {
+    anchor: vec3i,
+    zone: u32,               // twice its number, plus 1 if the grain went backwards
+    offset: vec3f,
+    id: u32,
+    velocity: vec3f,
+    step: u32,
+}
+
+// Logs a grain that has made a `passage` of 1 or -1, if the `zone` of this number has a log.
+fn log_crossing(zone: u32, passage: f32, id: u32, center: Point, velocity: vec3f) {
+    if !HAS_SUMS || load_zone(zone).logs == 0u { return; }
+    let step = atomicLoad(&tally[TALLY_STEPS]);
+    let entry = atomicAdd(&tally[TALLY_CROSSINGS], 1u);
+    if entry < uniforms.crossing_capacity {
+        let way = 2u * zone + u32(passage < 0.0);
+        store_crossing(entry, Crossing(center.anchor, way, center.offset, id, velocity, step));
+    }
+}
+
+// Counts and logs the `passage` of a grain's first sphere through the gate of this `number`.
+fn count_passage(number: u32, passage: f32, grain: Grain, place: Place) {
+    if passage == 0.0 { return; }
+    let center = center_of(grain, place, grain.velocity, grain.spin);
+    add_to_sum(number, passage / center.inverse_mass);
+    log_crossing(number, passage, grain.id, center.point, center.motion.linear + grain.lag * uniforms.gravity);
+}
 
 // From a gate to the nearest image of `point`, in the cell as it is after this much more `time`.
 fn seen_from_gate(gate: Zone, point: Point, time: f32) -> vec3f {
@@ -53,9 +82,7 @@ fn count_passages(thread: Thread) {
             let both = crossing(gate, start, start + travel) + crossing(gate, end - travel, end);
             passage = sign(both);
         }
-        if passage != 0.0 {
-            add_to_sum(number, passage / origin.w);
-        }
+        count_passage(number, passage, load_grain(index), load_place(index));
     }
 }
 
@@ -69,7 +96,7 @@ fn count_rounding(before: GrainRecord, after: GrainRecord) {
         let end = seen_from_gate(gate, center_of(after.grain, after.place, vec3f(), vec3f()).point, 0.0);
         // Halfway between two images of the gate, rounding may choose either.
         if distance(start, end) < 1.0 {
-            add_to_sum(number, crossing(gate, start, end) / center.inverse_mass);
+            count_passage(number, crossing(gate, start, end), after.grain, after.place);
         }
     }
 }

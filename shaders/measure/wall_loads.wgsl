@@ -2,6 +2,7 @@
 // CPU twin: `measure/loads.rs`.
 
 // An impulse on a wall, and its moment. In the log, their `w` hold a piston's travel and speed.
+// Before that, the first `w` is the engine's `surface_work`.
 struct WallLoad {
     linear: vec4f,
     angular: vec4f,
@@ -34,6 +35,18 @@ fn wear_of(normal_impulse: f32, tangential: vec3f, friction: f32, before: vec3f,
     return select(normal_impulse * length(slip), from_work, friction > 0.0);
 }
 
+// What a row with this `load` adds to a wall's `surface_work`. `lever` leads from the pivot to the contact.
+fn surface_work(wall: u32, number: u32, load: CollisionSum, lever: vec3f) -> f32 {
+    if !HAS_DRIFT { return 0.0; }
+    var work = dot(load.impulse, belt_velocity(frames[wall], load_row(number).normal));
+    if HAS_COLLISIONS && load.energy > 0.0 {
+        // A collision meets the wall at its mean velocity over the step.
+        let shaking = shaking_at(load_wall_motion(wall), plan.time, lever);
+        work += plan.step / 2.0 * dot(load_collision_sum(number).impulse, shaking);
+    }
+    return work;
+}
+
 // The impulse of a grain on one wall, and its moment about the wall's torque centre.
 fn load_on_wall(grain: u32, wall: u32) -> WallLoad {
     var load = WallLoad();
@@ -50,7 +63,7 @@ fn load_on_wall(grain: u32, wall: u32) -> WallLoad {
             point_of(place, load_grain(grain).moved - place.radius * load_row(number).normal);
         let lever = from_origin(frame, image_by(frame, point, vec3f())) + frame.arm - frame.torque_center;
         let counted = counted_load(number);
-        load.linear -= vec4f(counted.impulse, 0.0);
+        load.linear -= vec4f(counted.impulse, -surface_work(wall, number, counted, lever + frame.torque_center));
         load.angular -= vec4f(cross(lever, counted.impulse) + counted.torque, 0.0);
     }
     return load;
@@ -119,6 +132,7 @@ fn log_wall_load(wall: u32, lane: u32) {
     store_wall_motion(wall, motion);
     raise_real(TALLY_PISTON_SPEED, abs(motion.piston_speed));
     let entry = plan.log_entry * uniforms.walls + wall;
+    store_work_log(entry, vec4f(total.linear.w + select(0.0, load_work_log(entry).x, adds_to_log())));
     var load = logged_load(entry, total);
     load.linear.w = motion.piston_travel;
     load.angular.w = motion.piston_speed;
@@ -142,10 +156,8 @@ fn mark_of(index: u32, grain: Grain, number: u32) -> vec3f {
     let slips = mat2x3f(across(before, row.normal), across(after, row.normal));
     let wear = wear_of(normal_impulse, tangential, row.friction, slips[0], slips[1]);
 
-    let fall = -dot(plan.gravity, row.normal);
-    let approach = dot(drift - start.velocity, row.normal) - fall * plan.step / 2.0;
-    let landed = normal_impulse > 0.0 && impulse.next_rebound >= 0.0;
-    let energy = select(0.0, 0.5 * impact_speed2(approach, fall, row.gap) / grain.inverse_mass, landed);
+    let speed2 = landing_speed2(row, drift - start.velocity, 1.0);
+    let energy = select(0.0, 0.5 * speed2 / grain.inverse_mass, lands(number));
     return of_collisions + vec3f(0.0, energy, wear);
 }
 
@@ -163,9 +175,14 @@ fn mark_walls(thread: Thread) {
         if contact.wall >= uniforms.walls { continue; }
         let first = frames[contact.wall].first_sum;
         if first == NONE { continue; }
-        let mark = mark_of(index, grain, load_contact_row(position));
-        for (var kind = 0u; kind < 3u; kind++) {
-            add_to_sum(first + 3u * contact.triangle + kind, mark[kind]);
-        }
+        let number = load_contact_row(position);
+        let mark = mark_of(index, grain, number);
+        let frame = frames[contact.wall];
+        let place = load_place(index);
+        let point = local(frame, point_of(place, grain.moved - place.radius * load_row(number).normal));
+        let triangle = (first - first_map_sum()) / 3u + contact.triangle;
+        add_to_sums(first + 3u * contact.triangle, 3u, vec4f(mark, 0.0));
+        add_to_sums(first_impulse_sum(triangle), 3u, vec4f(-counted_load(number).impulse * frame.rotation, 0.0));
+        add_to_sums(first_center_sum(triangle), 4u, max(mark.x, 0.0) * vec4f(point, 1.0));
     }
 }

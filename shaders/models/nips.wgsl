@@ -115,11 +115,14 @@ fn spread_nip(index: u32) -> bool {
     var is_nipped = is_in_nip(index);
     var is_between = false;
     for (var position = contacts.x; position < contacts.y; position++) {
-        let normal = wall_contact_at(index, position).normal;
+        let own = wall_contact_at(index, position);
         for (var other = contacts.x; other < position; other++) {
-            let is_opposed = dot(normal, wall_contact_at(index, other).normal) < OPPOSED_WALLS;
+            let earlier = wall_contact_at(index, other);
+            let is_opposed = dot(own.normal, earlier.normal) < OPPOSED_WALLS;
             is_between |= is_opposed;
-            is_nipped |= is_opposed && rebound_at(position) == WEDGED && rebound_at(other) == WEDGED;
+            // One rigid wall cannot close on a grain, however it holds it.
+            let can_close = is_opposed && own.wall != earlier.wall;
+            is_nipped |= can_close && rebound_at(position) == WEDGED && rebound_at(other) == WEDGED;
         }
     }
     if !is_nipped { return false; }

@@ -41,7 +41,7 @@ fn advanced(index: u32, before: Grain, place: Place) -> Grain {
     if plan.separating != 0u || grain.inverse_mass == 0.0 { return grain; }
     let held_back = motion.velocity - start_motion(index, before).velocity;
     grain.lag = lag_after(grain.lag, held_back, plan.gravity);
-    grain.velocity = motion.velocity + surplus_of(index);
+    grain.velocity = against_flow(motion.velocity + surplus_of(index));
     grain.spin = motion.spin;
     grain.orientation = turned(before.orientation, motion.spin * (plan.travel / place.radius));
     return grain;
@@ -57,10 +57,11 @@ fn sink_at(center: Point) -> u32 {
 }
 
 // Whether a sink removes a grain. If so, the host is told.
-fn departs(id: u32, center: Point) -> bool {
+fn departs(id: u32, center: Point, velocity: vec3f) -> bool {
     let sink = sink_at(center);
     if sink != NONE {
         store_departure(atomicAdd(&tally[TALLY_DEPARTURES], 1u), vec2u(id, sink));
+        log_crossing(uniforms.gates + sink, 1.0, id, center, velocity);
     }
     return sink != NONE;
 }
@@ -93,7 +94,8 @@ fn move_grain(index: u32) -> vec4f {
     let counts = grain.inverse_mass > 0.0 && !is_ghost(grain);
     if !is_bound(grain) && !is_gone(grain) {
         grain = advanced(index, grain, place);
-        if counts && departs(grain.id, point_of(place, grain.moved)) {
+        let velocity = grain.velocity + grain.lag * plan.gravity;
+        if counts && departs(grain.id, point_of(place, grain.moved), velocity) {
             grain.flags |= leave();
         }
         store_grain(index, grain);

@@ -71,6 +71,14 @@ fn rotation_at(motion: WallMotion, time: f32) -> vec4f {
     return quaternion_product(steady, quaternion_product(rock, keyed));
 }
 
+// The acceleration that the oscillations give at `time` to the end of a `lever` from the pivot.
+fn shaking_at(motion: WallMotion, time: f32, lever: vec3f) -> vec3f {
+    let sway = motion.sway.w * motion.sway.w * wave_at(motion.sway, motion.sway_phase, time);
+    let rock = motion.rock.w * motion.rock.w * wave_at(motion.rock, motion.rock_phase, time);
+    let steady = quaternion_product(rotation(time * motion.steady_spin), motion.steady_start);
+    return -sway - cross(rotated(steady, rock), lever);
+}
+
 // The pivot's displacement from `time` over `span`, without cancellation and without a piston's.
 fn shift_of(motion: WallMotion, time: f32, span: f32) -> vec3f {
     let sway = wave_at(motion.sway, motion.sway_phase + PI / 2.0, time + span / 2.0);
@@ -185,7 +193,7 @@ fn wall_drift(wall: u32, point: Point, radius: f32, normal: vec3f, velocity: vec
 
 // A row's drift, with a piston's or body's speed as solved or as `predicted` for the next sweep.
 fn drift_of(number: u32, row: Row, predicted: bool) -> Drift {
-    if !HAS_DRIFT || (other_slot(row) != WALL_SLOT && all(uniforms.cell_growth == vec3f())) {
+    if !HAS_DRIFT || (other_slot(row) != WALL_SLOT && !is_straining()) {
         return Drift(vec3f(), NONE);
     }
     var drift = load_drift(number);

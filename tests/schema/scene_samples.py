@@ -46,10 +46,12 @@ crushing_strength = 1e7
 SPRING = "limits = [-inf, 2]\nstiffness = 10\ndamping = 1\nrest = 0.5"
 AXLE = "point = [0, 0, 0]\naxis = [0, 0, 1]"
 ENDS = "points = [[0, 0, 0], [0, 0, 1]]"
+LINE = "type = 'profile'\nstart = [0.5, 0.5, 0]\nend = [0.5, 0.5, 1]"
 ARM = entries("bodies", "material = 'steel'", f"shape = {{ type = 'box', {BOX} }}")
 
 FRAGMENTS = [
-    f"""gravity = [0, 0, -1]
+    f"""title = 'Trial'
+gravity = [0, 0, -1]
 domain = {{ {BOX} }}
 [output]
 series_interval = 0.1
@@ -61,6 +63,8 @@ frame_wall_maps = true
 frame_dump = true
 report = false
 checkpoint_interval = 0
+average_from = 0.5
+peak_window = 0.1
 """,
     """[solver]
 max_overlap = 0.02
@@ -92,6 +96,13 @@ min = [0, 0, 0]
 max = [1, 1, 1]
 strain_rate = [0.1, 0, 0]
 {WINDOW}
+""",
+    """[periodic]
+axes = ['x', 'y', 'z']
+min = [0, 0, 0]
+max = [1, 1, 1]
+shear_rate = 1
+stress = [0, 0, 100]
 """,
     """[clumps]
 bead = { spheres = [[0, 0, 0, 1]], scale = 0.01 }
@@ -136,6 +147,7 @@ diameter = { type = 'sieve', by = 'mass', diameters = [0.01, 0.02], passing = [0
         "sinks",
         f"region = {{ type = 'half-space', {PLANE} }}",
         "return_to = 'inserters0'\nfrom = 'events0'\nuntil = 'events1'",
+        "log = true\nproduct = 'oversize'",
     )
     + entries(
         "events",
@@ -149,9 +161,28 @@ diameter = { type = 'sieve', by = 'mass', diameters = [0.01, 0.02], passing = [0
     entries(
         "probes",
         "",
-        "type = 'flow'\npoint = [0, 0, 0]\nnormal = [0, 0, 1]\nradius = 1",
+        "type = 'flow'\npoint = [0, 0, 0]\nnormal = [0, 0, 1]\nradius = 1\nlog = true",
         f"type = 'region'\nregion = {{ {BOX} }}",
-    ),
+        f"{LINE}\nradius = 0.1\nbins = 4\ninterval = 0.1",
+        f"{LINE}\nwall = 'walls0'",
+        "type = 'field'\nmin = [0, 0, 0]\nmax = [1, 1, 1]\ncells = [2, 1, 2]\ninterval = 0.1",
+        f"type = 'impacts'\nregion = {{ {BOX} }}",
+    )
+    + entries("walls", "material = 'steel'", f"shape = {{ type = 'bin', {BOX} }}")
+    + entries(
+        "walls",
+        "material = 'steel'\nshape = { type = 'plane', point = [0, 0, 1], normal = [0, 0, -1] }",
+        "motion.piston = { pressure = 100, mass = 1 }",
+    ).replace("walls0", "lid")
+    + """[[changes]]
+at = 0.5
+material = 'ore'
+friction = 0.2
+[[changes]]
+at = 0.5
+wall = 'lid'
+motion = { velocity = [0, 0, 1] }
+""",
     entries(
         "walls",
         "material = 'steel'",

@@ -268,6 +268,21 @@ fn a_motor_follows_a_sine() {
 }
 
 #[test]
+fn a_motor_gives_the_power_that_lifts_its_load_and_takes_it_back() {
+    for speed in [0.2, -0.2] {
+        let (mut scene, steel) = scene_of(0.4, 0.0);
+        let table = scene.add(block("table", DVec3::ZERO, [0.2; 3], steel).with_mass(3.0));
+        let lift = Joint::prismatic("lift", table, None, DVec3::ZERO, DVec3::Z);
+        let lift = scene.add(lift.with_motor(Motor::speed(speed)));
+        for mut world in both(&scene) {
+            world.advance(0.1).unwrap();
+            let power = world.advance(0.2).unwrap().motor_power(lift);
+            assert_near(power, 3.0 * G * speed, 1e-3);
+        }
+    }
+}
+
+#[test]
 fn conflicting_motors_are_named_and_nothing_blows_up() {
     let (mut scene, steel) = scene_of(0.4, 0.0);
     let shaft = add_bar(&mut scene, steel, DVec3::ZERO, DVec3::X);

@@ -14,7 +14,7 @@ pub mod random;
 pub mod ranks;
 mod units;
 
-pub use cell::Cell;
+pub use cell::{Cell, StrainRate};
 pub use codec::{Bytes, Carried, Output, Spool, Stored, decoded, encoded, get_bytes, put_bytes};
 pub use error::{Error, ErrorKind, Result};
 pub use ids::{

@@ -32,7 +32,7 @@ pub(crate) struct Options {
     /// The GPU adapter to use, by its index or a part of its name in `granum adapters`
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
-    /// Threads of the CPU backend, on each rank [default: one for each core]
+    /// Threads of the CPU backend, for each rank or run [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
 }
@@ -102,8 +102,7 @@ impl Options {
                 "compiling for the GPU, which takes a minute if dxcompiler.dll is not on the path",
             );
         }
-        let is_automatic = self.backend == BackendChoice::Auto && self.adapter.is_none();
-        let cpu = is_automatic.then_some(Device::Cpu {
+        let cpu = self.is_automatic().then_some(Device::Cpu {
             threads: self.threads,
         });
         let started = start_on_first(device, cpu, scene).map_err(|error| file.locate(error))?;
@@ -112,6 +111,11 @@ impl Options {
         }
         let description = started.device.describe(&*started.world);
         Ok((started.world, description))
+    }
+
+    /// Whether the CPU takes a scene that the GPU cannot.
+    pub fn is_automatic(&self) -> bool {
+        self.backend == BackendChoice::Auto && self.adapter.is_none()
     }
 
     pub fn open(&self) -> Result<Device> {

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
+use granum_model::Error;
 
+use crate::studies::{calibrate, sweep, verify};
 use crate::{adapters, backend, check, console, launch, new, ranks, render, run, schema, solve};
 
 /// Granular dynamics with rigid contacts, on any GPU or on the CPU.
@@ -13,6 +15,12 @@ use crate::{adapters, backend, check, console, launch, new, ranks, render, run, 
 enum Command {
     /// Simulate a scene and write its results to a folder
     Run(run::Options),
+    /// Run a scene for several values and seeds, and tabulate and plot the means
+    Sweep(sweep::Options),
+    /// Fit material keys to measured targets, and say how well those pin them down
+    Calibrate(calibrate::Options),
+    /// Repeat a run with tighter settings, and say how far its means moved
+    Verify(verify::Options),
     /// Draw the frames of a run as PNG pictures and an animated GIF
     Render(render::Options),
     /// Validate a scene without running it
@@ -32,6 +40,15 @@ impl Command {
         match self {
             Self::Run(options) => run::run(&options),
             Self::Check(options) => check::check(&options),
+            Self::Sweep(_) | Self::Calibrate(_) | Self::Verify(_)
+                if ranks::current().are_several() =>
+            {
+                let help = "start it without mpirun; it shares the cores among its runs by itself";
+                Err(Error::input("a study cannot run on several ranks", help).into())
+            }
+            Self::Sweep(options) => sweep::sweep(&options),
+            Self::Calibrate(options) => calibrate::calibrate(&options),
+            Self::Verify(options) => verify::verify(&options),
             // The other commands have no work to share, so only the first rank runs them.
             _ if !ranks::current().is_first() => Ok(()),
             Self::Render(options) => render::render(&options),

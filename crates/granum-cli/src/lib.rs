@@ -17,3 +17,4 @@ mod run;
 mod scene_options;
 mod schema;
 mod solve;
+mod studies;

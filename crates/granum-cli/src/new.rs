@@ -34,7 +34,12 @@ pub(crate) fn new(options: &Options) -> Outcome {
     let scene = scene_of(example, options.grains.as_deref())?;
     let paths = write(example, &scene, folder)?;
     (paths.iter()).try_for_each(|path| console::print(path.display()))?;
-    console::say(format_args!("next: granum run {}", paths[0].display()));
+    console::say(
+        match paths.iter().find(|path| path.ends_with("study.toml")) {
+            Some(study) => format!("next: granum calibrate {}", study.display()),
+            None => format!("next: granum run {}", paths[0].display()),
+        },
+    );
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use clap::Args;
 use glam::DVec3;
-use granum_render::{ColorBy, Cut, Destination, Frames, Style, View};
+use granum_render::{ColorBy, Cut, Destination, Frames, Style, View, WallLook, WallMap};
 use indicatif::ProgressBar;
 
 use crate::console::{self, Outcome};
@@ -33,6 +33,15 @@ pub(crate) struct Options {
     /// Show force chains in place of the grains
     #[arg(long, conflicts_with = "color")]
     chains: bool,
+    /// Draw the walls as glass or solid
+    #[arg(long, value_name = "LOOK", default_value = "glass")]
+    walls: WallLook,
+    /// Colour the walls that have a map by pressure, impact or wear
+    #[arg(long, value_name = "BY", conflicts_with_all = ["color", "chains"])]
+    map: Option<WallMap>,
+    /// Leave out the grains
+    #[arg(long, conflicts_with = "color")]
+    no_grains: bool,
     /// front, back, left, right, top, bottom, or degrees around and up, as in 30,20
     #[arg(long, allow_hyphen_values = true)]
     view: Option<View>,
@@ -67,6 +76,9 @@ pub(crate) fn render(options: &Options) -> Outcome {
         cut: options.cut,
         chains: options.chains,
         hidden: options.hide.clone(),
+        walls: options.walls,
+        map: options.map,
+        grains: !options.no_grains,
     };
     let destination = Destination {
         folder: (options.out.clone()).unwrap_or_else(|| options.dir.join("pictures")),

@@ -13,7 +13,7 @@ pub(crate) struct SceneOptions {
     pub scene: PathBuf,
     /// Override a key, as in solver.max_overlap=0.002; lists go by name or zero-based index
     #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    pub set: Vec<String>,
 }
 
 impl SceneOptions {

@@ -3,7 +3,7 @@
 
 use fearless_simd::dispatch;
 use glam::DVec3;
-use granum_base::NONE;
+use granum_base::{NONE, StrainRate};
 use granum_engine::params::ENVELOPE_MARGIN;
 use granum_engine::{Departure, Incident, IncidentKind, Sphere, StepRecord};
 use rayon::prelude::*;
@@ -11,7 +11,10 @@ use rayon::prelude::*;
 use crate::contacts::{Contacts, build_contacts, start_motion};
 use crate::control::{Attempt, GuardFindings, MotionTotals, Pass};
 use crate::grains::Role;
-use crate::measure::{Origins, add_to_maps, find_incidents, incident, wall_impulses};
+use crate::measure::{
+    Origins, Track, add_surface_work, add_to_maps, add_to_spectra, add_to_virial, find_incidents,
+    incident, wall_impulses,
+};
 use crate::models::Flight;
 use crate::rigid::turn_spheres;
 use crate::rows::{GrainMotion, PlanarSource, SPIN_RATIO};
@@ -46,7 +49,7 @@ pub fn integrate<T: Real>(
         leaving.extend(gone);
     }
     totals.any_left = !leaving.is_empty();
-    let escapes = remove_grains(setup, &leaving, s);
+    let escapes = remove_grains(setup, attempt, &leaving, s);
     let mut totals = setup.ranks.fold(totals, MotionTotals::and);
     if attempt.pass != Pass::Separation {
         let of_bodies = (s.machines.bodies.iter_mut()).map(|body| body.advance(attempt));
@@ -59,8 +62,9 @@ pub fn integrate<T: Real>(
     record.pistons = s.machines.walls.advance(attempt);
 
     if let Some(origins) = origins {
-        origins.count_passages(&s.grains, s.machines.walls.cell(), &mut s.meters);
+        origins.count_passages(&s.grains, s.machines.walls.cell(), attempt, &mut s.meters);
     }
+    record.crossings.append(&mut s.meters.crossings);
     if !attempt.separating {
         (record.top_speed, record.kinetic_energy) = (totals.top_speed, totals.kinetic_energy);
     }
@@ -108,7 +112,17 @@ fn measure_solve<T: Real>(
     let on_bodies = (machines.bodies.iter()).map(|body| [body.push.linear, body.push.angular]);
     add_impulses(&mut record.wall_impulses, on_walls);
     add_impulses(&mut record.body_impulses, on_bodies.collect());
-    add_to_maps(attempt, grains, &s.contacts, &mut s.meters);
+    add_surface_work(
+        &setup.ranks,
+        attempt,
+        grains,
+        &machines.walls,
+        tiles,
+        &mut record.surface_work,
+    );
+    add_to_maps(attempt, grains, &machines.walls, &s.contacts, &mut s.meters);
+    add_to_spectra(attempt, grains, &machines.walls, &s.contacts, &mut s.meters);
+    add_to_virial(attempt, grains, &s.contacts, &mut s.meters);
     machines.links.record_joints(attempt, &mut record.joints)
 }
 
@@ -152,6 +166,7 @@ fn move_grains<T: Real>(
     let (params, motions, cell) = (&setup.params, &contacts.motions, walls.cell());
     let gained_speed = params.gravity.length() * params.longest_step();
     let strain = attempt.travel * walls.strain_rate(attempt);
+    let strains = strain != StrainRate::default();
     let spheres = grains.spheres.par_chunks_mut(setup.tile_size());
     let outcomes = spheres.zip(&mut contacts.tiles).map(|(spheres, tile)| dispatch!(setup.level, simd => {
         if !attempt.pass.is_extra() {
@@ -161,10 +176,14 @@ fn move_grains<T: Real>(
         let own = spheres.iter_mut().zip(proxies).zip(&motions.solved[tile.first..]);
         for (((sphere, proxy), solved), index) in own.zip(tile.first..) {
             if proxy.role != Role::Gone && (sphere.template == NONE || proxy.fixed) {
-                if strain != DVec3::ZERO {
-                    sphere.position += strain * (sphere.position - cell.center);
-                }
-                move_sphere(sphere, solved, motions.flights.get(index), attempt);
+                if strains {
+sphere.position += strain * (sphere.position - cell.center);
+}
+move_sphere(sphere, solved, motions.flights.get(index), attempt);
+if strains {
+// A grain that rises into faster flow keeps its own speed.
+sphere.velocity.x -= strain.shear * sphere.velocity.z;
+}
             }
         }
         let (mut totals, mut leaving) = (MotionTotals::default(), Vec::new());
@@ -224,6 +243,7 @@ fn move_sphere<T: Real>(
 /// left the domain, which the last sink surrounds.
 fn remove_grains<T: Real>(
     setup: &Setup,
+    attempt: &Attempt,
     leaving: &[(usize, u32)],
     s: &mut SimulationState<T>,
 ) -> Vec<Incident> {
@@ -235,6 +255,11 @@ fn remove_grains<T: Real>(
         if grains.is_lead(sphere) {
             let id = sphere.id;
             s.meters.departures.push(Departure { id, sink });
+            if boundaries.sink_logs[sink as usize]
+                && let Some(track) = Track::of(grains, index, &s.machines.walls.cell(), attempt)
+            {
+                s.meters.log_departure(&track, sink);
+            }
             if boundaries.has_escape && sink as usize + 1 == boundaries.sinks.len() {
                 let escape = incident(setup, IncidentKind::Escape, (index, 0.0), grains, tiles);
                 escapes.push(escape);

@@ -20,7 +20,7 @@ pub enum Tiling {
 /// The contact properties of each two materials.
 pub struct SurfaceTable {
     materials: usize,
-    entries: Vec<Surface>,
+    pub entries: Vec<Surface>,
 }
 
 impl SurfaceTable {

@@ -3,13 +3,14 @@
 use std::any::Any;
 use std::fmt;
 use std::num::NonZero;
+use std::ops::Range;
 
 use glam::DVec3;
 use granum_base::{Carried, Error, Halo, Result, Spool};
 use granum_engine::{
     Backend, BackendCheckpoint, BoundaryConditions, CompiledScene, ContactHistory, ContactLoad,
     ContactMemory, Departure, Goal, HostState, Linkage, LocalGrains, RigidState, Sphere,
-    StepRecord, SuppliedContact, check_saving,
+    StepRecord, SuppliedContact, Surface, check_saving,
 };
 use granum_model::{Method, Scene};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -219,6 +220,22 @@ impl Backend for CpuWorld {
 
     fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>> {
         Ok(self.meters().maps.get(wall).cloned().unwrap_or_default())
+    }
+
+    fn meter_sums(&mut self, numbers: Range<usize>) -> Result<Vec<f64>> {
+        Ok(self.meters().sums[numbers].to_vec())
+    }
+
+    fn restart_meters(&mut self) -> Result<()> {
+        self.meters().restart();
+        Ok(())
+    }
+
+    fn set_surfaces(&mut self, of_grains: &[Surface], of_bodies: &[Surface]) -> Result<()> {
+        // The search that new boundary conditions bring gives the rows their frictions anew.
+        with_simulation!(&mut self.simulation, s => s.setup.surfaces.entries = of_grains.to_vec(),
+            p => p.mechanism.finder.set_surfaces(of_grains, of_bodies));
+        Ok(())
     }
 
     fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What a backend does for the host.
 
 use std::any::Any;
+use std::ops::Range;
 
 use glam::DVec3;
 use granum_base::{Error, Halo, Result, Spool};
@@ -12,6 +13,7 @@ use crate::data::{
 };
 use crate::host::HostState;
 use crate::machines::FoundContacts;
+use crate::params::Surface;
 
 /// A backend. Implementing this gives it [`World`](crate::World).
 ///
@@ -81,6 +83,16 @@ pub trait Backend: Send {
     /// Per triangle of a mapped wall, since the start: the normal impulse, the impact energy,
     /// and the normal force times the sliding distance.
     fn wall_map(&mut self, wall: usize) -> Result<Vec<[f64; 3]>>;
+
+    /// Some of the sums of its [`MeterLayout`](crate::MeterLayout).
+    fn meter_sums(&mut self, numbers: Range<usize>) -> Result<Vec<f64>>;
+
+    /// Zeroes the maps, and those sums apart from the cell's stress.
+    fn restart_meters(&mut self) -> Result<()>;
+
+    /// Replaces [`CompiledScene::surfaces`](crate::CompiledScene::surfaces), and the same table for the
+    /// contacts of bodies. Only frictions change, and new boundary conditions follow.
+    fn set_surfaces(&mut self, of_grains: &[Surface], of_bodies: &[Surface]) -> Result<()>;
 
     /// Replaces the supplied contacts, which come sorted by grain.
     fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()>;

@@ -1,12 +1,12 @@
 //! A scene in internal units: what a backend starts from.
 
-use std::sync::Arc;
-
 use granum_base::Result;
-use granum_model::setup::{InitialEquipment, Scales, WallState, survey_from};
+use granum_model::setup::{InitialEquipment, Scales, survey_from};
 use granum_model::{Scene, Sides, Template};
 
-use crate::data::{BoundaryConditions, FixedGroups, Gate, Machinery, Sphere, WallData};
+use crate::data::{
+    BoundaryConditions, FixedGroups, Gate, Machinery, MeterLayout, Sphere, WallData,
+};
 use crate::host::HostState;
 use crate::params::{SolverParams, Surface, surface_table};
 
@@ -34,6 +34,10 @@ pub struct CompiledScene {
     pub surfaces: Vec<Surface>,
     /// The flow probes, in the order of their ids.
     pub gates: Vec<Gate>,
+    /// The further sums that the backend keeps.
+    pub meters: MeterLayout,
+    /// Whether any two `surfaces` differ in their friction, now or after a change.
+    pub has_frictions: bool,
     /// The groups of fixed grains whose loads are summed.
     pub fixed_groups: FixedGroups,
     /// The first boundary conditions.
@@ -62,11 +66,6 @@ impl CompiledScene {
         }
         let boundaries = host.begin_boundaries();
         let (walls, stride) = (&host.equipment.walls, host.grain_table.stride);
-        let wall_data = |wall: &WallState| WallData {
-            material: wall.material,
-            geometry: Arc::clone(&wall.compiled.geometry),
-            mapped: wall.is_mapped,
-        };
         let machines = &mut host.machines;
         let states = machines.bodies.initial_states(scene, units);
         let links = machines.find_links(&states, walls, &host.timeline, units, &params);
@@ -78,7 +77,11 @@ impl CompiledScene {
                 parts: machines.bodies.shapes.for_backend(),
                 linkage: links.linkage,
             },
-            walls: walls.iter().map(wall_data).collect(),
+            walls: walls.iter().map(WallData::of).collect(),
+            meters: host.measures.layout.clone(),
+            has_frictions: (surfaces.array_windows())
+                .any(|[a, b]: &[Surface; 2]| a.friction != b.friction)
+                || scene.changed_frictions().next().is_some(),
             host,
             params,
             spheres,

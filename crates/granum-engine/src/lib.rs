@@ -9,7 +9,7 @@
 //! |---|---|
 //! | `params` | The constants, the resolved settings, and the parameters of the contact models |
 //! | `data` | The plain values that host and backend exchange |
-//! | `grains`, `equipment`, `machines` | The host's state of each of these |
+//! | `grains`, `equipment`, `machines`, `measures` | The host's state of each of these |
 //! | `host` | Those together, with the schedule of host tasks and the making of reports |
 //! | `backend`, `compiled_scene` | What a backend does, and what it starts from |
 //! | `tasks` | The loop over steps, and all else that needs both host and backend |
@@ -23,6 +23,7 @@ mod equipment;
 mod grains;
 mod host;
 mod machines;
+mod measures;
 pub mod params;
 mod tasks;
 mod world;

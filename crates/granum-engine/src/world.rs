@@ -8,15 +8,16 @@ use granum_base::checks::require_seconds;
 use granum_base::{BodyId, EventId, InserterId, JointId, ProbeId, Result, SinkId, WallId};
 use granum_geometry::Pose;
 use granum_model::{
-    BodyContact, BodyState, Bulk, Checkpoint, Contact, ContactForce, Grain, JointState,
-    MassBalance, Motor, Region, Report, Sections, Tally, TriangleLoad,
+    BodyContact, BodyState, Bulk, Checkpoint, Contact, ContactForce, FieldCell, Grain, ImpactBin,
+    JointState, MassBalance, Motor, Passage, Region, Report, Sections, Tally, TriangleLoad,
+    WallBand, WallTractions,
 };
 
 use crate::backend::Backend;
 use crate::checkpoint::capture;
 use crate::data::{Goal, Lookahead};
 use crate::host::HostState;
-use crate::tasks::{advance, goal, move_wall, readings, run_to, set_contacts};
+use crate::tasks::{advance, goal, measuring, move_wall, readings, run_to, set_contacts};
 
 mod sealed {
     pub trait Sealed {}
@@ -25,9 +26,7 @@ mod sealed {
 
 /// A running simulation, on the GPU or the CPU.
 ///
-/// After an error the world stands at its last whole step. The exception is a GPU that fails in
-/// the second solve of RATTLE or post-stabilisation: its grains have then made the step, but its
-/// clock has not.
+/// After an error the world stands at its last whole step.
 pub trait World: sealed::Sealed + Send {
     /// Makes one step, of the length that the solver chooses or of `time_step` if set.
     fn step(&mut self) -> Result<Report>;
@@ -113,6 +112,29 @@ pub trait World: sealed::Sealed + Send {
     /// [`Shape::to_mesh`](granum_model::Shape::to_mesh).
     fn triangle_loads(&mut self, wall: WallId) -> Result<Vec<TriangleLoad>>;
 
+    /// The mean and peak tractions on such a wall, and its nodal forces.
+    fn wall_tractions(&mut self, wall: WallId) -> Result<WallTractions>;
+
+    /// The means so far of a [field](granum_model::Probe::field), with x changing fastest, or of a
+    /// [profile](granum_model::Probe::profile), from its start to its end.
+    fn field(&self, probe: ProbeId) -> Result<Vec<FieldCell>>;
+
+    /// The means so far of a [wall's profile](granum_model::Probe::wall_profile), from its start to its end.
+    fn wall_profile(&self, probe: ProbeId) -> Result<Vec<WallBand>>;
+
+    /// The bins of a [probe of impacts](granum_model::Probe::impacts) that are not empty, by pair of
+    /// materials and then by energy.
+    fn impacts(&mut self, probe: ProbeId) -> Result<Vec<ImpactBin>>;
+
+    /// The time in s from which fields, profiles, impacts and maps count; none until the scene's
+    /// [`average_from`](granum_model::Scene::set_average_from) has come. Until then the maps count from
+    /// the start, and the others are empty.
+    fn averaged_from(&self) -> Option<f64>;
+
+    /// The grains that sinks and flow probes with a log have seen since the last call, in the order of
+    /// time. They pile up until they are taken, and a checkpoint does not hold them.
+    fn take_passages(&mut self) -> Vec<Passage>;
+
     /// When an event fired, in s; none if it has not.
     fn event_time(&self, event: EventId) -> Option<f64>;
 
@@ -135,6 +157,14 @@ pub trait World: sealed::Sealed + Send {
     fn adapter(&self) -> String;
 
     // The rest is for granum's own crates.
+    /// The wear load on a mapped wall since the start, in N m.
+    #[doc(hidden)]
+    fn total_wear(&mut self, wall: WallId) -> Result<f64>;
+
+    /// If the cell shears or holds a stress: its shear strain, and the integrals since the start of the
+    /// stress times the volume, as xx, yy, zz and xz in J s.
+    #[doc(hidden)]
+    fn cell_totals(&mut self) -> Result<Option<(f64, [f64; 4])>>;
 
     /// Whether a pause at `time`, in s, has been reached, as the clock rounds it.
     #[doc(hidden)]
@@ -282,6 +312,41 @@ impl<E: Backend> World for E {
 
     fn triangle_loads(&mut self, wall: WallId) -> Result<Vec<TriangleLoad>> {
         readings::triangle_loads(self, wall)
+    }
+
+    fn wall_tractions(&mut self, wall: WallId) -> Result<WallTractions> {
+        measuring::wall_tractions(self, wall)
+    }
+
+    fn field(&self, probe: ProbeId) -> Result<Vec<FieldCell>> {
+        measuring::field(self.host(), probe)
+    }
+
+    fn wall_profile(&self, probe: ProbeId) -> Result<Vec<WallBand>> {
+        measuring::wall_profile(self.host(), probe)
+    }
+
+    fn impacts(&mut self, probe: ProbeId) -> Result<Vec<ImpactBin>> {
+        measuring::impacts(self, probe)
+    }
+
+    fn averaged_from(&self) -> Option<f64> {
+        self.host().measures.since
+    }
+
+    fn take_passages(&mut self) -> Vec<Passage> {
+        std::mem::take(&mut self.host_mut().measures.passages)
+    }
+
+    fn total_wear(&mut self, wall: WallId) -> Result<f64> {
+        measuring::total_wear(self, wall)
+    }
+
+    fn cell_totals(&mut self) -> Result<Option<(f64, [f64; 4])>> {
+        let strain = self.host().equipment.shear_strain(&self.host().timeline);
+        strain
+            .map(|strain| Ok((strain, measuring::cell_virial(self)?)))
+            .transpose()
     }
 
     fn event_time(&self, event: EventId) -> Option<f64> {

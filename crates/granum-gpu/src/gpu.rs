@@ -40,9 +40,28 @@ impl Gpu {
     /// process alone would open.
     #[doc(hidden)]
     pub fn open_in_turn(name: Option<&str>, turn: usize) -> Result<Self> {
-        let device = Device::open(device::choose(name, turn)?)?;
-        let programs = Mutex::new(PipelineCache::new(IDLE_PROGRAMS));
-        Ok(Self(Arc::new((device, programs))))
+        Device::open(device::choose(name, turn)?).map(Self::of)
+    }
+
+    /// Uses a program's own `device`, so that it can draw from the
+    /// [positions](crate::GpuWorld::positions). Its handlers of errors stay as they are.
+    ///
+    /// Spheres that only slide between still walls need the default limits. Others may need those of
+    /// [`device_descriptor`](Self::device_descriptor), and are refused without them.
+    pub fn from_device(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self::of(Device::of(device.clone(), queue.clone()))
+    }
+
+    /// The features and limits with which granum would open `adapter`. A program may add its own.
+    pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+        Device::descriptor(adapter)
+    }
+
+    fn of(device: Device) -> Self {
+        Self(Arc::new((
+            device,
+            Mutex::new(PipelineCache::new(IDLE_PROGRAMS)),
+        )))
     }
 
     /// The adapter that is open.

@@ -1,6 +1,8 @@
 //! `GpuWorld`, which answers the engine's calls with uploads, steps and downloads.
 
 use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
 use std::time::Instant;
 
 use glam::DVec3;
@@ -10,7 +12,7 @@ use granum_engine::{
     BOUNDARIES_STEPS, Backend, BackendCheckpoint, BoundaryConditions, CompiledScene,
     ContactHistory, ContactLoad, ContactMemory, Departure, FoundContacts, Goal, HostState, Linkage,
     LocalGrains, Lookahead, ProfileLevel, RigidState, SolverParams, Sphere, StepRecord,
-    SuppliedContact,
+    SuppliedContact, Surface,
 };
 use granum_model::Scene;
 
@@ -18,9 +20,10 @@ use crate::checkpoint::{exact, portable};
 use crate::download;
 use crate::gpu::Gpu;
 use crate::lookahead::{Backlog, Journal, JournalKernels, Pace};
+use crate::positions::{self, Positions};
 use crate::profile;
 use crate::protocol::structs::tick_words;
-use crate::protocol::{Kernel, Tally};
+use crate::protocol::{Array, Kernel, Tally};
 use crate::ranks::{self, RankState};
 use crate::state::{DeviceState, with_grain_count};
 use crate::step::{self, Forecast};
@@ -102,6 +105,12 @@ impl GpuWorld {
     /// Starts `scene` on an open adapter.
     pub fn on(gpu: &Gpu, scene: &Scene) -> Result<Self> {
         tuned(gpu, scene, Tuning::default())
+    }
+
+    /// The grains as they are now, in a buffer of the device, for a program that draws them. Nothing
+    /// passes through the host, and nothing waits: work that is submitted later sees the buffer filled.
+    pub fn positions(&mut self) -> Result<Positions> {
+        self.read(positions::show)
     }
 
     /// Has the device find the contacts of bodies again, or at last, if the host leaves them to it.
@@ -211,6 +220,7 @@ impl GpuWorld {
             let own = record.contact_updates;
             record.contact_updates = ranks.sum(own);
             ranks.sum_each(bytemuck::cast_slice_mut(&mut record.wall_impulses));
+            ranks.sum_each(&mut record.surface_work);
             record.incidents = ranks.gather(std::mem::take(&mut record.incidents));
             let share = own / record.contact_updates.max(1.0);
             profile::add_sweep_bytes(profile, &self.state, step, share);
@@ -316,7 +326,8 @@ impl Backend for GpuWorld {
         // Between steps the device's clock, and with it the cell, may lag by as long as one set of
         // boundary conditions lasts.
         let behind = f64::from(BOUNDARIES_STEPS + 1) * self.params.longest_step();
-        let strain = self.state.uniforms.cell_growth.abs().as_dvec3() * behind;
+        let cell = self.state.uniforms.cell();
+        let strain = (cell.growth.abs() + DVec3::X * cell.slide_speed.abs()) * behind;
 
         self.read(|state| gather_within(state, [low - strain, high + strain]))
     }
@@ -344,6 +355,27 @@ impl Backend for GpuWorld {
         let numbers = (self.shapes.get(wall)).map_or(0..0, |shape| shape.sums.clone());
         let sums = self.read(|state| download::sums(&state.buffers, numbers))?;
         Ok(sums.as_chunks().0.to_vec())
+    }
+
+    fn meter_sums(&mut self, numbers: Range<usize>) -> Result<Vec<f64>> {
+        self.host.profile.readbacks += u64::from(!numbers.is_empty());
+        let [start, end] =
+            [numbers.start, numbers.end].map(|n| self.state.uniforms.first_meter + n as u32);
+        self.read(|state| download::sums(&state.buffers, start..end))
+    }
+
+    fn restart_meters(&mut self) -> Result<()> {
+        self.change(|world| upload::restart_meters(&world.state))
+    }
+
+    fn set_surfaces(&mut self, of_grains: &[Surface], of_bodies: &[Surface]) -> Result<()> {
+        self.change(|world| {
+            upload::set_surfaces(&world.state, of_grains);
+            (world.state.lister.iter_mut())
+                .for_each(|lister| Arc::make_mut(lister).set_surfaces(of_bodies));
+            // The pairs of shapes hold their frictions, so the device is made to ask for a new list.
+            world.state.buffers.overwrite(Array::ListedBox, &[])
+        })
     }
 
     fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()> {

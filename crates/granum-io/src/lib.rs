@@ -18,7 +18,7 @@ pub use checkpoint::{read_checkpoint, read_checkpoint_share, stream_checkpoint, 
 pub use memory::{HOST_BYTES_PER_GRAIN, equipment_bytes, require_memory, require_shared_memory};
 pub use message::suggest;
 pub use scene::{
-    COPIES, GrainArrays, RESOLVED, SceneFile, contact_properties, scene_schema, shape_name,
+    COPIES, GrainArrays, RESOLVED, SceneFile, contact_properties, scene_schema, shape_name, text_of,
 };
 
 /// The same on every rank for the same value.

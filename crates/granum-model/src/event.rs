@@ -13,6 +13,16 @@ pub enum Moment {
     Event(EventId),
 }
 
+impl Moment {
+    /// `key` names it in an error.
+    pub(crate) fn validate(self, key: &'static str, events: &[Event]) -> Result<()> {
+        match self {
+            Self::Time(seconds) => require_seconds(key, seconds),
+            Self::Event(id) => id.among(events).map(drop).map_err(|e| e.for_key(key)),
+        }
+    }
+}
+
 impl From<f64> for Moment {
     fn from(seconds: f64) -> Self {
         Self::Time(seconds)
@@ -36,11 +46,7 @@ pub struct TimeWindow {
 impl TimeWindow {
     pub fn validate(&self, events: &[Event]) -> Result<()> {
         for (key, moment) in [("from", self.from), ("until", self.until)] {
-            match moment {
-                Some(Moment::Time(seconds)) => require_seconds(key, seconds)?,
-                Some(Moment::Event(id)) => _ = id.among(events).map_err(|e| e.for_key(key))?,
-                None => {}
-            }
+            moment.map_or(Ok(()), |moment| moment.validate(key, events))?;
         }
         if let (Some(Moment::Time(from)), Some(Moment::Time(until))) = (self.from, self.until) {
             let rule = format!("later than from, {from:?}");

@@ -3,6 +3,7 @@
 //! This crate knows no device and no file. Programs use it through the `granum` crate, which
 //! re-exports the public part. What is hidden here serves granum's own crates, and is not API.
 
+mod change;
 mod checkpoint;
 mod equipment;
 mod event;
@@ -26,6 +27,7 @@ pub use granum_base::{
 };
 pub use granum_geometry::{Mesh, Pose, Shape};
 
+pub use change::Change;
 pub use checkpoint::Checkpoint;
 pub use equipment::body::{Body, BodyPart, BodyState};
 pub use equipment::joint::{Joint, JointState, Spring};
@@ -46,6 +48,7 @@ pub use region::Region;
 pub use results::bulk::Bulk;
 pub use results::contact::{BodyContact, Contact, ContactForce, Partner};
 pub use results::location::Location;
+pub use results::measures::{FieldCell, ImpactBin, Logger, Passage, WallBand, WallTractions};
 pub use results::nip::Nip;
 pub use results::report::{Load, Report};
 pub use results::tally::{MassBalance, Tally, TriangleLoad};
@@ -59,6 +62,7 @@ pub use solver::settings::Solver;
 
 #[doc(hidden)]
 pub use self::{
+    change::ChangeKind,
     checkpoint::{CheckpointStream, Sections, sections},
     equipment::body::{ALL_GRAINS, require_load},
     equipment::joint::JointKind,
@@ -71,11 +75,12 @@ pub use self::{
     limits::{MAX_IDS, most_spheres},
     material::Sides,
     placement::packing::{Packing, typical_radius},
-    probe::ProbeKind,
+    probe::{Line, ProbeKind},
     results::bulk::{BulkGrain, measured_region},
     results::contact::ContactOwner,
     results::notes::Notes,
     results::report::Conflict,
+    scene::Averaging,
     setup::digest::{MODEL_BUILD, SceneDigest, changed_scene},
     setup::survey::InitialOverlap,
 };

@@ -130,6 +130,11 @@ impl Material {
         }
     }
 
+    pub(crate) fn with_friction(mut self, friction: f64) -> Self {
+        self.contact.friction = Some(friction);
+        self
+    }
+
     /// Sets the density of the solid in kg/m³. Only grains need one.
     #[must_use]
     pub fn with_density(mut self, density: f64) -> Self {

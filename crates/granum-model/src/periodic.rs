@@ -1,7 +1,7 @@
 //! Space that repeats.
 
 use glam::{BVec3, DVec3};
-use granum_base::checks::{require_box, require_finite};
+use granum_base::checks::{require, require_box, require_finite, require_not_negative};
 use granum_base::{Error, Result};
 
 use crate::{Event, Moment, TimeWindow};
@@ -20,6 +20,10 @@ pub struct Periodic {
     #[doc(hidden)]
     pub strain_rate: DVec3,
     #[doc(hidden)]
+    pub shear_rate: f64,
+    #[doc(hidden)]
+    pub stress: DVec3,
+    #[doc(hidden)]
     pub window: TimeWindow,
 }
 
@@ -32,6 +36,8 @@ impl Periodic {
             min: min.into(),
             max: max.into(),
             strain_rate: DVec3::ZERO,
+            shear_rate: 0.0,
+            stress: DVec3::ZERO,
             window: TimeWindow::default(),
         }
     }
@@ -45,6 +51,29 @@ impl Periodic {
     pub fn with_strain_rate(mut self, rate: impl Into<DVec3>) -> Self {
         self.strain_rate = rate.into();
         self
+    }
+
+    /// Shears the cell: the velocity along x grows with z by this rate, in 1/s. All three axes must
+    /// repeat, and the scene can have no walls, bodies, inserters or flow probes.
+    #[must_use]
+    pub fn with_shear_rate(mut self, rate: f64) -> Self {
+        self.shear_rate = rate;
+        self
+    }
+
+    /// Has the cell shrink and grow to hold this normal stress along each axis, in Pa; 0 leaves an
+    /// axis as it is. An axis that has a strain rate holds its stress only while it does not strain.
+    /// All three axes must repeat.
+    #[must_use]
+    pub fn with_stress(mut self, stress: impl Into<DVec3>) -> Self {
+        self.stress = stress.into();
+        self
+    }
+
+    /// Whether it shears or holds a stress.
+    #[doc(hidden)]
+    pub fn is_controlled(&self) -> bool {
+        self.shear_rate != 0.0 || self.stress != DVec3::ZERO
     }
 
     /// Starts the strain at a time in s, or at an event.
@@ -91,6 +120,34 @@ impl Periodic {
             )
             .for_key("strain_rate"));
         }
+        self.validate_control()?;
         self.window.validate(events)
+    }
+
+    fn validate_control(&self) -> Result<()> {
+        require(
+            "shear_rate",
+            self.shear_rate,
+            true,
+            "finite",
+            "give it in 1/s",
+        )?;
+        for stress in self.stress.to_array() {
+            let help = "give compression as positive, in Pa, and 0 for an axis that holds none";
+            require_not_negative("stress", stress, help)?;
+        }
+        if self.axes.all() || !self.is_controlled() {
+            return Ok(());
+        }
+        let key = if self.shear_rate == 0.0 {
+            "stress"
+        } else {
+            "shear_rate"
+        };
+        Err(Error::input(
+            format!("the cell has a {key}, but does not repeat along all three axes"),
+            "make all axes periodic, or use walls that hold a pressure or move",
+        )
+        .for_key(key))
     }
 }

@@ -95,7 +95,8 @@ impl Region {
     }
 
     /// The region in internal units, unless its numbers are too large for a backend.
-    pub(crate) fn zone(&self, units: &Units) -> Option<Zone> {
+    #[doc(hidden)]
+    pub fn zone(&self, units: &Units) -> Option<Zone> {
         let region = match self.0 {
             RegionKind::Bounded(region) => region.in_units(units),
             RegionKind::HalfSpace { point, normal } => {

@@ -16,6 +16,7 @@ mod readings;
 mod report;
 mod run;
 mod scene;
+mod tables;
 mod world;
 
 use pyo3::prelude::*;

@@ -1,7 +1,10 @@
 //! Python calls the parts of a scene by their names.
 
 use granum_io::suggest;
-use granum_model::{BodyId, Error, EventId, FixedGroupId, JointId, Result, Scene, WallId};
+use granum_model::{
+    BodyId, Error, EventId, FixedGroupId, JointId, Logger, ProbeId, Result, Scene, WallId,
+};
+use granum_run::loggers;
 
 /// The id that was found for `name`, or else an error that lists the `known` of its kind.
 fn found<'a, Id>(
@@ -39,4 +42,15 @@ pub fn joint(scene: &Scene, name: &str) -> Result<JointId> {
 pub fn event(scene: &Scene, name: &str) -> Result<EventId> {
     let known = scene.events().iter().map(|event| event.name());
     found(scene.event_id(name), name, ["event", "events"], known)
+}
+
+pub fn probe(scene: &Scene, name: &str) -> Result<ProbeId> {
+    let known = scene.probes().iter().map(|probe| probe.name());
+    found(scene.probe_id(name), name, ["probe", "probes"], known)
+}
+
+pub fn logger(scene: &Scene, name: &str) -> Result<Logger> {
+    let logger = loggers(scene).find_map(|(logger, own)| (own == name).then_some(logger));
+    let kind = ["log of grains", "sinks and probes with log = true"];
+    found(logger, name, kind, loggers(scene).map(|(_, name)| name))
 }

@@ -6,9 +6,10 @@ use std::str::FromStr;
 use glam::DVec3;
 use granum_engine::World;
 use granum_io::SceneFile;
+
 use granum_model::{Error, Result};
 use granum_render::{ColorBy, Destination, Frames, Style, render};
-use granum_run::write_single_frame;
+use granum_run::{save_maps, write_single_frame};
 use pyo3::prelude::*;
 
 /// The flags of `granum render`.
@@ -24,6 +25,9 @@ pub struct Flags {
     cut: Option<String>,
     chains: bool,
     hide: Vec<String>,
+    walls: String,
+    map: Option<String>,
+    grains: bool,
 }
 
 /// Draws `world` into the empty `folder`, and returns the path of the one PNG file.
@@ -43,9 +47,15 @@ pub fn draw(
         cut: flags.cut.map(|text| parse("cut", text)).transpose()?,
         chains: flags.chains,
         hidden: flags.hide,
+        walls: parse("walls", flags.walls)?,
+        map: flags.map.map(|text| parse("map", text)).transpose()?,
+        grains: flags.grains,
     };
     let needs_forces = style.chains || style.color == ColorBy::Force;
     write_single_frame(file, world, needs_forces, folder)?;
+    if style.map.is_some() {
+        save_maps(file.scene(), world, folder)?;
+    }
     let destination = Destination {
         folder: folder.to_owned(),
         frames: Frames::Last,

@@ -92,6 +92,14 @@ impl Report {
         Ok(vectors(self.report.joint_load(joint)))
     }
 
+    fn wall_power(&self, py: Python<'_>, wall: &str) -> PyResult<f64> {
+        Ok(self.report.wall_power(self.id(py, names::wall, wall)?))
+    }
+
+    fn motor_power(&self, py: Python<'_>, joint: &str) -> PyResult<f64> {
+        Ok(self.report.motor_power(self.id(py, names::joint, joint)?))
+    }
+
     fn motor_effort(&self, py: Python<'_>, joint: &str) -> PyResult<f64> {
         Ok(self.report.motor_effort(self.id(py, names::joint, joint)?))
     }

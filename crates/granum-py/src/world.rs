@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, TryLockError};
 
 use granum_io::{SceneFile, read_checkpoint, write_checkpoint};
-use granum_model::{Error, ErrorKind, Pose, Result};
-use granum_run::Recorder;
+use granum_model::{Error, ErrorKind, Passage, Pose, Result};
+use granum_run::{Mean, Recorder, passage_table, probe_table, wall_tables};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, quaternion, scalar_first};
@@ -16,6 +16,7 @@ use crate::picture::{self, Flags};
 use crate::readings::{Bodies, Contacts, Grains};
 use crate::report::Report;
 use crate::scene::Scene;
+use crate::tables::Arrays;
 
 #[pyclass(frozen, module = "granum._native")]
 pub struct World {
@@ -30,12 +31,16 @@ pub struct World {
 struct State {
     world: Box<dyn granum_engine::World>,
     recorder: Recorder,
+    /// All that the logs have seen.
+    passages: Vec<Passage>,
     /// A failed step loses the contacts that a row needs.
     has_failed: bool,
 }
 
 /// A position in m, and a quaternion.
 type PoseParts = ([f64; 3], [f64; 4]);
+/// The fields of a [`Mean`].
+type MeanParts = (f64, f64, f64, bool);
 
 #[pymethods]
 impl World {
@@ -65,6 +70,7 @@ impl World {
                 state: Mutex::new(State {
                     world,
                     recorder,
+                    passages: Vec::new(),
                     has_failed: false,
                 }),
             })
@@ -117,12 +123,64 @@ impl World {
     /// The names of the columns, and the values row by row.
     fn series(&self, py: Python<'_>) -> PyResult<(Vec<String>, Array<f64>)> {
         self.with(py, |state| {
-            let recorder = &state.recorder;
-            let mut values = recorder.values().to_vec();
-            if !state.has_failed {
-                values.extend(recorder.closing_row(&self.file, &mut *state.world)?);
-            }
-            Ok((recorder.names().to_vec(), Array::flat(values)))
+            let closing = self.closing_row(state)?;
+            let values = state.recorder.values().iter().copied().chain(closing);
+            Ok((state.recorder.names().to_vec(), Array::flat(values)))
+        })
+    }
+
+    fn means(&self, py: Python<'_>) -> PyResult<Vec<(String, MeanParts)>> {
+        self.with(py, |state| {
+            let from = self
+                .file
+                .scene()
+                .averaging
+                .from
+                .and(state.world.averaged_from());
+            let closing = self.closing_row(state)?;
+            let parts = |(name, mean): (_, Mean)| {
+                (
+                    name,
+                    (mean.mean, mean.standard_error, mean.from, mean.steady),
+                )
+            };
+            Ok(state
+                .recorder
+                .means(&closing, from)
+                .into_iter()
+                .map(parts)
+                .collect())
+        })
+    }
+
+    fn probe(&self, py: Python<'_>, name: &str) -> PyResult<Arrays> {
+        self.with(py, |state| {
+            let scene = self.file.scene();
+            Ok(Arrays(probe_table(
+                scene,
+                &mut *state.world,
+                names::probe(scene, name)?,
+            )?))
+        })
+    }
+
+    fn grain_log(&self, py: Python<'_>, name: &str) -> PyResult<Arrays> {
+        self.with(py, |state| {
+            let logger = names::logger(self.file.scene(), name)?;
+            state.passages.extend(state.world.take_passages());
+            let own = state
+                .passages
+                .iter()
+                .filter(|passage| passage.logger == logger);
+            Ok(Arrays(passage_table(self.file.scene(), own)))
+        })
+    }
+
+    /// Its map, its tractions and its nodes.
+    fn wall_tables(&self, py: Python<'_>, wall: &str) -> PyResult<[Arrays; 3]> {
+        self.with(py, |state| {
+            let scene = self.file.scene();
+            Ok(wall_tables(scene, &mut *state.world, names::wall(scene, wall)?)?.map(Arrays))
         })
     }
 
@@ -216,6 +274,13 @@ impl World {
             .into()),
             Err(TryLockError::Poisoned(_)) => Err(Failure::Panic("in an earlier call".into())),
         })
+    }
+
+    fn closing_row(&self, state: &mut State) -> Result<Vec<f64>> {
+        match state.has_failed {
+            true => Ok(Vec::new()),
+            false => state.recorder.closing_row(&self.file, &mut *state.world),
+        }
     }
 
     fn noted<T>(&self, state: &mut State, stepped: Result<T>) -> Result<T> {

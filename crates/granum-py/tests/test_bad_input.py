@@ -109,6 +109,7 @@ def test_keys(keys, place, text):
         (lambda w: w.set_motor("axle", 3), "must be a dict"),
         (lambda w: w.set_body_load("cube", np.eye(3)), "force has shape (3, 3)"),
         (lambda w: w.picture(color="heat"), "give speed, size, material or force"),
+        (lambda w: w.picture(map="wear"), "no wall that is shown has a map"),
         (lambda w: w.picture(cut=1), "give x, y or z"),
         (lambda w: w.picture(size=(10, 10)), "size is 10x10"),
         (lambda w: w.picture(size=(-1, 2.5)), "two numbers of pixels"),

@@ -57,6 +57,7 @@ def test_grains_series_contacts_and_picture(command, backend):
 
     for flags, keys in [
         ("--color material --cut y", {"color": "material", "cut": "y"}),
+        ("--walls solid --no-grains", {"walls": "solid", "grains": False}),
         ("--chains --view=-40,10", {"chains": True, "view": (-40, 10)}),
         (
             "--range 0,2 --zoom 2 --look-at 0,0,0.1 --hide bin",
@@ -161,3 +162,30 @@ def test_the_error_of_a_file(command):
     assert (
         command("check", "bed.toml", check=False).stderr == f"error: {caught.value}\n"
     )
+
+
+def test_means_logs_probes_and_loads(command):
+    scene = Path(__file__).parents[2] / "granum-cli/tests/fixtures/measured.toml"
+    command("run", str(scene), "--backend", "cpu")
+    world = finished(granum.Scene.load(scene))
+    for columns, name in [
+        (world.grain_log("out"), "out.grains"),
+        (world.grain_log("gate"), "gate.grains"),
+        (world.probe("section"), "section"),
+        (world.probe("side"), "side"),
+        (world.probe("hits"), "hits"),
+        (world.wall_map("belt"), "wall_maps"),
+        (world.wall_tractions("belt"), "wall_tractions"),
+        (world.wall_nodes("belt"), "wall_nodes"),
+    ]:
+        rows = table(f"measured.out/{name}.csv")
+        assert list(columns) == list(rows)
+        for key, values in columns.items():
+            expected = np.array(rows[key]).astype(values.dtype)
+            np.testing.assert_array_equal(values, expected)
+    power = world.means()["belt.power"]
+    summary = json.loads(Path("measured.out/summary.json").read_text())
+    assert power.mean == summary["means"]["belt.power"]["mean"] > 0
+    assert world.advance(0.1).wall_power("belt") > 0
+    with pytest.raises(granum.InputError, match="gate"):
+        world.probe("gate")

@@ -12,11 +12,12 @@ pub(crate) const FLOOR: [Color; 2] = [
     Color::new(236.0, 238.0, 241.0),
     Color::new(226.0, 229.0, 234.0),
 ];
-/// Of the grains among force chains.
+pub(crate) const STEEL: Color = Color::new(186.0, 196.0, 208.0);
+/// Of the grains among force chains, or beside a wall's map.
 pub(crate) const FAINT: Color = Color::new(215.0, 218.0, 224.0);
 
 /// From blue to red. None is dark, so that shading shows on all.
-const RAMP: [Color; 5] = [
+pub(crate) const RAMP: [Color; 5] = [
     Color::new(72.0, 118.0, 214.0),
     Color::new(52.0, 184.0, 196.0),
     Color::new(176.0, 218.0, 104.0),
@@ -71,6 +72,12 @@ pub(crate) fn of_materials(names: &[String]) -> Vec<Color> {
 
 pub(crate) fn body(index: usize) -> Color {
     BODIES[index % BODIES.len()]
+}
+
+/// As a page takes it.
+pub(crate) fn css(color: Color) -> String {
+    let [r, g, b] = color.to_array().map(|channel| channel as u8);
+    format!("#{r:02x}{g:02x}{b:02x}")
 }
 
 /// A matt surface with this unit normal.

@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 
 use glam::DVec3;
-use granum_io::frames::Entry;
-use granum_model::Result;
 
 use crate::frame::Frame;
 use crate::{ColorBy, Style};
@@ -26,31 +24,52 @@ pub(crate) struct Extent {
     /// The range of the values that the colour shows.
     pub range: [f64; 2],
     pub materials: BTreeSet<usize>,
+    /// Whether any wall has a map.
+    pub has_maps: bool,
 }
 
-impl Extent {
-    /// Reads `entries`, and also gives back the last of them.
-    pub fn of(entries: &[&Entry], style: &Style) -> Result<(Self, Option<Frame>)> {
-        let (mut grains, mut balls, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut materials, mut last) = (BTreeSet::new(), None);
-        for entry in entries {
-            let frame = last.insert(Frame::read(entry, style)?);
+/// Samples of the frames that an [`Extent`] is made from.
+#[derive(Default)]
+pub(crate) struct Survey {
+    grains: Vec<(DVec3, f64)>,
+    balls: Vec<(DVec3, f64)>,
+    values: Vec<f64>,
+    materials: BTreeSet<usize>,
+    has_maps: bool,
+}
+
+impl Survey {
+    pub fn add(&mut self, frame: &Frame, style: &Style) {
+        if style.grains || style.chains {
             let radii = sample(&frame.radii).map(f64::from);
-            grains.extend(sample(&frame.centers).zip(radii));
-            for surface in frame.walls.iter().chain([&frame.bodies]) {
-                let points = sample(&surface.points).chain(extremes(&surface.points));
-                balls.extend(points.map(|point| (point, 0.0)));
-            }
-            match style.color {
-                _ if style.chains => values.extend(sample(&frame.chains).map(|c| f64::from(c.1))),
-                ColorBy::Material => {
-                    let runs = frame.values.chunk_by(f32::eq);
-                    materials.extend(runs.map(|run| run[0] as usize));
-                }
-                _ => values.extend(sample(&frame.values).map(f64::from)),
-            }
+            self.grains.extend(sample(&frame.centers).zip(radii));
         }
-        let [low, high] = without_strays(&grains);
+        let walls = frame.walls.iter().map(|wall| &wall.surface);
+        for surface in walls.chain([&frame.bodies]) {
+            let points = sample(&surface.points).chain(extremes(&surface.points));
+            self.balls.extend(points.map(|point| (point, 0.0)));
+        }
+        self.has_maps |= frame.walls.iter().any(|wall| !wall.map.is_empty());
+        let values = &mut self.values;
+        match (style.map, style.color) {
+            (Some(map), _) => {
+                let triangles = frame.walls.iter().flat_map(|wall| sample(&wall.map));
+                let shown = triangles.map(|intensities| f64::from(intensities[map as usize]));
+                // Most of a wall may never be touched.
+                values.extend(shown.filter(|&value| value > 0.0));
+            }
+            _ if style.chains => values.extend(sample(&frame.chains).map(|c| f64::from(c.1))),
+            (_, ColorBy::Material) => {
+                let runs = frame.values.chunk_by(f32::eq);
+                self.materials.extend(runs.map(|run| run[0] as usize));
+            }
+            _ => values.extend(sample(&frame.values).map(f64::from)),
+        }
+    }
+
+    pub fn extent(self, style: &Style) -> Extent {
+        let (mut grains, mut balls, mut values) = (self.grains, self.balls, self.values);
+        let [low, high] = without_strays(&Vec::from_iter(grains.iter().map(|g| g.0)), 0.5);
         grains.retain(|(center, _)| center.cmpge(low).all() && center.cmple(high).all());
         let radius = quantile(&mut Vec::from_iter(grains.iter().map(|g| g.1)), 0.5);
         let of_grains = bounds_of(&grains);
@@ -61,22 +80,32 @@ impl Extent {
         let bounds = bounds_of(&balls);
         let [low, high] = if radius > 0.0 { of_grains } else { bounds };
         let range = match style.color {
-            ColorBy::Size if !style.chains => [0.0, 1.0].map(|end| quantile(&mut values, end)),
-            _ => [0.0, quantile(&mut values, 1.0 - STRAYS)],
+            ColorBy::Size if !style.chains => whole_range(&mut values),
+            _ => usual_range(&mut values),
         };
-        let extent = Self {
+        Extent {
             balls,
             bounds,
             middle: low.midpoint(high),
             radius,
             range,
-            materials,
-        };
-        Ok((extent, last))
+            materials: self.materials,
+            has_maps: self.has_maps,
+        }
     }
 }
 
-fn sample<T: Copy>(all: &[T]) -> impl Iterator<Item = T> {
+/// From the least value to the greatest.
+pub(crate) fn whole_range(values: &mut [f64]) -> [f64; 2] {
+    [0.0, 1.0].map(|end| quantile(values, end))
+}
+
+/// From zero to the greatest value that is no stray.
+pub(crate) fn usual_range(values: &mut [f64]) -> [f64; 2] {
+    [0.0, quantile(values, 1.0 - STRAYS)]
+}
+
+pub(crate) fn sample<T: Copy>(all: &[T]) -> impl Iterator<Item = T> {
     // An odd stride does not stay in one column of a lattice.
     all.iter().copied().step_by((all.len() / SAMPLE) | 1)
 }
@@ -90,14 +119,15 @@ fn extremes(points: &[DVec3]) -> impl Iterator<Item = DVec3> {
     ends.flatten().copied()
 }
 
-/// A box that leaves out only the few grains that are far from all others.
-fn without_strays(grains: &[(DVec3, f64)]) -> [DVec3; 2] {
+/// A box that leaves out only the few grains that are farther from all others than `reach` times
+/// the span of those.
+pub(crate) fn without_strays(centers: &[DVec3], reach: f64) -> [DVec3; 2] {
     let (mut low, mut high) = (DVec3::ZERO, DVec3::ZERO);
     for axis in 0..3 {
-        let mut places = Vec::from_iter(grains.iter().map(|(center, _)| center[axis]));
+        let mut places = Vec::from_iter(centers.iter().map(|center| center[axis]));
         [low[axis], high[axis]] = [STRAYS, 1.0 - STRAYS].map(|end| quantile(&mut places, end));
     }
-    let margin = (high - low).max_element() / 2.0;
+    let margin = reach * (high - low).max_element();
     [low - margin, high + margin]
 }
 

@@ -11,7 +11,6 @@ use granum_model::{Error, Result};
 
 use crate::Style;
 use crate::picture::{Picture, SIGNATURE};
-use crate::scene_info::SceneInfo;
 use crate::sequence::FrameSequence;
 
 const ANIMATION: &str = "animation.gif";
@@ -79,9 +78,10 @@ pub fn render(
     };
     to.check(&rendered)?;
 
-    let sampled = SURVEYED_BYTES / frame_bytes(entries[entries.len() - 1])?.max(1);
+    let [grains, surfaces] = frame_bytes(entries[entries.len() - 1])?;
+    let sampled = SURVEYED_BYTES / (grains + surfaces).max(1);
     let sampled = sampled.clamp(SURVEYED.0, SURVEYED.1) as usize;
-    let mut sequence = FrameSequence::new(&entries, sampled, style, &SceneInfo::read(run))?;
+    let mut sequence = FrameSequence::new(&entries, sampled, style, run)?;
     fs::create_dir_all(&to.folder).map_err(|cause| unwritable(&to.folder, &cause))?;
     let mut save = |place: usize, picture: &Picture| {
         write_file(&rendered.pictures[place], |out| picture.write_png(out))?;
@@ -123,13 +123,15 @@ pub(crate) fn frames_of(run: &Path) -> Result<Vec<Entry>> {
     }
 }
 
-/// The size of the files that a plain picture of this frame is drawn from.
-pub(crate) fn frame_bytes(entry: &Entry) -> Result<u64> {
+/// The size of this frame's files of grains, and of those of walls and bodies.
+pub(crate) fn frame_bytes(entry: &Entry) -> Result<[u64; 2]> {
     let blocks = Blocks::read(&entry.path)?;
     let walls = blocks.walls.into_iter().map(|wall| wall.file);
-    let names = walls.chain(blocks.grains).chain([blocks.bodies]).flatten();
-    let files = names.flat_map(|name| entry.path.with_file_name(name).metadata());
-    Ok(files.map(|file| file.len()).sum())
+    let surfaces = walls.chain([blocks.bodies]).collect();
+    Ok([blocks.grains, surfaces].map(|names| {
+        let paths = names.iter().flatten().map(|n| entry.path.with_file_name(n));
+        paths.flat_map(fs::metadata).map(|file| file.len()).sum()
+    }))
 }
 
 fn picture_name(frame: usize) -> String {

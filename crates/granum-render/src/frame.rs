@@ -7,6 +7,7 @@ use granum_io::frames::{Blocks, Cells, Entry, HalfSpace, PolyData};
 use granum_io::suggest;
 use granum_model::{Error, Result};
 
+use crate::wall_maps::{Intensities, WallMaps};
 use crate::{ColorBy, Style};
 
 pub(crate) struct Frame {
@@ -17,16 +18,26 @@ pub(crate) struct Frame {
     pub radii: Vec<f32>,
     /// What the colour of each sphere shows, in SI units; a material by its index.
     pub values: Vec<f32>,
-    pub walls: Vec<PolyData>,
+    /// The other arrays of the spheres.
+    pub arrays: PolyData,
+    pub walls: Vec<Wall>,
     pub planes: Vec<HalfSpace>,
     pub bodies: PolyData,
     /// If asked for, the contacts with more than the mean normal force: their ends, and that in N.
     pub chains: Vec<([DVec3; 2], f32)>,
 }
 
+pub(crate) struct Wall {
+    /// Its place in the scene's list.
+    pub index: usize,
+    pub surface: PolyData,
+    /// For each triangle; empty without a map.
+    pub map: Vec<Intensities>,
+}
+
 impl Frame {
-    /// Reads what `style` shows.
-    pub fn read(entry: &Entry, style: &Style) -> Result<Self> {
+    /// Reads what `style` shows. Walls whose maps are not in the frame take them from `maps`.
+    pub fn read(entry: &Entry, style: &Style, maps: &WallMaps) -> Result<Self> {
         let blocks = Blocks::read(&entry.path)?;
         let read = |name: &String| PolyData::read(&entry.path.with_file_name(name));
         let read_pieces = |pieces: &[Option<String>]| {
@@ -39,7 +50,7 @@ impl Frame {
             let message = format!("--hide names the unknown wall {name:?}");
             return Err(Error::input(message, suggest(name, &names, "walls")));
         }
-        let grains = read_pieces(&blocks.grains)?.ok_or_else(|| lacking("grains"))?;
+        let mut grains = read_pieces(&blocks.grains)?.ok_or_else(|| lacking("grains"))?;
         let needs_forces = style.chains || style.color == ColorBy::Force;
         if needs_forces && grains.scalars("contact_force").is_none() {
             return Err(Error::input(
@@ -55,19 +66,25 @@ impl Frame {
         let values = values(&grains, style.color).filter(fits);
         let values = values.ok_or_else(|| lacking("values to colour by"))?;
         let (mut walls, mut planes) = (Vec::new(), Vec::new());
-        for wall in (blocks.walls.iter()).filter(|wall| !style.hidden.contains(&wall.name)) {
+        let all = blocks.walls.iter().enumerate();
+        for (index, wall) in all.filter(|(_, wall)| !style.hidden.contains(&wall.name)) {
             match wall.file.as_ref().map(read).transpose()? {
                 Some(patch) if wall.is_plane => planes.extend(plane_of(&patch)),
-                surface => walls.extend(surface),
+                surface => walls.extend(surface.map(|surface| Wall {
+                    index,
+                    map: maps.of(&wall.name, &surface),
+                    surface,
+                })),
             }
         }
         let bodies = blocks.bodies.as_ref().map(read).transpose()?;
         let contacts = read_pieces(if style.chains { &blocks.contacts } else { &[] })?;
         Ok(Self {
             time: entry.time,
-            centers: grains.points,
+            centers: std::mem::take(&mut grains.points),
             radii,
             values,
+            arrays: grains,
             walls,
             planes,
             bodies: bodies.unwrap_or_default(),
@@ -83,7 +100,8 @@ pub(crate) fn triangles(surface: &PolyData) -> &[[u32; 3]] {
     }
 }
 
-fn values(grains: &PolyData, color: ColorBy) -> Option<Vec<f32>> {
+/// What `color` shows of each sphere, if the frame holds it.
+pub(crate) fn values(grains: &PolyData, color: ColorBy) -> Option<Vec<f32>> {
     let speed = |&velocity| Vec3::from_array(velocity).length();
     Some(match color {
         ColorBy::Speed => grains.vectors("velocity")?.iter().map(speed).collect(),

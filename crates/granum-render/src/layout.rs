@@ -1,58 +1,103 @@
-//! A frame as shapes on the screen.
+//! A frame as shapes on the screen, and as a picture.
 
 use glam::{DVec3, Vec3};
-use granum_io::frames::{HalfSpace, PolyData, Surface, plane_patch};
+use granum_io::frames::{HalfSpace, PolyData, Tessellation, plane_patch};
 use rayon::prelude::*;
 
 use crate::camera::Camera;
 use crate::colors::{self, Color};
-use crate::frame::{Frame, triangles};
+use crate::extent::Extent;
+use crate::frame::{Frame, Wall, triangles};
 use crate::legend::Coloring;
 use crate::outline::outline;
+use crate::picture::Picture;
 use crate::raster::{Capsule, Face, Shapes};
 use crate::scale::round_step;
+use crate::scene_info::SceneInfo;
+use crate::{Style, WallLook};
 
 /// How far a plane reaches past the rest, as a share of the scene's longest side.
 const MARGIN: f64 = 0.08;
 /// A wall shorter than this share of the scene, such as a blade, hides little and is drawn denser.
 const TOOL: f64 = 0.4;
+/// A glass wall shows its map only from this share of the scale on, so that the parts that were
+/// hardly touched hide nothing.
+pub(crate) const LEAST_MARKED: f32 = 0.02;
+/// In radii. A grain that presses on an opaque wall would otherwise show through it.
+const SETBACK: f32 = 0.2;
 /// The most tiles along a floor. They show what moves over it.
 const TILES: f64 = 16.0;
 /// The radius of a grain among force chains, and of the strongest chain, in grain radii.
 const CHAIN_SIZES: (f32, f32) = (0.14, 0.5);
 
 /// The camera, colours and sizes that all frames are drawn with.
-pub(crate) struct Layout {
+pub(crate) struct Layout<'a> {
+    style: &'a Style,
     pub camera: Camera,
-    pub coloring: Coloring,
+    coloring: Coloring,
     /// The side of the cutting plane that is drawn.
-    pub cut: Option<HalfSpace>,
+    cut: Option<HalfSpace>,
     /// Of the scene, in m.
-    pub bounds: [DVec3; 2],
+    bounds: [DVec3; 2],
     /// Of a typical grain, in m; 0 without grains.
-    pub radius: f64,
-    pub shows_chains: bool,
+    radius: f64,
 }
 
-impl Layout {
-    pub fn shapes(&self, frame: &Frame) -> Shapes {
-        let mut shapes = Shapes {
-            capsules: self.grains(frame),
-            ..Shapes::default()
-        };
+impl<'a> Layout<'a> {
+    pub fn new(extent: &Extent, style: &'a Style, info: &SceneInfo) -> Self {
+        let coloring = Coloring::new(style, extent, info);
+        let camera = Camera::framing(extent, style, info.up(), coloring.window(style.size));
+        let cut = style.cut.map(|cut| {
+            let axis = DVec3::AXES[cut.axis];
+            HalfSpace {
+                point: cut.position.map_or(extent.middle, |along| axis * along),
+                normal: axis * -axis.dot(camera.toward()).signum(),
+            }
+        });
+        Self {
+            style,
+            camera,
+            coloring,
+            cut,
+            bounds: extent.bounds,
+            radius: extent.radius,
+        }
+    }
+
+    /// `end` is the time of the run's last frame, in s.
+    pub fn draw(&self, frame: &Frame, end: f64) -> Picture {
+        let (size, height) = (self.style.size, self.style.size[1] as f64);
+        let reach = (2.0 * self.radius * self.camera.scale).clamp(0.025 * height, 0.08 * height);
+        let mut picture = self.shapes(frame).draw(size, reach as f32);
+        (self.coloring).mark(&mut picture, &self.camera, [frame.time, end]);
+        picture
+    }
+
+    /// The part of an endless plane that is shown among `all` planes, and whether it is a floor.
+    pub fn patch(&self, plane: HalfSpace, all: &[HalfSpace]) -> (Tessellation, bool) {
+        let [low, high] = self.bounds;
+        let margin = MARGIN * (high - low).max_element();
+        let patch = plane_patch(plane, [low - margin, high + margin], all);
+        (patch, self.is_floor(plane, margin))
+    }
+
+    fn shapes(&self, frame: &Frame) -> Shapes {
+        let mut shapes = Shapes::default();
+        if self.style.grains {
+            shapes.capsules = self.grains(frame);
+        }
         shapes.capsules.extend(self.chains(frame));
         self.add_bodies(&frame.bodies, &mut shapes);
         for wall in &frame.walls {
-            self.add_glass(&wall.points, triangles(wall), &mut shapes);
+            self.add_wall(wall, &mut shapes);
         }
-        let [low, high] = self.bounds;
-        let margin = MARGIN * (high - low).max_element();
         for &plane in &frame.planes {
-            let patch = plane_patch(plane, [low - margin, high + margin], &frame.planes);
-            if self.is_floor(plane, margin) {
+            let (patch, is_floor) = self.patch(plane, &frame.planes);
+            if is_floor {
                 self.add_floor(&patch, &mut shapes);
             } else {
                 self.add_glass(&patch.points, &patch.triangles, &mut shapes);
+                self.add_outline(&patch.points, &patch.triangles, &mut shapes);
             }
         }
         shapes
@@ -76,14 +121,17 @@ impl Layout {
     fn grains(&self, frame: &Frame) -> Vec<Capsule> {
         let all = (&frame.centers, &frame.radii, &frame.values).into_par_iter();
         let kept = (all.with_min_len(4096)).filter(|&(&center, ..)| self.keeps(center));
+        let has_opaque_walls = self.style.walls == WallLook::Solid || self.style.map.is_some();
+        let setback = Vec3::Z * if has_opaque_walls { SETBACK } else { 0.0 };
         let balls = kept.map(|(&center, &radius, &value)| {
-            let (share, color) = match self.shows_chains {
+            let (share, color) = match self.style.chains {
                 true => (CHAIN_SIZES.0, colors::FAINT),
+                false if self.style.map.is_some() => (1.0, colors::FAINT),
                 false => (1.0, self.coloring.of(value)),
             };
             let radius = share * radius * self.camera.scale as f32;
             Capsule {
-                ends: [self.camera.project(center); 2],
+                ends: [self.camera.project(center) - radius * setback; 2],
                 radius,
                 color,
             }
@@ -117,6 +165,30 @@ impl Layout {
         }
     }
 
+    fn add_wall(&self, wall: &Wall, shapes: &mut Shapes) {
+        let (points, triangles) = (&wall.surface.points, triangles(&wall.surface));
+        let map = self.style.map.filter(|_| !wall.map.is_empty());
+        let mut glass = Vec::new();
+        for (n, triangle) in triangles.iter().enumerate() {
+            let value = map.map(|map| wall.map[n][map as usize]);
+            let is_marked = value.is_some_and(|value| self.coloring.share(value) >= LEAST_MARKED);
+            if self.style.walls == WallLook::Glass && !is_marked {
+                glass.push(*triangle);
+                continue;
+            }
+            let corners = triangle.map(|corner| points[corner as usize]);
+            let normal = self.facing(corners);
+            let color = match value.map(|value| self.coloring.of(value)) {
+                // Half the shading, so that the colour can still be read off the scale.
+                Some(color) => colors::lit(color, normal).midpoint(color),
+                None => colors::lit(colors::STEEL, normal),
+            };
+            self.add_polygon(&corners, color, 1.0, &mut shapes.solids);
+        }
+        self.add_glass(points, &glass, shapes);
+        self.add_outline(points, triangles, shapes);
+    }
+
     fn add_glass(&self, points: &[DVec3], triangles: &[[u32; 3]], shapes: &mut Shapes) {
         let ends = [DVec3::min, DVec3::max].map(|end| points.iter().copied().reduce(end));
         let [low, high] = ends.map(Option::unwrap_or_default);
@@ -130,6 +202,9 @@ impl Layout {
             let color = colors::lit(colors::GLASS, normal).midpoint(colors::GLASS);
             self.add_polygon(&corners, color, opacity, &mut shapes.panes);
         }
+    }
+
+    fn add_outline(&self, points: &[DVec3], triangles: &[[u32; 3]], shapes: &mut Shapes) {
         for edge in outline(points, triangles, self.camera.toward()) {
             let ends = edge.map(|end| points[end as usize]);
             let kept = self.cut.map_or(ends.to_vec(), |cut| cut.clip(&ends));
@@ -139,7 +214,7 @@ impl Layout {
         }
     }
 
-    fn add_floor(&self, patch: &Surface, shapes: &mut Shapes) {
+    fn add_floor(&self, patch: &Tessellation, shapes: &mut Shapes) {
         let side = round_step((self.bounds[1] - self.bounds[0]).max_element() / TILES);
         let strips = |polygon: &[DVec3], normal: DVec3| {
             let place = |point: &DVec3| (point.dot(normal) / side).floor() as i64;

@@ -1,6 +1,6 @@
 //! What colours mean, and the marks around a scene: legend, time, axes and scale bar.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DVec2, DVec3, Vec2};
 
@@ -9,9 +9,9 @@ use crate::colors::{self, Color};
 use crate::extent::Extent;
 use crate::picture::{Font, Picture};
 use crate::raster::SAMPLES;
-use crate::scale::{labels, length_unit, round_step, rounded, short, ticks};
+use crate::scale::{labels, length, length_unit, round_step, rounded, ticks};
 use crate::scene_info::SceneInfo;
-use crate::{ColorBy, Style};
+use crate::{ColorBy, Style, WallMap};
 
 /// The width of the legend's column, in letters.
 const COLUMN: usize = 15;
@@ -33,19 +33,39 @@ pub(crate) enum Coloring {
 impl Coloring {
     pub fn new(style: &Style, extent: &Extent, info: &SceneInfo) -> Self {
         let range = style.range.unwrap_or_else(|| rounded(extent.range, 8));
-        let (what, (unit, factor)) = match style.color {
-            _ if style.chains => ("force", ("N", 1.0)),
-            _ if extent.radius == 0.0 => return Self::Absent,
-            ColorBy::Speed => ("speed", ("m/s", 1.0)),
-            ColorBy::Size => ("diameter", length_unit(range[1])),
-            ColorBy::Force => ("force", ("N", 1.0)),
+        match style.map {
+            Some(map) => Self::of_map(map, range),
+            None if style.chains => Self::of_grains(ColorBy::Force, range, &extent.materials, info),
+            None if extent.radius == 0.0 || !style.grains => Self::Absent,
+            None => Self::of_grains(style.color, range, &extent.materials, info),
+        }
+    }
+
+    pub fn of_grains(
+        color: ColorBy,
+        range: [f64; 2],
+        materials: &BTreeSet<usize>,
+        info: &SceneInfo,
+    ) -> Self {
+        match color {
+            ColorBy::Speed => Self::scale("speed", ("m/s", 1.0), range),
+            ColorBy::Size => Self::scale("diameter", length_unit(range[1]), range),
+            ColorBy::Force => Self::scale("force", ("N", 1.0), range),
             ColorBy::Material => {
-                let names = Vec::from_iter(extent.materials.iter().map(|&m| info.material(m)));
+                let names = Vec::from_iter(materials.iter().map(|&m| info.material(m)));
                 let colors = colors::of_materials(&names);
-                let indices = extent.materials.iter().copied();
-                return Self::Materials(indices.zip(names.into_iter().zip(colors)).collect());
+                let indices = materials.iter().copied();
+                Self::Materials(indices.zip(names.into_iter().zip(colors)).collect())
             }
-        };
+        }
+    }
+
+    pub fn of_map(map: WallMap, range: [f64; 2]) -> Self {
+        let (what, unit) = map.quantity();
+        Self::scale(what, (unit, 1.0), range)
+    }
+
+    fn scale(what: &str, (unit, factor): (&str, f64), range: [f64; 2]) -> Self {
         Self::Scale {
             title: format!("{what} ({unit})"),
             range,
@@ -160,9 +180,7 @@ fn draw_scale_bar(picture: &mut Picture, camera: &Camera, start: Vec2, font: Fon
     let (cell, pixels_a_metre) = (font.cell(), camera.scale / SAMPLES as f64);
     // A round step is at most 2.5 times what is asked for.
     let metres = round_step(f64::from(cell.x) * (COLUMN - 2) as f64 / 2.5 / pixels_a_metre);
-    let (unit, factor) = length_unit(metres);
-    let length = (metres * pixels_a_metre).round() as f32;
-    picture.fill(start, Vec2::new(length, 2.0), colors::INK);
-    let label = format!("{} {unit}", short(metres * factor, 3));
-    picture.text(start - 1.2 * cell.y * Vec2::Y, &label, font);
+    let pixels = (metres * pixels_a_metre).round() as f32;
+    picture.fill(start, Vec2::new(pixels, 2.0), colors::INK);
+    picture.text(start - 1.2 * cell.y * Vec2::Y, &length(metres), font);
 }

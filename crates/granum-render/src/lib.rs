@@ -20,7 +20,8 @@ mod scale;
 mod scene_info;
 mod sequence;
 mod style;
+mod wall_maps;
 
 pub use files::{Destination, Frames, Rendered, render};
 pub use report::{REPORT, write_report};
-pub use style::{ColorBy, Cut, Style, View};
+pub use style::{ColorBy, Cut, Style, View, WallLook, WallMap};

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::Vec2;
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
@@ -87,6 +88,14 @@ impl Picture {
                 }
             }
         }
+    }
+
+    /// As a PNG file within an address, for a page.
+    pub fn data_url(&self) -> String {
+        let mut png = Vec::new();
+        // Only a picture without pixels cannot be written to memory, and it has nothing to show.
+        self.write_png(&mut png).ok();
+        format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png))
     }
 
     pub fn write_png(&self, out: impl Write) -> io::Result<()> {

@@ -68,6 +68,17 @@ pub(crate) fn length_unit(metres: f64) -> (&'static str, f64) {
     }
 }
 
+/// With three digits, in the unit that suits it.
+pub(crate) fn length(metres: f64) -> String {
+    let (unit, factor) = length_unit(metres);
+    format!("{} {unit}", short(metres * factor, 3))
+}
+
+/// A coordinate in m with three digits, and without the rounding error that stands for 0.
+pub(crate) fn coordinate(metres: f64) -> String {
+    short((metres * 1e9).round() / 1e9, 3)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,7 @@
 //! files that it names may be large or gone. Frames that were copied without it get defaults.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::DVec3;
 use toml_edit::{DocumentMut, Item, Value};
@@ -11,6 +11,10 @@ pub(crate) struct SceneInfo {
     pub text: String,
     document: DocumentMut,
 }
+
+/// A table of the scene, such as one probe.
+#[derive(Clone, Copy)]
+pub(crate) struct SceneEntry<'a>(&'a Item);
 
 impl SceneInfo {
     pub fn read(folder: &Path) -> Self {
@@ -21,9 +25,7 @@ impl SceneInfo {
 
     /// The axis that points most nearly against gravity.
     pub fn up(&self) -> DVec3 {
-        let gravity = self.document.get("gravity").and_then(Item::as_array);
-        let along = |axis| gravity.and_then(|g| number(g.get(axis)?)).unwrap_or(0.0);
-        let gravity = DVec3::from_array([0, 1, 2].map(along));
+        let gravity = SceneEntry(self.document.as_item()).vector("gravity");
         let axis = gravity.abs().max_position();
         match gravity == DVec3::ZERO {
             true => DVec3::Z,
@@ -44,11 +46,38 @@ impl SceneInfo {
         number(item?.as_value()?)
     }
 
-    /// The name and type of each joint.
-    pub fn joints(&self) -> impl Iterator<Item = (&str, &str)> {
-        let joints = (self.document.get("joints")).and_then(Item::as_array_of_tables);
-        (joints.into_iter().flatten())
-            .filter_map(|joint| joint.get("name")?.as_str().zip(joint.get("type")?.as_str()))
+    /// The entries of a list such as `[[probes]]`.
+    pub fn entries(&self, list: &str) -> impl Iterator<Item = SceneEntry<'_>> + use<'_> {
+        let list = self.document.get(list);
+        (0..).map_while(move |index| list?.get(index).map(SceneEntry))
+    }
+}
+
+impl<'a> SceneEntry<'a> {
+    /// As the results have it, without the spaces before it.
+    pub fn name(self) -> &'a str {
+        self.text("name").trim_start()
+    }
+
+    /// Empty if the key is missing.
+    pub fn text(self, key: &str) -> &'a str {
+        self.0.get(key).and_then(Item::as_str).unwrap_or_default()
+    }
+
+    pub fn is_set(self, key: &str) -> bool {
+        self.0.get(key).and_then(Item::as_bool) == Some(true)
+    }
+
+    /// Zero where the key is missing.
+    pub fn vector(self, key: &str) -> DVec3 {
+        let numbers = self.0.get(key).and_then(Item::as_array);
+        let along = |axis| numbers.and_then(|n| number(n.get(axis)?)).unwrap_or(0.0);
+        DVec3::from_array([0, 1, 2].map(along))
+    }
+
+    /// The file in `folder` that has its name and this ending.
+    pub fn file(self, folder: &Path, ending: &str) -> PathBuf {
+        folder.join(format!("{}.{ending}", self.text("name")))
     }
 }
 

@@ -4,21 +4,19 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use glam::DVec3;
-use granum_io::frames::{Entry, HalfSpace};
+use granum_io::frames::Entry;
 use granum_io::results::unwritable;
-use granum_model::Result;
+use granum_model::{Error, Result};
 
 use crate::Style;
 use crate::animation::Animation;
-use crate::camera::Camera;
-use crate::extent::Extent;
+use crate::extent::Survey;
 use crate::frame::Frame;
 use crate::layout::Layout;
-use crate::legend::Coloring;
 use crate::palette::Palette;
 use crate::picture::Picture;
 use crate::scene_info::SceneInfo;
+use crate::wall_maps::WallMaps;
 
 /// The pictures from which an animation's colours are chosen.
 const PALETTE_PICTURES: usize = 4;
@@ -28,42 +26,41 @@ const REST: f64 = 1.0;
 pub(crate) struct FrameSequence<'a> {
     entries: &'a [&'a Entry],
     style: &'a Style,
-    layout: Layout,
+    maps: WallMaps,
+    layout: Layout<'a>,
     /// The pictures that were drawn ahead, by their place in `entries`.
     ready: BTreeMap<usize, Picture>,
 }
 
 impl<'a> FrameSequence<'a> {
-    /// Frames the scene from at most `sampled` of `entries`, which are not empty.
+    /// Frames the scene from at most `sampled` of `entries`, which are frames of the folder `run`
+    /// and not empty.
     pub fn new(
         entries: &'a [&'a Entry],
         sampled: usize,
         style: &'a Style,
-        info: &SceneInfo,
+        run: &Path,
     ) -> Result<Self> {
-        let some = Vec::from_iter(evenly(entries.len(), sampled).map(|place| entries[place]));
-        let (extent, last) = Extent::of(&some, style)?;
-        let coloring = Coloring::new(style, &extent, info);
-        let camera = Camera::framing(&extent, style, info.up(), coloring.window(style.size));
-        let cut = style.cut.map(|cut| {
-            let axis = DVec3::AXES[cut.axis];
-            HalfSpace {
-                point: cut.position.map_or(extent.middle, |along| axis * along),
-                normal: axis * -axis.dot(camera.toward()).signum(),
-            }
-        });
-        let layout = Layout {
-            camera,
-            coloring,
-            cut,
-            bounds: extent.bounds,
-            radius: extent.radius,
-            shows_chains: style.chains,
-        };
+        let maps = style.map.map(|_| WallMaps::read(run)).transpose()?;
+        let (maps, mut survey, mut last) = (maps.unwrap_or_default(), Survey::default(), None);
+        for place in evenly(entries.len(), sampled) {
+            survey.add(
+                last.insert(Frame::read(entries[place], style, &maps)?),
+                style,
+            );
+        }
+        let extent = survey.extent(style);
+        if style.map.is_some() && !extent.has_maps {
+            return Err(Error::input(
+                "--map is given, but no wall that is shown has a map",
+                "run the scene with map = true on a wall",
+            ));
+        }
         let mut sequence = Self {
             entries,
             style,
-            layout,
+            maps,
+            layout: Layout::new(&extent, style, &SceneInfo::read(run)),
             ready: BTreeMap::new(),
         };
         if let Some(last) = last {
@@ -77,7 +74,7 @@ impl<'a> FrameSequence<'a> {
     pub fn picture(&mut self, place: usize) -> Result<Picture> {
         match self.ready.remove(&place) {
             Some(picture) => Ok(picture),
-            None => Ok(self.draw(&Frame::read(self.entries[place], self.style)?)),
+            None => Ok(self.draw(&Frame::read(self.entries[place], self.style, &self.maps)?)),
         }
     }
 
@@ -106,13 +103,8 @@ impl<'a> FrameSequence<'a> {
     }
 
     fn draw(&self, frame: &Frame) -> Picture {
-        let (layout, size) = (&self.layout, self.style.size);
-        let (camera, coloring, height) = (&layout.camera, &layout.coloring, size[1] as f64);
-        let reach = (2.0 * layout.radius * camera.scale).clamp(0.025 * height, 0.08 * height);
-        let mut picture = layout.shapes(frame).draw(size, reach as f32);
         let end = self.entries.last().map_or(0.0, |entry| entry.time);
-        coloring.mark(&mut picture, camera, [frame.time, end]);
-        picture
+        self.layout.draw(frame, end)
     }
 }
 

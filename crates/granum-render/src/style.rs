@@ -29,6 +29,45 @@ pub struct Style {
     pub chains: bool,
     /// The names of walls to leave out.
     pub hidden: Vec<String>,
+    /// How the walls are drawn.
+    pub walls: WallLook,
+    /// Colours the walls that have a map. The grains turn grey.
+    pub map: Option<WallMap>,
+    /// Whether the grains are drawn.
+    pub grains: bool,
+}
+
+/// How a wall is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WallLook {
+    /// See-through, with its edges. Where a map has a value to show, it is opaque.
+    Glass,
+    /// Opaque. Endless planes stay glass, since they would hide everything.
+    Solid,
+}
+
+/// What the colour of a wall shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WallMap {
+    /// The mean pressure, in Pa.
+    Pressure,
+    /// The energy of impacts, in J/m².
+    Impact,
+    /// The normal force times the sliding distance, in N m/m².
+    Wear,
+}
+
+impl WallMap {
+    pub(crate) const ALL: [Self; 3] = [Self::Pressure, Self::Impact, Self::Wear];
+
+    /// Its name and unit.
+    pub(crate) fn quantity(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Pressure => ("pressure", "Pa"),
+            Self::Impact => ("impact", "J/m²"),
+            Self::Wear => ("wear", "N m/m²"),
+        }
+    }
 }
 
 /// What the colour of a grain shows.
@@ -73,6 +112,9 @@ impl Default for Style {
             cut: None,
             chains: false,
             hidden: Vec::new(),
+            walls: WallLook::Glass,
+            map: None,
+            grains: true,
         }
     }
 }
@@ -96,6 +138,12 @@ impl Style {
         }
         if let Some(point) = self.look_at.filter(|point| !point.is_finite()) {
             return refuse(format!("--look-at is {point}"), "give a point in metres");
+        }
+        if self.map.is_some() && (self.chains || self.color != ColorBy::Speed) {
+            return refuse(
+                "--map is given with a colouring of the grains, but a picture has one scale".into(),
+                "remove one of them",
+            );
         }
         match self.range {
             Some([low, high]) if !(low < high && (high - low).is_finite()) => refuse(
@@ -122,6 +170,27 @@ impl FromStr for ColorBy {
             "force" => Ok(Self::Force),
             _ => Err("give speed, size, material or force"),
         }
+    }
+}
+
+impl FromStr for WallLook {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "glass" => Ok(Self::Glass),
+            "solid" => Ok(Self::Solid),
+            _ => Err("give glass or solid"),
+        }
+    }
+}
+
+impl FromStr for WallMap {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let found = Self::ALL.into_iter().find(|map| map.quantity().0 == text);
+        found.ok_or("give pressure, impact or wear")
     }
 }
 

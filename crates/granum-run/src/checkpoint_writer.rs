@@ -12,6 +12,7 @@ use granum_io::{SceneFile, stream_checkpoint};
 use granum_model::{Checkpoint, Result};
 
 use crate::file_names;
+use crate::grain_logs::log_names;
 use crate::run_state::{RunState, WrittenOutput};
 
 /// The wall time between checkpoints, unless the scene gives an interval.
@@ -81,7 +82,10 @@ impl<'a> CheckpointWriter<'a> {
             (file_names::CONTACTS, written.contacts > synced.contacts),
         ];
         let grown = grown.into_iter().filter(|&(_, has_grown)| has_grown);
-        let paths = grown.map(|(name, _)| self.folder.join(name));
+        let names = grown
+            .map(|(name, _)| name.to_owned())
+            .chain(log_names(self.file.scene()));
+        let paths = names.map(|name| self.folder.join(name));
         // The user may have moved a table away, or made it a pipe.
         paths.filter(|path| path.is_file()).try_for_each(|path| {
             let file = OpenOptions::new().append(true).open(&path);

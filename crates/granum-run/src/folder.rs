@@ -12,12 +12,13 @@ use granum_model::{Error, Result};
 use granum_render::REPORT;
 
 use crate::file_names::{
-    CHECKPOINT, FINAL, FileNames, NIPS, PROBLEMS, RequestedOutput, WALL_MAPS, problem_name,
+    CHECKPOINT, FINAL, FileNames, NIPS, PROBLEMS, RequestedOutput, of_measures, problem_name,
 };
+use crate::grain_logs::log_names;
 use crate::manifest::{self, Manifest};
 
-/// A run writes these only as it stops.
-const CLOSING: [&str; 4] = [FINAL, WALL_MAPS, NIPS, REPORT];
+/// A run writes these, and the files of its measures, only as it stops.
+const CLOSING: [&str; 3] = [FINAL, NIPS, REPORT];
 const MOVE_IT: &str = "move it away, or choose another folder with --out";
 
 /// What a run does about the results of an earlier one.
@@ -48,6 +49,7 @@ impl Folder<'_> {
         };
         let mut names = asked.names();
         names.extend(file.copies().map(|(name, _)| name));
+        names.extend(of_measures(file.scene()).chain(log_names(file.scene())));
         names
     }
 
@@ -157,7 +159,11 @@ impl Folder<'_> {
     /// Removes what a run writes only as it stops, and the saved steps from this number on.
     pub fn reopen(&self, manifest: &Manifest, problems: usize) -> Result<()> {
         let is_own = |name: &&str| manifest.names().contains(*name);
-        let closing = CLOSING.into_iter().filter(is_own);
+        let measures = Vec::from_iter(of_measures(self.file.scene()));
+        let closing = (CLOSING
+            .into_iter()
+            .chain(measures.iter().map(String::as_str)))
+        .filter(is_own);
         let saved = [PROBLEMS].into_iter().filter(is_own);
         let saved = saved.flat_map(|name| self.files_of(name));
         let later = saved.filter(|path| problem_number(path) >= Some(problems));

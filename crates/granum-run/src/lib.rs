@@ -2,12 +2,14 @@
 //! benchmark scenes.
 
 mod checkpoint_writer;
+mod closing;
 pub mod column;
 pub mod drum;
 mod file_names;
 pub mod flow;
 mod folder;
 mod frames;
+mod grain_logs;
 mod manifest;
 mod means;
 mod outputs;
@@ -22,10 +24,14 @@ pub mod settle;
 pub mod silo;
 pub mod solvers;
 mod summary;
+mod tables;
 
+pub use closing::save_maps;
 pub use frames::write_single_frame;
+pub use grain_logs::loggers;
 pub use means::Mean;
 pub use problems::{save_step, step_problem};
 pub use recorder::Recorder;
 pub use run::{Ending, Run};
 pub use summary::{Status, Summary};
+pub use tables::{passage_table, probe_table, wall_tables};

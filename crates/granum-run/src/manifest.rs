@@ -9,7 +9,7 @@ use granum_io::results::unwritable;
 use granum_io::{COPIES, RESOLVED};
 use granum_model::{Error, Result};
 
-use crate::file_names::{ALWAYS, FileNames, NIPS, OPTIONAL, RequestedOutput, SUMMARY};
+use crate::file_names::{ALWAYS, FileNames, OPTIONAL, RequestedOutput, SUMMARY};
 
 const NAME: &str = "granum-files.txt";
 const TITLE: &str = "# What granum wrote here, and all that --overwrite removes.\n";
@@ -98,7 +98,8 @@ impl Drop for Manifest {
 fn is_result(name: &str) -> bool {
     let copy = name.strip_prefix(&format!("{COPIES}/"));
     let is_plain = |copy: &str| Path::new(copy).file_name().is_some_and(|last| last == copy);
-    ALWAYS.contains(&name) || OPTIONAL.contains(&name) || name == NIPS || copy.is_some_and(is_plain)
+    let is_table = is_plain(name) && (name.ends_with(".csv") || name.ends_with(".vti"));
+    ALWAYS.contains(&name) || OPTIONAL.contains(&name) || is_table || copy.is_some_and(is_plain)
 }
 
 /// The results of a folder without the list, as its resolved scene and summary show them.

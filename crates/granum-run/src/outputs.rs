@@ -1,4 +1,4 @@
-//! The results that grow while a run steps: rows, lists of contacts, frames and saved steps.
+//! The results that grow while a run steps: rows, logs of grains, lists of contacts, frames and saved steps.
 
 use std::path::Path;
 
@@ -10,6 +10,7 @@ use granum_model::{Report, Result};
 
 use crate::file_names;
 use crate::frames::Frames;
+use crate::grain_logs::GrainLogs;
 use crate::problems::SavedSteps;
 use crate::rows::Rows;
 use crate::run_state::{RunState, WrittenOutput};
@@ -19,6 +20,7 @@ use crate::schedule::Due;
 pub(crate) struct Outputs<'a> {
     pub rows: Rows<'a>,
     pub saved: SavedSteps<'a>,
+    pub logs: GrainLogs<'a>,
     ranks: &'a Ranks,
     /// Only the first rank has it.
     series: Option<Series>,
@@ -53,6 +55,7 @@ impl<'a> Outputs<'a> {
         }
         Ok(Self {
             rows,
+            logs: GrainLogs::open(file.scene(), results, &start.logs)?,
             saved: SavedSteps::new(file.problem_times(), results, written.problems),
             ranks,
             series,

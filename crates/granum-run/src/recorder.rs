@@ -5,6 +5,7 @@ use granum_io::SceneFile;
 use granum_io::results::SeriesRow;
 use granum_model::{Checkpoint, EventId, Report, Result};
 
+use crate::means::{Batches, Mean};
 use crate::rows::{LastRow, Rows};
 use crate::run_state::RunState;
 
@@ -88,6 +89,15 @@ impl Recorder {
             0 => Vec::new(),
             _ => self.row(file, world)?.0,
         })
+    }
+
+    /// The mean of each column, as a run that ended now would give it. `closing` is the
+    /// [closing row](Self::closing_row), and `from` the time in s at which the scene's averages began, if it
+    /// sets one.
+    pub fn means(&self, closing: &[f64], from: Option<f64>) -> Vec<(String, Mean)> {
+        let mut batches = Batches::new(from);
+        (self.values.chunks(self.names.len()).chain([closing])).for_each(|row| batches.add(row));
+        batches.means(&self.names)
     }
 
     /// The world's checkpoint, from which a new recorder goes on with the same rows.

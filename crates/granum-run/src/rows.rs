@@ -6,7 +6,7 @@ mod machines;
 use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::results::SeriesRow;
-use granum_model::{Report, Result};
+use granum_model::{JointId, Report, Result, WallId};
 
 use columns::{AXES, Columns};
 
@@ -22,11 +22,38 @@ pub(crate) struct Rows<'a> {
 pub(crate) struct LastRow {
     /// In s.
     time: f64,
-    /// In kg, and in the order of the columns.
-    masses: Vec<f64>,
+    /// The sums since the start of which columns give the rates, in the order of those.
+    totals: Vec<f64>,
 }
 
-granum_base::stored! { LastRow { time, masses } }
+granum_base::stored! { LastRow { time, totals } }
+
+/// Turns the sums since the start into rates since the last row, in the order of the columns.
+struct Rates {
+    last: LastRow,
+    next: LastRow,
+}
+
+impl Rates {
+    fn since(last: &LastRow, time: f64) -> Self {
+        Self {
+            last: last.clone(),
+            next: LastRow {
+                time,
+                totals: Vec::new(),
+            },
+        }
+    }
+
+    /// 0 in the first row.
+    fn of(&mut self, total: f64) -> f64 {
+        let before = self.last.totals.get(self.next.totals.len());
+        self.next.totals.push(total);
+        before.map_or(0.0, |before| {
+            (total - before) / (self.next.time - self.last.time)
+        })
+    }
+}
 
 impl<'a> Rows<'a> {
     pub fn new(file: &'a SceneFile, last: LastRow) -> Self {
@@ -51,11 +78,16 @@ impl<'a> Rows<'a> {
         let mut columns = Columns::default();
         self.walls(world, report, &mut columns)?;
         machines::add_columns(self.file.scene(), world, report, &mut columns)?;
-        self.flows(world, &mut columns)?;
+        let mut rates = Rates::since(&self.last, world.time());
+        self.flows(world, &mut rates, &mut columns)?;
         self.regions(world, &mut columns)?;
         self.cell(world, &mut columns);
         self.fixed_groups(report, &mut columns);
-        self.last.time = world.time();
+        // A resumed series keeps its columns, so newer ones come last.
+        self.powers(report, &mut columns);
+        self.wear(world, &mut rates, &mut columns)?;
+        cell_stress(world, &mut rates, &mut columns)?;
+        self.last = rates.next;
         Ok(SeriesRow {
             time: self.last.time,
             grains: world.mass_balance().present.grains,
@@ -74,9 +106,9 @@ impl<'a> Rows<'a> {
                 continue;
             };
             columns.add_load(name, report.wall_load(id));
-            for (_, direction) in self.file.pistons().iter().filter(|(of, _)| *of == id) {
+            if let Some((force, _)) = scene.stages_of(id).find_map(|stage| stage.piston()) {
                 let displacement = world.wall_pose(id)?.position - wall.pose().position;
-                columns.add(name, "travel", displacement.dot(*direction));
+                columns.add(name, "travel", displacement.dot(force.normalize()));
             }
         }
         Ok(())
@@ -91,15 +123,13 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn flows(&mut self, world: &mut dyn World, columns: &mut Columns) -> Result<()> {
+    fn flows(&self, world: &mut dyn World, rates: &mut Rates, columns: &mut Columns) -> Result<()> {
         let scene = self.file.scene();
         let inserters = scene.inserters().iter().map(|inserter| inserter.name());
         let sinks = scene.sinks().iter().map(|sink| sink.name());
-        let gates = scene.probes().iter().filter(|p| p.region().is_none());
+        let gates = scene.probes().iter().filter(|probe| probe.is_flow());
         let names = inserters.chain(sinks).chain(gates.map(|gate| gate.name()));
-        let seconds = world.time() - self.last.time;
-        let before = std::mem::take(&mut self.last.masses);
-        for (index, name) in names.enumerate() {
+        for name in names {
             // No two of them share a name.
             let mass = if let Some(inserter) = scene.inserter_id(name) {
                 world.inserted_by(inserter)?.mass
@@ -110,10 +140,30 @@ impl<'a> Rows<'a> {
             } else {
                 continue;
             };
-            let rate = before.get(index).map_or(0.0, |old| (mass - old) / seconds);
+
             columns.add(name, "mass", mass);
-            columns.add(name, "mass_rate", rate);
-            self.last.masses.push(mass);
+            columns.add(name, "mass_rate", rates.of(mass));
+        }
+        Ok(())
+    }
+
+    fn powers(&self, report: &Report, columns: &mut Columns) {
+        let scene = self.file.scene();
+        for (wall, id) in scene.walls().iter().zip((0..).map(WallId)) {
+            if scene.stages_of(id).any(|stage| stage.moves()) {
+                columns.add(wall.name(), "power", report.wall_power(id));
+            }
+        }
+        let joints = scene.joints().iter().zip((0..).map(JointId));
+        for (joint, id) in joints.filter(|(joint, _)| joint.motor().is_some()) {
+            columns.add(joint.name(), "power", report.motor_power(id));
+        }
+    }
+
+    fn wear(&self, world: &mut dyn World, rates: &mut Rates, columns: &mut Columns) -> Result<()> {
+        let walls = self.file.scene().walls().iter().zip((0..).map(WallId));
+        for (wall, id) in walls.filter(|(wall, _)| wall.has_map()) {
+            columns.add(wall.name(), "wear_rate", rates.of(world.total_wear(id)?));
         }
         Ok(())
     }
@@ -142,4 +192,16 @@ impl<'a> Rows<'a> {
             }
         }
     }
+}
+
+/// The columns of a cell that shears or holds a stress.
+fn cell_stress(world: &mut dyn World, rates: &mut Rates, columns: &mut Columns) -> Result<()> {
+    if let Some(((strain, virial), [low, high])) = world.cell_totals()?.zip(world.periodic_cell()) {
+        for (component, total) in ["xx", "yy", "zz", "xz"].into_iter().zip(virial) {
+            let stress = rates.of(total) / (high - low).element_product();
+            columns.0.push((format!("cell_stress_{component}"), stress));
+        }
+        columns.0.push(("cell_shear_strain".into(), strain));
+    }
+    Ok(())
 }

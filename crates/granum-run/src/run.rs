@@ -2,17 +2,18 @@
 //!
 //! For a scene that ranks share, all of it is collective, and only the first manages the folder.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use granum_engine::World;
 use granum_io::SceneFile;
-use granum_io::results::{write_nips, write_shared_grains, write_wall_maps};
-use granum_model::{Checkpoint, Error, Grain, Report, Result, Warning};
+use granum_io::results::write_nips;
+use granum_model::{Checkpoint, Error, Report, Result, Warning};
 use granum_render::write_report;
 
 use crate::checkpoint_writer::CheckpointWriter;
+use crate::closing::save_state;
 use crate::file_names;
 use crate::folder::{EarlierResults, Folder};
 use crate::manifest::Manifest;
@@ -75,7 +76,8 @@ impl<'a> Run<'a> {
         let run = Self::checked(file, folder.into(), EarlierResults::Continue)?;
         file.require_unchanged(checkpoint)?;
         let state = RunState::of(checkpoint, file.problem_times().len())?;
-        (file.scene().ranks()).on_first(|| state.written.require_in(&run.folder.path))?;
+        (file.scene().ranks())
+            .on_first(|| state.require_output_in(&run.folder.path, file.scene()))?;
         Ok(Self {
             resumed: Some(state),
             ..run
@@ -132,8 +134,8 @@ impl<'a> Run<'a> {
         let stepped = self.step_to_end(world, start, &mut checkpoints, &mut summary, &mut progress);
         catch_up(world, file.duration());
         let saved = (self.save_nips(summary.report(), manifest.as_mut()))
-            .and(self.save_state(world))
-            .and(self.add_means(&mut summary));
+            .and(save_state(file.scene(), world, folder))
+            .and(self.add_means(world, &mut summary));
         let outcome =
             (stepped.and_then(|status| saved.map(|()| status))).map_err(|e| file.locate(e));
         summary.status = *outcome.as_ref().unwrap_or(&Status::Failed);
@@ -178,7 +180,7 @@ impl<'a> Run<'a> {
     ) -> Result<Option<Manifest>> {
         let (ranks, folder, written) = (self.file.scene().ranks(), &self.folder, start.written);
         let claim = || {
-            written.require_in(&folder.path)?;
+            start.require_output_in(&folder.path, self.file.scene())?;
             folder.claim()
         };
         let mut manifest = ranks.agree(ranks.is_first().then(claim).transpose())?;
@@ -230,6 +232,7 @@ impl<'a> Run<'a> {
             let reached = at.schedule.reached(at.time);
             if has_ended || must_stop || can_save && checkpoints.is_due(reached) {
                 (at.written, at.last_row) = (outputs.flush()?, outputs.rows.last.clone());
+                at.logs = outputs.logs.lengths();
                 checkpoints.write(world, &at)?;
             }
             if must_stop {
@@ -244,6 +247,7 @@ impl<'a> Run<'a> {
         }
         outputs.flush()?;
         summary.note_unfired_events(file, world);
+        summary.note_missed_averages(world);
         summary.note_unsaved_steps(outputs.saved.left());
         Ok(Status::Done)
     }
@@ -270,7 +274,8 @@ impl<'a> Run<'a> {
             None => world.advance_toward(file.duration(), pause),
         };
         at.stepping_seconds += start.elapsed().as_secs_f64();
-        let report = report?;
+        let logged = outputs.logs.append(world);
+        let report = report.and_then(|report| logged.map(|()| report))?;
         at.time = world.time();
         at.report.merge(&report);
         at.since_row.merge(&report);
@@ -291,30 +296,15 @@ impl<'a> Run<'a> {
         (self.file.scene().ranks()).agree(manifest.map_or(Ok(()), write))
     }
 
-    fn add_means(&self, summary: &mut Summary) -> Result<()> {
+    fn add_means(&self, world: &dyn World, summary: &mut Summary) -> Result<()> {
+        let from = self.file.scene().averaging.from.and(world.averaged_from());
         let series = self.folder.path.join(file_names::SERIES);
         // A pipe in its place cannot be read back.
         let read = || match series.is_file() {
-            true => read_means(&series, None).map(|means| summary.means = means),
+            true => read_means(&series, from).map(|means| summary.means = means),
             false => Ok(()),
         };
         self.file.scene().ranks().on_first(read)
-    }
-
-    /// Writes the grains as they are now, and the wall maps.
-    fn save_state(&self, world: &mut dyn World) -> Result<()> {
-        let (scene, path) = (self.file.scene(), |name| self.folder.path.join(name));
-        let ranks = scene.ranks();
-        let parts = (world.id_ranges().into_iter()).map(|ids| sorted_grains(world, ids));
-        write_shared_grains(&path(file_names::FINAL), parts, scene, ranks)?;
-        let mapped = scene.walls().iter().filter(|wall| wall.has_map());
-        let mapped = mapped.filter_map(|wall| Some((wall.name(), scene.wall_id(wall.name())?)));
-        let maps = mapped.map(|(name, id)| Ok((name, world.triangle_loads(id)?)));
-        let maps: Vec<_> = maps.collect::<Result<_>>()?;
-        if maps.is_empty() {
-            return Ok(());
-        }
-        ranks.on_first(|| write_wall_maps(&path(file_names::WALL_MAPS), &maps))
     }
 }
 
@@ -323,14 +313,6 @@ impl<'a> Run<'a> {
 fn catch_up(world: &mut dyn World, end: f64) {
     world.look_ahead(0.0, &[]);
     while world.is_ahead() && world.advance_toward(end, world.time()).is_ok() {}
-}
-
-/// Collective: the grains whose ids are among `ids`, by id.
-fn sorted_grains(world: &dyn World, ids: Range<u32>) -> Result<Vec<Grain>> {
-    let mut grains = Vec::new();
-    world.visit_grains(ids, &mut |grain| grains.push(*grain))?;
-    grains.sort_unstable_by_key(Grain::id);
-    Ok(grains)
 }
 
 /// Refuses a resumed world that has lost the contacts of its last step, which a last row needs.

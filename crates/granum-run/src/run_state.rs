@@ -6,15 +6,18 @@ use granum_base::{encoded, stored};
 use granum_io::SceneFile;
 use granum_io::frames::{INDEX, read_index};
 use granum_io::results::require_rows;
-use granum_model::{Checkpoint, Error, Report, Result};
+use granum_model::{Checkpoint, Error, Report, Result, Scene};
 
 use crate::file_names;
+use crate::grain_logs::log_names;
 use crate::rows::LastRow;
 use crate::schedule::Schedule;
 
 const SECTION: &str = "run";
 /// Holds the nips and the locations of the warnings. A checkpoint may lack it.
 const NOTES: &str = "notes";
+/// Holds the work in the two reports, and the lengths of the logs. A checkpoint may lack it.
+const TOTALS: &str = "totals";
 
 /// How much of each output belongs to the run so far. What lies beyond is cut on resuming.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,12 +40,14 @@ pub(crate) struct RunState {
     pub last_row: LastRow,
     pub schedule: Schedule,
     pub written: WrittenOutput,
+    /// The length of each log of grains, in bytes; none before the files exist.
+    pub logs: Vec<u64>,
 }
 
 // These fields and their order are part of the checkpoint format.
 stored! {
     WrittenOutput { series, contacts, frames, problems }
-    RunState { time, report, stepping_seconds, since_row, last_row, schedule, written }
+    RunState { time, report, stepping_seconds, since_row, last_row, schedule, written; logs }
 }
 
 impl RunState {
@@ -55,6 +60,7 @@ impl RunState {
             last_row: LastRow::default(),
             schedule: Schedule::new(file),
             written: WrittenOutput::default(),
+            logs: Vec::new(),
         }
     }
 
@@ -63,6 +69,9 @@ impl RunState {
         let mut state: Self = checkpoint.value(SECTION)?;
         if checkpoint.has(NOTES) {
             state.report.notes = checkpoint.value(NOTES)?;
+        }
+        if checkpoint.has(TOTALS) {
+            ([state.report.work, state.since_row.work], state.logs) = checkpoint.value(TOTALS)?;
         }
         let is_sound = state.time == checkpoint.time()
             && state.written.problems <= problems
@@ -80,12 +89,20 @@ impl RunState {
     pub fn add_to(&self, checkpoint: &mut Checkpoint) {
         checkpoint.insert(SECTION, encoded(self));
         checkpoint.insert(NOTES, encoded(&self.report.notes));
+        let work = [self.report.work.clone(), self.since_row.work.clone()];
+        checkpoint.insert(TOTALS, encoded(&(work, self.logs.clone())));
+    }
+
+    /// Refuses an output folder of `scene` that has lost some of the output so far.
+    pub fn require_output_in(&self, results: &Path, scene: &Scene) -> Result<()> {
+        let mut logs = log_names(scene).zip(&self.logs);
+        logs.try_for_each(|(name, &bytes)| require_rows(&results.join(name), bytes))?;
+        self.written.require_in(results)
     }
 }
 
 impl WrittenOutput {
-    /// Refuses an output folder that has lost some of this output.
-    pub fn require_in(&self, results: &Path) -> Result<()> {
+    fn require_in(&self, results: &Path) -> Result<()> {
         require_rows(&results.join(file_names::SERIES), self.series)?;
         require_rows(&results.join(file_names::CONTACTS), self.contacts)?;
         if self.frames == 0 {

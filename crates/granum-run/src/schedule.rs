@@ -86,7 +86,7 @@ impl Schedule {
     pub fn look_ahead(&self, world: &mut dyn World, file: &SceneFile, until: f64) {
         let has_bodies = !file.scene().bodies().is_empty();
         let mut until = until.min(self.contacts.next);
-        if has_bodies || !file.scene().probes().is_empty() {
+        if has_bodies || reads_backend(file.scene()) {
             until = until.min(self.rows.next);
         }
         let frames = match has_bodies || file.frame_contacts() || file.frame_wall_maps() {
@@ -115,6 +115,13 @@ impl Schedule {
             frame: pass(&mut self.frames),
         }
     }
+}
+
+/// Whether a row needs sums or contacts that only the backend has.
+fn reads_backend(scene: &Scene) -> bool {
+    scene.probes().iter().any(|probe| !probe.has_table())
+        || scene.walls().iter().any(|wall| wall.has_map())
+        || scene.periodic().is_some_and(|cell| cell.is_controlled())
 }
 
 /// The multiples of an interval, in s.

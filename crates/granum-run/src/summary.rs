@@ -71,6 +71,8 @@ struct SummaryFile<'a> {
     grains_inserted: u64,
     grains_removed: u64,
     grains_escaped: u64,
+    title: Option<&'a str>,
+    average_from: f64,
     #[serde(serialize_with = "as_map")]
     means: &'a [(String, Mean)],
 }
@@ -140,6 +142,16 @@ impl Summary {
         }
     }
 
+    pub(crate) fn note_missed_averages(&mut self, world: &dyn World) {
+        if world.averaged_from().is_none() {
+            self.closing_warnings.push(
+"the run ended before its average_from, so its means found their own steady parts, \
+                 its wall maps count the whole run, and its profiles, fields and impacts are empty; \
+                 raise duration, or average from earlier".into(),
+);
+        }
+    }
+
     pub(crate) fn note_unsaved_steps(&mut self, times: &[f64]) {
         if let Some(time) = times.first() {
             self.closing_warnings.push(format!(
@@ -191,6 +203,8 @@ impl Summary {
             grains_inserted: balance.inserted.grains,
             grains_removed: balance.removed.grains,
             grains_escaped: balance.escaped.grains,
+            title: file.title(),
+            average_from: world.averaged_from().unwrap_or(0.0),
             means: &self.means,
         };
         ranks.on_first(|| {

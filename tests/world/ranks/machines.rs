@@ -228,7 +228,8 @@ fn the_highest_ids_collide_across_ranks() {
                 }
             }
             let mut world = start(&share);
-            world.advance(0.01).unwrap();
+            // A velocity is the mean over the last step, which must come after the collision.
+            world.advance(0.05).unwrap();
             world.grains().unwrap()
         });
         let grains = all_grains(shares);

@@ -24,8 +24,12 @@ pub(super) fn widened([low, high]: Extent, margin: f64) -> Extent {
 /// Whether two boxes meet, also by a periodic image.
 #[inline]
 pub(super) fn meet([a, b]: &Extent, [c, d]: &Extent, cell: &Cell) -> bool {
-    let distance = cell.shortest((a + b - c - d) / 2.0).abs();
-    distance.cmple((b - a + d - c) / 2.0).all()
+    let (offset, reach) = (cell.shortest((a + b - c - d) / 2.0), (b - a + d - c) / 2.0);
+    // In a sheared cell an image that is farther along z may be nearer along x.
+    let slid =
+        |z: f64| offset + DVec3::new(cell.slide_near(z, offset.x, 0.0), 0.0, z * cell.size.z);
+    let is_within = |offset: DVec3| offset.abs().cmple(reach).all();
+    is_within(offset) || cell.slide != 0.0 && [-1.0, 1.0].map(slid).into_iter().any(is_within)
 }
 
 /// Things with successive indices, in one box.

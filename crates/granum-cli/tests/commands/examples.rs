@@ -7,10 +7,12 @@ use crate::helpers::{assert_contains, last_row};
 use glam::{DAffine3, DVec3};
 
 #[rustfmt::skip]
-const NAMES: [&str; 17] = [
+const NAMES: [&str; 23] = [
     "settle", "hopper", "drum", "silo", "chute", "mixer", "blade",
+    "transfer", "mill", "screen", "triaxial", "simple-shear",
     "rocks", "forklift", "walker", "wheel", "excavator",
     "packing", "shaker", "pebble-bed", "trench", "sedimentation",
+    "calibration",
 ];
 
 #[test]
@@ -118,6 +120,10 @@ on_each_backend! {
     the_chute_passes_its_feed_and_wears,
     the_mixer_paddle_stirs_without_passing_through_a_granule,
     the_blade_meets_resistance_and_ends_the_run,
+    the_transfer_point_delivers_its_feed,
+    the_mill_draws_the_power_of_bonds_formula,
+    the_screen_passes_nothing_larger_than_its_holes,
+    the_triaxial_sample_holds_its_sides_and_dilates,
 }
 
 fn the_hopper_opens_at_rest_and_stops_when_empty(backend: &str) {
@@ -195,6 +201,67 @@ fn the_blade_meets_resistance_and_ends_the_run(backend: &str) {
     assert_near(number(&summary, "time"), settled + 2.2, 1e-6);
     let draft = work.columns("series.csv", ["blade.fx"]);
     assert!(draft.iter().any(|[force]| *force < -1.0), "{draft:?}");
+}
+
+fn the_transfer_point_delivers_its_feed(backend: &str) {
+    let work = run("transfer", backend, &["duration=4"]);
+    assert_near(3.6 * work.mean("delivered.mass_rate"), 200.0, 0.05);
+    assert!(work.mean("spoon.wear_rate") > 0.0 && work.mean("hood.fx") > 0.0);
+    let page = work.read("scene.out/report.html");
+    assert_contains(&page, &["hood and spoon at 200 t/h", "Throughput", "Wear"]);
+}
+
+/// Bond's formula as Rowland and Kjos (1978) give it, for the power at the pinion.
+fn the_mill_draws_the_power_of_bonds_formula(backend: &str) {
+    let work = run(
+        "mill",
+        backend,
+        &[
+            "duration=8",
+            "grains.0.diameter.min=0.12",
+            "grains.0.diameter.max=0.145",
+        ],
+    );
+    let (diameter, filling, speed) = (3.6_f64, 0.3, 0.75_f64);
+    let slip = 1.0 - 0.1 / (9.0 - 10.0 * speed).exp2();
+    let per_kg = 4.879 * diameter.powf(0.3) * (3.2 - 3.0 * filling) * speed * slip;
+    let bond = per_kg * number(&work.summary(), "mass_present");
+    assert_near(work.mean("shell.power"), bond, 0.15);
+}
+
+fn the_screen_passes_nothing_larger_than_its_holes(backend: &str) {
+    let work = run("screen", backend, &["duration=6"]);
+    let [fines, coarse] =
+        ["fines", "coarse"].map(|name| work.columns(&format!("{name}.grains.csv"), ["radius"]));
+    let is_fine = |[radius]: &&[f64; 1]| *radius < 0.008 * 1.01;
+    assert!(fines.len() > 200 && fines.iter().all(|row| is_fine(&row)));
+    assert!(2 * coarse.iter().filter(is_fine).count() < coarse.len());
+    // A stone that pegs in a hole is no nip, and pushes the deck to neither side.
+    assert!(work.summary()["nips"] == 0 && work.mean("deck.fy").abs() < 0.1);
+    assert_contains(&work.read("scene.out/report.html"), &["Cut size"]);
+}
+
+fn the_triaxial_sample_holds_its_sides_and_dilates(backend: &str) {
+    let small = ["grains.0.count=200", "periodic.max=[0.06,0.06,0.07]"];
+    let small = [
+        &small[..],
+        &["grains.0.region.max=[0.06,0.06,0.07]", "duration=0.4"],
+    ]
+    .concat();
+    let work = run("triaxial", backend, &small);
+    let stresses = work.columns("series.csv", ["cell_stress_xx", "cell_stress_zz"]);
+    let mean = |axis: usize| {
+        stresses[61..]
+            .iter()
+            .map(|row| row[axis] / 40.0)
+            .sum::<f64>()
+    };
+    assert_near(mean(0), 100e3, 0.03);
+    assert!(mean(1) > 2.0 * mean(0), "{stresses:?}");
+    let lengths = ["cell_length_x", "cell_length_y", "cell_length_z"];
+    let rows = work.columns("series.csv", lengths);
+    let volume = |row: usize| rows[row].iter().product::<f64>();
+    assert!(volume(100) > 1.01 * volume(50));
 }
 
 #[test]

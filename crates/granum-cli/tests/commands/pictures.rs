@@ -1,4 +1,4 @@
-//! Frames, `granum render` and `report.html`, from the command line.
+//! Frames and `granum render`, from the command line.
 
 use std::fs::{self, File};
 use std::io::BufReader;
@@ -203,7 +203,7 @@ fn a_frame_that_cannot_be_written_ends_the_run_with_a_report() {
     let ended = work.run("cpu", "--set output.report=true");
     assert_eq!(ended.code, Some(1), "{}", ended.err);
     let page = work.read("scene.out/report.html");
-    assert_contains(&page, &[">failed<", "cannot write"]);
+    assert_contains(&page, &["The run failed", "cannot write"]);
 }
 
 #[test]
@@ -232,6 +232,38 @@ fn pictures_follow_the_colouring_the_cut_and_the_view() {
         pixels.iter().filter(|&&pixel| pixel == [255; 3]).count()
     };
     assert!(whites("--view top --hide floor") > whites("--view top") + 10_000);
+}
+
+#[test]
+fn a_wall_is_solid_or_shows_its_map_per_area() {
+    const RED: usize = 0;
+    const BLUE: usize = 2;
+    // The slow bead stands on one of the two triangles of the box's top.
+    let plane = "type = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }";
+    let slab = "type = 'box', min = [-0.2, -0.05, -0.02], max = [0, 0.15, 0] }\nmap = true";
+    let scene = PAIR
+        .replace(plane, slab)
+        .replace("-0.1, 0, 0.05", "-0.1, 0.01, 0.05");
+    let work = ran(&scene, "");
+    let counts = |flags: &str| [RED, BLUE].map(|tint| tinted(&drawn(&work, flags), tint));
+    assert!(counts("--view bottom")[1] > 500);
+    assert_eq!(counts("--view bottom --walls solid")[1], 0);
+
+    let bare = "--view top --no-grains --map pressure";
+    let [loaded, idle] = counts(&format!("{bare} --walls solid"));
+    assert!(
+        loaded > 2000 && loaded.abs_diff(idle) < loaded / 20,
+        "{loaded} and {idle}"
+    );
+    assert_eq!(counts(bare)[1], 0, "what bears nothing stays glass");
+    // The bead's 5.1 N on 0.02 m² make 257 Pa.
+    let in_range = |range: &str| counts(&format!("{bare} --walls solid --range {range}"))[0];
+    assert_eq!([in_range("0,260"), in_range("250,1000")], [loaded, 0]);
+
+    let from_table = drawn(&work, bare);
+    work.run("cpu", "--set output.frame_wall_maps=true").done();
+    fs::remove_file(work.path("scene.out/wall_maps.csv")).unwrap();
+    assert!(drawn(&work, bare) == from_table);
 }
 
 #[test]
@@ -270,6 +302,7 @@ fn bad_options_and_damaged_frames_are_refused() {
             "scene.out --chains",
             ["no contact forces", "frame_contacts=true"],
         ),
+        ("scene.out --map wear", ["no wall", "map = true"]),
         ("scene.out --out scene.toml", ["scene.toml", "is a file"]),
     ] {
         work.granum(&format!("render {flags}")).failed(2, &words);
@@ -296,25 +329,9 @@ fn bad_options_and_damaged_frames_are_refused() {
 }
 
 #[test]
-fn the_report_is_whole_and_an_awkward_name_stays_text() {
-    let work = WorkFolder::new(&PAIR.replace("'floor'", &format!("'{AWKWARD_NAME}'")));
-    work.granum("run scene.toml --backend cpu").done();
-    let page = work.read("scene.out/report.html");
+fn an_awkward_name_stays_text() {
+    let work = ran(&PAIR.replace("'floor'", &format!("'{AWKWARD_NAME}'")), "");
     let escaped = "&lt;b&gt;&amp;&quot;x&quot;, =1";
-    for expected in [
-        "src=\"data:image/gif;base64,R0lGOD",
-        "accuracy met",
-        "<td>1%</td>",
-        "Kinetic energy (J)",
-        "Peak overlap (% of a radius)",
-        &format!("Force on {escaped} (N)"),
-        "duration = 0.02",
-    ] {
-        assert!(page.contains(expected), "no {expected:?}");
-    }
-    for barred in ["<b>", "<script", "href=", "://", "NaN "] {
-        assert!(!page.contains(barred), "{barred:?}");
-    }
     assert_contains(&work.read("scene.out/frames/frame_000000.vtm"), &[escaped]);
     assert_eq!(frames(&work)[0].1.walls[0].name, AWKWARD_NAME);
     let series = work.read("scene.out/series.csv");

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use glam::{DVec3, IVec3, UVec3};
+use glam::{BVec3, DVec3, IVec3, UVec3};
 use granum_base::Cell;
 use granum_engine::params::{FINEST_REACH, bucket_bits};
 use rayon::prelude::*;
@@ -149,8 +149,10 @@ impl Grid {
         let (reach, size) = (f64::from(self.size(level)) / 2.0, cell.size);
         let bottom = self.low.as_dvec3();
         let top = bottom + self.extent.as_dvec3() + 1.0;
-        let first = -IVec3::from(cell.periodic & (high + reach - size).cmpge(bottom));
-        let last = IVec3::from(cell.periodic & (low - reach + size).cmple(top));
+        // The images that have slid along x may reach any of the three.
+        let (slid, cell) = (BVec3::new(cell.slide != 0.0, false, false), *cell);
+        let first = -IVec3::from(slid | cell.periodic & (high + reach - size).cmpge(bottom));
+        let last = IVec3::from(slid | cell.periodic & (low - reach + size).cmple(top));
         let counts = last - first + 1;
         (0..counts.element_product()).map(move |n| {
             let image = if n == 0 {
@@ -159,6 +161,7 @@ impl Grid {
                 first + IVec3::new(n, n / counts.x, n / counts.x / counts.y) % counts
             };
             image.as_dvec3() * size
+                + DVec3::X * cell.slide_near(image.z.into(), low.x.midpoint(high.x), cell.center.x)
         })
     }
 

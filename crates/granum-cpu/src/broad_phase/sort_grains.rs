@@ -61,7 +61,7 @@ pub fn sort_grains<T: Real>(
 /// envelope, which has this `reach`.
 fn lead_and_room(sphere: &Sphere, reach: f64, cell: &Cell, attempt: &Attempt) -> (DVec3, f64) {
     // A cell that strains has the pairs searched in every step.
-    if cell.growth != DVec3::ZERO {
+    if cell.strains() {
         return (DVec3::ZERO, 0.0);
     }
     let steps = if attempt.separating { 0.0 } else { LEAD_STEPS };

@@ -7,6 +7,7 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use glam::DVec3;
+use granum_base::StrainRate;
 use granum_engine::{SolverParams, Sphere, SuppliedContact};
 use rayon::prelude::*;
 
@@ -47,10 +48,13 @@ pub fn build_contacts<T: Real>(
             .rows
             .drifts
             .iter_mut()
-            .take_while(|_| strain_rate != DVec3::ZERO);
+            .take_while(|_| strain_rate != StrainRate::default());
         for (drift, detail) in drifts.zip(&tile.rows.details) {
-            for (axis, rate) in strain_rate.to_array().into_iter().enumerate() {
+            for (axis, rate) in strain_rate.stretch.to_array().into_iter().enumerate() {
                 drift.0[axis] = detail.offset.0[axis].map(|offset| offset * T::from_f64(-rate));
+            }
+            for (along, height) in drift.0[0].iter_mut().zip(detail.offset.0[2]) {
+                *along -= height * T::from_f64(strain_rate.shear);
             }
         }
         let scales = dispatch!(setup.level, simd => {

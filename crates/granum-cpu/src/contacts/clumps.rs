@@ -274,7 +274,8 @@ impl Clump {
         let spin = lead.orientation.conjugate() * solved.angular;
         let spin = spin_after(inertia, spin, step * tumble(inertia, spin, step));
         moved.lag = attempt.lag_after(lead.lag, self.gained.linear, attempt.gravity);
-        moved.center.motion = Twist::new(solved.linear, orientation * spin);
+        let lag_behind_flow = DVec3::X * (step * cell.strain_rate().shear * solved.linear.z);
+        moved.center.motion = Twist::new(solved.linear - lag_behind_flow, orientation * spin);
         let speed2 = (solved.linear + moved.lag * attempt.gravity).length_squared()
             + self.size * self.size * spin.dot(inertia * spin);
         moved.totals.kinetic_energy = 0.5 * speed2 / moved.center.inverse_mass;

@@ -62,6 +62,10 @@ fn are_near<S: Simd>(simd: S, pairs: &[Pair; LANES], balls: &[Ball], cell: &Cell
     }
     let [x, y, z, reach, ..] = f32::transpose(rows);
     let mut axes = [x, y, z];
+    if cell.slide != 0.0 {
+        let periods = (z / splat::<S, f32>(simd, cell.size.z)).round_ties_even();
+        axes[0] -= periods * splat::<S, f32>(simd, cell.slide);
+    }
     for (axis, offset) in axes.iter_mut().enumerate() {
         if cell.periodic.test(axis) {
             let size = splat::<S, f32>(simd, cell.size[axis]);

@@ -12,7 +12,7 @@ use std::ops::AddAssign;
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
-use granum_base::NONE;
+use granum_base::{NONE, StrainRate};
 use granum_engine::params::{IMPACT_SLICES, MAX_IMPACT_ROUNDS};
 use granum_engine::{Sphere, Surface, WALL_KEY};
 use rayon::prelude::*;
@@ -164,7 +164,7 @@ struct Paths<'a> {
     attempt: &'a Attempt,
     grains: &'a Grains,
     walls: &'a Walls,
-    strain_rate: DVec3,
+    strain_rate: StrainRate,
     flights: &'a mut [Flight],
 }
 
@@ -197,7 +197,7 @@ impl Paths<'_> {
     ) -> Option<Collision> {
         let ((pack, lane), own, theirs) = (split(row), &self.flights[owner], &self.flights[other]);
         let searched = tile.rows.details[pack].offset.get(lane);
-        let drift = -self.strain_rate * searched;
+        let drift = -(self.strain_rate * searched);
         let velocity = own.velocity - theirs.velocity - drift;
         let radius = tile.rows.radius(row);
         if velocity.length_squared() <= bounce_speed2(self.attempt, radius) / 4.0 {

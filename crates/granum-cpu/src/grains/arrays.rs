@@ -44,6 +44,17 @@ granum_base::carried!(Grains {
 });
 
 impl Grains {
+    /// From the centre of its grain's mass to the sphere at `index`, and the whole grain's inverse mass.
+    pub fn membership(&self, index: usize) -> (DVec3, f64) {
+        let sphere = &self.spheres[index];
+        let Some(template) = self.templates.get(sphere.template as usize) else {
+            return (DVec3::ZERO, sphere.inverse_mass);
+        };
+        let member = template.members[(sphere.id % self.stride) as usize];
+        let arm = sphere.orientation * member.center * (sphere.radius / member.radius);
+        (arm, sphere.inverse_mass * member.mass_share)
+    }
+
     pub fn new(compiled: CompiledScene) -> Self {
         Self {
             halo: Halo::new(compiled.host.ranks().clone()),

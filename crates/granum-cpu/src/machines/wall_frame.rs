@@ -1,7 +1,7 @@
 //! The motion of one wall, or of one part of a body, during a step.
 
 use glam::{DMat3, DQuat, DVec3};
-use granum_base::Cell;
+use granum_base::{Cell, StrainRate};
 use granum_engine::Sphere;
 use granum_geometry::Belt;
 use granum_model::setup::{Part, WallMotion};
@@ -61,11 +61,11 @@ pub struct WallFrame {
     to_local: [DMat3; 2],
     pub angular_velocity: DVec3,
     /// The motion of the surface along itself, in world axes.
-    belt: Belt,
+    pub belt: Belt,
     /// The part of the world that repeats with the wall, if any.
     pub period: Cell,
     /// The cell's centre and its rate of strain, whose even flow carries the grains.
-    flow: [DVec3; 2],
+    flow: (DVec3, StrainRate),
     pub piston: PistonMotion,
     /// For a part, the number of its body.
     pub body: Option<u32>,
@@ -75,7 +75,12 @@ pub struct WallFrame {
 
 impl WallFrame {
     /// The frame of a part, with the motion that the search expects of its `body`.
-    pub fn of_part(part: &Part, body: &RigidBody, flow: [DVec3; 2], attempt: &Attempt) -> Self {
+    pub fn of_part(
+        part: &Part,
+        body: &RigidBody,
+        flow: (DVec3, StrainRate),
+        attempt: &Attempt,
+    ) -> Self {
         let (state, motion, step) = (&body.state, body.expected(attempt), attempt.step);
         let frame = Self {
             step,
@@ -98,7 +103,7 @@ impl WallFrame {
         motion: &WallMotion,
         start: f64,
         [travel, speed, solved]: [f64; 3],
-        flow: [DVec3; 2],
+        flow: (DVec3, StrainRate),
         attempt: &Attempt,
     ) -> Self {
         let (piston, rotation) = (motion.piston.unwrap_or_default(), motion.rotation_at(start));
@@ -196,7 +201,7 @@ impl WallFrame {
 
     #[inline(always)]
     fn flow_at(&self, point: DVec3) -> DVec3 {
-        self.flow[1] * (point - self.flow[0])
+        self.flow.1 * (point - self.flow.0)
     }
 
     /// How far the wall's material at `point` is carried, against the even flow and without a
@@ -209,7 +214,7 @@ impl WallFrame {
 
     /// The farthest that the wall's material moves within `radius` of `point`.
     pub fn travel_within(&self, point: DVec3, radius: f64) -> f64 {
-        let rates = self.angular_velocity.length() + self.flow[1].length();
+        let rates = self.angular_velocity.length() + self.flow.1.bound();
         self.travel_at(point) + self.step * rates * radius
     }
 

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use granum_base::Cell;
+use granum_base::{Cell, StrainRate};
 use granum_engine::{BoundaryConditions, CompiledScene, FixedGroups, Resumption, WallData};
 use granum_geometry::{Geometry, Pose};
 use granum_model::setup::Part;
@@ -70,7 +70,7 @@ impl Walls {
 
     /// Whether the periodic cell changes, and with it the offsets of the pairs.
     pub fn strains(&self) -> bool {
-        self.boundaries.cell.growth != DVec3::ZERO
+        self.boundaries.cell.strains()
     }
 
     /// Whether any surface has a velocity that is not a grain's.
@@ -123,17 +123,15 @@ impl Walls {
     }
 
     /// The cell's rate of strain. While grains are moved apart, nothing else moves.
-    pub fn strain_rate(&self, attempt: &Attempt) -> DVec3 {
+    pub fn strain_rate(&self, attempt: &Attempt) -> StrainRate {
         match attempt.separating {
-            true => DVec3::ZERO,
+            true => StrainRate::default(),
             false => self.cell().strain_rate(),
         }
     }
 
-    fn flow(&self, attempt: &Attempt) -> [DVec3; 2] {
-        let cell = self.cell();
-        let rate = f64::from(!attempt.separating) * cell.strain_rate();
-        [cell.center, rate]
+    fn flow(&self, attempt: &Attempt) -> (DVec3, StrainRate) {
+        (self.boundaries.cell.center, self.strain_rate(attempt))
     }
 
     /// Works out the motion of each of the `parts` of `bodies` during `attempt`.
@@ -179,5 +177,6 @@ impl Walls {
             && boundaries.drives.len() == state.history.joints.len()
             && boundaries.loads.len() == state.bodies.len()
             && boundaries.sinks.len() == resumption.sinks
+            && boundaries.sink_logs.len() == resumption.sinks
     }
 }

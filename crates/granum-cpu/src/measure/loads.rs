@@ -3,10 +3,11 @@
 use glam::DVec3;
 use granum_base::{NONE, Ranks};
 use granum_engine::{ContactLoad, FixedGroups, WALL_KEY};
+use granum_model::setup::WallMotion;
 use rayon::prelude::*;
 
 use crate::contacts::Contacts;
-use crate::control::Pass;
+use crate::control::{Attempt, Pass};
 use crate::grains::Grains;
 use crate::machines::Walls;
 use crate::tile::Tile;
@@ -46,6 +47,49 @@ pub fn wall_impulses<T: Real>(
     }
     ranks.sum_each(bytemuck::cast_slice_mut(sums.as_flattened_mut()));
     sums
+}
+
+/// Collective: adds the grains' part to [`StepRecord::surface_work`](granum_engine::StepRecord::surface_work).
+pub fn add_surface_work<T: Real>(
+    ranks: &Ranks,
+    attempt: &Attempt,
+    grains: &Grains,
+    walls: &Walls,
+    tiles: &[Tile<T>],
+    work: &mut Vec<f64>,
+) {
+    let motions = &walls.boundaries.wall_motions;
+    let shakes =
+        |motion: &WallMotion| [motion.sway.amplitude, motion.rock.amplitude] != [DVec3::ZERO; 2];
+    if !(motions.iter()).any(|motion| motion.belt.velocity != DVec3::ZERO || shakes(motion)) {
+        return;
+    }
+    let mut sums = vec![0.0; motions.len()];
+    let shaking = Vec::from_iter(motions.iter().map(|motion| motion.shaking_at(walls.time)));
+    for tile in tiles {
+        for planar in tile
+            .planar_contacts
+            .iter()
+            .filter(|c| (c.wall as usize) < motions.len())
+        {
+            let (wall, sphere) = (planar.wall as usize, &grains.spheres[planar.owner as usize]);
+            let (frame, normal) = (&walls.frames[wall], tile.rows.normal(planar.row));
+            let load = tile.load(planar.row, attempt.pass);
+            sums[wall] += load.impulse.dot(frame.belt.velocity_at(normal));
+            if load.energy > 0.0 {
+                // A collision meets the wall at its mean velocity over the step.
+                let ([linear, angular], collided) =
+                    (shaking[wall], load.impulse - tile.net_impulse(planar.row));
+                let lever = frame.center_of(sphere, normal) - sphere.radius * normal - frame.pivot;
+                sums[wall] += attempt.step / 2.0 * collided.dot(linear + angular.cross(lever));
+            }
+        }
+    }
+    ranks.sum_each(&mut sums);
+    work.resize(sums.len(), 0.0);
+    work.iter_mut()
+        .zip(sums)
+        .for_each(|(work, sum)| *work += sum);
 }
 
 /// The part of one tile in the loads on the `groups`. Twin of `shaders/measure/fixed_loads.wgsl`.

@@ -1,11 +1,13 @@
-//! The maps of the walls: normal impulse, energy of approach and wear, for each triangle.
+//! The maps of the walls: normal impulse, energy of approach, wear and traction, for each triangle.
 
 use glam::DVec3;
 
+use super::impacts::landing_speed2;
 use super::meters::Meters;
 use crate::contacts::{Contacts, Motions};
 use crate::control::Attempt;
 use crate::grains::Grains;
+use crate::machines::Walls;
 use crate::rows::{PlanarContact, PlanarSource, split, wear};
 use crate::tile::Tile;
 use granum_base::lanes::Real;
@@ -14,6 +16,7 @@ use granum_base::lanes::Real;
 pub fn add_to_maps<T: Real>(
     attempt: &Attempt,
     grains: &Grains,
+    walls: &Walls,
     contacts: &Contacts<T>,
     meters: &mut Meters,
 ) {
@@ -28,6 +31,21 @@ pub fn add_to_maps<T: Real>(
             {
                 let terms = map_terms(attempt, grains, &contacts.motions, tile, planar);
                 *sums = (DVec3::from(*sums) + terms).to_array();
+                let (wall, triangle) = (planar.wall as usize, contact.triangle as usize);
+                let (frame, sphere) = (&walls.frames[wall], &grains.spheres[planar.owner as usize]);
+                let impulse =
+                    frame.rotation.conjugate() * -tile.load(planar.row, attempt.pass).impulse;
+                let point =
+                    frame.local(sphere.position - sphere.radius * tile.rows.normal(planar.row));
+                let center = terms.x.max(0.0) * point.extend(1.0);
+                meters.add(
+                    meters.layout.impulses(wall).start + 3 * triangle,
+                    &impulse.to_array(),
+                );
+                meters.add(
+                    meters.layout.centers(wall).start + 4 * triangle,
+                    &center.to_array(),
+                );
             }
         }
     }
@@ -60,10 +78,8 @@ fn map_terms<T: Real>(
     let tangential = impulse - normal_impulse * normal;
     let wear = wear(normal_impulse, tangential, friction, slips);
 
-    let fall = -attempt.gravity.dot(normal);
-    let approach = (drift - start).dot(normal) - fall * attempt.step / 2.0;
-    let speed2 = approach * approach + 2.0 * fall * rows.gap(row).max(0.0);
+    let speed2 = landing_speed2(attempt, [drift - start, normal], 1.0, rows.gap(row));
     let landed = normal_impulse > 0.0 && tile.models.lands(row);
-    let energy = f64::from(landed) * 0.5 * speed2.max(0.0) / sphere.inverse_mass;
+    let energy = f64::from(landed) * 0.5 * speed2 / sphere.inverse_mass;
     of_load + DVec3::new(0.0, energy, wear)
 }

@@ -3,8 +3,9 @@
 use glam::DVec3;
 use granum_base::Cell;
 
-use super::meters::Meters;
+use super::meters::{Meters, Track};
 use crate::contacts::MassCenter;
+use crate::control::Attempt;
 use crate::grains::Grains;
 
 /// The cell, and each free grain's index and centre, before a move.
@@ -19,11 +20,17 @@ impl Origins {
     }
 
     /// Counts the passages, once the grains and the `cell` have moved, and before the next sort.
-    pub fn count_passages(self, grains: &Grains, cell: Cell, meters: &mut Meters) {
+    pub fn count_passages(
+        self,
+        grains: &Grains,
+        cell: Cell,
+        attempt: &Attempt,
+        meters: &mut Meters,
+    ) {
         let cells = [self.0, cell];
         for (index, from) in self.1 {
-            if let Some(to) = center_of(grains, index, &cell) {
-                meters.count_passage([from, to.position], &cells, to.inverse_mass);
+            if let Some(grain) = Track::of(grains, index, &cell, attempt) {
+                meters.count_passage(from, &grain, &cells);
             }
         }
     }

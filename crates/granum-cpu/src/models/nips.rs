@@ -239,20 +239,26 @@ pub fn spread_nip<T: Real>(
 ) -> bool {
     let with_walls = || {
         own.iter().filter_map(|planar| match planar.source {
-            PlanarSource::Wall(contact) => Some((planar.row, contact)),
+            PlanarSource::Wall(contact) => Some((planar, contact)),
             PlanarSource::Supplied(_) => None,
         })
     };
-    let are_opposed = |counts: &dyn Fn(u32) -> bool| {
-        let normals = || (with_walls().filter(|&(row, _)| counts(row))).map(|(_, c)| c.normal);
-        normals().any(|first| normals().any(|second| first.dot(second) < OPPOSED_WALLS))
+    let are_opposed = |counts: &dyn Fn([&PlanarContact; 2]) -> bool| {
+        with_walls().any(|(first, a)| {
+            with_walls().any(|(second, b)| {
+                a.normal.dot(b.normal) < OPPOSED_WALLS && counts([first, second])
+            })
+        })
     };
-    let is_held = are_opposed(&|row| rows.state(row) == WEDGED);
-    if !is_held && !with_walls().any(|(row, _)| rows.state(row) <= NIPPED) {
+    // One rigid wall cannot close on a grain, however it holds it.
+    let is_held = are_opposed(&|pair| {
+        pair[0].wall != pair[1].wall && pair.iter().all(|planar| rows.state(planar.row) == WEDGED)
+    });
+    if !is_held && !with_walls().any(|(planar, _)| rows.state(planar.row) <= NIPPED) {
         return false;
     }
     let is_pressed_in = !are_opposed(&|_| true);
-    for (row, contact) in with_walls() {
+    for (&PlanarContact { row, .. }, contact) in with_walls() {
         let ((pack, lane), depth) = (split(row), -contact.gap / rows.radius(row));
         if let Some(limit) = limits.get_mut(pack) {
             let excess = f64::from(is_pressed_in) * (depth - SUPPORT_DEPTH).max(0.0);

@@ -4,7 +4,7 @@
 use glam::DVec3;
 use granum_base::NONE;
 use granum_engine::params::ENVELOPE_MARGIN;
-use granum_engine::{BodyContactFinder, CompiledScene, RigidState, Sphere};
+use granum_engine::{BodyContactFinder, CompiledScene, RigidState, Sphere, Surface};
 use granum_geometry::{Path, Pose, WallContacts};
 use granum_model::setup::Part;
 
@@ -67,6 +67,11 @@ granum_base::carried!(TrialContactFinder {
 });
 
 impl TrialContactFinder {
+    /// See [`Backend::set_surfaces`](granum_engine::Backend::set_surfaces).
+    pub fn set_surfaces(&mut self, of_grains: &[Surface], of_bodies: &[Surface]) {
+        self.surfaces.entries = of_grains.to_vec();
+        self.of_bodies.set_surfaces(of_bodies);
+    }
     pub fn new(compiled: &mut CompiledScene) -> Self {
         Self {
             of_bodies: compiled.host.take_contact_finder(),

@@ -18,6 +18,7 @@ pub fn fill_record(
     let wall_motions = &mechanism.walls.boundaries.wall_motions;
     let groups = &mechanism.walls.fixed_groups;
     let mut on_walls = vec![[DVec3::ZERO; 2]; wall_motions.len() + groups.0.len()];
+    let mut surface_work = vec![0.0; wall_motions.len()];
     let mut on_bodies = vec![[DVec3::ZERO; 2]; mechanism.movers.bodies.len()];
     let add = |sum: &mut [DVec3; 2], lever: DVec3, impulse: DVec3| {
         *sum = [sum[0] + impulse, sum[1] + lever.cross(impulse)];
@@ -42,6 +43,8 @@ pub fn fill_record(
             let motion = &wall_motions[wall];
             let center = (motion.torque_center).unwrap_or(motion.pivot_at(solved.time));
             add(&mut on_walls[wall], contact.point - center, -impulse);
+            let belt = motion.belt.turned(motion.rotation_at(solved.time));
+            surface_work[wall] += impulse.dot(belt.velocity_at(contact.normal));
         }
     }
     let joints = solved.joints.iter().enumerate().map(|(number, &joint)| {
@@ -60,6 +63,7 @@ pub fn fill_record(
         kinetic_energy: totals.kinetic_energy,
         top_speed: totals.top_speed,
         wall_impulses: on_walls,
+        surface_work,
         body_impulses: on_bodies,
         joints: joints.collect(),
         ..std::mem::take(record)

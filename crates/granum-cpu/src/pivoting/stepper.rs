@@ -19,7 +19,7 @@ use super::record::fill_record;
 use super::scheme::StepOutcome;
 use crate::control::{Attempt, GuardFindings, Pass, StepControl};
 use crate::machines::{Walls, bodies_of, pace_speed};
-use crate::measure::Meters;
+use crate::measure::{Meters, Track};
 
 /// A world that is stepped by pivoting.
 pub struct PivotingStepper {
@@ -134,17 +134,26 @@ impl PivotingStepper {
         let before = std::mem::replace(movers, outcome.end.movers);
 
         let meters = &mut self.meters;
+        let track = |sphere: &Sphere| Track {
+            sphere: sphere.id,
+            position: sphere.position,
+            velocity: sphere.velocity + sphere.lag * attempt.gravity,
+            inverse_mass: sphere.inverse_mass,
+        };
         let grains = before.spheres.iter().zip(&movers.spheres);
         for (from, to) in grains.filter(|(from, _)| from.inverse_mass > 0.0) {
-            let centers = [from.position, to.position];
-            meters.count_passage(centers, &Default::default(), from.inverse_mass);
+            meters.count_passage(from.position, &track(to), &Default::default());
         }
         movers.spheres.retain(|sphere| {
             let sink = walls.sink_at(sphere.position, attempt);
             let (id, sink) = (sphere.id, sink.filter(|_| sphere.inverse_mass > 0.0));
             (meters.departures).extend(sink.map(|sink| Departure { id, sink }));
+            if let Some(sink) = sink.filter(|&sink| walls.boundaries.sink_logs[sink as usize]) {
+                meters.log_departure(&track(sphere), sink);
+            }
             sink.is_none()
         });
+        record.crossings.append(&mut meters.crossings);
         record.pistons = walls.advance(attempt);
         let coordinates = record.joints.iter().map(|joint| joint.position);
         self.mechanism.joints.coordinates = coordinates.collect();

@@ -4,6 +4,7 @@ use granum_base::{NONE, Result, Spool, encoded};
 use granum_model::Sections;
 use granum_model::sections::{EXACT, LAYOUT, SCALES, SCENE, TIME};
 
+use super::optional::save_optional;
 use super::pieces::save_state;
 use super::state::State;
 use crate::backend::Backend;
@@ -16,6 +17,7 @@ pub(crate) fn capture(backend: &mut impl Backend, out: &mut dyn Sections) -> Res
     let (mut state, layout) = ranks.agree(read(backend))?;
     if ranks.are_several() {
         ranks.sum_each(&mut state.passed);
+        ranks.sum_each(&mut state.meters);
         (state.maps.iter_mut()).for_each(|map| ranks.sum_each(map.as_flattened_mut()));
     }
     let host = backend.host();
@@ -23,6 +25,7 @@ pub(crate) fn capture(backend: &mut impl Backend, out: &mut dyn Sections) -> Res
     out.add(SCENE, &encoded(&*host.digest));
     out.add(SCALES, &encoded(&(host.units, host.params.tick)));
     out.add(LAYOUT, &encoded(&layout));
+    save_optional(host, &state.meters, out);
     save_state(backend, state, out)?;
     out.add(EXACT, &[]);
     if ranks.are_several() {
@@ -47,6 +50,7 @@ fn read(backend: &mut impl Backend) -> Result<(State, Layout)> {
         spheres: Vec::new(),
         bodies: backend.bodies()?,
         passed: backend.passed()?,
+        meters: backend.meter_sums(0..backend.host().measures.layout.sums())?,
         history,
     };
     Ok((state, backend_checkpoint.layout))

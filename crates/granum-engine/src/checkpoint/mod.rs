@@ -4,6 +4,7 @@
 //! exact one holds a backend's own arrays, and serves only the same backend of the same build.
 
 mod capture;
+mod optional;
 mod pieces;
 mod resume;
 mod state;

@@ -4,6 +4,7 @@ use granum_base::{Carried, Error, Result};
 use granum_model::sections::{EXACT, HOST, LAYOUT, SCENE, STATE};
 use granum_model::{Checkpoint, Scene, SceneDigest};
 
+use super::optional::load_optional;
 use super::pieces::load_state;
 use super::state::State;
 use crate::compiled_scene::CompiledScene;
@@ -35,7 +36,9 @@ impl CompiledScene {
             return Ok(None);
         };
         let ranks = scene.ranks();
-        let (state, writers) = ranks.agree(load_state(&mut self.host, checkpoint))?;
+        let (mut state, writers) = ranks.agree(load_state(&mut self.host, checkpoint))?;
+        state.meters = ranks.agree(load_optional(&mut self.host, checkpoint))?;
+        [self.surfaces, _] = self.host.renew_surfaces()?;
         if ranks.any(!is_sound(&self.host, scene)) {
             return Err(checkpoint.unusable(HOST));
         }

@@ -19,9 +19,11 @@ pub struct State {
     pub maps: Vec<Vec<[f64; 3]>>,
     /// The warm start and step control.
     pub history: SolverHistory,
+    /// The sums of the [`MeterLayout`](crate::MeterLayout), which have a section of their own.
+    pub meters: Vec<f64>,
 }
 
-stored! { State { spheres, bodies, passed, maps, history } }
+stored! { State { spheres, bodies, passed, maps, history; meters } }
 
 impl State {
     fn has(&self, id: u32) -> bool {
@@ -59,6 +61,7 @@ impl State {
             && bodies_fit
             && kinds.eq(compiled.host.grain_table.present_spheres())
             && self.passed.len() == compiled.gates.len()
+            && self.meters.len() == compiled.meters.sums()
             && self.maps.iter().map(Vec::len).eq(triangles)
             && self.history_fits(compiled)
     }

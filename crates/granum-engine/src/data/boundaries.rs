@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use granum_base::Cell;
 use granum_geometry::{Geometry, Zone};
-use granum_model::setup::{Drive, WallMotion};
+use granum_model::setup::{Drive, WallMotion, WallState};
 
 /// While anything moves, the boundary conditions are renewed after at most this many longest steps,
 /// which keeps their times small.
@@ -25,6 +25,8 @@ pub struct BoundaryConditions {
     pub loads: Vec<[DVec3; 2]>,
     /// A free grain whose centre ends a step in one of these is removed by the first such.
     pub sinks: Vec<Zone>,
+    /// For each of those, whether it logs the grains.
+    pub sink_logs: Vec<bool>,
     /// Whether the last of the sinks is the outside of the domain.
     pub has_escape: bool,
     /// Whether a wall, a motor or the cell follows its motion whatever the force, now or at another
@@ -42,7 +44,7 @@ pub struct BoundaryConditions {
 impl BoundaryConditions {
     /// Whether a wall or the cell moves.
     pub fn moves(&self) -> bool {
-        self.cell.growth != DVec3::ZERO || self.wall_motions.iter().any(WallMotion::moves)
+        self.cell.strains() || self.wall_motions.iter().any(WallMotion::moves)
     }
 
     /// Whether a motor gives way at a limit of its effort.
@@ -68,6 +70,13 @@ pub struct WallData {
 }
 
 impl WallData {
+    pub(crate) fn of(wall: &WallState) -> Self {
+        Self {
+            material: wall.material,
+            geometry: Arc::clone(&wall.compiled.geometry),
+            mapped: wall.is_mapped,
+        }
+    }
     /// The triangles of its map; 0 if it has none.
     pub fn mapped_triangles(&self) -> usize {
         match &*self.geometry {
@@ -80,6 +89,6 @@ impl WallData {
 // This is only in the exact section of a checkpoint, and may change freely.
 granum_base::stored! {
     BoundaryConditions {
-        wall_motions, drives, loads, sinks, has_escape, is_driven, cell, top_speed, step_rate
+        wall_motions, drives, loads, sinks, sink_logs, has_escape, is_driven, cell, top_speed, step_rate
     }
 }

@@ -18,6 +18,8 @@ pub struct Gate {
     pub normal: DVec3,
     /// Infinite for a whole plane.
     pub radius: f64,
+    /// Whether each grain that passes is logged.
+    pub logs: bool,
 }
 
 impl Gate {
@@ -41,6 +43,7 @@ impl Gate {
                 point: radius.map_or(near, |_| point) + LEAD * normal,
                 normal,
                 radius: radius.map_or(f64::INFINITY, |r| (r / units.length).min(4.0 * FAR)),
+                logs: probe.has_log(),
             })
         });
         gates.collect()

@@ -10,6 +10,7 @@ mod grains;
 mod history;
 mod joints;
 mod linkage;
+mod meters;
 mod profile;
 mod step;
 
@@ -27,6 +28,7 @@ pub use history::{
 };
 pub use joints::{Coupling, Freedom, JointRecord};
 pub use linkage::{Link, LinkTile, Linkage};
+pub use meters::{Crossing, MeterLayout};
 pub use profile::{ContactState, Profile, ProfileLevel, Snapshot, Stage};
 pub use step::{Goal, Incident, IncidentKind, Lookahead, StepRecord};
 

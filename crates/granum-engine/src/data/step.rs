@@ -4,6 +4,7 @@ use glam::DVec3;
 use granum_base::{Stored, Units};
 
 use super::joints::JointRecord;
+use super::meters::Crossing;
 
 /// How far to step, in ticks of the clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +57,11 @@ pub struct StepRecord {
     /// Per wall, a piston's travel since the boundary conditions began, and its speed. Other walls
     /// have zeros.
     pub pistons: Vec<[f64; 2]>,
+    /// Per wall, the work that does not follow from its impulse and its velocity as the step began:
+    /// that of its belt, and what an oscillation has changed by the time of a collision. It may be empty.
+    pub surface_work: Vec<f64>,
+    /// In any order.
+    pub crossings: Vec<Crossing>,
     /// Per body, the impulse of the grains on it, and the moment of that about its centre.
     pub body_impulses: Vec<[DVec3; 2]>,
     /// Per joint.

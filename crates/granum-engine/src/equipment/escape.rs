@@ -5,7 +5,7 @@ use glam::DVec3;
 use granum_base::{FAR, POSITION_RANGE, Units, clamp_to_range};
 use granum_geometry::{Shape, Zone, bounds, corners};
 use granum_model::setup::{CollisionFilter, Scales, WallState, first_cell};
-use granum_model::{Grain, ProbeKind, Scene, Wall};
+use granum_model::{Grain, ProbeKind, Region, Scene, Wall};
 
 /// The pit begins at least this many diagonals of the equipment below it,
 const PIT_DIAGONALS: f64 = 4.0;
@@ -86,14 +86,17 @@ fn pit_depth(scene: &Scene, states: &[WallState], scales: &Scales, down: DVec3) 
     let missed = (scene.walls().iter().zip(states)).filter(|(wall, _)| can_be_missed(wall));
     let origins =
         missed.map(|(wall, state)| wall.pose().transform_point(state.compiled.frame.position));
-    let probes = scene.probes().iter().flat_map(|probe| match &probe.target {
-        ProbeKind::Flow { point, .. } => [*point; 2],
-        ProbeKind::Region(region) => region.bounds(),
-    });
+    let probes = scene
+        .probes()
+        .iter()
+        .filter_map(|probe| match &probe.target {
+            ProbeKind::Flow { point, .. } => Some([*point; 2]),
+            _ => probe.region().map(Region::bounds),
+        });
     let points = (states.iter().filter_map(|wall| wall.path.extent).flatten())
         .chain(origins)
         .chain(scene.sinks().iter().flat_map(|sink| sink.region.bounds()))
-        .chain(probes)
+        .chain(probes.flatten())
         .chain(scales.bounds);
     let [low, high] = bounds(points.map(|point| clamp_to_range(scales.units.point(point))));
     let depths = corners([low, high]).map(|corner| corner.dot(down));

@@ -1,36 +1,47 @@
 //! The walls, sinks and cell of a run, from which the [`BoundaryConditions`] are made.
 
+mod deformation;
 mod escape;
 
 use glam::DVec3;
 use granum_base::checks::too_large;
-use granum_base::{Cell, Error, Result, Units, WallId, is_in_range};
-use granum_geometry::{Pose, Zone};
-use granum_model::setup::{
-    FASTEST_SWEEP, MotionBounds, NEVER, Obstacle, Scales, Timeline, WallState, current_cell,
-    out_of_reach, period_limits, strain_pace, wall_obstacles,
+use granum_base::{
+    Carried, Cell, Error, ProbeId, Result, SinkId, Stored, Units, WallId, is_in_range,
 };
-use granum_model::{Periodic, Probe, Scene, TimeWindow};
+use granum_geometry::{HalfSpace, Pose, Zone};
+use granum_model::setup::{
+    FASTEST_SWEEP, MotionBounds, NEVER, Obstacle, Scales, TICKS_PER_STEP, Timeline, WallState,
+    current_cell, enclosed_area, first_cell, is_lasting, out_of_reach, period_limits, strain_pace,
+    wall_obstacles,
+};
+use granum_model::{Logger, Periodic, Probe, Scene, TimeWindow};
 
-use crate::data::{BoundaryConditions, StepRecord, impulse_in_si};
+use crate::data::{BOUNDARIES_STEPS, BoundaryConditions, StepRecord, impulse_in_si};
 use crate::params::SolverParams;
+use deformation::Deformation;
 use escape::{domain, pit};
 
 pub(crate) use escape::body_pits;
+
+/// The area of a wall that holds a pressure is found anew after this many longest steps.
+const PRESSURE_STEPS: u32 = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Equipment {
     pub walls: Vec<WallState>,
     /// Per group of fixed grains, the point about which torque is reported, in m.
     fixed_centers: Vec<DVec3>,
-    /// Per probe, the number of its gate; none for a probe of a region.
+    /// Per probe, the number of its gate; none unless it is a flow probe.
     pub gates: Vec<Option<usize>>,
-    sinks: Vec<(Zone, TimeWindow)>,
+    /// Each with whether it logs the grains.
+    sinks: Vec<(Zone, TimeWindow, bool)>,
     /// Where grains count as escaped.
     escape: Option<Zone>,
     /// Per zone of the boundary conditions in force, the number of its sink; none for `escape`.
     pub zone_sinks: Vec<Option<usize>>,
     periodic: Option<Periodic>,
+    /// If the cell shears or holds a stress.
+    deformation: Option<Deformation>,
     /// The shortest and the longest that a period may be, in m.
     periods: [f64; 2],
 }
@@ -38,13 +49,18 @@ pub(crate) struct Equipment {
 impl Equipment {
     /// Collective. `sinks` has the zone of each of the scene's sinks.
     pub fn new(scene: &Scene, scales: &Scales, walls: Vec<WallState>, sinks: Vec<Zone>) -> Self {
-        let (units, windows) = (&scales.units, scene.sinks().iter().map(|sink| sink.window));
+        let (units, sinks) = (&scales.units, sinks.into_iter().zip(scene.sinks()));
+        let controlled = scene.periodic().filter(|cell| cell.is_controlled());
         let mut numbers = 0..;
-        let gate = |probe: &Probe| probe.region().map_or_else(|| numbers.next(), |_| None);
+        let gate = |probe: &Probe| probe.is_flow().then(|| numbers.next()).flatten();
         Self {
             gates: scene.probes().iter().map(gate).collect(),
             fixed_centers: scene.fixed_centers(),
-            sinks: sinks.into_iter().zip(windows).collect(),
+            sinks: sinks
+                .map(|(zone, sink)| (zone, sink.window, sink.has_log()))
+                .collect(),
+            deformation: controlled
+                .map(|_| Deformation::new(first_cell(scene, &Units::SI), scales)),
             escape: domain(scene, units).or_else(|| pit(scene, &walls, scales)),
             walls,
             zone_sinks: Vec::new(),
@@ -55,7 +71,8 @@ impl Equipment {
 
     /// The tick at which strain takes a period to a limit.
     fn strain_limit(&self, timeline: &Timeline) -> u64 {
-        let is_straining = |periodic: &&Periodic| timeline.is_open(periodic.window);
+        let is_straining =
+            |periodic: &&Periodic| self.deformation.is_none() && timeline.is_open(periodic.window);
         let Some(periodic) = self.periodic.as_ref().filter(is_straining) else {
             return NEVER;
         };
@@ -69,10 +86,13 @@ impl Equipment {
 
     /// Refuses to strain the cell beyond its limits.
     pub fn check_strain(&self, timeline: &Timeline) -> Result<()> {
-        if !timeline.reached(self.strain_limit(timeline)) {
+        let (size, [least, most]) = (self.cell(timeline, &Units::SI).size, self.periods);
+        let is_beyond = size.min_element() < least * (1.0 - 1e-9) || size.max_element() > most;
+        if !(timeline.reached(self.strain_limit(timeline))
+            || self.deformation.is_some() && is_beyond)
+        {
             return Ok(());
         }
-        let (size, [least, most]) = (self.cell(timeline, &Units::SI).size, self.periods);
         Err(too_large(
             format!(
                 "at {:.4e} s the periodic cell has strained to {size} m, but a period must stay \
@@ -85,7 +105,61 @@ impl Equipment {
 
     /// The cell now, in `units`.
     pub fn cell(&self, timeline: &Timeline, units: &Units) -> Cell {
-        current_cell(self.periodic.as_ref(), timeline, units)
+        match &self.deformation {
+            Some(deformation) => deformation.cell(timeline, units),
+            None => current_cell(self.periodic.as_ref(), timeline, units),
+        }
+    }
+
+    /// The shear strain of the cell so far, if it shears or holds a stress.
+    pub fn shear_strain(&self, timeline: &Timeline) -> Option<f64> {
+        Some(self.deformation.as_ref()?.shear_strain(timeline))
+    }
+
+    pub fn holds_stress(&self) -> bool {
+        (self.periodic.iter()).any(|periodic| periodic.stress != DVec3::ZERO)
+    }
+
+    /// Gives the cell's feedback the integral of the stress times the volume so far, in J s.
+    pub fn steer_cell(&mut self, virial: [f64; 4], timeline: &Timeline) {
+        if let Some((deformation, periodic)) = self.deformation.as_mut().zip(self.periodic.as_ref())
+        {
+            deformation.steer(periodic, DVec3::from_slice(&virial), timeline);
+        }
+    }
+
+    /// The ticks after which boundary conditions that move must be renewed.
+    pub fn most_boundary_ticks(&self) -> u64 {
+        let steps = match self.walls.iter().any(|wall| wall.pressed_area.is_some()) {
+            _ if self.holds_stress() => return 1,
+            true => PRESSURE_STEPS,
+            false => BOUNDARIES_STEPS,
+        };
+        u64::from(steps) * u64::from(TICKS_PER_STEP)
+    }
+
+    /// What logs the grains that cross a [zone](crate::Crossing::zone).
+    pub fn logger(&self, zone: u32) -> Option<Logger> {
+        let mut probes = (0..).zip(&self.gates).filter(|(_, gate)| gate.is_some());
+        match (zone as usize).checked_sub(probes.clone().count()) {
+            Some(sink) => Some(Logger::Sink(SinkId((*self.zone_sinks.get(sink)?)? as u32))),
+            None => Some(Logger::Probe(ProbeId(probes.nth(zone as usize)?.0))),
+        }
+    }
+
+    /// Finds anew the area of each wall that holds a pressure. One that is no longer enclosed keeps its last.
+    fn measure_pressed_areas(&mut self, timeline: &Timeline, units: &Units) {
+        for number in 0..self.walls.len() {
+            let wall = &self.walls[number];
+            let plane = wall
+                .pressed_area
+                .and_then(|_| HalfSpace::of(&wall.shape, wall.pose(timeline, units)));
+            let lasting = self.walls.iter().filter(|wall| is_lasting(wall.window));
+            let fences = lasting.map(|wall| (&wall.shape, wall.pose(timeline, units)));
+            let area = plane
+                .and_then(|plane| enclosed_area(plane, fences, &self.cell(timeline, &Units::SI)));
+            self.walls[number].pressed_area = area.or(wall.pressed_area);
+        }
     }
 
     /// The lowest and highest corner of the cell now, in m, if there is one.
@@ -116,6 +190,11 @@ impl Equipment {
         units: &Units,
         gravity: DVec3,
     ) -> BoundaryConditions {
+        if let Some((deformation, periodic)) = self.deformation.as_mut().zip(self.periodic.as_ref())
+        {
+            deformation.begin(periodic, timeline);
+        }
+        self.measure_pressed_areas(timeline, units);
         let cell = self.cell(timeline, units);
         let motions = (self.walls.iter_mut()).map(|w| w.set_boundaries(timeline, units, gravity));
         let (wall_motions, paces): (Vec<_>, Vec<_>) = motions.unzip();
@@ -129,9 +208,15 @@ impl Equipment {
             drives: Vec::new(),
             loads: Vec::new(),
             sinks,
+            sink_logs: (self.zone_sinks.iter())
+                .map(|sink| sink.is_some_and(|n| self.sinks[n].2))
+                .collect(),
             has_escape: self.escape.is_some(),
             is_driven: self.walls.iter().any(|wall| wall.path.is_driven())
-                || (self.periodic.iter()).any(|periodic| periodic.strain_rate != DVec3::ZERO),
+                || !self.holds_stress()
+                    && (self.periodic.iter()).any(|periodic| {
+                        periodic.strain_rate != DVec3::ZERO || periodic.shear_rate != 0.0
+                    }),
             cell,
             top_speed: pace.speed / units.speed(),
             step_rate: (pace.step_rate * units.time)
@@ -161,12 +246,15 @@ impl Equipment {
                 "allow more seconds, or use `teleport_wall`",
             ));
         }
-        self.walls[id.index()].path = path;
+        let wall = &mut self.walls[id.index()];
+        (wall.path, wall.pressed_area) = (path, None);
         Ok(())
     }
 
     /// Takes the pistons' travel in a step, and the time for which each wall was loaded.
-    pub fn record_step(&mut self, record: &StepRecord) {
+    pub fn record_step(&mut self, record: &StepRecord, units: &Units) {
+        (self.deformation.iter_mut())
+            .for_each(|cell| cell.record_step(record.span * units.time, record.sweeps));
         for (wall, &piston) in self.walls.iter_mut().zip(&record.pistons) {
             wall.piston = piston;
         }
@@ -190,6 +278,34 @@ impl Equipment {
         walls.chain(groups).collect()
     }
 
+    /// Whether the cell or a wall holds a stress, or the cell shears.
+    pub fn is_controlled(&self) -> bool {
+        self.deformation.is_some() || self.walls.iter().any(|wall| wall.pressed_area.is_some())
+    }
+
+    /// Appends the state of that control, for a section of a checkpoint.
+    pub fn save_control(&self, out: &mut Vec<u8>) {
+        self.deformation
+            .iter()
+            .for_each(|deformation| deformation.save(out));
+        self.walls
+            .iter()
+            .for_each(|wall| wall.pressed_area.put(out));
+    }
+
+    /// The inverse, at the tick `now`.
+    pub fn restore_control(&mut self, input: &mut &[u8], now: u64) -> Option<()> {
+        if let Some(deformation) = &mut self.deformation {
+            deformation
+                .restore(input)
+                .filter(|()| deformation.is_sound(now, self.periods))?;
+        }
+        for wall in &mut self.walls {
+            wall.pressed_area = Stored::get(input)?;
+        }
+        Some(())
+    }
+
     /// Whether what a checkpoint restored could be the equipment of `scene`.
     pub fn is_sound(&self, scene: &Scene) -> bool {
         (self.zone_sinks.iter().flatten()).all(|&sink| sink < scene.sinks().len())
@@ -200,5 +316,5 @@ impl Equipment {
 granum_base::carried!(Equipment {
     values: zone_sinks;
     parts: walls;
-    rebuilt: fixed_centers, gates, sinks, escape, periodic, periods;
+    rebuilt: fixed_centers, gates, sinks, escape, periodic, periods, deformation;
 });

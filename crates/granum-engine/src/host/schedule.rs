@@ -4,9 +4,10 @@
 //! neither a caller's pauses nor the number of steps in one call change the motion.
 
 use granum_model::Condition;
-use granum_model::setup::{Drive, NEVER, SLACK, Scales, TICKS_PER_STEP, Timeline};
+use granum_model::setup::{Drive, NEVER, SLACK, Scales, Timeline};
 
-use crate::data::{BOUNDARIES_STEPS, BoundaryConditions, Goal};
+use super::changes::Changes;
+use crate::data::{BoundaryConditions, Goal};
 use crate::equipment::Equipment;
 use crate::grains::{GrainTable, InserterState};
 use crate::machines::{Bodies, Machines};
@@ -46,11 +47,17 @@ impl Schedule {
         (self.next_task, self.renewal) = (0, 0);
     }
 
-    /// Plans the end of `boundaries`, which begin at the tick `now`.
-    pub fn plan_renewal(&mut self, boundaries: &BoundaryConditions, now: u64) {
+    /// Plans the end of `boundaries`, which `equipment` has put in force at the tick `now`.
+    pub fn plan_renewal(
+        &mut self,
+        boundaries: &BoundaryConditions,
+        equipment: &Equipment,
+        now: u64,
+    ) {
         let varies = |drive: &Drive| drive.slope != 0.0 || drive.amplitude != 0.0;
-        self.renewal = match boundaries.moves() || boundaries.drives.iter().any(varies) {
-            true => now + u64::from(BOUNDARIES_STEPS) * u64::from(TICKS_PER_STEP),
+        let moves = boundaries.moves() || boundaries.drives.iter().any(varies);
+        self.renewal = match moves || equipment.holds_stress() {
+            true => now + equipment.most_boundary_ticks(),
             false => NEVER,
         };
     }
@@ -73,12 +80,14 @@ impl Schedule {
         inserters: &[InserterState],
         equipment: &Equipment,
         machines: &Machines,
+        changes: &Changes,
     ) {
         let edges = (inserters.iter()).map(|inserter| timeline.next_edge(inserter.settings.window));
         let others = [
             timeline.next_event(),
             equipment.next_landing(timeline),
             machines.next_keyframe,
+            changes.next(timeline),
         ];
         self.landing = timeline.first_ahead(edges.chain(others));
         let poll = match timeline.is_watching() {

@@ -4,16 +4,20 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use granum_base::{Cell, Ranks, Result, Units};
-use granum_model::setup::{InitialEquipment, Scales, Timeline};
+use granum_model::setup::{InitialEquipment, Scales, Timeline, WallState};
 use granum_model::{InitialOverlap, Scene, SceneDigest};
 
+use super::changes::Changes;
 use super::notices::Notices;
 use super::schedule::Schedule;
-use crate::data::{BUILD, BoundaryConditions, Lookahead, Profile, RigidContact};
+use crate::data::{
+    BUILD, BoundaryConditions, Lookahead, MeterLayout, Profile, RigidContact, StepRecord, WallData,
+};
 use crate::equipment::Equipment;
 use crate::grains::{GrainTable, InserterState, RankShare};
 use crate::machines::{BodyContactFinder, CachedContact, Machines, ShapeLister};
-use crate::params::SolverParams;
+use crate::measures::Measures;
+use crate::params::{SolverParams, Surface};
 
 /// What the host keeps for any backend.
 #[derive(Clone, Debug)]
@@ -37,6 +41,8 @@ pub struct HostState {
     pub(crate) equipment: Equipment,
     pub(crate) machines: Machines,
     pub(crate) notices: Notices,
+    pub(crate) measures: Measures,
+    pub(crate) changes: Changes,
     /// By id, to name them in reports.
     pub(super) wall_names: Vec<String>,
     pub(super) body_names: Vec<String>,
@@ -57,6 +63,10 @@ impl HostState {
         let equipment = Equipment::new(scene, scales, start.walls, start.sinks);
         let walls = &equipment.walls;
         let machines = Machines::new(scene, scales, &params, walls, start.parts, start.filter)?;
+        let triangles = walls
+            .iter()
+            .map(|wall| WallData::of(wall).mapped_triangles());
+        let layout = MeterLayout::new(scene, triangles, params.rest_speed, &scales.units);
         let grain_table = GrainTable::new(scene, scales.units.mass);
         let mut digest = SceneDigest::of(scene);
         digest.build += BUILD;
@@ -72,6 +82,8 @@ impl HostState {
             grain_table,
             inserters: (0..scene.inserters().len()).map(inserter).collect(),
             share: RankShare::new(scene.ranks().clone(), scales, &start.timeline),
+            measures: Measures::new(scene, scales, layout, &start.timeline),
+            changes: Changes::new(scene),
             timeline: start.timeline,
             equipment,
             machines,
@@ -115,6 +127,42 @@ impl HostState {
         self.machines.contacts.found_by_backend = contacts;
     }
 
+    /// The tick from which something is to be measured.
+    pub(crate) fn next_measure(&self) -> u64 {
+        self.measures.due(&self.timeline)
+    }
+
+    /// The number of each wall that moves, with the velocity of its centre of torque and its angular
+    /// velocity, in SI. The step of `record` is yet to be recorded.
+    ///
+    /// A step's impulses are centred on its start. With its mean velocity a shaken wall would seem to
+    /// do work on a load that only rides on it.
+    pub(crate) fn wall_velocities(&self, record: &StepRecord) -> Vec<(usize, [DVec3; 2])> {
+        let velocity = |(number, wall): (usize, &WallState)| {
+            let [linear, angular] = wall.velocity(&self.timeline, &self.units)?;
+            let sliding = wall.path.motion.piston.map_or(DVec3::ZERO, |(force, _)| {
+                force.normalize()
+                    * wall.piston[1].midpoint(record.pistons[number][1])
+                    * self.units.speed()
+            });
+            Some((number, [linear + sliding, angular]))
+        };
+        self.equipment
+            .walls
+            .iter()
+            .enumerate()
+            .filter_map(velocity)
+            .collect()
+    }
+
+    /// Gives the host's contacts of bodies the frictions that changes have left. Returns the tables
+    /// for the contacts of grains and of bodies.
+    pub(crate) fn renew_surfaces(&mut self) -> Result<[Vec<Surface>; 2]> {
+        let tables = self.changes.surfaces(&self.units)?;
+        self.machines.contacts.set_surfaces(&tables[1]);
+        Ok(tables)
+    }
+
     /// The periodic cell as it is now.
     pub(crate) fn cell(&self) -> Cell {
         self.equipment.cell(&self.timeline, &self.units)
@@ -127,7 +175,7 @@ impl HostState {
         let machines = &mut self.machines;
         machines.next_keyframe = machines.joints.set_drives(&mut boundaries, timeline, units);
         boundaries.loads = machines.bodies.apply_loads(units);
-        self.schedule.plan_renewal(&boundaries, timeline.now);
+        (self.schedule).plan_renewal(&boundaries, &self.equipment, timeline.now);
         boundaries
     }
 }
@@ -135,7 +183,8 @@ impl HostState {
 // The order is part of the checkpoint format.
 granum_base::carried!(HostState {
     parts: schedule, last_step, notices, timeline, equipment, machines, grain_table, inserters;
-    rebuilt: units, profile, params, gravity, lookahead, share, wall_names, body_names, digest;
+    rebuilt: units, profile, params, gravity, lookahead, share, wall_names, body_names, digest,
+        measures, changes;
 });
 
 /// What reading a world needs to know of its last step.

@@ -7,6 +7,7 @@ use granum_model::setup::CollisionFilter;
 
 use super::collision::{OptionalCollider, WallPose};
 use crate::data::{BoundaryConditions, RigidContact, RigidState};
+use crate::params::Surface;
 
 /// Finds the contacts of bodies with each other and with walls, at any poses.
 #[derive(Clone, Debug)]
@@ -35,6 +36,11 @@ impl BodyContactFinder {
             wall_motion.present.then_some((pose, boundaries.top_speed))
         });
         self.find(states, &walls.collect::<Vec<_>>(), 0.0, step).0
+    }
+
+    /// Replaces the contact properties, as [`Backend::set_surfaces`](crate::Backend::set_surfaces) does.
+    pub fn set_surfaces(&mut self, surfaces: &[Surface]) {
+        (self.collider.0.iter_mut()).for_each(|collider| collider.surfaces = surfaces.to_vec());
     }
 
     /// See [`Collider::find`](super::collision::Collider::find).

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use glam::DVec3;
 use granum_base::{BodyId, NONE, Result, Units, WallId};
 use granum_geometry::narrow_phase::PosedShape;
-use granum_geometry::{Pose, Shape};
+use granum_geometry::{Belt, Pose, Shape};
 use granum_model::setup::{BodyProperties, CollisionFilter, Scales, WallState};
 use granum_model::{Body, BodyContact, Partner, Report, Scene, Sides, Wall};
 
@@ -54,6 +54,7 @@ pub(crate) struct StepLinks {
     pub(super) supplied: Vec<usize>,
     /// Per wall, the point about which its torque is reported.
     pub(super) torque_centers: Vec<DVec3>,
+    pub(super) belts: Vec<Belt>,
 }
 
 impl BodyContacts {
@@ -91,6 +92,11 @@ impl BodyContacts {
 
     pub fn surface(&self, first: u32, second: u32) -> Surface {
         self.surfaces[first as usize * self.materials + second as usize]
+    }
+
+    pub fn set_surfaces(&mut self, surfaces: &[Surface]) {
+        self.surfaces = surfaces.to_vec();
+        self.finder.set_surfaces(surfaces);
     }
 
     /// Whether the next step needs a linkage of its own, if only to end the last one's contacts.
@@ -171,11 +177,13 @@ impl BodyContacts {
         let contacts = contacts.map(|(&contact, &history)| RigidContact { history, ..contact });
         self.last.clear();
         (self.last).extend(contacts.zip(links.points.iter().copied()));
-        self.add_impulses(&links.torque_centers, report);
+        self.add_impulses(links, report);
     }
 
     /// Adds the impulses of the last contacts to those on the bodies and walls in `report`.
-    fn add_impulses(&self, torque_centers: &[DVec3], report: &mut Report) {
+    fn add_impulses(&self, links: &StepLinks, report: &mut Report) {
+        let (torque_centers, work) = (&links.torque_centers, &mut report.work[0]);
+        work.resize(torque_centers.len(), 0.0);
         let (on_bodies, on_walls) = (&mut report.body_impulses, &mut report.wall_impulses);
         on_walls.resize(torque_centers.len().max(on_walls.len()), [DVec3::ZERO; 2]);
         for (contact, point) in &self.last {
@@ -190,6 +198,8 @@ impl BodyContacts {
             if other == NONE {
                 let wall = contact.wall as usize;
                 add(&mut on_walls[wall], point - torque_centers[wall], -1.0);
+                let belt = links.belts[wall].velocity_at(contact.normal);
+                work[wall] += history.impulse.dot(belt) * self.finder.units.energy();
             } else {
                 add(&mut on_bodies[other as usize], contact.levers[1], -1.0);
             }

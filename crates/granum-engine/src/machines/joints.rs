@@ -130,7 +130,11 @@ impl Joints {
     ) {
         for (live, joint) in self.list.iter_mut().zip(records) {
             let Coordinate { unit, effort, .. } = live.coordinate;
+            let before = live.state.speed;
             live.state = JointState::new(joint.position * unit, joint.speed * unit / units.time);
+            // The impulse changes the speed from the last step's to this one's.
+            report.work[1]
+                .push(joint.effort * effort * units.time * before.midpoint(live.state.speed));
             (report.joint_impulses).push(impulse_in_si(joint.impulse, units));
             (report.motor_impulses).push(joint.effort * effort * units.time);
             report.peak_joint_error = report.peak_joint_error.max(joint.error[0] * units.length);

@@ -13,6 +13,7 @@ mod motor;
 mod pinned;
 mod tiling;
 
+use glam::DVec3;
 use granum_base::{Result, Units};
 use granum_model::Scene;
 use granum_model::setup::{BodyShapes, CollisionFilter, NEVER, Scales, Timeline, WallState};
@@ -70,8 +71,8 @@ impl Machines {
         let presence = |wall: &WallState| {
             let (pose, own) = wall.presence(timeline, units)?;
             // A piston also gains speed from its force, from gravity, and if a body strikes it.
-            let as_piston = wall.path.motion.piston.map_or(0.0, |(force, mass)| {
-                let driven = force.length() / mass * units.time / units.speed();
+            let as_piston = wall.path.motion.piston.map_or(0.0, |_| {
+                let driven = wall.piston_acceleration(DVec3::ZERO) * units.time / units.speed();
                 wall.piston[1].abs() + step * (driven + gravity) + speed
             });
             Some((pose, own + as_piston))
@@ -92,6 +93,10 @@ impl Machines {
             linkage: Linkage::new(states.len(), &self.joints.couplings, contacts, leeways),
             supplied,
             torque_centers: walls.iter().map(torque_center).collect(),
+            belts: walls
+                .iter()
+                .map(|wall| wall.belt(timeline, units))
+                .collect(),
         }
     }
 

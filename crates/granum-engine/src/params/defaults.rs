@@ -45,7 +45,7 @@ impl MethodDefaults {
 pub(super) fn has_high_mass_ratio(scene: &Scene, specs: &[ResolvedSpec]) -> bool {
     let free = extreme_grains(scene, specs).filter(|grain| !grain.is_fixed());
     let masses = free.map(|grain| scene.mass(&grain));
-    let pistons = (scene.walls().iter()).filter_map(|wall| Some(wall.motion.piston?.1));
+    let pistons = (scene.walls_with_changes()).filter_map(|wall| Some(wall.piston()?.1));
     let bodies = scene.body_masses().iter().map(|body| body.mass);
     let all = masses.clone().chain(pistons).chain(bodies);
     let heaviest = all.fold(0.0, f64::max);
@@ -53,7 +53,7 @@ pub(super) fn has_high_mass_ratio(scene: &Scene, specs: &[ResolvedSpec]) -> bool
     scene.ranks().largest(heaviest) > HEAVY * scene.ranks().fold(lightest, f64::min)
 }
 
-/// Collective: whether the bed is pressed by a piston or body, or too slippery to damp a tremor.
+/// Collective: whether the bed is pressed by a piston, body or cell, or too slippery to damp a tremor.
 /// A tremor hides half of the load depth, so it would outlast the usual number of sweeps.
 pub(super) fn is_weakly_damped(
     scene: &Scene,
@@ -62,11 +62,15 @@ pub(super) fn is_weakly_damped(
 ) -> bool {
     let count = scene.materials().len();
     // A program may load any body at any time.
-    let is_pressed = (scene.walls().iter()).any(|wall| wall.motion.piston.is_some())
+    let is_pressed = (scene.walls_with_changes()).any(|wall| wall.is_piston())
+        || scene.periodic().is_some_and(|cell| cell.is_controlled())
         || !scene.bodies().is_empty();
     let is_slippery =
         |grain: Grain| surfaces[grain.material().index() * (count + 1)].friction < SLIPPERY;
     let mut free = extreme_grains(scene, specs).filter(|grain| !grain.is_fixed());
     let own = free.any(|grain| is_pressed || is_slippery(grain));
     scene.ranks().any(own)
+        || scene
+            .changed_frictions()
+            .any(|friction| friction < SLIPPERY)
 }

@@ -20,6 +20,7 @@ macro_rules! shared_constants {
 mod body_contacts;
 mod contact_models;
 mod defaults;
+mod meters;
 mod solver;
 mod stages;
 
@@ -34,6 +35,7 @@ pub use granum_geometry::tolerances::{
 };
 pub use granum_model::setup::TICKS_PER_STEP;
 pub use granum_model::{MAX_MEMBERS, MAX_TEMPLATES};
+pub use meters::*;
 pub use solver::{LONG_HEAVY_SOLVE, SolverParams, bucket_bits};
 pub use stages::*;
 
@@ -63,6 +65,7 @@ pub fn constants() -> impl Iterator<Item = &'static (&'static str, &'static str,
         MACHINES,
         BODY_CONTACTS,
         CONTACT_MODELS,
+        METERS,
         IMPORTED,
         NARROW_PHASE,
     ];

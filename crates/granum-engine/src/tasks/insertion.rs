@@ -27,11 +27,13 @@ pub(super) fn insert_batch(backend: &mut impl Backend, number: usize) -> Result<
 
     let host = backend.host_mut();
     let (inserter, grains) = (&mut host.inserters[number], &mut host.grain_table);
+    let now = host.timeline.seconds(host.timeline.now);
     for (candidate, place) in inserter.placed(&places) {
         let id = candidate.id.unwrap_or(grains.entries.ids);
         let is_owned = share.owns(place.position);
         grains.arrive((id, candidate.entry), Some(number), is_owned);
         host.last_step.displaced.extend(candidate.id);
+        (host.measures.arrivals).note(id, candidate.id.is_some(), now);
     }
     inserter.finish(&places, grains, &host.timeline);
     Ok(())

@@ -2,6 +2,7 @@
 //! program's commands and readings.
 
 mod insertion;
+pub(crate) mod measuring;
 pub(crate) mod readings;
 mod stepping;
 mod supplied;

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use glam::DVec3;
 use granum_base::{Error, GrainId, ProbeId, Result, Units, WallId, clamp_to_range};
+use granum_model::setup::WallState;
 use granum_model::{
-    Bulk, BulkGrain, ContactForce, Grain, Partner, Region, TriangleLoad, measured_region,
+    Bulk, BulkGrain, ContactForce, Grain, Mesh, Partner, Region, TriangleLoad, measured_region,
 };
 
 use crate::backend::Backend;
@@ -24,7 +25,10 @@ pub(crate) fn to_grains(host: &HostState, mut spheres: Vec<Sphere>) -> Vec<Grain
 }
 
 /// Collective: a reading that fails on all ranks or on none.
-fn agreed<E: Backend, T>(backend: &mut E, read: impl FnOnce(&mut E) -> Result<T>) -> Result<T> {
+pub(super) fn agreed<E: Backend, T>(
+    backend: &mut E,
+    read: impl FnOnce(&mut E) -> Result<T>,
+) -> Result<T> {
     let outcome = read(backend);
     backend.host().ranks().agree(outcome)
 }
@@ -112,10 +116,25 @@ pub(crate) fn contacts(backend: &mut impl Backend) -> Result<Vec<ContactForce>> 
 }
 
 pub(crate) fn measure(backend: &mut impl Backend, region: &Region) -> Result<Bulk> {
-    let host @ HostState { units, .. } = backend.host();
-    let cell = host.equipment.cell(&host.timeline, &Units::SI);
+    let cell = (backend.host().equipment).cell(&backend.host().timeline, &Units::SI);
     let region = measured_region(region, &cell)?;
-    let [low, high] = (region.bounds()).map(|corner| clamp_to_range(units.point(corner)));
+    let members = bulk_grains(backend, region.bounds())?;
+    let host = backend.host();
+    Ok(Bulk::of(
+        &members,
+        &host.grain_table.clumps,
+        &region,
+        &cell,
+        host.ranks(),
+    ))
+}
+
+/// Collective: the grains that reach into a box, whose corners are in m, with their contacts.
+pub(super) fn bulk_grains(
+    backend: &mut impl Backend,
+    bounds: [DVec3; 2],
+) -> Result<Vec<BulkGrain>> {
+    let [low, high] = bounds.map(|corner| clamp_to_range(backend.host().units.point(corner)));
     let spheres = agreed(backend, |backend| backend.spheres_within(low, high))?;
     let loads = loads(backend)?;
     let host @ HostState { grain_table, .. } = backend.host();
@@ -133,29 +152,36 @@ pub(crate) fn measure(backend: &mut impl Backend, region: &Region) -> Result<Bul
             }
         }
     }
-    let clumps = &grain_table.clumps;
-    Ok(Bulk::of(&members, clumps, &region, &cell, host.ranks()))
+    Ok(members)
 }
 
 pub(crate) fn mass_through(backend: &mut impl Backend, probe: ProbeId) -> Result<f64> {
     let Some(gate) = *probe.among(&backend.host().equipment.gates)? else {
         let number = probe.0;
-        let message = format!("probe {number} has a region, so nothing flows through it");
-        return Err(Error::input(message, "give its region to `measure`"));
+        let message = format!("probe {number} is no flow probe, so nothing flows through it");
+        return Err(Error::input(
+            message,
+            "give the region of a region probe to `measure`",
+        ));
     };
     let passed = agreed(backend, Backend::passed)?[gate];
     Ok(backend.host().ranks().sum(passed) * backend.host().units.mass)
+}
+
+pub(super) fn mapped_wall(host: &HostState, wall: WallId) -> Result<(&WallState, Mesh)> {
+    let state = wall.among(&host.equipment.walls)?;
+    let Some(mesh) = state.shape.to_mesh().filter(|_| state.is_mapped) else {
+        let message = format!("wall {} has no map", wall.0);
+        return Err(Error::input(message, "ask for one with `Wall::with_map`"));
+    };
+    Ok((state, mesh))
 }
 
 pub(crate) fn triangle_loads(
     backend: &mut impl Backend,
     wall: WallId,
 ) -> Result<Vec<TriangleLoad>> {
-    let state = wall.among(&backend.host().equipment.walls)?;
-    let Some(mesh) = state.shape.to_mesh().filter(|_| state.is_mapped) else {
-        let message = format!("wall {} has no map", wall.0);
-        return Err(Error::input(message, "ask for one with `Wall::with_map`"));
-    };
+    let (state, mesh) = mapped_wall(backend.host(), wall)?;
     let (exposure, units) = (state.exposure, backend.host().units);
     let pose = state.pose(&backend.host().timeline, &units);
     let mut sums = agreed(backend, |backend| backend.wall_map(wall.index()))?;

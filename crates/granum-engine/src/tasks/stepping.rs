@@ -3,13 +3,15 @@
 use granum_base::checks::{require, require_positive};
 use granum_base::{EventId, Halo, Result, WallId};
 use granum_geometry::Pose;
-use granum_model::Report;
 use granum_model::setup::Timeline;
+use granum_model::{ChangeKind, Report};
 
 use super::insertion::insert_batch;
+use super::measuring::{cell_virial, take_measures};
+use super::readings::agreed;
 use crate::backend::Backend;
 use crate::data::{Goal, Lookahead};
-use crate::host::{HostState, fire_events, record_body_contacts, record_step};
+use crate::host::{HostState, add_wall_work, fire_events, record_body_contacts, record_step};
 use crate::machines::StepLinks;
 
 /// Converts the times of [`World::advance_toward`](crate::World::advance_toward) to ticks, and
@@ -73,8 +75,15 @@ fn step_to(
 ) -> Result<()> {
     let (mut records, mut links) = (Vec::new(), None);
     loop {
+        if backend.host().ticks() >= backend.host().next_measure() {
+            take_measures(backend)?;
+        }
         if backend.host().ticks() >= backend.host().schedule.next_task {
             do_host_tasks(backend)?;
+        }
+        // An event may have begun the averages.
+        if backend.host().ticks() >= backend.host().next_measure() {
+            continue;
         }
         let host @ HostState { timeline, .. } = backend.host();
         if timeline.now >= goal.pause || stop.is_some_and(|e| timeline.fired_at(e).is_some()) {
@@ -88,7 +97,7 @@ fn step_to(
             continue;
         }
         let mut leg = host.schedule.limit(goal);
-        leg.pause = leg.pause.min(host.share.due);
+        leg.pause = leg.pause.min(host.share.due).min(host.next_measure());
         let mut lookahead = lookahead_within(host, leg);
         if host.machines.contacts.are_due() {
             (leg.pause, lookahead) = (timeline.now + 1, Lookahead::default());
@@ -99,24 +108,28 @@ fn step_to(
         }
         let outcome = backend.run_ahead(leg, &lookahead, &mut records);
         for record in records.drain(..) {
+            let velocities = backend.host().wall_velocities(&record);
             let mut step = record_step(backend.host_mut(), &record);
             if let Some(links) = links.take() {
                 let histories = backend.contact_histories()?;
                 record_body_contacts(backend.host_mut(), &links, &histories, &mut step);
             }
+            add_wall_work(&velocities, &mut step);
             report.merge(&step);
         }
         outcome?;
     }
 }
 
-/// As much of the caller's look-ahead as ends by the next host task. Ranks take every step together.
+/// As much of the caller's look-ahead as ends by the next host task or measure. Ranks take every step together.
 fn lookahead_within(host: &HostState, leg: Goal) -> Lookahead {
     if host.ranks().are_several() {
         return Lookahead::default();
     }
     Lookahead {
-        until: (host.lookahead.until.min(host.schedule.next_task)).min(leg.end),
+        until: (host.lookahead.until.min(host.schedule.next_task))
+            .min(host.next_measure())
+            .min(leg.end),
         readings: host.lookahead.readings.clone(),
     }
 }
@@ -156,6 +169,7 @@ fn do_host_tasks(backend: &mut impl Backend) -> Result<()> {
             None => break,
         }
     }
+    make_changes(backend)?;
     let host = backend.host_mut();
     host.schedule.note_poll(host.timeline.now);
     if host.schedule.needs_renewal(&host.timeline) {
@@ -165,9 +179,41 @@ fn do_host_tasks(backend: &mut impl Backend) -> Result<()> {
     Ok(())
 }
 
+/// Collective: makes the scene's changes whose moment has come.
+fn make_changes(backend: &mut impl Backend) -> Result<()> {
+    loop {
+        let host = backend.host_mut();
+        let Some(change) = host.changes.take_due(&host.timeline) else {
+            return Ok(());
+        };
+        host.schedule.renewal = 0;
+        match change {
+            ChangeKind::Motion(wall, motion) => {
+                host.equipment.walls[wall.index()].change_motion(
+                    &motion,
+                    &host.timeline,
+                    &host.units,
+                );
+            }
+            ChangeKind::Friction(..) => {
+                let [of_grains, of_bodies] = host.renew_surfaces()?;
+                agreed(backend, |backend| {
+                    backend.set_surfaces(&of_grains, &of_bodies)
+                })?;
+            }
+        }
+    }
+}
+
 fn plan_tasks(host: &mut HostState) {
     let (timeline, inserters) = (&host.timeline, &host.inserters);
-    (host.schedule).plan(timeline, inserters, &host.equipment, &host.machines);
+    (host.schedule).plan(
+        timeline,
+        inserters,
+        &host.equipment,
+        &host.machines,
+        &host.changes,
+    );
 }
 
 /// Collective: takes the grains that sinks have removed out of the table. Nothing acts on that
@@ -189,6 +235,11 @@ fn record_departures(backend: &mut impl Backend) -> Result<()> {
 
 /// Collective. Departures must have been recorded, since they name the sinks of the old conditions.
 fn renew_boundaries(backend: &mut impl Backend) -> Result<()> {
+    if backend.host().equipment.holds_stress() {
+        let virial = cell_virial(backend)?;
+        let host = backend.host_mut();
+        host.equipment.steer_cell(virial, &host.timeline);
+    }
     let boundaries = backend.host_mut().begin_boundaries();
     let outcome = backend.set_boundaries(&boundaries);
     let host = backend.host_mut();

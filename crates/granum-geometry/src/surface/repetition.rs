@@ -70,7 +70,7 @@ impl Repetition {
             periodic: self.axes,
             center: DVec3::select(self.axes, middle, DVec3::ZERO),
             size: DVec3::select(self.axes, cell.size, DVec3::ZERO),
-            growth: DVec3::ZERO,
+            ..Cell::default()
         };
         self.axes.any().then_some(Lattice { period, pose })
     }

@@ -37,6 +37,8 @@ fn kept_arrays() -> impl Iterator<Item = Array> {
         Flight,
         Choice,
         Incident,
+        Crossing,
+        Position,
         Origin,
         WallContact,
         Slot,
@@ -98,7 +100,17 @@ impl<'a> Image<'a> {
         let of_scene = |n: &Capacity, uniforms: &Uniforms| {
             let has = n.features;
             (
-                [n.walls, n.fixed_groups, n.nodes, n.sums, n.templates],
+                [
+                    n.walls,
+                    n.fixed_groups,
+                    n.nodes,
+                    n.sums,
+                    n.templates,
+                    n.spectra,
+                    n.crossings_per_grain,
+                    uniforms.first_meter,
+                    uniforms.materials,
+                ],
                 [
                     n.bodies,
                     n.parts,
@@ -133,6 +145,7 @@ impl<'a> Image<'a> {
             && uniforms.fixed_groups == capacity.fixed_groups
             && capacity.grains as usize <= 2 * MAX_GRAINS
             && capacity.link_tiles <= 1 << 24
+            && capacity.positions <= capacity.grains
             && capacity.history <= HISTORY_LENGTH
             && uniforms.body_contacts <= capacity.body_contacts
             && uniforms.shape_pairs <= capacity.shape_pairs

@@ -4,11 +4,9 @@ use bytemuck::Zeroable;
 use granum_base::Result;
 use granum_engine::{self as engine, BoundaryConditions, SolverHistory, StepHistory};
 
-use crate::protocol::structs::{
-    SUM_UNIT, StepControl, StepPlan, SuppliedContact, sum_words, tick_words,
-};
+use crate::protocol::structs::{StepControl, StepPlan, SuppliedContact, tick_words};
 use crate::protocol::{Array, Phase, SmallBuffer, Tally};
-use crate::state::{Buffers, DeviceState};
+use crate::state::DeviceState;
 use crate::upload::WallShape;
 use crate::{download, upload};
 
@@ -49,9 +47,10 @@ pub fn restore(
     if now == 0 {
         return Ok(());
     }
-    set_sums(&state.buffers, 0, &saved.passed)?;
+    upload::set_sums(&state.buffers, 0, &saved.passed)?;
+    upload::set_sums(&state.buffers, state.uniforms.first_meter, &saved.meters)?;
     for (shape, map) in shapes.iter().zip(&saved.maps) {
-        set_sums(&state.buffers, shape.sums.start, map.as_flattened())?;
+        upload::set_sums(&state.buffers, shape.sums.start, map.as_flattened())?;
     }
     upload::set_joint_memories(&state.buffers, &kept.joints)?;
 
@@ -82,12 +81,4 @@ pub fn restore(
         control,
         StepPlan::zeroed(),
     )
-}
-
-/// The inverse of [`download::sums`].
-fn set_sums(buffers: &Buffers, first: u32, sums: &[f64]) -> Result<()> {
-    let words = sums
-        .iter()
-        .flat_map(|sum| sum_words((sum * SUM_UNIT) as i128));
-    buffers.upload(Array::Sum, 3 * u64::from(first), words)
 }

@@ -12,6 +12,17 @@ pub struct Adapter {
 }
 
 impl Adapter {
+    /// `limits` are those of the adapter, or of a device on it.
+    pub(crate) fn new(info: wgpu::AdapterInfo, limits: wgpu::Limits) -> Self {
+        let driver = format!("{} {}", info.driver, info.driver_info)
+            .trim()
+            .to_owned();
+        Self {
+            info,
+            limits,
+            driver,
+        }
+    }
     /// The name that the driver gives it.
     pub fn name(&self) -> &str {
         &self.info.name
@@ -99,17 +110,9 @@ pub fn candidates() -> Vec<(Adapter, wgpu::Adapter)> {
     let handles = block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
 
     let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default();
-    let described = handles.into_iter().map(|handle| {
-        let (info, limits) = (handle.get_info(), handle.limits());
-        let driver = format!("{} {}", info.driver, info.driver_info);
-        let driver = driver.trim().to_owned();
-        let adapter = Adapter {
-            info,
-            limits,
-            driver,
-        };
-        (adapter, handle)
-    });
+    let described = handles
+        .into_iter()
+        .map(|handle| (Adapter::new(handle.get_info(), handle.limits()), handle));
     let mut found = Vec::from_iter(described.filter(|(adapter, _)| is_named(adapter, &wanted)));
     let low_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
     found.sort_by_key(|(adapter, _)| match adapter.info.device_type {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use bytemuck::Pod;
 use granum_base::{Error, ErrorKind, Result};
 use pollster::block_on;
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, ErrorFilter};
 
 use super::adapter::Adapter;
 
@@ -44,29 +44,47 @@ pub struct Device {
     staging: Arc<Mutex<Option<Staging>>>,
     /// The first thing that went wrong with the device. Nothing it does afterwards is trusted.
     failure: Arc<OnceLock<String>>,
+    /// Whether it is a program's, which granum's errors must not reach.
+    is_shared: bool,
 }
 
 impl Device {
-    pub fn open((adapter, found): (Adapter, wgpu::Adapter)) -> Result<Self> {
+    /// Asks for all that `adapter` has of what granum can use.
+    pub fn descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
         let optional = wgpu::Features::TIMESTAMP_QUERY
             | wgpu::Features::SUBGROUP
             | wgpu::Features::MEMORY_DECORATION_COHERENT;
-        let descriptor = wgpu::DeviceDescriptor {
+        wgpu::DeviceDescriptor {
             label: Some("granum"),
-            required_features: found.features() & optional,
-            required_limits: found.limits(),
+            required_features: adapter.features() & optional,
+            required_limits: adapter.limits(),
             ..Default::default()
-        };
-        let (handle, queue) = block_on(found.request_device(&descriptor))
+        }
+    }
+
+    pub fn open((adapter, found): (Adapter, wgpu::Adapter)) -> Result<Self> {
+        let (handle, queue) = block_on(found.request_device(&Self::descriptor(&found)))
             .map_err(|cause| device_error(&adapter, &cause.to_string()))?;
-        let failure = Arc::new(OnceLock::new());
-        let (lost, faulty) = (Arc::clone(&failure), Arc::clone(&failure));
-        handle.set_device_lost_callback(move |reason, message| {
-            lost.get_or_init(|| format!("the device was lost ({reason:?}) {message}"));
-        });
-        handle.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            faulty.get_or_init(|| error.to_string());
-        }));
+        let device = Self::of(handle, queue);
+        let (lost, faulty) = (Arc::clone(&device.failure), Arc::clone(&device.failure));
+        device
+            .handle
+            .set_device_lost_callback(move |reason, message| {
+                lost.get_or_init(|| format!("the device was lost ({reason:?}) {message}"));
+            });
+        device
+            .handle
+            .on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+                faulty.get_or_init(|| error.to_string());
+            }));
+        Ok(Self {
+            is_shared: false,
+            ..device
+        })
+    }
+
+    /// A program's own device, whose handlers of errors stay as they are.
+    pub fn of(handle: wgpu::Device, queue: wgpu::Queue) -> Self {
         let marks = Vec::from_iter((0..END_MARKS).flat_map(end_mark));
         let end_marks = handle.create_buffer(&wgpu::BufferDescriptor {
             label: Some("end marks"),
@@ -75,14 +93,15 @@ impl Device {
             mapped_at_creation: false,
         });
         queue.write_buffer(&end_marks, 0, &marks);
-        Ok(Self {
-            adapter,
+        Self {
+            adapter: Adapter::new(handle.adapter_info(), handle.limits()),
             handle,
             queue,
             end_marks,
             staging: Arc::default(),
-            failure,
-        })
+            failure: Arc::default(),
+            is_shared: true,
+        }
     }
 
     pub fn has(&self, feature: wgpu::Features) -> bool {
@@ -112,14 +131,33 @@ impl Device {
         Error::new(
             ErrorKind::TooLarge,
             format!("the scene is too large for {}: {why}", self.adapter.name()),
-            "use fewer grains, a larger GPU, or the CPU backend",
+            match self.is_shared {
+                true => {
+                    "open the device with the limits of `Gpu::device_descriptor`, or use fewer grains"
+                }
+                false => "use fewer grains, a larger GPU, or the CPU backend",
+            },
         )
     }
 
     /// Runs `call`. wgpu panics on some fatal driver errors, and the library must not.
     pub fn guarded<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check()?;
+        let filters = [
+            ErrorFilter::Validation,
+            ErrorFilter::OutOfMemory,
+            ErrorFilter::Internal,
+        ];
+        let scopes = self
+            .is_shared
+            .then(|| filters.map(|filter| self.handle.push_error_scope(filter)));
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(call));
+        let errors = scopes
+            .into_iter()
+            .flatten()
+            .rev()
+            .filter_map(|scope| block_on(scope.pop()));
+        errors.for_each(|error| _ = self.failed(error));
         let value =
             outcome.unwrap_or_else(|_| Err(self.failed("the driver reported a fatal error")))?;
         self.check().map(|()| value)
@@ -147,7 +185,7 @@ impl Device {
 
     /// A buffer of zeros.
     pub fn buffer(&self, label: &str, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
-        let scope = self.handle.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let scope = self.handle.push_error_scope(ErrorFilter::OutOfMemory);
         let buffer = self.handle.create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
             size,

@@ -7,7 +7,7 @@ use granum_base::Result;
 use granum_engine::{self as engine, IncidentKind, StepRecord};
 
 use crate::device::{decode, decode_first};
-use crate::protocol::structs::{Incident, JointRecord, LoggedStep, Twist, WallLoad, xyz};
+use crate::protocol::structs::{Crossing, Incident, JointRecord, LoggedStep, Twist, WallLoad, xyz};
 use crate::protocol::{Array, LOG_LENGTH, SmallBuffer, Status, Tally, Uniforms};
 use crate::state::{Buffers, DeviceState, Span};
 
@@ -25,10 +25,50 @@ pub fn read_log_with(
 ) -> Result<Vec<u8>> {
     let (first, known) = (state.status.get(Tally::Steps), records.len());
     let more = read_steps(state, records, more)?;
-    add_incidents(state, first, &mut records[known..]).map(|()| more)
+    add_incidents(state, first, &mut records[known..])?;
+    add_crossings(state, first, &mut records[known..]).map(|()| more)
 }
 
-/// Empties the log of incidents. The `records` are of the steps from the number `first` on.
+/// Gives each of the `waiting` entries whose step has a record to `add`. The `records` are of the steps
+/// from the number `first` on.
+fn hand_out<T>(
+    waiting: &mut Vec<T>,
+    step_of: fn(&T) -> u32,
+    (first, records): (u32, &mut [StepRecord]),
+    add: fn(&mut StepRecord, &T),
+) {
+    waiting.retain(|entry| {
+        let record = records.get_mut(step_of(entry).wrapping_sub(first) as usize);
+        record.map(|record| add(record, entry)).is_none()
+    });
+}
+
+/// Empties the log of crossings.
+fn add_crossings(state: &mut DeviceState, first: u32, records: &mut [StepRecord]) -> Result<()> {
+    let count = state.status.get(Tally::Crossings);
+    if count > state.buffers.capacity.crossings() {
+        return Err(state
+            .gpu
+            .device()
+            .too_large("more grains crossed its flow probes in one step than their log holds"));
+    }
+    if count > 0 {
+        let logged: Vec<Crossing> = state.buffers.download_first(Array::Crossing, count)?;
+        state.uncounted_readbacks += 1;
+        state.waiting_crossings.extend(logged);
+        state.reset(Tally::Crossings);
+    }
+    let add = |record: &mut StepRecord, crossing: &Crossing| record.crossings.push(crossing.into());
+    hand_out(
+        &mut state.waiting_crossings,
+        |crossing| crossing.step,
+        (first, records),
+        add,
+    );
+    Ok(())
+}
+
+/// Empties the log of incidents.
 fn add_incidents(state: &mut DeviceState, first: u32, records: &mut [StepRecord]) -> Result<()> {
     let count = (state.status.get(Tally::Incidents)).min(state.buffers.capacity.incidents());
     if count > 0 {
@@ -37,12 +77,13 @@ fn add_incidents(state: &mut DeviceState, first: u32, records: &mut [StepRecord]
         state.waiting_incidents.extend(logged);
         state.reset(Tally::Incidents);
     }
-    for incident in std::mem::take(&mut state.waiting_incidents) {
-        match records.get_mut(incident.step.wrapping_sub(first) as usize) {
-            Some(record) => record.incidents.push((&incident).into()),
-            None => state.waiting_incidents.push(incident),
-        }
-    }
+    let add = |record: &mut StepRecord, incident: &Incident| record.incidents.push(incident.into());
+    hand_out(
+        &mut state.waiting_incidents,
+        |incident| incident.step,
+        (first, records),
+        add,
+    );
     Ok(())
 }
 
@@ -57,7 +98,8 @@ fn read_steps(
         (buffers.small(SmallBuffer::Finished), 0..4),
         (buffers.small(SmallBuffer::Tally), 0..Status::BYTES as u64),
     ];
-    let logs = [Array::Log, Array::WallLog].map(|array| buffers.spans(array, &(0..u64::MAX)));
+    let logs = [Array::Log, Array::WorkLog, Array::WallLog]
+        .map(|array| buffers.spans(array, &(0..u64::MAX)));
     parts.extend(logs.into_iter().flatten());
     // No submission commits more than one step.
     let first = state.status.get(Tally::Steps);
@@ -79,6 +121,8 @@ fn read_steps(
     let log_bytes = Array::Log.bytes(&buffers.capacity) as usize;
     let (log, loads) = bytes[Status::BYTES..].split_at(log_bytes);
     let log: Vec<LoggedStep> = decode(log).collect();
+    let (work, loads) = loads.split_at(Array::WorkLog.bytes(&buffers.capacity) as usize);
+    let work: Vec<[f32; 4]> = decode(work).collect();
     let loads: Vec<WallLoad> = decode(loads).collect();
 
     let known = records.len();
@@ -89,7 +133,13 @@ fn read_steps(
         let entry = (first.wrapping_add(step) % LOG_LENGTH) as usize;
         let on_walls = &on_walls[entry * walls..][..walls];
         let on_groups = &on_groups[entry * groups..][..groups];
-        records.push(record_of(&log[entry], on_walls, on_groups));
+        records.push(StepRecord {
+            surface_work: work[entry * walls..][..walls]
+                .iter()
+                .map(|work| work[0].into())
+                .collect(),
+            ..record_of(&log[entry], on_walls, on_groups)
+        });
         state.logged_steps.push(log[entry]);
     }
     add_machines(
@@ -118,9 +168,7 @@ fn record_of(step: &LoggedStep, on_walls: &[WallLoad], on_groups: &[WallLoad]) -
         top_speed: step.top_speed.into(),
         pistons: on_walls.iter().map(piston).collect(),
         wall_impulses: on_walls.iter().chain(on_groups).map(impulses).collect(),
-        body_impulses: Vec::new(),
-        joints: Vec::new(),
-        incidents: Vec::new(),
+        ..StepRecord::default()
     }
 }
 
@@ -186,6 +234,18 @@ impl From<&Incident> for engine::Incident {
             position: incident.anchor.as_dvec3() + incident.offset.as_dvec3(),
             walls: incident.walls,
             size: incident.size.into(),
+        }
+    }
+}
+
+impl From<&Crossing> for engine::Crossing {
+    fn from(crossing: &Crossing) -> Self {
+        Self {
+            sphere: crossing.id,
+            zone: crossing.zone / 2,
+            is_backwards: crossing.zone % 2 == 1,
+            position: crossing.anchor.as_dvec3() + crossing.offset.as_dvec3(),
+            velocity: crossing.velocity.as_dvec3(),
         }
     }
 }

@@ -175,6 +175,13 @@ arrays! {
     /// Per entry of the log and wall, then per entry and group of fixed grains.
     WallLog: WallLoad, 32, [steps * loaded] in ScenePool;
     Incident: Incident, 48, [n(capacity.incidents())] in GrainPool;
+    /// Per entry of the log and wall, in `x`, the work of its surface.
+    WorkLog: vec4f, 16, [steps * walls] in ScenePool;
+    Crossing: Crossing, 48, [n(capacity.crossings())] in GrainPool if has.sums;
+    /// Per probe of impacts, where it counts.
+    SpectrumZone: Zone, 64, [n(capacity.spectra)] in ScenePool if has.sums;
+    /// See `measure/positions.wgsl`.
+    Position: vec4f, 16, [n(capacity.positions)];
     /// The residual after each sweep of the last step's main solve.
     History: f32, 4, [n(capacity.history)] in WordPool;
 

@@ -56,7 +56,7 @@ features! {
     /// Whether the surface of a wall or part moves, or the periodic cell strains.
     drift = HAS_DRIFT,
     pistons = HAS_PISTONS,
-    /// Whether pistons, gates, wall maps or parts need the array `Sum`.
+    /// Whether pistons, measures or parts need the array `Sum`.
     sums = HAS_SUMS,
     periodic = PERIODIC,
     fixed_grains = HAS_FIXED,
@@ -108,6 +108,11 @@ pub struct Capacity {
     pub nodes: u32,
     pub zones: u32,
     pub sums: u32,
+    pub spectra: u32,
+    /// The most entries that one grain adds to the log of crossings in a step.
+    pub crossings_per_grain: u32,
+    /// The grains that a program can draw.
+    pub positions: u32,
     pub supplied: u32,
     pub templates: u32,
     pub bodies: u32,
@@ -132,6 +137,7 @@ stored! {
     Capacity {
         features, grains, ids, pairs, contacts, wall_contacts, foreign_copies, walls, fixed_groups,
         nodes, zones, sums, supplied, templates, bodies, parts, joints, body_contacts, body_copies,
+        spectra, crossings_per_grain, positions,
         link_tiles, shapes, shape_vertices, shape_faces, facets, facet_nodes, shape_pairs, halo_slots,
         history
     }
@@ -141,6 +147,22 @@ impl Capacity {
     /// The length of the array `Counter`: the start of each bucket, and the end of the last.
     pub fn counters(&self) -> u32 {
         (1 << bucket_bits(self.grains as usize)) + 1
+    }
+
+    /// The crossings after which the device pauses for the host to read them.
+    pub fn crossing_limit(&self) -> u32 {
+        2048 + self.grains / 8
+    }
+
+    /// Room for those and for one more step.
+    pub fn crossings(&self) -> u32 {
+        match self.crossings_per_grain {
+            0 => 0,
+            each => self
+                .grains
+                .saturating_mul(each)
+                .saturating_add(2 * self.crossing_limit()),
+        }
     }
 
     /// The incidents that the device can record before the host must read them.

@@ -162,7 +162,7 @@ numbered! {
         /// The worst grains, and pair of shapes: see `measure/incidents.wgsl`.
         Deepest, Unsettled, DeepestPair,
         /// Not yet collected by the host.
-        Incidents,
+        Incidents, Crossings,
         /// How impulses grow in a long solve: see `models/nips.wgsl`.
         Growth, GrowingImpulse, Kick,
         /// What limits the next step, from `integrate`.

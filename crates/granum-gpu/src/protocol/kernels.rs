@@ -29,7 +29,7 @@ kernels! {
     // Even without grains, `Sweep` counts the sweeps and `Integrate` logs the walls.
     true => [
         TurnStep, PlanGrid, AdmitPairs, AdmitContacts, BeginSweeps, EndSweeps, Judge,
-        Sweep, Integrate, GatherWithin, CountSubmission,
+        Sweep, Integrate, GatherWithin, ShowPositions, CountSubmission,
     ];
     has.grains => [
         SizeSkins, CountBuckets, ReduceBlocks, ScanBlocks, EnterBuckets, RankGrains, FindPairs,
@@ -39,7 +39,8 @@ kernels! {
     has.collisions => [EndCollisionRound];
     has.grains && has.collisions => [PredictCollisions, ChooseCollisions, Collide];
     has.grains && has.laws => [WeighGrowth];
-    has.grains && has.sums => [MarkWalls, NoteOrigins, CountPassages];
+    has.grains && has.sums => [MarkWalls, NoteOrigins, CountPassages, CountImpacts];
+    has.grains && has.sums && has.periodic => [SumVirial];
     has.fixed_grains => [SumFixedLoads, LogFixedLoads];
     has.reconciles() && has.grains => [ReconcileWarmStart];
     has.reconciles() && !has.jacobi => [Reconcile];
@@ -78,7 +79,9 @@ impl Kernel {
             Self::WeighGrowth | Self::WeighBodyKicks => uniforms.driven == 0,
             Self::NoteOrigins | Self::CountPassages => uniforms.gates == 0,
             Self::SumFixedLoads | Self::LogFixedLoads => uniforms.fixed_groups == 0,
-            Self::MarkWalls => uniforms.first_body_sum == uniforms.first_map_sum(),
+            Self::MarkWalls => uniforms.first_meter == uniforms.first_map_sum(),
+            Self::CountImpacts => uniforms.spectra == 0,
+            Self::SumVirial => uniforms.has_virial == 0,
             Self::BackUpStep => uniforms.passes() == 1,
             Self::PlaceOwners
             | Self::CheckListedBoxes

@@ -50,10 +50,10 @@ pub fn used_in(scene: &CompiledScene) -> u32 {
 }
 
 /// The four [`PARAMETERS`] of a table, for each pair of materials.
-pub fn surface_table(scene: &CompiledScene, table: usize) -> Vec<[f32; 4]> {
+pub fn surface_table(surfaces: &[Surface], materials: usize, table: usize) -> Vec<[f32; 4]> {
     let mut entries = vec![[0.0; 4]; MAX_MATERIALS * MAX_MATERIALS];
-    for (number, surface) in scene.surfaces.iter().enumerate() {
-        let entry = number / scene.materials * MAX_MATERIALS + number % scene.materials;
+    for (number, surface) in surfaces.iter().enumerate() {
+        let entry = number / materials * MAX_MATERIALS + number % materials;
         for (value, (_, of)) in entries[entry].iter_mut().zip(&PARAMETERS[4 * table..]) {
             *value = of(surface) as f32;
         }

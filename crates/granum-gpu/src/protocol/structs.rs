@@ -63,7 +63,7 @@ element_structs! {
     }
     Zone {
         first_anchor: IVec3, kind: u32, first_offset: Vec3, radius: f32,
-        second_anchor: IVec3, unused: u32, second_offset: Vec3, spare: u32,
+        second_anchor: IVec3, logs: u32, second_offset: Vec3, spare: u32,
     }
     SuppliedContact { normal: Vec3, gap: f32, grain: u32, other: u32, wall: u32, material: u32 }
     Tile { first_row: u32, end_row: u32, first_foreign: u32, foreign_copies: u32 }
@@ -73,6 +73,7 @@ element_structs! {
     HaloFlight { flight: Flight, choice: [u32; 4] }
     CollisionSum { impulse: Vec3, energy: f32, torque: Vec3, wear: f32 }
     Incident { anchor: IVec3, kind: u32, offset: Vec3, id: u32, walls: [u32; 2], size: u32, step: u32 }
+    Crossing { anchor: IVec3, zone: u32, offset: Vec3, id: u32, velocity: Vec3, step: u32 }
     LoggedStep {
         ticks: u32, span: f32, sweeps: u32, contact_updates: f32, searches: u32, redos: u32,
         converged: u32, residual: f32, overlap: f32, contacts: u32, kinetic_energy: f32,

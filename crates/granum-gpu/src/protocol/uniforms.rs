@@ -41,7 +41,10 @@ uniform_struct! {
         body_contact_capacity: u32, shapes: u32, shape_pairs: u32, link_tiles: u32, first_body_sum: u32,
         steps_read: u32, two: u32, rank: u32, sent: u32, ghosts: u32, present: u32, all_grains: f32,
         all_contacts: f32, max_overlap: f32, rest_overlap: f32, nip_release: f32, wedge_force: f32,
-        driven: u32, may_stall: u32, has_escape: u32, incident_capacity: u32, fixed_groups: u32,
+        driven: u32, may_stall: u32, has_escape: u32, incident_capacity: u32,
+        cell_slide: f32, slide_speed: f32, first_meter: u32, has_virial: u32, spectra: u32,
+        materials: u32, lowest_energy: f32, crossing_limit: u32, crossing_capacity: u32,
+        origin: Vec3, length_unit: f32, fixed_groups: u32,
         fixed_ids: [UVec4; MAX_FIXED_GROUPS],
     }
 }
@@ -101,6 +104,12 @@ impl Uniforms {
                 UVec4::new(ids.start, ids.end, 0, 0)
             }),
             stride: compiled.stride,
+            has_virial: compiled.meters.has_virial.into(),
+            spectra: compiled.meters.spectra.len() as u32,
+            materials: compiled.materials as u32,
+            lowest_energy: compiled.meters.lowest_energy as f32,
+            origin: compiled.host.units.origin.as_vec3(),
+            length_unit: compiled.host.units.length as f32,
             bodies: compiled.machinery.masses.len() as u32,
             parts: compiled.machinery.parts.len() as u32,
             joints: compiled.machinery.couplings.len() as u32,
@@ -139,6 +148,8 @@ impl Uniforms {
             center: self.cell_anchor.as_dvec3() + self.cell_offset.as_dvec3(),
             size: self.cell_whole.as_dvec3() + self.cell_rest.as_dvec3(),
             growth: self.cell_growth.as_dvec3(),
+            slide: self.cell_slide.into(),
+            slide_speed: self.slide_speed.into(),
         }
     }
 }

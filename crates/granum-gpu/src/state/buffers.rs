@@ -141,7 +141,11 @@ impl Buffers {
         if pages.get(number).is_some_and(|page| page.size() >= size) {
             return Ok(());
         }
-        let larger = device.buffer(&format!("{array:?}"), size, STORAGE)?;
+        let usage = match array {
+            Array::Position => STORAGE | BufferUsages::VERTEX,
+            _ => STORAGE,
+        };
+        let larger = device.buffer(&format!("{array:?}"), size, usage)?;
         let Some(page) = pages.get_mut(number) else {
             pages.push(larger);
             return Ok(());
@@ -149,7 +153,11 @@ impl Buffers {
         device.submit(|encoder| encoder.copy_buffer_to_buffer(page, 0, &larger, 0, page.size()));
         // Free each old page before the next new one is made.
         device.wait()?;
-        std::mem::replace(page, larger).destroy();
+        let old = std::mem::replace(page, larger);
+        // A program may still draw from its old positions.
+        if array != Array::Position {
+            old.destroy();
+        }
         Ok(())
     }
 

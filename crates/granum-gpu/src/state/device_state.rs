@@ -9,7 +9,7 @@ use super::buffers::Buffers;
 use super::pipelines::Pipelines;
 use crate::gpu::Gpu;
 use crate::program::Variant;
-use crate::protocol::structs::{Incident, LoggedStep};
+use crate::protocol::structs::{Crossing, Incident, LoggedStep};
 use crate::protocol::{Array, Capacity, SmallBuffer, Status, Tally, Uniforms};
 use crate::tuning::Tuning;
 
@@ -25,6 +25,7 @@ pub struct DeviceState {
     pub status: Status,
     /// Downloaded, but of a step that has further passes to make and so no record yet.
     pub waiting_incidents: Vec<Incident>,
+    pub waiting_crossings: Vec<Crossing>,
     /// The steps that were downloaded since the profile and the forecast last took them.
     pub logged_steps: Vec<LoggedStep>,
     /// The dispatches recorded so far.
@@ -54,6 +55,7 @@ impl DeviceState {
             uniforms,
             status: Status::decode(&[]),
             waiting_incidents: Vec::new(),
+            waiting_crossings: Vec::new(),
             logged_steps: Vec::new(),
             dispatches: 0,
             submissions: 0,
@@ -101,6 +103,8 @@ impl DeviceState {
             foreign_capacity: capacity.foreign_copies,
             body_contact_capacity: capacity.body_contacts,
             incident_capacity: capacity.incidents(),
+            crossing_limit: capacity.crossing_limit(),
+            crossing_capacity: capacity.crossings(),
             history_length: capacity.history,
             ..self.uniforms.clone()
         };

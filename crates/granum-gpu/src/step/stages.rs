@@ -131,7 +131,8 @@ stages! {
         Integrate => [
             BackUpStep: Tiles,
             MeasureTile: Tiles, SumFixedLoads: Tiles, LogFixedLoads: Single, NoteOrigins: Tiles,
-            MarkWalls: Tiles, RecordLinks: Links, MoveBodies: Bodies, MoveClumps: Tiles,
+            MarkWalls: Tiles, CountImpacts: Tiles, SumVirial: Tiles,
+            RecordLinks: Links, MoveBodies: Bodies, MoveClumps: Tiles,
             Integrate: Tiles, CountPassages: Tiles,
             RememberBodyContacts: ShapePairs, LogBodyContacts: EachOwner,
         ]

@@ -256,6 +256,7 @@ fn a_step_records_every_kernel_that_a_world_alone_needs() {
             Kernel::GatherWithin,
             Kernel::NoteMotions,
             Kernel::CountSubmission,
+            Kernel::ShowPositions,
         ];
         let is_of_step = is_needed && !for_host.contains(&kernel);
         assert_eq!(recorded.contains(&kernel), is_of_step, "{kernel:?}");

@@ -41,6 +41,7 @@ pub fn set_boundaries(
     uniforms.sinks = boundaries.sinks.len() as u32;
     (uniforms.cell_anchor, uniforms.cell_offset) = split(cell.center);
     (uniforms.cell_whole, uniforms.cell_rest) = split(cell.size);
+    (uniforms.cell_slide, uniforms.slide_speed) = (cell.slide as f32, cell.slide_speed as f32);
     (uniforms.cell_growth, uniforms.periodic) = (cell.growth.as_vec3(), UVec3::from(cell.periodic));
     let (buffers, motions) = (&state.buffers, boundaries.wall_motions.iter());
     let frames =
@@ -48,7 +49,11 @@ pub fn set_boundaries(
     buffers.fill(Array::WallMotion, motions.map(WallMotion::from))?;
     buffers.fill(Array::FirstFrame, frames)?;
     let (sinks, loads) = (boundaries.sinks.iter(), boundaries.loads.iter().copied());
-    buffers.upload(Array::Zone, gates.into(), sinks.map(Zone::from))?;
+    let sinks = sinks.zip(&boundaries.sink_logs).map(|(zone, &logs)| Zone {
+        logs: logs.into(),
+        ..zone.into()
+    });
+    buffers.upload(Array::Zone, gates.into(), sinks)?;
     buffers.fill(Array::Drive, boundaries.drives.iter().map(Drive::from))?;
     buffers.fill(Array::Applied, loads.map(Twist::from))
 }
@@ -184,6 +189,9 @@ impl From<&granum_geometry::Zone> for Zone {
 
 impl From<&Gate> for Zone {
     fn from(gate: &Gate) -> Self {
-        Self::new(ZoneKind::HalfSpace, gate.point, gate.normal, gate.radius)
+        Self {
+            logs: gate.logs.into(),
+            ..Self::new(ZoneKind::HalfSpace, gate.point, gate.normal, gate.radius)
+        }
     }
 }

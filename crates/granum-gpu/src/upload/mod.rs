@@ -7,6 +7,7 @@ mod machines;
 mod scene;
 mod shape_pairs;
 mod shapes;
+mod sums;
 
 pub use boundaries::{WallShape, set_boundaries};
 pub use grains::{
@@ -17,4 +18,6 @@ pub use machines::{link, set_joint_memories};
 #[cfg(test)]
 pub use scene::lay_out;
 pub use scene::load_scene;
+pub use scene::set_surfaces;
 pub use shape_pairs::{set_owners, set_shape_list, set_shape_pairs};
+pub use sums::{restart_meters, set_sums};

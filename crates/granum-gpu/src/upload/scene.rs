@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use granum_base::Result;
 use granum_engine::params::GPU_TILE;
-use granum_engine::{CompiledScene, ShapeLister};
+use granum_engine::{CompiledScene, ShapeLister, Surface};
 use granum_geometry::Geometry;
 
 use super::boundaries::{WallShape, reserve_boundaries, set_boundaries};
@@ -52,11 +53,14 @@ pub fn lay_out<'a>(
         walls: uniforms.walls,
         fixed_groups: uniforms.fixed_groups,
         sums: uniforms.first_map_sum(),
+        spectra: uniforms.spectra,
+        crossings_per_grain: scene.meters.crossings_per_grain as u32,
         history: uniforms.max_sweeps.min(HISTORY_LENGTH),
         ..Capacity::default()
     };
     let reserve_wall = |wall| WallShape::reserve(wall, &mut capacity);
     let shapes: Vec<WallShape> = scene.walls.iter().map(reserve_wall).collect();
+    uniforms.first_meter = take(&mut capacity.sums, scene.meters.sums()).start;
     let (parts, part_geometries) = reserve_parts(&scene.machinery, &mut capacity);
     let collision_shapes = CollisionShapes::new(lister.map_or(&[], ShapeLister::shapes));
     collision_shapes.reserve(&mut capacity);
@@ -66,15 +70,15 @@ pub fn lay_out<'a>(
     capacity.features = Features {
         models: models::used_in(scene),
         grains: grains > 0,
-        frictions: (scene.surfaces.windows(2)).any(|two| two[0].friction != two[1].friction),
+        frictions: scene.has_frictions,
         jacobi: scene.params.jacobi,
         extra_passes: uniforms.passes() > 1,
         clumps: capacity.templates > 0,
         bodies: capacity.bodies > 0,
         parts: capacity.parts > 0,
         body_search: lister.is_some(),
-        drift: capacity.parts > 0,
-        sums: capacity.sums > 2 * uniforms.walls,
+        drift: capacity.parts > 0 || scene.meters.has_virial,
+        sums: capacity.sums > 2 * uniforms.walls || capacity.crossings_per_grain > 0,
         fixed_grains,
         ranks,
         collisions: scene.params.has_impacts,
@@ -118,20 +122,33 @@ pub fn load_scene(
     state.lister = lister.map(Arc::new);
     let buffers = &state.buffers;
     layout.collision_shapes.load(buffers)?;
-    let tables: [_; SURFACE_TABLES] = [SmallBuffer::Surfaces, SmallBuffer::MoreSurfaces];
-    for (number, table) in tables.into_iter().enumerate() {
-        buffers.write_small(table, &models::surface_table(scene, number));
-    }
+    set_surfaces(&state, &scene.surfaces);
     let walls = scene.walls.iter().map(|wall| &*wall.geometry);
     buffers.fill(
         Array::Node,
         walls.chain(layout.part_geometries).flat_map(nodes_of),
     )?;
     buffers.fill(Array::Zone, scene.gates.iter().map(Zone::from))?;
+    let everywhere = granum_geometry::Zone::Outside(DVec3::ONE, DVec3::ZERO);
+    let spectra = scene
+        .meters
+        .spectra
+        .iter()
+        .map(|zone| Zone::from(&zone.unwrap_or(everywhere)));
+    buffers.fill(Array::SpectrumZone, spectra)?;
     buffers.fill(Array::Part, layout.parts)?;
     load_templates(buffers, &scene.templates)?;
     load_machinery(&mut state, &scene.machinery, params)?;
     set_boundaries(&mut state, boundaries, params, &shapes)?;
     add_grains(&mut state, &scene.spheres, params)?;
     Ok((state, shapes))
+}
+
+/// Replaces the contact properties of the grains.
+pub fn set_surfaces(state: &DeviceState, surfaces: &[Surface]) {
+    let tables: [_; SURFACE_TABLES] = [SmallBuffer::Surfaces, SmallBuffer::MoreSurfaces];
+    for (number, table) in tables.into_iter().enumerate() {
+        let entries = models::surface_table(surfaces, state.uniforms.materials as usize, number);
+        state.buffers.write_small(table, &entries);
+    }
 }

@@ -7,20 +7,22 @@ mod blocks;
 mod dump;
 mod index;
 mod names;
-mod patch;
+
 mod poly_data;
 mod read_vtp;
-mod surface;
+
+mod write_vti;
 mod write_vtp;
 mod xml;
 
 pub use blocks::{Blocks, WallBlock};
 pub use dump::{DumpBox, write_dump};
+pub use granum_geometry::{HalfSpace, Tessellation, plane_patch};
 pub use index::{Entry, read_index, write_index};
 pub use names::{FOLDER, FrameFile, INDEX, frame_files};
-pub use patch::{HalfSpace, plane_patch};
 pub use poly_data::{Array, Cells, PolyData, Values};
-pub use surface::Surface;
+
+pub use write_vti::write_grid;
 pub(crate) use write_vtp::LABEL;
 pub use xml::escaped;
 pub(crate) use xml::{FormatError, Tag};

@@ -1,6 +1,7 @@
 //! What a `.vtp` file holds: points, cells of one kind, and values on either.
 
 use glam::DVec3;
+use granum_geometry::Tessellation;
 
 /// Spheres, lines or a surface.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -121,6 +122,16 @@ impl PolyData {
             Cells::Vertices => self.points.len(),
             Cells::Lines(lines) => lines.len(),
             Cells::Triangles(triangles) => triangles.len(),
+        }
+    }
+}
+
+impl From<Tessellation> for PolyData {
+    fn from(surface: Tessellation) -> Self {
+        Self {
+            points: surface.points,
+            cells: Cells::Triangles(surface.triangles),
+            ..Self::default()
         }
     }
 }

@@ -116,6 +116,11 @@ impl PolyData {
     }
 }
 
+pub(super) fn write_array(out: &mut dyn Write, array: &Array) -> io::Result<()> {
+    let Column { attributes, bytes } = array.into();
+    write_encoded(out, &attributes, bytes.len(), |out| out.write_all(bytes))
+}
+
 fn write_indices(
     out: &mut dyn Write,
     name: &str,

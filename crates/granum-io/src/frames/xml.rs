@@ -31,12 +31,22 @@ pub(super) fn write_document<W: Write + ?Sized>(
     kind: &str,
     content: impl FnOnce(&mut W) -> io::Result<()>,
 ) -> io::Result<()> {
+    write_document_with(out, kind, "", content)
+}
+
+/// The same with `attributes` on the element of its kind, each after a space.
+pub(super) fn write_document_with<W: Write + ?Sized>(
+    out: &mut W,
+    kind: &str,
+    attributes: &str,
+    content: impl FnOnce(&mut W) -> io::Result<()>,
+) -> io::Result<()> {
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(
         out,
         r#"<VTKFile type="{kind}" version="1.0" byte_order="{BYTE_ORDER}" header_type="UInt64">"#
     )?;
-    writeln!(out, "<{kind}>")?;
+    writeln!(out, "<{kind}{attributes}>")?;
     content(out)?;
     writeln!(out, "</{kind}>\n</VTKFile>")
 }

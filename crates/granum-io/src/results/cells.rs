@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 /// A user's text as a CSV cell that stays text.
-pub(super) fn text_cell(text: &str) -> String {
+pub fn text_cell(text: &str) -> String {
     let guard = if needs_guard(text) { "'" } else { "" };
     let is_plain = |letter: char| letter.is_alphanumeric() || "_-.".contains(letter);
     match guard.is_empty() && text.chars().all(is_plain) {

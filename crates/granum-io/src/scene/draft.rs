@@ -1,7 +1,6 @@
 //! The scene while it is being read.
 
-use glam::DVec3;
-use granum_model::{EventId, Grain, MaterialId, Result, Scene, WallId};
+use granum_model::{EventId, Grain, MaterialId, Result, Scene};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -21,7 +20,7 @@ pub(super) struct Draft {
     pub stop_at: Option<EventId>,
     /// The material of each inserter.
     pub fed: Vec<MaterialId>,
-    pub pistons: Vec<(WallId, DVec3)>,
+    pub title: Option<String>,
     pub origins: Origins,
     pub inputs: Inputs,
     pub unscaled: Vec<UnscaledMesh>,

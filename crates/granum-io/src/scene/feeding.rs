@@ -5,7 +5,7 @@ use granum_model::{Inserter, MaterialId, Result, Scene, Sink};
 
 use super::keys::*;
 use super::table::Table;
-use super::{clumps, materials, references, sizes, space};
+use super::{clumps, materials, probes, references, result_names, sizes, space};
 
 pub(super) const INSERTER_KEYS: Keys = keys! {
     "A source of grains. It needs a rate or a total, unless it only serves a sink.";
@@ -36,6 +36,9 @@ pub(super) const SINK_KEYS: Keys = keys! {
     region: space::REGION.required() =>
         "Where grains are removed. Make it deeper than a grain moves in a step.";
     return_to: TEXT => "The name of an inserter that brings each grain back.";
+    probes::LOG_KEY;
+    product: word(|| vec!["oversize", "undersize"]) =>
+        "With log: which product of a screen it takes, for the report's partition curve.";
     WINDOW;
 };
 const WINDOW: Keys = keys! {
@@ -84,6 +87,14 @@ pub(super) fn sink(mut table: Table, scene: &mut Scene) -> Result<()> {
         sink = sink.with_return_to(references::inserter(&table, "return_to", scene)?);
     }
     sink = references::window(&table, scene, sink, [Sink::with_from, Sink::with_until])?;
+    sink = sink.with_log(table.or_default("log")?);
+    if sink.has_log() {
+        result_names::require_file_name(&table, false, scene)?;
+    }
+    if table.has("product") && table.word("product").map(|_| !sink.has_log())? {
+        let message = "the sink has a product, but no log from which to tell its sizes";
+        return Err(table.place_of("product").refuse(message, "add log = true"));
+    }
     scene.add_sink(sink).map_err(|e| table.locate(e))?;
     Ok(())
 }

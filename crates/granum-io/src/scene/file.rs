@@ -1,7 +1,6 @@
 //! What a scene file holds once it is read, and where its errors come from.
 
-use glam::DVec3;
-use granum_model::{Error, ErrorKind, EventId, MaterialId, Result, Scene, Survey, WallId};
+use granum_model::{Error, ErrorKind, EventId, MaterialId, Result, Scene, Survey};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -161,9 +160,9 @@ impl SceneFile {
         self.materials.clone()
     }
 
-    /// The walls that a force drives, and its direction.
-    pub fn pistons(&self) -> &[(WallId, DVec3)] {
-        &self.draft.pistons
+    /// The report's heading.
+    pub fn title(&self) -> Option<&str> {
+        self.draft.title.as_deref()
     }
 
     /// Each file that the resolved scene names: its path from the output folder, and its source.

@@ -128,7 +128,8 @@ impl SceneFile {
     }
 }
 
-fn text_of(path: &Path) -> Result<String> {
+/// The text of a scene or study file, in UTF-8 or UTF-16.
+pub fn text_of(path: &Path) -> Result<String> {
     let help = "move long lists of positions to a grain file";
     let (file, _) = text::open_bytes(path, MAX_MIB, help)?;
     std::io::read_to_string(text::decoded(file)).map_err(|cause| text::unreadable(path, &cause))

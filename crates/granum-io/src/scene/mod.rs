@@ -2,6 +2,7 @@
 //! pages that it links describe the keys.
 
 mod bodies;
+mod changes;
 mod clumps;
 mod continuing;
 mod draft;
@@ -27,6 +28,7 @@ mod probes;
 mod program;
 mod references;
 mod resolved;
+mod result_names;
 mod root;
 mod rows;
 mod schema;
@@ -42,6 +44,7 @@ mod walls;
 
 pub use file::SceneFile;
 pub use inputs::{COPIES, RESOLVED};
+pub use load::text_of;
 pub use materials::contact_properties;
 pub use program::GrainArrays;
 pub use schema::scene_schema;

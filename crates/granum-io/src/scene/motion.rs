@@ -52,7 +52,10 @@ pub(super) const PHASE: Keys = keys! {
     phase_deg: NUMBER.or("0") => "In place of phase: the phase in degrees.";
 };
 const PISTON_KEYS: Keys = keys! {
-    force: VECTOR.required() => "In N.";
+    force: VECTOR => "In N.";
+    pressure: POSITIVE =>
+        "In place of force, for a plane: the pressure that it holds on the area that other walls \
+         enclose, in Pa.";
     mass: POSITIVE.required() => "The wall's mass, in kg.";
 };
 const KEYFRAME_KEYS: Keys = keys! {
@@ -79,8 +82,7 @@ pub(super) const RPM: f64 = TAU / 60.0;
 /// An axis, and an angle in rad.
 type Turn = (DVec3, f64);
 
-/// The motion, and the direction of a piston's force.
-pub(super) fn read(mut table: Table, scene: &Scene) -> Result<(Motion, Option<DVec3>)> {
+pub(super) fn read(mut table: Table, scene: &Scene) -> Result<Motion> {
     table.allow(KEYS)?;
     let spin: Option<DVec3> = table.in_either_unit("angular_velocity", ("rpm", RPM))?;
     let keyframes = table.sections("keyframes")?.into_iter().map(keyframe);
@@ -98,13 +100,11 @@ pub(super) fn read(mut table: Table, scene: &Scene) -> Result<(Motion, Option<DV
     if let Some(rocking) = table.optional("angular_oscillation", angular)? {
         motion = motion.with_angular_oscillation(rocking);
     }
-    let piston = table.optional("piston", piston)?;
-    if let Some((force, mass)) = piston {
-        motion = motion.with_piston(force, mass);
+    if table.has("piston") {
+        motion = with_piston(motion, table.table("piston")?)?;
     }
     let methods = [Motion::with_from, Motion::with_until];
-    motion = references::window(&table, scene, motion, methods)?;
-    Ok((motion, piston.and_then(|(force, _)| force.try_normalize())))
+    references::window(&table, scene, motion, methods)
 }
 
 fn oscillation(mut table: Table, keys: Keys) -> Result<Oscillation> {
@@ -121,9 +121,14 @@ fn keyframe(mut table: Table) -> Result<(f64, DVec3, Vec<Turn>)> {
     Ok((table.need("time")?, displacement, turns(&mut table)?))
 }
 
-fn piston(mut table: Table) -> Result<(DVec3, f64)> {
+fn with_piston(motion: Motion, mut table: Table) -> Result<Motion> {
     table.allow(PISTON_KEYS)?;
-    Ok((table.need("force")?, table.need("mass")?))
+    Ok(
+        match table.need_one_of(&["force", "pressure"], "piston has no force")? {
+            "force" => motion.with_piston(table.need::<DVec3>("force")?, table.need("mass")?),
+            _ => motion.with_pressure(table.need("pressure")?, table.need("mass")?),
+        },
+    )
 }
 
 /// The `rotation` of `entry`: none, one turn, or a list of turns about the world's axes in order.

@@ -3,6 +3,7 @@
 use granum_model::{Result, Scene};
 
 use super::keys::*;
+use super::references;
 use super::table::Table;
 
 pub(super) const KEYS: Keys = keys! {
@@ -23,6 +24,12 @@ pub(super) const KEYS: Keys = keys! {
     report: FLAG.or("true") => "Writes report.html.";
     checkpoint_interval: NON_NEGATIVE =>
         "The time between checkpoints, in s; 0 writes one only at the end and on a signal.";
+    average_from: MOMENT =>
+        "From when means, wall maps, profiles, fields and impacts count: a time in s, or the name of \
+         an event. By default means find their own steady part, and the others count the whole run.";
+    peak_window: POSITIVE =>
+        "The time over which a mapped wall's traction is averaged before its peak is taken, in s. By \
+         default 16 steps of a bed at rest.";
 };
 
 /// The rows after the first that a run gets by default, whatever its time scale.
@@ -51,8 +58,18 @@ pub(super) struct Output {
     pub usual: Vec<&'static str>,
 }
 
-pub(super) fn read(mut table: Table, duration: f64, scene: &Scene) -> Result<Output> {
+pub(super) fn read(mut table: Table, duration: f64, scene: &mut Scene) -> Result<Output> {
     table.allow(KEYS)?;
+    if let Some(moment) = references::moment(&table, "average_from", scene)? {
+        scene
+            .set_average_from(moment)
+            .map_err(|e| table.locate(e))?;
+    }
+    if let Some(seconds) = table.get("peak_window")? {
+        scene
+            .set_peak_window(seconds)
+            .map_err(|e| table.locate(e))?;
+    }
     let mut left_out = vec!["series_interval", "frame_interval"];
     left_out.retain(|key| !table.has(key));
     let help = "give the seconds between rows; one shorter than a step gives a row each step";

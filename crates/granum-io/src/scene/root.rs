@@ -8,8 +8,8 @@ use super::keys::*;
 use super::output::Output;
 use super::table::Table;
 use super::{
-    bodies, clumps, events, feeding, grains, joints, materials, output, probes, references, solver,
-    space, walls,
+    bodies, changes, clumps, events, feeding, grains, joints, materials, output, probes,
+    references, solver, space, walls,
 };
 
 pub(super) const KEYS: Keys = keys! {
@@ -28,7 +28,7 @@ pub(super) const KEYS: Keys = keys! {
         "Properties of the contacts between two materials.";
     inserters: list(&table(feeding::INSERTER_KEYS)) => "Sources of grains.";
     sinks: list(&table(feeding::SINK_KEYS)) => "Regions that remove grains.";
-    probes: list(&probes::PROBE) => "Measurements of flow and of regions.";
+    probes: list(&probes::PROBE) => "Measurements of flow, regions, profiles, fields and impacts.";
     events: list(&table(events::KEYS)) => "Moments that from, until and stop_at can name.";
     stop_at: TEXT => "The name of an event that ends the run before duration.";
     periodic: table(space::PERIODIC_KEYS);
@@ -36,6 +36,8 @@ pub(super) const KEYS: Keys = keys! {
         "A grain whose centre leaves this box is removed and counted as escaped.";
     bodies: list(&table(bodies::KEYS)) => "Rigid bodies, which grains push back on.";
     joints: list(&joints::JOINT) => "Joints and motors between bodies.";
+    changes: list(&table(changes::KEYS)) => "New frictions and motions, at times or events.";
+    title: TEXT => "The heading of the report.";
 };
 
 const FORMAT: u32 = 1;
@@ -47,7 +49,7 @@ pub(super) fn read(mut root: Table, draft: &mut Draft) -> Result<(f64, Output)> 
     let duration = draft.scene.ranks().agree(duration)?;
     require_shareable(&draft.scene).map_err(|error| root.locate(error))?;
     grains::read_all(root.sections("grains")?, draft)?;
-    let output = output::read(root.section("output")?, duration, &draft.scene)?;
+    let output = output::read(root.section("output")?, duration, &mut draft.scene)?;
     Ok((duration, output))
 }
 
@@ -66,6 +68,7 @@ fn read_equipment(root: &mut Table, draft: &mut Draft) -> Result<f64> {
     }
     root.non_negative("duration", "give the time to simulate in seconds")?;
     let duration = root.need("duration")?;
+    draft.title = root.get("title")?;
     let scene = &mut draft.scene;
     let gravity = root.or("gravity", scene.gravity())?;
     scene.set_gravity(gravity).map_err(|e| root.locate(e))?;
@@ -92,9 +95,7 @@ fn read_equipment(root: &mut Table, draft: &mut Draft) -> Result<f64> {
         feeding::sink(table, scene)?;
     }
     feeding::require_supply(root)?;
-    for table in root.sections("probes")? {
-        probes::read(table, scene)?;
-    }
+
     for (table, id) in root.sections("events")?.into_iter().zip(ids) {
         events::define(table, id, scene)?;
     }
@@ -104,6 +105,12 @@ fn read_equipment(root: &mut Table, draft: &mut Draft) -> Result<f64> {
     // Walls and bodies come before grains, so that a fill keeps clear of them.
     for table in root.sections("walls")? {
         walls::read(table, draft)?;
+    }
+    for table in root.sections("probes")? {
+        probes::read(table, &mut draft.scene)?;
+    }
+    for table in root.sections("changes")? {
+        changes::read(table, &mut draft.scene)?;
     }
     for (entry, table) in root.sections("bodies")?.into_iter().enumerate() {
         bodies::read(table, entry, draft)?;

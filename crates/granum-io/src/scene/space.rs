@@ -42,6 +42,11 @@ pub(super) const PERIODIC_KEYS: Keys = keys! {
     CORNERS;
     strain_rate: VECTOR.or(ZERO) =>
         "The share of its first length by which the cell grows along each axis, in 1/s.";
+    shear_rate: NUMBER.or("0") =>
+        "The growth of the velocity along x with z, in 1/s. All three axes must repeat.";
+    stress: list(&NON_NEGATIVE).of_length(3, 3).or(ZERO) =>
+        "The normal stress that the cell holds along each axis while that does not strain, in Pa; 0 \
+         for none. All three axes must repeat.";
     from: MOMENT =>
         "When the strain starts, by default at once: a time in s, or the name of an event.";
     until: MOMENT =>
@@ -91,7 +96,9 @@ pub(super) fn periodic(mut table: Table, scene: &mut Scene) -> Result<()> {
     table.allow(PERIODIC_KEYS)?;
     let (min, max): (DVec3, DVec3) = (table.need("min")?, table.need("max")?);
     let cell = Periodic::new(axes(&table)?, min, max)
-        .with_strain_rate(table.or_default::<DVec3>("strain_rate")?);
+        .with_strain_rate(table.or_default::<DVec3>("strain_rate")?)
+        .with_shear_rate(table.or_default("shear_rate")?)
+        .with_stress(table.or_default::<DVec3>("stress")?);
     let methods = [Periodic::with_from, Periodic::with_until];
     let cell = references::window(&table, scene, cell, methods)?;
     scene.set_periodic(cell).map_err(|e| table.locate(e))

@@ -39,18 +39,15 @@ pub(super) fn read(mut table: Table, draft: &mut Draft) -> Result<()> {
     let shape = shapes::read(&mut table.table("shape")?, draft)?;
     let scene = &mut draft.scene;
     let motion = table.optional("motion", |table| motion::read(table, scene))?;
-    let (motion, thrust) = motion.unwrap_or_default();
+
     let mut wall = Wall::new(name, shape, material)
         .with_pose(placement(&mut table, "wall")?)
-        .with_motion(motion)
+        .with_motion(motion.unwrap_or_default())
         .with_surface_velocity(table.or_default::<DVec3>("surface_velocity")?)
         .with_map(table.or_default("map")?);
     wall = table.apply::<_, DVec3>("torque_center", wall, Wall::with_torque_center)?;
     wall = references::window(&table, scene, wall, [Wall::with_from, Wall::with_until])?;
-    let id = scene.add_wall(wall).map_err(|e| table.locate(e))?;
-    draft
-        .pistons
-        .extend(thrust.map(|direction| (id, direction)));
+    scene.add_wall(wall).map_err(|e| table.locate(e))?;
     Ok(())
 }
 

@@ -77,6 +77,8 @@ pub struct Motion {
     /// The force and the mass.
     #[doc(hidden)]
     pub piston: Option<(DVec3, f64)>,
+    /// The pressure and the mass.
+    pub(crate) pressure: Option<(f64, f64)>,
     pub(crate) window: TimeWindow,
 }
 
@@ -134,7 +136,15 @@ impl Motion {
     /// grains, bodies and gravity's part along the line drive it.
     #[must_use]
     pub fn with_piston(mut self, force: impl Into<DVec3>, mass: f64) -> Self {
-        self.piston = Some((force.into(), mass));
+        (self.piston, self.pressure) = (Some((force.into(), mass)), None);
+        self
+    }
+
+    /// Makes a plane a piston, of `mass` in kg, that presses with `pressure`, in Pa, whatever it
+    /// weighs. Its force follows the area that other planes, bins, drums and the periodic cell enclose.
+    #[must_use]
+    pub fn with_pressure(mut self, pressure: f64, mass: f64) -> Self {
+        (self.piston, self.pressure) = (None, Some((pressure, mass)));
         self
     }
 
@@ -151,6 +161,21 @@ impl Motion {
     pub fn with_until(mut self, moment: impl Into<Moment>) -> Self {
         self.window.until = Some(moment.into());
         self
+    }
+
+    /// In kg, if a force or a pressure drives it.
+    pub(crate) fn piston_mass(&self) -> Option<f64> {
+        (self.piston.map(|(_, mass)| mass)).or(self.pressure.map(|(_, mass)| mass))
+    }
+
+    /// Whether it leaves a wall where it is.
+    pub(crate) fn is_still(&self) -> bool {
+        let still = Self {
+            window: self.window,
+            center: self.center,
+            ..Self::default()
+        };
+        *self == still
     }
 
     pub(crate) fn validate(&self, events: &[Event]) -> Result<()> {
@@ -175,8 +200,13 @@ impl Motion {
             let help = "list the keyframes in the order of their times";
             require("time", after.time, after.time > before.time, &rule, help)?;
         }
-        if let Some((force, mass)) = self.piston {
+        if let Some((force, _)) = self.piston {
             require_direction("force", force)?;
+        }
+        if let Some((pressure, _)) = self.pressure {
+            require_positive("pressure", pressure, "give it in Pa")?;
+        }
+        if let Some(mass) = self.piston_mass() {
             require_positive("mass", mass, "give the piston's mass in kg")?;
         }
         self.window.validate(events)
@@ -189,6 +219,6 @@ stored! {
     Keyframe { time, displacement, rotation }
     Motion {
         velocity, angular_velocity, center, oscillation, angular_oscillation, keyframes, piston,
-        window
+        window; pressure
     }
 }

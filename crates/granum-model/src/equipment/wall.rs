@@ -3,7 +3,7 @@
 use glam::DVec3;
 use granum_base::checks::require_finite;
 use granum_base::{Error, MaterialId, Result};
-use granum_geometry::{Pose, Shape};
+use granum_geometry::{HalfSpace, Pose, Shape};
 
 use super::motion::Motion;
 use crate::{Event, Moment, TimeWindow};
@@ -139,7 +139,26 @@ impl Wall {
     /// Whether a force drives it. For granum's own crates.
     #[doc(hidden)]
     pub fn is_piston(&self) -> bool {
-        self.motion.piston.is_some()
+        self.motion.piston_mass().is_some()
+    }
+
+    /// The force of a piston in N, or of one that holds a pressure in N for each m², and its mass in kg.
+    /// For granum's own crates.
+    #[doc(hidden)]
+    pub fn piston(&self) -> Option<(DVec3, f64)> {
+        let pressed = self.motion.pressure.zip(self.plane());
+        let pressed = pressed.map(|((pressure, mass), plane)| (pressure * plane.normal, mass));
+        self.motion.piston.or(pressed)
+    }
+
+    /// Whether it or its surface moves. For granum's own crates.
+    #[doc(hidden)]
+    pub fn moves(&self) -> bool {
+        !self.motion.is_still() || self.surface_velocity != DVec3::ZERO
+    }
+
+    fn plane(&self) -> Option<HalfSpace> {
+        HalfSpace::of(&self.shape, self.pose)
     }
 
     pub(crate) fn validate(&self, events: &[Event]) -> Result<()> {
@@ -150,6 +169,16 @@ impl Wall {
         require_finite("surface_velocity", self.surface_velocity, ", in m/s")?;
         let center = self.torque_center.unwrap_or_default();
         require_finite("torque_center", center, ", in metres")?;
+        if self.motion.pressure.is_some() && self.plane().is_none() {
+            return Err(Error::input(
+                format!(
+                    "the wall {:?} is to hold a pressure, but it is no plane",
+                    self.name
+                ),
+                "make it a plane, or give the piston a force",
+            )
+            .for_key("pressure"));
+        }
         if self.mapped && self.shape.to_mesh().is_none() {
             return Err(Error::input(
                 format!("the wall {:?} has no triangles to map", self.name),

@@ -176,6 +176,7 @@ pub struct Sink {
     pub return_to: Option<InserterId>,
     #[doc(hidden)]
     pub window: TimeWindow,
+    logs: bool,
 }
 
 impl Sink {
@@ -185,8 +186,21 @@ impl Sink {
             name: name.into(),
             region,
             return_to: None,
+            logs: false,
             window: TimeWindow::default(),
         }
+    }
+
+    /// Logs each grain that it removes, for `World::take_passages`.
+    #[must_use]
+    pub fn with_log(mut self, logs: bool) -> Self {
+        self.logs = logs;
+        self
+    }
+
+    /// Whether it logs each grain.
+    pub fn has_log(&self) -> bool {
+        self.logs
     }
 
     /// Hands each grain to an inserter, which brings it back with its id, size, shape and material.

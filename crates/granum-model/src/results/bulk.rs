@@ -36,11 +36,11 @@ pub struct Bulk {
 /// A grain near a region, in SI.
 #[doc(hidden)]
 pub struct BulkGrain {
-    grain: Grain,
-    mass: f64,
+    pub grain: Grain,
+    pub mass: f64,
     contacts: u32,
     /// The sum over its contacts of the force times the lever from there to its centre.
-    moment: DMat3,
+    pub moment: DMat3,
 }
 
 impl BulkGrain {

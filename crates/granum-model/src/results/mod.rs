@@ -4,6 +4,7 @@ pub mod bulk;
 pub mod constructors;
 pub mod contact;
 pub mod location;
+pub mod measures;
 pub mod nip;
 pub mod notes;
 pub mod report;

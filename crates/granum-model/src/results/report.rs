@@ -75,6 +75,9 @@ pub struct Report {
     /// Per joint, in N s or N m s.
     #[doc(hidden)]
     pub motor_impulses: Vec<f64>,
+    /// The work in J that each wall has done, and then that of each joint's motor.
+    #[doc(hidden)]
+    pub work: [Vec<f64>; 2],
     #[doc(hidden)]
     pub peak_joint_error: f64,
     #[doc(hidden)]
@@ -153,8 +156,22 @@ impl Report {
 
     /// The mean torque in N m or force in N of a joint's motor, towards a larger coordinate.
     pub fn motor_effort(&self, joint: JointId) -> f64 {
-        match self.motor_impulses.get(joint.index()) {
-            Some(impulse) if self.impulse_seconds > 0.0 => impulse / self.impulse_seconds,
+        self.mean_rate(self.motor_impulses.get(joint.index()))
+    }
+
+    /// The mean power in W that a wall gives to grains and bodies, by its motion and by its belt.
+    pub fn wall_power(&self, wall: WallId) -> f64 {
+        self.mean_rate(self.work[0].get(wall.index()))
+    }
+
+    /// The mean power of a joint's motor in W; negative while it brakes.
+    pub fn motor_power(&self, joint: JointId) -> f64 {
+        self.mean_rate(self.work[1].get(joint.index()))
+    }
+
+    fn mean_rate(&self, sum: Option<&f64>) -> f64 {
+        match sum {
+            Some(sum) if self.impulse_seconds > 0.0 => sum / self.impulse_seconds,
             _ => 0.0,
         }
     }
@@ -304,16 +321,19 @@ impl Report {
         add_impulses(&mut self.wall_impulses, &later.wall_impulses);
         add_impulses(&mut self.body_impulses, &later.body_impulses);
         add_impulses(&mut self.joint_impulses, &later.joint_impulses);
-        self.motor_impulses.resize(later.motor_impulses.len(), 0.0);
-        for (sum, impulse) in self.motor_impulses.iter_mut().zip(&later.motor_impulses) {
-            *sum += impulse;
-        }
+        add_each(&mut self.motor_impulses, &later.motor_impulses);
+        (self.work.iter_mut().zip(&later.work)).for_each(|(sums, later)| add_each(sums, later));
         self.peak_joint_error = self.peak_joint_error.max(later.peak_joint_error);
         let conflict = later.conflict.clone();
         self.conflict.steps += conflict.steps;
         self.conflict.motors.extend(conflict.motors);
         self.conflict.joints.extend(conflict.joints);
     }
+}
+
+fn add_each(sums: &mut Vec<f64>, later: &[f64]) {
+    sums.resize(later.len().max(sums.len()), 0.0);
+    (sums.iter_mut().zip(later)).for_each(|(sum, later)| *sum += later);
 }
 
 fn add_impulses(sums: &mut Vec<[DVec3; 2]>, later: &[[DVec3; 2]]) {
@@ -331,6 +351,6 @@ stored! {
         seconds, steps, iterations, residual, peak_overlap, contacts, kinetic_energy, max_overlap,
         initial_overlap, overlapping_steps, unconverged_steps, impulse_seconds, wall_impulses,
         body_impulses, joint_impulses, motor_impulses, peak_joint_error, conflict, escaped,
-        shortfalls, inexact_resume; notes
+        shortfalls, inexact_resume; notes, work
     }
 }

@@ -27,7 +27,7 @@ pub struct MassBalance {
     pub present: Tally,
 }
 
-/// What one triangle of a wall has borne since the start.
+/// What one triangle of a wall has borne since the start, or since the scene's `average_from`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TriangleLoad {

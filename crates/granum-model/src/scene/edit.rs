@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use glam::DVec3;
-use granum_base::checks::{require_box, require_finite};
+use granum_base::checks::{require_box, require_finite, require_positive};
 use granum_base::{
     BodyId, Cell, ClumpId, Error, EventId, FixedGroupId, GrainId, InserterId, JointId, MaterialId,
     ProbeId, Ranks, Result, SinkId, WallId,
@@ -14,9 +14,9 @@ use crate::grains::index::GrainIndex;
 use crate::grains::spec::check_grain;
 use crate::limits::{MAX_BODIES, MAX_EVENTS, MAX_INSERTERS, MAX_JOINTS, push, require_room};
 use crate::{
-    Body, Clump, Event, Grain, Inserter, Joint, MAX_FIXED_GROUPS, MAX_MATERIALS, MAX_PROBES,
-    MAX_SINKS, MAX_TEMPLATES, MAX_WALLS, MassProperties, Material, MaterialPair, Periodic, Probe,
-    Sink, Solver, Wall, most_spheres,
+    Body, Change, Clump, Event, Grain, Inserter, Joint, MAX_FIXED_GROUPS, MAX_MATERIALS,
+    MAX_PROBES, MAX_SINKS, MAX_TEMPLATES, MAX_WALLS, MassProperties, Material, MaterialPair,
+    Moment, Periodic, Probe, Sink, Solver, Wall, most_spheres,
 };
 
 impl Scene {
@@ -119,7 +119,7 @@ impl Scene {
     /// Adds a probe.
     pub fn add_probe(&mut self, probe: Probe) -> Result<ProbeId> {
         self.check_column("probe", probe.name())?;
-        probe.validate()?;
+        probe.validate(&self.walls)?;
         push(&mut self.probes, probe, MAX_PROBES, "probes").map(ProbeId)
     }
 
@@ -143,6 +143,29 @@ impl Scene {
             .for_key("after"));
         }
         self.events[id.index()] = event;
+        Ok(())
+    }
+
+    /// Adds a change of a material's friction or of a wall's motion.
+    pub fn add_change(&mut self, change: Change) -> Result<()> {
+        change.validate(&self.materials, &self.walls, &self.events)?;
+        push(&mut self.changes, change, MAX_EVENTS, "changes").map(drop)
+    }
+
+    /// Has wall maps, profiles, fields and spectra of impacts count only from a time in s, or from
+    /// an event. No step is shortened for it.
+    pub fn set_average_from(&mut self, moment: impl Into<Moment>) -> Result<()> {
+        let moment = moment.into();
+        moment.validate("average_from", &self.events)?;
+        self.averaging.from = Some(moment);
+        Ok(())
+    }
+
+    /// Sets the time in s over which a triangle's traction is averaged before its peak is taken. The
+    /// default is 16 steps of a bed at rest.
+    pub fn set_peak_window(&mut self, seconds: f64) -> Result<()> {
+        require_positive("peak_window", seconds, "give it in seconds")?;
+        self.averaging.peak_window = Some(seconds);
         Ok(())
     }
 
@@ -252,6 +275,19 @@ impl Scene {
             grain_index: GrainIndex::default(),
             ranks,
             ..self.clone()
+        }
+    }
+
+    /// A scene of nothing but these materials, with other `frictions`, and their pairs.
+    #[must_use]
+    pub fn with_frictions(&self, frictions: &[f64]) -> Self {
+        let materials = self.materials.iter().cloned().zip(frictions);
+        Self {
+            materials: materials
+                .map(|(material, &friction)| material.with_friction(friction))
+                .collect(),
+            pairs: self.pairs.clone(),
+            ..Self::default()
         }
     }
 

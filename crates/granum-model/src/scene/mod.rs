@@ -11,8 +11,8 @@ use granum_base::{BodyId, JointId, MaterialId, Ranks};
 
 use crate::grains::index::GrainIndex;
 use crate::{
-    Body, Checkpoint, Clump, Event, Grain, Inserter, Joint, MassProperties, Material, MaterialPair,
-    Periodic, Probe, Sink, Solver, Wall,
+    Body, Change, Checkpoint, Clump, Event, Grain, Inserter, Joint, MassProperties, Material,
+    MaterialPair, Moment, Periodic, Probe, Sink, Solver, Wall,
 };
 
 /// Materials, grains, equipment, gravity and solver settings. Each is checked as it is added.
@@ -40,6 +40,9 @@ pub struct Scene {
     events: Vec<Event>,
     domain: Option<[DVec3; 2]>,
     periodic: Option<Periodic>,
+    changes: Vec<Change>,
+    #[doc(hidden)]
+    pub averaging: Averaging,
     /// Where its worlds start, if not at time 0.
     #[doc(hidden)]
     pub checkpoint: Option<Checkpoint>,
@@ -66,9 +69,20 @@ impl Default for Scene {
             events: Vec::new(),
             domain: None,
             periodic: None,
+            changes: Vec::new(),
+            averaging: Averaging::default(),
             checkpoint: None,
         }
     }
+}
+
+/// How wall maps, profiles, fields and spectra are averaged.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[doc(hidden)]
+pub struct Averaging {
+    pub from: Option<Moment>,
+    /// In s.
+    pub peak_window: Option<f64>,
 }
 
 /// The fixed grains with ids in a range, except those that an earlier group has.

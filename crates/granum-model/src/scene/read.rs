@@ -9,8 +9,8 @@ use granum_geometry::{bounds, enclosing};
 
 use super::Scene;
 use crate::{
-    Body, Clump, ContactProperties, Event, Grain, Inserter, Joint, MassProperties, Material,
-    MaterialPair, Periodic, Probe, Sides, Sink, Solver, Wall,
+    Body, Change, ChangeKind, Clump, ContactProperties, Event, Grain, Inserter, Joint,
+    MassProperties, Material, MaterialPair, Periodic, Probe, Sides, Sink, Solver, Wall,
 };
 
 impl Scene {
@@ -57,6 +57,11 @@ impl Scene {
     /// The events, in the order of their ids.
     pub fn events(&self) -> &[Event] {
         &self.events
+    }
+
+    /// The changes, in the order in which they were added.
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
     }
 
     /// The lowest and highest corner of the domain in m, if set.
@@ -211,6 +216,34 @@ impl Scene {
     pub fn sphere_count(&self) -> usize {
         let members = self.grains().iter().map(|g| g.members(&self.clumps).len());
         members.sum()
+    }
+
+    /// A wall as it starts, and then with the motion that each of its changes gives it.
+    pub fn stages_of(&self, id: WallId) -> impl Iterator<Item = Wall> {
+        let wall = &self.walls[id.index()];
+        let changed = self
+            .changes
+            .iter()
+            .filter_map(move |change| match &change.kind {
+                ChangeKind::Motion(of, motion) if *of == id => {
+                    Some(wall.clone().with_motion(*motion.clone()))
+                }
+                _ => None,
+            });
+        std::iter::once(wall.clone()).chain(changed)
+    }
+
+    /// The same for all walls.
+    pub fn walls_with_changes(&self) -> impl Iterator<Item = Wall> {
+        (0..self.walls.len() as u32).flat_map(|number| self.stages_of(WallId(number)))
+    }
+
+    /// The frictions that changes give to materials.
+    pub fn changed_frictions(&self) -> impl Iterator<Item = f64> {
+        self.changes.iter().filter_map(|change| match change.kind {
+            ChangeKind::Friction(_, friction) => Some(friction),
+            ChangeKind::Motion(..) => None,
+        })
     }
 
     /// The mass properties of all bodies, in the order of their ids.

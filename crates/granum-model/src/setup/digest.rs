@@ -7,7 +7,7 @@ use granum_base::{Error, Ranks, Result, Stored, random, stored};
 use granum_geometry::{Mesh, Shape};
 
 use crate::checkpoint::sections::SCENE;
-use crate::{Checkpoint, Scene};
+use crate::{Averaging, Checkpoint, Scene};
 
 /// Names the sources of this crate and of those below it.
 pub const MODEL_BUILD: &str = env!("GRANUM_SOURCES");
@@ -104,6 +104,13 @@ impl SceneDigest {
             add(format!("the body {:?}", body.name()), digest);
         }
         add("a pair of materials".into(), Digest::of(&scene.pairs));
+        // A checkpoint of a scene without these lists no such parts.
+        if !scene.changes().is_empty() {
+            add("the list of changes".into(), Digest::of(&scene.changes()));
+        }
+        if scene.averaging != Averaging::default() {
+            add("the averaging".into(), Digest::of(&scene.averaging));
+        }
         let grains = (sum_of_grains(scene), &scene.fixed_groups);
         add("the list of first grains".into(), Digest::of(&grains));
         Self {

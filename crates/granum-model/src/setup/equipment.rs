@@ -1,7 +1,7 @@
 //! A scene's walls, bodies and sinks at time 0, checked against its scales.
 
 use glam::DVec3;
-use granum_base::{Cell, Result, Units, is_in_range};
+use granum_base::{Cell, Error, Result, Units, is_in_range};
 use granum_geometry::{Pose, Shape, Zone, corners};
 
 use super::body_properties::BodyProperties;
@@ -9,13 +9,15 @@ use super::body_shapes::BodyShapes;
 use super::filter::CollisionFilter;
 use super::machine_checks::check_machines;
 use super::obstacle::Obstacle;
-use super::periodic_cell::{check_periods, check_planes, current_cell, first_cell, period_limits};
+use super::periodic_cell::{
+    check_periods, check_planes, check_shear, check_stress, current_cell, first_cell, period_limits,
+};
 use super::ranges::out_of_reach;
 use super::scales::Scales;
 use super::timeline::Timeline;
 use super::wall_path::WallPath;
 use super::wall_state::{WallState, wall_obstacles};
-use crate::{ProbeKind, Scene, Sink, Wall, measured_region};
+use crate::{Method, ProbeKind, RestitutionLaw, Scene, Sink, Solver, Wall, measured_region};
 
 /// A scene's equipment at time 0, in internal units.
 pub struct InitialEquipment {
@@ -37,7 +39,7 @@ impl InitialEquipment {
         let (units, bodies) = (&scales.units, &scales.machines.bodies);
         let filter = CollisionFilter::new(scene)?;
         check_machines(scene, scales)?;
-        (scene.walls().iter()).try_for_each(|wall| check_wall(wall, scales))?;
+        (scene.walls_with_changes()).try_for_each(|wall| check_wall(&wall, scales))?;
         let zone = |sink: &Sink| {
             let refusal = || out_of_reach(&format!("sink {:?}", sink.name()), units);
             sink.region.zone(units).ok_or_else(refusal)
@@ -45,6 +47,8 @@ impl InitialEquipment {
         let sinks = scene.sinks().iter().map(zone).collect::<Result<_>>()?;
         check_periods(scene, period_limits(scales.largest_radius, units))?;
         check_planes(scene)?;
+        check_shear(scene)?;
+        check_stress(scene)?;
         check_probes(scene, units)?;
         let timeline = Timeline::new(scene.events(), scales.tick * units.time);
         let wall_state = |wall| WallState::new(wall, scene, units, scales.bounds);
@@ -117,9 +121,39 @@ fn check_probes(scene: &Scene, units: &Units) -> Result<()> {
         {
             return Err(out_of_reach(&what, units));
         }
+        if let ProbeKind::Impacts(region) = &probe.target {
+            require_single_impacts(scene.solver(), &what)?;
+            if region
+                .as_ref()
+                .is_some_and(|region| region.zone(units).is_none())
+            {
+                return Err(out_of_reach(&what, units));
+            }
+        }
+        let cell = first_cell(scene, &Units::SI);
+        if let Some([low, high]) = probe.sampled_region().map(|region| region.bounds())
+            && (cell.periodic & (high - low).cmpgt(2.0 * cell.size)).any()
+        {
+            let message = format!(
+                "the {what} is {} m wide, more than twice the periodic cell",
+                high - low
+            );
+            return Err(Error::input(message, "shrink it"));
+        }
         if let Some(region) = probe.region() {
-            measured_region(region, &first_cell(scene, &Units::SI)).map_err(|e| e.at(what))?;
+            measured_region(region, &cell).map_err(|e| e.at(what))?;
         }
     }
     Ok(())
+}
+
+/// Refuses a `probe` of impacts where the solver does not tell them from other contacts.
+fn require_single_impacts(solver: &Solver, probe: &str) -> Result<()> {
+    let setting = match (solver.method(), solver.restitution_law()) {
+        (Method::Lemke, _) => "the method \"lemke\"",
+        (_, RestitutionLaw::Poisson) => "the restitution_law \"poisson\"",
+        _ => return Ok(()),
+    };
+    let message = format!("the {probe} counts impacts, which {setting} does not tell apart");
+    Err(Error::input(message, "remove that setting, or the probe"))
 }

@@ -1,12 +1,12 @@
 //! The periodic cell of a scene, and the limits on its size.
 
 use glam::DVec3;
-use granum_base::{Cell, Error, POSITION_RANGE, Result, Units};
+use granum_base::{Cell, Error, POSITION_RANGE, Result, StrainRate, Units};
 use granum_geometry::Shape;
 
 use super::timeline::Timeline;
 use super::wall_path::MotionBounds;
-use crate::{Periodic, Scene, Wall};
+use crate::{Method, Periodic, Scene, Wall};
 
 /// The most strain of a step.
 const STRAIN_PER_STEP: f64 = 0.002;
@@ -21,7 +21,7 @@ fn unstrained(periodic: &Periodic, units: &Units) -> Cell {
         periodic: periodic.axes,
         center: DVec3::select(periodic.axes, center, DVec3::ZERO),
         size: periodic.size() / units.length,
-        growth: DVec3::ZERO,
+        ..Cell::default()
     }
 }
 
@@ -32,10 +32,10 @@ pub fn first_cell(scene: &Scene, units: &Units) -> Cell {
         .map_or(Cell::default(), |periodic| unstrained(periodic, units))
 }
 
-pub fn strain_pace(rate: DVec3, size: DVec3) -> MotionBounds {
+pub fn strain_pace(rate: StrainRate, size: DVec3) -> MotionBounds {
     MotionBounds {
-        speed: (rate * size).length() / 2.0,
-        step_rate: rate.abs().max_element() / STRAIN_PER_STEP,
+        speed: ((rate.stretch * size).length() + (rate.shear * size.z).abs()) / 2.0,
+        step_rate: rate.stretch.abs().max_element().max(rate.shear.abs()) / STRAIN_PER_STEP,
     }
 }
 
@@ -109,4 +109,48 @@ pub(super) fn check_planes(scene: &Scene) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Refuses a held stress under a method that its feedback is not made for.
+pub(super) fn check_stress(scene: &Scene) -> Result<()> {
+    let method = scene.solver().method();
+    if method == Method::Auto
+        || scene
+            .periodic()
+            .is_none_or(|cell| cell.stress == DVec3::ZERO)
+    {
+        return Ok(());
+    }
+    let message = format!(
+        "the periodic cell has a stress, which the method {:?} cannot hold",
+        method.name()
+    );
+    let help = "choose the method \"auto\", or use walls that hold a pressure";
+    Err(Error::input(message, help).for_key("method"))
+}
+
+/// Refuses what cannot follow the sliding images of a cell that shears.
+pub(super) fn check_shear(scene: &Scene) -> Result<()> {
+    if scene.periodic().is_none_or(|cell| cell.shear_rate == 0.0) {
+        return Ok(());
+    }
+    let named = |kind: &str, name: &str| format!("the {kind} {name:?}");
+    let gate = scene.probes().iter().find(|probe| probe.is_flow());
+    let unfit = (scene.walls().first().map(|wall| named("wall", wall.name())))
+        .or(scene
+            .bodies()
+            .first()
+            .map(|body| named("body", body.name())))
+        .or(scene
+            .inserters()
+            .first()
+            .map(|feed| named("inserter", feed.name())))
+        .or(gate.map(|probe| named("flow probe", probe.name())));
+    unfit.map_or(Ok(()), |what| {
+        let message = format!("the periodic cell has a shear_rate, so it cannot hold {what}");
+        Err(Error::input(
+            message,
+            "remove that, or shear the grains between walls that move",
+        ))
+    })
 }

@@ -17,7 +17,7 @@ pub(super) fn check_scene(scene: &Scene, table: &[ContactProperties], units: &Un
     if scene.periodic().is_some() {
         return Err(lacks("a periodic cell"));
     }
-    for wall in scene.walls() {
+    for wall in scene.walls_with_changes() {
         let name = wall.name();
         if wall.is_piston() {
             return Err(lacks(&format!("the piston {name:?}")));

@@ -94,8 +94,8 @@ pub(super) fn check_grains(
 }
 
 pub(super) fn check_pistons(scene: &Scene, units: &Units) -> Result<()> {
-    for wall in scene.walls() {
-        if let Some((_, mass)) = wall.motion.piston
+    for wall in scene.walls_with_changes() {
+        if let Some((_, mass)) = wall.piston()
             && !is_within(mass / units.mass, MASS_RANGE * MAX_GRAINS as f64)
         {
             let message = format!(

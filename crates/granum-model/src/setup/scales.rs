@@ -1,13 +1,14 @@
 //! The scales of a scene, from which its units and its longest step follow.
 
 use glam::DVec3;
-use granum_base::{Error, Result, Units, is_in_range, stored};
+use granum_base::{Error, Result, StrainRate, Units, is_in_range, stored};
 use granum_geometry::{bounds, enclosing};
 
 use super::digest::{SceneDigest, changed_scene};
 use super::machine_scales::MachineScales;
 use super::periodic_cell::{first_cell, strain_pace};
 use super::pivoting;
+use super::pressed_area::first_piston;
 use super::ranges::{MASS_RANGE, check_grains, check_pistons, checked_step, is_within};
 use super::timeline::TICKS_PER_STEP;
 use super::wall_path::{MotionBounds, WallPath};
@@ -31,6 +32,8 @@ pub struct Scales {
     pub tick: f64,
     /// The mass of the free grains, with those that inserters are expected to bring.
     pub free_mass: f64,
+    /// The mean mass of a free grain.
+    pub grain_mass: f64,
     /// The lowest and highest corner of where grains and bodies start, or grains are inserted.
     pub bounds: [DVec3; 2],
     /// The greatest reach from its centre of any grain that the scene may come to hold.
@@ -108,7 +111,7 @@ impl Scales {
         let bounds = ranks.fold(bounds(points), enclosing);
 
         let pace = top_pace(scene, &specs, bounds).max(machines.pace);
-        let acceleration = top_acceleration(scene, free.mass);
+        let acceleration = top_acceleration(scene, free.mass)?;
         // Following an oscillation must leave enough ticks in a step.
         let top_speed = pace.speed.max(pace.step_rate * radius);
         let rest_step = rest_step(radius, acceleration, top_speed);
@@ -123,6 +126,7 @@ impl Scales {
             rest_step,
             tick: tick.unwrap_or(step / units.time / f64::from(TICKS_PER_STEP)),
             free_mass: free.mass,
+            grain_mass: mass,
             bounds,
             largest_radius: ranks.largest(reaches.fold(0.0, f64::max)),
             time_scale: rest_step.min(4.0 * radius / pace.speed),
@@ -210,25 +214,37 @@ fn top_pace(scene: &Scene, specs: &[ResolvedSpec], grains: [DVec3; 2]) -> Motion
         let speed = grain.velocity().length() + swing * grain.angular_velocity().length();
         pace.speed = pace.speed.max(speed);
     }
-    for wall in scene.walls() {
-        pace = pace.max(WallPath::new(wall, grains).top_pace());
+    for wall in scene.walls_with_changes() {
+        pace = pace.max(WallPath::new(&wall, grains).top_pace());
     }
     if let Some(cell) = scene.periodic() {
-        pace = pace.max(strain_pace(cell.strain_rate, cell.size()));
+        let rate = StrainRate {
+            stretch: cell.strain_rate,
+            shear: cell.shear_rate,
+        };
+        pace = pace.max(strain_pace(rate, cell.size()));
     }
     pace.speed = scene.ranks().largest(pace.speed);
     pace
 }
 
-/// The largest acceleration, in m/s². A piston or a loaded body presses a bed as gravity would, and
-/// a light one needs short steps itself.
-fn top_acceleration(scene: &Scene, grains_mass: f64) -> f64 {
-    let pistons = scene.walls().iter().filter_map(|wall| wall.motion.piston);
+/// The largest acceleration, in m/s². A piston, a loaded body or a cell's stress presses a bed as
+/// gravity would, and a light piston or body needs short steps itself.
+fn top_acceleration(scene: &Scene, grains_mass: f64) -> Result<f64> {
+    let pistons = scene
+        .walls_with_changes()
+        .map(|wall| first_piston(&wall, scene));
+    let pistons: Vec<_> = pistons.collect::<Result<_>>()?;
     let bodies = scene.bodies().iter().zip(scene.body_masses());
-    pistons
+    let cell = scene
+        .periodic()
+        .filter(|cell| cell.is_controlled() && grains_mass > 0.0);
+    let faces = cell.map(|cell| cell.stress * cell.size().element_product() / cell.size());
+    Ok((pistons.into_iter().flatten())
         .chain(bodies.map(|(body, properties)| (body.force, properties.mass)))
         .map(|(force, mass)| force.length() / (mass + grains_mass).min(64.0 * mass))
-        .fold(scene.gravity().length(), f64::max)
+        .chain(faces.map(|forces| forces.max_element() / grains_mass))
+        .fold(scene.gravity().length(), f64::max))
 }
 
 /// The step of a bed at rest, in s, for grains of mean `radius` that start at up to `top_speed`.

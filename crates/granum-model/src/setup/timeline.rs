@@ -56,7 +56,8 @@ impl Timeline {
         ticks <= self.now + SLACK
     }
 
-    fn ticks_of(&self, moment: Moment) -> u64 {
+    /// [`NEVER`] for an event whose time is not yet known.
+    pub fn ticks_of(&self, moment: Moment) -> u64 {
         match moment {
             Moment::Time(seconds) => self.ticks(seconds),
             Moment::Event(id) => {

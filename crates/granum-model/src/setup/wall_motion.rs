@@ -20,6 +20,10 @@ impl Wave {
     fn at(&self, time: f64) -> DVec3 {
         self.amplitude * (self.phase + self.rate * time).sin()
     }
+
+    fn first_rate(&self) -> DVec3 {
+        self.amplitude * self.rate * self.phase.cos()
+    }
 }
 
 /// A steady rotation.
@@ -99,6 +103,20 @@ impl WallMotion {
     pub fn pose_at(&self, time: f64) -> Pose {
         let rotation = self.rotation_at(time);
         Pose::new(self.pivot_at(time) + rotation * self.arm, rotation)
+    }
+
+    /// The velocity of the pivot, without a piston's, and the angular velocity, at time 0.
+    pub(super) fn first_velocity(&self) -> [DVec3; 2] {
+        let keyed = DQuat::from_scaled_axis(self.rock.at(0.0)) * self.keyed.spin;
+        let angular = self.steady.spin + self.steady.start * (self.rock.first_rate() + keyed);
+        [self.velocity + self.sway.first_rate(), angular]
+    }
+
+    /// The acceleration of the pivot, and the angular one, that the oscillations give at `time`.
+    pub fn shaking_at(&self, time: f64) -> [DVec3; 2] {
+        let [sway, rock] =
+            [self.sway, self.rock].map(|wave| -wave.rate * wave.rate * wave.at(time));
+        [sway, self.steady.at(time) * rock]
     }
 
     /// Whether the wall exists and its geometry moves.

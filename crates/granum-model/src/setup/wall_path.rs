@@ -49,6 +49,7 @@ impl WallPath {
     pub fn new(wall: &Wall, grains: [DVec3; 2]) -> Self {
         let (pose, mut motion) = (wall.pose().normalized(), wall.motion.clone());
         motion.window.from = motion.window.from.or(wall.window.from);
+        (motion.piston, motion.pressure) = (wall.piston(), None);
         for keyframe in &mut motion.keyframes {
             keyframe.rotation = keyframe.rotation.normalize();
         }
@@ -171,14 +172,11 @@ impl WallPath {
     /// Places to which the centre of rotation comes; none if the wall never moves.
     pub fn center_positions(&self) -> impl Iterator<Item = DVec3> {
         let motion = &self.motion;
-        let still = Motion {
-            window: motion.window,
-            ..Motion::default()
-        };
+
         let keyed = motion.keyframes.iter().map(|key| key.displacement);
         keyed
             .chain(motion.oscillation.map(|oscillation| oscillation.amplitude))
-            .chain((*motion != still).then_some(DVec3::ZERO))
+            .chain((!motion.is_still() || motion.center.is_some()).then_some(DVec3::ZERO))
             .map(|displacement| self.center + displacement)
     }
 

@@ -1,7 +1,7 @@
 //! Where a wall is as time goes by, and its motion as the backends take it.
 
 use glam::{DQuat, DVec3};
-use granum_base::{Cell, Units};
+use granum_base::{Cell, MaterialId, Units};
 use granum_geometry::{Belt, CompiledShape, Mesh, Pose, Repetition, Shape};
 
 use super::obstacle::{Obstacle, ObstacleOwner};
@@ -9,7 +9,7 @@ use super::periodic_cell::first_cell;
 use super::timeline::{NEVER, SLACK, Timeline};
 use super::wall_motion::{Piston, Turning, WallMotion, Wave};
 use super::wall_path::{MotionBounds, WallPath};
-use crate::{Scene, TimeWindow, Wall};
+use crate::{Motion, Scene, TimeWindow, Wall};
 
 /// A wall during a run.
 #[derive(Clone, Debug)]
@@ -38,6 +38,9 @@ pub struct WallState {
     pub is_present: bool,
     /// The time over which impulses have acted on it, in internal units.
     pub exposure: f64,
+    /// If it holds a pressure, the area in m² over which it presses. The force of its path's piston is
+    /// then that on a square metre.
+    pub pressed_area: Option<f64>,
 }
 
 impl WallState {
@@ -75,6 +78,7 @@ impl WallState {
             lever: DVec3::ZERO,
             is_present: false,
             exposure: 0.0,
+            pressed_area: wall.motion.pressure.map(|_| 0.0),
         }
     }
 
@@ -120,6 +124,60 @@ impl WallState {
         movement
             .present
             .then(|| (self.path.placed(&movement), speed))
+    }
+
+    /// A piston's acceleration without contacts, along its force. It and `gravity` are in m/s².
+    pub fn piston_acceleration(&self, gravity: DVec3) -> f64 {
+        self.path
+            .motion
+            .piston
+            .map_or(0.0, |(force, mass)| match self.pressed_area {
+                Some(area) => force.length() * area / mass,
+                None => (force / mass + gravity).dot(force.normalize()),
+            })
+    }
+
+    /// If it moves now: the velocity of its point at the centre of torque, without a piston's, and its
+    /// angular velocity. They are in SI.
+    pub fn velocity(&self, timeline: &Timeline, units: &Units) -> Option<[DVec3; 2]> {
+        if self.path.motion.is_still() || !self.is_moving(timeline) {
+            return None;
+        }
+        let movement = self.movement(timeline, units);
+        let ([linear, angular], pivot) = (
+            movement.first_velocity(),
+            self.path.center + movement.pivot_at(0.0),
+        );
+        let lever = self
+            .torque_center
+            .map_or(DVec3::ZERO, |center| center - pivot);
+        Some([linear + angular.cross(lever), angular])
+    }
+
+    /// Its belt now, in world axes and internal units.
+    pub fn belt(&self, timeline: &Timeline, units: &Units) -> Belt {
+        match self.belt.velocity != DVec3::ZERO && timeline.is_open(self.belt_window) {
+            true => (self.belt)
+                .turned(self.pose(timeline, units).rotation * self.compiled.frame.rotation),
+            false => Belt::default(),
+        }
+    }
+
+    /// Has the wall follow `motion` from where it is now. New boundary conditions must follow.
+    pub fn change_motion(&mut self, motion: &Motion, timeline: &Timeline, units: &Units) {
+        let (pose, now) = (
+            self.pose(timeline, units).normalized(),
+            timeline.seconds(timeline.now),
+        );
+        let moved = Wall::new("", self.shape.clone(), MaterialId(self.material))
+            .with_pose(pose)
+            .with_motion(motion.clone().with_from(now));
+        let own = WallPath::new(&moved, [DVec3::ZERO; 2]).motion;
+        self.path = self.path.replaced(pose, None, now);
+        self.path.center = own.center.unwrap_or(self.path.center);
+        self.path.motion = own;
+        (self.travel, self.piston) = (0.0, [0.0; 2]);
+        self.pressed_area = motion.pressure.map(|_| self.pressed_area.unwrap_or(0.0));
     }
 
     /// The point about which torque is reported, now, in m.
@@ -187,6 +245,7 @@ impl WallState {
             spin: turning.spin * units.time,
         };
         let piston = path.motion.piston.filter(|_| self.is_moving(timeline));
+        let acceleration = self.piston_acceleration(gravity);
         let mut wall_motion = WallMotion {
             present: movement.present,
             pivot: units.point(path.center + movement.pivot),
@@ -204,8 +263,7 @@ impl WallState {
             torque_center: self.torque_center.map(|center| units.point(center)),
             piston: piston.map(|(force, mass)| Piston {
                 direction: force.normalize(),
-                acceleration: (force / mass + gravity).dot(force.normalize()) * units.time
-                    / units.speed(),
+                acceleration: acceleration * units.time / units.speed(),
                 inverse_mass: units.mass / mass,
                 speed: self.piston[1],
             }),
@@ -243,7 +301,8 @@ impl WallState {
 granum_base::carried!(WallState {
     values: travel, piston, lever, is_present, exposure;
     parts: path;
-    rebuilt: compiled, shape, material, is_mapped, window, belt, belt_window, repetition, torque_center;
+    rebuilt: compiled, shape, material, is_mapped, window, belt, belt_window, repetition, torque_center,
+        pressed_area;
 });
 
 /// Those of `walls` that exist now.

@@ -22,7 +22,7 @@ from ._errors import (
 )
 from ._picture import Picture
 from ._pose import Pose
-from ._readings import Bodies, Contacts, Grains, JointState
+from ._readings import Bodies, Contacts, Grains, JointState, Mean
 from ._report import Load, Nip, Report
 from ._run import run
 from ._scene import Scene
@@ -40,6 +40,7 @@ __all__ = [
     "InputError",
     "JointState",
     "Load",
+    "Mean",
     "Nip",
     "NoAdapterError",
     "OutputError",

@@ -69,6 +69,7 @@ _ARGUMENTS = {
     "--set": "override",
     "--hide": "hide",
     "--look-at": "look_at",
+    "--map": "map",
     "--range": "range",
     "--size": "size",
     "--zoom": "zoom",

@@ -12,6 +12,23 @@ Ids = NDArray[np.int64]
 Names = NDArray[np.str_]
 
 
+@dataclass(frozen=True)
+class Mean:
+    """The mean over time of a column of the series, in the column's unit.
+
+    Attributes:
+        mean: Over the steady part, or from the scene's `average_from`.
+        standard_error: It allows for the correlation between rows.
+        start: The time from which the rows count, in s.
+        steady: Whether those rows are free of a trend.
+    """
+
+    mean: float
+    standard_error: float
+    start: float
+    steady: bool
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Grains:
     """The n grains of a world, in the order of their ids.

@@ -92,6 +92,14 @@ class Report:
         """The torque in N m or force in N of a motor, towards a larger coordinate."""
         return self._source.motor_effort(joint)
 
+    def wall_power(self, wall: str) -> float:
+        """The power in W that a wall or its belt gives to grains and bodies."""
+        return self._source.wall_power(wall)
+
+    def motor_power(self, joint: str) -> float:
+        """The power of a motor in W; negative while it brakes."""
+        return self._source.motor_power(joint)
+
 
 def announced(source: _native.Report) -> Report:
     """Make the report, and issue its warnings."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _toml
 from ._arrays import Floats, number, numbers
@@ -14,17 +14,18 @@ from ._device import Backend, choose_device
 from ._errors import InputError
 from ._picture import Picture
 from ._pose import Pose
-from ._readings import Bodies, Contacts, Grains, JointState, named
+from ._readings import Bodies, Contacts, Grains, JointState, Mean, named
 from ._report import Report, announced
 from ._scene import Scene, StrPath
+
+Table = dict[str, NDArray[Any]]
 
 
 class World:
     """A running simulation. Its walls, bodies, joints and events go by their names.
 
     Calls release the GIL, so worlds can step in several threads. One world takes one call
-    at a time. After an error or Ctrl-C it stands at its last whole step, unless a GPU failed
-    in the second solve of "rattle" or "post": its grains are then a step ahead of its clock.
+    at a time. After an error or Ctrl-C it stands at its last whole step.
 
     Args:
         scene: What it starts from.
@@ -108,6 +109,33 @@ class World:
         names, values = self._native.series()
         return dict(zip(names, values.reshape(-1, len(names)).T.copy()))
 
+    def means(self) -> dict[str, Mean]:
+        """Return the mean of each of those columns, as `summary.json` would have it."""
+        return {name: Mean(*fields) for name, fields in self._native.means()}
+
+    def probe(self, name: str) -> Table:
+        """Return the columns of `NAME.csv` so far, for a profile, a field or impacts."""
+        return self._native.probe(name)
+
+    def grain_log(self, name: str) -> Table:
+        """Return the columns of `NAME.grains.csv`, for a sink or flow probe with a log.
+
+        A world that continues a checkpoint has the rows after it.
+        """
+        return self._native.grain_log(name)
+
+    def wall_map(self, wall: str) -> Table:
+        """Return a mapped wall's columns of `wall_maps.csv` so far."""
+        return self._native.wall_tables(wall)[0]
+
+    def wall_tractions(self, wall: str) -> Table:
+        """Return a mapped wall's columns of `wall_tractions.csv` so far."""
+        return self._native.wall_tables(wall)[1]
+
+    def wall_nodes(self, wall: str) -> Table:
+        """Return a mapped wall's columns of `wall_nodes.csv` so far."""
+        return self._native.wall_tables(wall)[2]
+
     def event_time(self, event: str) -> float | None:
         """When an event fired, in s; None if it has not."""
         return self._native.event_time(event)
@@ -162,6 +190,9 @@ class World:
         color: Literal["speed", "size", "material", "force"] = "speed",
         range: tuple[float, float] | None = None,
         chains: bool = False,
+        walls: Literal["glass", "solid"] = "glass",
+        map: Literal["pressure", "impact", "wear"] | None = None,
+        grains: bool = True,
         view: str | tuple[float, float] | None = None,
         zoom: float = 1.0,
         look_at: ArrayLike | None = None,
@@ -175,6 +206,9 @@ class World:
             color: What the colour of a grain shows.
             range: The ends of the colour scale, in SI units.
             chains: Show force chains in place of the grains.
+            walls: How the walls are drawn.
+            map: Colour the walls that have a map by this. The grains turn grey.
+            grains: Whether the grains are drawn.
             view: "front", "back", "left", "right", "top", "bottom", or the degrees around
                 and up.
             zoom: Make things this many times as large.
@@ -189,16 +223,19 @@ class World:
             message = f"size is {size!r}, but it must be two numbers of pixels"
             raise InputError(message, "give a size such as (1280, 720)")
         if not isinstance(view, str | None):
-            view = ",".join(map(str, numbers(view, "view", 2)))
+            view = ",".join(str(angle) for angle in numbers(view, "view", 2))
         flags = {
             "color": str(color),
             "range": None if range is None else numbers(range, "range", 2),
             "chains": bool(chains),
+            "walls": str(walls),
+            "map": None if map is None else str(map),
+            "grains": bool(grains),
             "view": view,
             "zoom": number(zoom, "zoom"),
             "look_at": None if look_at is None else numbers(look_at, "look_at", 3),
             "cut": None if cut is None else str(cut),
-            "hide": [hide] if isinstance(hide, str) else list(map(str, hide)),
+            "hide": [hide] if isinstance(hide, str) else [str(wall) for wall in hide],
             "size": [int(side) for side in sides],
         }
         with tempfile.TemporaryDirectory(prefix="granum-") as folder:

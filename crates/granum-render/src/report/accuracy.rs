@@ -1,38 +1,67 @@
 //! What the report says of `summary.json`: how the run ended, and how accurate it was.
 
-use granum_io::frames::escaped;
 use serde_json::Value;
 
+use super::html::{alert, row, section, table};
 use crate::scale::short;
 use crate::scene_info::SceneInfo;
 
-pub(super) fn badges(summary: &Value) -> String {
-    let status = summary["status"].as_str().unwrap_or("unknown");
-    let mood = match status {
-        "done" => "good",
-        "failed" => "bad",
-        _ => "doubtful",
-    };
-    let accuracy = match summary["accuracy_met"] == true {
-        true => ("good", "accuracy met"),
-        false => ("bad", "accuracy missed"),
-    };
-    let badge = |(mood, text)| format!("<span class=\"badge {mood}\">{}</span>", escaped(text));
-    badge((mood, status)) + &badge(accuracy)
+/// What was simulated, in a line.
+pub(super) fn extent(summary: &Value) -> String {
+    let count = |key: &str| summary[key].as_u64().unwrap_or(0);
+    let grains = ["grains", "grains_escaped", "grains_removed"].map(count);
+    let grains = grains.into_iter().fold(0, u64::saturating_add);
+    let time = short(summary["time"].as_f64().unwrap_or(0.0), 4);
+    let version = summary["version"].as_str().unwrap_or_default();
+    format!("{time} s of {grains} grains, simulated by granum {version}")
 }
 
-pub(super) fn error(summary: &Value) -> String {
-    (summary["error"].as_str()).map_or_else(String::new, |error| alert("bad", error))
-}
-
-pub(super) fn warnings(summary: &Value) -> String {
-    let all = summary["warnings"].as_array().into_iter().flatten();
-    let texts = all.flat_map(Value::as_str);
-    let mut html = String::from_iter(texts.map(|text| alert("doubtful", text)));
-    if html.is_empty() {
-        html += "<p class=\"note\">None.</p>\n";
+/// Nothing, if the run reached its end.
+pub(super) fn ending(summary: &Value, info: &SceneInfo) -> String {
+    let mut time = short(summary["time"].as_f64().unwrap_or(0.0), 4);
+    if let Some(duration) = info.number(&["duration"]) {
+        time += &format!(" of {}", short(duration, 4));
     }
-    format!("<h2>Warnings</h2>\n{html}")
+    let partial = "What follows covers only the part that ran.";
+    match summary["status"].as_str() {
+        Some("done") => String::new(),
+        Some("failed") => {
+            let error = summary["error"].as_str().unwrap_or_default();
+            let lead = format!("The run failed after {time} s.");
+            alert("bad", &lead, &format!("{partial}\n{error}"))
+        }
+        _ => {
+            let lead = format!("The run was interrupted after {time} s.");
+            alert("doubtful", &lead, partial)
+        }
+    }
+}
+
+/// Whether the answers can be trusted as far as the solver can tell, and its warnings.
+pub(super) fn verdict(summary: &Value, info: &SceneInfo) -> String {
+    let percent = |share: f64| short(100.0 * share, 2);
+    let overlaps = (summary["peak_overlap"].as_f64()).zip(info.number(&["solver", "max_overlap"]));
+    let overlap = overlaps.map_or_else(String::new, |(reached, asked)| {
+        let [reached, asked] = [reached, asked].map(percent);
+        format!("The deepest overlap was {reached}% of a radius, against the {asked}% asked for. ")
+    });
+    let (mood, lead, advice) = match summary["accuracy_met"] == true {
+        true => (
+            "good",
+            "Accuracy met.",
+            "The command granum verify shows how far tighter settings move each mean.",
+        ),
+        false => (
+            "bad",
+            "Accuracy missed.",
+            "Do not rely on the answers until the cause is mended.",
+        ),
+    };
+    let warnings = summary["warnings"].as_array().into_iter().flatten();
+    let warnings =
+        (warnings.flat_map(Value::as_str)).map(|text| alert("doubtful", "Warning:", text));
+    let html = alert(mood, lead, &(overlap + advice)) + &String::from_iter(warnings);
+    section("Accuracy", &html)
 }
 
 pub(super) fn tables(summary: &Value, info: &SceneInfo) -> String {
@@ -47,9 +76,8 @@ pub(super) fn tables(summary: &Value, info: &SceneInfo) -> String {
     let seconds = |key| measure(number(key), 1.0, " s");
 
     let asked = |key| info.number(&["solver", key]);
-    let mut accuracy = row("", &["asked".into(), "reached".into()]);
     let overlaps = [asked("max_overlap"), number("peak_overlap")];
-    accuracy += &row("Overlap, of a radius", &overlaps.map(percent));
+    let mut accuracy = row("Overlap, of a radius", &overlaps.map(percent));
     if has("initial_overlap") {
         let overlaps = [None, number("initial_overlap")];
         accuracy += &row("Overlap in the input", &overlaps.map(percent));
@@ -88,17 +116,7 @@ pub(super) fn tables(summary: &Value, info: &SceneInfo) -> String {
         let when = when.unwrap_or("never".into());
         run += &row(&format!("Event “{name}”"), &[when]);
     }
-    format!(
-        "<h2>Accuracy</h2>\n<table>\n{accuracy}</table>\n<h2>Run</h2>\n<table>\n{run}</table>\n"
-    )
-}
-
-fn row(label: &str, cells: &[String]) -> String {
-    let cell = |text: &String| format!("<td>{}</td>", escaped(text));
-    let cells: String = cells.iter().map(cell).collect();
-    format!("<tr><th>{}</th>{cells}</tr>\n", escaped(label))
-}
-
-fn alert(mood: &str, text: &str) -> String {
-    format!("<p class=\"alert {mood}\">{}</p>\n", escaped(text))
+    let accuracy = table(&["Accuracy", "asked", "reached"], &accuracy);
+    let run = table(&["Run", ""], &run);
+    format!("<div class=\"halves\">\n{accuracy}{run}</div>\n")
 }

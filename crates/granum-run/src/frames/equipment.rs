@@ -5,16 +5,18 @@ use std::iter::repeat_n;
 use glam::DVec3;
 use granum_engine::World;
 use granum_io::SceneFile;
-use granum_io::frames::{Array, FrameFile, HalfSpace, PolyData, Surface, WallBlock, plane_patch};
-use granum_model::{BodyState, Moment, Pose, Result, Shape, TriangleLoad, Wall};
+use granum_io::frames::{
+    Array, FrameFile, HalfSpace, PolyData, Tessellation, WallBlock, plane_patch,
+};
+use granum_model::{BodyState, Moment, Result, Shape, TriangleLoad, Wall};
 
 /// An endless wall is shown this far past the rest, as a share of the scene's longest side.
 const MARGIN: f64 = 0.1;
 
 /// The shapes of a scene, each in its own coordinates.
 pub(super) struct Equipment {
-    walls: Vec<Surface>,
-    bodies: Vec<Surface>,
+    walls: Vec<Tessellation>,
+    bodies: Vec<Tessellation>,
     /// Around the scene as it starts, in m.
     pub bounds: [DVec3; 2],
 }
@@ -22,11 +24,16 @@ pub(super) struct Equipment {
 impl Equipment {
     pub fn new(file: &SceneFile) -> Self {
         let scene = file.scene();
-        let walls = Vec::from_iter(scene.walls().iter().map(|wall| Surface::of(wall.shape())));
-        let mut bodies = vec![Surface::default(); scene.bodies().len()];
+        let walls = Vec::from_iter(
+            scene
+                .walls()
+                .iter()
+                .map(|wall| Tessellation::of(wall.shape())),
+        );
+        let mut bodies = vec![Tessellation::default(); scene.bodies().len()];
         for (body, surface) in scene.bodies().iter().zip(&mut bodies) {
             for part in body.parts() {
-                surface.add(&Surface::of(part.shape()), part.pose());
+                surface.add(&Tessellation::of(part.shape()), part.pose());
             }
         }
         let mut bounds = match scene.grain_count() {
@@ -52,7 +59,7 @@ impl Equipment {
     }
 
     pub fn bodies(&self, states: &[BodyState]) -> PolyData {
-        let mut all = Surface::default();
+        let mut all = Tessellation::default();
         for (surface, state) in self.bodies.iter().zip(states) {
             all.add(surface, state.pose);
         }
@@ -81,13 +88,13 @@ impl Equipment {
             }
         }
         let planes = (standing.iter().filter(|&&(.., exists)| exists))
-            .filter_map(|&(_, wall, pose, _)| plane_of(wall.shape(), pose));
+            .filter_map(|&(_, wall, pose, _)| HalfSpace::of(wall.shape(), pose));
         let planes = Vec::from_iter(planes);
         let margin = MARGIN * (self.bounds[1] - self.bounds[0]).max_element();
         let widened = |[low, high]: [DVec3; 2]| [low - margin, high + margin];
         let mut blocks = Vec::new();
         for ((id, wall, pose, exists), own) in standing.into_iter().zip(&self.walls) {
-            let plane = plane_of(wall.shape(), pose);
+            let plane = HalfSpace::of(wall.shape(), pose);
             let endless = match *wall.shape() {
                 Shape::Orifice {
                     center,
@@ -96,9 +103,12 @@ impl Equipment {
                     outer_diameter: None,
                     ..
                 } => {
-                    let (plate, bounds) = (placed(center, normal, pose), widened(self.bounds));
+                    let (plate, bounds) = (
+                        HalfSpace::placed(center, normal, pose),
+                        widened(self.bounds),
+                    );
                     let radius = hole_diameter / 2.0;
-                    Some(Surface::pierced(plate, radius, bounds, &planes))
+                    Some(Tessellation::pierced(plate, radius, bounds, &planes))
                 }
                 _ => plane.map(|plane| plane_patch(plane, widened(bounds), &planes)),
             };
@@ -140,20 +150,6 @@ fn exists(wall: &Wall, world: &dyn World) -> bool {
     };
     let [from, until] = wall.lifetime();
     from.is_none_or(has_come) && !until.is_some_and(has_come)
-}
-
-fn plane_of(shape: &Shape, pose: Pose) -> Option<HalfSpace> {
-    match *shape {
-        Shape::Plane { point, normal, .. } => Some(placed(point, normal, pose)),
-        _ => None,
-    }
-}
-
-fn placed(point: DVec3, normal: DVec3, pose: Pose) -> HalfSpace {
-    HalfSpace {
-        point: pose.transform_point(point),
-        normal: (pose.rotation * normal).normalize_or(DVec3::Z),
-    }
 }
 
 fn map_arrays(loads: &[TriangleLoad]) -> Vec<Array> {

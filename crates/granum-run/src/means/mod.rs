@@ -7,7 +7,7 @@ mod tests;
 
 use std::path::Path;
 
-use granum_io::results::SeriesReader;
+use granum_io::results::TableReader;
 use granum_model::Result;
 
 pub use steady::Mean;
@@ -94,9 +94,9 @@ impl Batches {
 
 /// The means of a `series.csv`, from the time `from` in s or else over their steady parts.
 pub(crate) fn read_means(series: &Path, from: Option<f64>) -> Result<Vec<(String, Mean)>> {
-    let (mut reader, mut batches) = (SeriesReader::open(series)?, Batches::new(from));
-    while let Some(row) = reader.next_row()? {
-        batches.add(&row);
+    let (mut reader, mut batches) = (TableReader::open(series)?, Batches::new(from));
+    while reader.next_row()? {
+        batches.add(&reader.numbers());
     }
     Ok(batches.means(&reader.names))
 }

@@ -1,5 +1,6 @@
 //! The named values of one row.
 
+use crate::tables::STRESS;
 use glam::DVec3;
 use granum_model::{Bulk, Load};
 
@@ -30,9 +31,8 @@ impl Columns {
         self.add_vector(owner, "v", bulk.velocity);
         // Contact torques leave a small skew part, which continuum theory has no use for.
         let stress = (bulk.stress + bulk.stress.transpose()) * 0.5;
-        for (i, j) in [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)] {
-            let measure = format!("stress_{}{}", AXES[i], AXES[j]);
-            self.add(owner, &measure, stress.col(j)[i]);
+        for (name, i, j) in STRESS {
+            self.add(owner, name, stress.col(j)[i]);
         }
     }
 }

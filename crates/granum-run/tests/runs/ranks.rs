@@ -409,11 +409,11 @@ fn a_large_frame_is_left_out_of_the_report_of_several_ranks() {
     let brief = "duration=0.001 output.frame_interval=1 output.report=true";
     work.run(2, Start::Anew, brief).unwrap();
     let page = || String::from_utf8(work.bytes("report.html")).unwrap();
-    assert!(page().contains("image/gif"));
+    assert!(page().contains("image/png"));
     let frame = fs::File::create(work.out("frames/grains0_000001.vtp")).unwrap();
     frame.set_len(5_000_000).unwrap();
     granum_render::write_report(&work.out("")).unwrap();
-    assert!(page().contains("a whole frame of 5.0 MB") && !page().contains("image/gif"));
+    assert!(page().contains("a whole frame of 5.0 MB") && !page().contains("image/png"));
 }
 
 /// A row of beads on a floor, with 2000 for each rank. It is read, stepped and written in every form.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use glam::DVec3;
 use granum_cpu::CpuWorld;
+use granum_engine::params::Surface;
 use granum_engine::{
     Backend, BoundaryConditions, ContactLoad, Departure, Goal, HostState, Sphere, StepRecord,
     SuppliedContact, World,
@@ -164,6 +165,18 @@ impl Backend for Failing {
         (self.is_readable || self.world.time() == 0.0)
             .then(|| self.world.visit_spheres(visit))
             .ok_or_else(lost)?
+    }
+
+    fn meter_sums(&mut self, numbers: std::ops::Range<usize>) -> Result<Vec<f64>> {
+        self.world.meter_sums(numbers)
+    }
+
+    fn restart_meters(&mut self) -> Result<()> {
+        self.world.restart_meters()
+    }
+
+    fn set_surfaces(&mut self, of_grains: &[Surface], of_bodies: &[Surface]) -> Result<()> {
+        self.world.set_surfaces(of_grains, of_bodies)
     }
 
     fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()> {

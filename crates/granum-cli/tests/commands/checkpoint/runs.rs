@@ -43,14 +43,14 @@ pub fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     found
 }
 
-/// All files but the two that hold the stepping time.
+/// All files but those that hold the stepping time.
 #[track_caller]
 pub fn assert_same_results(work: &WorkFolder, expected: &str, folder: &str) {
     let [expected, found] = [expected, folder].map(|name| files(&work.path(name)));
     let names = [&expected, &found].map(|files| Vec::from_iter(files.keys()));
     assert_eq!(names[0], names[1]);
     for (name, bytes) in &expected {
-        let is_timed = name == "summary.json" || name == "checkpoint";
+        let is_timed = ["summary.json", "checkpoint", "report.html"].contains(&name.as_str());
         assert!(is_timed || found[name] == *bytes, "{name} differs");
     }
     let [expected, found] = [expected, found].map(|files| {
@@ -63,7 +63,7 @@ pub fn assert_same_results(work: &WorkFolder, expected: &str, folder: &str) {
 }
 
 /// Runs or resumes the study in `scene.out`, and asks it to stop at its second pause.
-fn run_briefly(work: &WorkFolder) -> Status {
+pub fn run_briefly(work: &WorkFolder) -> Status {
     let (mut file, out) = (load(work), work.path("scene.out"));
     let (scene, run) = match read_checkpoint(out.join("checkpoint")) {
         Ok(checkpoint) => (

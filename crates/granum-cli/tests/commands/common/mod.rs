@@ -144,6 +144,11 @@ impl WorkFolder {
         ))
     }
 
+    /// Of a column of the series, from the summary.
+    pub fn mean(&self, column: &str) -> f64 {
+        number(&self.summary()["means"][column], "mean")
+    }
+
     pub fn summary(&self) -> Value {
         serde_json::from_str(&self.read("scene.out/summary.json")).unwrap()
     }

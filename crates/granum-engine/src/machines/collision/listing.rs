@@ -105,6 +105,11 @@ impl ShapeLister {
         (self.collider).surface(pair.map(|number| &self.shapes()[number as usize]))
     }
 
+    /// Replaces the contact properties, as [`Backend::set_surfaces`](crate::Backend::set_surfaces) does.
+    pub fn set_surfaces(&mut self, surfaces: &[Surface]) {
+        self.collider.surfaces = surfaces.to_vec();
+    }
+
     /// The list for these `owners`.
     pub fn list(&self, owners: &[OwnerMotion]) -> ShapeList {
         let bodies = self.collider.sizes.len();

@@ -44,7 +44,7 @@ pub(crate) struct Collider {
     units: Units,
     materials: usize,
     /// Per pair of materials.
-    surfaces: Vec<Surface>,
+    pub surfaces: Vec<Surface>,
     /// See [`SolverParams::overlap_limit`].
     overlap_limit: f64,
     /// See [`SolverParams::bodies_store_impacts`].

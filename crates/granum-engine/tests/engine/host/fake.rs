@@ -7,6 +7,7 @@ use granum_engine::*;
 use granum_geometry::Geometry;
 use granum_model::Scene;
 use granum_model::setup::WallMotion;
+use std::ops::Range;
 
 use super::rig::Rig;
 
@@ -247,6 +248,18 @@ impl Backend for Fake {
             panic!("wall {wall} has no triangles");
         };
         Ok((0..tree.triangles()).map(|n| [n as f64; 3]).collect())
+    }
+
+    fn meter_sums(&mut self, numbers: Range<usize>) -> Result<Vec<f64>> {
+        Ok(vec![0.0; numbers.len()])
+    }
+
+    fn restart_meters(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn set_surfaces(&mut self, _: &[Surface], _: &[Surface]) -> Result<()> {
+        Ok(())
     }
 
     fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()> {

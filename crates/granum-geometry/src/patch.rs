@@ -1,11 +1,11 @@
-//! The finite part of an endless plane or plate that is shown.
+//! The finite part of an endless plane or plate.
 
 use std::f64::consts::TAU;
 
 use glam::DVec3;
 
-use super::Surface;
-use super::surface::SEGMENTS;
+use crate::tessellation::{SEGMENTS, Tessellation};
+use crate::{Pose, Shape};
 
 /// The side of a plane to which its normal points.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,21 @@ pub struct HalfSpace {
 }
 
 impl HalfSpace {
+    /// The side of the grains, if `shape` is a plane.
+    pub fn of(shape: &Shape, pose: Pose) -> Option<Self> {
+        match *shape {
+            Shape::Plane { point, normal, .. } => Some(Self::placed(point, normal, pose)),
+            _ => None,
+        }
+    }
+
+    /// That of a `point` and a `normal` of a shape at `pose`.
+    pub fn placed(point: DVec3, normal: DVec3, pose: Pose) -> Self {
+        Self {
+            point: pose.transform_point(point),
+            normal: (pose.rotation * normal).normalize_or(DVec3::Z),
+        }
+    }
     /// How far `point` is inside, in m.
     pub fn depth(&self, point: DVec3) -> f64 {
         (point - self.point).dot(self.normal)
@@ -40,13 +55,13 @@ impl HalfSpace {
 
 /// The part of `plane` across from a box, and inside all `fences` that cross it. Its triangles
 /// face along the normal.
-pub fn plane_patch(plane: HalfSpace, bounds: [DVec3; 2], fences: &[HalfSpace]) -> Surface {
+pub fn plane_patch(plane: HalfSpace, bounds: [DVec3; 2], fences: &[HalfSpace]) -> Tessellation {
     let points = outline(plane, bounds, fences);
     let triangles = (2..points.len() as u32).map(|n| [0, n - 1, n]).collect();
-    Surface { points, triangles }
+    Tessellation { points, triangles }
 }
 
-impl Surface {
+impl Tessellation {
     /// As [`plane_patch`], with a hole of this radius around the plane's point.
     pub fn pierced(
         plate: HalfSpace,

@@ -1,28 +1,26 @@
-//! Shapes as triangles, to be shown.
+//! Shapes as triangles, to be shown or measured.
 
 use std::collections::HashMap;
 use std::f64::consts::{FRAC_PI_2, TAU};
 
+use crate::{Pose, Shape};
 use glam::DVec3;
-use granum_model::{Pose, Shape};
-
-use super::{Cells, PolyData};
 
 /// The sides of a circle. They fall short of it by 0.2% of the radius.
-pub(super) const SEGMENTS: usize = 48;
+pub(crate) const SEGMENTS: usize = 48;
 /// The sides of the arc from a ball's pole to its equator.
 const QUARTER: usize = 6;
 
 /// Triangles that share their corners.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Surface {
+pub struct Tessellation {
     /// In m.
     pub points: Vec<DVec3>,
     /// Indices of points.
     pub triangles: Vec<[u32; 3]>,
 }
 
-impl Surface {
+impl Tessellation {
     /// Empty for a shape that is endless or has no geometry. A shape that has a mesh keeps the
     /// order of its triangles.
     pub fn of(shape: &Shape) -> Self {
@@ -92,6 +90,11 @@ impl Surface {
         (self.triangles).extend(other.triangles.iter().map(|t| t.map(|n| first + n)));
     }
 
+    /// The corners of each triangle.
+    pub fn corners(&self) -> impl Iterator<Item = [DVec3; 3]> {
+        (self.triangles.iter()).map(|triangle| triangle.map(|n| self.points[n as usize]))
+    }
+
     /// A copy at `pose`.
     pub fn placed(&self, pose: Pose) -> Self {
         let mut placed = Self::default();
@@ -121,7 +124,7 @@ impl Surface {
     }
 
     /// The skin over closed rings of as many points each.
-    pub(super) fn lofted(rings: &[Vec<DVec3>]) -> Self {
+    pub(crate) fn lofted(rings: &[Vec<DVec3>]) -> Self {
         let mut triangles = Vec::new();
         for [low, high] in rings.array_windows() {
             for n in 0..low.len() {
@@ -147,15 +150,5 @@ impl Surface {
         };
         let triangles = triangles.iter().map(|t| t.map(&mut index)).collect();
         Self { points, triangles }
-    }
-}
-
-impl From<Surface> for PolyData {
-    fn from(surface: Surface) -> Self {
-        Self {
-            points: surface.points,
-            cells: Cells::Triangles(surface.triangles),
-            ..Self::default()
-        }
     }
 }

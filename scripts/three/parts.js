@@ -1,0 +1,26 @@
+// What the replay uses of three.js. The bundle leaves out the rest.
+export {
+  AmbientLight,
+  BufferAttribute,
+  BufferGeometry,
+  ColorManagement,
+  DirectionalLight,
+  DoubleSide,
+  EdgesGeometry,
+  FrontSide,
+  Group,
+  InstancedBufferAttribute,
+  InstancedBufferGeometry,
+  LinearSRGBColorSpace,
+  LineBasicMaterial,
+  LineSegments,
+  Mesh,
+  MeshLambertMaterial,
+  OrthographicCamera,
+  Plane,
+  Scene,
+  ShaderMaterial,
+  Vector3,
+  WebGLRenderer,
+} from "three";
+export { OrbitControls } from "three/addons/controls/OrbitControls.js";
