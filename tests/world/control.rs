@@ -123,7 +123,7 @@ fn a_cell_packs_its_sample_and_holds_each_stress() {
     for mut world in both(&sample(0.3, |cell| cell.with_stress(held))) {
         world.advance(3.5).unwrap();
         let stress = mean_stress(&mut *world, 1.0);
-        assert_close(stress.diagonal(), held, 0.02 * held.x);
+        (0..3).for_each(|axis| assert_near(stress.col(axis)[axis], held[axis], 0.02));
     }
 }
 

@@ -204,7 +204,7 @@ fn the_blade_meets_resistance_and_ends_the_run(backend: &str) {
 }
 
 fn the_transfer_point_delivers_its_feed(backend: &str) {
-    let work = run("transfer", backend, &["duration=4"]);
+    let work = run("transfer", backend, &["duration=4", "output.report=true"]);
     assert_near(3.6 * work.mean("delivered.mass_rate"), 200.0, 0.05);
     assert!(work.mean("spoon.wear_rate") > 0.0 && work.mean("hood.fx") > 0.0);
     let page = work.read("scene.out/report.html");
@@ -230,7 +230,7 @@ fn the_mill_draws_the_power_of_bonds_formula(backend: &str) {
 }
 
 fn the_screen_passes_nothing_larger_than_its_holes(backend: &str) {
-    let work = run("screen", backend, &["duration=6"]);
+    let work = run("screen", backend, &["duration=6", "output.report=true"]);
     let [fines, coarse] =
         ["fines", "coarse"].map(|name| work.columns(&format!("{name}.grains.csv"), ["radius"]));
     let is_fine = |[radius]: &&[f64; 1]| *radius < 0.008 * 1.01;
