@@ -123,6 +123,15 @@ def deck() -> list[Quad]:
     return quads + loft([[(x, y, z) for x, y in sides] for z in (0, 200)])
 
 
+def pebble() -> list[Quad]:
+    """Return a closed, flat pebble 36 mm long, whose far end is the narrower."""
+    turn = [radians(angle) for angle in spaced(0, 360, 8)]
+    rings = [(-18, 0.0), (-14, 0.7), (-5, 1.0), (6, 0.85), (14, 0.5), (18, 0.0)]
+    return loft(
+        [[(x, 13 * r * cos(a), 8 * r * sin(a)) for a in turn] for x, r in rings]
+    )
+
+
 def spell(point: Point, digits: int = 2) -> str:
     """Return the coordinates, rounded and without a negative zero."""
     return " ".join(f"{round(value, digits) + 0.0:g}" for value in point)
@@ -163,7 +172,8 @@ def obj(name: str, quads: Sequence[Quad]) -> Iterator[str]:
 def main() -> None:
     meshes = [(shape, stl) for shape in (hopper, paddle)]
     meshes += [
-        (shape, obj) for shape in (chute, blade, bucket, hood, spoon, shell, deck)
+        (shape, obj)
+        for shape in (chute, blade, bucket, hood, spoon, shell, deck, pebble)
     ]
     for shape, form in meshes:
         path = Path(__file__).parent / "scenes" / f"{shape.__name__}.{form.__name__}"

@@ -31,12 +31,12 @@ pub use granum_geometry::{Mesh, Pose, Shape};
 pub use granum_gpu::{Adapter, Gpu, GpuWorld, Positions, wgpu};
 pub use granum_io::{SceneFile, read_checkpoint, write_checkpoint};
 pub use granum_model::{
-    Body, BodyContact, BodyPart, BodyState, Bulk, Change, Checkpoint, Clump, Contact, ContactForce,
-    ContactProperties, Event, FieldCell, Fill, FrictionLaw, Grain, ImpactBin, Inserter, Joint,
-    JointState, Keyframe, LemkeVariant, Load, Location, Logger, MassBalance, MassProperties,
-    Material, MaterialPair, Method, Moment, Motion, Motor, Nip, Oscillation, Partner, Passage,
-    Periodic, Probe, Region, Report, RestitutionLaw, Scene, Scheme, Sink, Sizes, Solver, Spring,
-    Stabilisation, Survey, Tally, Target, TriangleLoad, Wall, WallBand, WallTractions, Warning,
-    When,
+    Air, Body, BodyContact, BodyPart, BodyState, Breakage, Bulk, Change, Checkpoint, Clump,
+    Contact, ContactForce, ContactProperties, Event, FieldCell, Fill, FrictionLaw, Grain,
+    ImpactBin, Inserter, Joint, JointState, Keyframe, LemkeVariant, Load, Location, Logger,
+    MassBalance, MassProperties, Material, MaterialPair, Method, Moment, Motion, Motor, Nip,
+    Oscillation, Partner, Passage, Periodic, Probe, Region, Report, RestitutionLaw, Scene, Scheme,
+    Sink, Sizes, Solver, Spring, Stabilisation, Survey, Tally, Target, TriangleLoad, VelocityField,
+    Wall, WallBand, WallTractions, Warning, When,
 };
 pub use granum_run::{Mean, Run, Status, Summary, save_step};

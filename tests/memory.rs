@@ -3,9 +3,10 @@
 #![cfg(target_os = "linux")]
 
 use granum::{
-    Body, Clump, DVec3, GpuWorld, Grain, Joint, Material, Motion, Probe, Region, Scene, Shape,
-    Sink, Wall, World,
+    Body, Clump, DVec3, Gpu, Grain, Joint, Material, Motion, Probe, Region, Scene, Shape, Sink,
+    Wall, World,
 };
+use granum_gpu::{Tuning, tuned};
 
 fn resident_megabytes() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
@@ -56,7 +57,12 @@ fn a_machine_among_grains_steps_in_constant_memory() {
     let hinge = Joint::revolute("hinge", bob, None, DVec3::ZERO, DVec3::Y);
     scene.add_joint(hinge).unwrap();
 
-    let mut world = GpuWorld::new(&scene).unwrap();
+    // The driver may then have these kernels from the tests of `world`.
+    let tuning = Tuning {
+        specialises: false,
+        ..Tuning::default()
+    };
+    let mut world = tuned(&Gpu::open().unwrap(), &scene, tuning).unwrap();
     let mut size_after = |steps| {
         for _ in 0..steps {
             world.step().unwrap();

@@ -12,6 +12,7 @@ from .cases import (
     experiments,
     jamming,
     laboratory,
+    materials,
     pebble_bed,
     random_scenes,
     single,
@@ -38,6 +39,15 @@ CASES: dict[str, Callable[[Lab, Sheet], None]] = {
     "measured-drum": laboratory.drum,
     "measured-pile": laboratory.pile,
     "measured-dam-break": laboratory.dam_break,
+    "thresholds": materials.thresholds,
+    "loose-packing": materials.loose_packing,
+    "fitted-clump": materials.fitted_clump,
+    "elastic": materials.elastic,
+    "tangential-restitution": materials.tangential_restitution,
+    "bridges": materials.bridges,
+    "cohesion": materials.cohesion,
+    "breakage": materials.breakage,
+    "drag": materials.drag,
     "packing": experiments.packing,
     "shaker": experiments.shaker,
     "pebble-bed": pebble_bed.pebble_flow,
@@ -56,18 +66,17 @@ CASES: dict[str, Callable[[Lab, Sheet], None]] = {
     "endurance": endurance.endurance,
     "random": random_scenes.random_scenes,
 }
-# Those that have a size which takes seconds.
+# Those that `--small` runs unless others are named. A few more have a small size, which takes up to a minute.
 SMALL = [
     "rolling",
     "impact",
     "measured-impact",
-    "beverloo",
+    "breakage",
+    "drag",
     "janssen",
     "shaker",
-    "column",
     "vibrated",
     "weightless",
-    "piston",
     "random",
 ]
 # Those that `--lean` shortens.

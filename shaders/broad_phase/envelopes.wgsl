@@ -5,7 +5,8 @@
 fn expected_envelope(place: Place, grain: Grain) -> f32 {
     // A projection must keep the contacts that the main pass has loaded.
     let speed = select(length(grain.velocity), 0.0, plan.kind == PASS_SEPARATION);
-    return ENVELOPE_MARGIN * place.radius + plan.horizon * (speed + length(plan.gravity) * plan.horizon);
+    let travel = plan.horizon * (speed + length(plan.gravity) * plan.horizon);
+    return uniforms.envelope_margin * place.radius + travel;
 }
 
 // The same where a search is due. After a missed pair it also holds the motion that was solved.
@@ -14,7 +15,7 @@ fn searched_envelope(index: u32, place: Place, grain: Grain) -> f32 {
     if plan.widening == 0u || grain.inverse_mass == 0.0 { return expected; }
     let travel = length(plan.step * load_motion(index).velocity);
     let solved = travel * select(1.0, ESCAPE_FACTOR, travel > grain.envelope);
-    return max(max(expected, grain.envelope), ENVELOPE_MARGIN * place.radius + solved);
+    return max(max(expected, grain.envelope), uniforms.envelope_margin * place.radius + solved);
 }
 
 // A grain's envelope in this attempt, even before `find_wall_contacts` has stored it.
@@ -58,6 +59,6 @@ fn with_new_skin(before: GrainRecord) -> GrainRecord {
 // One over the longest step for which a grain's envelope stays within its skin.
 fn urgency_of(place: Place, grain: Grain) -> f32 {
     let gained_speed = length(uniforms.gravity) * uniforms.tick * f32(TICKS_PER_STEP);
-    let room = place.skin - length(grain.moved) - ENVELOPE_MARGIN * place.radius;
+    let room = place.skin - length(grain.moved) - uniforms.envelope_margin * place.radius;
     return select(1.0 / TINY, (length(grain.velocity) + gained_speed) / room, room > 1e-9);
 }

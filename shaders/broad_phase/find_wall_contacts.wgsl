@@ -2,6 +2,7 @@
 // CPU twin: `granum-geometry/src/surface/contacts.rs`, which explains the method.
 
 // A grain's contact with a wall, in world axes. Those of one grain form a chain from its last.
+// The contacts of a convex pair are in that chain too, with no wall and the other grain as their triangle.
 struct WallContact {
     normal: vec3f,
     gap: f32,
@@ -39,6 +40,12 @@ fn wall_contact_number(grain: u32, later: u32) -> u32 {
 // The wall contact at this `position` of `contact_row`.
 fn wall_contact_at(grain: u32, position: u32) -> WallContact {
     return load_wall_contact(wall_contact_number(grain, load_contact_range(grain).y - 1u - position));
+}
+
+// The other side of a contact in a chain.
+fn partner_in_chain(contact: WallContact) -> Partner {
+    if HAS_CONVEX && contact.wall == NONE { return Partner(contact.triangle, load_grain(contact.triangle).id, NONE); }
+    return Partner(NONE, WALL_KEY + contact.wall, contact.wall);
 }
 
 // A rise holds for the path of the main pass alone.
@@ -223,20 +230,26 @@ fn chain_contacts(wall: u32, last: u32) -> u32 {
         let own_rise = select(0.0, rise, n == rising);
         let contact = WallContact(normal, plane_at(n).gap, own_rise, wall, triangle_of(n), earlier);
         store_wall_contact(number, contact);
+        store_found_shifts(number, ContactShifts());
     }
     return room.y - 1u;
+}
+
+fn expected_velocity(index: u32) -> vec3f {
+    if plan.widening != 0u { return load_motion(index).velocity; }
+    return free_motion(load_grain(index)).velocity;
+}
+
+fn meets_walls(grain: Grain) -> bool {
+    return (grain.inverse_mass > 0.0 || HAS_PARTS) && !is_ghost(grain) && !is_gone(grain);
 }
 
 // A grain's path in the axes of a wall. Its envelope also allows for the motion of the wall.
 fn path_by(frame: WallFrame, index: u32, own_envelope: f32) -> GrainPath {
     let place = load_place(index);
     let grain = load_grain(index);
-    var velocity = free_motion(grain).velocity;
-    if plan.widening != 0u {
-        velocity = load_motion(index).velocity;
-    }
     let point = point_of(place, grain.moved);
-    let travel = local_travel(frame, point, plan.step * velocity, frame.expected_speed);
+    let travel = local_travel(frame, point, plan.step * expected_velocity(index), frame.expected_speed);
     let carrying = length(carried(frame, image_by(frame, point, vec3f())));
     let envelope = own_envelope + carrying + plan.step * abs(frame.expected_speed);
     return GrainPath(local(frame, point), place.radius, travel, envelope);
@@ -330,8 +343,7 @@ fn find_wall_contacts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_inv
     if owner < plan.grains {
         let grain = load_grain(owner);
         search.envelope = envelope_of(load_place(owner), grain);
-        let meets_walls = (grain.inverse_mass > 0.0 || HAS_PARTS) && !is_ghost(grain) && !is_gone(grain);
-        is_near = meets_walls && is_near_a_wall(owner, search.envelope);
+        is_near = meets_walls(grain) && !is_convex(grain) && is_near_a_wall(owner, search.envelope);
     }
     search = share_wall_searches(lane, search, is_near);
     if owner < plan.grains {

@@ -40,6 +40,7 @@ struct Uniforms {
     shortest_retry: f32,
     added_speed: f32,        // of the fastest grain added since the last step
     min_sweeps: u32,
+    thorough_sweeps: u32,
     max_sweeps: u32,
     fixed_step: u32,
     accelerated: u32,        // whether the method is accelerated gradient descent
@@ -101,6 +102,13 @@ struct Uniforms {
     crossing_capacity: u32,
     origin: vec3f,           // these two are of the internal units, in m
     length_unit: f32,
+    wind: vec3f,             // from here to `air_counts`, but for the margin: see `Airflow`
+    air_density: f32,
+    air_origin: vec3f,
+    viscosity: f32,
+    air_fineness: vec3f,
+    envelope_margin: f32,
+    air_counts: vec3u,
     fixed_groups: u32,
     fixed_ids: array<vec4u, MAX_FIXED_GROUPS>, // per group, where its ids start and end
 }

@@ -38,6 +38,10 @@ fn envelopes_touch(place: Place, grain: Grain, other: u32) -> bool {
     return squared(between(place, near) + (grain.moved - theirs.moved)) < reach * reach;
 }
 
+fn may_meet(owner: u32, other: u32) -> bool {
+    return envelopes_touch(load_place(owner), load_grain(owner), other) && !is_gone(load_grain(other));
+}
+
 // Flags a grain's active pairs, and begins a walk over all its active contacts.
 fn find_active(owner: u32) -> ContactWalk {
     if owner >= plan.grains { return ContactWalk(); }
@@ -51,7 +55,8 @@ fn find_active(owner: u32) -> ContactWalk {
     for (var p = pairs.x; p < pairs.y; p++) {
         let pair = load_pair(p);
         let other = pair & ~ACTIVE_PAIR;
-        let is_active = envelopes_touch(place, grain, other) && !is_gone(load_grain(other));
+        let is_active = envelopes_touch(place, grain, other) && !is_gone(load_grain(other))
+            && !is_convex_pair(grain, other);
         if is_active != (pair != other) {
             store_pair(p, pair ^ ACTIVE_PAIR);
         }
@@ -88,8 +93,7 @@ fn next_contact(walk: ptr<function, ContactWalk>) -> ActiveContact {
     }
     (*walk).wall_contacts--;
     let number = wall_contact_number((*walk).owner, (*walk).wall_contacts);
-    let wall = load_wall_contact(number).wall;
-    return ActiveContact(Partner(NONE, WALL_KEY + wall, wall), number);
+    return ActiveContact(partner_in_chain(load_wall_contact(number)), number);
 }
 
 // Replaces a grain's notes, which start at `first`, by the numbers of the rows, and fills those.

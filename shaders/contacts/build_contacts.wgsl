@@ -36,13 +36,13 @@ struct GivenGeometry {
 
 // That of the contact at this `position` of `contact_row`. For a pair it is its last normal.
 fn given_geometry(
-    owner: ContactOwner, position: u32, partner: Partner, row: Row, landed: bool,
+    owner: ContactOwner, position: u32, partner: Partner, row: Row, landed: bool, shifts: ContactShifts,
 ) -> GivenGeometry {
     var given = GivenGeometry(ContactPlane(row.normal, 0.0), 0.0, 0.0);
     if partner.key >= SUPPLIED_KEY {
         let contact = load_supplied(supplied_number(owner.grain, partner.key));
         given.plane = ContactPlane(contact.normal, contact.gap);
-    } else if partner.key >= WALL_KEY {
+    } else if partner.key >= WALL_KEY || is_shifted(shifts) {
         let contact = wall_contact_at(owner.index, position);
         given.rise = rise_of(contact);
         // A grain that has landed on a bulge and slid off it ends its impact along the same normal.
@@ -52,7 +52,7 @@ fn given_geometry(
         }
     }
     if partner.other == NONE {
-        given.lead = dot(lead_of(partner.wall, point_of(owner.place, owner.grain.moved)), given.plane.normal);
+        given.lead = dot(lead_of(partner.wall, point_of(owner.place, owner.grain.moved + owner.place.radius * shifts.own)), given.plane.normal);
     }
     return given;
 }
@@ -64,6 +64,7 @@ struct ContactSides {
     radius: f32,             // the smaller
     materials: vec2u,        // from `surface_entries`
     curvatures: vec2f,       // one over the radii; 0 for a wall
+    size_curvature: f32,     // their sum, but of a convex grain's size
     owner: Motion,
     other: Motion,
     drift: Drift,
@@ -71,7 +72,12 @@ struct ContactSides {
     bounces_in_solve: bool,  // whether `resolve_impacts` leaves it to the solve
 }
 
-fn sides_of(owner: ContactOwner, partner: Partner, normal: vec3f) -> ContactSides {
+// The product of the sizes over their sum; against a wall, the owner's size.
+fn reduced_radius(sides: ContactSides) -> f32 {
+    return 1.0 / sides.size_curvature;
+}
+
+fn sides_of(owner: ContactOwner, partner: Partner, normal: vec3f, shifts: ContactShifts) -> ContactSides {
     let place = owner.place;
     let grain = owner.grain;
     var sides = ContactSides();
@@ -81,7 +87,7 @@ fn sides_of(owner: ContactOwner, partner: Partner, normal: vec3f) -> ContactSide
     sides.owner = owner.motion;
     sides.has_collided = has_collided(owner.index);
     sides.bounces_in_solve =
-        is_bound(grain) || partner.key >= SUPPLIED_KEY || attracts(sides.materials);
+        is_bound(grain) || is_shifted(shifts) || partner.key >= SUPPLIED_KEY || attracts(sides.materials);
     if partner.other != NONE {
         let near = load_place(partner.other);
         let other = load_grain(partner.other);
@@ -97,12 +103,20 @@ fn sides_of(owner: ContactOwner, partner: Partner, normal: vec3f) -> ContactSide
     } else if HAS_DRIFT {
         sides.drift = wall_drift(
             partner.wall,
-            point_of(place, grain.moved),
+            point_of(place, grain.moved + place.radius * shifts.own),
             place.radius,
             normal,
-            free_motion(grain).velocity,
+            at_shifts(ContactMotions(free_motion(grain), Motion()), shifts).owner.velocity,
         );
         sides.bounces_in_solve |= is_movable(frame_of(partner.wall));
+    }
+    sides.size_curvature = sides.curvatures.x + sides.curvatures.y;
+    if is_shifted(shifts) {
+        let moved = at_shifts(eased(ContactMotions(sides.owner, sides.other), shifts), shifts);
+        sides.owner = moved.owner;
+        sides.other = moved.other;
+        sides.radius = smaller_size(shifts);
+        sides.size_curvature = 1.0 / shifts.sizes.x + sign(shifts.sizes.y) / max(shifts.sizes.y, TINY);
     }
     return sides;
 }
@@ -117,27 +131,30 @@ fn only_cuts(sides: ContactSides, travel: vec3f) -> bool {
         && closing * closing > squared(travel) * (squared(offset) - radius_sum2);
 }
 
-// Returns the contact's squared speed without the solve, and its squared load over its mass.
-fn build_contact(owner: ContactOwner, position: u32) -> vec2f {
+// Returns the contact's squared speed without the solve, its squared load over its mass, and what its
+// spring adds to the energy of the warm start.
+fn build_contact(owner: ContactOwner, position: u32) -> vec3f {
     let number = load_contact_row(position);
     var row = load_row(number);
     var impulse = load_impulse(number);
     let partner = partner_of(owner.index / GPU_TILE, row);
-    let landed = keeps_normal(impulse);
-    let given = given_geometry(owner, position, partner, row, landed);
+    let shifts = load_row_shifts(number);
+    let are_spheres = partner.key < WALL_KEY && !is_shifted(shifts);
+    let landed = keeps_normal(impulse) && !is_shifted(shifts);
+    let given = given_geometry(owner, position, partner, row, landed, shifts);
     row.normal = given.plane.normal;
     row.gap = given.plane.gap;
-    let sides = sides_of(owner, partner, row.normal);
+    let sides = sides_of(owner, partner, row.normal, shifts);
     let velocity = sides.owner.velocity - sides.other.velocity - sides.drift.velocity;
     var drift = sides.drift;
     if HAS_PARTS && partner.other == NONE {
-        let point = point_of(owner.place, owner.grain.moved - owner.place.radius * row.normal);
+        let point = point_of(owner.place, owner.grain.moved + owner.place.radius * (shifts.own - row.normal));
         drift.velocity -= build_body_row(number, partner.wall, point);
     }
     store_drift(number, drift);
     let travel = plan.travel * velocity;
-    let cuts = partner.key < WALL_KEY && !landed && only_cuts(sides, travel);
-    if partner.key < WALL_KEY {
+    let cuts = are_spheres && !landed && only_cuts(sides, travel);
+    if are_spheres {
         // The normal is that of the first touch or the closest approach, or else of the end.
         let share = select(share_until_touch(sides.offset, travel, sides.radius_sum), 1.0, cuts);
         let swept = sides.offset + share * travel;
@@ -190,20 +207,23 @@ fn build_contact(owner: ContactOwner, position: u32) -> vec2f {
     let parting = row.bias - closing;
     // A nip's load is not the weight of any grains, so it adds nothing to the load depth.
     let load = select(dot(impulse.current, row.normal) - attraction, 0.0, impulse.rebound <= WEDGED);
-    return vec2f(max(parting * parting, squared(slip)), inverse_mass * load * load);
+    // A spring's speed grows with its impulse to the power of 2/3.
+    let normal_impulse = dot(impulse.current, row.normal);
+    let of_spring = 2.0 / 3.0 * normal_impulse * spring_speed(number, normal_impulse);
+    return vec3f(max(parting * parting, squared(slip)), inverse_mass * load * load, of_spring);
 }
 
-// Returns the largest of the first that `build_contact` gives, and the sum of the second.
-fn build_contacts_of(index: u32, motion: Motion) -> vec2f {
+// Returns the largest of the first that `build_contact` gives, and the sums of the others.
+fn build_contacts_of(index: u32, motion: Motion) -> vec3f {
     store_motion(index, motion);
     store_predicted(index, motion);
     let is_pressed_in = HAS_LAWS && spread_nip(index);
     let owner = ContactOwner(index, load_place(index), load_grain(index), motion, is_pressed_in);
     let contacts = load_contact_range(index);
-    var measures = vec2f();
+    var measures = vec3f();
     for (var position = contacts.x; position < contacts.y; position++) {
         let own = build_contact(owner, position);
-        measures = vec2f(max(measures.x, own.x), measures.y + own.y);
+        measures = vec3f(max(measures.x, own.x), measures.yz + own.yz);
     }
     return measures;
 }
@@ -215,16 +235,16 @@ fn build_contacts(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invocat
     let thread = Thread(group_id, lane);
     let index = thread_number(thread);
     var motion = Motion();
-    var measures = vec2f();
+    var measures = vec3f();
     if index < plan.grains {
         motion = start_motion(index, load_grain(index));
         measures = build_contacts_of(index, motion);
     }
     let copies = count_copies(lane, index, motion);
     raise_together(TALLY_FREE_SPEED, sqrt(measures.x));
-    let sums = workgroup_sum(lane, vec4f(measures.y, f32(copies_moved(copies)), 0.0, 0.0));
+    let sums = workgroup_sum(lane, vec4f(measures.y, f32(copies_moved(copies)), measures.z, 0.0));
     if lane == 0u {
-        store_partial(group_number(group_id), vec4f(sums.x, 0.0, 0.0, 0.0));
+        store_partial(group_number(group_id), vec4f(sums.x, sums.z, 0.0, 0.0));
         atomicAdd(&tally[TALLY_COPIES_MOVED], u32(sums.y));
     }
     check_loops();

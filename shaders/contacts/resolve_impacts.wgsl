@@ -142,6 +142,7 @@ fn collision_of(index: u32, grain: Grain, place: Place, position: u32) -> Collis
     collision.owner = colliding_grain(index, grain, place);
     collision.time = -1.0;
     collision.materials = surface_entries(grain, partner);
+    if is_shifted(load_row_shifts(load_contact_row(position))) { return collision; }
     // A grain that follows a bend closes on its wall in every step, and that is no impact.
     var lift = 0.0;
     if partner.key < WALL_KEY {
@@ -269,7 +270,12 @@ fn collide(thread: Thread) {
     let slip_mobility = inverse_mass + owner.spin_mobility + other.spin_mobility;
     let friction = friction_between(collision.materials);
     let normal_impulse = collision_impulse(collision.materials, closing, inverse_mass);
-    let tangential_impulse = within_disc(-slip / slip_mobility, friction * normal_impulse);
+    let stopping = -slip / slip_mobility;
+    let most = friction * normal_impulse;
+    let share = min(length(stopping), most) / max(most, TINY);
+    let reversal = tangential_restitution_between(collision.materials)
+        * mix(HEAD_ON_REVERSAL, 1.0, smoothstep(0.0, FULL_REVERSAL, share));
+    let tangential_impulse = within_disc((1.0 + reversal) * stopping, most);
     let impulse = normal_impulse * normal + tangential_impulse;
     let twist = cross(tangential_impulse, normal);
     let torque = collision_torque(collision, twist, normal_impulse);

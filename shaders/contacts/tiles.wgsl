@@ -1,7 +1,7 @@
 // The tiles, and the way from a row to the two sides of its contact.
 //
 // A grain's contacts are a range of `contact_row`, which holds the numbers of their rows: first
-// those with grains, then the supplied ones, then those with walls.
+// those with grains, then the supplied ones, then those with walls and of convex pairs.
 
 // GPU_TILE grains in sorted order, and the active contacts that they own. Its slots are its own
 // grains, then its copies of the grains of other tiles, which are called foreign.
@@ -33,6 +33,11 @@ fn partner_of(tile: u32, row: Row) -> Partner {
 // The partner in a row that the grain at `owner` owns.
 fn partner_in(owner: u32, number: u32) -> Partner {
     return partner_of(owner / GPU_TILE, load_row(number));
+}
+
+// Whether no contact with a wall comes before a grain's contact with this `partner`.
+fn precedes_walls(partner: Partner) -> bool {
+    return !HAS_CONVEX && partner.key < WALL_KEY;
 }
 
 // Where a grain's contacts start and end. Past the last grain there are none.

@@ -75,6 +75,7 @@ fn begin_attempt(search: bool) {
     next_plan.usual_force = max(control.usual_force, next_plan.acceleration_scale);
     next_plan.least_bounce = LEAST_BOUNCE * top_speed();
     next_plan.warm_scale = 1.0;
+    next_plan.is_rescaled = 0u;
     next_plan.compressed_turn = NONE;
     control.nip_test.is_suspect = control.jammed;
     let is_quiet = control.flow_speed < RESCALE_SPEED * speed_scale()

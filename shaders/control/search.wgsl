@@ -3,7 +3,8 @@
 // Whether the skins are too tight for the current step, or wastefully wide.
 fn needs_search() -> bool {
     let step = step_length();
-    let at_rest = (ENVELOPE_MARGIN + SKIN_MARGIN) * uniforms.radius + length(uniforms.gravity) * step * step;
+    let margin = (uniforms.envelope_margin + SKIN_MARGIN) * uniforms.radius;
+    let at_rest = margin + length(uniforms.gravity) * step * step;
     let needed = at_rest * all_grains() + (1.0 + LEAD_STEPS) * step * control.speed_sum;
     return control.stale != 0u
         || is_straining()

@@ -107,6 +107,7 @@ struct StepPlan {
     seeks_body_contacts: u32, // whether they are yet to be found for this step
     contact_step: f32,       // the time that they must cover
     pace_speed: f32,         // of the fastest grain or body
+    is_rescaled: u32,        // whether the contacts have been built once, and `carry` is the best factor
     is_faulty: u32,          // whether the solve that is committed has overlapped or not converged
 }
 

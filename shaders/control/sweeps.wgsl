@@ -55,6 +55,7 @@ fn begin_sweeps(@builtin(local_invocation_index) lane: u32) {
     if abs(factor - 1.0) > RESCALE_BAND {
         if !SWEEP_RESCALES {
             next_plan.carry = factor;
+            next_plan.is_rescaled = 1u;
             next_plan.link_carry = 1.0;
             return;
         }
@@ -96,7 +97,8 @@ fn change_in(number: u32) -> f32 {
 // Whether the stopping rule of this plan holds after so many `sweeps`. It never does after one that
 // the line search is to undo.
 fn pauses_after(rule: StepPlan, sweeps: u32) -> bool {
-    let settled = sweeps >= rule.sweep_floor && change_in(sweeps) <= rule.threshold;
+    let share = select(1.0, THOROUGH_CHANGE, HAS_CONVEX && sweeps < uniforms.thorough_sweeps);
+    let settled = sweeps >= rule.sweep_floor && change_in(sweeps) <= share * rule.threshold;
     let is_due = sweeps >= min(rule.sweep_cap, rule.nip_test_due);
     return sweeps > 0u && (settled || is_due) && !(JACOBI && momentum(sweeps) < 0.0);
 }

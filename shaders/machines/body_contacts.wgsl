@@ -238,7 +238,7 @@ fn sinking_of(contact: BodyContact, ends: LinkEnds, velocity: vec3f) -> f32 {
 fn check_body_contact(number: u32, ends: LinkEnds) {
     let contact = load_body_contact(number);
     let outcome = outcome_of(number, ends);
-    let room = check_gap(contact.gap, outcome.opening, contact.thickness);
+    let room = check_gaps(contact.gap + vec2f(0.0, plan.travel * outcome.opening), contact.thickness);
     // The tolerance shrinks with the step, or many short ones would add up to any overlap.
     let tolerance = contact.thickness * uniforms.wall_tolerance * plan.travel / uniforms.rest_step;
     let unseen = plan.travel * plan.travel * sinking_of(contact, ends, outcome.velocity);

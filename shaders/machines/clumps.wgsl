@@ -105,7 +105,7 @@ fn bind_clump(first: Grain, place: Place, beta: f32) -> vec2f {
         let index = member_index(first, n);
         let member = load_member(clump.first_member + n);
         let gained = mean_change(index, load_predicted(index));
-        let moment = gained.angular * (clump.size * member.radius / SPIN_RATIO);
+        let moment = gained.angular * (clump.size * member.radius / (SPIN_RATIO * spin_factor_of(first)));
         kick = plus(kick, member.mass_share, applied_at(Twist(gained.linear, moment), arm_of(clump, n)));
     }
     let turns = f32((first.flags & LOCKED) == 0u);
@@ -155,6 +155,9 @@ fn move_clumps(thread: Thread) {
     }
     let travel = plan.travel * (center.motion.linear + flow_at(center.point));
     let end = Point(center.point.anchor, center.point.offset + travel);
+    let in_air = blown(end, kept.linear, lag, before.size, before.inverse_mass);
+    kept.linear = in_air.xyz;
+    lag = in_air.w;
     let gone = !is_ghost(first) && departs(first.id, end, kept.linear + lag * plan.gravity);
 
     for (var n = 0u; n < before.members; n++) {

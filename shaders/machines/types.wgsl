@@ -199,6 +199,10 @@ struct LinkTile {
 struct ClumpTemplate {
     inertia: vec3f,
     members: u32,            // they start at MAX_MEMBERS times its number
+    shape: u32,              // the `CollisionShape` of a convex grain, or NONE
+    first_edge: u32,
+    edges: u32,
+    spin_factor: f32,
 }
 
 struct ClumpMember {

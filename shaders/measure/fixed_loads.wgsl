@@ -24,7 +24,8 @@ fn load_on_group(owner: u32, group: u32) -> WallLoad {
         let fixed = select(other, owner, is_owner);
         let side = select(-1.0, 1.0, is_owner);
         let place = load_place(fixed);
-        let arm = load_grain(fixed).moved - side * place.radius * load_row(number).normal;
+        let shift = select(load_row_shifts(number).other, load_row_shifts(number).own, is_owner);
+        let arm = load_grain(fixed).moved + place.radius * (shift - side * load_row(number).normal);
         let lever = seen_from(vec3i(), vec3f(), point_of(place, arm));
         let counted = counted_load(number);
         load.linear += side * vec4f(counted.impulse, 0.0);

@@ -26,6 +26,23 @@ fn landing_energy(index: u32, other: u32, number: u32) -> f32 {
     return 0.5 * landing_speed2(row, closing, falling) / (inverse_masses.x + inverse_masses.y);
 }
 
+// The energy of approach of the impacts in the main pass, of the contact at this `position` among a grain's. All
+// points at which a convex grain meets one other thing make one impact, which is counted at the first.
+fn impact_energy(index: u32, other: u32, position: u32) -> f32 {
+    let contacts = contacts_of(index);
+    let key = load_row(load_contact_row(position)).key;
+    let has_points = is_shifted(load_row_shifts(load_contact_row(position)));
+    let points = select(vec2u(position, position + 1u), contacts, has_points);
+    var energy = 0.0;
+    for (var point = points.x; point < points.y; point++) {
+        let number = load_contact_row(point);
+        if load_row(number).key != key { continue; }
+        if point < position { return 0.0; }
+        energy += load_collision_sum(number).energy + landing_energy(index, other, number) / (1.0 + load_row_shifts(number).sharers);
+    }
+    return energy;
+}
+
 // One thread per grain.
 @compute @workgroup_size(GPU_TILE)
 fn count_impacts(thread: Thread) {
@@ -37,9 +54,9 @@ fn count_impacts(thread: Thread) {
     for (var position = contacts.x; position < contacts.y; position++) {
         let number = load_contact_row(position);
         let partner = partner_in(index, number);
-        let energy = load_collision_sum(number).energy + landing_energy(index, partner.other, number);
+        let energy = impact_energy(index, partner.other, position);
         if energy <= 0.0 { continue; }
-        let point = wrapped(point_of(place, grain.moved - place.radius * load_row(number).normal));
+        let point = wrapped(point_of(place, grain.moved + place.radius * arm_in_row(number)));
         let entry = surface_entries(grain, partner).x;
         let materials = vec2u(entry / MAX_MATERIALS, entry % MAX_MATERIALS);
         let bins = BINS_PER_DECADE * log2(energy / uniforms.lowest_energy) / log2(10.0);

@@ -5,10 +5,10 @@ fn virial_components(impulse: vec3f, way: vec3f) -> vec4f {
     return vec4f(impulse * way, (impulse.x * way.z + impulse.z * way.x) / 2.0);
 }
 
-// From a point of contact to the centre of a grain's mass. `normal` points into the grain.
-fn lever_into(index: u32, normal: vec3f) -> vec3f {
+// From a point of contact to the centre of a grain's mass. `inward` leads to its sphere's, in radii.
+fn lever_into(index: u32, inward: vec3f) -> vec3f {
     if index == NONE { return vec3f(); }
-    return load_place(index).radius * normal - membership_of(index).xyz;
+    return load_place(index).radius * inward - membership_of(index).xyz;
 }
 
 fn virial_of(index: u32) -> vec4f {
@@ -17,7 +17,8 @@ fn virial_of(index: u32) -> vec4f {
     for (var position = contacts.x; position < contacts.y; position++) {
         let number = load_contact_row(position);
         let normal = load_row(number).normal;
-        let branch = lever_into(index, normal) - lever_into(partner_in(index, number).other, -normal);
+        let shifts = load_row_shifts(number);
+        let branch = lever_into(index, normal - shifts.own) - lever_into(partner_in(index, number).other, -normal - shifts.other);
         sum += virial_components(counted_load(number).impulse, branch);
     }
     let grain = load_grain(index);

@@ -55,12 +55,12 @@ fn load_on_wall(grain: u32, wall: u32) -> WallLoad {
     for (var position = contacts.y; position > contacts.x; position--) {
         let number = load_contact_row(position - 1u);
         let partner = partner_in(grain, number);
-        if partner.key < WALL_KEY { break; }
+        if precedes_walls(partner) { break; }
         if partner.other != NONE || partner.wall != wall { continue; }
         let place = load_place(grain);
         let frame = frames[wall];
         let point =
-            point_of(place, load_grain(grain).moved - place.radius * load_row(number).normal);
+            point_of(place, load_grain(grain).moved + place.radius * arm_in_row(number));
         let lever = from_origin(frame, image_by(frame, point, vec3f())) + frame.arm - frame.torque_center;
         let counted = counted_load(number);
         load.linear -= vec4f(counted.impulse, -surface_work(wall, number, counted, lever + frame.torque_center));
@@ -103,7 +103,7 @@ fn sum_tile_loads(tile: u32, lane: u32) {
     let contacts = contacts_of(grain);
     for (var position = contacts.y; position > contacts.x; position--) {
         let partner = partner_in(grain, load_contact_row(position - 1u));
-        if partner.key < WALL_KEY { break; }
+        if precedes_walls(partner) { break; }
         if partner.other == NONE && partner.wall < uniforms.walls {
             atomicOr(&touched_walls[partner.wall / 32u], 1u << (partner.wall % 32u));
         }
@@ -150,14 +150,14 @@ fn mark_of(index: u32, grain: Grain, number: u32) -> vec3f {
     let drift = drift_of(number, row, false).velocity;
     let start = start_motion(index, grain);
     let offset = surplus_of(index) - drift;
-    let before = contact_velocity(start, Motion(), row.normal) + offset - plan.span * plan.gravity;
-    let after = contact_velocity(load_motion(index), Motion(), row.normal) + offset;
+    let before = contact_velocity(start, Motion(), -arm_in_row(number)) + offset - plan.span * plan.gravity;
+    let after = contact_velocity(load_motion(index), Motion(), -arm_in_row(number)) + offset;
     let tangential = across(impulse.current, row.normal);
     let slips = mat2x3f(across(before, row.normal), across(after, row.normal));
     let wear = wear_of(normal_impulse, tangential, row.friction, slips[0], slips[1]);
 
     let speed2 = landing_speed2(row, drift - start.velocity, 1.0);
-    let energy = select(0.0, 0.5 * speed2 / grain.inverse_mass, lands(number));
+    let energy = select(0.0, 0.5 * speed2 / grain.inverse_mass / (1.0 + load_row_shifts(number).sharers), lands(number));
     return of_collisions + vec3f(0.0, energy, wear);
 }
 
@@ -179,7 +179,7 @@ fn mark_walls(thread: Thread) {
         let mark = mark_of(index, grain, number);
         let frame = frames[contact.wall];
         let place = load_place(index);
-        let point = local(frame, point_of(place, grain.moved - place.radius * load_row(number).normal));
+        let point = local(frame, point_of(place, grain.moved + place.radius * arm_in_row(number)));
         let triangle = (first - first_map_sum()) / 3u + contact.triangle;
         add_to_sums(first + 3u * contact.triangle, 3u, vec4f(mark, 0.0));
         add_to_sums(first_impulse_sum(triangle), 3u, vec4f(-counted_load(number).impulse * frame.rotation, 0.0));

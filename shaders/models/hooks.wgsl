@@ -43,7 +43,7 @@ struct ContactLaw {
 
 // Whether two materials attract each other. Their impacts are then left to the solve.
 fn attracts(materials: vec2u) -> bool {
-    return adhesion_between(materials) > 0.0;
+    return adhesion_between(materials) > 0.0 || can_bond(materials);
 }
 
 // Whether a contact must keep the last step's normal.
@@ -56,14 +56,16 @@ fn bias_by_models(contact: NewContact, impulse: Impulse) -> f32 {
     let is_nipped = impulse.rebound <= NIPPED;
     let is_held = is_nipped && nip_holds(dot(impulse.current, contact.normal), contact.inverse_mass);
     let passing = length(across(contact.last_velocity, contact.normal));
-    let allowed = grain_closing(contact.gap, contact.sides.radius, passing, is_nipped, is_held);
-    return bias_with_impact(contact, allowed - contact.lift, impulse.rebound);
+    let elastic = build_spring(contact, impulse.current);
+    let allowed = grain_closing(contact.gap + elastic.x, contact.sides.radius, passing, is_nipped, is_held);
+    return bias_with_impact(contact, allowed - contact.lift - elastic.y, impulse.rebound);
 }
 
 // In `build_contacts`: stores each model's state for a row, and may change the warm start. Returns
 // the impulse of attraction.
 fn build_models(contact: NewContact, impulse: ptr<function, Impulse>) -> f32 {
-    let attraction = adhesion_of(contact);
+    var attraction = adhesion_of(contact);
+    attraction.impulse += build_bond(contact);
     store_attraction(contact.number, attraction.impulse);
     (*impulse).next_rebound = next_rebound_of(contact, (*impulse).rebound, attraction.escape2);
     if HAS_LAWS {
@@ -82,6 +84,13 @@ fn build_models(contact: NewContact, impulse: ptr<function, Impulse>) -> f32 {
 fn normal_impulse_by_law(number: u32, keeping: f32, stopping: f32, gain: f32) -> f32 {
     let law = load_law(number);
     return min(with_release(law.release, keeping, stopping, gain, load_attraction(number)), law.limit);
+}
+
+// In `guard`: the gaps with which a row begins and ends the step, without their elastic overlap.
+fn rigid_gaps(number: u32, gaps: vec2f, radius: f32, normal_impulse: f32) -> vec2f {
+    if !HAS_SPRINGS { return gaps; }
+    let spring = load_spring(number);
+    return gaps + vec2f(spring.overlap, elastic_part(spring, -gaps.y, radius, normal_impulse));
 }
 
 // The angular impulse on a row's owner.
@@ -123,19 +132,21 @@ fn collision_torque(collision: Collision, twist: vec3f, normal_impulse: f32) -> 
 // carried load has landed.
 fn update_model_state(tile: u32, number: u32) {
     let impulse = load_impulse(number);
-    if !HAS_LAWS && impulse.rebound == NOT_LANDED && impulse.next_rebound == NOT_LANDED { return; }
+    if !HAS_LAWS && !HAS_BONDS && impulse.rebound == NOT_LANDED && impulse.next_rebound == NOT_LANDED { return; }
     let row = load_row(number);
     let normal_impulse = dot(impulse.current, row.normal);
     var rebound = select(NOT_LANDED, impulse.next_rebound, normal_impulse > 0.0);
     if HAS_LAWS {
         let law = load_law(number);
-        let owner = load_motion(tile * GPU_TILE + owner_slot(row)).velocity;
-        let other = motion_of(partner_of(tile, row).other).velocity + drift_of(number, row, false).velocity;
-        let parting = dot(owner - other, row.normal);
+        let whole = ContactMotions(load_motion(tile * GPU_TILE + owner_slot(row)), motion_of(partner_of(tile, row).other));
+        let motions = at_shifts(whole, load_row_shifts(number));
+        let other = motions.other.velocity + drift_of(number, row, false).velocity;
+        let parting = dot(motions.owner.velocity - other, row.normal);
         let in_nip = next_nip_state(number, (row.gap + plan.travel * parting) / law.radius);
         rebound = rebound_by_law(law, normal_impulse, load_attraction(number), parting, rebound);
         rebound = select(in_nip, rebound, in_nip == NOT_LANDED);
     }
+    update_bond(number, normal_impulse, rebound);
     if rebound != impulse.rebound {
         store_rebound(number, rebound);
     }

@@ -97,28 +97,52 @@ fn rebound_at(position: u32) -> f32 {
     return load_impulse(load_contact_row(position)).rebound;
 }
 
+// Those of convex pairs lie among them.
+fn is_with_wall(index: u32, position: u32) -> bool {
+    return !HAS_CONVEX || wall_contact_at(index, position).wall != NONE;
+}
+
 // Whether a grain lies deep in its walls, and its contacts with them yield.
 fn is_in_nip(index: u32) -> bool {
     if !HAS_LAWS { return false; }
     let contacts = wall_contacts_of(index);
     for (var position = contacts.x; position < contacts.y; position++) {
-        if rebound_at(position) <= NIPPED { return true; }
+        if rebound_at(position) <= NIPPED && is_with_wall(index, position) { return true; }
     }
     return false;
+}
+
+// Two convex grains that are nipped lie deep in each other, so the contacts that they gain are nipped too.
+fn spread_within_pairs(index: u32) {
+    let contacts = wall_contacts_of(index);
+    for (var position = contacts.x; position < contacts.y; position++) {
+        let own = wall_contact_at(index, position);
+        if own.wall != NONE || rebound_at(position) > NIPPED { continue; }
+        let limit = uniforms.overlap_limit * min(size_of_grain(index), size_of_grain(own.triangle));
+        for (var other = contacts.x; other < contacts.y; other++) {
+            let gained = wall_contact_at(index, other);
+            if gained.wall == NONE && gained.triangle == own.triangle && gained.gap < -limit {
+                store_rebound(load_contact_row(other), min(rebound_at(other), NIPPED));
+            }
+        }
+    }
 }
 
 // Finds whether two walls hold a grain. A nipped grain lies deep in its walls, so the contacts that
 // it gains with them are nipped too. Returns whether it is nipped although no two of its walls are
 // opposed, so that other grains press it into them.
 fn spread_nip(index: u32) -> bool {
+    if HAS_CONVEX {
+        spread_within_pairs(index);
+    }
     let contacts = wall_contacts_of(index);
     var is_nipped = is_in_nip(index);
     var is_between = false;
     for (var position = contacts.x; position < contacts.y; position++) {
         let own = wall_contact_at(index, position);
-        for (var other = contacts.x; other < position; other++) {
+        for (var other = contacts.x; other < position && own.wall != NONE; other++) {
             let earlier = wall_contact_at(index, other);
-            let is_opposed = dot(own.normal, earlier.normal) < OPPOSED_WALLS;
+            let is_opposed = dot(own.normal, earlier.normal) < OPPOSED_WALLS && earlier.wall != NONE;
             is_between |= is_opposed;
             // One rigid wall cannot close on a grain, however it holds it.
             let can_close = is_opposed && own.wall != earlier.wall;
@@ -127,10 +151,11 @@ fn spread_nip(index: u32) -> bool {
     }
     if !is_nipped { return false; }
     for (var position = contacts.x; position < contacts.y; position++) {
+        if !is_with_wall(index, position) { continue; }
         let rebound = rebound_at(position);
         if rebound == WEDGED {
             store_rebound(load_contact_row(position), NEWLY_NIPPED);
-        } else if wall_contact_at(index, position).gap < -uniforms.overlap_limit * load_place(index).radius {
+        } else if wall_contact_at(index, position).gap < -uniforms.overlap_limit * size_of_grain(index) {
             store_rebound(load_contact_row(position), min(rebound, NIPPED));
         }
     }
@@ -166,7 +191,8 @@ fn limit_force(contact: NewContact, impulse: ptr<function, Impulse>) -> ContactL
     // The limit rises with the depth, so that the contacts of a nip yield by equal amounts.
     let depth = saturate(-contact.gap / law.radius);
     if strength < UNLIMITED {
-        let crushing = strength * 4.0 * law.radius * law.radius / CRUSH_SHAPE;
+        let crushing = strength * 4.0 * law.radius * law.radius / CRUSH_SHAPE
+            / (1.0 + load_row_shifts(contact.number).sharers);
         law.limit = plan.span * crushing * (1.0 - CRUSH_HARDENING * (1.0 - depth));
     } else if is_nipped {
         law.limit = centring_impulse(law.inverse_mass) * (1.0 + NIP_HARDENING * depth);
@@ -194,6 +220,11 @@ fn limit_force(contact: NewContact, impulse: ptr<function, Impulse>) -> ContactL
 fn carries_share(number: u32, share: f32) -> bool {
     let normal_impulse = dot(load_impulse(number).current, load_row(number).normal);
     return HAS_LAWS && normal_impulse > share * load_law(number).limit;
+}
+
+// Whether a row may overlap by more than the guard's limit.
+fn yields(number: u32) -> bool {
+    return HAS_LAWS && (load_impulse(number).rebound <= NIPPED || carries_share(number, YIELDING));
 }
 
 // Whether a row carries much of its limit, in a nip or as it is crushed.

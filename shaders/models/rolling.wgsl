@@ -52,7 +52,7 @@ fn build_rolling(contact: NewContact) {
     if !HAS_ROLLING { return; }
     let curvatures = contact.sides.curvatures;
     let torque = plan.carry * load_rolling(contact.number).torque;
-    let limits = rolling_coefficients(contact.sides.materials) / (curvatures.x + curvatures.y);
+    let limits = rolling_coefficients(contact.sides.materials) / contact.sides.size_curvature;
     let partner = contact.partner;
     let wall_spin = select(vec3f(), frame_of(partner.wall).angular_velocity, partner.other == NONE);
     let state = Rolling(torque, limits.x, torque, limits.y, wall_spin, 0.0, curvatures);

@@ -141,7 +141,7 @@ fn parting_axes(piece: Piece) -> u32 {
 fn parting_axis(piece: Piece, number: u32) -> vec3f {
     let shape = piece.shape;
     let side = 1.0 - 2.0 * f32(number & 1u);
-    if shape.faces > 0u { return shape.axes * load_shape_face(shape.first_face + number).normal; }
+    if shape.faces > 0u { return normalize(shape.axes * load_shape_face(shape.first_face + number).normal); }
     if shape.kind == SOLID_SHEET { return side * facet_normal(piece, UP); }
     return select(side * shape.axes[2], shape.axes[0], number == 2u);
 }

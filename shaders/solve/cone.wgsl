@@ -50,9 +50,12 @@ fn project(impulse: vec3f, row: Row, velocity: vec3f, gains: vec2f) -> vec3f {
     return within_cone(trial_of(impulse, row, velocity, gains), row);
 }
 
-// `project` for the row of this number, whose normal impulse the contact models may change.
+// `project` for the row of this number, whose impulse the contact models may change.
 fn project_row(number: u32, impulse: vec3f, row: Row, velocity: vec3f, gains: vec2f) -> vec3f {
     var trial = trial_of(impulse, row, velocity, gains);
+    if HAS_SPRINGS {
+        trial = sprung(number, trial, gains);
+    }
     if HAS_LAWS && plan.laws_act != 0u {
         let stopping = dot(impulse, row.normal) - gains.x * dot(velocity, row.normal);
         trial.normal_impulse = normal_impulse_by_law(number, trial.normal_impulse, stopping, gains.x);

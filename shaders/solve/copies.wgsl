@@ -159,6 +159,13 @@ fn solved_in_slot(number: u32, tile: Tile, slot: u32) -> Motion {
     return mean_motion(load_slot(slot_index(number, tile, slot)));
 }
 
+// The same for both sides of the row of this number, where they touch.
+fn solved_in_row(tile_number: u32, tile: Tile, number: u32, row: Row) -> ContactMotions {
+    let owner = solved_in_slot(tile_number, tile, owner_slot(row));
+    let other = solved_in_slot(tile_number, tile, other_slot(row));
+    return at_shifts(eased(ContactMotions(owner, other), load_row_shifts(number)), load_row_shifts(number));
+}
+
 // Brings a grain's entry in `motion` up to date, and returns it.
 fn note_motion(grain: u32) -> Motion {
     let motion = solved_motion(grain);

@@ -5,13 +5,13 @@
 // Any other pair can only meet if a grain leaves its envelope. So only those grains are traced, and
 // those whose contacts with a curved wall hold only nearby.
 
-// Notes the overlap that a contact of this `radius` would end with. Returns how much more it may.
-fn check_gap(gap: f32, parting: f32, radius: f32) -> f32 {
-    let end_gap = gap + plan.travel * parting;
-    let allowed = min(gap, -radius * uniforms.overlap_limit);
-    raise_real(TALLY_OVERLAP, -end_gap / radius);
-    raise(TALLY_TOO_DEEP, u32(end_gap < allowed));
-    return end_gap - allowed;
+// Notes the overlap that a contact of this `radius` would end with, from its `gaps` before and after
+// the step. Returns how much more it may.
+fn check_gaps(gaps: vec2f, radius: f32) -> f32 {
+    let allowed = min(gaps.x, -radius * uniforms.overlap_limit);
+    raise_real(TALLY_OVERLAP, -gaps.y / radius);
+    raise(TALLY_TOO_DEEP, u32(gaps.y < allowed));
+    return gaps.y - allowed;
 }
 
 fn gives_relief(kind: u32) -> bool {
@@ -38,29 +38,29 @@ fn check_contact(tile_number: u32, tile: Tile, number: u32) -> vec3f {
     let row = load_row(number);
     let impulse = load_impulse(number).current;
     let grains = vec2u(tile_number * GPU_TILE + owner_slot(row), partner_of(tile_number, row).other);
-    let owner = solved_in_slot(tile_number, tile, owner_slot(row));
-    let other = solved_in_slot(tile_number, tile, other_slot(row));
-    let radius = min(
-        load_place(grains.x).radius,
-        load_place(select(grains.y, grains.x, grains.y == NONE)).radius,
-    );
+    let motions = solved_in_row(tile_number, tile, number, row);
+    let owner = motions.owner;
+    let other = motions.other;
+    let radius = min(size_of_grain(grains.x), size_of_grain(select(grains.y, grains.x, grains.y == NONE)));
 
     let drift = drift_of(number, row, false).velocity;
     let velocity = owner.velocity - other.velocity - drift;
     let state = select(NOT_LANDED, load_impulse(number).rebound, HAS_LAWS);
-    let yielding = state <= NIPPED || carries_share(number, YIELDING);
+    let yielding = yields(number);
     raise(TALLY_NIPPED, u32(yielding || state == WEDGED));
-    let end_gap = row.gap + plan.travel * dot(velocity, row.normal);
+    let normal_impulse = dot(impulse, row.normal);
+    let true_gaps = row.gap + vec2f(0.0, plan.travel * dot(velocity, row.normal));
+    let gaps = rigid_gaps(number, true_gaps, radius, normal_impulse);
     if yielding {
         // More sweeps can hold a wedged contact only until it yields.
-        let is_too_deep = end_gap < min(row.gap, -radius * uniforms.overlap_limit);
+        let is_too_deep = gaps.y < min(gaps.x, -radius * uniforms.overlap_limit);
         raise(TALLY_WEDGE_TOO_DEEP, u32(state == WEDGED && is_too_deep));
     } else {
-        let room = check_gap(row.gap, dot(velocity, row.normal), radius);
+        let room = check_gaps(gaps, radius);
         if state != WEDGED {
             give_relief(number, row, room, radius);
         }
-        note_worst_overlap(grains.x, -end_gap / radius);
+        note_worst_overlap(grains.x, -gaps.y / radius);
     }
 
     let gain = published_gain(owner, other);
@@ -71,10 +71,9 @@ fn check_contact(tile_number: u32, tile: Tile, number: u32) -> vec3f {
     worst_grain = select(worst_grain, grains.x, residual2 > worst_residual2);
     worst_residual2 = max(worst_residual2, residual2);
 
-    let normal_impulse = dot(impulse, row.normal);
     if HAS_TORQUE {
         let of_torque =
-            torque_residual2(number, row, max(normal_impulse, 0.0), ContactMotions(owner, other));
+            torque_residual2(number, row, max(normal_impulse, 0.0), motions);
         worst_residual2 = max(worst_residual2, of_torque);
     }
     let load = select(normal_impulse, 0.0, yielding || state == WEDGED);
@@ -134,16 +133,23 @@ fn trace(place: Place, grain: Grain, travel: vec3f, excess: f32) -> f32 {
 // Measures a grain's overlap along its path with the walls' true shapes, rather than their planes.
 fn trace_walls(grain: u32, place: Place, moved: vec3f, travel: vec3f) {
     let point = point_of(place, moved);
+    // Of a convex grain this follows the largest sphere within, which no wall may pass through.
+    var radius = place.radius;
+    if HAS_CONVEX {
+        let solid = surface_of(grain, vec3f());
+        radius = solid.size * solid.shape.thickness;
+    }
     for (var wall = first_wall(grain); wall != NONE; wall = next_wall(grain, wall + 1u)) {
         let frame = frame_of(wall);
         let overrun = plan.travel * unexpected_motion(frame, from_origin(frame, point)).linear;
         let path = local_travel(frame, point, travel - overrun, frame.speed);
         if frame.shape == SHAPE_EMPTY || length(path) < SHORT_TRAVEL * place.radius { continue; }
-        let overlap = overlap_along(frame, local(frame, point), path, place.radius);
-        raise_real(TALLY_OVERLAP, overlap);
-        note_worst_overlap(grain, overlap);
-        if overlap > uniforms.overlap_limit + uniforms.wall_tolerance
-            && overlap > overlap_along(frame, local(frame, point), vec3f(), place.radius)
+        let overlap = overlap_along(frame, local(frame, point), path, radius);
+        let added = overlap - elastic_wall_overlap(grain, overlap, place.radius);
+        raise_real(TALLY_OVERLAP, added);
+        note_worst_overlap(grain, added);
+        if added > uniforms.overlap_limit + uniforms.wall_tolerance
+            && overlap > overlap_along(frame, local(frame, point), vec3f(), radius)
         {
             raise(TALLY_MISSED_PAIR, 1u);
             raise(TALLY_MISSED_WALL, 1u);

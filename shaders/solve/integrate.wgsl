@@ -40,8 +40,15 @@ fn advanced(index: u32, before: Grain, place: Place) -> Grain {
     grain.moved += plan.travel * (motion.velocity + flow_at(point_of(place, before.moved)));
     if plan.separating != 0u || grain.inverse_mass == 0.0 { return grain; }
     let held_back = motion.velocity - start_motion(index, before).velocity;
-    grain.lag = lag_after(grain.lag, held_back, plan.gravity);
-    grain.velocity = against_flow(motion.velocity + surplus_of(index));
+    let after = blown(
+        point_of(place, grain.moved),
+        against_flow(motion.velocity + surplus_of(index)),
+        lag_after(grain.lag, held_back, plan.gravity),
+        place.radius,
+        grain.inverse_mass,
+    );
+    grain.velocity = after.xyz;
+    grain.lag = after.w;
     grain.spin = motion.spin;
     grain.orientation = turned(before.orientation, motion.spin * (plan.travel / place.radius));
     return grain;
@@ -74,9 +81,10 @@ fn leave() -> u32 {
 
 // Notes how a grain limits the next step. Returns its kinetic energy and its speed.
 fn note_speed(grain: Grain, place: Place) -> vec2f {
-    let speed = length(grain.velocity);
-    let speed2 =
-        squared(grain.velocity + grain.lag * plan.gravity) + squared(grain.spin) / SPIN_RATIO;
+    let now = grain.velocity + grain.lag * plan.gravity;
+    // In air, a grain at rest holds the next step's buoyancy in its velocity.
+    let speed = length(select(grain.velocity, now, HAS_AIR && uniforms.viscosity > 0.0));
+    let speed2 = squared(now) + squared(grain.spin) / SPIN_RATIO;
     raise_real(TALLY_TOP_SPEED, speed);
     raise_real(TALLY_PACE_SPEED, speed * max(1.0, uniforms.radius / (MAX_OWN_TRAVEL * place.radius)));
     raise_real(TALLY_URGENCY, urgency_of(place, grain));

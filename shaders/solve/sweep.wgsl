@@ -153,9 +153,9 @@ fn as_seen(work: TileWork, row: Row, running: ContactMotions) -> ContactMotions 
 }
 
 // What an update adds to the normal and the tangential impulse for a unit of speed.
-fn gains_of(motions: ContactMotions, drift: Drift, body_row: BodyContactRow) -> vec2f {
-    var mobilities = vec2f(motions.owner.inverse_mass + motions.other.inverse_mass);
-    mobilities.y += motions.owner.spin_mobility + motions.other.spin_mobility;
+// `turning` are the `turning_mobilities`.
+fn gains_of(motions: ContactMotions, turning: vec2f, drift: Drift, body_row: BodyContactRow) -> vec2f {
+    var mobilities = motions.owner.inverse_mass + motions.other.inverse_mass + turning;
     if JACOBI {
         mobilities = vec2f(1.0 / published_gain(motions.owner, motions.other));
     }
@@ -197,16 +197,18 @@ fn update_contact(work: TileWork, held: HeldRow, warming: bool) -> f32 {
     let row = held.row;
     let drift = drift_of(number, row, true);
     let body_row = body_row_of(number, row);
+    let shifts = load_row_shifts(number);
     var motions = ContactMotions(read_local_slot(owner_slot(row)), read_slot(work, other_slot(row), warming));
+    motions = eased(motions, shifts);
     var impulse = held.start;
     var change = impulse;
     var change2 = 0.0;
     if warming {
         change -= load_attraction(number) * row.normal;
     } else {
-        let seen = as_seen(work, row, motions);
+        let seen = at_shifts(as_seen(work, row, motions), shifts);
         let velocity = contact_velocity(seen.owner, seen.other, row.normal) - drift.velocity;
-        let gains = work.factor * gains_of(motions, drift, body_row);
+        let gains = work.factor * gains_of(motions, turning_mobilities(motions, shifts, row.normal), drift, body_row);
         impulse = project_row(number, held.start, row, velocity, gains);
         if JACOBI {
             impulse = held.start + uniforms.lambda * (impulse - held.start);
@@ -218,8 +220,11 @@ fn update_contact(work: TileWork, held: HeldRow, warming: bool) -> f32 {
         change2 = squared(change / gains.x);
         note_update(change, impulse - held.previous, gains.x);
     }
-    let twist = cross(change, row.normal);
-    motions = ContactMotions(pushed(motions.owner, change, twist), pushed(motions.other, -change, twist));
+    var twists = mat2x3f(cross(change, row.normal), cross(change, row.normal));
+    if HAS_CONVEX {
+        twists += mat2x3f(cross(shifts.own, change), cross(change, shifts.other));
+    }
+    motions = ContactMotions(pushed(motions.owner, change, twists[0]), pushed(motions.other, -change, twists[1]));
     if HAS_TORQUE {
         let normal_impulse = max(dot(impulse, row.normal), 0.0);
         change2 = max(change2, update_torque(number, row, normal_impulse, &motions, work, warming));

@@ -21,7 +21,7 @@ fn reconcile_warm_start(@builtin(workgroup_id) group_id: vec3u, @builtin(local_i
     let thread = Thread(group_id, lane);
     var sums = earlier_tile_sum(thread);
     if thread_number(thread) < plan.grains {
-        sums.y = reconcile_grain(thread_number(thread), 0.0).x;
+        sums.y += reconcile_grain(thread_number(thread), 0.0).x;
     }
     reconcile_piston(thread_number(thread), 0.0, true);
     store_tile_sum(thread, sums);
@@ -37,11 +37,12 @@ fn warm_start_energy(index: u32) -> f32 {
 // The work of a row's normal impulse on its parting speed, and twice what updating it would gain.
 fn weigh_row(number: u32, tile: Tile, n: u32) -> vec2f {
     let row = load_row(n);
-    let owner = solved_in_slot(number, tile, owner_slot(row));
-    let other = solved_in_slot(number, tile, other_slot(row));
+    let motions = solved_in_row(number, tile, n, row);
+    let owner = motions.owner;
+    let other = motions.other;
     let velocity = owner.velocity - other.velocity - drift_of(n, row, false).velocity;
-    let parting = dot(velocity, row.normal) + row.bias;
     let normal_impulse = dot(load_impulse(n).current, row.normal);
+    let parting = dot(velocity, row.normal) + row.bias + spring_speed(n, normal_impulse);
     let inverse_mass = owner.inverse_mass + other.inverse_mass;
     let excess = min(parting / max(inverse_mass, 1e-20), normal_impulse);
     return vec2f(normal_impulse * parting, inverse_mass * excess * excess);
@@ -57,7 +58,7 @@ fn weigh_warm_start(@builtin(workgroup_id) group_id: vec3u, @builtin(local_invoc
     let tile = load_tile(number);
     var sums = earlier_tile_sum(thread);
     if !RECONCILES && thread_number(thread) < plan.grains {
-        sums.y = warm_start_energy(thread_number(thread));
+        sums.y += warm_start_energy(thread_number(thread));
     }
     for (var n = tile.first_row + lane; n < tile.end_row * plan.weighing; n += GPU_TILE) {
         sums += vec4f(0.0, 0.0, weigh_row(number, tile, n));

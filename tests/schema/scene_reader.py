@@ -26,6 +26,7 @@ STAND_INS = {
     ".stl": TETRAHEDRON,
     ".obj": TETRAHEDRON,
     ".csv": "x,y,z,radius\n0.1,0.1,0.1,0.01\n0.13,0.1,0.1,0.01\n",
+    ".txt": "0 0 0 1 0 0\n1 0 0 2 0 0\n",
     ".dump": "ITEM: TIMESTEP\n0\nITEM: NUMBER OF ATOMS\n1\nITEM: BOX BOUNDS ff ff ff\n"
     "0 1\n0 1\n0 1\nITEM: ATOMS id type x y z radius\n1 1 0.5 0.5 0.5 0.01\n",
 }
@@ -54,10 +55,10 @@ def inline(value: Any) -> str:
 
 
 def named_files(value: Any) -> Iterator[str]:
-    """Yield the value of every key `file`."""
+    """Yield the value of every key `file` or `mesh`."""
     if isinstance(value, dict):
-        if isinstance(value.get("file"), str):
-            yield value["file"]
+        paths = value.get("file"), value.get("mesh")
+        yield from (path for path in paths if isinstance(path, str))
         value = list(value.values())
     if isinstance(value, list):
         for item in value:

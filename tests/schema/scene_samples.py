@@ -42,11 +42,29 @@ rolling_friction = 0.1
 twisting_friction = 0.1
 adhesion_energy = 0.1
 crushing_strength = 1e7
+tangential_restitution = 0.1
+consolidation_cohesion = 0.1
+liquid_fraction = 0.01
+surface_tension = 0.05
+contact_angle_deg = 10
 """
 SPRING = "limits = [-inf, 2]\nstiffness = 10\ndamping = 1\nrest = 0.5"
 AXLE = "point = [0, 0, 0]\naxis = [0, 0, 1]"
 ENDS = "points = [[0, 0, 0], [0, 0, 1]]"
 LINE = "type = 'profile'\nstart = [0.5, 0.5, 0]\nend = [0.5, 0.5, 1]"
+CHANGED_MOTIONS = [
+    f"""{SPIN}
+until = 0.75
+center = [0, 0, 0]
+oscillation = {{ amplitude = [0, 0, 0.1], frequency = 2, phase = 0 }}
+angular_oscillation = {{ amplitude = [0, 0, 0.1], frequency = 2, phase = 0 }}
+keyframes = [{{ time = 1, displacement = [0, 0, 1], rotation = {TURN} }}]""",
+    "keyframes = [{ time = 1, rotation = { axis = [0, 0, 1], angle_deg = 9 } }]",
+    "oscillation = { amplitude = [0, 0, 0.1], frequency = 2, phase_deg = 0 }",
+    "rpm = [0, 0, 1]\nangular_oscillation = { amplitude_deg = [0, 0, 9], frequency = 2, phase_deg = 0 }",
+    "piston = { force = [0, 0, 1], mass = 1 }",
+    "piston = { pressure = 1, mass = 1 }",
+]
 ARM = entries("bodies", "material = 'steel'", f"shape = {{ type = 'box', {BOX} }}")
 
 FRAGMENTS = [
@@ -89,6 +107,35 @@ friction_directions = 4
 friction_anisotropy = 0.5
 lemke_variant = 'linear'
 """,
+    "air = { density = 1, viscosity = 2e-5, velocity = [1, 0, 0] }",
+    "air = { file = 'wind.txt', columns = ['x', 'y', 'z', 'vx', 'vy', 'vz'], scale = 1 }",
+    "clumps.rock = { mesh = 'rock.stl', sphere_count = 2, scale = 0.01 }",
+    f"""output.frame_solids = false
+[shapes]
+box = {{ type = 'box', {BOX} }}
+ball = {{ type = 'sphere', {BALL} }}
+pellet = {{ type = 'cylinder', {ROD} }}
+pill = {{ type = 'capsule', {ROD} }}
+chip = {{ type = 'hull', points = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], vertex_count = 4 }}
+rock = {{ type = 'mesh', file = 'rock.stl', scale = 0.5, vertex_count = 4 }}
+"""
+    + entries("grains", "material = 'ore'", "shape = 'chip'\npositions = [[5, 0, 0]]")
+    + entries(
+        "inserters",
+        "material = 'ore'",
+        f"shape = 'pill'\nradius = 0.1\nregion = {{ {BOX} }}\ntotal_count = 1",
+    ),
+    """[materials.coal]
+density = 1400
+friction = 0.5
+[materials.coal.breakage]
+smallest_diameter = 0.002
+largest_fragment = 0.6
+exponent = 0.8
+impact_selectivity = 1
+impact_threshold = 0.1
+""",
+    "materials.rubber = { friction = 1, youngs_modulus = 1e6, poisson_ratio = 0.4 }",
     f"[materials.clay]\n{SURFACE}[[material_pairs]]\nmaterials = ['ore', 'clay']\n{SURFACE}",
     f"""[periodic]
 axes = ['x', 'y']
@@ -268,6 +315,14 @@ rotation = {TURN}""",
             f"""type = 'spring'\n{ENDS}\n{SPRING}
 motor.force = {{ amplitude = 1, frequency = 1, mean = 1, phase_deg = 9 }}""",
         ]
+    ),
+    entries("walls", "material = 'steel'", f"shape = {{ type = 'bin', {BOX} }}")
+    + entries(
+        "walls", "material = 'steel'", f"shape = {{ type = 'plane', {PLANE} }}"
+    ).replace("walls0", "lid")
+    + "".join(
+        f"[[changes]]\nat = 0.5\nwall = 'lid'\n[changes.motion]\n{motion}\n"
+        for motion in CHANGED_MOTIONS
     ),
     f"grains_from = '{CHECKPOINT}'",
 ]

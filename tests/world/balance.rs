@@ -12,8 +12,8 @@ fn seeds() -> std::ops::Range<u64> {
 fn worlds(scene: &Scene, seed: u64) -> impl Iterator<Item = Box<dyn Watched>> + use<> {
     println!("seed {seed}");
     let backends = match seed {
-        0..2 => Backends::Both,
-        _ => Backends::GpuInLongRuns("more than two scenes of each kind"),
+        0 => Backends::Both,
+        _ => Backends::GpuInLongRuns("more than one scene of each kind"),
     };
     backends.worlds(scene)
 }

@@ -83,10 +83,16 @@ fn box_under_piston() -> Scene {
 
 #[test]
 fn a_body_carries_a_piston() {
-    for method in [Method::Auto, Method::Apgd] {
+    for (method, backends) in [
+        (Method::Auto, Backends::Both),
+        (
+            Method::Apgd,
+            Backends::GpuInLongRuns("a further set of kernels"),
+        ),
+    ] {
         let scene = with_solver(box_under_piston(), Solver::new().with_method(method));
         let [floor, lid] = ["floor", "lid"].map(|name| scene.wall_id(name).unwrap());
-        for mut world in both(&scene) {
+        for mut world in backends.worlds(&scene) {
             world.advance(0.15).unwrap();
             let report = world.advance_without_warnings(0.05);
             assert_near(report.wall_load(lid).force.z, 50.0 + 2.0 * G, 0.005);

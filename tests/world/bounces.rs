@@ -198,11 +198,44 @@ fn a_smooth_bend_takes_no_speed_from_a_sliding_grain() {
         scene.add(Wall::new("bend", shape, glass));
         let velocity = DVec3::new(2.0, 0.3, 0.0);
         add_ball(&mut scene, glass, [0.0, 0.0, 1.03 * R - radius], velocity);
-        for mut world in both(&scene) {
+        for mut world in Backends::GpuInLongRuns("thousands of steps").worlds(&scene) {
             world.advance(0.01).unwrap();
             let speed = world.grain(0).velocity().length();
             world.advance_without_warnings(PI * radius);
             assert_near(world.grain(0).velocity().length(), speed, tolerance);
         }
+    }
+}
+
+/// The reversals are those of Maw, Barber and Fawcett's solution, as `validation/cases/single.py` integrates it.
+#[test]
+fn tangential_restitution_reverses_the_slip_as_an_elastic_contact_does() {
+    let (friction, normal) = (0.3, 0.8);
+    let beads = granum::Material::new("beads", friction).with_restitution(normal);
+    let (mut scene, beads) = scene_with(beads.with_tangential_restitution(0.44));
+    scene.set_gravity(DVec3::ZERO).unwrap();
+    add_floor(&mut scene, beads);
+    add_ball(&mut scene, beads, [0.0, 0.0, 2.0 * R], [2.0, 0.0, -1.0]);
+    // The slip that friction can just stop, in m/s, and shares of it.
+    let stoppable = 3.5 * friction * (1.0 + normal);
+    let reversals = [(0.05, -0.223), (0.2, 0.066), (0.3, 0.317), (0.5, 0.441)];
+    for (share, _) in reversals {
+        add_ball(
+            &mut scene,
+            beads,
+            [0.0, share, 2.0 * R],
+            [share * stoppable, 0.0, -1.0],
+        );
+    }
+    for mut world in both(&scene) {
+        world.advance(0.03).unwrap();
+        for (id, (share, expected)) in (1..).zip(reversals) {
+            let ball = world.grain(id);
+            let slip = ball.velocity().x - R * ball.angular_velocity().y;
+            let reversal = -slip / (share * stoppable);
+            assert!((reversal - expected).abs() < 0.04, "{share}: {reversal}");
+        }
+        let slid = world.grain(0);
+        assert_near(slid.velocity().x, 2.0 - friction * (1.0 + normal), 1e-3);
     }
 }

@@ -127,3 +127,54 @@ fn inserted_clumps_pass_a_probe_and_leave_whole() {
         assert_eq!(world.grains().unwrap(), []);
     }
 }
+
+#[test]
+fn a_clump_from_a_mesh_has_its_mass_properties_and_nearly_its_shape() {
+    let mut draws = Draws(5, 0);
+    let corners = (0..16).map(|_| draws.vector().normalize() * DVec3::new(0.03, 0.02, 0.015));
+    let rock = granum::Shape::hull(corners).unwrap();
+    let (mesh, solid) = (
+        rock.to_mesh().unwrap(),
+        granum_geometry::Moments::of(&rock).unwrap(),
+    );
+    let clump = granum::Clump::from_mesh("rock", &mesh, 20).unwrap();
+    assert_eq!(clump.spheres().len(), 20);
+    assert_near(clump.volume(), solid.amount, 1e-9);
+    assert_close(clump.center_of_mass(), solid.center, 1e-12);
+    assert!(clump.inertia(1.0).abs_diff_eq(solid.gyration(), 1e-12));
+
+    // The shares of a box that lie in the rock, in the spheres, and in both.
+    let is_in_rock = |point: DVec3| {
+        let side = |corners @ [a, ..]: &[DVec3; 3], of: DVec3| {
+            granum_geometry::area_vector(corners).dot(of - *a) > 0.0
+        };
+        mesh.triangles()
+            .iter()
+            .all(|face| side(face, point) == side(face, solid.center))
+    };
+    let mut counts = [0.0; 3];
+    for _ in 0..200_000 {
+        let point = draws.vector() * DVec3::new(0.035, 0.025, 0.02);
+        let is_in_spheres = clump
+            .spheres()
+            .iter()
+            .any(|&(center, radius)| center.distance(point) < radius);
+        let found = [
+            is_in_rock(point),
+            is_in_spheres,
+            is_in_spheres && is_in_rock(point),
+        ];
+        counts
+            .iter_mut()
+            .zip(found)
+            .for_each(|(count, is_in)| *count += f64::from(is_in));
+    }
+    let [in_rock, in_spheres, in_both] = counts;
+    println!(
+        "the spheres have {} of the rock's volume, and cover {}",
+        in_spheres / in_rock,
+        in_both / in_rock
+    );
+    assert_near(in_spheres, in_rock, 0.03);
+    assert!(in_both > 0.85 * in_rock);
+}

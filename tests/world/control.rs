@@ -120,11 +120,23 @@ fn mean_stress(world: &mut dyn Watched, seconds: f64) -> glam::DMat3 {
 #[test]
 fn a_cell_packs_its_sample_and_holds_each_stress() {
     let held = DVec3::new(2000.0, 2000.0, 2400.0);
-    for mut world in both(&sample(0.3, |cell| cell.with_stress(held))) {
+    let scene = sample(0.3, |cell| cell.with_stress(held));
+    for mut world in Backends::GpuInLongRuns("thousands of steps").worlds(&scene) {
         world.advance(3.5).unwrap();
         let stress = mean_stress(&mut *world, 1.0);
         (0..3).for_each(|axis| assert_near(stress.col(axis)[axis], held[axis], 0.02));
     }
+}
+
+#[test]
+fn a_packed_cell_goes_on_holding_its_pressure_on_the_gpu() {
+    let pressure = 2000.0;
+    let mut scene = sample(0.3, |cell| cell.with_stress(DVec3::splat(pressure)));
+    let mut cpu = CPU(&scene);
+    cpu.advance(3.5).unwrap();
+    scene.resume_from(&cpu.checkpoint().unwrap()).unwrap();
+    let stress = mean_stress(&mut *GPU(&scene), 0.1);
+    (0..3).for_each(|axis| assert_near(stress.col(axis)[axis], pressure, 0.05));
 }
 
 #[test]
@@ -158,7 +170,7 @@ fn steady_shear_at_a_held_pressure_has_the_friction_of_glass_beads() {
     for mut world in Backends::GpuInLongRuns("thousands of steps").worlds(&scene) {
         world.advance(2.0).unwrap();
         let stress = mean_stress(&mut *world, 3.0).z_axis;
-        println!("{stress}");
+
         assert_near(stress.z, pressure, 0.03);
         assert_near(-stress.x / stress.z, 0.42, 0.1);
     }

@@ -2,6 +2,7 @@
 //!
 //! The adapter comes from the `WGPU_*` variables. Without one, the tests fail.
 
+mod air;
 mod backends;
 mod balance;
 mod beds;
@@ -9,10 +10,14 @@ mod belts;
 mod bodies;
 mod body_contacts;
 mod body_energy;
+mod bonds;
 mod bounces;
+mod breakage;
 mod clumps;
 mod common;
 mod control;
+mod convex;
+mod elastic;
 mod embedding;
 mod feeding;
 mod fixed_loads;

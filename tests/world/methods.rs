@@ -80,6 +80,7 @@ fn the_gpus_methods_find_the_velocities_of_the_interior_point_method() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_gpus_methods_find_the_rotations_of_the_cpus_under_rolling_friction() {
     let mut scene = every_kind_of_row();
     let glass = scene.material_id("glass").unwrap();

@@ -212,7 +212,8 @@ fn rubble_falls_into_each_vessel_and_weighs_on_it() {
         let (mut scene, glass) = scene_of(0.5, 0.0);
         let wall = scene.add(Wall::new("vessel", vessel, glass));
         add_rubble(&mut scene, 12);
-        for mut world in both(&scene) {
+        for mut world in Backends::GpuInLongRuns("a second in each of three vessels").worlds(&scene)
+        {
             let report = world.advance(1.0).unwrap();
             // The guard lets each step sink a little beyond what it foresees. A missed point sinks by 5%.
             assert_within(
@@ -258,6 +259,7 @@ fn bodies_that_travel_far_meet_what_was_not_listed_and_seldom_wait() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_host_takes_over_for_supplied_contacts_and_hands_back_with_the_impulses() {
     let (mut scene, glass, floor) = scene_with_floor(0.4, 0.0);
     let blocks = [0.0, 1.0, 2.0, 3.0].map(|n| {

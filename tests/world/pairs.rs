@@ -72,7 +72,7 @@ fn every_step_activates_the_pairs_whose_envelopes_touch() {
     let corner = Region::half_space(0.19 * DVec3::ONE, DVec3::ONE);
     scene.add(Sink::new("corner", corner));
     let scene = with_solver(scene, Solver::new().with_time_step(2e-4));
-    for mut world in both(&scene) {
+    for mut world in Backends::GpuInLongRuns("kernels of its own").worlds(&scene) {
         let steps = 24;
         for _ in 0..steps {
             let grains = world.grains().unwrap();

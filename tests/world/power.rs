@@ -35,7 +35,7 @@ fn dissipation(contact: &ContactForce, grains: &[Grain]) -> f64 {
 #[test]
 fn a_steady_drum_gives_the_power_that_its_contacts_dissipate() {
     let (scene, drum) = drum(1);
-    for mut world in both(&scene) {
+    for mut world in Backends::GpuInLongRuns("thousands of steps").worlds(&scene) {
         world.advance(1.0).unwrap();
         let (mut work, mut lost, mut turning) = (0.0, 0.0, 0.0);
         let mut before = world.grains().unwrap();

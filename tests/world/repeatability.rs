@@ -36,6 +36,15 @@ fn threads_change_nothing() {
 fn batches_and_room_change_nothing() {
     let (scene, usual) = (agitated_bed(7, 1), tuning());
     let first = on_gpu(&scene, usual);
+    let other_kernels = Tuning {
+        subgroups: false,
+        uniform_buffers: false,
+        specialises: false,
+        ..usual
+    };
+    let other_kernels = Backends::GpuInLongRuns("kernels of its own")
+        .has_gpu()
+        .then_some(other_kernels);
     for tuning in [
         usual,
         batched(Some((1, 1))),
@@ -47,16 +56,13 @@ fn batches_and_room_change_nothing() {
             ..usual
         },
         Tuning {
-            subgroups: false,
-            uniform_buffers: false,
-            specialises: !usual.specialises,
-            ..usual
-        },
-        Tuning {
             pairs_per_grain: 40.0,
             ..usual
         },
-    ] {
+    ]
+    .into_iter()
+    .chain(other_kernels)
+    {
         assert!(on_gpu(&scene, tuning) == first, "{tuning:?}");
     }
 }

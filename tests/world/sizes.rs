@@ -18,7 +18,7 @@ fn a_ball_twenty_grains_wide_ploughs_a_weightless_bed() {
             .map(|grain| scene.mass(grain) * grain.velocity())
             .sum::<DVec3>()
     };
-    for mut world in both(&scene) {
+    for mut world in Backends::GpuInLongRuns("thousands of grains").worlds(&scene) {
         world.advance_without_warnings(0.09);
         let search = std::iter::repeat_with(|| world.watch_step())
             .flatten()

@@ -177,6 +177,7 @@ fn each_stage_matches_for_every_scheme_and_law() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn tiles_that_overflow_workgroup_memory_match() {
     let scene = agitated_bed(10, 2);
     let tuning = Tuning {

@@ -39,7 +39,9 @@ def rebound(degrees: Array, restitution: float) -> tuple[Array, Array]:
     return 1 - loss / along, 2.5 * loss / RADIUS
 
 
-def strike(lab: Lab, degrees: Array, restitution: float) -> tuple[Array, Array, Array]:
+def strike(
+    lab: Lab, degrees: Array, restitution: float, tangential: float = 0
+) -> tuple[Array, Array, Array]:
     """Return the share kept, the spin and the angle of rebound, of a sphere at each angle."""
     along, into = approach(degrees)
     spheres = [
@@ -52,9 +54,30 @@ def strike(lab: Lab, degrees: Array, restitution: float) -> tuple[Array, Array, 
         for n, (x, z) in enumerate(zip(along, into))
     ]
     keys = {"materials.ceramic.restitution": restitution, "grains": spheres}
+    keys["materials.ceramic.tangential_restitution"] = tangential
     grains = lab.run(SCENES / "impact.toml", keys).grains
     vx, vz, spin = (grains[key] for key in ("vx", "vz", "wy"))
     return vx / along, spin, np.degrees(np.arctan2(vx, vz))
+
+
+def elastic_reversal(shares: Array, poisson: float) -> Array:
+    """Return the share of its slip that an elastic ball reverses, after Maw, Barber and Fawcett.
+
+    `shares` are of the slip that friction can just stop. The contact is a row of springs, which
+    is exact for Hertz and Mindlin (Popov and Heß 2015). Mass, modulus, radius and friction are 1.
+    """
+    springs, step = 800, 2e-3
+    shear, places = 2 * (1 - poisson) / (2 - poisson), np.arange(0.5, springs) / springs
+    depth, speed, slip = 0.0, 1.0, 7 * shares
+    stretch = np.zeros((len(shares), springs))
+    while depth >= 0:
+        depth += speed * step
+        pressure = np.maximum(depth - places**2, 0)
+        stretch += slip[:, None] * step
+        stretch = np.clip(stretch, -pressure / shear, pressure / shear)
+        speed -= 2 * pressure.mean() * step
+        slip = slip - 7 * shear * stretch.mean(axis=1) * step
+    return -slip / (7 * shares)
 
 
 def impact(lab: Lab, sheet: Sheet) -> None:

@@ -29,7 +29,7 @@ pub(crate) fn check(options: &Options) -> Outcome {
     if overlap > file.scene().solver().max_overlap() {
         let warning = format!(
             "the initial overlap of {} of a radius exceeds max_overlap; a run first moves the \
-             grains apart",
+             grains apart, unless they are elastic and soft",
             percent(overlap)
         );
         console::warn(&warning);

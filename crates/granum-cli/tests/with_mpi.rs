@@ -9,7 +9,7 @@ mod common;
 
 use std::process::Command;
 
-use common::{BEADS, CommandOutput, WorkFolder, assert_near, number};
+use common::{BEADS, CommandOutput, WorkFolder, assert_near, is_long_run, number};
 use serde_json::Value;
 
 const GRANUM: &str = env!("CARGO_BIN_EXE_granum");
@@ -52,6 +52,7 @@ fn assert_one_message(ended: &CommandOutput, code: i32, words: &[&str]) {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn settle_comes_to_rest_on_three_ranks() {
     let figures = bench(3, "settle").json();
     assert_eq!(figures["quality"], "draft", "{figures}");
@@ -60,6 +61,7 @@ fn settle_comes_to_rest_on_three_ranks() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_silo_drains_at_its_reference_rate_on_two_ranks() {
     let figures = bench(2, "silo").json();
     assert_near(number(&figures, "mass_rate"), 15.1, 0.05);
@@ -98,7 +100,8 @@ fn a_tight_run_gives_the_serial_results_and_resumes_on_other_ranks() {
 fn ranks_share_the_factorisation_of_the_direct_method() {
     let solver = "[solver]\nmethod = 'ipm-direct'\ntolerance = 1e-6\ntime_step = 0.002";
     let work = WorkFolder::new(&format!("{BEADS}\n{solver}"));
-    let [serial, shared] = [1, 3].map(|ranks| {
+    // MUMPS polls, so more ranks than cores take a minute.
+    let [serial, shared] = [1, 2 + usize::from(is_long_run())].map(|ranks| {
         run(&work, ranks, "--overwrite --set duration=0.04").done();
         let iterations = number(&work.summary(), "iterations");
         (

@@ -133,6 +133,7 @@ fn rows_are_sound<T: Real>(tile: &Tile<T>) -> bool {
         && [rows.details.len(), rows.colours.packs()] == [packs; 2]
         && rows.holders.len() == packs * LANES
         && [0, packs].contains(&rows.drifts.len())
+        && [0, packs].contains(&rows.shifts.len())
         && tile.models.is_sound(packs)
         && rows.colours.is_sound(rows.still(), |row| !is_unused(row))
         && (tile.planar_contacts.iter())
@@ -157,6 +158,10 @@ fn contacts_are_sound<T: Real>(tile: &Tile<T>, state: &SimulationState<T>, is_st
                     && (planar.other != NONE || planar.wall != NONE)
             }
             PlanarSource::Wall(_) => planar.wall != NONE,
+            PlanarSource::Convex(contact) => match planar.other {
+                NONE => planar.wall != NONE,
+                _ => (contact.place as usize) < slots,
+            },
         };
         has_source
             && (planar.owner as usize).wrapping_sub(tile.first) < tile.homes
@@ -166,7 +171,7 @@ fn contacts_are_sound<T: Real>(tile: &Tile<T>, state: &SimulationState<T>, is_st
     let pairs = tile.pairs.iter().map(|pair| pair.slots());
     pairs.clone().is_sorted_by_key(|[owner, _]| owner)
         && pairs
-            .into_iter()
+            .chain(tile.convex_pairs.iter().map(|convex| convex.pair.slots()))
             .all(|[owner, other]| owner < tile.homes && other < slots)
         && tile.planar_contacts.is_sorted_by_key(|planar| planar.owner)
         && tile

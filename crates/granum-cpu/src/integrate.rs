@@ -3,17 +3,17 @@
 
 use fearless_simd::dispatch;
 use glam::DVec3;
-use granum_base::{NONE, StrainRate};
-use granum_engine::params::ENVELOPE_MARGIN;
-use granum_engine::{Departure, Incident, IncidentKind, Sphere, StepRecord};
+use granum_base::{Cell, NONE, StrainRate};
+
+use granum_engine::{Airflow, Departure, Incident, IncidentKind, Sphere, StepRecord};
 use rayon::prelude::*;
 
 use crate::contacts::{Contacts, build_contacts, start_motion};
 use crate::control::{Attempt, GuardFindings, MotionTotals, Pass};
 use crate::grains::Role;
 use crate::measure::{
-    Origins, Track, add_surface_work, add_to_maps, add_to_spectra, add_to_virial, find_incidents,
-    incident, wall_impulses,
+    Origins, Track, add_surface_work, add_to_maps, add_to_spectra, add_to_virial, find_breaks,
+    find_incidents, incident, wall_impulses,
 };
 use crate::models::Flight;
 use crate::rigid::turn_spheres;
@@ -43,7 +43,8 @@ pub fn integrate<T: Real>(
     s.machines.links.keep_impulses(attempt, true);
     move_supplied(attempt.travel, &mut s.contacts);
     let (clumps, walls) = (&s.contacts.clumps, &s.machines.walls);
-    let (mut totals, mut leaving) = clumps.advance(attempt, walls, &mut s.grains);
+    let (mut totals, mut leaving) =
+        clumps.advance(attempt, walls, setup.air_in(attempt), &mut s.grains);
     for (of_tile, gone) in move_grains(setup, attempt, findings, s) {
         totals = totals.and(of_tile);
         leaving.extend(gone);
@@ -100,6 +101,9 @@ fn measure_solve<T: Real>(
         let (converged, step) = (record.converged, attempt.travel);
         let found = find_incidents(setup, findings, converged, step, grains, tiles);
         record.incidents.extend(found);
+        record
+            .incidents
+            .extend(find_breaks(setup, attempt, grains, &s.contacts));
         (record.ticks, record.span) = (attempt.ticks, attempt.span);
         record.contacts = findings.loaded;
     }
@@ -177,14 +181,18 @@ fn move_grains<T: Real>(
         for (((sphere, proxy), solved), index) in own.zip(tile.first..) {
             if proxy.role != Role::Gone && (sphere.template == NONE || proxy.fixed) {
                 if strains {
-sphere.position += strain * (sphere.position - cell.center);
-}
-move_sphere(sphere, solved, motions.flights.get(index), attempt);
-if strains {
-// A grain that rises into faster flow keeps its own speed.
-sphere.velocity.x -= strain.shear * sphere.velocity.z;
-}
+                    sphere.position += strain * (sphere.position - cell.center);
+                }
+                move_sphere(sphere, solved, motions.flights.get(index), attempt);
+                if strains {
+                    // A grain that rises into faster flow keeps its own speed.
+                    sphere.velocity.x -= strain.shear * sphere.velocity.z;
+                }
             }
+        }
+        if let Some(air) = setup.air_in(attempt) {
+            let singles = spheres.iter_mut().filter(|sphere| sphere.template == NONE);
+            singles.for_each(|sphere| blow_on(sphere, air, &cell, attempt));
         }
         let (mut totals, mut leaving) = (MotionTotals::default(), Vec::new());
         for ((sphere, proxy), index) in spheres.iter().zip(proxies).zip(tile.first..) {
@@ -202,10 +210,11 @@ sphere.velocity.x -= strain.shear * sphere.velocity.z;
                 leaving.push((index, sink));
                 continue;
             }
-            let speed = sphere.velocity.length();
             let now = sphere.velocity + sphere.lag * attempt.gravity;
+            // In air, a grain at rest holds the next step's buoyancy in its velocity.
+            let speed = if setup.air_in(attempt).is_some() { now } else { sphere.velocity }.length();
             let speed2 = now.length_squared() + sphere.spin.length_squared() * SPIN_RATIO.recip();
-            let leeway = skin - ENVELOPE_MARGIN * sphere.radius;
+            let leeway = skin - params.envelope_margin * sphere.radius;
             if is_alone {
                 totals.kinetic_energy += 0.5 * speed2 / sphere.inverse_mass;
             }
@@ -237,6 +246,16 @@ fn move_sphere<T: Real>(
     sphere.lag = attempt.lag_after(sphere.lag, held_back, attempt.gravity);
     sphere.velocity = flight.map_or(velocity, |flight| velocity + flight.surplus(attempt.step));
     sphere.spin = spin;
+}
+
+fn blow_on(sphere: &mut Sphere, air: &Airflow, cell: &Cell, attempt: &Attempt) {
+    let (state, size) = (
+        [cell.wrap(sphere.position), sphere.velocity],
+        [sphere.radius, sphere.inverse_mass],
+    );
+    let kick = air.kick(state, size, attempt.gravity, attempt.span);
+    sphere.velocity += kick;
+    sphere.lag = Airflow::lag_after(sphere.lag, kick, attempt.gravity, attempt.span);
 }
 
 /// Removes the spheres that are `leaving` through a sink. Returns the grains among them that have

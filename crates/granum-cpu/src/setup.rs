@@ -3,8 +3,9 @@
 use fearless_simd::Level;
 use granum_base::Ranks;
 use granum_engine::params::GPU_TILE;
-use granum_engine::{CompiledScene, SolverParams, Surface};
+use granum_engine::{Airflow, CompiledScene, SolverParams, Surface};
 
+use crate::control::{Attempt, Pass};
 use crate::models::ModelsInUse;
 use crate::rows::MAX_HOMES;
 
@@ -48,6 +49,7 @@ pub struct Setup {
     pub surfaces: SurfaceTable,
     pub models: ModelsInUse,
     pub ranks: Ranks,
+    air: Option<Airflow>,
 }
 
 impl Setup {
@@ -59,7 +61,13 @@ impl Setup {
             surfaces: SurfaceTable::of(compiled),
             models: ModelsInUse::of(&compiled.surfaces),
             ranks: compiled.host.ranks().clone(),
+            air: compiled.air.clone(),
         }
+    }
+
+    /// The air, if there is any and it acts in this `attempt`.
+    pub fn air_in(&self, attempt: &Attempt) -> Option<&Airflow> {
+        self.air.as_ref().filter(|_| attempt.pass == Pass::Main)
     }
 
     /// The number of grains in a full tile: a power of two.

@@ -61,6 +61,16 @@ impl<T: Real> Simulation<T> {
         self.admit(first);
     }
 
+    /// Removes the spheres with these rising `ids`, which the last step has moved.
+    pub fn remove(&mut self, ids: &[u32]) {
+        let grains = &mut self.state.grains;
+        for index in 0..grains.proxies.len() {
+            if grains.is_present(index) && ids.binary_search(&grains.spheres[index].id).is_ok() {
+                grains.remove(index);
+            }
+        }
+    }
+
     /// Indexes the grains from `first` on, and lets their speeds bound the next step.
     fn admit(&mut self, first: usize) {
         let (Setup { params, ranks, .. }, grains) = (&self.setup, &mut self.state.grains);

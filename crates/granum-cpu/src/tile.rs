@@ -9,8 +9,8 @@ use crate::grains::Grains;
 use crate::lists::bytes;
 use crate::models::{ContactModels, NipRows};
 use crate::rows::{
-    BodyContactRow, ContactRows, GrainMotion, Held, Holder, Pair, PlanarContact, PlanarSource,
-    RowHistory, RowLoad, WallCoverage, split,
+    BodyContactRow, ContactRows, ConvexPair, GrainMotion, Held, Holder, Pair, PlanarContact,
+    PlanarSource, RowHistory, RowLoad, WallCoverage, split,
 };
 use granum_base::lanes::{Real, Vectors};
 
@@ -70,6 +70,11 @@ impl TileContact<'_> {
             PlanarContact::key,
         )
     }
+
+    /// See [`ConvexContact::share`](crate::rows::ConvexContact::share).
+    pub fn share(&self) -> f64 {
+        (self.planar.and_then(PlanarContact::convex)).map_or(1.0, |contact| contact.share.into())
+    }
 }
 
 /// Its *slots* number its own grains, and then those of other tiles that its pairs touch.
@@ -86,6 +91,8 @@ pub struct Tile<T> {
     // Written by `tile_contacts`.
     /// In the order of their owners, as are the lists of planar contacts.
     pub pairs: Vec<Pair>,
+    /// The pairs with a convex grain, which are not among those.
+    pub convex_pairs: Vec<ConvexPair>,
     pub supplied: Vec<PlanarContact>,
     /// The index of the grain in each slot after the tile's own.
     pub foreign: Vec<u32>,
@@ -120,7 +127,7 @@ pub struct Tile<T> {
 
 granum_base::stored! {
     Tile<T> {
-        first, homes, pairs, supplied, foreign, planar_contacts, rows, models;
+        first, homes, pairs, convex_pairs, supplied, foreign, planar_contacts, rows, models;
         found_pairs, new_planar, near_walls, coverages, farthest, touched_foreign, splits,
         sharing, body_rows, deepest_traced, set_aside
     }
@@ -139,6 +146,18 @@ impl<T> Tile<T> {
     pub fn grains(&self) -> impl Iterator<Item = usize> {
         let foreign = self.foreign.iter().map(|&grain| grain as usize);
         (self.first..self.first + self.homes).chain(foreign)
+    }
+
+    /// The planar contacts of an `owner` with the other side that has this `key`.
+    pub fn planar_between(
+        &self,
+        owner: u32,
+        key: u32,
+    ) -> impl Iterator<Item = &PlanarContact> + Clone {
+        let all = &self.planar_contacts;
+        let later = all[all.partition_point(|planar| planar.owner < owner)..].iter();
+        let own = later.take_while(move |planar| planar.owner == owner);
+        own.filter(move |planar| planar.key() == key)
     }
 
     /// The active contacts by owner, each grain's planar ones last.
@@ -217,6 +236,7 @@ impl<T: Real> Tile<T> {
         };
         let other = match planar.source {
             PlanarSource::Supplied(entry) if entry.slot != NONE => entry.slot as usize,
+            PlanarSource::Convex(contact) if planar.other != NONE => contact.place as usize,
             _ => self.rows.still(),
         };
         [planar.owner as usize - self.first, other]
@@ -230,6 +250,7 @@ impl<T: Real> Tile<T> {
             normal: self.rows.packs[pack].normal.lane(lane),
             torque: (self.models.torques(pack)).map_or_else(Default::default, |own| own.lane(lane)),
             state: self.rows.details[pack].state[lane],
+            bond: self.models.bonds(pack)[lane],
         }
     }
 
@@ -241,6 +262,7 @@ impl<T: Real> Tile<T> {
             .set_lane(lane, history.impulse);
         self.rows.packs[pack].normal.set_lane(lane, history.normal);
         self.rows.details[pack].state[lane] = history.state;
+        self.models.set_bond(row, history.bond);
         if let Some(torques) = self.models.torques_mut(pack) {
             torques.set_lane(lane, history.torque);
         }
@@ -264,7 +286,11 @@ impl<T: Real> Tile<T> {
 
     pub fn bytes(&self) -> usize {
         let planar = bytes(&self.planar_contacts) + bytes(&self.new_planar) + bytes(&self.supplied);
-        let found = bytes(&self.pairs) + planar + bytes(&self.coverages) + bytes(&self.foreign);
+        let found = bytes(&self.pairs)
+            + bytes(&self.convex_pairs)
+            + planar
+            + bytes(&self.coverages)
+            + bytes(&self.foreign);
         let sharing = bytes(&self.sharing.remote_copies) + bytes(&self.sharing.only_remote);
         let copies = bytes(&self.touched_foreign) + bytes(&self.splits) + sharing;
         found + copies + self.rows.bytes() + self.models.bytes()

@@ -195,6 +195,11 @@ impl Backend for CpuWorld {
         Ok(())
     }
 
+    fn replace(&mut self, parents: &[u32], _: [DVec3; 2], fragments: &[Sphere]) -> Result<()> {
+        with_simulation!(&mut self.simulation, s => s.remove(parents), _p => return Err(granum_model::setup::pivoting::lacks("breakage")));
+        self.add(fragments)
+    }
+
     fn set_boundaries(&mut self, boundaries: &BoundaryConditions) -> Result<()> {
         with_simulation!(&mut self.simulation, s => {
             s.state.machines.walls.set_boundaries(boundaries.clone());

@@ -71,6 +71,18 @@ pub trait Backend: Send {
     /// Adds grains between steps. Their ids are new, or have departed.
     fn add(&mut self, spheres: &[Sphere]) -> Result<()>;
 
+    /// Collective: takes out the spheres with the ids of `parents`, which rise and are no departures, and
+    /// adds more `fragments` than those. The parents lie `within` two corners.
+    fn replace(
+        &mut self,
+        _parents: &[u32],
+        _within: [DVec3; 2],
+        _fragments: &[Sphere],
+    ) -> Result<()> {
+        let message = format!("the backend {} cannot break grains", Self::BACKEND);
+        Err(Error::input(message, "remove the breakage"))
+    }
+
     /// The grains removed since the last call, in any order. It costs nothing if there are none.
     fn departures(&mut self) -> Result<Vec<Departure>>;
 

@@ -5,10 +5,10 @@ use granum_model::setup::{InitialEquipment, Scales, survey_from};
 use granum_model::{Scene, Sides, Template};
 
 use crate::data::{
-    BoundaryConditions, FixedGroups, Gate, Machinery, MeterLayout, Sphere, WallData,
+    Airflow, BoundaryConditions, FixedGroups, Gate, Machinery, MeterLayout, Sphere, WallData,
 };
 use crate::host::HostState;
-use crate::params::{SolverParams, Surface, surface_table};
+use crate::params::{DEEPEST_ELASTIC, SolverParams, Surface, are_soft, surface_table};
 
 /// Everything a backend needs to start.
 #[derive(Clone, Debug)]
@@ -32,6 +32,8 @@ pub struct CompiledScene {
     /// For a grain of each material, a row with an entry for a wall or body of each material.
     /// [`Surface::between`] reads it, for two grains as well.
     pub surfaces: Vec<Surface>,
+    /// The air, if there is any.
+    pub air: Option<Airflow>,
     /// The flow probes, in the order of their ids.
     pub gates: Vec<Gate>,
     /// The further sums that the backend keeps.
@@ -55,7 +57,10 @@ impl CompiledScene {
         let params = SolverParams::new(scene, &scales, &surfaces);
         let start = InitialEquipment::new(scene, &scales)?;
         let (_, deepest) = survey_from(scene, &start, units)?;
-        let (overlapping, cell) = (deepest.overlap > params.overlap_limit, start.cell);
+        // The overlap of soft grains is their load.
+        let elastic = f64::from(are_soft(scene, &surfaces, params.radius, params.rest_step))
+            * DEEPEST_ELASTIC;
+        let (overlapping, cell) = (deepest.overlap > params.overlap_limit + elastic, start.cell);
         let overlap = overlapping.then_some(deepest);
         let mut host = HostState::new(scene, &scales, params, start, overlap)?;
 
@@ -89,6 +94,7 @@ impl CompiledScene {
             stride,
             materials: scene.materials().len(),
             surfaces,
+            air: scene.air().map(|air| Airflow::new(air, units)),
             gates: Gate::all(scene, units),
             fixed_groups: FixedGroups::of(scene, stride),
             boundaries,

@@ -5,6 +5,8 @@
 
 mod aabb;
 mod bounded_region;
+#[doc(hidden)]
+pub mod convex;
 mod measures;
 mod mesh;
 mod moments;

@@ -8,6 +8,7 @@ use granum_base::checks::{
 };
 
 use crate::Mesh;
+
 use crate::mesh::hull::convex_hull;
 
 /// The geometry of a wall, in metres and in its own coordinates, which a [`Pose`](crate::Pose)

@@ -8,8 +8,6 @@ use glam::DVec3;
 
 /// The sides of a circle. They fall short of it by 0.2% of the radius.
 pub(crate) const SEGMENTS: usize = 48;
-/// The sides of the arc from a ball's pole to its equator.
-const QUARTER: usize = 6;
 
 /// Triangles that share their corners.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,6 +22,11 @@ impl Tessellation {
     /// Empty for a shape that is endless or has no geometry. A shape that has a mesh keeps the
     /// order of its triangles.
     pub fn of(shape: &Shape) -> Self {
+        Self::with_segments(shape, SEGMENTS)
+    }
+
+    /// The same with so many sides to a circle, which are a multiple of 8.
+    pub fn with_segments(shape: &Shape, segments: usize) -> Self {
         match *shape {
             Shape::Drum {
                 center,
@@ -41,7 +44,7 @@ impl Tessellation {
             } => {
                 let end = length / 2.0;
                 let profile = [(0.0, -end), (radius, -end), (radius, end), (0.0, end)];
-                Self::turned(center, axis, &profile)
+                Self::turned(center, axis, &profile, segments)
             }
             Shape::Orifice {
                 center,
@@ -53,6 +56,7 @@ impl Tessellation {
                 center,
                 normal,
                 &[(hole_diameter / 2.0, 0.0), (outer / 2.0, 0.0)],
+                segments,
             ),
             Shape::Funnel {
                 center,
@@ -66,16 +70,18 @@ impl Tessellation {
                 let top = top_diameter / 2.0;
                 let mut profile = vec![(outlet_diameter / 2.0, 0.0), (top, height)];
                 profile.extend((straight_height > 0.0).then_some((top, height + straight_height)));
-                Self::turned(center, axis, &profile)
+                Self::turned(center, axis, &profile, segments)
             }
-            Shape::Sphere { center, radius, .. } => Self::capsule(center, DVec3::Z, radius, 0.0),
+            Shape::Sphere { center, radius, .. } => {
+                Self::capsule(center, DVec3::Z, radius, 0.0, segments)
+            }
             Shape::Capsule {
                 center,
                 axis,
                 radius,
                 length,
                 ..
-            } => Self::capsule(center, axis, radius, length),
+            } => Self::capsule(center, axis, radius, length, segments),
             _ => {
                 (shape.to_mesh()).map_or_else(Self::default, |mesh| Self::welded(mesh.triangles()))
             }
@@ -102,20 +108,21 @@ impl Tessellation {
         placed
     }
 
-    fn capsule(center: DVec3, axis: DVec3, radius: f64, length: f64) -> Self {
-        let arc = (0..=QUARTER).map(|n| (FRAC_PI_2 * n as f64 / QUARTER as f64).sin_cos());
+    fn capsule(center: DVec3, axis: DVec3, radius: f64, length: f64, segments: usize) -> Self {
+        let quarter = segments / 8;
+        let arc = (0..=quarter).map(|n| (FRAC_PI_2 * n as f64 / quarter as f64).sin_cos());
         let top = arc.map(|(sin, cos)| (radius * sin, length / 2.0 + radius * cos));
         let bottom = top.clone().map(|(radius, height)| (radius, -height));
         let top = top.rev().skip(usize::from(length == 0.0));
-        Self::turned(center, axis, &Vec::from_iter(bottom.chain(top)))
+        Self::turned(center, axis, &Vec::from_iter(bottom.chain(top)), segments)
     }
 
     /// What a profile of radii and heights sweeps about an axis.
-    fn turned(center: DVec3, axis: DVec3, profile: &[(f64, f64)]) -> Self {
+    fn turned(center: DVec3, axis: DVec3, profile: &[(f64, f64)], segments: usize) -> Self {
         let axis = axis.normalize_or(DVec3::Z);
         let (u, v) = axis.any_orthonormal_pair();
         let ring = |&(radius, height): &(f64, f64)| {
-            let angles = (0..SEGMENTS).map(|n| TAU * n as f64 / SEGMENTS as f64);
+            let angles = (0..segments).map(|n| TAU * n as f64 / segments as f64);
             let rays = angles.map(|angle| u * angle.cos() + v * angle.sin());
             rays.map(|ray| center + axis * height + ray * radius)
                 .collect()

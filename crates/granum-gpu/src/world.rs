@@ -399,6 +399,21 @@ impl Backend for GpuWorld {
         })
     }
 
+    fn replace(
+        &mut self,
+        parents: &[u32],
+        [low, high]: [DVec3; 2],
+        fragments: &[Sphere],
+    ) -> Result<()> {
+        let (in_place, others) = fragments.split_at(parents.len());
+        let gathered = self.spheres_within(low, high);
+        let overwritten = gathered.and_then(|_| {
+            self.change(|world| upload::overwrite_grains(&world.state, parents, in_place))
+        });
+        // Adding is collective, so a rank that has failed takes part too.
+        overwritten.and(self.add(others))
+    }
+
     fn supply(&mut self, contacts: Vec<SuppliedContact>) -> Result<()> {
         self.change(|world| upload::supply(&mut world.state, &contacts))
     }

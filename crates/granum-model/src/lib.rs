@@ -3,6 +3,8 @@
 //! This crate knows no device and no file. Programs use it through the `granum` crate, which
 //! re-exports the public part. What is hidden here serves granum's own crates, and is not API.
 
+mod air;
+mod breakage;
 mod change;
 mod checkpoint;
 mod equipment;
@@ -27,6 +29,8 @@ pub use granum_base::{
 };
 pub use granum_geometry::{Mesh, Pose, Shape};
 
+pub use air::{Air, VelocityField};
+pub use breakage::Breakage;
 pub use change::Change;
 pub use checkpoint::Checkpoint;
 pub use equipment::body::{Body, BodyPart, BodyState};
@@ -69,11 +73,13 @@ pub use self::{
     equipment::motor::Command,
     event::{Condition, TimeWindow},
     grains::clump::{MAX_MEMBERS, MAX_TEMPLATES, Member, Template, most_grains, most_ids, stride},
+    grains::grid::Grid,
     grains::grid::visit_overlaps,
     grains::spec::{Amount, GrainSpec, ResolvedSpec},
     limits::{MAX_FIXED_GROUPS, MAX_GRAINS, MAX_MATERIALS, MAX_PROBES, MAX_SINKS, MAX_WALLS},
     limits::{MAX_IDS, most_spheres},
     material::Sides,
+    placement::fragments::{FRAGMENT_REACH, Surroundings},
     placement::packing::{Packing, typical_radius},
     probe::{Line, ProbeKind},
     results::bulk::{BulkGrain, measured_region},

@@ -11,6 +11,12 @@ def backend(request):
     return request.param
 
 
+@pytest.fixture(params=["cpu", "gpu"] if "GRANUM_LONG_RUNS" in os.environ else ["cpu"])
+def slow_backend(request):
+    """For a scene with kernels of its own, which take a software GPU long to compile."""
+    return request.param
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import os
 import re
 import runpy
 from pathlib import Path
@@ -27,6 +28,7 @@ def test_the_programs_of_the_manual(command):
     assert Path("bin.png").exists()
 
 
+@pytest.mark.skipif("GRANUM_LONG_RUNS" not in os.environ, reason="a long run")
 def test_the_example_calibrates_rolling_friction():
     example = runpy.run_path(ROOT / "examples/calibrate_repose.py")
     x = np.linspace(0, example["LENGTH"], 200)

@@ -44,6 +44,8 @@ def interrupted():
 
 def test_ctrl_c_leaves_a_whole_step(backend):
     world = granum.World(bed(), backend=backend)
+    # A software driver compiles each kernel when it first runs, and cannot be interrupted then.
+    granum.World(bed(), backend=backend).advance(0.05)
     with interrupted():
         world.advance(AGES)
     stopped = world.time

@@ -49,11 +49,11 @@ def test_a_resting_ball_loads_the_floor_with_its_weight(backend):
     assert world.series()["floor.fz"][-1] == approx(-MASS * G, rel=1e-4)
 
 
-def test_fixed_grains_report_the_weight_that_they_carry(backend):
+def test_fixed_grains_report_the_weight_that_they_carry(slow_backend):
     nest = [[x, y, 0] for x in (-R, R) for y in (-R, R)]
     floor = balls(nest, name="floor", fixed=True)
     resting = scene(grains=floor + balls([[0, 0, 2**0.5 * R]]))
-    world = granum.World(resting, backend=backend)
+    world = granum.World(resting, backend=slow_backend)
     world.advance(0.05)
     load = world.advance(0.05).fixed_load("floor")
     assert load.force == approx([0, 0, -MASS * G], abs=2e-3 * MASS * G)
@@ -68,9 +68,9 @@ def test_step_makes_one_of_the_time_step():
     assert world.advance(0).steps == 0
 
 
-def test_a_swept_wall_lifts_and_a_teleported_one_is_gone_at_once(backend):
+def test_a_swept_wall_lifts_and_a_teleported_one_is_gone_at_once(slow_backend):
     resting = scene(grains=balls([[0, 0, R]]), walls=[FLOOR])
-    world = granum.World(resting, backend=backend)
+    world = granum.World(resting, backend=slow_backend)
     world.move_wall_to("floor", granum.Pose([0, 0, 0.02]), 0.1)
     world.advance(0.05)
     assert world.wall_pose("floor").position == approx([0, 0, 0.01], abs=1e-8)
@@ -94,8 +94,8 @@ def test_a_ball_rolls_down_a_tilted_wall():
     assert world.grains().angular_velocity[0, 1] == approx(speed / R, rel=0.01)
 
 
-def test_motors_are_replaced_between_steps(backend):
-    world = granum.World(scene(**ROTOR), backend=backend)
+def test_motors_are_replaced_between_steps(slow_backend):
+    world = granum.World(scene(**ROTOR), backend=slow_backend)
     world.set_motor("axle", {"torque": 0.02})
     report = world.advance(0.1)
     assert report.motor_effort("axle") == approx(0.02, rel=1e-3)

@@ -1,12 +1,14 @@
 //! One frame, read from its files.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use glam::{DVec3, Vec3};
-use granum_io::frames::{Blocks, Cells, Entry, HalfSpace, PolyData};
+use glam::{DVec3, Quat, Vec3};
+use granum_io::frames::{Blocks, Cells, Entry, FrameFile, HalfSpace, PolyData};
 use granum_io::suggest;
 use granum_model::{Error, Result};
 
+use crate::solids::{Solids, Surface};
 use crate::wall_maps::{Intensities, WallMaps};
 use crate::{ColorBy, Style};
 
@@ -20,6 +22,7 @@ pub(crate) struct Frame {
     pub values: Vec<f32>,
     /// The other arrays of the spheres.
     pub arrays: PolyData,
+    pub solids: Solids,
     pub walls: Vec<Wall>,
     pub planes: Vec<HalfSpace>,
     pub bodies: PolyData,
@@ -81,6 +84,7 @@ impl Frame {
         let contacts = read_pieces(if style.chains { &blocks.contacts } else { &[] })?;
         Ok(Self {
             time: entry.time,
+            solids: read_solids(&grains, &entry.path)?,
             centers: std::mem::take(&mut grains.points),
             radii,
             values,
@@ -136,4 +140,33 @@ fn lacks(path: &Path, what: &str) -> Error {
         format!("the frame {} has no {what}", path.display()),
         "restore its files as granum wrote them, or run the scene again",
     )
+}
+
+/// The convex ones among the `grains` of the frame that is listed at `path`.
+fn read_solids(grains: &PolyData, path: &Path) -> Result<Solids> {
+    let Some(shapes) = grains.whole("shape") else {
+        return Ok(Solids::default());
+    };
+    let rotations = grains
+        .vectors("rotation")
+        .filter(|all| [all.len(), shapes.len()] == [grains.points.len(); 2]);
+    let (rotations, file) = (rotations.zip(FrameFile::Shapes.beside(path)))
+        .ok_or_else(|| lacks(path, "rotations of its convex grains"))?;
+    let (all, mut surfaces) = (PolyData::read(&file)?, BTreeMap::<_, Surface>::new());
+    for (triangle, &shape) in triangles(&all)
+        .iter()
+        .zip(all.whole("shape").unwrap_or_default())
+    {
+        surfaces
+            .entry(shape)
+            .or_default()
+            .push(triangle.map(|corner| all.points[corner as usize].as_vec3()));
+    }
+    let rotations = rotations
+        .iter()
+        .map(|&rotation| Quat::from_scaled_axis(rotation.into()));
+    Ok(Solids {
+        surfaces,
+        poses: shapes.iter().copied().zip(rotations).collect(),
+    })
 }

@@ -84,9 +84,11 @@ impl<'a> Layout<'a> {
     fn shapes(&self, frame: &Frame) -> Shapes {
         let mut shapes = Shapes::default();
         if self.style.grains {
-            shapes.capsules = self.grains(frame);
+            shapes.capsules = self.spheres(frame);
+            self.add_convex_grains(frame, &mut shapes);
         }
         shapes.capsules.extend(self.chains(frame));
+
         self.add_bodies(&frame.bodies, &mut shapes);
         for wall in &frame.walls {
             self.add_wall(wall, &mut shapes);
@@ -117,26 +119,64 @@ impl<'a> Layout<'a> {
         self.cut.is_none_or(|cut| cut.depth(point) >= 0.0)
     }
 
-    /// A grain is kept or cut away whole, by its centre.
-    fn grains(&self, frame: &Frame) -> Vec<Capsule> {
-        let all = (&frame.centers, &frame.radii, &frame.values).into_par_iter();
-        let kept = (all.with_min_len(4096)).filter(|&(&center, ..)| self.keeps(center));
+    /// How the grain at this place in a frame is drawn: its radius in m, its colour, and how far it is set back
+    /// in samples. It is kept or cut away whole, by its centre.
+    fn look_of(&self, frame: &Frame, place: usize) -> Option<(f32, Color, Vec3)> {
+        let (share, color) = match self.style.chains {
+            true => (CHAIN_SIZES.0, colors::FAINT),
+            false if self.style.map.is_some() => (1.0, colors::FAINT),
+            false => (1.0, self.coloring.of(frame.values[place])),
+        };
         let has_opaque_walls = self.style.walls == WallLook::Solid || self.style.map.is_some();
-        let setback = Vec3::Z * if has_opaque_walls { SETBACK } else { 0.0 };
-        let balls = kept.map(|(&center, &radius, &value)| {
-            let (share, color) = match self.style.chains {
-                true => (CHAIN_SIZES.0, colors::FAINT),
-                false if self.style.map.is_some() => (1.0, colors::FAINT),
-                false => (1.0, self.coloring.of(value)),
-            };
-            let radius = share * radius * self.camera.scale as f32;
-            Capsule {
-                ends: [self.camera.project(center) - radius * setback; 2],
-                radius,
-                color,
-            }
-        });
+        let radius = share * frame.radii[place];
+        let setback = f32::from(has_opaque_walls) * SETBACK * radius * self.camera.scale as f32;
+        self.keeps(frame.centers[place])
+            .then_some((radius, color, setback * Vec3::Z))
+    }
+
+    fn spheres(&self, frame: &Frame) -> Vec<Capsule> {
+        let places = (0..frame.centers.len()).into_par_iter().with_min_len(4096);
+        let balls = places
+            .filter(|&place| frame.solids.of(place).is_none())
+            .filter_map(|place| {
+                let (radius, color, setback) = self.look_of(frame, place)?;
+                let center = self.camera.project(frame.centers[place]) - setback;
+                Some(Capsule {
+                    ends: [center; 2],
+                    radius: radius * self.camera.scale as f32,
+                    color,
+                })
+            });
         balls.collect()
+    }
+
+    /// Adds the faces that the convex grains turn to the viewer.
+    fn add_convex_grains(&self, frame: &Frame, shapes: &mut Shapes) {
+        for (place, center) in frame
+            .centers
+            .iter()
+            .enumerate()
+            .take(frame.solids.poses.len())
+        {
+            let Some(((surface, rotation), (radius, color, setback))) =
+                frame.solids.of(place).zip(self.look_of(frame, place))
+            else {
+                continue;
+            };
+            for triangle in surface {
+                let corners @ [a, b, c] =
+                    triangle.map(|corner| center + (radius * (rotation * corner)).as_dvec3());
+                let normal = (b - a).cross(c - a);
+                if normal.dot(self.camera.toward()) * normal.dot(a - center) > 0.0 {
+                    let color = colors::lit(color, self.facing(corners));
+                    shapes.solids.push(Face {
+                        corners: corners.map(|corner| self.camera.project(corner) - setback),
+                        color,
+                        opacity: 1.0,
+                    });
+                }
+            }
+        }
     }
 
     /// The area of a chain's section goes with its force.

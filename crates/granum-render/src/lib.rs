@@ -19,6 +19,7 @@ mod report;
 mod scale;
 mod scene_info;
 mod sequence;
+mod solids;
 mod style;
 mod wall_maps;
 

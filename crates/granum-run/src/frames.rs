@@ -9,6 +9,7 @@ mod equipment;
 mod grains;
 mod partners;
 mod snapshot;
+mod solids;
 #[cfg(test)]
 mod tests;
 

@@ -10,6 +10,7 @@ pub mod flow;
 mod folder;
 mod frames;
 mod grain_logs;
+pub mod hulls;
 mod manifest;
 mod means;
 mod outputs;

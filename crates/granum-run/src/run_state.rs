@@ -71,7 +71,13 @@ impl RunState {
             state.report.notes = checkpoint.value(NOTES)?;
         }
         if checkpoint.has(TOTALS) {
-            ([state.report.work, state.since_row.work], state.logs) = checkpoint.value(TOTALS)?;
+            (
+                (
+                    [state.report.work, state.since_row.work],
+                    state.report.unbroken,
+                ),
+                state.logs,
+            ) = checkpoint.value(TOTALS)?;
         }
         let is_sound = state.time == checkpoint.time()
             && state.written.problems <= problems
@@ -90,7 +96,10 @@ impl RunState {
         checkpoint.insert(SECTION, encoded(self));
         checkpoint.insert(NOTES, encoded(&self.report.notes));
         let work = [self.report.work.clone(), self.since_row.work.clone()];
-        checkpoint.insert(TOTALS, encoded(&(work, self.logs.clone())));
+        checkpoint.insert(
+            TOTALS,
+            encoded(&((work, self.report.unbroken), self.logs.clone())),
+        );
     }
 
     /// Refuses an output folder of `scene` that has lost some of the output so far.

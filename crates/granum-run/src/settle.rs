@@ -94,6 +94,14 @@ pub enum Quality {
 }
 
 impl Quality {
+    pub(crate) fn of(max_overlap: f64, rms_speed: f64, escaped: usize) -> Self {
+        match (rms_speed <= REST_SPEED && escaped == 0, max_overlap) {
+            (true, ..=0.002) => Self::Strict,
+            (true, ..=0.01) => Self::Draft,
+            _ => Self::None,
+        }
+    }
+
     /// The word that reports use.
     pub fn name(self) -> &'static str {
         match self {
@@ -153,27 +161,42 @@ pub fn score(grains: &[Grain], nx: usize, ny: usize) -> Score {
         }
     }
 
-    let share = |part: f64, whole: f64| if whole == 0.0 { 0.0 } else { part / whole };
-    let sum = |measure: fn(&Grain) -> f64| grains.iter().map(measure).sum::<f64>();
-    let mean = |measure| share(sum(measure), grains.len() as f64);
-    let mean_radius = mean(Grain::radius);
-    let max_overlap = share(deepest, mean_radius);
-    let rms_speed = mean(|grain| grain.velocity().length_squared()).sqrt();
-    let quality = match (rms_speed <= REST_SPEED && escaped == 0, max_overlap) {
-        (true, ..=0.002) => Quality::Strict,
-        (true, ..=0.01) => Quality::Draft,
-        _ => Quality::None,
-    };
-    let speeds = grains.iter().map(|grain| grain.velocity().length());
-    let moment = sum(|grain| grain.position().z * grain.volume());
+    let mean_radius = share(grains.iter().map(Grain::radius).sum(), grains.len() as f64);
+    let (max_overlap, motion) = (share(deepest, mean_radius), score_motion(grains));
     Score {
-        quality,
+        quality: Quality::of(max_overlap, motion.rms_speed, escaped),
         max_overlap,
         mean_overlap: share(depth_sum, overlapping_contacts as f64 * mean_radius),
         overlapping_contacts,
-        rms_speed,
-        max_speed: speeds.fold(0.0, f64::max),
-        bed_height: 2.0 * share(moment, sum(Grain::volume)),
         escaped,
+        ..motion
     }
+}
+
+/// A score with only the speeds and the height of the bed.
+pub(crate) fn score_motion(grains: &[Grain]) -> Score {
+    let sum = |measure: fn(&Grain) -> f64| grains.iter().map(measure).sum::<f64>();
+    let speeds = grains.iter().map(|grain| grain.velocity().length());
+    Score {
+        quality: Quality::None,
+        max_overlap: 0.0,
+        mean_overlap: 0.0,
+        overlapping_contacts: 0,
+        rms_speed: share(
+            sum(|grain| grain.velocity().length_squared()),
+            grains.len() as f64,
+        )
+        .sqrt(),
+        max_speed: speeds.fold(0.0, f64::max),
+        bed_height: 2.0
+            * share(
+                sum(|grain| grain.position().z * grain.volume()),
+                sum(Grain::volume),
+            ),
+        escaped: 0,
+    }
+}
+
+fn share(part: f64, whole: f64) -> f64 {
+    if whole == 0.0 { 0.0 } else { part / whole }
 }

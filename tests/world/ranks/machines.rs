@@ -10,6 +10,7 @@ use super::{all_grains, on_ranks};
 use crate::bodies::block;
 use crate::clumps::add_pebble;
 use crate::common::*;
+use crate::convex::{assert_settled, mixed_bed};
 use crate::machines::{flail_and_cloud, momenta};
 
 /// Bodies, and grains by id.
@@ -76,13 +77,18 @@ fn tamped_bed(material: Material) -> Scene {
 fn a_tight_solve_of_clumps_under_a_machine_gives_the_serial_motion_and_effort() {
     let plain = Material::new("plain", 0.4);
     let rough = plain.clone().with_rolling_friction(0.05);
+    let on_gpu = Backends::GpuInLongRuns("tight solves on three ranks")
+        .has_gpu()
+        .then_some((Method::Auto, &plain, GPU));
     for (method, material, start) in [
         (Method::Auto, &plain, CPU),
-        (Method::Auto, &plain, GPU),
         (Method::Auto, &rough, CPU),
         (Method::Apgd, &rough, CPU),
         (Method::Ipm, &plain, CPU),
-    ] {
+    ]
+    .into_iter()
+    .chain(on_gpu)
+    {
         println!("{method:?} with {material:?}");
         let scene = with_solver(tamped_bed(material.clone()), tight(method));
         let [(alone, serial), (together, shared)] =
@@ -168,7 +174,7 @@ fn clumps_stay_whole_in_a_fed_periodic_flow() {
     let drain = Sink::new("drain", Region::cuboid([0.25, -1.0, 0.0], [0.3, 1.0, 0.2]));
     let drain = scene.add(drain);
     let gate = scene.add(Probe::flow("gate", 0.08 * DVec3::Z, DVec3::NEG_Z, None));
-    for start in Backends::Both.starts() {
+    for start in Backends::GpuInLongRuns("a further set of kernels").starts() {
         let ends = on_ranks((&scene, start), 3, |world| {
             assert!(world.advance_without_warnings(0.2).peak_overlap() <= 0.01);
             let flows = (world.mass_through(gate), world.removed_by(drain));
@@ -217,7 +223,7 @@ fn the_highest_ids_collide_across_ranks() {
     let (mut scene, glass) = weightless(0.0, 0.0);
     add_clump(&mut scene, "rod", &members);
     let last = (1 << 25) - 1;
-    for start in Backends::Both.starts() {
+    for start in Backends::GpuInLongRuns("a further set of kernels").starts() {
         let shares = on_threads(8, |ranks| {
             let mut share = scene.share_of(ranks.clone());
             share.reserve_grains(last + 1).unwrap();
@@ -242,5 +248,18 @@ fn the_highest_ids_collide_across_ranks() {
         grains
             .iter()
             .for_each(|grain| assert_near(grain.velocity().x, 0.5, 1e-3));
+    }
+}
+
+#[test]
+fn convex_grains_come_to_rest_on_three_ranks() {
+    let scene = mixed_bed();
+    for start in Backends::GpuInLongRuns("it needs a further set of kernels").starts() {
+        let ends = on_ranks((&scene, start), 3, |world| {
+            assert!(world.advance(0.8).unwrap().accuracy_met());
+            (world.advance(0.1).unwrap(), world.grains().unwrap())
+        });
+        let (endings, shares): (Vec<_>, Vec<_>) = ends.into_iter().unzip();
+        assert_settled(&scene, &all_grains(shares), &endings[0]);
     }
 }

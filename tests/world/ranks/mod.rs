@@ -49,10 +49,11 @@ fn each_pair_of_the_serial_world_is_listed_on_one_rank() {
         cell.add(grain);
     }
     let mixed = cloud(1, 2500, 20.0, DVec3::new(30.0, 12.0, 20.0), 3.0);
-    for (scene, start) in [agitated_bed(11, 1), cell, mixed]
-        .iter()
-        .flat_map(|s| Backends::Both.starts().map(move |b| (s, b)))
-    {
+    for (scene, start) in [agitated_bed(11, 1), cell, mixed].iter().flat_map(|s| {
+        Backends::GpuInLongRuns("kernels of its own")
+            .starts()
+            .map(move |b| (s, b))
+    }) {
         let serial = pairs((scene, start), 1);
         assert!(serial.iter().filter(|pair| pair.1 < WALL_KEY).count() > 100);
         for count in 2..=4 {
@@ -149,6 +150,7 @@ fn the_passes_of_a_scheme_give_the_serial_motion_in_a_shrinking_cell() {
 /// Gauss-Jacobi does not depend on who holds a contact. So even a solve that is cut short must be the
 /// serial one, and shows any warm start that a search, a deal or a checkpoint has lost.
 #[test]
+#[ignore = "a long run"]
 fn the_gpus_of_ranks_follow_a_fed_and_drained_bed_sweep_by_sweep() {
     let solver = Solver::new().with_method(Method::Pgj).with_time_step(2e-3);
     let mut scene = with_solver(agitated_bed(6, 6), solver.with_max_iterations(4));
@@ -445,7 +447,7 @@ fn ranks_sum_the_load_on_fixed_grains() {
 #[test]
 fn an_elastic_gas_keeps_its_energy_across_ranks() {
     let scene = bounces::gas(6, 1.0);
-    for start in Backends::Both.starts() {
+    for start in Backends::GpuInLongRuns("a further set of kernels").starts() {
         let shares = on_ranks((&scene, start), 3, |world| {
             world.advance(0.03).unwrap();
             world.grains().unwrap()
@@ -458,7 +460,7 @@ fn an_elastic_gas_keeps_its_energy_across_ranks() {
 #[test]
 fn all_ranks_report_a_nip_that_they_share() {
     let (scene, [_, platen]) = nips::press(Some(1e6), 4, nips::lowering(0.05));
-    for start in Backends::Both.starts() {
+    for start in Backends::GpuInLongRuns("a further set of kernels").starts() {
         let reports = on_ranks((&scene, start), 2, |world| {
             world.advance(0.05).unwrap();
             world.advance(0.02).unwrap()
@@ -472,5 +474,28 @@ fn all_ranks_report_a_nip_that_they_share() {
             1e6 * 4.0 * R * R / 0.9,
             0.025,
         );
+    }
+}
+
+#[test]
+fn grains_break_alike_on_one_rank_and_on_two() {
+    let scene = crate::breakage::collision(granum::Breakage::new(R));
+    for start in Backends::GpuInLongRuns("kernels of its own").starts() {
+        let [alone, shared] = [1, 2].map(|count| {
+            all_grains(on_ranks((&scene, start), count, |world| {
+                while world.mass_balance().present.grains == 2 {
+                    world.step().unwrap();
+                }
+                let fragments = world.grains().unwrap();
+                world.advance_without_warnings(0.03);
+                assert_near(world.mass_balance().present.mass, 2.0 * MASS, 1e-12);
+                fragments
+            }))
+        });
+        assert!(alone.len() > 4 && alone.len() == shared.len());
+        alone
+            .iter()
+            .zip(&shared)
+            .for_each(|(a, b)| assert_same_motion(a, b));
     }
 }

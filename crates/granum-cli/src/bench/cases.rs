@@ -5,7 +5,7 @@ use std::time::Instant;
 use granum_engine::World;
 use granum_model::{Report, Result, Scene};
 use granum_run::silo::{DEEP, SHALLOW};
-use granum_run::{column, drum, flow, settle};
+use granum_run::{column, drum, flow, hulls, settle};
 use serde_json::{Value, json};
 
 use super::machines::example;
@@ -19,6 +19,7 @@ const FORCE_WINDOW: f64 = 0.1;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Case {
     Settle,
+    Hulls,
     Drum,
     Silo,
     DeepSilo,
@@ -47,6 +48,7 @@ impl Case {
     pub fn name(self) -> &'static str {
         match self {
             Self::Settle => "settle",
+            Self::Hulls => "hulls",
             Self::Drum => "drum",
             Self::Silo => "silo",
             Self::DeepSilo => "deep-silo",
@@ -58,7 +60,7 @@ impl Case {
     /// The scene with about this many grains, or else the usual number.
     pub fn plan(self, grains: Option<usize>, steps: Option<u64>) -> Result<Plan> {
         let lattice = match self {
-            Self::Settle => settle::lattice(grains.unwrap_or(SETTLE_GRAINS)),
+            Self::Settle | Self::Hulls => settle::lattice(grains.unwrap_or(SETTLE_GRAINS)),
             Self::Drum => grains.map_or(drum::STANDARD, drum::lattice),
             Self::Silo => grains.map_or(SHALLOW.standard, |count| SHALLOW.lattice(count)),
             Self::DeepSilo => grains.map_or(DEEP.standard, |count| DEEP.lattice(count)),
@@ -68,6 +70,7 @@ impl Case {
         let [nx, ny, nz] = lattice;
         let scene = match self {
             Self::Settle => settle::scene(nx, ny, nz, 1),
+            Self::Hulls => hulls::scene(nx, ny, nz, 1),
             Self::Drum => drum::scene(nx, ny, nz, 1),
             Self::Silo => SHALLOW.scene(nx, ny, nz, 1),
             Self::DeepSilo => DEEP.scene(nx, ny, nz, 1),
@@ -136,7 +139,9 @@ impl Plan {
         }
         let seconds = start.elapsed().as_secs_f64();
         let verdict = match (self.case, self.lattice) {
-            (Case::Settle, Some(lattice)) => self.judge_bed(world, lattice, &ending)?,
+            (Case::Settle | Case::Hulls, Some(lattice)) => {
+                self.judge_bed(world, lattice, &ending)?
+            }
             _ => flow_verdict(None, &[]),
         };
         Ok(Trial {
@@ -155,7 +160,11 @@ impl Plan {
         ending: &Report,
     ) -> Result<CaseFigures> {
         let scene = &self.scene;
-        let score = settle::score(&flow::all_grains(world, scene)?, nx, ny);
+        let grains = flow::all_grains(world, scene)?;
+        let score = match self.case {
+            Case::Hulls => hulls::score(&grains, scene, nx, ny)?,
+            _ => settle::score(&grains, nx, ny),
+        };
         let masses = scene.grains().iter().map(|grain| scene.mass(grain));
         let mass = scene.ranks().sum(masses.sum());
         let load = scene.wall_id("bin").map(|bin| ending.wall_load(bin));

@@ -36,11 +36,11 @@ fn bench(options: &Options) -> Outcome {
         use Choice::*;
         matches!(
             choice,
-            Settle | Drum | Silo | DeepSilo | Column | Sedimentation
+            Settle | Hulls | Drum | Silo | DeepSilo | Column | Sedimentation
         )
     };
     if ranks::current().are_several() && !options.cases.iter().all(is_shared) {
-        let message = "only the cases settle, drum, silo, deep-silo, column and sedimentation run on \
+        let message = "only the cases settle, hulls, drum, silo, deep-silo, column and sedimentation run on \
                        several ranks";
         return Err(Error::input(message, "name one of those, or leave out mpirun").into());
     }
@@ -56,6 +56,7 @@ fn bench(options: &Options) -> Outcome {
         }
         match choice {
             Choice::Settle => bench_grains(Case::Settle),
+            Choice::Hulls => bench_grains(Case::Hulls),
             Choice::Drum => bench_grains(Case::Drum),
             Choice::Silo => bench_grains(Case::Silo),
             Choice::DeepSilo => bench_grains(Case::DeepSilo),

@@ -15,6 +15,8 @@ const MAX_TRUCKS: u64 = 100_000;
 pub(super) enum Choice {
     /// A lattice of spheres falls into a bin and comes to rest, in 1 s
     Settle,
+    /// The same with rocks of 12 vertices
+    Hulls,
     /// Spheres tumble in a drum for 10 s: torque and angle of the bed
     Drum,
     /// Spheres drain from a silo for 3 s: rate of discharge
@@ -46,7 +48,7 @@ pub(super) struct Options {
     /// The scenes to run
     #[arg(value_name = "CASE", default_value = "settle")]
     pub cases: Vec<Choice>,
-    /// About this many grains [default: 10000 for settle, 2048 for drum, 5880 for silo,
+    /// About this many grains [default: 10000 for settle and hulls, 2048 for drum, 5880 for silo,
     /// 23520 for deep-silo, 9000 for column, 100000 for sedimentation].
     /// In report, the most
     #[arg(long, value_name = "N")]

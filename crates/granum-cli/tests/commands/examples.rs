@@ -7,10 +7,11 @@ use crate::helpers::{assert_contains, last_row};
 use glam::{DAffine3, DVec3};
 
 #[rustfmt::skip]
-const NAMES: [&str; 23] = [
+const NAMES: [&str; 31] = [
     "settle", "hopper", "drum", "silo", "chute", "mixer", "blade",
     "transfer", "mill", "screen", "triaxial", "simple-shear",
-    "rocks", "forklift", "walker", "wheel", "excavator",
+    "tablets", "pebbles", "oedometer", "rebound", "wet-heap", "caking", "winnower",
+    "rocks", "forklift", "walker", "wheel", "crusher", "excavator",
     "packing", "shaker", "pebble-bed", "trench", "sedimentation",
     "calibration",
 ];

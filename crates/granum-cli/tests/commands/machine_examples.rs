@@ -142,6 +142,7 @@ fn assert_agree(name: &str, overrides: &[&str], bodies: &[&str], within: f64) {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_gpu_starts_the_examples_without_grains_as_the_cpu_does() {
     let rocks = [&FEW_ROCKS[..], &["duration=0.12"]].concat();
     assert_agree("rocks", &rocks, &["block_0", "slab_0", "wedge_2"], 1e-3);

@@ -1,6 +1,6 @@
 //! What the commands say and write of bodies and joints.
 
-use crate::common::{BACKENDS, GRAVITY, WorkFolder, assert_near, bench, number};
+use crate::common::{GRAVITY, WorkFolder, assert_near, bench, gpu_in_long_runs, number};
 use crate::helpers::assert_contains;
 use serde_json::{Value, json};
 
@@ -41,7 +41,7 @@ motor.position = 0
 #[test]
 fn the_series_and_the_contact_list_hold_the_loads_of_statics() {
     let work = WorkFolder::new(BEAM);
-    for backend in BACKENDS {
+    for backend in gpu_in_long_runs("a further set of kernels") {
         assert_contains(&work.run(backend, "").done().out, &["peak joint error"]);
         let torque = (10.0 * 0.5 + 8.0 * 0.8) * GRAVITY;
         for (column, expected) in [
@@ -145,9 +145,12 @@ fn every_forklift_of_a_fleet_works_as_one_alone_does() {
     assert_eq!(five["published"], Value::Null);
     let counts = ["bodies", "joints", "steps"].map(|key| number(&five, key));
     assert_eq!(counts, [40.0, 30.0, 100.0]);
-    let on_gpu = bench("forklifts --trucks 5 --backend gpu --json").json();
-    assert!(number(&on_gpu, "readbacks_per_step") <= 0.1, "{on_gpu}");
-    for figures in [one, five, on_gpu] {
+    let on_gpu = crate::common::is_long_run()
+        .then(|| bench("forklifts --trucks 5 --backend gpu --json").json());
+    if let Some(figures) = &on_gpu {
+        assert!(number(figures, "readbacks_per_step") <= 0.1, "{figures}");
+    }
+    for figures in [one, five].into_iter().chain(on_gpu) {
         // The drive reaches 0.8 m/s evenly in 0.5 s, and the time runs from 0.01 to 0.51 s.
         assert_near(number(&figures, "distance"), 0.208, 0.1);
         assert!(number(&figures, "peak_joint_error") < 1e-4, "{figures}");

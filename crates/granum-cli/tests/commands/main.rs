@@ -9,6 +9,7 @@ mod examples;
 mod helpers;
 mod machine_examples;
 mod machines;
+mod materials;
 mod measures;
 mod pictures;
 mod report_page;

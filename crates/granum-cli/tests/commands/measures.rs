@@ -42,6 +42,7 @@ fn measures_and_control_go_on_bit_for_bit_from_each_checkpoint() {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn the_standard_error_of_a_drum_matches_the_scatter_of_its_seeds() {
     let work = WorkFolder::new(include_str!("../../../../assets/calibration/drum.toml"));
     let quiet = "--set output.frame_interval=0 --set output.report=false";

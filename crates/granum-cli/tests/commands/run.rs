@@ -192,7 +192,7 @@ shape = { type = "plane", point = [0, 0, 0.021], normal = [0, 0, -1] }
 motion.velocity = [0, 0, -0.05]
 "#,
     );
-    for backend in BACKENDS {
+    for backend in crate::common::gpu_in_long_runs("kernels of its own") {
         work.run(backend, "--set duration=0.01").done();
         assert!(work.summary()["nips"] == 0 && !work.path("scene.out/nips.csv").exists());
         for duration in [0.04, 0.06] {

@@ -397,6 +397,7 @@ fn assert_recovered(found: &Value, truth: [f64; 2], ratio: f64) {
 }
 
 #[test]
+#[ignore = "a long run"]
 fn two_rigs_give_back_a_known_friction_and_rolling_friction() {
     let work = WorkFolder::new("");
     work.granum("new calibration .").done();
@@ -449,7 +450,7 @@ fn the_example_study_gives_back_the_values_of_its_comment() {
         &["calibrate ./study.toml"],
     );
     let study = work.read("study.toml");
-    if std::env::var_os("GRANUM_LONG_RUNS").is_some() {
+    if crate::common::is_long_run() {
         return assert_recovered(&calibrate(&work, &study).json(), [0.5, 0.1], 2.5);
     }
     // The last thing that is checked is the last rig's measure, so all before it is sound.

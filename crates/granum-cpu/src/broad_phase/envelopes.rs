@@ -1,8 +1,8 @@
 //! Sizes each grain's envelope: how far it is expected to move in this attempt at most.
 
 use fearless_simd::dispatch;
-use granum_engine::Sphere;
-use granum_engine::params::{ENVELOPE_MARGIN, ESCAPE_FACTOR};
+
+use granum_engine::params::ESCAPE_FACTOR;
 use rayon::prelude::*;
 
 use crate::contacts::Contacts;
@@ -25,17 +25,17 @@ pub fn size_envelopes<T: Real>(
     } else {
         attempt.horizon
     };
-    let size = setup.tile_size();
+    let (size, margin) = (setup.tile_size(), setup.params.envelope_margin);
     let tiles = by_tile(&mut grains.balls, &grains.spheres, size);
     let tiles = tiles.zip(grains.proxies.par_chunks_mut(size)).enumerate();
     tiles.for_each(|(tile, ((balls, spheres), proxies))| {
         dispatch!(setup.level, _ => {
             for ((proxy, sphere), index) in proxies.iter_mut().zip(spheres).zip(tile * size..) {
                 let mut envelope =
-                    ENVELOPE_MARGIN * sphere.radius + horizon * sphere.velocity.length() + fall;
+                    margin * sphere.radius + horizon * sphere.velocity.length() + fall;
                 if attempt.widening && sphere.inverse_mass > 0.0 {
                     let travel = attempt.step * contacts.motions.solved[index].velocity().length();
-                    envelope = envelope.max(widened(sphere, proxy.envelope.into(), travel));
+                    envelope = envelope.max(widened(margin * sphere.radius, proxy.envelope.into(), travel));
                 }
                 proxy.envelope = envelope as f32;
             }
@@ -44,8 +44,8 @@ pub fn size_envelopes<T: Real>(
     });
 }
 
-/// An envelope that holds the `last` one, and the `travel` that the last solve gave the sphere.
-fn widened(sphere: &Sphere, last: f64, travel: f64) -> f64 {
+/// An envelope that holds the `last` one, and beyond its `margin` the `travel` that the last solve gave the sphere.
+fn widened(margin: f64, last: f64, travel: f64) -> f64 {
     let factor = if travel > last { ESCAPE_FACTOR } else { 1.0 };
-    last.max(ENVELOPE_MARGIN * sphere.radius + factor * travel)
+    last.max(margin + factor * travel)
 }

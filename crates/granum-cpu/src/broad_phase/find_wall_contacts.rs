@@ -1,23 +1,25 @@
 //! The stage `find_wall_contacts`: lists each grain's contacts with walls and with the parts of
-//! bodies, after those that were supplied for it.
+//! bodies, after those that were supplied for it and those that it has with convex grains.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x4, f32x8};
 use glam::{DVec3, Vec3};
 use granum_base::NONE;
-use granum_engine::Sphere;
-use granum_engine::params::MAX_TRACED_CELLS;
+
+use granum_engine::params::{MAX_TRACED_CELLS, UNLISTED_SINKING};
+use granum_geometry::convex::ContactPatch;
 use granum_geometry::{Path, WallContact, WallContacts};
 use rayon::prelude::*;
 
+use super::find_convex_contacts::Expectation;
 use super::grid::Grid;
 use super::wall_screen::WallScreen;
 use crate::contacts::Contacts;
 use crate::control::Attempt;
-use crate::grains::{Ball, Grains, Role, TileBalls, free_motion};
+use crate::grains::{Ball, Grains, Role, TileBalls};
 use crate::lists::refill;
 use crate::machines::{Machines, Walls};
-use crate::rows::{GrainMotion, PlanarContact, PlanarSource, WallCoverage};
+use crate::rows::{PlanarContact, PlanarSource, WallCoverage};
 use crate::setup::Setup;
 use crate::tile::Tile;
 use granum_base::lanes::{LANES, Real};
@@ -34,7 +36,12 @@ pub fn find_wall_contacts<T: Real>(
         attempt,
         grains,
         walls: &machines.walls,
-        solved: &contacts.motions.solved,
+        expected: Expectation {
+            attempt,
+            grains,
+            solved: &contacts.motions.solved,
+            tolerance: UNLISTED_SINKING * setup.params.max_overlap,
+        },
         tolerance: setup.params.wall_tolerance(),
         traced: MAX_TRACED_CELLS * f64::from(grid.size(0)),
     };
@@ -49,8 +56,7 @@ struct WallSearch<'a, T> {
     attempt: &'a Attempt,
     grains: &'a Grains,
     walls: &'a Walls,
-    /// The motions of the last solve, in the order before the sort.
-    solved: &'a [GrainMotion<T>],
+    expected: Expectation<'a, T>,
     tolerance: f64,
     /// The longest path that the guard traces.
     traced: f64,
@@ -108,20 +114,35 @@ impl<T: Real> WallSearch<'_, T> {
 
         refill(&mut tile.coverages, tile.homes, WallCoverage::Complete);
         tile.new_planar.clear();
-        let mut found = WallContacts::default();
+        let (mut found, mut patch) = (WallContacts::default(), ContactPatch::default());
+        self.expected
+            .list_pair_contacts(&self.walls.cell(), &mut patch, tile);
         for (balls, first) in own.balls.chunks(LANES).zip((tile.first..).step_by(LANES)) {
             let mut lanes = self.screen(simd, balls, own.origin, &mut near);
             while lanes != 0 {
                 let lane = lanes.trailing_zeros() as usize;
                 lanes &= lanes - 1;
                 for near in near.iter().filter(|near| near.lanes >> lane & 1 == 1) {
-                    if let Some(path) = self.path_by(first + lane, near) {
-                        self.add_contacts(first + lane, near.wall, &path, &mut found, tile);
+                    let grain = first + lane;
+                    match self.path_by(grain, near) {
+                        Some(path)
+                            if self.grains.solid_of(&self.grains.spheres[grain]).is_some() =>
+                        {
+                            (self.expected).list_wall_contacts(
+                                [grain, near.wall],
+                                self.walls,
+                                &path,
+                                &mut patch,
+                                &mut tile.new_planar,
+                            );
+                        }
+                        Some(path) => self.add_contacts(grain, near.wall, &path, &mut found, tile),
+                        None => {}
                     }
                 }
             }
         }
-        if !tile.supplied.is_empty() {
+        if !tile.supplied.is_empty() || !tile.convex_pairs.is_empty() {
             let is_here = |grain: u32| self.grains.is_present(grain as usize);
             let supplied = (tile.supplied.iter()).filter(|c| is_here(c.owner) && is_here(c.other));
             tile.new_planar.splice(0..0, supplied.copied());
@@ -187,7 +208,7 @@ impl<T: Real> WallSearch<'_, T> {
         if !(proxy.role == Role::Own && can_move && may_reach()) {
             return None;
         }
-        let own_travel = self.attempt.step * self.expected_velocity(grain, sphere);
+        let own_travel = self.attempt.step * self.expected.velocity_of(grain);
         Some(Path {
             start,
             travel: frame.local_after(sphere.position, own_travel, frame.piston.expected_speed)
@@ -196,14 +217,6 @@ impl<T: Real> WallSearch<'_, T> {
             skin: envelope + frame.travel_at(sphere.position),
             tolerance: self.tolerance,
         })
-    }
-
-    #[inline(always)]
-    fn expected_velocity(&self, grain: usize, sphere: &Sphere) -> DVec3 {
-        match self.attempt.widening {
-            true => self.solved[self.grains.former[grain] as usize].velocity(),
-            false => free_motion(sphere, self.attempt).0,
-        }
     }
 
     #[inline(always)]

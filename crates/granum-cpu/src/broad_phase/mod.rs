@@ -5,6 +5,7 @@
 //! then activates those whose envelopes touch, and finds the contacts with walls anew.
 
 mod envelopes;
+mod find_convex_contacts;
 mod find_pairs;
 mod find_wall_contacts;
 mod ghosts;

@@ -13,7 +13,7 @@ use super::near_pairs::list_changed_pairs;
 use super::state::Contacts;
 use crate::grains::Grains;
 use crate::machines::Machines;
-use crate::rows::{Held, Holder, WallCoverage};
+use crate::rows::{ConvexContact, Held, Holder, WallCoverage};
 use crate::setup::{Setup, Tiling};
 use crate::tile::Tile;
 use granum_base::lanes::Real;
@@ -87,8 +87,17 @@ impl Changes {
                 .take_while(|c| c.owner == own[0].owner)
                 .count();
             for rank in 0..own.len() {
-                let entries = (unseen[..count].iter().enumerate()).filter(|(_, c)| c.row != NONE);
-                let entries = entries.map(|(n, c)| (n, c.key(), tile.rows.normal(c.row)));
+                let key = own[rank].key();
+                let entries = (unseen[..count].iter().enumerate())
+                    .filter(|(_, c)| c.row != NONE && c.key() == key);
+                let entries = entries.map(|(n, c)| {
+                    (
+                        n,
+                        c.convex()
+                            .map_or_else(|| tile.rows.normal(c.row), ConvexContact::mark),
+                        tile.rows.state(c.row),
+                    )
+                });
                 let holder = Holder::of_planar(first + rank);
                 match match_planar(&own[rank], own, entries) {
                     Some(entry) => {
@@ -178,7 +187,10 @@ fn recall_rows<S: Simd, T: Real>(
     for own in planar_contacts.chunk_by(|a, b| a.owner == b.owner) {
         let of_owner = &of_slots[own[0].owner as usize - tile.first];
         for planar in own {
-            tile.set_history(planar.row, &of_owner.of_planar(planar, own));
+            let of_other = (planar.convex())
+                .filter(|_| planar.other != NONE)
+                .map(|contact| &of_slots[contact.place as usize]);
+            tile.set_history(planar.row, &of_owner.of_planar(planar, own, of_other));
         }
     }
     tile.planar_contacts = planar_contacts;

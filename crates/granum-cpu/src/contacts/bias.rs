@@ -16,12 +16,12 @@ use granum_base::lanes::{Real, Wide, load, splat};
 #[inline(always)]
 pub fn gap_bias<S: Simd, T: Real>(
     simd: S,
-    detail: &PackDetail<T>,
+    (detail, gap): (&PackDetail<T>, Wide<S, T>),
     start: &PackStart<S, T>,
     attempt: &Attempt,
 ) -> Wide<S, T> {
     let (zero, gaps) = (splat::<S, T>(simd, 0.0), attempt.gaps);
-    let (gap, radius) = (load(simd, &detail.gap), load(simd, &detail.radius));
+    let radius = load(simd, &detail.radius);
     let open = gap * T::from_f64(1.0 / attempt.step) + T::from_f64(gaps.clearance);
     let is_open = gap.simd_gt(radius * T::from_f64(gaps.closed));
 

@@ -17,7 +17,9 @@ use super::state::{Contacts, Motions, start_motion};
 use crate::control::{Attempt, Pass};
 use crate::grains::{Grains, Proxy, free_motion};
 use crate::machines::{Machines, body_row};
-use crate::rows::{ContactRows, GrainMotion, PackStart, PlanarSource, RUN, RelativeMotion, split};
+use crate::rows::{
+    ContactRows, GrainMotion, PackStart, PlanarSource, RUN, RelativeMotion, split, widened,
+};
 use crate::setup::Setup;
 use crate::tile::Tile;
 use granum_base::lanes::{LANES, Mask, Real, TINY, Wide, Wide3, largest, load, splat, sum};
@@ -95,6 +97,11 @@ fn apply_gravity<T: Real>(
                 let (velocity, spin) = start_motion(sphere, flights.get(grain), &attempt);
                 *motion = GrainMotion::new(velocity, spin, sphere, 1.0);
             }
+            if grains.has_convex_shapes {
+                for (motion, sphere) in solved.iter_mut().zip(&grains.spheres[tile.first..]) {
+                    *motion = motion.with_spin_factor(grains.spin_factor(sphere));
+                }
+            }
             start_own_copies(simd, solved, tile);
         })
     });
@@ -160,6 +167,11 @@ fn place_planar_contacts<T: Real>(
             PlanarSource::Supplied(entry) => {
                 (supplied[entry.number].normal, supplied[entry.number].gap)
             }
+            PlanarSource::Convex(contact) => {
+                rows.set_shifts(row, contact.shifts);
+                tile.models.set_share(row, contact.share.into());
+                (widened(contact.normal), contact.gap.into())
+            }
             PlanarSource::Wall(contact) => {
                 // A grain that has landed on a bulge and slid off it parts along the same normal.
                 // Under the relaxed law the gap is no sign of that, since every sliding contact
@@ -188,6 +200,7 @@ fn place_planar_contacts<T: Real>(
         let lead = frame.piston.gained_speed * frame.piston.direction.dot(normal);
         rows.set_wall_speeds(row, [lead, lift]);
         if let Some(drifts) = rows.drifts.get_mut(pack) {
+            let sphere = &planar.shifted(0, sphere);
             let drift = frame.drift(sphere, normal, free_motion(sphere, attempt).0);
             let Some(body) = frame.body else {
                 drifts.set(lane, drift);
@@ -221,7 +234,7 @@ impl<S: Simd, T: Real> PackSides<S, T> {
         let signs = load(simd, &TRAVEL_SIGNS.map(T::from_f64));
         let [x, y, z, falling, inverse_mass, collided, ..] = pack.combine(simd, travels, signs);
         Self {
-            relative: pack.gather(simd, &rows.copies, rows.drifts.get(number)),
+            relative: rows.gather(simd, number, &rows.copies),
             offset: rows.details[number].offset.load(simd) + Wide3::new(x, y, z),
             falling,
             inverse_mass,
@@ -323,7 +336,8 @@ fn build_pack<S: Simd, T: Real>(
         inverse_mass: sides.inverse_mass,
         has_collided: sides.has_collided,
     };
-    let bias = gap_bias(simd, detail, &start, attempt);
+    let [gap, springing] = models.build_springs(simd, (number, pack, detail), &start, context);
+    let bias = gap_bias(simd, (detail, gap), &start, attempt) - springing;
     let mut bias = models.adjust_bias(simd, (number, detail), bias, &start, context);
     if cuts.any_true() {
         // Along the normal of the end, the gap is negative without any overlap.
@@ -335,8 +349,16 @@ fn build_pack<S: Simd, T: Real>(
     pack.bias = bias.to_array();
 
     let used = relative.inverse_mass.simd_gt(zero);
-    let slip_mobility = relative.inverse_mass + relative.spin_mobility;
-    pack.gain = used.select(relative.inverse_mass.recip(), zero).to_array();
+    let (mut mobility, mut slip_mobility) = (
+        relative.inverse_mass,
+        relative.inverse_mass + relative.spin_mobility,
+    );
+    if let Some(shifts) = rows.shifts.get(number) {
+        let [[.., own], [.., other]] = pack.sides(simd, &rows.copies);
+        let [along, across] = shifts.mobilities(simd, normal, [own, other]);
+        (mobility, slip_mobility) = (mobility + along, mobility + across);
+    }
+    pack.gain = used.select(mobility.recip(), zero).to_array();
     pack.slip_gain = used.select(slip_mobility.recip(), zero).to_array();
     if attempt.separating {
         pack.friction = zero.to_array();

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use glam::{DQuat, DVec3};
 use granum_base::{Cell, NONE};
-use granum_engine::Sphere;
 use granum_engine::params::MAX_CLUMP_TURN;
+use granum_engine::{Airflow, Sphere};
 use granum_model::Template;
 use rayon::prelude::*;
 
@@ -37,6 +37,8 @@ struct Clump {
     members: Range<usize>,
     /// Its template's scale.
     size: f64,
+    /// See [`Template::spin_factor`].
+    spin_factor: f64,
     /// Its mobility for a unit of mass.
     mobility: Mobility,
     /// What the impulses add to its free motion.
@@ -137,6 +139,7 @@ impl Clumps {
                 lead: index,
                 members,
                 size,
+                spin_factor: template.spin_factor(),
                 mobility: Mobility::new(1.0, inverse_moments, lead.orientation),
                 gained: Twist::default(),
                 predicted: Twist::default(),
@@ -173,8 +176,10 @@ impl Clumps {
                     let sphere = &grains.spheres[tile.first + home];
                     let copies = tile.splits[home].copies.into();
                     let ahead = clump.predicted.at(arm);
-                    solved[home] = member_motion(sphere, clump.gained.at(arm), 1.0, attempt);
-                    tile.rows.copies[home] = member_motion(sphere, ahead, copies, attempt);
+                    solved[home] = member_motion(sphere, clump.gained.at(arm), 1.0, attempt)
+                        .with_spin_factor(clump.spin_factor);
+                    tile.rows.copies[home] = member_motion(sphere, ahead, copies, attempt)
+                        .with_spin_factor(clump.spin_factor);
                 }
             }
         });
@@ -186,12 +191,13 @@ impl Clumps {
         &self,
         attempt: &Attempt,
         walls: &Walls,
+        air: Option<&Airflow>,
         grains: &mut Grains,
     ) -> (MotionTotals, Vec<(usize, u32)>) {
         let (mut totals, mut leaving) = (MotionTotals::default(), Vec::new());
         let cell = walls.cell();
         let clumps = self.clumps.par_iter().with_min_len(256);
-        let moves = clumps.map(|clump| clump.plan_move(grains, &cell, attempt));
+        let moves = clumps.map(|clump| clump.plan_move(grains, (&cell, air), attempt));
         let moves: Vec<MovedClump> = moves.collect();
         let all = self.clumps.iter().zip(&moves);
         for (clump, moved) in all.filter(|(clump, _)| grains.is_present(clump.lead)) {
@@ -241,14 +247,20 @@ impl Clump {
             let (sphere, after) = (&grains.spheres[index], &solved[index]);
             let (_, arm) = memberships[index];
             let before = member_motion::<T>(sphere, self.predicted.at(arm), 1.0, attempt);
-            let moment = (after.spin() - before.spin()) * (sphere.radius / SPIN_RATIO);
+            let moment =
+                (after.spin() - before.spin()) * (sphere.radius / (SPIN_RATIO * self.spin_factor));
             Twist::new(after.velocity() - before.velocity(), moment).applied_at(arm)
                 * member.mass_share
         });
         kicks.sum()
     }
 
-    fn plan_move(&self, grains: &Grains, cell: &Cell, attempt: &Attempt) -> MovedClump {
+    fn plan_move(
+        &self,
+        grains: &Grains,
+        (cell, air): (&Cell, Option<&Airflow>),
+        attempt: &Attempt,
+    ) -> MovedClump {
         let (lead, step) = (&grains.spheres[self.lead], attempt.travel);
         let template = &grains.templates[lead.template as usize];
         let mut center = MassCenter::of_clump(lead, template, (lead.velocity, lead.spin), cell);
@@ -274,6 +286,15 @@ impl Clump {
         let spin = lead.orientation.conjugate() * solved.angular;
         let spin = spin_after(inertia, spin, step * tumble(inertia, spin, step));
         moved.lag = attempt.lag_after(lead.lag, self.gained.linear, attempt.gravity);
+        if let Some(air) = air {
+            let (state, size) = (
+                [cell.wrap(moved.center.position), solved.linear],
+                [self.size, moved.center.inverse_mass],
+            );
+            let kick = air.kick(state, size, attempt.gravity, attempt.span);
+            solved.linear += kick;
+            moved.lag = Airflow::lag_after(moved.lag, kick, attempt.gravity, attempt.span);
+        }
         let lag_behind_flow = DVec3::X * (step * cell.strain_rate().shear * solved.linear.z);
         moved.center.motion = Twist::new(solved.linear - lag_behind_flow, orientation * spin);
         let speed2 = (solved.linear + moved.lag * attempt.gravity).length_squared()

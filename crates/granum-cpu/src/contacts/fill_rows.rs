@@ -36,7 +36,8 @@ impl<'a> RowFiller<'a> {
     /// Adds the packs that the tile's colours have reserved.
     pub fn make_room<T: Real>(&self, tile: &mut Tile<T>) {
         let packs = tile.rows.colours.packs();
-        tile.rows.grow(packs, self.has_drift);
+        tile.rows
+            .grow(packs, self.has_drift, self.grains.has_convex_shapes);
         tile.models.grow(packs, self.setup.models, self.has_law);
     }
 
@@ -63,6 +64,11 @@ impl<'a> RowFiller<'a> {
                 let material = other.map_or_else(|| self.walls.data[wall].material, |o| o.material);
                 let is_wall = matches!(planar.source, PlanarSource::Wall(_));
                 let is_simple = is_wall && !self.walls.frames[wall].yields();
+                if planar.convex().is_some() && other.is_some() {
+                    let grains = [planar.owner, planar.other].map(|index| index as usize);
+                    (tile.rows.details[pack].offset)
+                        .set(lane, self.grains.searched_offset(grains, &self.cell));
+                }
                 self.set_surface(tile, row, (owner, other), material, is_simple);
             }
         }
@@ -75,6 +81,7 @@ impl<'a> RowFiller<'a> {
             surface: &Surface::default(),
             owner_radius: 1.0,
             other_radius: None,
+            sizes: (1.0, None),
             radius: 1.0,
             are_simple: true,
         };
@@ -97,7 +104,11 @@ impl<'a> RowFiller<'a> {
     ) {
         let (pack, lane) = split(row);
         let surface = &(self.setup.surfaces).between([owner.material, material], other.is_some());
-        let radius = other.map_or(owner.radius, |other| other.radius.min(owner.radius));
+        let sizes = (
+            self.grains.size_of(owner),
+            other.map(|other| self.grains.size_of(other)),
+        );
+        let radius = sizes.1.map_or(sizes.0, |other| other.min(sizes.0));
         tile.rows.details[pack].radius[lane] = T::from_f64(radius);
         tile.rows.packs[pack].friction[lane] = T::from_f64(surface.friction);
 
@@ -106,6 +117,7 @@ impl<'a> RowFiller<'a> {
             surface,
             owner_radius: owner.radius,
             other_radius: other.map(|other| other.radius),
+            sizes,
             radius,
             are_simple: is_simple && !in_free_clump(owner) && !other.is_some_and(in_free_clump),
         };

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 use glam::DVec3;
 use granum_engine::WALL_KEY;
-use granum_engine::params::{NOT_LANDED, SAME_CONTACT};
+use granum_engine::params::{NIP_PRIORITY, NIPPED, NOT_LANDED, SAME_CONTACT};
 
 use crate::grains::Grains;
 use crate::lists::bytes;
@@ -26,11 +26,12 @@ struct HistoryEntry<T> {
     detail: u32,
 }
 
-/// What only a planar contact or one with a state keeps. Any other finds its normal anew.
+/// What only a planar contact or one with a state or a bond keeps. Any other finds its normal anew.
 #[derive(Clone, Copy)]
 struct HistoryDetail<T> {
     normal: [T; 3],
     state: T,
+    bond: T,
 }
 
 /// The history of one tile's contacts, grain by grain. The first entry and the first detail are
@@ -56,7 +57,7 @@ pub struct Histories<T> {
 
 granum_base::stored! {
     HistoryEntry<T> { impulse, detail }
-    HistoryDetail<T> { normal, state }
+    HistoryDetail<T> { normal, state, bond }
     TileHistory<T> { starts, keys, items, details, torques }
     Histories<T> { tiles, tile_size }
 }
@@ -92,14 +93,26 @@ impl<T: Real> TileHistory<T> {
     }
 
     pub fn of(tile: &Tile<T>, grains: &Grains) -> Self {
-        let rows = tile.rows.worth_keeping();
+        let rows = tile.rows.worth_keeping(|pack| tile.models.bonds(pack));
         let contacts = rows.iter().map(|&row| {
             let [owner, other] = tile.rows.slots_of(row);
+            let mut history = tile.history(row);
             let key = match tile.rows.holders[row as usize].held() {
-                Held::Pair(_) => grains.proxies[tile.grain_in(other)].id,
-                Held::Planar(number) => tile.planar_contacts[number].key(),
+                Held::Pair(_) => {
+                    if history.state == T::from_f64(NOT_LANDED) {
+                        history.normal = Default::default();
+                    }
+                    grains.proxies[tile.grain_in(other)].id
+                }
+                Held::Planar(number) => {
+                    let planar = &tile.planar_contacts[number];
+                    if let Some(contact) = planar.convex() {
+                        history.normal = contact.mark().to_array().map(T::from_f64);
+                    }
+                    planar.key()
+                }
             };
-            (owner, key, tile.history(row))
+            (owner, key, history)
         });
         Self::new(tile.homes, tile.models.torques(0).is_some(), contacts)
     }
@@ -111,12 +124,21 @@ impl<T: Real> TileHistory<T> {
             impulse,
             normal,
             state,
+            bond,
             ..
         } = own;
         let mut detail = 0;
-        if key >= WALL_KEY || state != T::from_f64(NOT_LANDED) {
+        if key >= WALL_KEY
+            || normal != [T::default(); 3]
+            || state != T::from_f64(NOT_LANDED)
+            || bond != T::default()
+        {
             detail = self.details.len() as u32;
-            self.details.push(HistoryDetail { normal, state });
+            self.details.push(HistoryDetail {
+                normal,
+                state,
+                bond,
+            });
         }
         self.items.push(HistoryEntry { impulse, detail });
         if has_torques {
@@ -133,6 +155,7 @@ impl<T: Real> TileHistory<T> {
             normal: detail.normal,
             torque: self.torques.get(item).copied().unwrap_or_default(),
             state: detail.state,
+            bond: detail.bond,
         }
     }
 
@@ -221,35 +244,53 @@ impl<T: Real> GrainHistory<'_, T> {
         tile.get(item).times(T::from_f64(sign))
     }
 
-    /// The history of `planar`, one of the grain's `own`.
-    pub fn of_planar(&self, planar: &PlanarContact, own: &[PlanarContact]) -> RowHistory<T> {
-        let normal = |item: usize| DVec3::from(self.tile.get(item).normal.map(Into::into));
-        let entries = (self.items.clone()).map(|item| (item, self.tile.keys[item], normal(item)));
-        self.tile
-            .get(match_planar(planar, own, entries).unwrap_or(0))
+    /// The history of `planar`, one of the grain's `own`. The `other` of two convex grains may have owned it.
+    pub fn of_planar(
+        &self,
+        planar: &PlanarContact,
+        own: &[PlanarContact],
+        other: Option<&Self>,
+    ) -> RowHistory<T> {
+        let find = |keeper: &Self, key: u32, sign: f64| {
+            let entry = |item: usize| {
+                let own = keeper.tile.get(item);
+                (
+                    item,
+                    sign * DVec3::from(own.normal.map(Into::into)),
+                    own.state.into(),
+                )
+            };
+            let items = (keeper.items.clone()).filter(|&item| keeper.tile.keys[item] == key);
+            let item = match_planar(planar, own, items.map(entry))?;
+            Some(keeper.tile.get(item).times(T::from_f64(sign)))
+        };
+        (find(self, planar.key(), 1.0).or_else(|| find(other?, self.id, -1.0))).unwrap_or_default()
     }
 }
 
 /// Which of a grain's last contacts `planar` continues, one of its `own`. Each of those `entries`
-/// has a number, a key and a normal. Contacts with a wall match by the nearest normal.
+/// has its key, and comes with a number, a normal or mark by the nearest of which they match, and a state.
 #[inline(always)]
 pub fn match_planar(
     planar: &PlanarContact,
     own: &[PlanarContact],
-    entries: impl Iterator<Item = (usize, u32, DVec3)>,
+    entries: impl Iterator<Item = (usize, DVec3, f64)>,
 ) -> Option<usize> {
     let nearness = |rival: &PlanarContact, normal: DVec3| match rival.source {
         PlanarSource::Wall(contact) if rival.wall == planar.wall => contact.normal.dot(normal),
+        PlanarSource::Convex(contact) if contact.key == planar.key() => contact.mark().dot(normal),
         _ => -1.0,
     };
     let (mut best, mut least) = (None, SAME_CONTACT);
-    for (number, _, normal) in entries.filter(|entry| entry.1 == planar.key()) {
+    for (number, normal, state) in entries {
         if let PlanarSource::Supplied(_) = planar.source {
             return Some(number);
         }
         let near = nearness(planar, normal);
-        if near > least && own.iter().all(|rival| nearness(rival, normal) <= near) {
-            (best, least) = (Some(number), near);
+        // The points of a convex grain shift as it is crushed, and its nip goes on in the nearest.
+        let merit = near + NIP_PRIORITY * f64::from(state <= NIPPED && planar.convex().is_some());
+        if merit > least && own.iter().all(|rival| nearness(rival, normal) <= near) {
+            (best, least) = (Some(number), merit);
         }
     }
     best

@@ -26,6 +26,7 @@ pub fn portable_history<T: Real>(
             impulse: narrow(own.impulse),
             torque: narrow(own.torque),
             rebound: own.state.into() as f32,
+            bond: own.bond.into() as f32,
         });
         memories.for_each(&mut *visit);
     };
@@ -57,6 +58,7 @@ pub fn history_from<T: Real>(
                     normal: widen(memory.normal),
                     torque: widen(memory.torque),
                     state: T::from_f64(memory.rebound.into()),
+                    bond: T::from_f64(memory.bond.into()),
                 };
                 contacts.push((home, memory.key, own));
             }

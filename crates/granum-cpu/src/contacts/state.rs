@@ -68,6 +68,7 @@ impl<T: Real> Contacts<T> {
             tile.rows.copies = Vec::new();
             let history = TileHistory::of(tile, grains);
             (tile.pairs, tile.rows) = Default::default();
+            tile.convex_pairs.clear();
             history
         });
         (self.histories.tiles, self.histories.tile_size) = (tiles.collect(), size);

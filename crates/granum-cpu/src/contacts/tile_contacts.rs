@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::state::Contacts;
 use crate::grains::Grains;
-use crate::rows::{Pair, PlanarContact, PlanarSource, SuppliedEntry};
+use crate::rows::{ConvexPair, Pair, PlanarContact, PlanarSource, SuppliedEntry};
 use crate::tile::Tile;
 use granum_base::lanes::Real;
 
@@ -17,6 +17,25 @@ pub fn tile_contacts<T: Real>(grains: &Grains, contacts: &mut Contacts<T>) {
         let mut slots = SlotTable::new(tile);
         let pair = |[home, other]: [u32; 2]| Pair::new([home, slots.slot_of(other)]);
         tile.pairs = found.into_iter().map(pair).collect();
+        tile.convex_pairs.clear();
+        if grains.has_convex_shapes {
+            let grain_in = |slot: usize| {
+                slot.checked_sub(tile.homes)
+                    .map_or(tile.first + slot, |n| slots.foreign[n] as usize)
+            };
+            let is_convex =
+                |slot: usize| grains.solid_of(&grains.spheres[grain_in(slot)]).is_some();
+            let convex = tile
+                .pairs
+                .extract_if(.., |pair| pair.slots().into_iter().any(is_convex));
+            tile.convex_pairs.extend(convex.map(|pair| ConvexPair {
+                pair,
+                normal: [0.0; 3],
+                vertices: None,
+                gap: f32::MAX,
+            }));
+            tile.pairs.shrink_to_fit();
+        }
         tile.supplied.clear();
         if !contacts.supplied.is_empty() {
             list_supplied(grains, &contacts.supplied, &mut slots, tile);

@@ -83,6 +83,8 @@ pub struct Attempt {
     pub carry: f64,
     /// Whether `warm_start` is to look for a better factor.
     pub line_search: bool,
+    /// Whether the contacts have been built once, and `carry` is such a factor.
+    pub is_rescaled: bool,
     pub gaps: GapRule,
     /// Whether the guard lowers the bias of contacts that near its limit.
     pub gives_relief: bool,
@@ -135,6 +137,7 @@ impl Attempt {
         Self {
             carry,
             line_search: false,
+            is_rescaled: true,
             ..*self
         }
     }

@@ -3,11 +3,11 @@
 
 use granum_base::{POSITION_RANGE, Result};
 use granum_engine::params::{
-    BOUNCE_SPEED, CLEARANCE, DEPTH_DECAY, ENVELOPE_MARGIN, EVEN_STEPS, EXTRA_SWEEPS,
-    EXTRA_TIGHTNESS, FLOW_FLOOR, FLOW_TRAVEL, LEAD_STEPS, LEAST_BOUNCE, MAX_NIP_REDOS,
-    MAX_RESEARCHES, MAX_TRAVEL, RECOVERY, RESCALE_SPEED, SEPARATION_DEPTH, SEPARATION_PASSES,
-    SEPARATION_SWEEPS, SHORTEST_STEP, SKIN_EXCESS, SKIN_MARGIN, STEP_GROWTH, TICKS_PER_STEP,
-    TOP_SPEED_SHARE, USUAL_FORCE_RATE, WEDGE_STEP,
+    BOUNCE_SPEED, CLEARANCE, DEPTH_DECAY, EVEN_STEPS, EXTRA_SWEEPS, EXTRA_TIGHTNESS, FLOW_FLOOR,
+    FLOW_TRAVEL, LEAD_STEPS, LEAST_BOUNCE, MAX_NIP_REDOS, MAX_RESEARCHES, MAX_TRAVEL, RECOVERY,
+    RESCALE_SPEED, SEPARATION_DEPTH, SEPARATION_PASSES, SEPARATION_SWEEPS, SHORTEST_STEP,
+    SKIN_EXCESS, SKIN_MARGIN, STEP_GROWTH, TICKS_PER_STEP, TOP_SPEED_SHARE, USUAL_FORCE_RATE,
+    WEDGE_STEP,
 };
 use granum_engine::{SolverParams, StepHistory, StepRecord};
 use granum_model::{Scheme, Stabilisation};
@@ -142,7 +142,7 @@ impl StepControl {
     /// wide.
     pub fn needs_search(&self, attempt: &Attempt) -> bool {
         let (step, params) = (self.step(), &self.params);
-        let margin = (ENVELOPE_MARGIN + SKIN_MARGIN) * params.radius;
+        let margin = (params.envelope_margin + SKIN_MARGIN) * params.radius;
         let at_rest = margin + params.gravity.length() * step * step;
         let needed =
             at_rest * self.totals.grains as f64 + (1.0 + LEAD_STEPS) * step * self.totals.speed;
@@ -205,6 +205,7 @@ impl StepControl {
             gravity: f64::from(!pass.separates()) * params.gravity,
             carry,
             line_search: self.has_line_search(),
+            is_rescaled: false,
             gaps: self.gaps(follow_rate),
             gives_relief: params.gives_relief && self.is_main(),
             follow_rate,
@@ -298,6 +299,7 @@ impl StepControl {
             return StoppingRule {
                 floor: SEPARATION_SWEEPS,
                 cap: SEPARATION_SWEEPS,
+                thorough: 0,
                 threshold: 0.0,
             };
         }
@@ -314,6 +316,7 @@ impl StepControl {
         StoppingRule {
             floor,
             cap: params.max_sweeps,
+            thorough: params.thorough_sweeps,
             threshold,
         }
     }

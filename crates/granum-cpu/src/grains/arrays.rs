@@ -5,6 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 use granum_base::{Cell, Halo, NONE};
 use granum_engine::{CompiledScene, Sphere};
+use granum_geometry::convex::{ConvexSolid, PlacedSolid};
 use granum_model::Template;
 
 use super::balls::TileBalls;
@@ -32,6 +33,8 @@ pub struct Grains {
     pub members: Vec<u32>,
     /// The shapes of the clumps.
     pub templates: Vec<Template>,
+    /// Whether any of those is a convex solid.
+    pub has_convex_shapes: bool,
     /// The number of sphere ids that one grain takes.
     pub stride: u32,
     /// Which spheres other ranks hold too.
@@ -40,7 +43,7 @@ pub struct Grains {
 
 granum_base::carried!(Grains {
     values: spheres, proxies, has_gaps, index_of;
-    rebuilt: balls, former, members, templates, stride, halo;
+    rebuilt: balls, former, members, templates, has_convex_shapes, stride, halo;
 });
 
 impl Grains {
@@ -65,9 +68,41 @@ impl Grains {
             has_gaps: false,
             index_of: IndexById::new(),
             members: Vec::new(),
+            has_convex_shapes: compiled
+                .templates
+                .iter()
+                .any(|template| template.solid.is_some()),
             templates: compiled.templates,
             stride: compiled.stride,
         }
+    }
+
+    /// The solid within a sphere, if that stands for a convex grain.
+    #[inline(always)]
+    pub fn solid_of(&self, sphere: &Sphere) -> Option<&ConvexSolid> {
+        self.templates
+            .get(sphere.template as usize)?
+            .solid
+            .as_deref()
+    }
+
+    /// A sphere's radius, or that of a convex grain's volume.
+    #[inline(always)]
+    pub fn size_of(&self, sphere: &Sphere) -> f64 {
+        self.solid_of(sphere)
+            .map_or(sphere.radius, |solid| sphere.radius / solid.reach)
+    }
+
+    /// The true surface of a sphere, with its centre at the origin.
+    #[inline]
+    pub fn surface_of(&self, sphere: &Sphere) -> PlacedSolid<'_> {
+        sphere.surface(self.solid_of(sphere))
+    }
+
+    /// See [`Template::spin_factor`].
+    #[inline(always)]
+    pub fn spin_factor(&self, sphere: &Sphere) -> f64 {
+        (self.templates.get(sphere.template as usize)).map_or(1.0, Template::spin_factor)
     }
 
     /// Marks a sphere as having left. The next search closes its gap.

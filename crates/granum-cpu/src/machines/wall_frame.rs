@@ -58,7 +58,7 @@ pub struct WallFrame {
     /// The rotation that the step adds.
     turn: DMat3,
     /// From the world's axes to the geometry's, at the start of the step and at its end.
-    to_local: [DMat3; 2],
+    pub to_local: [DMat3; 2],
     pub angular_velocity: DVec3,
     /// The motion of the surface along itself, in world axes.
     pub belt: Belt,

@@ -24,13 +24,14 @@ pub fn add_to_spectra<T: Real>(
     let cell = walls.cell();
     for tile in &contacts.tiles {
         for contact in tile.contacts() {
-            let energy = tile.load(contact.row, Pass::Main).energy
-                + landing_energy(attempt, grains, &contacts.motions, tile, &contact);
+            let energy = impact_energy(attempt, grains, &contacts.motions, tile, &contact);
             if energy <= 0.0 {
                 continue;
             }
             let owner = &grains.spheres[contact.owner];
-            let point = cell.wrap(owner.position - owner.radius * tile.rows.normal(contact.row));
+            let arm = owner.radius
+                * (tile.rows.shifts_of(contact.row)[0] - tile.rows.normal(contact.row));
+            let point = cell.wrap(owner.position + arm);
             let of_wall = contact
                 .planar
                 .and_then(|planar| walls.data.get(planar.wall as usize));
@@ -48,6 +49,37 @@ pub fn add_to_spectra<T: Real>(
             }
         }
     }
+}
+
+/// The energy of approach of a contact's impacts in the main pass. All points at which a convex grain
+/// meets one other thing make one impact, which is counted at the first.
+pub(super) fn impact_energy<T: Real>(
+    attempt: &Attempt,
+    grains: &Grains,
+    motions: &Motions<T>,
+    tile: &Tile<T>,
+    contact: &TileContact<'_>,
+) -> f64 {
+    let of_point = |own: &TileContact<'_>| {
+        tile.load(own.row, Pass::Main).energy
+            + own.share() * landing_energy(attempt, grains, motions, tile, own)
+    };
+    let Some(planar) = contact.planar.filter(|planar| planar.convex().is_some()) else {
+        return of_point(contact);
+    };
+    let mut points = tile.planar_between(planar.owner, planar.key()).peekable();
+    if points.peek().is_some_and(|first| first.row != contact.row) {
+        return 0.0;
+    }
+    points
+        .map(|own| {
+            of_point(&TileContact {
+                row: own.row,
+                planar: Some(own),
+                ..*contact
+            })
+        })
+        .sum()
 }
 
 /// The energy of approach of a contact that lands within the solve, or else 0.

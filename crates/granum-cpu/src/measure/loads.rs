@@ -30,7 +30,10 @@ pub fn wall_impulses<T: Real>(
             let Some(motion) = motions.get(wall) else {
                 continue;
             };
-            let (sphere, frame) = (&grains.spheres[planar.owner as usize], &walls.frames[wall]);
+            let (sphere, frame) = (
+                &planar.shifted(0, &grains.spheres[planar.owner as usize]),
+                &walls.frames[wall],
+            );
             let (normal, load) = (tile.rows.normal(planar.row), tile.load(planar.row, pass));
             let center = motion.torque_center.unwrap_or(frame.pivot);
             let lever = frame.center_of(sphere, normal) - sphere.radius * normal - center;
@@ -101,13 +104,15 @@ fn fixed_impulses<T: Real>(
 ) -> Vec<[DVec3; 2]> {
     let mut sums = vec![[DVec3::ZERO; 2]; groups.0.len()];
     for contact in tile.contacts() {
-        for (index, side) in [(contact.owner, 1.0), (contact.other as usize, -1.0)] {
+        let sides = [(contact.owner, 1.0), (contact.other as usize, -1.0)];
+        for ((index, side), shift) in sides.into_iter().zip(tile.rows.shifts_of(contact.row)) {
             let fixed = grains.proxies.get(index).filter(|proxy| proxy.fixed);
             let Some(group) = fixed.and_then(|proxy| groups.find(proxy.id)) else {
                 continue;
             };
             let (sphere, load) = (&grains.spheres[index], tile.load(contact.row, pass));
-            let point = sphere.position - sphere.radius * (side * tile.rows.normal(contact.row));
+            let point =
+                sphere.position + sphere.radius * (shift - side * tile.rows.normal(contact.row));
             sums[group][0] += side * load.impulse;
             sums[group][1] += side * (point.cross(load.impulse) + load.torque);
         }
@@ -132,6 +137,10 @@ pub fn contact_loads<T: Real>(grains: &Grains, contacts: &Contacts<T>) -> Vec<Co
                     normal: tile.rows.normal(contact.row),
                     gap: tile.rows.gap(contact.row),
                     impulse,
+                    shifts: tile
+                        .rows
+                        .shifts_of(contact.row)
+                        .map(|shift| shift.as_vec3().into()),
                 });
             }
         }

@@ -8,7 +8,7 @@ use crate::contacts::{Contacts, Motions};
 use crate::control::Attempt;
 use crate::grains::Grains;
 use crate::machines::Walls;
-use crate::rows::{PlanarContact, PlanarSource, split, wear};
+use crate::rows::{PlanarContact, split, wear};
 use crate::tile::Tile;
 use granum_base::lanes::Real;
 
@@ -25,14 +25,17 @@ pub fn add_to_maps<T: Real>(
     }
     for tile in &contacts.tiles {
         for planar in &tile.planar_contacts {
-            if let PlanarSource::Wall(contact) = planar.source
+            if let Some(contact) = planar.on_wall()
                 && let Some(map) = meters.maps.get_mut(planar.wall as usize)
                 && let Some(sums) = map.get_mut(contact.triangle as usize)
             {
                 let terms = map_terms(attempt, grains, &contacts.motions, tile, planar);
                 *sums = (DVec3::from(*sums) + terms).to_array();
                 let (wall, triangle) = (planar.wall as usize, contact.triangle as usize);
-                let (frame, sphere) = (&walls.frames[wall], &grains.spheres[planar.owner as usize]);
+                let (frame, sphere) = (
+                    &walls.frames[wall],
+                    planar.shifted(0, &grains.spheres[planar.owner as usize]),
+                );
                 let impulse =
                     frame.rotation.conjugate() * -tile.load(planar.row, attempt.pass).impulse;
                 let point =
@@ -70,8 +73,12 @@ fn map_terms<T: Real>(
     let (start, spin) = motions.start(owner, sphere, attempt);
     let surplus = motions.surplus(owner, attempt.step);
     let before = (start - attempt.span * attempt.gravity, spin);
+    let ([shift, _], share) = (
+        rows.shifts_of(row),
+        planar.convex().map_or(1.0, |contact| contact.share.into()),
+    );
     let slips = [before, (solved.velocity(), solved.spin())].map(|(velocity, spin)| {
-        (velocity + surplus - drift - spin.cross(normal)).reject_from_normalized(normal)
+        (velocity + surplus - drift - spin.cross(normal - shift)).reject_from_normalized(normal)
     });
     let ((pack, lane), normal_impulse) = (split(row), impulse.dot(normal));
     let friction = rows.packs[pack].friction[lane].into();
@@ -80,6 +87,6 @@ fn map_terms<T: Real>(
 
     let speed2 = landing_speed2(attempt, [drift - start, normal], 1.0, rows.gap(row));
     let landed = normal_impulse > 0.0 && tile.models.lands(row);
-    let energy = f64::from(landed) * 0.5 * speed2 / sphere.inverse_mass;
+    let energy = f64::from(landed) * share * 0.5 * speed2 / sphere.inverse_mass;
     of_load + DVec3::new(0.0, energy, wear)
 }

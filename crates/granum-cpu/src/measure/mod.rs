@@ -1,5 +1,6 @@
 //! What is read off a solve. Nothing here changes the motion. Twin of `shaders/measure/`.
 
+mod breaks;
 mod impacts;
 mod incidents;
 mod loads;
@@ -9,6 +10,7 @@ mod passages;
 mod traces;
 mod virial;
 
+pub use breaks::find_breaks;
 pub use impacts::add_to_spectra;
 pub use incidents::{find_incidents, incident};
 pub use loads::{add_surface_work, contact_loads, wall_impulses};

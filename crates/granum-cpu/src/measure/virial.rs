@@ -31,11 +31,13 @@ fn virial_of<T: Real>(attempt: &Attempt, grains: &Grains, tile: &Tile<T>) -> DVe
     let of_contacts = tile.contacts().map(|contact| {
         let normal = tile.rows.normal(contact.row);
         // From the point of contact to the centre of a grain's mass.
-        let lever = |index: usize, side: f64| match grains.spheres.get(index) {
-            Some(sphere) => side * sphere.radius * normal - grains.membership(index).0,
+        let [own_shift, other_shift] = tile.rows.shifts_of(contact.row);
+        let lever = |index: usize, inward: DVec3| match grains.spheres.get(index) {
+            Some(sphere) => sphere.radius * inward - grains.membership(index).0,
             None => DVec3::ZERO,
         };
-        let branch = lever(contact.owner, 1.0) - lever(contact.other as usize, -1.0);
+        let branch = lever(contact.owner, normal - own_shift)
+            - lever(contact.other as usize, -normal - other_shift);
         components(tile.load(contact.row, attempt.pass).impulse, branch)
     });
     let own = (tile.first..tile.first + tile.homes)

@@ -10,7 +10,7 @@ use granum_engine::params::ADHESION_RANGE;
 use super::impact::Attraction;
 use crate::control::Attempt;
 use crate::rows::{ContactSides, PackDetail, PackStart};
-use granum_base::lanes::{Lanes, Real, TINY, Wide3, load, splat};
+use granum_base::lanes::{Lanes, Real, TINY, Wide, Wide3, load, splat};
 
 /// The adhesion of a pack's eight contacts.
 #[derive(Clone, Copy, Default)]
@@ -42,16 +42,24 @@ impl<T: Real> Adhesion<T> {
     ) -> Attraction<S, T> {
         let force = load(simd, &self.force);
         let range = load(simd, &detail.radius) * T::from_f64(ADHESION_RANGE);
-        let left = (range - load(simd, &detail.gap)).max(splat::<S, T>(simd, 0.0));
-        let travel = start.parting * T::from_f64(attempt.step);
-        let travel = travel.max(left).max(T::from_f64(TINY));
-        let span = f64::from(!attempt.separating) * attempt.span;
-        let impulse = force * (left / travel) * T::from_f64(span);
+        let impulse = force * time_within(simd, range, detail, start, attempt);
         self.impulse = impulse.to_array();
         Attraction {
             impulse,
             escape_speed2: (force + force) * range * start.inverse_mass,
         }
+    }
+
+    /// Adds the `impulse` of another attraction.
+    #[inline(always)]
+    pub fn strengthen<S: Simd>(
+        &mut self,
+        simd: S,
+        attraction: &mut Attraction<S, T>,
+        impulse: Wide<S, T>,
+    ) {
+        self.impulse = (load(simd, &self.impulse) + impulse).to_array();
+        attraction.impulse += impulse;
     }
 
     /// Adds it to the `impulse` on the owners.
@@ -69,4 +77,19 @@ impl<T: Real> Adhesion<T> {
     pub fn pull(&self, lane: usize) -> f64 {
         self.impulse[lane].into()
     }
+}
+
+/// The time for which a force of this `range` acts in a step, at the contacts' parting speeds.
+#[inline(always)]
+pub(super) fn time_within<S: Simd, T: Real>(
+    simd: S,
+    range: Wide<S, T>,
+    detail: &PackDetail<T>,
+    start: &PackStart<S, T>,
+    attempt: &Attempt,
+) -> Wide<S, T> {
+    let left = (range - load(simd, &detail.gap)).max(splat::<S, T>(simd, 0.0));
+    let travel = start.parting * T::from_f64(attempt.step);
+    let travel = travel.max(left).max(T::from_f64(TINY));
+    left / travel * T::from_f64(f64::from(!attempt.separating) * attempt.span)
 }

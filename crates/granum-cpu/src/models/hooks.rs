@@ -11,6 +11,8 @@ use granum_engine::params::WEDGED;
 use granum_engine::{SolverParams, Surface};
 
 use super::adhesion::Adhesion;
+use super::bonds::Bonds;
+use super::elastic::Springs;
 use super::impact::{CollidingPair, Kick, Landing, Restitution, StoredImpact};
 use super::nips::{ForceLimit, NipRows, any_capped, is_capped, spread_nip};
 use super::rolling::{RollingFriction, collision_torque};
@@ -19,15 +21,17 @@ use crate::control::{Attempt, Pass};
 use crate::lists::{bytes, grow};
 use crate::rigid::Mobility;
 use crate::rows::{
-    ContactPack, ContactRows, ContactSides, GrainMotion, PackDetail, PackStart, PlanarContact,
-    RowLoad, split,
+    ContactPack, ContactRows, ContactSides, GrainMotion, PackDetail, PackShifts, PackStart,
+    PlanarContact, RowLoad, split,
 };
-use granum_base::lanes::{LANES, Lanes, Mask, Real, Vectors, Wide, splat};
+use granum_base::lanes::{LANES, Lanes, Mask, Real, Vectors, Wide, Wide3, load, splat, sum};
 
 /// The models that a scene allocates memory for only if one of its surfaces uses them.
 #[derive(Clone, Copy)]
 pub struct ModelsInUse {
     adhesion: bool,
+    bonds: bool,
+    elastic: bool,
     rolling: bool,
     restitution: bool,
 }
@@ -36,6 +40,8 @@ impl ModelsInUse {
     pub fn of(surfaces: &[Surface]) -> Self {
         Self {
             adhesion: surfaces.iter().any(Surface::adheres),
+            bonds: surfaces.iter().any(Surface::bonds),
+            elastic: surfaces.iter().any(Surface::is_elastic),
             rolling: surfaces.iter().any(Surface::resists_rolling),
             restitution: surfaces.iter().any(|surface| surface.restitution > 0.0),
         }
@@ -52,20 +58,24 @@ impl ModelsInUse {
 #[derive(Default)]
 pub struct ContactModels<T> {
     adhesion: Vec<Adhesion<T>>,
+    bonds: Vec<Bonds<T>>,
     rolling: Vec<RollingFriction<T>>,
     restitutions: Vec<Restitution<T>>,
     landings: Vec<Landing<T>>,
-    /// This list and the next make up the [`NormalLaw`].
+    /// This list and the next two make up the [`ContactLaw`].
+    springs: Vec<Springs<T>>,
     stored: Vec<StoredImpact<T>>,
     limits: Vec<ForceLimit<T>>,
     /// Whether that law can change any impulse in the current solve.
     law_acts: bool,
+    /// What the springs add to the energy of the warm start: see `warm_start`.
+    pub spring_energy: f64,
     /// By row, the sum of the collisions that `resolve_impacts` made in this step.
     collisions: BTreeMap<u32, RowLoad>,
 }
 
 granum_base::stored! {
-    ContactModels<T> { adhesion, rolling, restitutions, landings, stored, limits, law_acts, collisions }
+    ContactModels<T> { adhesion, bonds, rolling, restitutions, landings, springs, stored, limits, law_acts, collisions; spring_energy }
 }
 
 // The hooks of `tile_contacts` and `activate_contacts`.
@@ -73,6 +83,8 @@ impl<T: Real> ContactModels<T> {
     /// Leaves state for no pack.
     pub fn reset(&mut self) {
         self.adhesion.clear();
+        self.bonds.clear();
+        self.springs.clear();
         self.rolling.clear();
         self.restitutions.clear();
         self.landings.clear();
@@ -81,12 +93,14 @@ impl<T: Real> ContactModels<T> {
         self.collisions.clear();
     }
 
-    /// Adds blank state up to so many `packs`. `has_law` says whether they need a [`NormalLaw`].
+    /// Adds blank state up to so many `packs`. `has_law` says whether they need a [`ContactLaw`].
     pub fn grow(&mut self, packs: usize, in_use: ModelsInUse, has_law: bool) {
         fn blank<X: Clone + Default>(list: &mut Vec<X>, packs: usize, is_used: bool) {
             grow(list, if is_used { packs } else { 0 }, X::default());
         }
         blank(&mut self.adhesion, packs, in_use.adhesion);
+        blank(&mut self.bonds, packs, in_use.bonds);
+        blank(&mut self.springs, packs, in_use.elastic);
         blank(&mut self.rolling, packs, in_use.rolling);
         blank(&mut self.restitutions, packs, in_use.restitution);
         blank(&mut self.landings, packs, true);
@@ -111,6 +125,12 @@ impl<T: Real> ContactModels<T> {
         }
         if let Some(adhesion) = self.adhesion.get_mut(pack) {
             adhesion.set_surface(lane, sides);
+        }
+        if let Some(bonds) = self.bonds.get_mut(pack) {
+            bonds.set_surface(lane, sides);
+        }
+        if let Some(springs) = self.springs.get_mut(pack) {
+            springs.set_surface(lane, sides);
         }
         if let Some(rolling) = self.rolling.get_mut(pack) {
             rolling.set_surface(lane, sides);
@@ -149,10 +169,28 @@ impl<T: Real> ContactModels<T> {
         Some(&mut self.rolling.get_mut(pack)?.torque)
     }
 
+    /// The bond of each contact of a pack, which is kept as the torque is.
+    #[inline(always)]
+    pub fn bonds(&self, pack: usize) -> Lanes<T> {
+        self.bonds
+            .get(pack)
+            .map_or_else(Default::default, |bonds| bonds.history)
+    }
+
+    #[inline(always)]
+    pub fn set_bond(&mut self, row: u32, bond: T) {
+        let (pack, lane) = split(row);
+        if let Some(bonds) = self.bonds.get_mut(pack) {
+            bonds.history[lane] = bond;
+        }
+    }
+
     /// Whether the lists that a checkpoint restored suit so many `packs`.
     pub fn is_sound(&self, packs: usize) -> bool {
         let optional = [
             self.adhesion.len(),
+            self.bonds.len(),
+            self.springs.len(),
             self.rolling.len(),
             self.restitutions.len(),
             self.stored.len(),
@@ -162,8 +200,9 @@ impl<T: Real> ContactModels<T> {
     }
 
     pub fn bytes(&self) -> usize {
-        let law = bytes(&self.stored) + bytes(&self.limits);
+        let law = bytes(&self.springs) + bytes(&self.stored) + bytes(&self.limits);
         bytes(&self.adhesion)
+            + bytes(&self.bonds)
             + bytes(&self.rolling)
             + bytes(&self.restitutions)
             + bytes(&self.landings)
@@ -174,7 +213,29 @@ impl<T: Real> ContactModels<T> {
 // The hooks of `build_contacts`. `number` is that of the pack.
 impl<T: Real> ContactModels<T> {
     pub fn begin_build(&mut self) {
-        self.law_acts = false;
+        (self.law_acts, self.spring_energy) = (false, 0.0);
+    }
+
+    /// Prepares the springs of a pack whose warm start is set. Returns its gaps without their elastic
+    /// overlap, and the speeds at which that overlap parts them.
+    #[inline(always)]
+    pub fn build_springs<S: Simd>(
+        &mut self,
+        simd: S,
+        (number, pack, detail): (usize, &ContactPack<T>, &PackDetail<T>),
+        start: &PackStart<S, T>,
+        context: (&Attempt, &SolverParams),
+    ) -> [Wide<S, T>; 2] {
+        let gap = load(simd, &detail.gap);
+        let Some(springs) = self.springs.get_mut(number) else {
+            return [gap, splat::<S, T>(simd, 0.0)];
+        };
+        self.law_acts = true;
+        let parting = springs.build(simd, (pack, detail), start, context);
+        // A spring's speed grows with its impulse to the power of 2/3.
+        self.spring_energy +=
+            2.0 / 3.0 * sum::<S, T>(start.normal_impulse * load(simd, &springs.spring_speed));
+        [gap + load(simd, &springs.overlap), parting]
     }
 
     /// Changes the closing speed that the gaps allow, `bias`.
@@ -206,7 +267,14 @@ impl<T: Real> ContactModels<T> {
         let (zero, landing) = (splat::<S, T>(simd, 0.0), &mut self.landings[number]);
         let (mut attraction, mut pull) = (None, zero);
         if let Some(adhesion) = self.adhesion.get_mut(number) {
-            let built = adhesion.build(simd, detail, start, attempt);
+            let mut built = adhesion.build(simd, detail, start, attempt);
+            if let Some(bonds) = self.bonds.get_mut(number) {
+                adhesion.strengthen(
+                    simd,
+                    &mut built,
+                    bonds.build(simd, detail, start, (attempt, params)),
+                );
+            }
             landing.allow_for(simd, &built);
             (pull, attraction) = (built.impulse, Some(built));
         }
@@ -229,6 +297,15 @@ impl<T: Real> ContactModels<T> {
         // The load of a nip passes through no layers of the bed.
         let normal_impulse = pack.impulse.load(simd).dot(pack.normal.load(simd)) - pull;
         is_capped(simd, detail).select(zero, normal_impulse)
+    }
+
+    /// Sets the share of a row in the contact of two grains that has several.
+    #[inline]
+    pub fn set_share(&mut self, row: u32, share: f64) {
+        let (pack, lane) = split(row);
+        if let Some(limit) = self.limits.get_mut(pack) {
+            limit.share[lane] = T::from_f64(share);
+        }
     }
 
     /// Sets the angular velocity of the wall or body on a row's other side.
@@ -254,26 +331,51 @@ impl<T: Real> ContactModels<T> {
     }
 }
 
-/// What changes the normal impulse of a pack's contacts within the projection on the cone.
+/// What changes the impulses of a pack's contacts within the projection on the cone.
 #[derive(Clone, Copy)]
-pub struct NormalLaw<'a, T>(Option<&'a StoredImpact<T>>, &'a ForceLimit<T>);
+pub struct ContactLaw<'a, T> {
+    springs: Option<&'a Springs<T>>,
+    stored: Option<&'a StoredImpact<T>>,
+    limit: &'a ForceLimit<T>,
+}
 
-impl<T: Real> NormalLaw<'_, T> {
+impl<T: Real> ContactLaw<'_, T> {
     /// The normal impulse, from the one `keeping` the gap. `stopping` is the one that would make
     /// the parting speed 0, and `gain` the impulse for a unit of that speed.
     #[inline(always)]
-    pub fn apply<S: Simd>(self, simd: S, [keeping, stopping, gain]: [Wide<S, T>; 3]) -> Wide<S, T> {
-        let Self(stored, limit) = self;
-        match stored {
-            Some(stored) => limit.cap(simd, stored.release(simd, keeping, stopping, gain)),
-            None => limit.cap(simd, keeping),
+    pub fn normal_impulse<S: Simd>(
+        self,
+        simd: S,
+        [keeping, stopping, gain]: [Wide<S, T>; 3],
+    ) -> Wide<S, T> {
+        let mut impulse = keeping;
+        if let Some(springs) = self.springs {
+            impulse = springs.normal_impulse(simd, impulse, gain);
+        }
+        if let Some(stored) = self.stored {
+            impulse = stored.release(simd, impulse, stopping, gain);
+        }
+        self.limit.cap(simd, impulse)
+    }
+
+    /// The tangential impulse before friction bounds it, from the one `stopping` the slip at this `gain`.
+    #[inline(always)]
+    pub fn tangential_impulse<S: Simd>(
+        self,
+        simd: S,
+        stopping: Wide3<S, T>,
+        gain: Wide<S, T>,
+    ) -> Wide3<S, T> {
+        match self.springs {
+            Some(springs) => springs.tangential_impulse(simd, stopping, gain),
+            None => stopping,
         }
     }
 
     /// Whether a contact with this normal impulse yields at its limit.
     #[inline(always)]
     pub fn yields<S: Simd>(self, simd: S, normal_impulse: Wide<S, T>) -> Mask<S, T> {
-        self.1.yields(simd, normal_impulse)
+        self.limit.yields(simd, normal_impulse)
     }
 }
 
@@ -286,23 +388,28 @@ impl<T: Real> ContactModels<T> {
         simd: S,
         (number, pack): (usize, &ContactPack<T>),
         copies: &mut [GrainMotion<T>],
+        shifts: Option<&PackShifts<T>>,
     ) {
         let mut impulse = pack.impulse.load(simd);
         if let Some(adhesion) = self.adhesion.get(number) {
             impulse = adhesion.add_to(simd, impulse, pack.normal.load(simd));
         }
-        pack.apply(simd, impulse, copies);
+        pack.apply(simd, impulse, copies, shifts);
         if let Some(rolling) = self.rolling.get(number) {
             rolling.apply(simd, pack, rolling.torque.load(simd), copies);
         }
     }
 
     #[inline(always)]
-    pub fn normal_law(&self, number: usize) -> Option<NormalLaw<'_, T>> {
+    pub fn law(&self, number: usize) -> Option<ContactLaw<'_, T>> {
         if !self.law_acts {
             return None;
         }
-        Some(NormalLaw(self.stored.get(number), self.limits.get(number)?))
+        Some(ContactLaw {
+            springs: self.springs.get(number),
+            stored: self.stored.get(number),
+            limit: self.limits.get(number)?,
+        })
     }
 
     /// Updates the models' own unknowns for a `run` among the `packs`, whose impulses have just been
@@ -340,6 +447,61 @@ impl<T: Real> ContactModels<T> {
         residual2
     }
 
+    /// The closing speeds that a pack's springs allow at the warm start, beyond its bias.
+    #[inline(always)]
+    pub fn spring_speed<S: Simd>(&self, simd: S, number: usize) -> Wide<S, T> {
+        load(
+            simd,
+            &self
+                .springs
+                .get(number)
+                .map_or_else(Default::default, |springs| springs.spring_speed),
+        )
+    }
+
+    /// The `gaps` with which a pack begins and ends the step, without their elastic overlap.
+    #[inline(always)]
+    pub fn rigid_gaps<S: Simd>(
+        &self,
+        simd: S,
+        (number, detail): (usize, &PackDetail<T>),
+        gaps @ [start, end]: [Wide<S, T>; 2],
+        normal_impulse: Wide<S, T>,
+        attempt: &Attempt,
+    ) -> [Wide<S, T>; 2] {
+        let Some(springs) = self.springs.get(number) else {
+            return gaps;
+        };
+        let (ends, impulses) = (end.to_array(), normal_impulse.to_array());
+        let part = |lane: usize| {
+            let sizes = [-ends[lane].into(), detail.radius[lane].into()];
+            T::from_f64(springs.elastic_part(lane, sizes, impulses[lane].into() / attempt.span))
+        };
+        [
+            start + load(simd, &springs.overlap),
+            end + load(simd, &std::array::from_fn(part)),
+        ]
+    }
+
+    pub fn are_elastic(&self) -> bool {
+        !self.springs.is_empty()
+    }
+
+    /// How much of an `overlap` would be elastic in a row, at its present impulse. Both are in radii.
+    pub fn elastic_overlap(
+        &self,
+        rows: &ContactRows<T>,
+        row: u32,
+        overlap: f64,
+        attempt: &Attempt,
+    ) -> f64 {
+        let ((pack, lane), radius) = (split(row), rows.radius(row));
+        let force = rows.impulse(row).dot(rows.normal(row)) / attempt.span;
+        (self.springs.get(pack)).map_or(0.0, |springs| {
+            springs.elastic_part(lane, [overlap * radius, radius], force) / radius
+        })
+    }
+
     /// A row's torque as rows of a published method, if it can have one.
     pub fn general_torque(&self, row: u32) -> Option<GeneralTorque> {
         let (pack, lane) = split(row);
@@ -359,7 +521,7 @@ impl<T: Real> ContactModels<T> {
     /// Gives each contact its state for the next step. If `wedge_breaks`, wedges become nips.
     #[inline(always)]
     pub fn end_step(
-        &self,
+        &mut self,
         rows: &mut ContactRows<T>,
         wedge_breaks: bool,
         (attempt, params): (&Attempt, &SolverParams),
@@ -382,6 +544,14 @@ impl<T: Real> ContactModels<T> {
                     let rebound = || stored?.next_state(rows, row, impulse, attempt);
                     *state = nip.or_else(rebound).map_or(*state, T::from_f64);
                 }
+            }
+            if let Some((bonds, pulls)) = self
+                .bonds
+                .get_mut(number)
+                .zip(self.adhesion.get(number))
+                .filter(|_| !attempt.separating)
+            {
+                bonds.end_step([&normal_impulses, &states], pulls, attempt);
             }
             rows.details[number].state = states;
         }

@@ -5,12 +5,14 @@
 
 mod adhesion;
 mod body_hooks;
+mod bonds;
+mod elastic;
 mod hooks;
 mod impact;
 mod nips;
 mod rolling;
 
 pub use body_hooks::BodyContactModels;
-pub use hooks::{ContactModels, ModelsInUse, NormalLaw, allows_collisions};
+pub use hooks::{ContactLaw, ContactModels, ModelsInUse, allows_collisions};
 pub use impact::{BodyApproach, CollidingPair, Flight, bounce_speed2, bounces, expanded};
 pub use nips::{NipRows, is_capped, is_held, is_nipped, mark_wedge};

@@ -10,6 +10,7 @@
 //! keep the grain between the walls, and counts in no load.
 
 use fearless_simd::prelude::*;
+use granum_base::NONE;
 use granum_engine::SolverParams;
 use granum_engine::params::{
     CRUSH_HARDENING, CRUSH_SHAPE, NEWLY_NIPPED, NIP_FORCE, NIP_HARDENING, NIP_SPRINGBACK, NIPPED,
@@ -18,9 +19,7 @@ use granum_engine::params::{
 };
 
 use crate::control::{Attempt, Pass};
-use crate::rows::{
-    ContactRows, ContactSides, PackDetail, PackStart, PlanarContact, PlanarSource, split,
-};
+use crate::rows::{ContactRows, ContactSides, PackDetail, PackStart, PlanarContact, split};
 use granum_base::lanes::{LANES, Lanes, Mask, Real, Wide, load, splat};
 
 /// The limits on the normal impulses of a pack's eight contacts.
@@ -33,9 +32,11 @@ pub struct ForceLimit<T> {
     crushing_force: Lanes<T>,
     /// The factor on a nip's limit: see `SUPPORT_DEPTH`. Written by [`spread_nip`].
     support: Lanes<T>,
+    /// The row's part of the crushing force.
+    pub share: Lanes<T>,
 }
 
-granum_base::stored!(ForceLimit<T> { limit, crushing_force, support });
+granum_base::stored!(ForceLimit<T> { limit, crushing_force, support, share });
 
 impl<T: Real> Default for ForceLimit<T> {
     /// No limit.
@@ -45,6 +46,7 @@ impl<T: Real> Default for ForceLimit<T> {
             limit: unlimited,
             crushing_force: unlimited,
             support: one,
+            share: one,
         }
     }
 }
@@ -58,6 +60,7 @@ impl<T: Real> ForceLimit<T> {
         };
         self.crushing_force[lane] = T::from_f64(force.min(UNLIMITED));
         self.support[lane] = T::from_f64(1.0);
+        self.share[lane] = T::from_f64(1.0);
     }
 
     /// Sets the limits for this step, and returns the factor on the warm start.
@@ -88,7 +91,10 @@ impl<T: Real> ForceLimit<T> {
         let centring = centring_impulse::<S, T>(simd, inverse_mass, attempt);
         let nipping = centring * depth.mul_add(number(NIP_HARDENING), number(1.0));
         let uncrushed = is_nipped.select(nipping, number(UNLIMITED));
-        let limit = crushes.select(crushed * number(attempt.span), uncrushed);
+        let limit = crushes.select(
+            crushed * load(simd, &self.share) * number(attempt.span),
+            uncrushed,
+        );
         let limit = limit * is_nipped.select(load(simd, &self.support), number(1.0));
         let hardening = number(WEDGE_HARDENING / params.overlap_limit);
         let wedging =
@@ -192,6 +198,11 @@ impl<T: Real> NipRows<'_, T> {
         })
     }
 
+    /// Whether a row may overlap by more than the guard's limit.
+    pub fn yields(&self, row: u32) -> bool {
+        self.is_nipped(row) || self.carries(row, YIELDING)
+    }
+
     /// Whether a row carries much of its limit, in a nip or as it is crushed.
     pub fn is_pinched(&self, row: u32) -> bool {
         let is_nipped = self.is_nipped(row);
@@ -228,6 +239,30 @@ impl<T: Real> NipRows<'_, T> {
     }
 }
 
+/// Two convex grains that are nipped lie deep in each other, so the contacts that they gain are nipped too.
+fn spread_within_pairs<T: Real>(
+    rows: &mut ContactRows<T>,
+    own: &[PlanarContact],
+    overlap_limit: f64,
+) {
+    for pair in own
+        .chunk_by(|a, b| a.key() == b.key())
+        .filter(|pair| pair[0].other != NONE)
+    {
+        if pair.iter().all(|planar| rows.state(planar.row) > NIPPED) {
+            continue;
+        }
+        for (row, contact) in pair
+            .iter()
+            .filter_map(|planar| Some((planar.row, planar.convex()?)))
+        {
+            if f64::from(-contact.gap) > overlap_limit * rows.radius(row) {
+                rows.set_state(row, NIPPED.min(rows.state(row)));
+            }
+        }
+    }
+}
+
 /// Turns a wedge into a nip if two walls hold the grain whose planar contacts are `own`. A nipped
 /// grain lies deep in its walls, so the contacts that it gains with them are nipped too. Returns
 /// whether the grain is nipped.
@@ -237,11 +272,10 @@ pub fn spread_nip<T: Real>(
     own: &[PlanarContact],
     overlap_limit: f64,
 ) -> bool {
+    spread_within_pairs(rows, own, overlap_limit);
     let with_walls = || {
-        own.iter().filter_map(|planar| match planar.source {
-            PlanarSource::Wall(contact) => Some((planar, contact)),
-            PlanarSource::Supplied(_) => None,
-        })
+        own.iter()
+            .filter_map(|planar| Some((planar, planar.on_wall()?)))
     };
     let are_opposed = |counts: &dyn Fn([&PlanarContact; 2]) -> bool| {
         with_walls().any(|(first, a)| {

@@ -13,7 +13,7 @@ use crate::control::Attempt;
 use crate::rigid::{BodyPair, Twist, contact_gains};
 use crate::rows::{ContactPack, ContactSides, GrainMotion, lower_gain, push, spin_mobility};
 use granum_base::cone::{EightContacts, held_share};
-use granum_base::lanes::{LANES, Lanes, Real, TINY, Vectors, Wide, Wide3, load, splat};
+use granum_base::lanes::{Lanes, Real, TINY, Vectors, Wide, Wide3, load, splat};
 
 /// The rolling and twisting friction of a pack's eight contacts.
 #[derive(Clone, Copy, Default)]
@@ -44,8 +44,8 @@ impl<T: Real> RollingFriction<T> {
         self.wall_spin.set(lane, DVec3::ZERO);
         self.curvatures[0][lane] = T::from_f64(owner);
         self.curvatures[1][lane] = T::from_f64(other);
-        self.rolling[lane] = T::from_f64(surface.rolling_friction / (owner + other));
-        self.twisting[lane] = T::from_f64(surface.twisting_friction / (owner + other));
+        self.rolling[lane] = T::from_f64(surface.rolling_friction * sides.reduced_radius());
+        self.twisting[lane] = T::from_f64(surface.twisting_friction * sides.reduced_radius());
     }
 
     /// Allows for the angular `mobility` of a body on the other side of a lane.
@@ -83,17 +83,9 @@ impl<T: Real> RollingFriction<T> {
         let zero = splat::<S, T>(simd, 0.0);
         let mut spin = self.wall_spin.load(simd) * splat::<S, T>(simd, -1.0);
         let mut mobility = zero;
-        let mut rows = [[zero; LANES]; 2];
-        pack.slots.read(
-            simd,
-            copies,
-            #[inline(always)]
-            |lane, [owner, other]| {
-                (rows[0][lane], rows[1][lane]) = (load(simd, owner), load(simd, other));
-            },
-        );
+        let sides = pack.sides(simd, copies);
         for (side, sign) in [(0, 1.0), (1, -1.0)] {
-            let [.., x, y, z, spin_mobility] = T::transpose::<S>(rows[side]);
+            let [.., x, y, z, spin_mobility] = sides[side];
             let curvature = load(simd, &self.curvatures[side]);
             spin = spin.plus(curvature * T::from_f64(sign), Wide3::new(x, y, z));
             mobility += spin_mobility * curvature * curvature;

@@ -180,6 +180,7 @@ impl PivotingStepper {
                 _ => return None,
             };
             Some(ContactLoad {
+                shifts: Default::default(),
                 grain,
                 key,
                 normal: contact.normal,

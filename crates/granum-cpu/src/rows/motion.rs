@@ -30,6 +30,14 @@ impl<T: Real> GrainMotion<T> {
         Self([v.x, v.y, v.z, mobility, s.x, s.y, s.z, spin_mobility].map(T::from_f64))
     }
 
+    /// The same for a grain that turns this many times as easily as a solid sphere.
+    #[inline(always)]
+    #[must_use]
+    pub fn with_spin_factor(mut self, factor: f64) -> Self {
+        self.0[7] *= T::from_f64(factor);
+        self
+    }
+
     #[inline(always)]
     pub fn velocity(&self) -> DVec3 {
         DVec3::new(self.0[0].into(), self.0[1].into(), self.0[2].into())

@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::convex::PackShifts;
 use super::motion::{GrainMotion, RelativeMotion, push};
 use super::slots::PackSlots;
 use granum_base::lanes::{LANES, Lanes, Mask, Real, Vectors, Wide, Wide3, load, splat};
@@ -136,6 +137,21 @@ impl<T: Real> ContactPack<T> {
         T::transpose::<S>(sums)
     }
 
+    /// The columns of the owners' `copies`, and those of the others'.
+    #[inline(always)]
+    pub fn sides<S: Simd>(&self, simd: S, copies: &[GrainMotion<T>]) -> [[Wide<S, T>; LANES]; 2] {
+        let mut rows = [[splat::<S, T>(simd, 0.0); LANES]; 2];
+        self.slots.read(
+            simd,
+            copies,
+            #[inline(always)]
+            |lane, [owner, other]| {
+                (rows[0][lane], rows[1][lane]) = (load(simd, owner), load(simd, other));
+            },
+        );
+        [T::transpose::<S>(rows[0]), T::transpose::<S>(rows[1])]
+    }
+
     /// Fetches the motions of both sides.
     #[inline(always)]
     pub fn gather<S: Simd>(
@@ -143,10 +159,14 @@ impl<T: Real> ContactPack<T> {
         simd: S,
         copies: &[GrainMotion<T>],
         drift: Option<&Vectors<T>>,
+        shifts: Option<&PackShifts<T>>,
     ) -> RelativeMotion<S, T> {
-        let [vx, vy, vz, inverse_mass, sx, sy, sz, spin_mobility] =
-            self.combine(simd, copies, other_sign::<S, T>(simd));
+        let [vx, vy, vz, inverse_mass, sx, sy, sz, spin_mobility] = match shifts {
+            None => self.combine(simd, copies, other_sign::<S, T>(simd)),
+            Some(shifts) => self.combine_shifted(simd, copies, shifts),
+        };
         let mut velocity = Wide3::new(vx, vy, vz);
+
         if let Some(drift) = drift {
             velocity = velocity - drift.load(simd);
         }
@@ -158,16 +178,69 @@ impl<T: Real> ContactPack<T> {
         }
     }
 
+    /// As `combine` for motions, with the velocities of the shifted spheres.
+    #[inline(always)]
+    fn combine_shifted<S: Simd>(
+        &self,
+        simd: S,
+        copies: &[GrainMotion<T>],
+        shifts: &PackShifts<T>,
+    ) -> [Wide<S, T>; LANES] {
+        let [a, b] = self.sides(simd, copies);
+        let own = Wide3::<S, T>::new(a[4], a[5], a[6]).cross(shifts.0[0].load(simd));
+        let swing = own - Wide3::<S, T>::new(b[4], b[5], b[6]).cross(shifts.0[1].load(simd));
+        let [x, y, z] = [
+            a[0] - b[0] + swing.x,
+            a[1] - b[1] + swing.y,
+            a[2] - b[2] + swing.z,
+        ];
+        [
+            x,
+            y,
+            z,
+            a[3] + b[3],
+            a[4] + b[4],
+            a[5] + b[5],
+            a[6] + b[6],
+            a[7] + b[7],
+        ]
+    }
+
     /// Applies `impulse` to the owners and its opposite to the others.
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, impulse: Wide3<S, T>, copies: &mut [GrainMotion<T>]) {
+    pub fn apply<S: Simd>(
+        &self,
+        simd: S,
+        impulse: Wide3<S, T>,
+        copies: &mut [GrainMotion<T>],
+        shifts: Option<&PackShifts<T>>,
+    ) {
         let zero = splat::<S, T>(simd, 0.0);
         let twist = impulse.cross(self.normal.load(simd));
-        let columns = [
-            impulse.x, impulse.y, impulse.z, zero, twist.x, twist.y, twist.z, zero,
-        ];
         let sign = other_sign::<S, T>(simd);
-        let rows = T::transpose::<S>(columns);
+        if let Some(shifts) = shifts {
+            let (own, other) = (
+                twist + shifts.0[0].load(simd).cross(impulse),
+                twist - shifts.0[1].load(simd).cross(impulse),
+            );
+            let rows = [
+                T::transpose::<S>([
+                    impulse.x, impulse.y, impulse.z, zero, own.x, own.y, own.z, zero,
+                ]),
+                T::transpose::<S>([
+                    -impulse.x, -impulse.y, -impulse.z, zero, other.x, other.y, other.z, zero,
+                ]),
+            ];
+            return self.slots.change(
+                simd,
+                copies,
+                #[inline(always)]
+                |lane, side, motion| push(simd, rows[side][lane], motion),
+            );
+        }
+        let rows = T::transpose::<S>([
+            impulse.x, impulse.y, impulse.z, zero, twist.x, twist.y, twist.z, zero,
+        ]);
         self.slots.change(
             simd,
             copies,

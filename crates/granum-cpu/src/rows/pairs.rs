@@ -2,8 +2,11 @@
 
 use glam::DVec3;
 use granum_base::{NONE, Stored};
-use granum_engine::{SUPPLIED_KEY, WALL_KEY};
+use granum_engine::{SUPPLIED_KEY, Sphere, WALL_KEY};
 use granum_geometry::WallContact;
+use granum_geometry::convex::Separation;
+
+use super::convex::{ConvexContact, widened};
 
 /// The most grains that a tile has of its own.
 pub const MAX_HOMES: usize = 1024;
@@ -34,7 +37,7 @@ impl Pair {
     }
 }
 
-/// A contact that is given by a normal and a gap: with a wall or a body, or supplied by a program.
+/// A contact that is given by a normal and a gap: with a wall or a body, of a convex grain, or supplied by a program.
 #[derive(Clone, Copy)]
 pub struct PlanarContact {
     /// The index of the owner among all grains.
@@ -54,6 +57,42 @@ impl PlanarContact {
         match self.source {
             PlanarSource::Wall(_) => WALL_KEY + self.wall,
             PlanarSource::Supplied(entry) => SUPPLIED_KEY + entry.rank,
+            PlanarSource::Convex(contact) => contact.key,
+        }
+    }
+
+    #[inline(always)]
+    pub fn convex(&self) -> Option<&ConvexContact> {
+        match &self.source {
+            PlanarSource::Convex(contact) => Some(contact),
+            _ => None,
+        }
+    }
+
+    /// What the search has found, if the other side is a wall or a body.
+    pub fn on_wall(&self) -> Option<WallContact> {
+        match self.source {
+            PlanarSource::Wall(contact) => Some(contact),
+            PlanarSource::Convex(own) if self.other == NONE => Some(WallContact {
+                normal: widened(own.normal),
+                gap: own.gap.into(),
+                rise: 0.0,
+                triangle: own.place,
+            }),
+            _ => None,
+        }
+    }
+
+    /// The `sphere` of one side, as it is shifted to touch here. Side 0 is the owner.
+    #[inline(always)]
+    pub fn shifted(&self, side: usize, sphere: &Sphere) -> Sphere {
+        let Some(shift) = self.convex().map(|contact| widened(contact.shifts[side])) else {
+            return *sphere;
+        };
+        Sphere {
+            position: sphere.position + sphere.radius * shift,
+            velocity: sphere.velocity + sphere.spin.cross(shift),
+            ..*sphere
         }
     }
 }
@@ -64,6 +103,7 @@ pub enum PlanarSource {
     /// A wall's geometry, in world axes.
     Wall(WallContact),
     Supplied(SuppliedEntry),
+    Convex(ConvexContact),
 }
 
 /// Where a supplied contact and its other grain are found.
@@ -141,15 +181,49 @@ granum_base::stored! {
 impl Stored for PlanarSource {
     fn put(&self, out: &mut impl granum_base::Output) {
         match *self {
-            Self::Wall(touch) => (false, touch).put(out),
-            Self::Supplied(entry) => (true, entry).put(out),
+            Self::Wall(touch) => (0u8, touch).put(out),
+            Self::Supplied(entry) => (1u8, entry).put(out),
+            Self::Convex(contact) => (2u8, contact).put(out),
         }
     }
 
     fn get(input: &mut &[u8]) -> Option<Self> {
-        match bool::get(input)? {
-            false => Stored::get(input).map(Self::Wall),
-            true => Stored::get(input).map(Self::Supplied),
+        match u8::get(input)? {
+            0 => Stored::get(input).map(Self::Wall),
+            1 => Stored::get(input).map(Self::Supplied),
+            2 => Stored::get(input).map(Self::Convex),
+            _ => None,
+        }
+    }
+}
+
+/// Two grains whose skins touch, of which at least one is convex.
+#[derive(Clone, Copy)]
+pub struct ConvexPair {
+    /// It never has a row itself.
+    pub pair: Pair,
+    /// The normal that parted them in the last step, or zero.
+    pub normal: [f32; 3],
+    /// See [`Separation::vertices`].
+    pub vertices: Option<[[u8; 2]; 3]>,
+    /// Their gap at the start of this step or less, or `f32::MAX` if their envelopes do not touch.
+    pub gap: f32,
+}
+
+granum_base::stored! { ConvexPair { pair, normal, vertices, gap } }
+
+impl ConvexPair {
+    /// Their last separation, or else one along the `offset` of their centres.
+    #[inline]
+    pub fn guess(&self, offset: DVec3) -> Separation {
+        let normal = if self.normal == [0.0; 3] {
+            offset
+        } else {
+            widened(self.normal)
+        };
+        Separation {
+            vertices: self.vertices,
+            ..Separation::along(normal.normalize_or(DVec3::Z))
         }
     }
 }

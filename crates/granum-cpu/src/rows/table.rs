@@ -1,16 +1,18 @@
 //! The rows of one tile, and the copies of the grains that they act on.
 
+use fearless_simd::Simd;
 use glam::DVec3;
 use granum_engine::Surface;
 use granum_engine::params::NOT_LANDED;
 
 use super::colours::Colours;
-use super::motion::GrainMotion;
+use super::convex::PackShifts;
+use super::motion::{GrainMotion, RelativeMotion};
 use super::pack::{ContactPack, PackDetail, WallSpeeds};
 use super::pairs::Holder;
 use super::slots::PackSlots;
 use crate::lists::{bytes, grow};
-use granum_base::lanes::{LANES, Real, Vectors};
+use granum_base::lanes::{LANES, Lanes, Real, Vectors};
 
 /// The pack and lane of a row.
 #[inline]
@@ -28,6 +30,8 @@ pub struct ContactRows<T> {
     pub drifts: Vec<Vectors<T>>,
     /// One for each pack, or none if all are 0. Written by `build_contacts`.
     pub wall_speeds: Vec<WallSpeeds<T>>,
+    /// One for each pack, or none in a scene without convex grains. Written by `build_contacts`.
+    pub shifts: Vec<PackShifts<T>>,
     /// One for each row.
     pub holders: Vec<Holder>,
     pub colours: Colours,
@@ -38,7 +42,7 @@ pub struct ContactRows<T> {
 }
 
 granum_base::stored! {
-    ContactRows<T> { packs, details, drifts, holders, colours, slots; wall_speeds, copies }
+    ContactRows<T> { packs, details, drifts, shifts, holders, colours, slots; wall_speeds, copies }
     RowLoad { impulse, torque, energy, wear }
 }
 
@@ -48,6 +52,7 @@ impl<T: Real> ContactRows<T> {
         self.packs.clear();
         self.details.clear();
         self.drifts.clear();
+        self.shifts.clear();
         self.holders.clear();
         self.colours.reset(slots);
         self.slots = slots;
@@ -60,7 +65,7 @@ impl<T: Real> ContactRows<T> {
     }
 
     /// Adds unused packs until there are so many.
-    pub fn grow(&mut self, packs: usize, has_drift: bool) {
+    pub fn grow(&mut self, packs: usize, has_drift: bool, has_shifts: bool) {
         let pack = ContactPack {
             slots: PackSlots::all_in(self.still()),
             ..ContactPack::default()
@@ -73,6 +78,11 @@ impl<T: Real> ContactRows<T> {
         grow(&mut self.packs, packs, pack);
         grow(&mut self.details, packs, detail);
         grow(&mut self.holders, packs * LANES, Holder::NONE);
+        grow(
+            &mut self.shifts,
+            if has_shifts { packs } else { 0 },
+            PackShifts::default(),
+        );
         grow(
             &mut self.drifts,
             if has_drift { packs } else { 0 },
@@ -92,6 +102,38 @@ impl<T: Real> ContactRows<T> {
         if let Some(drift) = self.drifts.get_mut(pack) {
             drift.set_lane(lane, [zero; 3]);
         }
+        self.set_shifts(row, [[0.0; 3]; 2]);
+    }
+
+    #[inline(always)]
+    pub fn set_shifts(&mut self, row: u32, shifts: [[f32; 3]; 2]) {
+        let (pack, lane) = split(row);
+        for (lanes, shift) in self
+            .shifts
+            .get_mut(pack)
+            .into_iter()
+            .flat_map(|own| &mut own.0)
+            .zip(shifts)
+        {
+            lanes.set_lane(lane, shift.map(|part| T::from_f64(part.into())));
+        }
+    }
+
+    /// The shifts of a row's two sides.
+    pub fn shifts_of(&self, row: u32) -> [DVec3; 2] {
+        let (pack, lane) = split(row);
+        (self.shifts.get(pack)).map_or([DVec3::ZERO; 2], |own| own.0.map(|side| side.get(lane)))
+    }
+
+    /// How the sides of a pack move against each other, if its slots have these `motions`.
+    #[inline(always)]
+    pub fn gather<S: Simd>(
+        &self,
+        simd: S,
+        pack: usize,
+        motions: &[GrainMotion<T>],
+    ) -> RelativeMotion<S, T> {
+        self.packs[pack].gather(simd, motions, self.drifts.get(pack), self.shifts.get(pack))
     }
 
     /// Sets a row's [`WallSpeeds`], once they have been cleared.
@@ -139,17 +181,17 @@ impl<T: Real> ContactRows<T> {
         (self.colours).are_taken_by(used.map(|row| (row, self.grains_among(self.slots_of(row)))))
     }
 
-    /// The rows with an impulse or a state, in the order of their owners.
-    pub fn worth_keeping(&self) -> Vec<u32> {
+    /// The rows with an impulse, a state or one of the `bonds` of their pack, in the order of their owners.
+    pub fn worth_keeping(&self, bonds: impl Fn(usize) -> Lanes<T>) -> Vec<u32> {
         let (zero, blank) = (T::default(), T::from_f64(NOT_LANDED));
         let (mut rows, mut count) = (vec![0; self.holders.len()], 0);
         // About a third are idle, so no branch depends on that.
         for ((pack, detail), number) in self.packs.iter().zip(&self.details).zip(0..) {
-            for lane in 0..LANES {
+            for (lane, bond) in bonds(number).into_iter().enumerate() {
                 let [x, y, z] = pack.impulse.lane(lane);
                 rows[count] = (number * LANES + lane) as u32;
                 let is_loaded = (x != zero) | (y != zero) | (z != zero);
-                count += usize::from(is_loaded | (detail.state[lane] != blank));
+                count += usize::from(is_loaded | (detail.state[lane] != blank) | (bond != zero));
             }
         }
         let (owner, mut ends) = (|row| self.slots_of(row)[0], vec![0u32; self.slots + 2]);
@@ -226,8 +268,14 @@ impl<T: Real> ContactRows<T> {
 
     /// The speed at which a row parts, once `integrate` has loaded the solved motions.
     pub fn parting(&self, row: u32) -> f64 {
-        let [owner, other] = self.sides(row);
-        (owner.velocity() - other.velocity() - self.drift(row)).dot(self.normal(row))
+        self.parting_of(row, self.sides(row))
+    }
+
+    /// The same if its sides have these motions.
+    pub fn parting_of(&self, row: u32, [owner, other]: [&GrainMotion<T>; 2]) -> f64 {
+        let [own_shift, other_shift] = self.shifts_of(row);
+        let swing = owner.spin().cross(own_shift) - other.spin().cross(other_shift);
+        (owner.velocity() - other.velocity() + swing - self.drift(row)).dot(self.normal(row))
     }
 
     /// The gap with which it ends a `step` at that speed, in radii.
@@ -242,6 +290,7 @@ impl<T: Real> ContactRows<T> {
             + bytes(&self.packs)
             + bytes(&self.details)
             + bytes(&self.drifts)
+            + bytes(&self.shifts)
     }
 }
 
@@ -253,6 +302,8 @@ pub struct RowHistory<T> {
     pub torque: [T; 3],
     /// See [`PackDetail::state`].
     pub state: T,
+    /// See [`ContactMemory::bond`](granum_engine::ContactMemory::bond).
+    pub bond: T,
 }
 
 impl<T: Real> Default for RowHistory<T> {
@@ -263,6 +314,7 @@ impl<T: Real> Default for RowHistory<T> {
             normal: zero,
             torque: zero,
             state: T::from_f64(NOT_LANDED),
+            bond: T::default(),
         }
     }
 }
@@ -276,7 +328,7 @@ impl<T: Real> RowHistory<T> {
             impulse: signed(self.impulse),
             normal: signed(self.normal),
             torque: signed(self.torque),
-            state: self.state,
+            ..self
         }
     }
 }
@@ -311,13 +363,21 @@ pub struct ContactSides<'a> {
     pub owner_radius: f64,
     /// None for a wall or a body.
     pub other_radius: Option<f64>,
-    /// The smaller of the two.
+    /// The same, but of a convex grain the radius of equal volume.
+    pub sizes: (f64, Option<f64>),
+    /// The smaller size.
     pub radius: f64,
     /// Whether both are single spheres, or one is and the other is a wall that does not yield.
     pub are_simple: bool,
 }
 
 impl ContactSides<'_> {
+    /// The product of the sizes over their sum; against a wall, the owner's size.
+    #[inline]
+    pub fn reduced_radius(&self) -> f64 {
+        1.0 / (self.sizes.0.recip() + self.sizes.1.map_or(0.0, f64::recip))
+    }
+
     /// One over the radius of the owner and of the other; 0 for a wall.
     #[inline]
     pub fn curvatures(&self) -> [f64; 2] {

@@ -25,7 +25,7 @@ pub fn check_contacts<S: Simd, T: Real>(
     for first in (0..packs).step_by(RUN) {
         let (run, rows) = (first..packs.min(first + RUN), &tile.rows);
         for (number, relative) in run.clone().zip(&mut motions) {
-            *relative = rows.packs[number].gather(simd, solved, rows.drifts.get(number));
+            *relative = rows.gather(simd, number, solved);
         }
         for (number, relative) in run.clone().zip(&motions) {
             let own = squared_residual(simd, (tile, number), relative, params);
@@ -62,7 +62,7 @@ fn squared_residual<S: Simd, T: Real>(
     let mobility = (whole.spin_mobility).mul_add(T::from_f64(2.0 / 3.0), whole.inverse_mass);
     let gain = mobility.simd_gt(zero).select(mobility.recip(), zero);
     let contact = ConeUpdate::of(simd, pack, whole.at_contact(normal));
-    let law = tile.models.normal_law(number);
+    let law = tile.models.law(number);
     let error =
         (impulse - contact.project(simd, impulse, [gain; 2], params.relaxed, law)) * mobility;
     let along = error.dot(normal);
@@ -116,11 +116,18 @@ impl<S: Simd, T: Real> RowTotals<S, T> {
         let end_gap = velocity
             .dot(normal)
             .mul_add(T::from_f64(attempt.travel), gap);
-        let breach = gap.min(-limit) - end_gap;
         let normal_impulse = pack.impulse.load(simd).dot(normal);
+        let [gap, end_gap] = tile.models.rigid_gaps(
+            simd,
+            (number, detail),
+            [gap, end_gap],
+            normal_impulse,
+            attempt,
+        );
+        let breach = gap.min(-limit) - end_gap;
         let (is_nipped, is_capped) = (is_nipped(simd, detail), is_capped(simd, detail));
         let mut yields = is_nipped;
-        if let Some(law) = tile.models.normal_law(number) {
+        if let Some(law) = tile.models.law(number) {
             yields |= law.yields(simd, normal_impulse);
         }
         // More sweeps can hold a wedged contact only until it yields.

@@ -17,6 +17,7 @@ use granum_engine::{SolverParams, diverged};
 use rayon::prelude::*;
 
 use super::check_contacts::check_contacts;
+use super::check_convex::ConvexCheck;
 use crate::broad_phase::Grid;
 use crate::contacts::Contacts;
 use crate::control::{Attempt, GuardFindings};
@@ -43,6 +44,7 @@ pub fn guard<T: Real>(
     machines.load_piston_speeds(&mut contacts.tiles, Estimate::Solved);
     let tracer = PathTracer {
         params,
+        attempt,
         grains,
         grid,
         machines,
@@ -62,6 +64,17 @@ pub fn guard<T: Real>(
                 (tile.deepest_traced).include(findings.overlap, tile.first + home);
             }
         }
+        if grains.has_convex_shapes && !findings.diverged && !attempt.separating {
+            let check = ConvexCheck {
+                gives_relief: attempt.gives_relief,
+                params,
+                step,
+                grains,
+                machines: tracer.machines,
+                solved,
+            };
+            check.check(tile, &mut findings);
+        }
         findings
     });
     let findings: Vec<GuardFindings> = findings.collect();
@@ -78,6 +91,7 @@ pub fn guard<T: Real>(
 /// Follows grains along their solved paths, to find the overlaps that no row accounts for.
 struct PathTracer<'a, T> {
     params: &'a SolverParams,
+    attempt: &'a Attempt,
     grains: &'a Grains,
     grid: &'a Grid,
     machines: &'a Machines,
@@ -157,7 +171,7 @@ impl<T: Real> PathTracer<'_, T> {
         if coverage == WallCoverage::Local
             || (escaped && proxy.role == Role::Own && coverage != WallCoverage::Nipped)
         {
-            self.trace_walls(grain, &tile.near_walls, step, findings);
+            self.trace_walls(grain, tile, step, findings);
         }
     }
 
@@ -200,10 +214,26 @@ impl<T: Real> PathTracer<'_, T> {
         overlap
     }
 
+    /// How much of a grain's `overlap` with a wall its contacts with walls would take as elastic, in radii.
+    fn elastic_overlap(&self, grain: usize, tile: &Tile<T>, overlap: f64) -> f64 {
+        if overlap <= 0.0 || !tile.models.are_elastic() {
+            return 0.0;
+        }
+        let (all, owner) = (&tile.planar_contacts, grain as u32);
+        let own = all[all.partition_point(|planar| planar.owner < owner)..]
+            .iter()
+            .take_while(|planar| planar.owner == owner);
+        own.map(|planar| {
+            tile.models
+                .elastic_overlap(&tile.rows, planar.row, overlap, self.attempt)
+        })
+        .fold(0.0, f64::max)
+    }
+
     /// Follows a grain past the walls as they really are.
-    fn trace_walls(&self, grain: usize, walls: &[usize], step: f64, findings: &mut GuardFindings) {
+    fn trace_walls(&self, grain: usize, tile: &Tile<T>, step: f64, findings: &mut GuardFindings) {
         let sphere = &self.grains.spheres[grain];
-        for &wall in walls {
+        for &wall in &tile.near_walls {
             let (geometry, frame) = self.machines.walls.wall(wall);
             if sphere.inverse_mass == 0.0 && frame.body.is_none() {
                 continue;
@@ -215,10 +245,15 @@ impl<T: Real> PathTracer<'_, T> {
             if end.distance_squared(start) < (SHORT_TRAVEL * sphere.radius).powi(2) {
                 continue;
             }
-            let overlap = geometry.overlap_along(start, end - start, sphere.radius);
-            findings.overlap = findings.overlap.max(overlap);
-            let inherited = || geometry.overlap_along(start, DVec3::ZERO, sphere.radius);
-            if overlap > self.params.overlap_limit + self.params.wall_tolerance()
+            // Of a convex grain this follows the largest sphere within, which no wall may pass through.
+            let radius = self.grains.solid_of(sphere).map_or(sphere.radius, |solid| {
+                sphere.radius * solid.inradius / solid.reach
+            });
+            let overlap = geometry.overlap_along(start, end - start, radius);
+            let added = overlap - self.elastic_overlap(grain, tile, overlap);
+            findings.overlap = findings.overlap.max(added);
+            let inherited = || geometry.overlap_along(start, DVec3::ZERO, radius);
+            if added > self.params.overlap_limit + self.params.wall_tolerance()
                 && overlap > inherited()
             {
                 (findings.missed_pair, findings.missed_wall) = (true, true);

@@ -1,6 +1,7 @@
 //! The solve: a warm start, then sweeps until the guard accepts the velocities.
 
 mod check_contacts;
+mod check_convex;
 mod guard;
 mod reconcile;
 mod solve_control;

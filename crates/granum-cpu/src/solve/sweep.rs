@@ -12,7 +12,7 @@ use crate::contacts::Contacts;
 use crate::control::Attempt;
 use crate::grains::Grains;
 use crate::machines::{Estimate, Machines, sweep_links};
-use crate::models::NormalLaw;
+use crate::models::ContactLaw;
 use crate::rows::{ContactPack, RUN};
 use crate::setup::Setup;
 use crate::tile::Tile;
@@ -70,10 +70,16 @@ fn sweep_tile<S: Simd, T: Real>(
     let mut vectors = [Vectors::default(); RUN];
     let (rows, models) = (&mut tile.rows, &mut tile.models);
     let (packs, copies, drifts) = (&mut rows.packs[..], &mut rows.copies[..], &rows.drifts[..]);
+    let shifts = &rows.shifts[..];
     for run in rows.colours.runs() {
         for (&number, vector) in run.iter().zip(&mut vectors) {
             let pack = &packs[number as usize];
-            let relative = pack.gather(simd, copies, drifts.get(number as usize));
+            let relative = pack.gather(
+                simd,
+                copies,
+                drifts.get(number as usize),
+                shifts.get(number as usize),
+            );
             vector.store(relative.at_contact(pack.normal.load(simd)));
         }
         for (&number, vector) in run.iter().zip(&mut vectors) {
@@ -81,17 +87,19 @@ fn sweep_tile<S: Simd, T: Real>(
             if let Some(later) = packs.get(number as usize + 2 * RUN) {
                 prefetch(simd, later);
             }
-            let (pack, law) = (
-                &mut packs[number as usize],
-                models.normal_law(number as usize),
-            );
+            let (pack, law) = (&mut packs[number as usize], models.law(number as usize));
             let change = update(simd, (pack, law), vector.load(simd), beta, params);
             vector.store(change);
             let mobility = load(simd, &pack.gain).max(T::from_f64(TINY)).recip();
             change2 = change2.max(change.dot(change) * mobility * mobility);
         }
         for (&number, vector) in run.iter().zip(&vectors) {
-            packs[number as usize].apply(simd, vector.load(simd), copies);
+            packs[number as usize].apply(
+                simd,
+                vector.load(simd),
+                copies,
+                shifts.get(number as usize),
+            );
         }
         change2 = models.sweep(simd, (run, packs), copies, beta, change2);
     }
@@ -102,7 +110,7 @@ fn sweep_tile<S: Simd, T: Real>(
 #[inline(always)]
 fn update<S: Simd, T: Real>(
     simd: S,
-    (pack, law): (&mut ContactPack<T>, Option<NormalLaw<'_, T>>),
+    (pack, law): (&mut ContactPack<T>, Option<ContactLaw<'_, T>>),
     velocity: Wide3<S, T>,
     beta: f64,
     params: &SolverParams,
@@ -146,14 +154,17 @@ impl<S: Simd, T: Real> ConeUpdate<S, T> {
         impulse: Wide3<S, T>,
         [gain, slip_gain]: [Wide<S, T>; 2],
         relaxed: bool,
-        law: Option<NormalLaw<'_, T>>,
+        law: Option<ContactLaw<'_, T>>,
     ) -> Wide3<S, T> {
         let (normal, velocity) = (self.normal, self.velocity);
         let (bias, friction) = (self.bias, self.friction);
         let (numbers, tiny) = (EightContacts::<S, T>::new(simd), T::from_f64(TINY));
         let trial_normal = (-gain).mul_add(velocity.dot(normal) + bias, impulse.dot(normal));
         let trial = impulse.plus(-slip_gain, velocity);
-        let tangential = trial.plus(-trial.dot(normal), normal);
+        let mut tangential = trial.plus(-trial.dot(normal), normal);
+        if let Some(law) = law {
+            tangential = law.tangential_impulse(simd, tangential, slip_gain);
+        }
         let size = tangential.dot(tangential).max(tiny).sqrt();
         let lift = match relaxed {
             true => Some(friction * gain / slip_gain.max(tiny)),
@@ -162,7 +173,7 @@ impl<S: Simd, T: Real> ConeUpdate<S, T> {
         let mut normal_impulse = projected_normal(numbers, [trial_normal, size], friction, lift);
         if let Some(law) = law {
             let stopping = gain.mul_add(bias, trial_normal);
-            normal_impulse = law.apply(simd, [normal_impulse, stopping, gain]);
+            normal_impulse = law.normal_impulse(simd, [normal_impulse, stopping, gain]);
         }
         let held = held_share(numbers, [normal_impulse, size], friction);
         (normal * normal_impulse).plus(held, tangential)

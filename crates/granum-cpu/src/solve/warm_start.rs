@@ -41,7 +41,14 @@ pub fn warm_start<T: Real>(
     warm_start_links(machines);
     machines.reconcile_pistons(&setup.ranks, &contacts.tiles, 0.0);
 
-    let of_grains = energy_of_change(setup, attempt, grains, &contacts.motions);
+    let of_springs: f64 = contacts
+        .tiles
+        .iter()
+        .map(|tile| tile.models.spring_energy)
+        .sum();
+    let of_grains = setup
+        .ranks
+        .sum(energy_of_change(setup, attempt, grains, &contacts.motions) + of_springs);
     let (mut energy, mut in_depth) = (of_grains, of_grains);
     let of_bodies = machines.bodies.iter().map(RigidBody::push_energy);
     for (own, inverse_mass) in machines.piston_energies().chain(of_bodies) {
@@ -57,7 +64,7 @@ pub fn warm_start<T: Real>(
     }
 }
 
-/// Collective: twice the kinetic energy of what the impulses add to the grains' free motion.
+/// Twice the kinetic energy of what the impulses add to the free motion of this rank's grains.
 fn energy_of_change<T: Real>(
     setup: &Setup,
     attempt: &Attempt,
@@ -85,7 +92,7 @@ fn energy_of_change<T: Real>(
             energy
         })
     });
-    setup.ranks.sum(energies.collect::<Vec<_>>().iter().sum())
+    energies.collect::<Vec<_>>().iter().sum()
 }
 
 /// Collective: the best factor on the impulses. It is trusted only as far as its gain exceeds what
@@ -111,7 +118,12 @@ fn line_search<T: Real>(
 #[inline(always)]
 fn apply_stored<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>) {
     for numbered in tile.rows.packs.iter().enumerate() {
-        (tile.models).warm_start(simd, numbered, &mut tile.rows.copies);
+        (tile.models).warm_start(
+            simd,
+            numbered,
+            &mut tile.rows.copies,
+            tile.rows.shifts.get(numbered.0),
+        );
     }
 }
 
@@ -121,10 +133,12 @@ fn apply_stored<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>) {
 fn weigh<S: Simd, T: Real>(simd: S, tile: &Tile<T>, motions: &[GrainMotion<T>]) -> [f64; 2] {
     let [mut work, mut gain] = [splat::<S, T>(simd, 0.0); 2];
     for (number, pack) in tile.rows.packs.iter().enumerate() {
-        let relative = pack.gather(simd, motions, tile.rows.drifts.get(number));
+        let relative = tile.rows.gather(simd, number, motions);
         let normal = pack.normal.load(simd);
-        let parting = relative.velocity.dot(normal) + load(simd, &pack.bias);
         let normal_impulse = pack.impulse.load(simd).dot(normal);
+        let spring_speed = tile.models.spring_speed(simd, number);
+        let parting = relative.velocity.dot(normal) + load(simd, &pack.bias) + spring_speed;
+
         let excess = (parting / relative.inverse_mass.max(T::from_f64(SMALL))).min(normal_impulse);
         work += normal_impulse * parting;
         gain += relative.inverse_mass * excess * excess;

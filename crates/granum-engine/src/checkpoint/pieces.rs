@@ -96,7 +96,7 @@ fn read_grains(backend: &impl Backend, ids: Range<u32>) -> Result<LocalGrains> {
         })
     };
     ranks.agree(read())?;
-    grains.tidy();
+    grains.tidy(table.has_convex_shapes());
     Ok(grains)
 }
 

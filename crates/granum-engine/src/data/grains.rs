@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use glam::{DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3, Vec3};
 use granum_base::Cell;
+use granum_geometry::convex::{ConvexSolid, PlacedSolid};
 use granum_model::Scene;
 
 /// A contact's history is kept under its owner and a key: the other grain's id, or this plus
@@ -40,6 +41,18 @@ pub struct Sphere {
 }
 
 impl Sphere {
+    /// Its true surface with its centre at the origin: the `solid` for which it stands, or else itself.
+    #[inline]
+    pub fn surface<'a>(&self, solid: Option<&'a ConvexSolid>) -> PlacedSolid<'a> {
+        let solid = solid.unwrap_or_else(|| ConvexSolid::ball());
+        PlacedSolid {
+            solid,
+            center: DVec3::ZERO,
+            axes: DMat3::from_quat(self.orientation),
+            size: self.radius / solid.reach,
+        }
+    }
+
     /// What the end of a rigid `arm` adds to the velocity. It does not stretch with the cell.
     pub(crate) fn velocity_at(&self, arm: DVec3, cell: &Cell) -> DVec3 {
         self.spin.cross(arm) / self.radius - cell.strain_rate() * arm
@@ -85,6 +98,16 @@ pub struct ContactLoad {
     pub gap: f64,
     /// The whole impulse on `grain`, attraction included, over the last step's span.
     pub impulse: DVec3,
+    /// For `grain` and the other, from the point of its sphere that faces along the normal to the point of
+    /// contact, in its radii. Only convex grains have any.
+    pub shifts: [[f32; 3]; 2],
+}
+
+impl ContactLoad {
+    /// From the centre of a sphere of this `radius` to the point of contact. Side 0 is `grain`.
+    pub(crate) fn arm(&self, side: usize, radius: f64) -> DVec3 {
+        radius * (Vec3::from(self.shifts[side]).as_dvec3() + [-self.normal, self.normal][side])
+    }
 }
 
 /// Per group of fixed grains, the ids of the spheres that may be in it.
@@ -115,5 +138,5 @@ granum_base::stored! {
 
 // This only passes between ranks, and may change freely.
 granum_base::stored! {
-    ContactLoad { grain, key, normal, gap, impulse }
+    ContactLoad { grain, key, normal, gap, impulse, shifts }
 }

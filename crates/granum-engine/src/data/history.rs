@@ -1,9 +1,11 @@
 //! What a backend carries from step to step, in the form that checkpoints and other ranks take.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
+use granum_base::{Output, Stored};
 use granum_model::MODEL_BUILD;
 
 use super::grains::{Sphere, SuppliedContact, WALL_KEY};
+use crate::params::MARK_TILT;
 
 /// Names the sources of this crate. `MODEL_BUILD` names those of the crates below it.
 pub(crate) const BUILD: &str = env!("GRANUM_SOURCES");
@@ -28,7 +30,8 @@ pub struct ContactMemory {
     pub owner: u32,
     /// See [`WALL_KEY`](crate::WALL_KEY).
     pub key: u32,
-    /// Towards the owner. It is zero between two grains that have not just landed.
+    /// Towards the owner. It is zero between two grains that have not just landed. A convex grain's contact has
+    /// a mark here that tells it from the others of its pair: see [`mark`](Self::mark).
     pub normal: [f32; 3],
     /// On the owner.
     pub impulse: [f32; 3],
@@ -36,9 +39,18 @@ pub struct ContactMemory {
     pub torque: [f32; 3],
     /// If it landed in the last step, the speed at which it is to part; otherwise negative.
     pub rebound: f32,
+    /// 0 unless it has a liquid bridge or has been consolidated: see `TOUCHED`.
+    pub bond: f32,
 }
 
 impl ContactMemory {
+    /// The unit vector that tells a convex grain's contact from the others with its key, from its normal and its
+    /// [shifts](crate::ContactLoad::shifts). It is the opposite for the other grain.
+    #[inline]
+    pub fn mark(normal: Vec3, [own, other]: [Vec3; 2]) -> Vec3 {
+        (normal + MARK_TILT as f32 * (own + other).cross(normal)).normalize()
+    }
+
     /// As the other grain would keep it.
     fn flipped(&self) -> Self {
         let opposite = |vector: [f32; 3]| vector.map(|part| -part);
@@ -48,7 +60,7 @@ impl ContactMemory {
             normal: opposite(self.normal),
             impulse: opposite(self.impulse),
             torque: opposite(self.torque),
-            rebound: self.rebound,
+            ..*self
         }
     }
 }
@@ -98,7 +110,8 @@ pub struct LocalGrains {
 
 impl LocalGrains {
     /// Sorts what has moved out, and gives each contact that a ghost owned to its other grain.
-    pub(crate) fn tidy(&mut self) {
+    /// The contacts of convex grains `are_marked` by their normals.
+    pub(crate) fn tidy(&mut self, are_marked: bool) {
         self.spheres.sort_unstable_by_key(|sphere| sphere.id);
         let is_here = |id: u32| self.spheres.binary_search_by_key(&id, |s| s.id).is_ok();
         self.contacts.retain_mut(|contact| {
@@ -106,7 +119,7 @@ impl LocalGrains {
                 *contact = contact.flipped();
             }
             // Only some backends keep this normal, and a checkpoint must not depend on which.
-            if contact.key < WALL_KEY && contact.rebound < 0.0 {
+            if contact.key < WALL_KEY && contact.rebound < 0.0 && !are_marked {
                 contact.normal = [0.0; 3];
             }
             is_here(contact.owner)
@@ -145,9 +158,51 @@ impl Layout {
     }
 }
 
+/// Set in a stored owner, whose id has 31 bits, if a bond follows the other fields.
+const HAS_BOND: u32 = 1 << 31;
+
+// This is part of the checkpoint format.
+impl Stored for ContactMemory {
+    fn put(&self, out: &mut impl Output) {
+        let Self {
+            owner,
+            key,
+            normal,
+            impulse,
+            torque,
+            rebound,
+            bond,
+        } = *self;
+        (owner | if bond > 0.0 { HAS_BOND } else { 0 }, key).put(out);
+        ([normal, impulse, torque], rebound).put(out);
+        if bond > 0.0 {
+            bond.put(out);
+        }
+    }
+
+    fn get(input: &mut &[u8]) -> Option<Self> {
+        let (owner, key): (u32, u32) = Stored::get(input)?;
+        let ([normal, impulse, torque], rebound) = Stored::get(input)?;
+        let bond = if owner & HAS_BOND == 0 {
+            0.0
+        } else {
+            f32::get(input)?
+        };
+        Some(Self {
+            owner: owner & !HAS_BOND,
+            key,
+            normal,
+            impulse,
+            torque,
+            rebound,
+            bond,
+        })
+    }
+}
+
 // This is part of the checkpoint format.
 granum_base::stored! {
-    ContactMemory { owner, key, normal, impulse, torque, rebound }
+
     JointMemory { impulse, actuation, coordinate }
     StepHistory {
         wanted, previous_step, impulse_span, load_depth, flow_speed, pace_speed, turn_rate, jammed

@@ -1,5 +1,6 @@
 //! The plain values that the host and a backend exchange.
 
+mod air;
 mod bodies;
 mod body_contacts;
 mod boundaries;
@@ -14,6 +15,7 @@ mod meters;
 mod profile;
 mod step;
 
+pub use air::Airflow;
 pub use bodies::{Machinery, Mass, RigidState};
 pub use body_contacts::{ContactHistory, ContactShape, Orbit, RigidContact};
 pub use boundaries::{BOUNDARIES_STEPS, BoundaryConditions, WallData};

@@ -70,7 +70,7 @@ pub struct StepRecord {
     pub incidents: Vec<Incident>,
 }
 
-/// Something that went wrong at one grain in a step.
+/// Something that happened to one grain in a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Incident {
     /// What happened.
@@ -101,17 +101,21 @@ pub enum IncidentKind {
     /// It is no grain's, but the deepest contact of bodies in a step that overlapped or did not settle.
     /// Its `walls` are two bodies, or a body and a wall counted on from the bodies.
     BodyContact,
+    /// It may break. The size is its diameter times the energy of an impact for a unit of its mass, or
+    /// `UNLIMITED` if it carried its crushing force.
+    Break,
 }
 
 impl IncidentKind {
     /// In the order of their numbers.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Nip,
         Self::Crush,
         Self::Overlap,
         Self::Unsettled,
         Self::Escape,
         Self::BodyContact,
+        Self::Break,
     ];
 }
 

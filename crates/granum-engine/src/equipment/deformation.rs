@@ -8,10 +8,12 @@ use granum_base::{Cell, Units};
 use granum_model::Periodic;
 use granum_model::setup::{Scales, Timeline};
 
-/// The gain on the error of the stress, in units of h / (ρ d²), times the sweeps of a step.
-const GAIN: f64 = 0.5;
+/// The gain on the error of the stress, in units of h / (ρ d²), times the sweeps of a step. At 1 the
+/// stress swings widely.
+const GAIN: f64 = 0.3;
 /// The gain by which each step moves the rate that remains without an error, in the same units.
-const DRIFT_GAIN: f64 = 5e-4;
+/// At twice this a small sample may ring.
+const DRIFT_GAIN: f64 = 2.5e-4;
 /// The share of its count of sweeps that the feedback keeps for the next step. A long solve at the
 /// gain of a short one would overshoot.
 const SWEEP_MEMORY: f64 = 0.998;

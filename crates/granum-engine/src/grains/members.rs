@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use granum_base::{Cell, GrainId, NONE, Units};
-use granum_model::Grain;
+use granum_model::{Clump, Grain};
 
 use super::table::GrainTable;
 use crate::data::Sphere;
@@ -16,6 +16,16 @@ impl GrainTable {
     /// Whether a sphere's grain is present, and owned by this rank.
     pub fn holds_sphere(&self, sphere: u32) -> bool {
         self.entries.holds(self.owner(sphere))
+    }
+
+    /// Whether the grain of this id is a convex solid.
+    pub fn is_convex(&self, id: u32) -> bool {
+        (self.entries.entry(id).clump)
+            .is_some_and(|number| self.clumps[usize::from(number)].is_convex())
+    }
+
+    pub fn has_convex_shapes(&self) -> bool {
+        self.clumps.iter().any(Clump::is_convex)
     }
 
     /// The arm and the radius in m of one of a grain's spheres.

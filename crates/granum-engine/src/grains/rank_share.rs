@@ -12,7 +12,7 @@ use granum_model::setup::{NEVER, Scales, Timeline};
 use super::entries::GrainEntry;
 use super::table::GrainTable;
 use crate::data::{ContactMemory, LocalGrains, Sphere};
-use crate::params::{ENVELOPE_MARGIN, FINEST_REACH};
+use crate::params::FINEST_REACH;
 
 /// The balance is checked after this many of the scene's time scales.
 const BALANCE_INTERVAL: f64 = 16.0;
@@ -80,7 +80,7 @@ impl RankShare {
         table: &mut GrainTable,
         cell: &Cell,
     ) -> LocalGrains {
-        held.tidy();
+        held.tidy(table.has_convex_shapes());
         let stride = table.stride;
         let are_one = move |a: &Sphere, b: &Sphere| (a.id ^ b.id) < stride;
         let place = |members: &[Sphere]| cell.wrap(members[0].position);
@@ -118,17 +118,17 @@ impl RankShare {
     }
 
     /// Collective: adds the ghosts that the history of the contacts needs, and sorts all by id.
-    /// An envelope covers the travel in `step`, and `radius` is the mean.
+    /// An envelope covers the travel in `step`, and a `margin` in radii. `radius` is the mean.
     pub fn add_ghosts(
         &mut self,
         held: &mut LocalGrains,
         table: &GrainTable,
         cell: &Cell,
-        [step, radius]: [f64; 2],
+        [step, margin, radius]: [f64; 3],
     ) {
         let ball = |sphere: &Sphere| Ball {
             center: cell.wrap(sphere.position),
-            reach: (1.0 + ENVELOPE_MARGIN) * sphere.radius + step * sphere.velocity.length(),
+            reach: (1.0 + margin) * sphere.radius + step * sphere.velocity.length(),
         };
         let (mut halo, mut ghosts) = (Halo::new(self.ranks.clone()), Vec::new());
         let (spheres, finest) = (&held.spheres, FINEST_REACH * radius);

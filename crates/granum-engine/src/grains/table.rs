@@ -2,7 +2,7 @@
 
 use granum_base::NONE;
 use granum_geometry::sphere_volume;
-use granum_model::{Clump, MassBalance, Scene, Tally};
+use granum_model::{Breakage, Clump, MassBalance, Scene, Tally};
 
 use super::entries::{GrainEntries, GrainEntry};
 
@@ -44,6 +44,8 @@ pub(crate) struct GrainTable {
     /// Per material, in kg/m³.
     densities: Vec<f64>,
     material_names: Vec<String>,
+    /// Per material.
+    pub breakages: Vec<Option<Breakage>>,
     /// The unit of a [`MassCount`], in kg.
     quantum: f64,
     /// The number of fixed grains.
@@ -72,6 +74,7 @@ impl GrainTable {
             stride: granum_model::stride(scene.clumps()),
             densities: (materials.iter().map(|m| m.density().unwrap_or(0.0))).collect(),
             material_names: materials.iter().map(|m| m.name().to_owned()).collect(),
+            breakages: materials.iter().map(|m| m.breakage()).collect(),
             quantum: mass / (1u128 << 64) as f64,
             fixed: ranks.total(grains.iter().filter(|grain| grain.is_fixed()).count()) as u64,
             peak: 0,
@@ -127,6 +130,21 @@ impl GrainTable {
         }
     }
 
+    /// Puts `fragments` with the next ids in the place of a grain, on every rank. One `owns` them all.
+    pub fn fragment(
+        &mut self,
+        (id, parent): (u32, GrainEntry),
+        fragments: &[GrainEntry],
+        owns: bool,
+    ) {
+        self.entries.depart(id, parent, false);
+        self.inserted = self.inserted.minus(MassCount {
+            grains: 1,
+            quanta: self.quanta(&parent),
+        });
+        (fragments.iter()).for_each(|&entry| self.arrive((self.entries.ids, entry), None, owns));
+    }
+
     pub fn present(&self) -> MassCount {
         self.inserted.minus(self.removed).minus(self.escaped)
     }
@@ -165,10 +183,10 @@ impl GrainTable {
         self.entries.has_left(id) && self.could_hold(&self.entries.entry(id))
     }
 
-    /// Whether the run could have given out this many ids.
+    /// Whether the run could have given out this many ids. A grain that breaks leaves at least two.
     pub fn could_have_given(&self, ids: u32) -> bool {
         ids as usize <= granum_model::most_ids(&self.clumps)
-            && u64::from(ids) <= self.inserted.grains
+            && u64::from(ids) <= 2 * self.inserted.grains
     }
 
     /// Whether its lists and counts agree, if all ranks together hold this many grains.
@@ -209,5 +227,5 @@ granum_base::stored! { MassCount { grains, quanta } }
 granum_base::carried!(GrainTable {
     values: entries, peak, inserted, removed, escaped;
     lists: by_inserter, by_sink, returned;
-    rebuilt: clumps, stride, densities, material_names, quantum, fixed, returns_to;
+    rebuilt: clumps, stride, densities, material_names, breakages, quantum, fixed, returns_to;
 });

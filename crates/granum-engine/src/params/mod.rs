@@ -19,15 +19,18 @@ macro_rules! shared_constants {
 
 mod body_contacts;
 mod contact_models;
+mod convex;
 mod defaults;
 mod meters;
 mod solver;
 mod stages;
 
+use granum_geometry::convex::constants::*;
 use granum_geometry::narrow_phase::constants::*;
 
 pub use body_contacts::*;
 pub use contact_models::*;
+pub use convex::*;
 pub use granum_base::UNLIMITED;
 pub use granum_geometry::tolerances::{
     GAUGE, GAUGE_PLAY, GENTLE_BEND, GENTLE_CREASE, MAX_PROBES, MAX_TOUCHES, MAX_TURN,
@@ -57,6 +60,14 @@ const NARROW_PHASE: &[(&str, &str, f64)] = listed!(
     AS_DEEP: f64, RISE: f64, DISTINCT: f64, UNMOVED: f64
 );
 
+const CONVEX_GEOMETRY: &[(&str, &str, f64)] = listed!(
+    FACING: f64, ON_RIDGE: f64, ADVANCES: u32, SEARCH_PLAY: f64,
+    MAX_PAIR_POINTS: u32, MAX_WALL_POINTS: u32, SHORT_ADVANCE: f64, SIDE_PLAY: f64,
+    CLEARANCE_OF_VERTEX: f64, CORNER_ROUNDS: u32, CROSSING_ROUNDS: u32, FLAT_SLOPE: f64,
+    INSET: f64, GROWTH_ROUNDS: u32, LEAST_SCALE: f64, SETTLED_SCALE: f64,
+    SAME_FACE: f64, SQUARE_ON: f64, STANDING: f64, MAX_VERTICES: u32
+);
+
 /// The name, Rust type and value of every constant that the shaders share.
 pub fn constants() -> impl Iterator<Item = &'static (&'static str, &'static str, f64)> {
     let stages = [STEP_LENGTH, BROAD_PHASE, CONTACTS, SOLVE, GUARD, PASSES];
@@ -68,6 +79,8 @@ pub fn constants() -> impl Iterator<Item = &'static (&'static str, &'static str,
         METERS,
         IMPORTED,
         NARROW_PHASE,
+        CONVEX,
+        CONVEX_GEOMETRY,
     ];
     stages.into_iter().chain(others).flatten()
 }

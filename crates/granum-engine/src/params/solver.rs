@@ -4,12 +4,12 @@ use glam::DVec3;
 use granum_base::UNLIMITED;
 use granum_model::setup::{Scales, TICKS_PER_STEP};
 use granum_model::{
-    FrictionLaw, LemkeVariant, Method, RestitutionLaw, Scene, Scheme, Stabilisation,
+    Clump, FrictionLaw, LemkeVariant, Method, RestitutionLaw, Scene, Scheme, Stabilisation,
 };
 
 use super::contact_models::Surface;
 use super::defaults::{MethodDefaults, has_high_mass_ratio, is_weakly_damped};
-use super::stages::{MAX_OWN_TRAVEL, SHORTEST_STEP};
+use super::stages::{ENVELOPE_MARGIN, MAX_OWN_TRAVEL, SHORTEST_STEP};
 
 /// The guard allows this share of `max_overlap`, so that what it cannot see still fits.
 const GUARD_SHARE: f64 = 0.9;
@@ -28,6 +28,10 @@ const CAREFUL_SWEEPS: f64 = 0.8;
 /// A calm bed stays at rest with this many sweeps times the root of its load depth, if friction and
 /// the warm start's line search damp it.
 const ROOT_SWEEPS: f64 = 1.5;
+/// The thorough sweeps of a scene with convex grains are this many over the number of its grains,
+const THOROUGH_WORK: f64 = 16384.0;
+/// and from so many to so many.
+const THOROUGH_SWEEPS: [f64; 2] = [16.0, 128.0];
 /// See [`SolverParams::wedge_force`]. At the default overlap this frees the jams of a bed.
 const WEDGE_FORCE: f64 = 2.0;
 
@@ -58,8 +62,12 @@ pub struct SolverParams {
     pub slop: f64,
     /// Whether impacts are resolved one by one, before the solve.
     pub has_impacts: bool,
-    /// Whether any material has a crushing strength.
-    crushes: bool,
+    /// Whether any contact has a crushing strength or is elastic.
+    yields: bool,
+    /// Whether grains can break. The host then looks in after every step.
+    pub has_breakage: bool,
+    /// What every envelope has beyond its travel, in radii. It holds the longest liquid bridge.
+    pub envelope_margin: f64,
     /// How each step is solved.
     pub method: Method,
     /// How velocities and positions advance.
@@ -93,6 +101,9 @@ pub struct SolverParams {
     pub long_solve: u32,
     /// The fewest sweeps of a step.
     pub min_sweeps: u32,
+    /// A solve stops before so many sweeps only at `THOROUGH_CHANGE`. The rows under one face of a convex grain
+    /// pass its load along slowly, and it would tip where it should just stand.
+    pub thorough_sweeps: u32,
     /// The fewest sweeps of a step for each layer of load depth.
     pub sweeps_per_depth: f64,
     /// In a calm bed that floor is at most this many times the root of the load depth; or `UNLIMITED`.
@@ -154,7 +165,7 @@ impl SolverParams {
 
     /// Whether contacts may do more than keep their gaps: give back an impact, or yield.
     pub fn has_contact_laws(&self, is_driven: bool) -> bool {
-        self.method == Method::Auto && (self.has_impacts || self.crushes || is_driven)
+        self.method == Method::Auto && (self.has_impacts || self.yields || is_driven)
     }
 
     /// Whether a body's contact that lands stores energy for the next step. That law is not linear,
@@ -209,7 +220,17 @@ impl SolverParams {
             max_overlap: solver.max_overlap(),
             rest_overlap: REST_OVERLAP * tight_overlap,
             has_impacts: solver.restitution_law() == RestitutionLaw::Automatic && bounces,
-            crushes: surfaces.iter().any(Surface::crushes),
+            yields: surfaces
+                .iter()
+                .any(|surface| surface.crushes() || surface.is_elastic()),
+            has_breakage: surfaces
+                .iter()
+                .any(|surface| surface.breaking_radius < UNLIMITED),
+            envelope_margin: ENVELOPE_MARGIN
+                + surfaces
+                    .iter()
+                    .map(|surface| surface.rupture)
+                    .fold(0.0, f64::max),
             slop: 0.1 * tight_overlap,
             method,
             scheme: solver.scheme(),
@@ -238,6 +259,11 @@ impl SolverParams {
                 // Its usual tolerance alone would leave a bed trembling.
                 (Method::Pgj, None) => 8,
                 _ => 1,
+            },
+            thorough_sweeps: match automatic && scene.clumps().iter().any(Clump::is_convex) {
+                true => (THOROUGH_WORK * units.mass / scales.free_mass.max(units.mass))
+                    .clamp(THOROUGH_SWEEPS[0], THOROUGH_SWEEPS[1]) as u32,
+                false => 0,
             },
             sweeps_per_depth: match (automatic, heavy || trembles) {
                 (false, _) => 0.0,

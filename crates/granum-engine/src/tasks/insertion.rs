@@ -3,6 +3,7 @@
 use granum_base::Result;
 use granum_base::checks::too_large;
 use granum_geometry::Pose;
+use granum_model::setup::Obstacle;
 use granum_model::{Packing, most_grains, most_ids, typical_radius};
 
 use crate::backend::Backend;
@@ -55,10 +56,7 @@ fn find_places(backend: &mut impl Backend, number: usize) -> Result<Vec<Option<P
     let ranks = backend.host().ranks();
     let near = ranks.agree(near)?.into_iter();
     let spheres = ranks.gather(near.map(|s| (s.position, s.radius)).collect());
-    let bodies = match backend.host().machines.bodies.shapes.is_empty() {
-        true => Vec::new(),
-        false => backend.bodies()?,
-    };
+    let obstacles = obstacles_now(backend)?;
 
     let host @ HostState { units, .. } = backend.host();
     let (inserter, clumps) = (&host.inserters[number], &host.grain_table.clumps);
@@ -68,10 +66,20 @@ fn find_places(backend: &mut impl Backend, number: usize) -> Result<Vec<Option<P
         typical_radius(radii.clone()),
         radii.clone().fold(0.0, f64::max),
     ];
-    let mut obstacles = host.equipment.obstacles(&host.timeline, units);
-    obstacles.extend((host.machines.bodies.shapes).obstacles(|body| bodies[body].pose()));
     let mut packing = Packing::new(region, cell, obstacles, &spheres, radii.count(), sizes);
     Ok(inserter.place(&mut packing, clumps, units))
+}
+
+/// The walls and the parts of bodies, where they are now.
+pub(super) fn obstacles_now(backend: &mut impl Backend) -> Result<Vec<Obstacle>> {
+    let bodies = match backend.host().machines.bodies.shapes.is_empty() {
+        true => Vec::new(),
+        false => backend.bodies()?,
+    };
+    let host = backend.host();
+    let mut obstacles = host.equipment.obstacles(&host.timeline, &host.units);
+    obstacles.extend((host.machines.bodies.shapes).obstacles(|body| bodies[body].pose()));
+    Ok(obstacles)
 }
 
 /// The spheres of those grains of an inserter's batch that have `places` on this rank.

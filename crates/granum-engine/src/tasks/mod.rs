@@ -1,6 +1,7 @@
 //! What the host does with a backend: the loop over steps, the tasks between them, and a
 //! program's commands and readings.
 
+mod breaking;
 mod insertion;
 pub(crate) mod measuring;
 pub(crate) mod readings;

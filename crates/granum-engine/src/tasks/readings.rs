@@ -81,10 +81,18 @@ fn loads(backend: &mut impl Backend) -> Result<Vec<ContactLoad>> {
     for load in loads.iter_mut().filter(|load| load.key < load.grain) {
         (load.grain, load.key) = (load.key, load.grain);
         (load.normal, load.impulse) = (-load.normal, -load.impulse);
+        load.shifts.reverse();
     }
     loads.sort_unstable_by_key(|l| {
         let normal = l.normal.to_array().map(f64::to_bits);
-        (owner(l.grain), owner(l.key), l.grain, l.key, normal)
+        (
+            owner(l.grain),
+            owner(l.key),
+            l.grain,
+            l.key,
+            normal,
+            l.shifts[0].map(f32::to_bits),
+        )
     });
     Ok(loads)
 }
@@ -106,7 +114,7 @@ pub(crate) fn contacts(backend: &mut impl Backend) -> Result<Vec<ContactForce>> 
                 Some(wall) => (host.machines.bodies).wall_or_body(wall, host.equipment.walls.len()),
                 None => Partner::Grain(GrainId(grain_table.owner(load.key))),
             },
-            grain.position() + arm - radius * load.normal,
+            grain.position() + arm + load.arm(0, radius),
             load.normal,
             load.gap * host.units.length,
             host.last_step.force(load.impulse, &host.units),
@@ -142,13 +150,16 @@ pub(super) fn bulk_grains(
     let member = |&grain: &Grain| BulkGrain::new(grain, grain_table.mass(&(&grain).into()));
     let mut members: Vec<BulkGrain> = grains.iter().map(member).collect();
     for load in &loads {
-        for (sphere, side) in [(load.grain, 1.0), (load.key, -1.0)] {
+        for (side, (sphere, sign)) in [(load.grain, 1.0), (load.key, -1.0)]
+            .into_iter()
+            .enumerate()
+        {
             if sphere < WALL_KEY
                 && let Some(index) = index_of(&grains, grain_table.owner(sphere))
             {
                 let (arm, radius) = grain_table.member(&grains[index], sphere);
                 let force = host.last_step.force(load.impulse, &host.units);
-                members[index].touch(side * radius * load.normal - arm, side * force);
+                members[index].touch(-load.arm(side, radius) - arm, sign * force);
             }
         }
     }

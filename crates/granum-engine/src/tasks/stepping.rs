@@ -6,6 +6,7 @@ use granum_geometry::Pose;
 use granum_model::setup::Timeline;
 use granum_model::{ChangeKind, Report};
 
+use super::breaking::{break_grains, take_breaks};
 use super::insertion::insert_batch;
 use super::measuring::{cell_virial, take_measures};
 use super::readings::agreed;
@@ -99,6 +100,9 @@ fn step_to(
         let mut leg = host.schedule.limit(goal);
         leg.pause = leg.pause.min(host.share.due).min(host.next_measure());
         let mut lookahead = lookahead_within(host, leg);
+        if host.params.has_breakage {
+            (leg.pause, lookahead) = (timeline.now + 1, Lookahead::default());
+        }
         if host.machines.contacts.are_due() {
             (leg.pause, lookahead) = (timeline.now + 1, Lookahead::default());
             // A backend may take several calls for one step.
@@ -107,7 +111,8 @@ fn step_to(
             }
         }
         let outcome = backend.run_ahead(leg, &lookahead, &mut records);
-        for record in records.drain(..) {
+        for mut record in records.drain(..) {
+            let breaks = take_breaks(backend.host(), &mut record.incidents);
             let velocities = backend.host().wall_velocities(&record);
             let mut step = record_step(backend.host_mut(), &record);
             if let Some(links) = links.take() {
@@ -115,6 +120,9 @@ fn step_to(
                 record_body_contacts(backend.host_mut(), &links, &histories, &mut step);
             }
             add_wall_work(&velocities, &mut step);
+            if !breaks.is_empty() && outcome.is_ok() {
+                step.unbroken = break_grains(backend, &breaks)?;
+            }
             report.merge(&step);
         }
         outcome?;
@@ -265,7 +273,12 @@ fn rebalance(backend: &mut impl Backend) -> Result<()> {
     let (cell, params) = (host.cell(), &host.params);
     let step = params.rest_step.min(host.last_step.span.max(0.0) * 2.0);
     let mut grains = (host.share).migrate(leaving, &mut host.grain_table, &cell);
-    (host.share).add_ghosts(&mut grains, &host.grain_table, &cell, [step, params.radius]);
+    (host.share).add_ghosts(
+        &mut grains,
+        &host.grain_table,
+        &cell,
+        [step, params.envelope_margin, params.radius],
+    );
     host.profile.rebalances += 1;
     ranks.agree(backend.move_in(grains))
 }

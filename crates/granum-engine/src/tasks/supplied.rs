@@ -48,6 +48,13 @@ fn grain_contact(host: &HostState, owner: GrainId, contact: &Contact) -> Result<
     }
     let entries = &host.grain_table.entries;
     let known = |id: GrainId| match entries.holds(id.0) {
+        true if host.grain_table.is_convex(id.0) => Err(Error::input(
+            format!(
+                "grain {} is convex, so a normal does not tell where it touches",
+                id.0
+            ),
+            "supply contacts only for spheres and clumps",
+        )),
         true => Ok(id.0),
         false if id.0 >= entries.ids => Err(unknown("grain", id.0)),
         false => Err(Error::input(

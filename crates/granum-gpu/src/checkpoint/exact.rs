@@ -33,6 +33,7 @@ fn kept_arrays() -> impl Iterator<Item = Array> {
     let of_step = [
         Memory,
         MemoryTorque,
+        MemoryBond,
         MemoryCollisions,
         Flight,
         Choice,
@@ -41,13 +42,16 @@ fn kept_arrays() -> impl Iterator<Item = Array> {
         Position,
         Origin,
         WallContact,
+        FoundShifts,
         Slot,
         BackupGrain,
         BackupBody,
         BackupSum,
     ];
     let of_scene = [
+        ShapeEdge,
         Node,
+        AirVelocity,
         CollisionShape,
         ShapeVertex,
         ShapeFace,

@@ -11,7 +11,7 @@ use super::grains::{grain_records, grains};
 use super::rows::{Contact, visit_tiles};
 use crate::protocol::models::TorqueState;
 use crate::protocol::structs::{
-    CollisionSum, ContactLaw, ForeignCopy, Grain, GrainRecord, Motion, StepPlan,
+    CollisionSum, ContactLaw, ContactShifts, ForeignCopy, Grain, GrainRecord, Motion, StepPlan,
 };
 use crate::protocol::{Array, SmallBuffer, TORQUE_ARRAY, Tally, WALL_SLOT};
 use crate::state::DeviceState;
@@ -43,6 +43,7 @@ pub fn contact_loads(state: &DeviceState) -> Result<Vec<ContactLoad>> {
     visit_tiles(state, |tiles| {
         let laws: Vec<ContactLaw> = tiles.per_row(Array::Law)?;
         let collisions: Vec<CollisionSum> = tiles.per_row(Array::CollisionSum)?;
+        let shifts: Vec<ContactShifts> = tiles.per_row(Array::RowShifts)?;
         let attractions: Vec<f32> = tiles.per_row(Array::Attraction)?;
         tiles.visit_contacts(|contact| {
             let (index, row) = (contact.index, &contact.row);
@@ -61,12 +62,17 @@ pub fn contact_loads(state: &DeviceState) -> Result<Vec<ContactLoad>> {
                 key => Some(key),
             };
             let is_loaded = impulse != DVec3::ZERO || row.impulse != DVec3::ZERO;
-            loads.extend(key.filter(|_| is_loaded).map(|key| ContactLoad {
-                grain: contact.owner.id,
-                key,
-                normal: row.normal,
-                gap: row.gap,
-                impulse,
+            loads.extend(key.filter(|_| is_loaded).map(|key| {
+                ContactLoad {
+                    grain: contact.owner.id,
+                    key,
+                    normal: row.normal,
+                    gap: row.gap,
+                    impulse,
+                    shifts: shifts
+                        .get(index)
+                        .map_or_else(Default::default, |own| [own.own, own.other].map(Into::into)),
+                }
             }));
         })
     })?;
@@ -80,20 +86,32 @@ pub fn visit_contact_memories(
 ) -> Result<()> {
     visit_tiles(state, |tiles| {
         let torques: Vec<TorqueState> = tiles.per_row(TORQUE_ARRAY)?;
+        let shifts: Vec<ContactShifts> = tiles.per_row(Array::RowShifts)?;
+        let bonds: Vec<f32> = tiles.per_row(Array::Bond)?;
         tiles.visit_contacts(
             |Contact {
                  owner, index, row, ..
              }| {
-                let is_kept =
-                    row.impulse.length_squared() != 0.0 || f64::from(row.rebound) != NOT_LANDED;
+                let bond = bonds.get(index).copied().unwrap_or(0.0);
+                let is_kept = bond > 0.0
+                    || row.impulse.length_squared() != 0.0
+                    || f64::from(row.rebound) != NOT_LANDED;
                 if is_kept && !owner.is_gone() {
+                    let (normal, shifts) = (
+                        row.normal.as_vec3(),
+                        shifts.get(index).filter(|own| own.sizes[0] > 0.0),
+                    );
+                    let mark = shifts.map_or(normal, |own| {
+                        ContactMemory::mark(normal, [own.own, own.other])
+                    });
                     visit(ContactMemory {
                         owner: owner.id,
                         key: row.key,
-                        normal: row.normal.as_vec3().into(),
+                        normal: mark.into(),
                         impulse: row.impulse.as_vec3().into(),
                         torque: (torques.get(index)).map_or([0.0; 3], |state| state.torque.into()),
                         rebound: row.rebound,
+                        bond,
                     });
                 }
             },

@@ -233,7 +233,10 @@ impl From<&Incident> for engine::Incident {
             sphere: incident.id,
             position: incident.anchor.as_dvec3() + incident.offset.as_dvec3(),
             walls: incident.walls,
-            size: incident.size.into(),
+            size: match kind {
+                Some(IncidentKind::Break) => f32::from_bits(incident.size).into(),
+                _ => incident.size.into(),
+            },
         }
     }
 }

@@ -100,8 +100,10 @@ impl Variant {
         for (buffer, space, name, kind) in [
             (SmallBuffer::Uniforms, constant, "uniforms", "Uniforms"),
             (SmallBuffer::Starts, "uniform", "starts", &starts),
-            (SmallBuffer::Surfaces, "uniform", "surfaces0", &surfaces),
-            (SmallBuffer::MoreSurfaces, "uniform", "surfaces1", &surfaces),
+            (SmallBuffer::Surfaces0, "uniform", "surfaces0", &surfaces),
+            (SmallBuffer::Surfaces1, "uniform", "surfaces1", &surfaces),
+            (SmallBuffer::Surfaces2, "uniform", "surfaces2", &surfaces),
+            (SmallBuffer::Surfaces3, "uniform", "surfaces3", &surfaces),
             (SmallBuffer::Frames, "uniform", "frames", &frames),
             (SmallBuffer::Frames, READ_WRITE, "next_frames", &frames),
             (SmallBuffer::Plan, constant, "plan", "StepPlan"),

@@ -16,9 +16,11 @@ numbered! {
         Uniforms,
         /// For each array, where it starts in its pool.
         Starts,
-        /// These two hold the parameters of each pair of materials.
-        Surfaces,
-        MoreSurfaces,
+        /// These four hold the parameters of each pair of materials.
+        Surfaces0,
+        Surfaces1,
+        Surfaces2,
+        Surfaces3,
         Frames,
         Plan,
         Control,
@@ -138,6 +140,12 @@ arrays! {
     Attraction: f32, 4, [rows] if has.model(Model::Adhesion);
     Rolling: Rolling, 64, [rows] if has.model(Model::Rolling);
     MemoryTorque: vec4f, 16, [rows] if has.model(Model::Rolling);
+    /// For these two see `models/bonds.wgsl`.
+    Bond: f32, 4, [rows] in WordPool if has.model(Model::Bonds);
+    MemoryBond: f32, 4, [rows] in WordPool if has.model(Model::Bonds);
+    Spring: ContactSpring, 32, [rows] in GrainPool if has.model(Model::Springs);
+    /// See `solve/drag.wgsl`.
+    AirVelocity: vec4f, 16, [n(capacity.air_points)] in ScenePool if has.air;
     Law: ContactLaw, 32, [rows] if has.laws;
     Flight: Flight, 48, [grains] if has.collisions;
     /// The words by which each grain chooses its next collision.
@@ -211,8 +219,14 @@ arrays! {
     /// Per body, the same for what the grains do to it.
     HaloPush: BodyPush, 32, [bodies] if has.ranks && has.parts;
 
-    Template: ClumpTemplate, 16, [n(capacity.templates)] in ScenePool if has.clumps;
+    Template: ClumpTemplate, 32, [n(capacity.templates)] in ScenePool if has.clumps;
     Member: ClumpMember, 32, [n(capacity.templates) * n(MAX_MEMBERS)] in ScenePool if has.clumps;
+
+    /// For these two see `convex/contacts.wgsl`. The first goes with `WallContact`.
+    FoundShifts: ContactShifts, 48, [n(capacity.wall_contacts)] in GrainPool if has.convex;
+    RowShifts: ContactShifts, 48, [rows] in GrainPool if has.convex;
+    /// The numbers of two vertices of a convex grain: one, plus `MAX_VERTICES` times the other.
+    ShapeEdge: u32, 4, [n(capacity.shape_edges)] in WordPool if has.convex;
 
     Part: Part, 64, [parts] if has.parts;
     PartFrame: WallFrame, 256, [parts] if has.parts;
@@ -252,9 +266,9 @@ arrays! {
     CopyByBody: u32, 4, [body_copies] if has.bodies;
 
     /// For these five see `narrow_phase/piece.wgsl`.
-    CollisionShape: CollisionShape, 112, [shapes] in ScenePool if has.body_search;
-    ShapeVertex: ShapeVertex, 16, [n(capacity.shape_vertices)] in ScenePool if has.body_search;
-    ShapeFace: ShapeFace, 32, [n(capacity.shape_faces)] in ScenePool if has.body_search;
+    CollisionShape: CollisionShape, 112, [shapes + n(capacity.templates)] in ScenePool if has.shapes();
+    ShapeVertex: ShapeVertex, 16, [n(capacity.shape_vertices)] in ScenePool if has.shapes();
+    ShapeFace: ShapeFace, 32, [n(capacity.shape_faces)] in ScenePool if has.shapes();
     Facet: Facet, 32, [n(capacity.facets)] in ScenePool if has.body_search;
     FacetNode: FacetNode, 64, [n(capacity.facet_nodes)] in ScenePool if has.body_search;
     /// From here on see `machines/shape_pairs.wgsl`.

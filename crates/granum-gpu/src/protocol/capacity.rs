@@ -65,6 +65,8 @@ features! {
     /// Poisson's law, post-stabilisation or RATTLE.
     extra_passes = HAS_EXTRA_PASSES,
     clumps = HAS_CLUMPS,
+    /// Whether any of those is a convex solid.
+    convex = HAS_CONVEX,
     bodies = HAS_BODIES,
     /// Whether grains can meet the bodies.
     parts = HAS_PARTS,
@@ -72,6 +74,8 @@ features! {
     body_search = FINDS_BODY_CONTACTS,
     /// Whether the world is one of several ranks.
     ranks = ON_RANKS,
+    breakage = HAS_BREAKAGE,
+    air = HAS_AIR,
     /// Whether grains collide one by one before the solve.
     collisions = HAS_COLLISIONS,
     /// Whether contacts may give back stored energy, or yield at a limit of their force.
@@ -83,6 +87,10 @@ impl Features {
     /// else must then act on them. Otherwise the next sweep does that: see `solve/copies.wgsl`.
     pub fn reconciles(self) -> bool {
         self.clumps || self.pistons || self.ranks || self.jacobi
+    }
+
+    pub fn shapes(self) -> bool {
+        self.body_search || self.convex
     }
 
     /// Whether all that the warm start does is in proportion to the grains' impulses, so that the
@@ -109,6 +117,8 @@ pub struct Capacity {
     pub zones: u32,
     pub sums: u32,
     pub spectra: u32,
+    /// Of the grid of the air's velocities.
+    pub air_points: u32,
     /// The most entries that one grain adds to the log of crossings in a step.
     pub crossings_per_grain: u32,
     /// The grains that a program can draw.
@@ -121,10 +131,11 @@ pub struct Capacity {
     pub body_contacts: u32,
     pub body_copies: u32,
     pub link_tiles: u32,
-    /// These five are of the shapes with which bodies collide.
+    /// These six are of the shapes with which bodies and convex grains collide.
     pub shapes: u32,
     pub shape_vertices: u32,
     pub shape_faces: u32,
+    pub shape_edges: u32,
     pub facets: u32,
     pub facet_nodes: u32,
     pub shape_pairs: u32,
@@ -137,8 +148,8 @@ stored! {
     Capacity {
         features, grains, ids, pairs, contacts, wall_contacts, foreign_copies, walls, fixed_groups,
         nodes, zones, sums, supplied, templates, bodies, parts, joints, body_contacts, body_copies,
-        spectra, crossings_per_grain, positions,
-        link_tiles, shapes, shape_vertices, shape_faces, facets, facet_nodes, shape_pairs, halo_slots,
+        spectra, air_points, crossings_per_grain, positions,
+        link_tiles, shapes, shape_vertices, shape_faces, shape_edges, facets, facet_nodes, shape_pairs, halo_slots,
         history
     }
 }
@@ -167,6 +178,6 @@ impl Capacity {
 
     /// The incidents that the device can record before the host must read them.
     pub fn incidents(&self) -> u32 {
-        2048 + self.grains / 8
+        2048 + self.grains / 8 + u32::from(self.features.breakage) * 2 * self.grains
     }
 }

@@ -38,6 +38,7 @@ kernels! {
     ];
     has.collisions => [EndCollisionRound];
     has.grains && has.collisions => [PredictCollisions, ChooseCollisions, Collide];
+    has.grains && has.breakage => [FindBreaks];
     has.grains && has.laws => [WeighGrowth];
     has.grains && has.sums => [MarkWalls, NoteOrigins, CountPassages, CountImpacts];
     has.grains && has.sums && has.periodic => [SumVirial];
@@ -48,6 +49,7 @@ kernels! {
     has.jacobi && has.grains => [AddCopies, PredictGrains];
     has.jacobi && has.bodies => [SumBodyChanges, PredictBodies];
     has.clumps => [MoveClumps];
+    has.convex && has.grains => [FindConvexPairs, FindConvexWalls, CheckConvex];
     has.parts => [PlaceParts, CullParts, PushBodies, CheckParts];
     has.parts && has.laws => [WeighBodyKicks];
     has.bodies => [

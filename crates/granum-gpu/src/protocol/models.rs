@@ -13,6 +13,8 @@ numbered! {
     Model {
         Adhesion,
         Rolling,
+        Bonds,
+        Springs,
     }
 }
 
@@ -21,6 +23,8 @@ impl Model {
         match self {
             Self::Adhesion => surface.adheres(),
             Self::Rolling => surface.resists_rolling(),
+            Self::Bonds => surface.bonds(),
+            Self::Springs => surface.is_elastic(),
         }
     }
 }
@@ -28,7 +32,7 @@ impl Model {
 /// A name in the WGSL, and the value that two materials give it.
 type Parameter = (&'static str, fn(&Surface) -> f64);
 
-/// Kernels read each with `NAME_between`. The [`SURFACE_TABLES`] have room for eight.
+/// Kernels read each with `NAME_between`. The [`SURFACE_TABLES`] have room for 16.
 pub const PARAMETERS: &[Parameter] = &[
     ("friction", |surface| surface.friction),
     ("restitution", |surface| surface.restitution),
@@ -36,10 +40,21 @@ pub const PARAMETERS: &[Parameter] = &[
     ("twisting_friction", |surface| surface.twisting_friction),
     ("adhesion", |surface| surface.adhesion),
     ("crushing_strength", |surface| surface.crushing_strength),
+    ("tangential_restitution", |surface| {
+        surface.tangential_restitution
+    }),
+    ("cohesion", |surface| surface.cohesion),
+    ("capillarity", |surface| surface.capillarity),
+    ("bridge_volume", |surface| surface.bridge_volume),
+    ("rupture", |surface| surface.rupture),
+    ("compliance", |surface| surface.compliance),
+    ("shear_compliance", |surface| surface.shear_compliance),
+    ("breaking_radius", |surface| surface.breaking_radius),
+    ("breaking_impact", |surface| surface.breaking_impact),
 ];
 
 /// Four parameters of all pairs of materials fill a uniform buffer.
-pub const SURFACE_TABLES: usize = 2;
+pub const SURFACE_TABLES: usize = 4;
 const _: () = assert!(PARAMETERS.len() <= 4 * SURFACE_TABLES);
 
 /// A bit for each [`Model`] that the scene uses.

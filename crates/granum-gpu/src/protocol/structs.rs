@@ -141,7 +141,7 @@ element_structs! {
         usual_force: f32, least_bounce: f32, collision_round: u32, laws_act: u32, nip_test_due: u32,
         last_growth: f32, nip_growth: f32, nipped: u32, wedge_breaks: u32, deepest: u32,
         unsettled: u32, weighing: u32, newest: u32, compressed_turn: u32, body_contacts: u32,
-        seeks_body_contacts: u32, contact_step: f32, pace_speed: f32, is_faulty: [u32; 3],
+        seeks_body_contacts: u32, contact_step: f32, pace_speed: f32, is_rescaled: u32, is_faulty: [u32; 2],
     }
     Link { item: u32, end_item: u32, first_slot: u32, second_slot: u32 }
     LinkTile { first_link: u32, first_copy: u32, copies: u32, colours: u32 }
@@ -166,7 +166,10 @@ element_structs! {
         surface: [f32; 4], first: u32, second: u32, contacts: [u32; 2], memories: [u32; 2], spare: [u32; 2],
     }
     BodyMemory { point: Vec3, gap: f32, normal: Vec3, rebound: f32, impulse: Vec3, spare: u32 }
-    ClumpTemplate { inertia: Vec3, members: u32 }
+    ClumpTemplate { inertia: Vec3, members: u32, shape: u32, first_edge: u32, edges: u32, spin_factor: f32 }
+    ContactShifts {
+        own: Vec3, own_easing: f32, other: Vec3, other_easing: f32, sizes: [f32; 2], sharers: f32, unused: u32,
+    }
     ClumpMember { center: Vec3, radius: f32, mass_share: f32, unused: u32, spare: [u32; 2] }
 }
 

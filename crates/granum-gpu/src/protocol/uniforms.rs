@@ -3,7 +3,7 @@
 use encase::ShaderType;
 use glam::{BVec3, IVec3, UVec2, UVec3, UVec4, Vec3};
 use granum_base::{Cell, POSITION_RANGE};
-use granum_engine::CompiledScene;
+use granum_engine::{Airflow, CompiledScene};
 use granum_model::{MAX_FIXED_GROUPS, Method, RestitutionLaw, Scheme, Stabilisation};
 
 use super::constants::Pass;
@@ -31,7 +31,8 @@ uniform_struct! {
         rest_speed: f32, tick: f32, step_share: f32, overlap_limit: f32, slop: f32, omega: f32,
         lambda: f32, tolerance: f32, settled_change: f32, sweeps_per_depth: f32,
         sweeps_per_root_depth: f32, gives_relief: u32, bed_mass: f32,
-        shortest_retry: f32, added_speed: f32, min_sweeps: u32, max_sweeps: u32, fixed_step: u32,
+        shortest_retry: f32, added_speed: f32, min_sweeps: u32, thorough_sweeps: u32,
+        max_sweeps: u32, fixed_step: u32,
         accelerated: u32, euler: u32, rattles: u32, projects: u32, newton: u32, poisson: u32, kappa: f32,
         recovery_speed: f32, relaxed: u32, rescales: u32, long_solve: u32, overlapping: u32,
         added: u32, walls: u32, supplied: u32,
@@ -44,7 +45,8 @@ uniform_struct! {
         driven: u32, may_stall: u32, has_escape: u32, incident_capacity: u32,
         cell_slide: f32, slide_speed: f32, first_meter: u32, has_virial: u32, spectra: u32,
         materials: u32, lowest_energy: f32, crossing_limit: u32, crossing_capacity: u32,
-        origin: Vec3, length_unit: f32, fixed_groups: u32,
+        origin: Vec3, length_unit: f32, wind: Vec3, air_density: f32, air_origin: Vec3, viscosity: f32,
+        air_fineness: Vec3, envelope_margin: f32, air_counts: UVec3, fixed_groups: u32,
         fixed_ids: [UVec4; MAX_FIXED_GROUPS],
     }
 }
@@ -58,6 +60,8 @@ impl Uniforms {
             Stabilisation::Clamping(speed) => (1.0, speed.min(POSITION_RANGE)),
             _ => (0.0, POSITION_RANGE),
         };
+        let no_air = Airflow::default();
+        let air = compiled.air.as_ref().unwrap_or(&no_air);
         Self {
             gravity: params.gravity.as_vec3(),
             radius: params.radius as f32,
@@ -82,6 +86,7 @@ impl Uniforms {
             bed_mass: params.bed_mass as f32,
             shortest_retry: params.shortest_retry as f32,
             min_sweeps: params.min_sweeps,
+            thorough_sweeps: params.thorough_sweeps,
             max_sweeps: params.max_sweeps,
             fixed_step: params.fixed_step.into(),
             accelerated: (params.method == Method::Apgd).into(),
@@ -110,6 +115,13 @@ impl Uniforms {
             lowest_energy: compiled.meters.lowest_energy as f32,
             origin: compiled.host.units.origin.as_vec3(),
             length_unit: compiled.host.units.length as f32,
+            wind: air.wind.as_vec3(),
+            air_density: air.density as f32,
+            air_origin: air.origin.as_vec3(),
+            viscosity: air.viscosity as f32,
+            air_fineness: air.fineness.as_vec3(),
+            air_counts: air.counts,
+            envelope_margin: params.envelope_margin as f32,
             bodies: compiled.machinery.masses.len() as u32,
             parts: compiled.machinery.parts.len() as u32,
             joints: compiled.machinery.couplings.len() as u32,

@@ -93,6 +93,7 @@ stages! {
     FIND_WALL_CONTACTS as FindWallContacts {
         ActivateContacts open => [
             PlaceParts: Parts, CullParts: Tiles, FindWallContacts: Tiles,
+            FindConvexPairs: Tiles, FindConvexWalls: Tiles,
             PlaceOwners: EachOwner, CheckListedBoxes: Shapes, FindBodyContacts: ShapePairs,
             CountBodyCopies: Bodies,
         ]
@@ -123,7 +124,8 @@ stages! {
     }
     GUARD as Guard {
         Guard => [
-            Guard: Tiles, CheckParts: Parts, CheckLinks: Links, CheckBodies: Bodies,
+            Guard: Tiles, CheckConvex: Tiles,
+            CheckParts: Parts, CheckLinks: Links, CheckBodies: Bodies,
             WeighGrowth: Tiles, WeighBodyKicks: Bodies,
         ]
     }
@@ -131,7 +133,7 @@ stages! {
         Integrate => [
             BackUpStep: Tiles,
             MeasureTile: Tiles, SumFixedLoads: Tiles, LogFixedLoads: Single, NoteOrigins: Tiles,
-            MarkWalls: Tiles, CountImpacts: Tiles, SumVirial: Tiles,
+            MarkWalls: Tiles, CountImpacts: Tiles, FindBreaks: Tiles, SumVirial: Tiles,
             RecordLinks: Links, MoveBodies: Bodies, MoveClumps: Tiles,
             Integrate: Tiles, CountPassages: Tiles,
             RememberBodyContacts: ShapePairs, LogBodyContacts: EachOwner,

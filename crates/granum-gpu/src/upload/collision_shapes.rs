@@ -1,4 +1,4 @@
-//! The shapes with which bodies collide, as the arrays of `shaders/narrow_phase/piece.wgsl`.
+//! The shapes with which bodies and convex grains collide, as the arrays of `shaders/narrow_phase/piece.wgsl`.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,9 +6,13 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use glam::DVec3;
 use granum_base::{NONE, Result};
+use granum_geometry::convex::{MAX_VERTICES, SolidKind};
 use granum_geometry::narrow_phase::{self, FacetMesh, Polytope, ShapeKind};
+use granum_model::Template;
 
-use crate::protocol::structs::{CollisionShape, Facet, FacetNode, ShapeFace, ShapeVertex, columns};
+use crate::protocol::structs::{
+    ClumpTemplate, CollisionShape, Facet, FacetNode, ShapeFace, ShapeVertex, columns,
+};
 use crate::protocol::{Array, Capacity, Solid, UNBOUNDED};
 use crate::state::Buffers;
 
@@ -16,6 +20,10 @@ use crate::state::Buffers;
 #[derive(Default)]
 pub struct CollisionShapes {
     shapes: Vec<CollisionShape>,
+    /// Those of convex grains, which lie after the bodies'.
+    solids: Vec<CollisionShape>,
+    templates: Vec<ClumpTemplate>,
+    edges: Vec<u32>,
     vertices: Vec<ShapeVertex>,
     faces: Vec<ShapeFace>,
     facets: Vec<Facet>,
@@ -23,7 +31,7 @@ pub struct CollisionShapes {
 }
 
 impl CollisionShapes {
-    pub fn new(shapes: &[narrow_phase::CollisionShape]) -> Self {
+    pub fn new(shapes: &[narrow_phase::CollisionShape], templates: &[Template]) -> Self {
         // Shapes of one polytope or sheet share its arrays.
         let (mut all, mut known) = (Self::default(), HashMap::<*const (), CollisionShape>::new());
         for shape in shapes {
@@ -58,6 +66,9 @@ impl CollisionShapes {
                 ..arrays
             });
         }
+        templates
+            .iter()
+            .for_each(|template| all.add_template(template));
         all
     }
 
@@ -65,16 +76,68 @@ impl CollisionShapes {
         capacity.shapes = self.shapes.len() as u32;
         capacity.shape_vertices = self.vertices.len() as u32;
         capacity.shape_faces = self.faces.len() as u32;
+        capacity.shape_edges = self.edges.len() as u32;
         capacity.facets = self.facets.len() as u32;
         capacity.facet_nodes = self.nodes.len() as u32;
     }
 
     pub fn load(self, buffers: &Buffers) -> Result<()> {
-        buffers.fill(Array::CollisionShape, self.shapes)?;
+        buffers.fill(
+            Array::CollisionShape,
+            self.shapes.into_iter().chain(self.solids),
+        )?;
+        buffers.fill(Array::Template, self.templates)?;
+        buffers.fill(Array::ShapeEdge, self.edges)?;
         buffers.fill(Array::ShapeVertex, self.vertices)?;
         buffers.fill(Array::ShapeFace, self.faces)?;
         buffers.fill(Array::Facet, self.facets)?;
         buffers.fill(Array::FacetNode, self.nodes)
+    }
+
+    fn add_template(&mut self, template: &Template) {
+        let first_edge = self.edges.len() as u32;
+        let mut shape = NONE;
+        if let Some(solid) = &template.solid {
+            shape = (self.shapes.len() + self.solids.len()) as u32;
+            let (kind, half) = match solid.kind {
+                SolidKind::Polytope => (Solid::Polytope, DVec3::splat(solid.reach)),
+                SolidKind::Capsule => (Solid::Round, solid.radius + solid.half_length() * DVec3::Z),
+                SolidKind::Cylinder => (
+                    Solid::Cylinder,
+                    DVec3::splat(solid.radius).with_z(solid.half_length()),
+                ),
+            };
+            let first = self.add_vertices(solid.vertices.iter().copied(), DVec3::ZERO);
+            self.solids.push(CollisionShape {
+                half: half.as_vec3(),
+                kind: kind as u32,
+                thickness: solid.inradius as f32,
+                first,
+                count: solid.vertices.len() as u32,
+                first_face: self.faces.len() as u32,
+                faces: solid.faces.len() as u32,
+                ..CollisionShape::zeroed()
+            });
+            self.faces.extend(solid.faces.iter().map(|face| ShapeFace {
+                normal: face.normal.as_vec3(),
+                middle: face.middle.as_vec3(),
+                ..ShapeFace::zeroed()
+            }));
+            self.edges.extend(
+                solid
+                    .edges
+                    .iter()
+                    .map(|&[from, to]| u32::from(from) + MAX_VERTICES as u32 * u32::from(to)),
+            );
+        }
+        self.templates.push(ClumpTemplate {
+            inertia: template.inertia.as_vec3(),
+            members: template.members.len() as u32,
+            shape,
+            first_edge,
+            edges: self.edges.len() as u32 - first_edge,
+            spin_factor: template.spin_factor() as f32,
+        });
     }
 
     /// Returns the number of the first.

@@ -8,7 +8,9 @@ use granum_engine::params::GPU_TILE;
 use granum_engine::{self as engine, ContactMemory, LocalGrains, SolverParams, Sphere};
 
 use crate::protocol::models::TorqueState;
-use crate::protocol::structs::{Grain, Place, StepControl, StepPlan, SuppliedContact, Tile};
+use crate::protocol::structs::{
+    ContactShifts, Grain, GrainRecord, Place, StepControl, StepPlan, SuppliedContact, Tile,
+};
 use crate::protocol::{Array, GHOST, Row, SmallBuffer, TORQUE_ARRAY, Tally, row_words};
 use crate::state::DeviceState;
 
@@ -46,6 +48,23 @@ pub fn add_grains(
     )?;
     buffers.upload(Array::Place, first.into(), spheres.iter().map(Place::from))?;
     buffers.upload(Array::Grain, first.into(), spheres.iter().map(Grain::from))
+}
+
+/// Puts `spheres` in the places of the grains with the rising `ids`, which have just been gathered. Their
+/// contacts are forgotten, and a search must follow.
+pub fn overwrite_grains(state: &DeviceState, ids: &[u32], spheres: &[Sphere]) -> Result<()> {
+    let buffers = &state.buffers;
+    let gathered: Vec<GrainRecord> =
+        buffers.download_first(Array::Gathered, state.status.get(Tally::Gathered))?;
+    for GrainRecord { grain, .. } in gathered {
+        if let Ok(number) = ids.binary_search(&grain.id) {
+            let (index, sphere) = (grain.memories[0].into(), &spheres[number]);
+            buffers.upload(Array::ContactRange, index, [[0u32; 2]])?;
+            buffers.upload(Array::Place, index, [Place::from(sphere)])?;
+            buffers.upload(Array::Grain, index, [Grain::from(sphere)])?;
+        }
+    }
+    Ok(())
 }
 
 /// The largest speed by which any of these grains bounds a step.
@@ -110,6 +129,11 @@ pub fn replace_contacts(
     buffers.fill(Array::ContactRow, 0..count)?;
     buffers.fill(Array::RowWord, rows)?;
     buffers.fill(TORQUE_ARRAY, torques)?;
+    buffers.fill(
+        Array::RowShifts,
+        memories.iter().map(|_| ContactShifts::zeroed()),
+    )?;
+    buffers.fill(Array::Bond, memories.iter().map(|memory| memory.bond))?;
 
     let (grains, added) = (spheres.len() as u32, state.uniforms.added);
     (control.added, control.present, control.stale) = (added, grains, 1);

@@ -15,8 +15,8 @@ use granum_geometry::Geometry;
 
 use super::shapes::StoredGeometry;
 use crate::protocol::structs::{
-    Body, BodyContact, BodyCopies, BodyImpulse, ClumpMember, ClumpTemplate, Coupling, Drive, Joint,
-    JointImpulse, Link, LinkTile, Part, StepControl, split, vec4,
+    Body, BodyContact, BodyCopies, BodyImpulse, ClumpMember, Coupling, Drive, Joint, JointImpulse,
+    Link, LinkTile, Part, StepControl, split, vec4,
 };
 use crate::protocol::{Array, Capacity, SmallBuffer, UNBOUNDED, models};
 use crate::state::{Buffers, DeviceState};
@@ -67,11 +67,8 @@ pub fn load_machinery(
     link(state, &machinery.linkage)
 }
 
-pub fn load_templates(buffers: &Buffers, templates: &[granum_model::Template]) -> Result<()> {
+pub fn load_members(buffers: &Buffers, templates: &[granum_model::Template]) -> Result<()> {
     for (template, number) in templates.iter().zip(0..) {
-        let (inertia, members) = (template.inertia.as_vec3(), template.members.len() as u32);
-        let stored = ClumpTemplate { inertia, members };
-        buffers.upload(Array::Template, number, [stored])?;
         let members = template.members.iter().map(|member| ClumpMember {
             center: member.center.as_vec3(),
             radius: member.radius as f32,

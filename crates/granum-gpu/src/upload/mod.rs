@@ -11,8 +11,8 @@ mod sums;
 
 pub use boundaries::{WallShape, set_boundaries};
 pub use grains::{
-    add_grains, drop_supplied_for, pace_speed, replace_contacts, replace_grains, reserve_grains,
-    supply,
+    add_grains, drop_supplied_for, overwrite_grains, pace_speed, replace_contacts, replace_grains,
+    reserve_grains, supply,
 };
 pub use machines::{link, set_joint_memories};
 #[cfg(test)]

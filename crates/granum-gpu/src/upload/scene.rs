@@ -11,10 +11,10 @@ use granum_geometry::Geometry;
 use super::boundaries::{WallShape, reserve_boundaries, set_boundaries};
 use super::collision_shapes::CollisionShapes;
 use super::grains::add_grains;
-use super::machines::{load_machinery, load_templates, reserve_parts};
+use super::machines::{load_machinery, load_members, reserve_parts};
 use super::shapes::{nodes_of, take};
 use crate::gpu::Gpu;
-use crate::protocol::models::{self, SURFACE_TABLES};
+use crate::protocol::models::{self, Model, SURFACE_TABLES};
 use crate::protocol::structs::{Part, Zone};
 use crate::protocol::{
     Array, Capacity, Features, HISTORY_LENGTH, STRIPE_SUMS, STRIPES, SmallBuffer, Uniforms,
@@ -54,6 +54,7 @@ pub fn lay_out<'a>(
         fixed_groups: uniforms.fixed_groups,
         sums: uniforms.first_map_sum(),
         spectra: uniforms.spectra,
+        air_points: uniforms.air_counts.element_product(),
         crossings_per_grain: scene.meters.crossings_per_grain as u32,
         history: uniforms.max_sweeps.min(HISTORY_LENGTH),
         ..Capacity::default()
@@ -62,7 +63,8 @@ pub fn lay_out<'a>(
     let shapes: Vec<WallShape> = scene.walls.iter().map(reserve_wall).collect();
     uniforms.first_meter = take(&mut capacity.sums, scene.meters.sums()).start;
     let (parts, part_geometries) = reserve_parts(&scene.machinery, &mut capacity);
-    let collision_shapes = CollisionShapes::new(lister.map_or(&[], ShapeLister::shapes));
+    let collision_shapes =
+        CollisionShapes::new(lister.map_or(&[], ShapeLister::shapes), &scene.templates);
     collision_shapes.reserve(&mut capacity);
     uniforms.shapes = capacity.shapes;
     let body_sums = uniforms.bodies.min(uniforms.parts) * STRIPES * STRIPE_SUMS;
@@ -74,6 +76,10 @@ pub fn lay_out<'a>(
         jacobi: scene.params.jacobi,
         extra_passes: uniforms.passes() > 1,
         clumps: capacity.templates > 0,
+        convex: scene
+            .templates
+            .iter()
+            .any(|template| template.solid.is_some()),
         bodies: capacity.bodies > 0,
         parts: capacity.parts > 0,
         body_search: lister.is_some(),
@@ -81,16 +87,11 @@ pub fn lay_out<'a>(
         sums: capacity.sums > 2 * uniforms.walls || capacity.crossings_per_grain > 0,
         fixed_grains,
         ranks,
+        air: scene.air.is_some(),
+        breakage: scene.params.has_breakage,
         collisions: scene.params.has_impacts,
         ..capacity.features
     };
-    if !tuning.specialises {
-        let has = &mut capacity.features;
-        (has.frictions, has.meshes, has.revolved) = (true, true, true);
-        (has.drift, has.sums, has.fixed_grains) = (true, true, true);
-        (has.periodic, has.extra_passes) = (true, true);
-        has.body_search = has.bodies;
-    }
     capacity = tuning.with_pairs(capacity);
     reserve_boundaries(
         &mut capacity,
@@ -98,6 +99,9 @@ pub fn lay_out<'a>(
         &scene.boundaries,
         &scene.params,
     );
+    if !tuning.specialises {
+        generalise(&mut capacity.features);
+    }
     SceneLayout {
         capacity,
         uniforms,
@@ -136,8 +140,13 @@ pub fn load_scene(
         .iter()
         .map(|zone| Zone::from(&zone.unwrap_or(everywhere)));
     buffers.fill(Array::SpectrumZone, spectra)?;
+    let winds = scene.air.iter().flat_map(|air| &air.velocities);
+    buffers.fill(
+        Array::AirVelocity,
+        winds.map(|wind| wind.as_vec3().extend(0.0)),
+    )?;
     buffers.fill(Array::Part, layout.parts)?;
-    load_templates(buffers, &scene.templates)?;
+    load_members(buffers, &scene.templates)?;
     load_machinery(&mut state, &scene.machinery, params)?;
     set_boundaries(&mut state, boundaries, params, &shapes)?;
     add_grains(&mut state, &scene.spheres, params)?;
@@ -146,9 +155,30 @@ pub fn load_scene(
 
 /// Replaces the contact properties of the grains.
 pub fn set_surfaces(state: &DeviceState, surfaces: &[Surface]) {
-    let tables: [_; SURFACE_TABLES] = [SmallBuffer::Surfaces, SmallBuffer::MoreSurfaces];
+    use SmallBuffer::{Surfaces0, Surfaces1, Surfaces2, Surfaces3};
+    let tables: [_; SURFACE_TABLES] = [Surfaces0, Surfaces1, Surfaces2, Surfaces3];
     for (number, table) in tables.into_iter().enumerate() {
         let entries = models::surface_table(surfaces, state.uniforms.materials as usize, number);
         state.buffers.write_small(table, &entries);
+    }
+}
+
+/// Adds features, so that scenes fall into a few groups which each share their kernels.
+fn generalise(has: &mut Features) {
+    // Poisson's law takes the place of the collisions.
+    let may_collide = !has.extra_passes;
+    (has.frictions, has.meshes, has.revolved) = (true, true, true);
+    (has.drift, has.sums, has.fixed_grains) = (true, true, true);
+    (has.periodic, has.extra_passes) = (true, true);
+    let has_machinery = has.clumps || has.parts || has.pistons;
+    let is_plain = !(has.laws || has.air || has.models != 0 || has_machinery);
+    if has_machinery && has.grains && !has.jacobi {
+        (has.clumps, has.pistons, has.bodies, has.parts) = (true, true, true, true);
+    }
+    has.body_search = has.bodies;
+    if !is_plain && !has.jacobi {
+        (has.laws, has.air, has.breakage) = (true, true, true);
+        has.collisions |= may_collide;
+        has.models = (1 << Model::ALL.len()) - 1;
     }
 }

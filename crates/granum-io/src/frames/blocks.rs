@@ -22,6 +22,8 @@ pub struct Blocks {
     pub bodies: Option<String>,
     /// A piece for each rank, if the scene asks for them.
     pub contacts: Vec<Option<String>>,
+    /// The same for the surfaces of convex grains.
+    pub solids: Vec<Option<String>>,
 }
 
 /// A wall in a frame.
@@ -42,12 +44,13 @@ impl Blocks {
     }
 
     fn list(&self, out: &mut impl Write) -> io::Result<()> {
-        let parts = [
+        let mut parts = vec![
             ("grains", &self.grains[..]),
             ("bodies", std::slice::from_ref(&self.bodies)),
             ("contacts", &self.contacts),
         ];
-        for (index, (name, pieces)) in parts.into_iter().enumerate() {
+        parts.extend((!self.solids.is_empty()).then_some(("solids", &self.solids[..])));
+        for (index, &(name, pieces)) in parts.iter().enumerate() {
             if pieces.len() <= 1 {
                 let file = pieces.first().and_then(Option::as_deref);
                 list_part(out, index, name, file, false)?;
@@ -79,6 +82,7 @@ impl Blocks {
                     is_plane: tag.get("plane").is_some(),
                 }),
                 ("DataSet", "grains") => blocks.grains.push(file),
+                ("DataSet", "solids") => blocks.solids.push(file),
                 ("DataSet", "bodies") => blocks.bodies = file,
                 ("DataSet", "contacts") => blocks.contacts.push(file),
                 _ => {}

@@ -17,6 +17,10 @@ pub enum FrameFile {
     Blocks,
     /// The spheres.
     Grains,
+    /// The surfaces of the convex grains.
+    Solids,
+    /// The surface of each of their shapes, for a radius of 1.
+    Shapes,
     /// The wall of this index.
     Wall(usize),
     /// All bodies.
@@ -33,11 +37,18 @@ impl FrameFile {
         match self {
             Self::Blocks => format!("frame_{frame:06}.vtm"),
             Self::Grains => format!("grains_{frame:06}.vtp"),
+            Self::Solids => format!("solids_{frame:06}.vtp"),
+            Self::Shapes => format!("shapes_{frame:06}.vtp"),
             Self::Wall(wall) => format!("wall{wall}_{frame:06}.vtp"),
             Self::Bodies => format!("bodies_{frame:06}.vtp"),
             Self::Contacts => format!("contacts_{frame:06}.vtp"),
             Self::Dump => format!("grains_{frame:06}.dump"),
         }
+    }
+
+    /// Its path in the frame to which another `file` belongs.
+    pub fn beside(self, file: &Path) -> Option<PathBuf> {
+        Some(file.with_file_name(self.name(frame_of(file.file_name()?.to_str()?)?)))
     }
 
     /// The name of one rank's piece of it.
@@ -60,15 +71,15 @@ pub fn frame_files(folder: &Path) -> impl Iterator<Item = (usize, PathBuf)> + us
 }
 
 fn frame_of(name: &str) -> Option<usize> {
-    use FrameFile::{Blocks, Bodies, Contacts, Dump, Grains, Wall};
+    use FrameFile::{Blocks, Bodies, Contacts, Dump, Grains, Shapes, Solids, Wall};
 
     let name = unfinished(name).unwrap_or(name);
     let (kind, rest) = name.split_once('_')?;
     let frame = rest.split_once('.')?.0.parse().ok()?;
     let number = kind.trim_start_matches(char::is_alphabetic).parse().ok();
-    let whole = [Blocks, Grains, Bodies, Contacts, Dump].into_iter();
+    let whole = [Blocks, Grains, Solids, Shapes, Bodies, Contacts, Dump].into_iter();
     let whole = whole.chain(number.map(Wall)).map(|file| file.name(frame));
-    let shared = [Grains, Contacts].into_iter().flat_map(|file| {
+    let shared = [Grains, Solids, Contacts].into_iter().flat_map(|file| {
         let piece = number.map(|rank| file.piece_name(frame, rank));
         piece.into_iter().chain([file.list_name(frame)])
     });

@@ -20,9 +20,9 @@ pub(super) const NAMES: [(Quantity, &[&str]); 23] = [
     (Z, &["z", "posz", "positionz", "points2", "pos2", "positions2", "pz"]),
     (Radius, &["radius", "r", "rad", "radii"]),
     (Diameter, &["diameter", "d", "diam", "dia", "diameters"]),
-    (Vx, &["vx", "velx", "velocityx", "velocity0", "velocities0", "velo0", "vel0", "v0"]),
-    (Vy, &["vy", "vely", "velocityy", "velocity1", "velocities1", "velo1", "vel1", "v1"]),
-    (Vz, &["vz", "velz", "velocityz", "velocity2", "velocities2", "velo2", "vel2", "v2"]),
+    (Vx, &["vx", "velx", "velocityx", "velocity0", "velocities0", "velo0", "vel0", "v0", "u0"]),
+    (Vy, &["vy", "vely", "velocityy", "velocity1", "velocities1", "velo1", "vel1", "v1", "u1"]),
+    (Vz, &["vz", "velz", "velocityz", "velocity2", "velocities2", "velo2", "vel2", "v2", "u2"]),
     (Wx, &["wx", "omegax", "omega0", "spin0", "angularvelocityx", "angularvelocity0"]),
     (Wy, &["wy", "omegay", "omega1", "spin1", "angularvelocityy", "angularvelocity1"]),
     (Wz, &["wz", "omegaz", "omega2", "spin2", "angularvelocityz", "angularvelocity2"]),
@@ -49,11 +49,18 @@ impl Quantity {
     }
 
     /// That of each of a header's `cells`. Beside `x`, `p_x` is a momentum and not Lethe's position.
+    /// Beside another velocity, `U` is that of a fluid.
     pub(super) fn of_header(cells: &[impl AsRef<str>]) -> Vec<Option<Self>> {
-        let is_momentum = |cell: &str| ["px", "py", "pz"].contains(&plain(cell).as_str());
         let cells = || cells.iter().map(AsRef::as_ref);
-        let has_x = cells().any(|cell| Self::named(cell) == Some(X) && !is_momentum(cell));
-        let named = |cell| Self::named(cell).filter(|_| !(has_x && is_momentum(cell)));
+        let is_outranked = |cell: &str, (quantity, aliases): (Self, [&str; 3])| {
+            let is_alias = |cell: &str| aliases.contains(&plain(cell).as_str());
+            is_alias(cell)
+                && cells().any(|other| Self::named(other) == Some(quantity) && !is_alias(other))
+        };
+        let rules = [(X, ["px", "py", "pz"]), (Vx, ["u0", "u1", "u2"])];
+        let named = |cell| {
+            Self::named(cell).filter(|_| !rules.into_iter().any(|rule| is_outranked(cell, rule)))
+        };
         cells().map(named).collect()
     }
 

@@ -12,7 +12,7 @@ pub(super) const KEYS: Keys = keys! {
     material: TEXT => "The name of one of [materials].";
     friction: NON_NEGATIVE.at_most(1000.0) => "With material: its new Coulomb coefficient.";
     wall: TEXT => "In place of material: the name of one of [[walls]].";
-    motion: table(motion::KEYS) => "With wall: its new motion, from where it then is. An empty table stops it.";
+    motion: table(motion::CHANGED_KEYS) => "With wall: its new motion, from where it then is. An empty table stops it.";
 };
 
 pub(super) fn read(mut table: Table, scene: &mut Scene) -> Result<()> {
@@ -32,7 +32,9 @@ pub(super) fn read(mut table: Table, scene: &mut Scene) -> Result<()> {
                 return Err(table.missing("motion", "a table such as { velocity = [0, 0, -0.1] }"));
             }
             let wall = references::wall(&table, scene)?;
-            Change::motion(at, wall, motion::read(table.table("motion")?, scene)?)
+            let mut keys = table.table("motion")?;
+            keys.allow(motion::CHANGED_KEYS)?;
+            Change::motion(at, wall, motion::read(keys, scene)?)
         }
     };
     scene.add_change(change).map_err(|e| table.locate(e))

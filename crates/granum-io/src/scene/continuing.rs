@@ -141,8 +141,10 @@ fn compare(path: &str, saved: &Node, now: &Node) -> Result<()> {
     let is_same = match (&saved.value, &now.value) {
         (Value::Table(old), Value::Table(new)) => {
             // A file may move: the world compares what it holds.
-            let is_fixed =
-                |key: &str| key != "file" && !["duration", FROM].contains(&&*within(key));
+            let is_fixed = |key: &str| {
+                let is_path = key == "file" || (key == "mesh" && path.starts_with("clumps."));
+                !is_path && !["duration", FROM].contains(&&*within(key))
+            };
             for (key, node) in old.iter().filter(|(key, _)| is_fixed(key)) {
                 match find(new, key) {
                     Some(current) => compare(&within(key), node, current)?,

@@ -39,10 +39,15 @@ impl Draft {
 
     /// The path that the table's `file` key gives, which is noted as an input.
     pub fn input(&mut self, table: &mut Table) -> Result<PathBuf> {
-        let path = self.folder.join(table.need::<String>("file")?);
+        self.input_at(table, "file")
+    }
+
+    /// The same for another `key`.
+    pub fn input_at(&mut self, table: &mut Table, key: &'static str) -> Result<PathBuf> {
+        let path = self.folder.join(table.need::<String>(key)?);
         let copy = (self.inputs.add(&path))
-            .map_err(|cause| table.locate(text::unreadable(&path, &cause).for_key("file")))?;
-        table.resolve("file", &copy);
+            .map_err(|cause| table.locate(text::unreadable(&path, &cause).for_key(key)))?;
+        table.resolve(key, &copy);
         Ok(path)
     }
 }

@@ -11,7 +11,8 @@ pub(super) const INSERTER_KEYS: Keys = keys! {
     "A source of grains. It needs a rate or a total, unless it only serves a sink.";
     name: NAME.required() => "Unique among inserters, sinks and probes, and without dots.";
     material: TEXT.required() => "The name of one of [materials].";
-    clump: TEXT => "The name of one of [clumps]. Without it the grains are spheres.";
+    clump: TEXT => "The name of one of [clumps]. Without it or a shape the grains are spheres.";
+    shape: TEXT => "The name of one of [shapes], for convex grains.";
     region: space::REGION.required() =>
         "A box, cylinder or sphere, which holds each new grain wholly.";
     radius: sizes::SIZE =>

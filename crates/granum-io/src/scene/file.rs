@@ -51,7 +51,12 @@ impl SceneFile {
         let origins = &self.draft.origins;
         let of_key = |key| {
             let within = |table| self.tree.get(table)?.get(key);
-            self.tree.get(key).or(within("solver")).or(within("output"))
+            self.tree
+                .get(key)
+                .or(within("solver"))
+                .or(within("output"))
+                .or(within("air"))
+                .or(self.tree.get("air").filter(|_| key == "viscosity"))
         };
         let place = if !error.grains().is_empty() {
             origins.of_grains(error.grains())
@@ -62,6 +67,9 @@ impl SceneFile {
             Some(entry.place.to_string())
         } else if let Some(node) = error.key().and_then(of_key) {
             Some(node.place.to_string())
+        } else if let Some(entry) = self.material_named_in(error.message()) {
+            let node = error.key().and_then(|key| entry.get(key));
+            Some(node.unwrap_or(entry).place.to_string())
         } else if error.kind() == ErrorKind::TooLarge {
             origins.largest_entry()
         } else {
@@ -76,6 +84,22 @@ impl SceneFile {
     fn body_named_in(&self, message: &str) -> Option<&Node> {
         let entries = self.tree.get("bodies")?.items();
         entries.get(self.draft.origins.of_body_named_in(message)?)
+    }
+
+    /// The material that a message calls `the material "ore"`, or the first in `the contacts of "ore" and "steel"`.
+    fn material_named_in(&self, message: &str) -> Option<&Node> {
+        let is_called = |name: &&str| {
+            ["material", "contacts of"]
+                .iter()
+                .any(|kind| message.contains(&format!("{kind} {name:?}")))
+        };
+        let name = self
+            .scene()
+            .materials()
+            .iter()
+            .map(|material| material.name())
+            .find(is_called)?;
+        self.tree.get("materials")?.get(name)
     }
 
     /// The equipment that a message calls, say, `the wall "bin"`.
@@ -129,6 +153,11 @@ impl SceneFile {
     /// Whether each frame is also written as a LAMMPS dump.
     pub fn frame_dump(&self) -> bool {
         self.output.frame_dump
+    }
+
+    /// Whether the frames hold the triangles of every convex grain.
+    pub fn frame_solids(&self) -> bool {
+        self.output.frame_solids
     }
 
     /// Whether `report.html` is to be written.

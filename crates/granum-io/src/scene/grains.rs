@@ -19,7 +19,8 @@ pub(super) const KEYS: Keys = keys! {
     name: TEXT =>
         "For --set grains.NAME.KEY=VALUE, and for the columns of the load on fixed grains.";
     material: TEXT => "The name of one of [materials]. Required, unless a file's rows give it.";
-    clump: TEXT => "The name of one of [clumps]. Without it the grains are spheres.";
+    clump: TEXT => "The name of one of [clumps]. Without it or a shape the grains are spheres.";
+    shape: TEXT => "The name of one of [shapes], for convex grains.";
     radius: sizes::SIZE =>
         "The radius in m, or for a region a distribution of radii. A clump's is that of the sphere \
          of equal volume.";

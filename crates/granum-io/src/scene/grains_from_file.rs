@@ -96,7 +96,9 @@ fn shapes(
     path: &Path,
     draft: &mut Draft,
 ) -> Result<Vec<Option<ClumpId>>> {
-    replacement::<String>(table, "clump", file.has(Quantity::Clump), draft)?;
+    for key in ["clump", "shape"] {
+        replacement::<String>(table, key, file.has(Quantity::Clump), draft)?;
+    }
     let given = clumps::of(table, &draft.scene)?;
     let shapes = file.clumps.iter().map(|label| {
         if given.is_some() || label.text.is_empty() {

@@ -1,6 +1,8 @@
 //! `[materials.NAME]`, `[[material_pairs]]`, and the keys elsewhere that name a material.
 
-use granum_model::{ContactProperties, Material, MaterialId, MaterialPair, Result, Scene};
+use granum_model::{
+    Breakage, ContactProperties, Material, MaterialId, MaterialPair, Result, Scene,
+};
 
 use super::keys::*;
 use super::table::Table;
@@ -14,6 +16,19 @@ pub(super) const KEYS: Keys = keys! {
     density: POSITIVE => "In kg/m³. Grains need it, and so do bodies without a mass.";
     friction: NON_NEGATIVE.at_most(1000.0).required() => "The Coulomb coefficient.";
     OPTIONAL_KEYS;
+    youngs_modulus: POSITIVE => "In Pa. It makes contacts with grains elastic; without it the material is rigid.";
+    poisson_ratio: NON_NEGATIVE.at_most(0.5) => "Of an elastic material; 0.3 by default.";
+    breakage: table(BREAKAGE_KEYS);
+};
+const BREAKAGE_KEYS: Keys = keys! {
+    "Lets the material's grains break, at its crushing_strength or in impacts.";
+    smallest_diameter: POSITIVE.required() => "No fragment is smaller, in m.";
+    largest_fragment: NUMBER.at_least(0.25).at_most(0.79).or("0.7") =>
+        "The top of the fragments' sizes, over the parent's diameter.";
+    exponent: NUMBER.at_least(0.1).at_most(10.0).or("1") =>
+        "The m of the share (d / largest)^m of their mass that is finer than d.";
+    impact_selectivity: POSITIVE => "Vogel and Peukert's f, in kg/(J m). Without it no impact breaks a grain.";
+    impact_threshold: NON_NEGATIVE => "With that: the diameter times the energy per mass below which none does, in J m/kg.";
 };
 pub(super) const PAIR_KEYS: Keys = keys! {
     "What holds between two materials. A property left out is the smaller of their own.";
@@ -34,13 +49,21 @@ const OPTIONAL_KEYS: Keys = keys! {
     crushing_strength: POSITIVE =>
         "The strength σ in Pa. A contact's normal force is at most σ d² / 0.9, with d the grain's \
          diameter.";
+    tangential_restitution: NON_NEGATIVE.at_most(1.0) =>
+        "The largest share of its slip that a contact reverses in an impact.";
+    consolidation_cohesion: NON_NEGATIVE.at_most(0.9) =>
+        "The pull-off force over the largest normal force that the contact has carried.";
+    liquid_fraction: NON_NEGATIVE.at_most(0.05) =>
+        "The volume of liquid over that of the grains. It forms bridges between them.";
+    surface_tension: POSITIVE.at_most(10.0) => "Of that liquid, in N/m; by default water's 0.072.";
+    contact_angle_deg: NON_NEGATIVE.at_most(90.0) => "Of that liquid on the surface; 0 by default.";
 };
 
 type With<T> = fn(T, f64) -> T;
 type Get = fn(&ContactProperties) -> Option<f64>;
 
 /// What each optional key sets in a material and in a pair, and what a contact then has.
-const OPTIONAL: [(&str, With<Material>, With<MaterialPair>, Get); 5] = [
+const OPTIONAL: [(&str, With<Material>, With<MaterialPair>, Get); 10] = [
     (
         "restitution",
         Material::with_restitution,
@@ -71,13 +94,65 @@ const OPTIONAL: [(&str, With<Material>, With<MaterialPair>, Get); 5] = [
         MaterialPair::with_crushing_strength,
         |contact| contact.crushing_strength,
     ),
+    (
+        "tangential_restitution",
+        Material::with_tangential_restitution,
+        MaterialPair::with_tangential_restitution,
+        |contact| {
+            if_used(
+                contact.tangential_restitution,
+                contact.tangential_restitution,
+            )
+        },
+    ),
+    (
+        "consolidation_cohesion",
+        Material::with_consolidation_cohesion,
+        MaterialPair::with_consolidation_cohesion,
+        |contact| {
+            if_used(
+                contact.consolidation_cohesion,
+                contact.consolidation_cohesion,
+            )
+        },
+    ),
+    (
+        "liquid_fraction",
+        Material::with_liquid_fraction,
+        MaterialPair::with_liquid_fraction,
+        |contact| if_used(contact.liquid_fraction, contact.liquid_fraction),
+    ),
+    (
+        "surface_tension",
+        Material::with_surface_tension,
+        MaterialPair::with_surface_tension,
+        |contact| if_used(contact.surface_tension, contact.liquid_fraction),
+    ),
+    (
+        "contact_angle_deg",
+        |material, degrees| material.with_contact_angle(degrees.to_radians()),
+        |pair, degrees| pair.with_contact_angle(degrees.to_radians()),
+        |contact| if_used(contact.contact_angle_deg(), contact.liquid_fraction),
+    ),
 ];
+
+/// A `value` of a model that acts only if its `strength` is above 0.
+fn if_used(value: f64, strength: f64) -> Option<f64> {
+    (strength > 0.0).then_some(value)
+}
 
 /// The properties of a contact under the keys of a material. For granum's own crates.
 pub fn contact_properties(contact: &ContactProperties) -> Vec<(&'static str, f64)> {
     let optional = (OPTIONAL.iter()).filter_map(|&(key, .., get)| Some((key, get(contact)?)));
     let friction = ("friction", contact.friction);
-    std::iter::once(friction).chain(optional).collect()
+    let moduli = contact.effective_moduli.into_iter().flatten();
+    let elastic = ["effective_modulus", "effective_shear_modulus"]
+        .into_iter()
+        .zip(moduli);
+    std::iter::once(friction)
+        .chain(optional)
+        .chain(elastic)
+        .collect()
 }
 
 /// Whether a material may omit this contact property.
@@ -94,9 +169,30 @@ pub(super) fn read(mut materials: Table, scene: &mut Scene) -> Result<()> {
             material = table.apply(key, material, with)?;
         }
         material = table.apply("density", material, Material::with_density)?;
+        material = table.apply("youngs_modulus", material, Material::with_youngs_modulus)?;
+        material = table.apply("poisson_ratio", material, Material::with_poisson_ratio)?;
+        if let Some(breakage) = table.optional("breakage", breakage)? {
+            material = material.with_breakage(breakage);
+        }
         scene.add_material(material).map_err(|e| table.locate(e))?;
     }
     Ok(())
+}
+
+fn breakage(mut table: Table) -> Result<Breakage> {
+    table.allow(BREAKAGE_KEYS)?;
+    let breakage = Breakage::new(table.length("smallest_diameter")?)
+        .with_largest_fragment(table.or_default("largest_fragment")?)
+        .with_exponent(table.or_default("exponent")?);
+    Ok(
+        match table.has("impact_selectivity") || table.has("impact_threshold") {
+            true => breakage.with_impacts(
+                table.need("impact_selectivity")?,
+                table.need("impact_threshold")?,
+            ),
+            false => breakage,
+        },
+    )
 }
 
 pub(super) fn read_pair(mut table: Table, scene: &mut Scene) -> Result<()> {

@@ -1,10 +1,12 @@
 //! The scene file. Each table has a module; `docs/scene-file.md` and the
 //! pages that it links describe the keys.
 
+mod air;
 mod bodies;
 mod changes;
 mod clumps;
 mod continuing;
+mod convex;
 mod draft;
 mod events;
 mod feeding;

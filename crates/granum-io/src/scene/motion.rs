@@ -12,6 +12,13 @@ use super::tree::Value;
 
 pub(super) const KEYS: Keys = keys! {
     "How the wall moves, in world axes. The keys combine.";
+    CHANGED_KEYS;
+    from: MOMENT =>
+        "When the motion and its clock start, by default as the wall appears: a time in s, or the \
+         name of an event.";
+};
+/// The motion that a change gives starts with that change.
+pub(super) const CHANGED_KEYS: Keys = keys! {
     velocity: VECTOR.or(ZERO) => "In m/s.";
     angular_velocity: VECTOR.or(ZERO) => "A vector along the axis, in rad/s.";
     rpm: VECTOR.or(ZERO) =>
@@ -29,9 +36,6 @@ pub(super) const KEYS: Keys = keys! {
     piston: table(PISTON_KEYS) =>
         "The wall slides along the line of a force, driven by it, by grains and bodies and by its \
          own weight.";
-    from: MOMENT =>
-        "When the motion and its clock start, by default as the wall appears: a time in s, or the \
-         name of an event.";
     until: MOMENT =>
         "When the wall stops where it is: a time in s, or the name of an event. By default never.";
 };

@@ -21,6 +21,7 @@ pub(super) const KEYS: Keys = keys! {
     frame_contacts: FLAG.or("false") => "Adds the loaded contacts to each frame.";
     frame_wall_maps: FLAG.or("false") => "Adds the wall maps to each frame.";
     frame_dump: FLAG.or("false") => "Also writes the frames as a LAMMPS text dump.";
+    frame_solids: FLAG.or("true") => "Writes the triangles of every convex grain into the frames, for other viewers.";
     report: FLAG.or("true") => "Writes report.html.";
     checkpoint_interval: NON_NEGATIVE =>
         "The time between checkpoints, in s; 0 writes one only at the end and on a signal.";
@@ -52,6 +53,7 @@ pub(super) struct Output {
     pub frame_contacts: bool,
     pub frame_wall_maps: bool,
     pub frame_dump: bool,
+    pub frame_solids: bool,
     pub report: bool,
     pub checkpoint_interval: Option<f64>,
     /// The keys that were left out, and whose defaults follow from the duration.
@@ -95,6 +97,7 @@ pub(super) fn read(mut table: Table, duration: f64, scene: &mut Scene) -> Result
         frame_contacts: table.or_default("frame_contacts")?,
         frame_wall_maps: table.or_default("frame_wall_maps")?,
         frame_dump: table.or_default("frame_dump")?,
+        frame_solids: table.or_default("frame_solids")?,
         report: table.or_default("report")?,
         checkpoint_interval: table.non_negative("checkpoint_interval", help)?,
     })

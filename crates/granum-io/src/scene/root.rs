@@ -8,8 +8,8 @@ use super::keys::*;
 use super::output::Output;
 use super::table::Table;
 use super::{
-    bodies, changes, clumps, events, feeding, grains, joints, materials, output, probes,
-    references, solver, space, walls,
+    air, bodies, changes, clumps, convex, events, feeding, grains, joints, materials, output,
+    probes, references, solver, space, walls,
 };
 
 pub(super) const KEYS: Keys = keys! {
@@ -37,6 +37,8 @@ pub(super) const KEYS: Keys = keys! {
     bodies: list(&table(bodies::KEYS)) => "Rigid bodies, which grains push back on.";
     joints: list(&joints::JOINT) => "Joints and motors between bodies.";
     changes: list(&table(changes::KEYS)) => "New frictions and motions, at times or events.";
+    air: table(air::KEYS);
+    shapes: map(&convex::SHAPE) => "Convex shapes for grains, by name.";
     title: TEXT => "The heading of the report.";
 };
 
@@ -77,8 +79,14 @@ fn read_equipment(root: &mut Table, draft: &mut Draft) -> Result<f64> {
     for table in root.sections("material_pairs")? {
         materials::read_pair(table, scene)?;
     }
+    if root.has("air") {
+        air::read(root.section("air")?, draft)?;
+    }
     if root.has("clumps") {
         clumps::read(root.section("clumps")?, draft)?;
+    }
+    if root.has("shapes") {
+        convex::read(root.section("shapes")?, draft)?;
     }
     let scene = &mut draft.scene;
 

@@ -1,14 +1,17 @@
-//! The shape of a grain that is made of several spheres.
+//! The shape of a grain that is no sphere: several spheres, or a convex solid.
 
 use std::sync::Arc;
 
 use glam::{DMat3, DQuat, DVec3};
 use granum_base::checks::{require, require_sphere};
 use granum_base::{Error, Ranks, Result, random};
-use granum_geometry::{principal_axes, sphere_volume};
+use granum_geometry::convex::{ConvexSolid, PlacedSolid};
+use granum_geometry::{Mesh, Moments, Shape, Tessellation, principal_axes, sphere_volume};
 
+use super::convex::ConvexShape;
 use super::grain::Grain;
 use super::mass_shares::largest_shares;
+use super::sphere_fit::fit_spheres;
 use super::sphere_union::union_moments;
 use crate::limits::{MAX_IDS, most_spheres};
 
@@ -21,9 +24,11 @@ const _: () = assert!(MAX_TEMPLATES <= 1 << u8::BITS);
 /// A clump is at most this many of its smallest radii wide, so that an f32 places its members.
 const WIDEST: f64 = 1e4;
 
-/// A rigid shape for grains: the union of up to 64 spheres, which may overlap. Cheap to clone.
+/// A rigid shape for grains: the union of up to 64 spheres, which may overlap, or a [convex](Self::convex) solid.
+/// Cheap to clone.
 ///
-/// Its volume, centre of mass and inertia are those of the union, to about 1 part in 10⁴. Each
+/// A union's volume, centre of mass and inertia are its own, to about 1 part in 10⁴, unless it is
+/// made [from a mesh](Self::from_mesh). Each
 /// [`Grain::clump`] scales it to a size of its own.
 ///
 /// ```
@@ -52,6 +57,8 @@ struct Details {
     template: Template,
     /// From the centre of mass to the farthest point, over `radius`.
     reach: f64,
+    /// Empty unless it is convex.
+    surface: Tessellation,
 }
 
 /// The shape of a clump, in its principal axes and for a unit of size.
@@ -64,6 +71,18 @@ pub struct Template {
     pub members: Vec<Member>,
     /// The principal moments for a unit of mass.
     pub inertia: DVec3,
+    /// The surface of a convex grain. Its one member is then the sphere around it.
+    pub solid: Option<Arc<ConvexSolid>>,
+}
+
+impl Template {
+    /// The sweeps take a convex grain to turn as easily as about its easiest axis: this many times as
+    /// easily as a solid sphere of its mass and its member's radius. For a union of spheres it is 1.
+    pub fn spin_factor(&self) -> f64 {
+        (self.solid.as_ref()).map_or(1.0, |solid| {
+            0.4 * solid.reach.powi(2) / self.inertia.min_element()
+        })
+    }
 }
 
 /// One sphere of a clump.
@@ -88,13 +107,97 @@ impl Clump {
             .map(|(center, radius)| (center.into(), radius))
             .collect();
         validate(&spheres).map_err(|error| error.for_key("spheres"))?;
+        Ok(Self::of(name.into(), spheres, None))
+    }
 
+    /// Up to `count` spheres fitted to a closed `mesh`, in m. Their union has the mesh's volume, and the
+    /// clump has the mesh's own centre of mass and inertia.
+    pub fn from_mesh(name: impl Into<String>, mesh: &Mesh, count: usize) -> Result<Self> {
+        let (is_allowed, rule) = (
+            (1..=MAX_MEMBERS as usize).contains(&count),
+            format!("from 1 to {MAX_MEMBERS}"),
+        );
+        require(
+            "sphere_count",
+            count as f64,
+            is_allowed,
+            &rule,
+            "20 suit most grains",
+        )?;
+        let refuse = |message: &str, help: &str| Error::input(message, help).for_key("mesh");
+        let solid = Shape::mesh(mesh.clone());
+        let moments = Moments::of(&solid).ok_or_else(|| {
+            refuse(
+                "the mesh encloses no volume",
+                "close its holes, or give the clump's spheres",
+            )
+        })?;
+        let spheres = fit_spheres(&solid, mesh.points(), &moments, count);
+        validate(&spheres).map_err(|_| {
+            refuse(
+                "the mesh is too thin for spheres to fit it",
+                "give the clump's spheres, or make it a body",
+            )
+        })?;
+        Ok(Self::of(name.into(), spheres, Some(moments)))
+    }
+
+    /// A convex grain with a true surface: a cuboid, a cylinder, a capsule, a sphere, or a hull of up to 64
+    /// vertices. A mesh stands for its convex hull, and [`Shape::simplified_hull`] gives one fewer vertices.
+    ///
+    /// ```
+    /// use granum_model::{Clump, Shape};
+    ///
+    /// let pellet = Clump::convex("pellet", Shape::cylinder([0.0; 3], [0.0, 0.0, 1.0], 0.003, 0.012))?;
+    /// assert!((pellet.volume() / (std::f64::consts::PI * 0.003 * 0.003 * 0.012) - 1.0).abs() < 1e-12);
+    /// # Ok::<(), granum_model::Error>(())
+    /// ```
+    pub fn convex(name: impl Into<String>, shape: Shape) -> Result<Self> {
+        let ConvexShape {
+            solid,
+            radius,
+            center,
+            axes,
+            inertia,
+            surface,
+        } = ConvexShape::new(shape)?;
+        let reach = solid.reach;
+        let members = vec![Member {
+            center: DVec3::ZERO,
+            radius: reach,
+            mass_share: 1.0,
+        }];
+        Ok(Self(Arc::new(Details {
+            name: name.into(),
+            spheres: vec![(center, reach * radius)],
+            radius,
+            center,
+            axes,
+            template: Template {
+                members,
+                inertia,
+                solid: Some(Arc::new(solid)),
+            },
+            reach,
+            surface,
+        })))
+    }
+
+    /// Its mass is spread as in the `solid` that the spheres stand for, or else as in their union.
+    fn of(name: String, spheres: Vec<(DVec3, f64)>, solid: Option<Moments>) -> Self {
         // Moments hold fifth powers of lengths, so they are taken in units of the first sphere.
         let (origin, unit) = spheres[0];
         let scaled: Vec<_> = (spheres.iter())
             .map(|&(center, radius)| ((center - origin) / unit, radius / unit))
             .collect();
-        let moments = union_moments(&scaled);
+        let moments = solid.map_or_else(
+            || union_moments(&scaled),
+            |solid| Moments {
+                amount: solid.amount / unit.powi(3),
+                center: (solid.center - origin) / unit,
+                spread: solid.spread / unit.powi(2),
+            },
+        );
         let size = (moments.amount / sphere_volume(1.0)).cbrt();
         let (inertia, axes) = principal_axes(moments.gyration() / size.powi(2));
         let principal: Vec<_> = (scaled.iter())
@@ -110,8 +213,8 @@ impl Clump {
                 mass_share,
             },
         );
-        Ok(Self(Arc::new(Details {
-            name: name.into(),
+        Self(Arc::new(Details {
+            name,
             spheres,
             radius: size * unit,
             center: origin + moments.center * unit,
@@ -119,9 +222,11 @@ impl Clump {
             template: Template {
                 members: members.collect(),
                 inertia,
+                solid: None,
             },
             reach: reach(&principal),
-        })))
+            surface: Tessellation::default(),
+        }))
     }
 
     /// The name, by which scene files and `final.csv` refer to it. It has no dots.
@@ -129,7 +234,12 @@ impl Clump {
         &self.0.name
     }
 
-    /// The centres and radii in m, as given.
+    /// Whether it was made by [`convex`](Self::convex).
+    pub fn is_convex(&self) -> bool {
+        self.0.template.solid.is_some()
+    }
+
+    /// The centres and radii in m, as given. A convex solid has the one sphere around its centre of mass that holds it.
     pub fn spheres(&self) -> &[(DVec3, f64)] {
         &self.0.spheres
     }
@@ -161,6 +271,12 @@ impl Clump {
     #[doc(hidden)]
     pub fn template(&self) -> &Template {
         &self.0.template
+    }
+
+    /// The triangles of a convex grain about its centre, in its axes and in units of its radius.
+    #[doc(hidden)]
+    pub fn surface(&self) -> &Tessellation {
+        &self.0.surface
     }
 
     /// From the principal axes to the grain's.
@@ -228,6 +344,17 @@ impl Grain {
         members.iter().map(move |member| {
             let arm = turn.map_or(DVec3::ZERO, |turn| turn * member.center * size);
             (arm, member.radius * size)
+        })
+    }
+
+    /// A convex grain's surface, in m.
+    pub fn solid<'a>(&self, clumps: &'a [Clump]) -> Option<PlacedSolid<'a>> {
+        let clump = self.shape(clumps)?;
+        Some(PlacedSolid {
+            solid: clump.template().solid.as_deref()?,
+            center: self.position(),
+            axes: DMat3::from_quat(self.orientation().normalize() * clump.axes()),
+            size: self.radius(),
         })
     }
 

@@ -1,4 +1,4 @@
-//! A spatial hash for the host's own searches: surveying, filling and scoring.
+//! A spatial hash for the host's own searches: surveying, filling, breaking and scoring.
 
 use glam::{DVec3, I64Vec3};
 use granum_base::{Cell, NONE, random};
@@ -6,7 +6,8 @@ use granum_base::{Cell, NONE, random};
 use super::grain::Grain;
 
 /// Numbered spheres, sorted into grids whose cells double in width from level to level.
-pub(crate) struct Grid {
+#[doc(hidden)]
+pub struct Grid {
     /// Level `l` takes radii up to this times 2^l, in cells twice as wide.
     finest: f64,
     /// Spheres are filed under their image in this cell.
@@ -30,7 +31,7 @@ struct Node {
 impl Grid {
     /// Room for the spheres numbered below `capacity`. The finest level takes radii up to once
     /// or twice `typical`, so that `largest` just fits its own: that keeps a narrow mix tight.
-    pub(crate) fn new([typical, largest]: [f64; 2], capacity: usize, periodic: Cell) -> Self {
+    pub fn new([typical, largest]: [f64; 2], capacity: usize, periodic: Cell) -> Self {
         Self {
             finest: largest / (largest / typical).log2().floor().max(0.0).exp2(),
             periodic,
@@ -46,7 +47,7 @@ impl Grid {
         (node.center, node.radius)
     }
 
-    pub(crate) fn insert(&mut self, index: u32, center: DVec3, radius: f64) {
+    pub fn insert(&mut self, index: u32, center: DVec3, radius: f64) {
         let level = self.level(radius);
         if !self.levels.contains(&level) {
             self.levels.push(level);
@@ -76,7 +77,7 @@ impl Grid {
 
     /// Lists in rising order the spheres that overlap the given one or an image of it. The search
     /// is slow if the grid holds levels much finer than `radius`.
-    pub(crate) fn search(&self, center: DVec3, radius: f64, found: &mut Vec<u32>) {
+    pub fn search(&self, center: DVec3, radius: f64, found: &mut Vec<u32>) {
         let overlaps = |&index: &u32| {
             let (other_center, other_radius) = self.sphere(index);
             let offset = self.periodic.shortest(center - other_center);

@@ -1,6 +1,7 @@
 //! Grains: their shapes and sizes, what adds and removes them, and searches among them.
 
 pub mod clump;
+mod convex;
 pub mod feed;
 pub mod fill;
 pub mod grain;
@@ -9,4 +10,5 @@ pub mod index;
 pub mod mass_shares;
 pub mod sizes;
 pub mod spec;
+pub mod sphere_fit;
 pub mod sphere_union;

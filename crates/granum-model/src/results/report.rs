@@ -87,6 +87,9 @@ pub struct Report {
     /// The mass in kg by which each inserter fell behind, by its name.
     #[doc(hidden)]
     pub shortfalls: BTreeMap<String, f64>,
+    /// See [`Warning::Unbroken`].
+    #[doc(hidden)]
+    pub unbroken: u64,
     /// See [`Warning::InexactResume`].
     #[doc(hidden)]
     pub inexact_resume: Option<String>,
@@ -263,6 +266,9 @@ impl Report {
             unconverged,
             conflict,
             escaped,
+            (self.unbroken > 0).then_some(Warning::Unbroken {
+                grains: self.unbroken,
+            }),
         ];
         single.into_iter().flatten().chain(shortfalls).collect()
     }
@@ -295,6 +301,7 @@ impl Report {
     pub fn merge(&mut self, later: &Self) {
         self.escaped.grains += later.escaped.grains;
         self.escaped.mass += later.escaped.mass;
+        self.unbroken += later.unbroken;
         for (name, &mass) in &later.shortfalls {
             let most = self.shortfalls.entry(name.clone()).or_default();
             *most = most.max(mass);
@@ -351,6 +358,6 @@ stored! {
         seconds, steps, iterations, residual, peak_overlap, contacts, kinetic_energy, max_overlap,
         initial_overlap, overlapping_steps, unconverged_steps, impulse_seconds, wall_impulses,
         body_impulses, joint_impulses, motor_impulses, peak_joint_error, conflict, escaped,
-        shortfalls, inexact_resume; notes, work
+        shortfalls, inexact_resume; notes, work, unbroken
     }
 }

@@ -17,7 +17,8 @@ pub struct Tally {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct MassBalance {
-    /// The scene's own grains and all that inserters have brought, returned ones included.
+    /// The scene's own grains and all that inserters have brought, returned ones included. A grain
+    /// that breaks into n pieces adds n − 1 to their number.
     pub inserted: Tally,
     /// By sinks.
     pub removed: Tally,

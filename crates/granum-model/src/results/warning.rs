@@ -64,6 +64,12 @@ pub enum Warning {
         /// When it first fell behind, and the middle of its region.
         location: Option<Location>,
     },
+    /// Grains that an impact should have broken stayed whole, since their fragments found no room.
+    #[non_exhaustive]
+    Unbroken {
+        /// How many.
+        grains: u64,
+    },
     /// Grains left the domain, or fell far below all equipment, and were removed.
     #[non_exhaustive]
     Escaped {
@@ -182,6 +188,11 @@ impl fmt::Display for Warning {
                 "shortfall: the inserter {inserter:?} found no room and fell behind by up to \
                  {mass:.3e} kg{}; enlarge its region, raise its velocity, or ask for less",
                 placed("first", location.as_ref()),
+            ),
+            Self::Unbroken { grains } => write!(
+                f,
+                "{} stayed whole in an impact that should have broken them, since the fragments found no room; lower largest_fragment",
+                counted(*grains, "grain")
             ),
             Self::Escaped {
                 grains,

@@ -14,7 +14,7 @@ use crate::grains::index::GrainIndex;
 use crate::grains::spec::check_grain;
 use crate::limits::{MAX_BODIES, MAX_EVENTS, MAX_INSERTERS, MAX_JOINTS, push, require_room};
 use crate::{
-    Body, Change, Clump, Event, Grain, Inserter, Joint, MAX_FIXED_GROUPS, MAX_MATERIALS,
+    Air, Body, Change, Clump, Event, Grain, Inserter, Joint, MAX_FIXED_GROUPS, MAX_MATERIALS,
     MAX_PROBES, MAX_SINKS, MAX_TEMPLATES, MAX_WALLS, MassProperties, Material, MaterialPair,
     Moment, Periodic, Probe, Sink, Solver, Wall, most_spheres,
 };
@@ -56,6 +56,13 @@ impl Scene {
     pub fn set_periodic(&mut self, periodic: Periodic) -> Result<()> {
         periodic.validate(&self.events)?;
         (self.periodic, self.grain_index) = (Some(periodic), GrainIndex::default());
+        Ok(())
+    }
+
+    /// Fills the scene with air. Without it grains fly as in a vacuum.
+    pub fn set_air(&mut self, air: Air) -> Result<()> {
+        air.validate()?;
+        self.air = Some(air);
         Ok(())
     }
 

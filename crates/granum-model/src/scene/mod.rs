@@ -11,7 +11,7 @@ use granum_base::{BodyId, JointId, MaterialId, Ranks};
 
 use crate::grains::index::GrainIndex;
 use crate::{
-    Body, Change, Checkpoint, Clump, Event, Grain, Inserter, Joint, MassProperties, Material,
+    Air, Body, Change, Checkpoint, Clump, Event, Grain, Inserter, Joint, MassProperties, Material,
     MaterialPair, Moment, Periodic, Probe, Sink, Solver, Wall,
 };
 
@@ -40,6 +40,7 @@ pub struct Scene {
     events: Vec<Event>,
     domain: Option<[DVec3; 2]>,
     periodic: Option<Periodic>,
+    air: Option<Air>,
     changes: Vec<Change>,
     #[doc(hidden)]
     pub averaging: Averaging,
@@ -69,6 +70,7 @@ impl Default for Scene {
             events: Vec::new(),
             domain: None,
             periodic: None,
+            air: None,
             changes: Vec::new(),
             averaging: Averaging::default(),
             checkpoint: None,

@@ -9,7 +9,7 @@ use granum_geometry::{bounds, enclosing};
 
 use super::Scene;
 use crate::{
-    Body, Change, ChangeKind, Clump, ContactProperties, Event, Grain, Inserter, Joint,
+    Air, Body, Change, ChangeKind, Clump, ContactProperties, Event, Grain, Inserter, Joint,
     MassProperties, Material, MaterialPair, Periodic, Probe, Sides, Sink, Solver, Wall,
 };
 
@@ -67,6 +67,11 @@ impl Scene {
     /// The lowest and highest corner of the domain in m, if set.
     pub fn domain(&self) -> Option<[DVec3; 2]> {
         self.domain
+    }
+
+    /// The air, if set.
+    pub fn air(&self) -> Option<&Air> {
+        self.air.as_ref()
     }
 
     /// The periodic cell, if set.

@@ -108,6 +108,13 @@ impl SceneDigest {
         if !scene.changes().is_empty() {
             add("the list of changes".into(), Digest::of(&scene.changes()));
         }
+        if let Some(air) = scene.air() {
+            let velocities = air
+                .field
+                .as_ref()
+                .map_or(&[][..], |field| &field.velocities);
+            add("the air".into(), Digest::of(air).with(velocities));
+        }
         if scene.averaging != Averaging::default() {
             add("the averaging".into(), Digest::of(&scene.averaging));
         }

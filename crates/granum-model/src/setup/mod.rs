@@ -6,6 +6,7 @@
 
 mod body_properties;
 mod body_shapes;
+mod contact_checks;
 mod coordinate;
 pub(crate) mod digest;
 mod drive;

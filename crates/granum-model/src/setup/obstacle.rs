@@ -1,7 +1,8 @@
 //! Walls and bodies as obstacles to new grains.
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use granum_base::random;
+use granum_geometry::convex::{ContactPatch, PlacedSolid};
 use granum_geometry::{BoundedRegion, CompiledShape, Pose};
 
 use crate::Scene;
@@ -79,6 +80,28 @@ impl Obstacle {
             }
         };
         Some((distance, self.pose.rotation * away))
+    }
+
+    /// The overlap of a convex `grain` with it, as a share of the grain's size.
+    pub(crate) fn overlap_of(&self, grain: &PlacedSolid<'_>) -> f64 {
+        let axes = DMat3::from_quat(self.pose.rotation.conjugate()) * grain.axes;
+        let grain = PlacedSolid {
+            center: self.pose.local(grain.center),
+            axes,
+            ..*grain
+        };
+        ContactPatch::default().overlap_with_wall(&grain, &self.compiled.geometry)
+    }
+
+    /// Whether a `grain` lies wholly outside it. A wall that repeats must clear the sphere around the grain.
+    pub(crate) fn clears(&self, grain: &PlacedSolid<'_>) -> bool {
+        self.distance(grain.center, grain.reach())
+            .is_none_or(|(distance, away)| {
+                // The search alone is made for shallow overlaps, and may miss a deep one.
+                distance >= grain.extent(-away)
+                    && self.compiled.lattice.is_none()
+                    && self.overlap_of(grain) <= 0.0
+            })
     }
 
     /// That distance alone, to the wall itself and not to its periodic images.

@@ -3,7 +3,7 @@
 
 use granum_base::{Error, ErrorKind, Result, Units};
 
-use crate::material::lacking_in_lemke;
+use super::contact_checks::lacking_in_lemke;
 use crate::{ContactProperties, Scene};
 
 /// The most free grains and bodies. A step's work grows with the cube of the connected contacts.
@@ -13,6 +13,9 @@ const MAX_MOVERS: usize = 128;
 pub(super) fn check_scene(scene: &Scene, table: &[ContactProperties], units: &Units) -> Result<()> {
     if !scene.clumps().is_empty() {
         return Err(lacks("clumps"));
+    }
+    if scene.air().is_some() {
+        return Err(lacks("air"));
     }
     if scene.periodic().is_some() {
         return Err(lacks("a periodic cell"));

@@ -1,5 +1,7 @@
 //! Refuses grains, pistons and steps whose numbers do not fit a scene's internal units.
 
+use std::f64::consts::PI;
+
 use glam::DVec3;
 use granum_base::checks::too_large;
 use granum_base::{Error, FAR, POSITION_RANGE, Result, Units};
@@ -11,6 +13,9 @@ use crate::{Grain, MAX_GRAINS, ResolvedSpec, Scene, most_grains};
 pub const SIZE_RANGE: f64 = 1e4;
 /// Masses lie within this factor of the mean, so that squared impulses fit an f32.
 pub(super) const MASS_RANGE: f64 = 1e12;
+
+/// Fragments lie within this factor of the mean radius.
+const FRAGMENT_RANGE: f64 = 50.0;
 
 /// What is wrong with a grain's size or spin, if anything, and the way out.
 fn misfit(
@@ -88,6 +93,50 @@ pub(super) fn check_grains(
                 let message = format!("a grain of the inserter {:?} {what}", inserter.name());
                 return Err(too_large(message, help));
             }
+        }
+    }
+    Ok(())
+}
+
+/// Collective: refuses air that would stop any of this rank's `grains` within the longest `step`, in s.
+pub(super) fn check_drag(
+    scene: &Scene,
+    grains: impl Iterator<Item = Grain>,
+    step: f64,
+) -> Result<()> {
+    let Some(air) = scene.air() else {
+        return Ok(());
+    };
+    let free = grains.filter(|grain| !grain.is_fixed());
+    let stokes_times =
+        free.map(|grain| scene.mass(&grain) / (6.0 * PI * air.viscosity * grain.radius()));
+    let shortest = scene
+        .ranks()
+        .fold(stokes_times.fold(f64::INFINITY, f64::min), f64::min);
+    if step <= shortest {
+        return Ok(());
+    }
+    Err(Error::input(
+        format!(
+            "the air's drag stops the finest grains in {shortest:.1e} s, within a step of {step:.1e} s"
+        ),
+        format!("check its viscosity, which is in Pa s, or set a time_step under {shortest:.1e}"),
+    ).for_key("viscosity"))
+}
+
+/// Refuses fragments that are out of proportion to the grains' mean `radius`, in m.
+pub(super) fn check_fragments(scene: &Scene, radius: f64) -> Result<()> {
+    let [least, most] = [FRAGMENT_RANGE.recip(), FRAGMENT_RANGE].map(|share| 2.0 * radius * share);
+    for material in scene.materials() {
+        let diameter = material
+            .breakage()
+            .map(|breakage| breakage.smallest_diameter);
+        if let Some(diameter) = diameter.filter(|diameter| !(least..=most).contains(diameter)) {
+            let name = material.name();
+            return Err(Error::input(
+                format!("the smallest_diameter of the material {name:?} is {diameter:?}, but it must be from {least:.2e} to {most:.2e}"),
+                format!("give it in metres, and within {FRAGMENT_RANGE} times the grains' mean diameter"),
+            ).for_key("breakage"));
         }
     }
     Ok(())

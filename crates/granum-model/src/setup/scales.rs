@@ -1,25 +1,32 @@
 //! The scales of a scene, from which its units and its longest step follow.
 
 use glam::DVec3;
-use granum_base::{Error, Result, StrainRate, Units, is_in_range, stored};
+use granum_base::{Error, MaterialId, Result, StrainRate, Units, is_in_range, stored};
 use granum_geometry::{bounds, enclosing};
 
+use super::contact_checks::{check_combinations, check_magnitudes, check_method};
 use super::digest::{SceneDigest, changed_scene};
 use super::machine_scales::MachineScales;
 use super::periodic_cell::{first_cell, strain_pace};
 use super::pivoting;
 use super::pressed_area::first_piston;
-use super::ranges::{MASS_RANGE, check_grains, check_pistons, checked_step, is_within};
+use super::ranges::{
+    MASS_RANGE, check_drag, check_fragments, check_grains, check_pistons, checked_step, is_within,
+};
 use super::timeline::TICKS_PER_STEP;
 use super::wall_path::{MotionBounds, WallPath};
 use crate::checkpoint::sections::SCALES;
-use crate::material::{check_magnitudes, check_method};
-use crate::{Grain, Inserter, MAX_GRAINS, Method, Moment, ResolvedSpec, Scene, Sides};
+
+use crate::{Clump, Grain, Inserter, MAX_GRAINS, Method, Moment, ResolvedSpec, Scene, Sides};
 
 /// An inserter without a known end counts in the means as at least this many grains.
 const ENDLESS_COUNT: f64 = 1000.0;
 /// A checkpoint's units and tick lie within this factor of those that its scene gets today.
 const SCALE_DRIFT: f64 = 1024.0;
+
+/// An elastic contact takes a few steps to follow its load. So where nothing else bounds the step, it is as
+/// long as under this acceleration, in m/s².
+const ELASTIC_PACE: f64 = 9.81;
 
 /// The typical sizes, masses and times of a scene. All are in SI, apart from `tick`.
 pub struct Scales {
@@ -110,11 +117,22 @@ impl Scales {
             .chain([center]);
         let bounds = ranks.fold(bounds(points), enclosing);
 
+        let table = scene.contact_table(Sides::GrainAndWall)?;
         let pace = top_pace(scene, &specs, bounds).max(machines.pace);
         let acceleration = top_acceleration(scene, free.mass)?;
         // Following an oscillation must leave enough ticks in a step.
         let top_speed = pace.speed.max(pace.step_rate * radius);
-        let rest_step = rest_step(radius, acceleration, top_speed);
+        let is_elastic =
+            acceleration == 0.0 && table.iter().any(|pair| pair.effective_moduli.is_some());
+        let rest_step = rest_step(
+            radius,
+            if is_elastic {
+                ELASTIC_PACE
+            } else {
+                acceleration
+            },
+            top_speed,
+        );
         let step = checked_step(scene, rest_step, radius, pace.speed, acceleration)?;
         let units = Units::new(center, radius, step, mass);
         let (saved_units, tick) = saved_scales(scene, &units)?.unzip();
@@ -133,12 +151,15 @@ impl Scales {
             specs,
             machines,
         };
-        let table = scene.contact_table(Sides::GrainAndWall)?;
+
         check_method(scene.solver().method(), &table, &units)?;
+        check_combinations(scene, &table, extreme_grains(scene, &scales.specs))?;
         if scene.solver().method() == Method::Lemke {
             pivoting::check_scene(scene, &table, &units)?;
         }
         check_grains(scene, &scales.specs, &units, scales.mean_radius())?;
+        check_fragments(scene, radius)?;
+        check_drag(scene, extreme_grains(scene, &scales.specs), step)?;
         check_pistons(scene, &units)?;
         check_magnitudes(scene.materials(), &table, &units, MASS_RANGE)?;
         Ok(scales)
@@ -166,7 +187,9 @@ fn geometric_mean_radius(scene: &Scene, specs: &[ResolvedSpec], all: Sums) -> f6
         (expected_count(inserter, spec), grain)
     });
     let add = |[mut logs, mut spheres]: [f64; 2], (count, grain): (f64, Grain)| {
+        let is_convex = grain.shape(scene.clumps()).is_some_and(Clump::is_convex);
         for (_, radius) in grain.members(scene.clumps()) {
+            let radius = if is_convex { grain.radius() } else { radius };
             logs += count * (radius / mean).ln();
             spheres += count;
         }
@@ -178,7 +201,7 @@ fn geometric_mean_radius(scene: &Scene, specs: &[ResolvedSpec], all: Sums) -> f6
     mean * (logs / spheres.max(1.0)).exp()
 }
 
-/// This rank's grains, and each inserter's smallest and largest.
+/// This rank's grains, each inserter's smallest and largest, and the smallest fragments.
 pub fn extreme_grains(
     scene: &Scene,
     specs: &[ResolvedSpec],
@@ -187,7 +210,18 @@ pub fn extreme_grains(
         [spec.sizes.smallest, spec.sizes.largest]
             .map(|radius| inserter.spec.grain(DVec3::ZERO, radius))
     });
-    scene.grains().iter().copied().chain(fed)
+    let fragments = scene
+        .materials()
+        .iter()
+        .zip(0..)
+        .filter_map(|(material, number)| {
+            Some(Grain::sphere(
+                DVec3::ZERO,
+                material.breakage()?.smallest_diameter / 2.0,
+                MaterialId(number),
+            ))
+        });
+    scene.grains().iter().copied().chain(fed).chain(fragments)
 }
 
 /// About how many grains an inserter will bring of its own, and at least 1.

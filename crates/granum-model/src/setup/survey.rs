@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use granum_base::ranks::Ball;
-use granum_base::{Error, GrainId, MaterialId, Result, Units, stored};
+use granum_base::{Cell, Error, GrainId, MaterialId, Result, Stored, Units, stored};
+use granum_geometry::convex::{ConvexSolid, PlacedSolid, Separation, separation};
 use granum_geometry::{Shape, enclosing};
 
 use super::equipment::InitialEquipment;
 use super::obstacle::{Obstacle, ObstacleOwner};
 use super::periodic_cell::first_cell;
 use crate::grains::grid::visit_periodic_overlaps;
-use crate::{Grain, Location, Scene};
+use crate::{Clump, Grain, Location, Scene};
 
 /// Centres closer than this share of the smaller radius give no direction in which to part.
 const COINCIDENT: f64 = 1e-6;
@@ -134,7 +135,7 @@ fn kinetic_energy(scene: &Scene, grain: &Grain) -> f64 {
     mass * (0.5 * grain.velocity().length_squared() + turning)
 }
 
-/// The grains, with each clump's members in its place, under its id.
+/// The grains, with each clump's members in its place, under its id. A convex grain's keeps its shape.
 fn loose_spheres(scene: &Scene) -> Cow<'_, [Grain]> {
     if scene.clumps().is_empty() {
         return scene.grains().into();
@@ -142,6 +143,12 @@ fn loose_spheres(scene: &Scene) -> Cow<'_, [Grain]> {
     let spheres = scene.grains().iter().flat_map(|grain| {
         scene.spheres_of(grain).map(|(center, radius)| {
             (Grain::sphere(center, radius, grain.material()))
+                .with_clump(
+                    grain
+                        .clump_id()
+                        .filter(|id| scene.clumps()[id.index()].is_convex()),
+                )
+                .with_orientation(grain.orientation())
                 .with_id(GrainId(grain.number()))
                 .with_fixed(grain.is_fixed())
         })
@@ -149,28 +156,72 @@ fn loose_spheres(scene: &Scene) -> Cow<'_, [Grain]> {
     spheres.collect()
 }
 
+/// The surface within one of the [`loose_spheres`], in m.
+fn surface_of<'a>(scene: &'a Scene, sphere: &Grain) -> PlacedSolid<'a> {
+    match sphere.solid(scene.clumps()) {
+        Some(placed) => PlacedSolid {
+            size: sphere.radius() / placed.solid.reach,
+            ..placed
+        },
+        None => PlacedSolid {
+            solid: ConvexSolid::ball(),
+            center: sphere.position(),
+            axes: DMat3::IDENTITY,
+            size: sphere.radius(),
+        },
+    }
+}
+
+/// The overlap of two of those spheres whose centres differ, as a share of the smaller radius.
+fn overlap_of(scene: &Scene, [first, second]: [&Grain; 2], cell: &Cell) -> f64 {
+    let offset = cell.shortest(first.position() - second.position());
+    if first.clump_id().or(second.clump_id()).is_none() {
+        return (first.radius() + second.radius() - offset.length())
+            / first.radius().min(second.radius());
+    }
+    let [own, other] = [first, second].map(|sphere| surface_of(scene, sphere));
+    let own = PlacedSolid {
+        center: other.center + offset,
+        ..own
+    };
+    -separation([&own, &other], &Separation::along(offset.normalize()), 0.0).gap
+        / own.size.min(other.size)
+}
+
 /// Collective: [`grain_overlap`] of all ranks' grains. Any rank may hold any grain, so copies are
 /// first dealt out by place.
 fn overlap_across_ranks(scene: &Scene, spheres: &[Grain]) -> Result<InitialOverlap> {
-    let (ranks, cell) = (scene.ranks(), first_cell(scene, &Units::SI));
     // A centre, a radius, an id and whether it is fixed: a quarter of a grain's bytes.
-    type PackedSphere = ((DVec3, f64), (GrainId, bool));
-    let ball = |&((center, reach), _): &PackedSphere| Ball {
-        center: cell.wrap(center),
-        reach,
+    let pack = |g: &Grain| {
+        (
+            (g.position(), g.radius()),
+            (GrainId(g.number()), g.is_fixed()),
+        )
     };
-    let deepest = |near: &[PackedSphere]| {
-        let sphere = |&((center, radius), (id, is_fixed)): &PackedSphere| {
-            (Grain::sphere(center, radius, MaterialId(0)).with_id(id)).with_fixed(is_fixed)
-        };
-        let overlap = grain_overlap(scene, &Vec::from_iter(near.iter().map(sphere)));
+    let unpack = |&((center, radius), (id, is_fixed)): &((DVec3, f64), (GrainId, bool))| {
+        (Grain::sphere(center, radius, MaterialId(0)).with_id(id)).with_fixed(is_fixed)
+    };
+    match scene.clumps().iter().any(Clump::is_convex) {
+        true => overlap_of_dealt(scene, spheres.to_vec(), |&sphere| sphere),
+        false => overlap_of_dealt(scene, spheres.iter().map(pack).collect(), unpack),
+    }
+}
+
+fn overlap_of_dealt<T: Stored + Copy>(
+    scene: &Scene,
+    packed: Vec<T>,
+    unpack: impl Fn(&T) -> Grain,
+) -> Result<InitialOverlap> {
+    let (ranks, cell) = (scene.ranks(), first_cell(scene, &Units::SI));
+    let ball = |own: &T| Ball {
+        center: cell.wrap(unpack(own).position()),
+        reach: unpack(own).radius(),
+    };
+    let deepest = |near: &[T]| {
+        let overlap = grain_overlap(scene, &Vec::from_iter(near.iter().map(&unpack)));
         ranks.agree_on_least(overlap, Error::last_grain)
     };
-    let pack = |g: &Grain| {
-        let id = GrainId(g.number());
-        ((g.position(), g.radius()), (id, g.is_fixed()))
-    };
-    let mut near = ranks.distribute_by_position(spheres.iter().map(pack).collect(), ball);
+    let mut near = ranks.distribute_by_position(packed, ball);
     // A heap must be refused first, since all of it would be sent as ghosts.
     deepest(&near)?;
     ranks.append_ghosts(&mut near, ball, &cell);
@@ -185,8 +236,10 @@ fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<InitialOverlap> {
         let others = (others.iter().map(|&other| &spheres[other as usize]))
             .filter(|other| other.id() != grain.id());
         let id = grain.number();
-        for other in others.clone() {
+        let mut overlaps = 0;
+        for other in others {
             if grain.is_fixed() && other.is_fixed() {
+                overlaps += usize::from(grain.clump_id().is_none());
                 continue;
             }
             let distance = cell.shortest(grain.position() - other.position()).length();
@@ -200,10 +253,11 @@ fn grain_overlap(scene: &Scene, spheres: &[Grain]) -> Result<InitialOverlap> {
                 )
                 .for_grains([GrainId(first), GrainId(second)]));
             }
-            let depth = grain.radius() + other.radius() - distance;
-            deepest.note(depth / smaller, grain, None);
+            let overlap = overlap_of(scene, [grain, other], &cell);
+            deepest.note(overlap, grain, None);
+            overlaps += usize::from(overlap > 0.0);
         }
-        if others.count() > MOST_OVERLAPS {
+        if overlaps > MOST_OVERLAPS {
             return Err(Error::input(
                 format!(
                     "grain {id}, with a radius of {:?} m, overlaps more than {MOST_OVERLAPS} others",
@@ -251,7 +305,18 @@ fn wall_overlap(
                 };
                 return Err(Error::input(message, help).for_grains([GrainId(id)]));
             }
-            let overlap = f64::from(!grain.is_fixed()) * (1.0 - distance / radius);
+            let overlap = match grain.clump_id() {
+                _ if grain.is_fixed() => 0.0,
+                None => 1.0 - distance / radius,
+                Some(_) => {
+                    let solid = surface_of(scene, grain);
+                    obstacle.overlap_of(&PlacedSolid {
+                        center,
+                        size: solid.size / units.length,
+                        ..solid
+                    })
+                }
+            };
             deepest.note(overlap, grain, Some(obstacle.owner.name(scene)));
         }
     }

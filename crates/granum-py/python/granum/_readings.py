@@ -36,13 +36,13 @@ class Grains:
     Attributes:
         id: (n,). It counts from 0 in the order of the scene, and never changes.
         position: (n, 3). The centre of mass, in m.
-        radius: (n,). In m; of a clump, that of the sphere of equal volume.
+        radius: (n,). In m; unless it is a sphere, that of the sphere of equal volume.
         velocity: (n, 3). In m/s.
         angular_velocity: (n, 3). In rad/s.
         orientation: (n, 4). A unit quaternion w, x, y, z.
         mass: (n,). In kg.
         material: (n,). Its name.
-        clump: (n,). Its name, or "" for a sphere.
+        clump: (n,). The name of its clump or convex shape, or "" for a sphere.
         fixed: (n,). Whether the grain is held in place.
     """
 

@@ -1,9 +1,10 @@
-//! The grains of a frame. A clump is its member spheres, which share its id.
+//! The grains of a frame. A clump is its member spheres, which share its id. A convex grain is the
+//! sphere of its volume, with its shape and its rotation.
 
 use glam::{DVec3, Vec3};
 use granum_engine::World;
 use granum_io::frames::{Array, PolyData};
-use granum_model::{Grain, Result, Scene};
+use granum_model::{Clump, Grain, Result, Scene};
 
 /// The values of the spheres, in the order in which the world shows them. They are sorted where they
 /// lie, so that a frame takes little more memory than it keeps.
@@ -17,6 +18,8 @@ struct Columns {
     materials: Vec<i32>,
     /// Whether it is fixed, and whether its rotation is locked.
     flags: Vec<[bool; 2]>,
+    /// Its shape or −1, and its rotation vector. Empty in a scene without convex shapes.
+    poses: Vec<(i32, Vec3)>,
 }
 
 impl Columns {
@@ -29,16 +32,26 @@ impl Columns {
             spins: Vec::with_capacity(spheres),
             materials: Vec::with_capacity(spheres),
             flags: Vec::with_capacity(spheres),
+            poses: Vec::new(),
         }
     }
 
-    fn add(&mut self, scene: &Scene, grain: &Grain) {
+    fn add(&mut self, scene: &Scene, grain: &Grain, has_solids: bool) {
+        let shape = grain
+            .clump_id()
+            .filter(|id| scene.clumps()[id.index()].is_convex());
         let spin = grain.angular_velocity();
         for (center, radius) in scene.spheres_of(grain) {
             let velocity = grain.velocity() + spin.cross(center - grain.position());
             self.order.push((id_of(grain), self.order.len() as u32));
             self.centers.push(center);
-            self.radii.push(radius as f32);
+            self.radii
+                .push(shape.map_or(radius, |_| grain.radius()) as f32);
+            if has_solids {
+                let rotation = grain.orientation().normalize().to_scaled_axis().as_vec3();
+                self.poses
+                    .push((shape.map_or(-1, |id| id.index() as i32), rotation));
+            }
             self.velocities.push(velocity.as_vec3());
             self.spins.push(spin.as_vec3());
             self.materials.push(grain.material().index() as i32);
@@ -69,6 +82,9 @@ impl Columns {
         self.spins.swap(a, b);
         self.materials.swap(a, b);
         self.flags.swap(a, b);
+        if !self.poses.is_empty() {
+            self.poses.swap(a, b);
+        }
     }
 }
 
@@ -76,7 +92,8 @@ impl Columns {
 pub(super) fn spheres(scene: &Scene, world: &dyn World) -> Result<PolyData> {
     let grains = world.mass_balance().present.grains as usize;
     let mut all = Columns::with_capacity(grains / scene.ranks().count());
-    world.visit_grains(0..u32::MAX, &mut |grain| all.add(scene, grain))?;
+    let has_solids = scene.clumps().iter().any(Clump::is_convex);
+    world.visit_grains(0..u32::MAX, &mut |grain| all.add(scene, grain, has_solids))?;
     all.sort_by_id();
     let vectors =
         |name, values: Vec<_>| Array::vectors(name, values.into_iter().map(Vec3::as_dvec3));
@@ -93,6 +110,13 @@ pub(super) fn spheres(scene: &Scene, world: &dyn World) -> Result<PolyData> {
         ],
         ..PolyData::default()
     };
+    if has_solids {
+        let (shapes, rotations): (Vec<_>, _) = all.poses.into_iter().unzip();
+        spheres.point_data.extend([
+            Array::whole("shape", shapes.into_iter()),
+            vectors("rotation", rotations),
+        ]);
+    }
     // With these a scene can start from the frame.
     let flags = all.flags;
     for (flag, name) in ["fixed", "locked_rotation"].into_iter().enumerate() {

@@ -7,10 +7,10 @@ use granum_base::Ranks;
 use granum_engine::World;
 use granum_io::SceneFile;
 use granum_io::frames::{Blocks, DumpBox, FrameFile, PolyData, write_dump};
-use granum_model::Result;
+use granum_model::{Clump, Result};
 
 use super::equipment::{Equipment, around};
-use super::{contacts, grains};
+use super::{contacts, grains, solids};
 
 pub(super) struct Snapshot {
     number: usize,
@@ -23,7 +23,7 @@ pub(super) struct Snapshot {
     parts: Vec<(String, PolyData)>,
     blocks: Blocks,
     dump: Option<DumpBox>,
-    has_clumps: bool,
+    clumps: Vec<Clump>,
     ranks: Ranks,
 }
 
@@ -61,6 +61,20 @@ impl Snapshot {
         let has_grains = !spheres.points.is_empty();
         let stands_in = !ranks.any(has_grains) && ranks.is_first();
         blocks.grains = pieces(FrameFile::Grains, number, has_grains || stands_in, ranks);
+        if let Some(shapes) = spheres.whole("shape") {
+            parts.push((
+                FrameFile::Shapes.name(number),
+                solids::shapes(scene.clumps()),
+            ));
+            if file.frame_solids() {
+                blocks.solids = pieces(
+                    FrameFile::Solids,
+                    number,
+                    shapes.iter().any(|&shape| shape >= 0),
+                    ranks,
+                );
+            }
+        }
         blocks.walls = equipment.walls(file, world, (number, bounds), &mut parts)?;
         let cell = world.periodic_cell().unwrap_or(bounds);
         let corners = [0, 1].map(|end| DVec3::select(periodic.into(), cell[end], bounds[end]));
@@ -72,7 +86,7 @@ impl Snapshot {
             parts,
             blocks,
             dump: file.frame_dump().then_some(DumpBox { corners, periodic }),
-            has_clumps: !scene.clumps().is_empty(),
+            clumps: scene.clumps().to_vec(),
             ranks: ranks.clone(),
         })
     }
@@ -89,7 +103,7 @@ impl Snapshot {
             when,
             grains,
             &cell,
-            self.has_clumps,
+            !self.clumps.is_empty(),
             ranks,
         )
     }
@@ -99,8 +113,13 @@ impl Snapshot {
     pub fn write(mut self, folder: &Path) -> Result<()> {
         self.write_dump(folder)?;
         let (ranks, blocks) = (&self.ranks, &self.blocks);
+        let solids = match blocks.solids.is_empty() {
+            true => PolyData::default(),
+            false => solids::solids(&self.grains, &self.clumps),
+        };
         for (kind, data, pieces) in [
             (FrameFile::Grains, &self.grains, &blocks.grains),
+            (FrameFile::Solids, &solids, &blocks.solids),
             (FrameFile::Contacts, &self.contacts, &blocks.contacts),
         ] {
             if let Some(Some(name)) = pieces.get(ranks.rank()) {

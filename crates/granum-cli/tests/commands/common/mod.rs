@@ -14,9 +14,14 @@ use tempfile::TempDir;
 /// `gpu` fails without an adapter, so no test of it can pass on the CPU backend.
 pub const BACKENDS: [&str; 2] = ["cpu", "gpu"];
 
+/// Whether this is a run of `scripts/validate`.
+pub fn is_long_run() -> bool {
+    std::env::var_os("GRANUM_LONG_RUNS").is_some()
+}
+
 /// The CPU, and the GPU only under `scripts/validate`. `why` says what takes a software GPU long.
 pub fn gpu_in_long_runs(why: &str) -> &'static [&'static str] {
-    if std::env::var_os("GRANUM_LONG_RUNS").is_some() {
+    if is_long_run() {
         return &BACKENDS;
     }
     println!("no GPU in a short run: {why}");

@@ -2,6 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
+use granum_base::lanes::TINY;
+use granum_engine::params::{FULL_REVERSAL, HEAD_ON_REVERSAL};
 use granum_engine::{Sphere, Surface};
 
 use super::restitution::bounce_speed2;
@@ -100,7 +102,7 @@ impl CollidingPair<'_> {
         self.spheres.into_iter().flatten().map(value).sum()
     }
 
-    /// Newton's restitution with Coulomb's friction.
+    /// Newton's restitution with Coulomb's friction, and the reversal of a slip that stops.
     pub fn collide(&self, surface: &Surface) -> CollisionOutcome {
         let (spins, normal, velocity) = (self.spins, self.normal, self.velocity);
         let closing = -velocity.dot(normal);
@@ -108,8 +110,10 @@ impl CollidingPair<'_> {
         let inverse_mass = self.sum(|sphere| sphere.inverse_mass);
         let slip_mobility = inverse_mass + self.sum(spin_mobility);
         let normal_impulse = (1.0 + surface.restitution) * closing / inverse_mass;
-        let tangential =
-            (-slip / slip_mobility).clamp_length_max(surface.friction * normal_impulse);
+        let (stopping, most) = (-slip / slip_mobility, surface.friction * normal_impulse);
+        let reversal =
+            surface.tangential_restitution * reversal_at(stopping.length() / most.max(TINY));
+        let tangential = ((1.0 + reversal) * stopping).clamp_length_max(most);
         let slips = [slip, slip + slip_mobility * tangential];
         CollisionOutcome {
             normal_impulse,
@@ -119,4 +123,11 @@ impl CollidingPair<'_> {
             wear: wear(normal_impulse, tangential, surface.friction, slips),
         }
     }
+}
+
+/// The share of the tangential restitution that holds if stopping the slip takes this `share` of
+/// Coulomb's impulse.
+fn reversal_at(share: f64) -> f64 {
+    let x = (share / FULL_REVERSAL).min(1.0);
+    HEAD_ON_REVERSAL + (1.0 - HEAD_ON_REVERSAL) * x * x * (3.0 - 2.0 * x)
 }

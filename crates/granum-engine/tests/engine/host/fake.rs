@@ -15,6 +15,7 @@ use super::rig::Rig;
 pub fn load(grain: u32, key: u32, normal: DVec3, impulse: DVec3) -> ContactLoad {
     ContactLoad {
         grain,
+        shifts: Default::default(),
         key,
         normal,
         gap: 0.0,

@@ -2,7 +2,9 @@
 //!
 //! vtkio reads this format too, but not the `FIELD` that VTK writes before the points.
 
-use super::array::{Array, POINTS, Piece, has_points};
+use glam::DVec3;
+
+use super::array::{Array, Lattice, POINTS, Piece, has_points, numbers};
 use super::scalar::Scalar;
 use crate::frames::FormatError;
 use crate::message::quoted;
@@ -29,6 +31,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
     while reader.has_more() {
         reader.section()?;
     }
+    if reader.lattice.spacing != DVec3::ZERO {
+        reader.lattice.add_to(&mut reader.piece)?;
+    }
     Ok(Vec::from_iter(Some(reader.piece).filter(has_points)))
 }
 
@@ -40,6 +45,7 @@ struct Reader<'a> {
     count: usize,
     is_on_points: bool,
     piece: Piece,
+    lattice: Lattice,
 }
 
 fn whole(word: &str) -> Result<usize, FormatError> {
@@ -81,12 +87,19 @@ impl Reader<'_> {
         let count = self.count;
         match (keyword.to_ascii_uppercase().as_str(), rest) {
             ("DATASET", [kind]) => match kind.to_ascii_uppercase().as_str() {
-                "POLYDATA" | "UNSTRUCTURED_GRID" => Ok(()),
+                "POLYDATA" | "UNSTRUCTURED_GRID" | "STRUCTURED_POINTS" | "STRUCTURED_GRID" => {
+                    Ok(())
+                }
                 _ => Err(format!(
-                    "its DATASET is {}, not POLYDATA or UNSTRUCTURED_GRID",
+                    "its DATASET is {}, not POLYDATA, UNSTRUCTURED_GRID, STRUCTURED_GRID or STRUCTURED_POINTS",
                     quoted(kind)
                 )),
             },
+            ("DIMENSIONS", _) => {
+                numbers(&rest.join(" ")).map(|own| self.lattice.counts = own.into())
+            }
+            ("ORIGIN", _) => numbers(&rest.join(" ")).map(|own| self.lattice.origin = own.into()),
+            ("SPACING", _) => numbers(&rest.join(" ")).map(|own| self.lattice.spacing = own.into()),
             ("POINTS", [count, kind]) => {
                 let points = self.array(POINTS, kind, [whole(count)?, 3])?;
                 self.piece.insert(0, points);

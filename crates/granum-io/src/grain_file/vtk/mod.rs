@@ -1,4 +1,4 @@
-//! The points of a VTK file, with the arrays on them: legacy `.vtk`, `.vtp` and `.vtu`.
+//! The points of a VTK file, with the arrays on them: legacy `.vtk`, `.vtp`, `.vtu` and `.vti`.
 
 mod array;
 mod encoding;
@@ -53,6 +53,7 @@ pub(super) fn read(path: &Path, source: impl Read, options: &Options) -> Result<
     let mut pieces = pieces.map_err(refuse)?;
     let mut unknown = Vec::new();
     for piece in &mut pieces {
+        require_spheres(piece).map_err(|error| error.at(&place))?;
         unknown = take_unwanted(piece);
     }
     let first = (pieces.first()).ok_or_else(|| refuse("it has no points".into()))?;
@@ -66,7 +67,6 @@ pub(super) fn read(path: &Path, source: impl Read, options: &Options) -> Result<
     file.warn_of_unknown(&place, &unknown, "rename an array if it is meant");
     for piece in &pieces {
         check(piece, &names).map_err(refuse)?;
-        require_spheres(piece).map_err(|error| error.at(&place))?;
         push_rows(piece, &mut file, &options.ranks, path)?;
     }
     Ok(file)
@@ -105,17 +105,22 @@ fn check(piece: &Piece, names: &[String]) -> Result<(), FormatError> {
     }
 }
 
-/// Refuses a frame of granum's that has clumps, whose spheres share an id.
+/// Refuses a frame of granum's that has convex grains, or clumps, whose spheres share an id.
 fn require_spheres(piece: &Piece) -> Result<()> {
     let named = |name| piece.iter().find(|array| array.name == name);
     let ids = named("spin")
         .and(named("id"))
         .map_or(&[][..], |ids| &ids.values);
+    let help = "load the run's final.csv, or start from its checkpoint with --from";
+    if !ids.is_empty() && named("shape").and(named("rotation")).is_some() {
+        let message = "the frame is of a run with convex grains, and does not name their shapes";
+        return Err(Error::input(message, help));
+    }
     match ids.array_windows().find(|[id, next]| id == next) {
         None => Ok(()),
         Some([id, _]) => Err(Error::input(
             format!("grain {id} is a clump, of which a frame has only the loose spheres"),
-            "load the run's final.csv, or start from its checkpoint with --from",
+            help,
         )),
     }
 }

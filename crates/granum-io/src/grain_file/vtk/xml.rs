@@ -1,9 +1,10 @@
-//! The elements of a `.vtp` or `.vtu` file. vtkio reads these too, but panics on a damaged one.
+//! The elements of a `.vtp`, `.vtu` or `.vti` file. vtkio reads these too, but panics on a damaged one.
 
+use glam::DVec3;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use super::array::{Array, POINTS, Piece, has_points, is_wanted};
+use super::array::{Array, Lattice, POINTS, Piece, has_points, is_wanted, numbers};
 use super::encoding::{Appended, Encoding};
 use crate::frames::{FormatError, LABEL, Tag};
 use crate::message::quoted;
@@ -21,6 +22,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
     let (mut encoding, mut section) = (Encoding::default(), String::new());
     // Each with the number of its points.
     let mut pieces: Vec<(usize, Piece)> = Vec::new();
+    // That of an image, and then of each of its pieces.
+    let mut lattices: Vec<Lattice> = Vec::new();
     loop {
         let (tag, content) = match reader.read_event().map_err(broken)? {
             Event::Start(start) if start.name().0 == "DataArray" => {
@@ -33,6 +36,12 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
         };
         match (tag.name(), section.as_str(), pieces.last_mut()) {
             ("VTKFile", ..) => encoding = encoding_of(&tag)?,
+            ("ImageData", ..) => lattices.push(lattice_of(&tag)?),
+            ("Piece", ..) if !lattices.is_empty() => {
+                let own = part_of(lattices[0], &tag)?;
+                pieces.push((own.counts.element_product() as usize, Vec::new()));
+                lattices.push(own);
+            }
             ("Piece", ..) => pieces.push((tag.need("NumberOfPoints")?, Vec::new())),
             ("DataArray" | "Array", "Points" | "PointData", Some((points, piece))) => {
                 let are_points = section == "Points";
@@ -49,6 +58,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
             (other, ..) => other.clone_into(&mut section),
         }
     }
+    for ((_, piece), lattice) in pieces.iter_mut().zip(lattices.iter().skip(1)) {
+        lattice.add_to(piece)?;
+    }
     match pieces.iter().all(|(_, piece)| has_points(piece)) {
         true => Ok(pieces.into_iter().map(|(_, piece)| piece).collect()),
         false => Err("a piece has no points".into()),
@@ -57,11 +69,41 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Piece>, FormatError> {
 
 fn encoding_of(root: &Tag) -> Result<Encoding, FormatError> {
     let kind: String = root.need("type")?;
-    if kind != "PolyData" && kind != "UnstructuredGrid" {
+    if !["PolyData", "UnstructuredGrid", "ImageData"].contains(&kind.as_str()) {
         let kind = quoted(&kind);
-        return Err(format!("its type is {kind}; name one .vtp or .vtu file"));
+        return Err(format!(
+            "its type is {kind}; name one .vtp, .vtu or .vti file"
+        ));
     }
     Encoding::new(root)
+}
+
+/// That of an `image`, without its counts.
+fn lattice_of(image: &Tag) -> Result<Lattice, FormatError> {
+    let axes = image
+        .get("Direction")
+        .map(|text| numbers(&text))
+        .transpose()?;
+    if axes.is_some_and(|axes| axes != glam::DMat3::IDENTITY.to_cols_array()) {
+        return Err("its grid is turned against the axes, and needs Resample To Image".into());
+    }
+    let vector = |key| numbers(&image.need::<String>(key)?).map(DVec3::from);
+    Ok(Lattice {
+        origin: vector("Origin")?,
+        spacing: vector("Spacing")?,
+        counts: DVec3::ZERO,
+    })
+}
+
+/// The points of an image's `piece`.
+fn part_of(image: Lattice, piece: &Tag) -> Result<Lattice, FormatError> {
+    let [x, last_x, y, last_y, z, last_z] = numbers(&piece.need::<String>("Extent")?)?;
+    let first = DVec3::new(x, y, z);
+    Ok(Lattice {
+        origin: image.origin + first * image.spacing,
+        counts: DVec3::new(last_x, last_y, last_z) - first + 1.0,
+        ..image
+    })
 }
 
 /// An array without its values.

@@ -1,8 +1,8 @@
-//! The spheres of the replay's frames, and the scales of their colours.
+//! The grains of the replay's frames, and the scales of their colours.
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::packing::Packed;
 use crate::ColorBy;
@@ -30,6 +30,8 @@ pub(super) struct Grains {
     /// In the order of `COLORS`.
     samples: [Vec<f64>; COLORS.len()],
     materials: BTreeSet<usize>,
+    /// The corners of the triangles of each convex shape, by its index.
+    pub surfaces: Map<String, Value>,
 }
 
 impl Grains {
@@ -40,6 +42,7 @@ impl Grains {
             frames: Vec::new(),
             samples: Default::default(),
             materials: BTreeSet::new(),
+            surfaces: Map::new(),
         }
     }
 
@@ -50,6 +53,27 @@ impl Grains {
             "centers": packed.points(&centers),
             "enlarged": f64::from(self.one_in).cbrt(),
         });
+        if !frame.solids.poses.is_empty() {
+            let poses = kept.iter().map(|&n| frame.solids.poses[n]);
+            // A byte of 0 stands for a sphere.
+            arrays["shapes"] = packed.indices(&Vec::from_iter(
+                poses.clone().map(|(shape, _)| (shape + 1) as f32),
+            ));
+            arrays["rotations"] = packed.rotations(poses.map(|(_, rotation)| rotation));
+        }
+        for (shape, surface) in &frame.solids.surfaces {
+            let corners = || {
+                Vec::from_iter(
+                    surface
+                        .iter()
+                        .flatten()
+                        .flat_map(|corner| corner.to_array()),
+                )
+            };
+            self.surfaces
+                .entry((shape + 1).to_string())
+                .or_insert_with(|| packed.floats(&corners()));
+        }
         for ((name, color), samples) in COLORS.into_iter().zip(&mut self.samples) {
             let all = values(&frame.arrays, color).filter(|all| all.len() == frame.centers.len());
             let Some(all) = all else { continue };

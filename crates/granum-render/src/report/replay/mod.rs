@@ -149,6 +149,7 @@ impl Recording {
         layout: &Layout,
         info: &SceneInfo,
     ) -> (String, String) {
+        let solids = std::mem::take(&mut self.grains.surfaces);
         let (grains, colorings) = self.grains.finish(info);
         let surfaces = self.surfaces.finish(layout, &mut self.packed);
         let legends = |colorings: Vec<(&str, Coloring)>| {
@@ -167,6 +168,7 @@ impl Recording {
             "level": camera.level.map(|axis| axis.to_array()),
             "toward": camera.toward().to_array(),
             "grains": grains,
+            "solids": solids,
             "shapes": surfaces.shapes,
             "poses": surfaces.poses,
             "colorings": legends(colorings),

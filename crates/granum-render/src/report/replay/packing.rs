@@ -1,7 +1,7 @@
 //! Numbers in few bytes. Each method appends an array, and returns what `viewer/recording.js` needs
 //! to find it and to unpack it.
 
-use glam::DVec3;
+use glam::{DVec3, Quat};
 use serde_json::{Value, json};
 
 /// Values below this share of the greatest are stored as 0. The 255 steps above it are then at most
@@ -49,6 +49,16 @@ impl Packed {
         let at = self.0.len();
         self.0.extend(values.iter().map(|&index| index as u8));
         json!({ "at": at, "count": values.len() })
+    }
+
+    /// A byte for each of a quaternion's four numbers, from −1 to 1.
+    pub fn rotations(&mut self, rotations: impl Iterator<Item = Quat>) -> Value {
+        let at = self.0.len();
+        self.0.extend(
+            rotations
+                .flat_map(|rotation| rotation.to_array().map(|part| (127.0 * part + 127.5) as u8)),
+        );
+        json!({ "at": at, "count": self.0.len() - at })
     }
 
     /// 32 bits for each.

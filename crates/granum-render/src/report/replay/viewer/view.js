@@ -30,7 +30,7 @@ class View {
     this.grains = new Grains();
     this.surfaces = new Surfaces(this.plane);
     const daylight = new THREE.AmbientLight("#ffffff", 0.72 * Math.PI);
-    this.scene = new THREE.Scene().add(this.camera, daylight, this.grains.mesh, this.surfaces.group);
+    this.scene = new THREE.Scene().add(this.camera, daylight, this.grains.group, this.surfaces.group);
 
     // A wheel scrolls the page until the canvas is clicked. With Ctrl it is a pinch on a touchpad.
     const canvas = context.canvas;
