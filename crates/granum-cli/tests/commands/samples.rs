@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use crate::common::crossing::run_beside_mesh;
 use crate::common::{
-    BACKENDS, Pour, WorkFolder, assert_near, assert_parted_gently, checkout, number,
+    Pour, WorkFolder, assert_near, assert_parted_gently, checkout, gpu_in_long_runs, number,
 };
 use glam::{DAffine3, DVec3};
 
@@ -25,7 +25,7 @@ fn squeezed_hydrogel_beads_settle() {
         bin: [[-0.0101, -0.0101, -0.0101], [0.1701, 0.1701, 0.4101]],
         duration: 1.0,
     };
-    for backend in BACKENDS {
+    for backend in gpu_in_long_runs("thousands of grains") {
         // The centre of mass starts 0.09 m above the floor, and a bed is over 0.1 m deep.
         assert_parted_gently(&pour.settle(backend), "5.5%", 0.04);
     }
@@ -41,7 +41,7 @@ fn a_falling_powder_settles() {
         bin: [[-0.001, -0.001, 0.0], [0.001, 0.001, 0.004]],
         duration: 0.3,
     };
-    for backend in BACKENDS {
+    for backend in gpu_in_long_runs("thousands of grains") {
         pour.settle(backend);
     }
 }
@@ -105,7 +105,7 @@ fn every_mesh_has_its_count_and_area() {
 /// Pours 120 beads over a mesh at rest, and checks that most touch it and all reach the sink.
 fn pour_through(mesh: &str, scale: f64, rest: &str) {
     let work = equipment(mesh, scale, rest);
-    for backend in BACKENDS {
+    for backend in gpu_in_long_runs("thousands of grains") {
         let place = |_| DAffine3::from_scale(DVec3::splat(scale));
         let touched = run_beside_mesh(&work, backend, &sample(mesh), place);
         assert!(touched >= 60, "{backend}: {touched}");
@@ -176,7 +176,7 @@ fn grains_tumble_in_the_drum() {
     let work = equipment("drum_binary.stl", 0.02, rest);
     let turning = work.read("scene.toml") + "motion = { angular_velocity = [0, 0, 6] }";
     work.write("scene.toml", &turning);
-    for backend in BACKENDS {
+    for backend in gpu_in_long_runs("thousands of grains") {
         let place =
             |t| DAffine3::from_rotation_z(6.0 * t) * DAffine3::from_scale(DVec3::splat(0.02));
         let touched = run_beside_mesh(&work, backend, &sample("drum_binary.stl"), place);
