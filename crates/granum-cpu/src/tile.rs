@@ -148,16 +148,17 @@ impl<T> Tile<T> {
         (self.first..self.first + self.homes).chain(foreign)
     }
 
-    /// The planar contacts of an `owner` with the other side that has this `key`.
-    pub fn planar_between(
-        &self,
-        owner: u32,
-        key: u32,
-    ) -> impl Iterator<Item = &PlanarContact> + Clone {
+    /// The planar contacts that the grain with this index owns.
+    pub fn planar_of(&self, owner: u32) -> impl Iterator<Item = &PlanarContact> {
         let all = &self.planar_contacts;
         let later = all[all.partition_point(|planar| planar.owner < owner)..].iter();
-        let own = later.take_while(move |planar| planar.owner == owner);
-        own.filter(move |planar| planar.key() == key)
+        later.take_while(move |planar| planar.owner == owner)
+    }
+
+    /// The planar contacts of an `owner` with the other side that has this `key`.
+    pub fn planar_between(&self, owner: u32, key: u32) -> impl Iterator<Item = &PlanarContact> {
+        self.planar_of(owner)
+            .filter(move |planar| planar.key() == key)
     }
 
     /// The active contacts by owner, each grain's planar ones last.

@@ -74,8 +74,7 @@ pub fn incident<T: Real>(
 
 /// The two walls or parts that press hardest on a grain, or `NONE`.
 fn loaded_walls<T: Real>(tile: &Tile<T>, grain: usize) -> [u32; 2] {
-    let first = (tile.planar_contacts).partition_point(|planar| (planar.owner as usize) < grain);
-    let own = (tile.planar_contacts[first..].iter()).take_while(|s| s.owner as usize == grain);
+    let own = tile.planar_of(grain as u32);
     let mut impulses: Vec<_> = own
         .map(|planar| (tile.net_impulse(planar.row).length(), planar.wall))
         .filter(|&(impulse, wall)| impulse > 0.0 && wall != NONE)

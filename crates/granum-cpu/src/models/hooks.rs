@@ -14,6 +14,7 @@ use super::adhesion::Adhesion;
 use super::bonds::Bonds;
 use super::elastic::Springs;
 use super::impact::{CollidingPair, Kick, Landing, Restitution, StoredImpact};
+use super::law::ContactLaw;
 use super::nips::{ForceLimit, NipRows, any_capped, is_capped, spread_nip};
 use super::rolling::{RollingFriction, collision_torque};
 use crate::assembly::GeneralTorque;
@@ -24,7 +25,7 @@ use crate::rows::{
     ContactPack, ContactRows, ContactSides, GrainMotion, PackDetail, PackShifts, PackStart,
     PlanarContact, RowLoad, split,
 };
-use granum_base::lanes::{LANES, Lanes, Mask, Real, Vectors, Wide, Wide3, load, splat, sum};
+use granum_base::lanes::{LANES, Lanes, Real, Vectors, Wide, load, splat, sum};
 
 /// The models that a scene allocates memory for only if one of its surfaces uses them.
 #[derive(Clone, Copy)]
@@ -328,54 +329,6 @@ impl<T: Real> ContactModels<T> {
         if let Some(rolling) = self.rolling.get_mut(pack).filter(|_| !attempt.separating) {
             rolling.add_mobility(lane, mobility.most_angular());
         }
-    }
-}
-
-/// What changes the impulses of a pack's contacts within the projection on the cone.
-#[derive(Clone, Copy)]
-pub struct ContactLaw<'a, T> {
-    springs: Option<&'a Springs<T>>,
-    stored: Option<&'a StoredImpact<T>>,
-    limit: &'a ForceLimit<T>,
-}
-
-impl<T: Real> ContactLaw<'_, T> {
-    /// The normal impulse, from the one `keeping` the gap. `stopping` is the one that would make
-    /// the parting speed 0, and `gain` the impulse for a unit of that speed.
-    #[inline(always)]
-    pub fn normal_impulse<S: Simd>(
-        self,
-        simd: S,
-        [keeping, stopping, gain]: [Wide<S, T>; 3],
-    ) -> Wide<S, T> {
-        let mut impulse = keeping;
-        if let Some(springs) = self.springs {
-            impulse = springs.normal_impulse(simd, impulse, gain);
-        }
-        if let Some(stored) = self.stored {
-            impulse = stored.release(simd, impulse, stopping, gain);
-        }
-        self.limit.cap(simd, impulse)
-    }
-
-    /// The tangential impulse before friction bounds it, from the one `stopping` the slip at this `gain`.
-    #[inline(always)]
-    pub fn tangential_impulse<S: Simd>(
-        self,
-        simd: S,
-        stopping: Wide3<S, T>,
-        gain: Wide<S, T>,
-    ) -> Wide3<S, T> {
-        match self.springs {
-            Some(springs) => springs.tangential_impulse(simd, stopping, gain),
-            None => stopping,
-        }
-    }
-
-    /// Whether a contact with this normal impulse yields at its limit.
-    #[inline(always)]
-    pub fn yields<S: Simd>(self, simd: S, normal_impulse: Wide<S, T>) -> Mask<S, T> {
-        self.limit.yields(simd, normal_impulse)
     }
 }
 

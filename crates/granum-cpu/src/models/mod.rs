@@ -9,10 +9,12 @@ mod bonds;
 mod elastic;
 mod hooks;
 mod impact;
+mod law;
 mod nips;
 mod rolling;
 
 pub use body_hooks::BodyContactModels;
-pub use hooks::{ContactLaw, ContactModels, ModelsInUse, allows_collisions};
+pub use hooks::{ContactModels, ModelsInUse, allows_collisions};
 pub use impact::{BodyApproach, CollidingPair, Flight, bounce_speed2, bounces, expanded};
+pub use law::ContactLaw;
 pub use nips::{NipRows, is_capped, is_held, is_nipped, mark_wedge};

@@ -219,10 +219,7 @@ impl<T: Real> PathTracer<'_, T> {
         if overlap <= 0.0 || !tile.models.are_elastic() {
             return 0.0;
         }
-        let (all, owner) = (&tile.planar_contacts, grain as u32);
-        let own = all[all.partition_point(|planar| planar.owner < owner)..]
-            .iter()
-            .take_while(|planar| planar.owner == owner);
+        let own = tile.planar_of(grain as u32);
         own.map(|planar| {
             tile.models
                 .elastic_overlap(&tile.rows, planar.row, overlap, self.attempt)

@@ -73,7 +73,7 @@ pub struct Surface {
     pub adhesion: f64,
     /// The stress that bounds a grain's normal force; `UNLIMITED` if there is none.
     pub crushing_strength: f64,
-    /// The share of its slip that a collision which sticks reverses.
+    /// The largest share of its slip that a collision reverses.
     pub tangential_restitution: f64,
     /// The pull-off force over the largest normal force so far.
     pub cohesion: f64,
